@@ -1,0 +1,323 @@
+"""A shared key joins two things only if nothing else says that they differ.
+
+The key may be an address, a domain, a profile, a name or an id in another system. When in doubt
+both are kept: duplicates can be merged, but an overwritten record is gone.
+"""
+
+import re
+from collections.abc import Callable, Collection, Hashable
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from difflib import SequenceMatcher
+from enum import IntEnum
+from itertools import product
+from typing import NamedTuple
+
+from crm_desktop.domain.addresses import domain_of, is_role_address, normalise_domain
+from crm_desktop.domain.employers import employer_key, has_legal_form, matches_domain
+from crm_desktop.domain.names import display_name, name_from_address, name_parts, same_person
+from crm_desktop.domain.phones import phone_key
+from crm_desktop.domain.pipelines import Outcome
+from crm_desktop.domain.text import words
+from crm_desktop.domain.transliteration import in_latin_letters
+from crm_desktop.domain.vocabulary.people import DESK_WORDS
+
+# Each address book and spreadsheet makes up its own ids, so two of them differ in one file only.
+LOCAL_SYSTEMS = ("vcard", "sheet")
+
+_GENERATIONS = frozenset({"jr", "sr", "ii", "iii", "iv"})
+_MEN, _WOMEN = {"mr", "herr", "monsieur"}, {"mrs", "ms", "miss", "frau", "mme", "madame"}
+_RANDOM_ID = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w:-]{15,}|\d{10,}")
+_LONGEST_SLIP = timedelta(days=270)  # of a close date; any more, and it is next year's deal
+_SAME_CLOSE = timedelta(days=14)
+
+
+class Likeness(IntEnum):
+    """Of two names."""
+
+    DIFFERENT = 0
+    UNKNOWN = 1  # one is missing or a guess, or their scripts cannot be compared
+    ALIKE = 2  # as a nickname, an initial or a short form is
+    SAME = 3
+
+
+class SourceId(NamedTuple):
+    system: str
+    key: Hashable
+
+
+@dataclass(slots=True)
+class Traits:
+    """What is known of a person, a company or a deal. Leave out whatever is not."""
+
+    names: tuple[str, ...] = ()  # the present one, then any earlier
+    is_name_guessed: bool = False  # from mail or an address: no person or file has stated it
+    addresses: Collection[str] = ()  # or a company's domains
+    profile: str | None = None
+    source_ids: Collection[SourceId] = ()
+    company: Hashable = None
+    phones: Collection[str] = ()
+    created_at: datetime | None = None
+    outcome: Outcome | None = None
+    close_date: date | None = None
+    amount: Decimal | None = None
+    as_of: datetime | None = None
+
+
+def people_differ(
+    one: Traits, other: Traits, *, in_one_file: bool = False, is_address_shared: bool = False
+) -> bool:
+    """For two with a key in common. `is_address_shared`: several people are known to use it."""
+    likeness = compare_people(one, other)
+    has_address = not set(one.addresses).isdisjoint(other.addresses)
+    if _share_id(one, other):
+        if likeness >= Likeness.ALIKE or not (one.names and other.names):
+            return False
+        is_confirmed = (
+            (has_address and not is_address_shared)
+            or _agree(one.profile, other.profile)
+            or _agree(one.created_at, other.created_at)
+            or share_phone(one, other)
+            or (_agree(one.company, other.company) and _share_given_name(one, other))
+        )
+        return not is_confirmed and (likeness is Likeness.DIFFERENT or _both_named(one, other))
+    if likeness is Likeness.DIFFERENT or _conflict(one.profile, other.profile):
+        return True
+    # Someone may be in two accounts of one system, but one file is from one account.
+    if in_one_file and _systems(one) & _systems(other):
+        return True
+    if _agree(one.profile, other.profile) or not is_address_shared:
+        return False
+    if likeness is Likeness.UNKNOWN:
+        return not share_phone(one, other)
+    has_other_phone = in_one_file and one.phones and other.phones
+    return bool(_conflict(one.company, other.company) or has_other_phone) and not share_phone(
+        one, other
+    )
+
+
+def companies_differ(one: Traits, other: Traits, *, in_one_file: bool = False) -> bool:
+    """For two with a key in common. In one file, "Acme" and "Acme Labs" are two."""
+    likeness = compare_companies(one, other)
+    if _share_id(one, other):
+        has_domain = not set(one.addresses).isdisjoint(other.addresses)
+        is_confirmed = has_domain or _agree(one.created_at, other.created_at)
+        return likeness is Likeness.DIFFERENT and not is_confirmed
+    if likeness is Likeness.DIFFERENT or _have_other_ids(one, other, in_one_file):
+        return True
+    return in_one_file and likeness is Likeness.ALIKE
+
+
+def deals_differ(one: Traits, other: Traits, *, in_one_file: bool = False) -> bool:
+    """For two with a name or an id in common. A deal's stage, amount and date may move on."""
+    if _share_id(one, other):
+        return not _is_same_numbered_deal(one, other)
+    if in_one_file or _have_other_ids(one, other, False) or _conflict(one.company, other.company):
+        return True
+    if one.created_at and other.created_at:
+        return abs(one.created_at - other.created_at) > timedelta(days=1)
+    closed = [each for each in (one, other) if each.outcome in (Outcome.WON, Outcome.LOST)]
+    if len(closed) == 2 and one.outcome is not other.outcome:
+        return True
+    if any(_began_after(a, b) for a, b in ((one, other), (other, one)) if b in closed):
+        return True
+    if not (one.close_date and other.close_date):
+        return len(closed) == 2 and _conflict(one.amount, other.amount)
+    gap = abs(one.close_date - other.close_date)
+    return gap > _SAME_CLOSE if len(closed) == 2 else bool(closed) and gap > _LONGEST_SLIP
+
+
+def names_differ(one: str, other: str, address: str = "") -> bool:
+    """Whether two names, seen with this address, are surely two people's."""
+    return compare_names(one, other, address) is Likeness.DIFFERENT
+
+
+def compare_people(one: Traits, other: Traits) -> Likeness:
+    address = next((each for each in one.addresses if each in other.addresses), "")
+    likeness = _best(compare_names, one, other, address)
+    if likeness is Likeness.DIFFERENT:
+        for guess, stated in ((one, other), (other, one)):
+            if guess.is_name_guessed and _is_poor_guess(guess.names[0], stated.names[0], address):
+                return Likeness.UNKNOWN
+    return likeness
+
+
+def compare_companies(one: Traits, other: Traits) -> Likeness:
+    likeness = _best(compare_company_names, one, other)
+    is_guess = one.is_name_guessed or other.is_name_guessed
+    return Likeness.UNKNOWN if is_guess and likeness is not Likeness.SAME else likeness
+
+
+def compare_names(one: str, other: str, address: str = "") -> Likeness:
+    if one == other:
+        return Likeness.SAME
+    if is_only_address(one, address) or is_only_address(other, address):
+        return Likeness.UNKNOWN
+    a, b = words(one), words(other)
+    if sorted(a) == sorted(b):
+        return Likeness.SAME
+    if _marks(a) != _marks(b) or _are_man_and_woman(a, b) or _are_man_and_woman(b, a):
+        return Likeness.DIFFERENT
+    if same_person(one, other):
+        return Likeness.DIFFERENT if _initials_conflict(one, other) else Likeness.ALIKE
+    if "".join(a).isascii() != "".join(b).isascii():
+        return _compare_across_scripts(name_parts(one), name_parts(other))
+    is_alike = any(_is_explained_by(address, *pair) for pair in ((one, other), (other, one)))
+    return Likeness.ALIKE if is_alike else Likeness.DIFFERENT
+
+
+def compare_company_names(one: str, other: str) -> Likeness:
+    if one == other:
+        return Likeness.SAME
+    a, b = sorted((employer_key(name).split() for name in (one, other)), key=len)
+    if "".join(a) == "".join(b):
+        forms = {words(name)[-1][0] for name in (one, other) if has_legal_form(name)}
+        return Likeness.SAME if len(forms) < 2 else Likeness.ALIKE
+    if any(_is_domain_of(*pair) for pair in ((one, other), (other, one))):
+        return Likeness.UNKNOWN
+    if _marks(a) and _marks(b) and _marks(a) != _marks(b):
+        return Likeness.DIFFERENT
+    is_short = all(_abbreviates(x, y) for x, y in zip(a, b, strict=False))
+    initials = {"".join(part[0] for part in b if len(part) > least) for least in (0, 3)}
+    if is_short or (len(a) == 1 and len(a[0]) > 1 and a[0] in initials):
+        return Likeness.ALIKE
+    if "".join(a).isascii() != "".join(b).isascii():
+        return _compare_across_scripts(a, b)
+    return Likeness.DIFFERENT
+
+
+def is_only_address(name: str, address: str) -> bool:
+    """Whether a name merely repeats an address, as many systems do for want of one."""
+    if not address or " " in name.strip():
+        return False
+    is_mailbox = words(name) == words(address.partition("@")[0])
+    return "@" in name or (is_mailbox and (not name.istitle() or is_role_address(address)))
+
+
+def is_unique_id(source_id: str) -> bool:
+    """Whether no other account could have issued it, as each one does the number 1."""
+    system, _, number = source_id.partition(":")
+    return system != "sheet" and bool(_RANDOM_ID.fullmatch(number))
+
+
+def share_phone(one: Traits, other: Traits) -> bool:
+    return not set(map(phone_key, one.phones)).isdisjoint(map(phone_key, other.phones))
+
+
+def _best(compare: Callable[..., Likeness], one: Traits, other: Traits, *more: str) -> Likeness:
+    pairs = product(one.names, other.names)
+    return max((compare(*pair, *more) for pair in pairs), default=Likeness.UNKNOWN)
+
+
+def _agree(one: object, other: object) -> bool:
+    return one is not None and one == other
+
+
+def _conflict(one: object, other: object) -> bool:
+    return one is not None and other is not None and one != other
+
+
+def _share_id(one: Traits, other: Traits) -> bool:
+    return any(each in other.source_ids for each in one.source_ids)
+
+
+def _systems(traits: Traits) -> set[str]:
+    return {each.system for each in traits.source_ids}
+
+
+def _have_other_ids(one: Traits, other: Traits, in_one_file: bool) -> bool:
+    return bool((_systems(one) & _systems(other)).difference(() if in_one_file else LOCAL_SYSTEMS))
+
+
+def _both_named(one: Traits, other: Traits) -> bool:
+    return not (one.is_name_guessed or other.is_name_guessed)
+
+
+def _share_given_name(one: Traits, other: Traits) -> bool:
+    return name_parts(one.names[0])[:1] == name_parts(other.names[0])[:1]
+
+
+def _marks(parts: list[str]) -> set[str]:
+    """What tells a son from his father, and "Guest 1" from "Guest 12"."""
+    return {part for part in parts if part in _GENERATIONS or not part.isalpha()} - {
+        part for part in parts if not part.isascii()
+    }
+
+
+def _are_man_and_woman(one: list[str], other: list[str]) -> bool:
+    return bool(one and other) and one[0] in _MEN and other[0] in _WOMEN
+
+
+def _initials_conflict(one: str, other: str) -> bool:
+    a, b = name_parts(one), name_parts(other)
+    only_a, only_b = ({part[0] for part in x if part not in y} for x, y in ((a, b), (b, a)))
+    has_initial = any(len(part) == 1 for part in set(a) ^ set(b))
+    return has_initial and len(a) == len(b) > 2 and only_a.isdisjoint(only_b)
+
+
+def _compare_across_scripts(one: Collection[str], other: Collection[str]) -> Likeness:
+    a, b = (sorted(map(in_latin_letters, parts)) for parts in (one, other))
+    if not "".join(a + b).isascii():
+        return Likeness.UNKNOWN
+    fewer, more = sorted((a, b), key=len)
+    is_close = all(any(SequenceMatcher(None, x, y).ratio() > 0.7 for y in more) for x in fewer)
+    return Likeness.ALIKE if is_close else Likeness.DIFFERENT
+
+
+def _is_explained_by(address: str, name: str, other: str) -> bool:
+    """At alee@, Ann Lee is also "Alee", and Ann Smith after a change of surname."""
+    mailbox = "".join(words(name_from_address(address))) if address else ""
+    parts, others = words(display_name(name, "") or ""), words(other)
+    if len(parts) < 2 or not others:
+        return False
+    given, family = parts[0], parts[-1]
+    in_full = given + family, given[0] + family, family + given, family + given[0]
+    if "".join(others) == mailbox:
+        return mailbox in (*in_full, given + family[0], given[0] + family[0])
+    return mailbox in in_full and given == others[0] and family != others[-1]
+
+
+def _is_poor_guess(guess: str, stated: str, address: str) -> bool:
+    """Mail shows handles, desks and firms as names. Only another person's full name counts."""
+    parts = words(guess)
+    mailbox = address.partition("@")[0]
+    return (
+        len(parts) < 2
+        or not address
+        or parts == words(name_from_address(address))
+        or not DESK_WORDS.isdisjoint(parts)
+        or has_legal_form(guess)
+        or (matches_domain(guess, domain_of(address)) and parts[0] in domain_of(address))
+        or any(len(p) > 2 and p in mailbox and p not in parts for p in words(stated))
+    )
+
+
+def _is_domain_of(name: str, other: str) -> bool:
+    return "." in name and normalise_domain(name) == name.lower() and matches_domain(other, name)
+
+
+def _abbreviates(one: str, other: str) -> bool:
+    short, long = sorted((one, other), key=len)
+    return short == long or (len(long) - 2 > len(short) > 2 and long.startswith(short))
+
+
+def _is_same_numbered_deal(one: Traits, other: Traits) -> bool:
+    """Every account has a deal 1, so something else must agree too."""
+    if not (one.names and other.names) or _agree(one.created_at, other.created_at):
+        return True
+    pairs = [(set(words(a)), set(words(b))) for a, b in product(one.names, other.names)]
+    has_name = any(a == b for a, b in pairs)
+    has_amount = _agree(one.amount, other.amount)
+    if _conflict(one.company, other.company):
+        return has_name and has_amount
+    is_reworded = any(a <= b or b <= a for a, b in pairs)
+    has_terms = has_amount and not _conflict(one.close_date, other.close_date)
+    return is_reworded or has_terms or _agree(one.company, other.company)
+
+
+def _began_after(deal: Traits, closed: Traits) -> bool:
+    """Whether a deal was made, or was still open, well after the other had closed."""
+    seen = deal.as_of if deal.outcome is Outcome.OPEN else None
+    last = max(filter(None, (deal.created_at, seen)), default=None)
+    return bool(last and closed.close_date and last.date() - closed.close_date > _SAME_CLOSE)
