@@ -1,8 +1,72 @@
-"""Draft: addresses"""
+"""Let records share an address or a domain, and keep a replaced address as a former one."""
+
+from hashlib import blake2b
+from uuid import UUID
+
+import sqlalchemy as sa
+from alembic import op
 
 revision = "0004"
 down_revision = "0003"
 
+# An address that has since gone to a contact stays a removed one. Latest removal first.
+_UNCLAIMED = sa.text("""
+    SELECT id, value FROM removed_addresses AS removed
+    WHERE NOT EXISTS (SELECT FROM contact_emails WHERE value = removed.value)
+    ORDER BY created_at DESC, id
+""")
+# The journal's deletion becomes an update of the flag, so that it can still be undone.
+_MAKE_FORMER = sa.text("""
+    WITH removed AS (
+        DELETE FROM removed_addresses AS removed
+        USING unnest(CAST(:ids AS uuid[]), CAST(:row_ids AS uuid[])) AS pair (id, row_id)
+        WHERE removed.id = pair.id
+        RETURNING removed.*, row_id
+    ), deletion AS (
+        SELECT DISTINCT ON (removed.id) removed.id AS removed_id, entry.*
+        FROM removed JOIN changes AS entry ON record_id = contact_id AND old ->> 'value' = value
+        WHERE action = 'delete' AND table_name = 'contact_emails'
+        ORDER BY removed.id, entry.id DESC
+    ), rewritten AS (
+        UPDATE changes
+        SET (action, row_ids, field, old, new, old_stamp)
+          = ('update', ARRAY[row_id], 'former', 'false', 'true', '{}')
+        FROM deletion JOIN removed ON removed.id = removed_id WHERE changes.id = deletion.id
+    )
+    INSERT INTO contact_emails
+        (id, contact_id, value, former, position, origin, created_in, created_at, stamps)
+    SELECT row_id, contact_id, value, true,
+           coalesce(CAST(old ->> 'position' AS integer), 0),
+           coalesce(old ->> 'origin', origin),
+           coalesce(CAST(old ->> 'created_in' AS uuid), created_in),
+           coalesce(CAST(old ->> 'created_at' AS timestamptz), created_at),
+           jsonb_build_object('former', jsonb_build_object(
+               'owner', 'human', 'at', created_at, 'version', coalesce(change_set_id, created_in)
+           ))
+    FROM removed LEFT JOIN deletion ON removed_id = removed.id
+""")
+
 
 def upgrade() -> None:
-    pass
+    for table in ("contact_emails", "company_domains"):
+        op.drop_constraint(f"{table}_value_key", table)
+        op.create_index(f"{table}_value_idx", table, ["value"])
+    former = sa.Column("former", sa.Boolean(), server_default=sa.false(), nullable=False)
+    op.add_column("contact_emails", former)
+    _make_removed_addresses_former()
+
+
+def _make_removed_addresses_former() -> None:
+    connection = op.get_bind()
+    row_ids: dict[UUID, UUID] = {}
+    seen = set()
+    for removal_id, address in connection.execute(_UNCLAIMED):
+        row_ids[removal_id] = removal_id if address in seen else _address_id(address)
+        seen.add(address)
+    connection.execute(_MAKE_FORMER, {"ids": list(row_ids), "row_ids": list(row_ids.values())})
+
+
+def _address_id(address: str) -> UUID:
+    """The id that the address had before it was removed."""
+    digits = blake2b(f"contact_emails\0{address}".encode(), digest_size=16).hexdigest()
+    return UUID(f"{digits[:12]}8{digits[13:16]}8{digits[17:]}")

@@ -14,7 +14,7 @@ address_rules = journalled(
     Column("rule", Text, nullable=False),  # keep out, private or ignored
 )
 
-# Addresses that a person took off a contact, and that no import may put back.
+# Addresses that were never a contact's, as a person said, and that no import may put back.
 removed_addresses = journalled(
     "removed_addresses",
     part_of("contact_id", "contacts"),

@@ -55,8 +55,12 @@ sortable(contacts, "seniority", "employer", "linkedin_url", "keep_in_touch_days"
 Index("contacts_archived_idx", contacts.c.id, postgresql_where=text("archived_at IS NOT NULL"))
 Index("companies_archived_idx", companies.c.id, postgresql_where=text("archived_at IS NOT NULL"))
 
-contact_emails = list_of("contact_emails", "contact_id", "contacts", unique=True)
+# People can share an address. A former one still brings its mail, and follows privacy and purges.
+contact_emails = list_of("contact_emails", "contact_id", "contacts")
+contact_emails.append_column(flag("former"))
+Index("contact_emails_value_idx", contact_emails.c.value)
 contact_phones = list_of("contact_phones", "contact_id", "contacts")
-company_domains = list_of("company_domains", "company_id", "companies", unique=True)
+company_domains = list_of("company_domains", "company_id", "companies")
+Index("company_domains_value_idx", company_domains.c.value)
 contact_tags = list_of("contact_tags", "contact_id", "contacts")
 company_tags = list_of("company_tags", "company_id", "companies")

@@ -25,6 +25,7 @@ _BOOKKEEPING = {"id", "origin", "created_in", "created_at", "stamps"}
 
 
 _LISTS = {elements.table: elements for elements in LISTS.values()}
+_KEYS = {table for table, elements in _LISTS.items() if elements.is_key}
 # Ids that are derived from more than the row's foreign keys.
 _IDS: dict[Table, Callable[[Row], UUID]] = {
     facts: lambda row: derived_id(row["contact_id"] or row["company_id"], row["field"], row["key"]),
@@ -109,7 +110,9 @@ class Move:
         writes: list[Write] = []
         for row, new in moved:
             if twin := twins.get(new["id"]):
-                writes += absorbed(twin, new, [n for n in names if n != "position"])
+                writes += absorbed(twin, new, [n for n in names if n not in ("position", "former")])
+                if twin.get("former") and not new["former"]:  # current on either is current
+                    writes.append((twin, "former", False, stamp_of(new, "former")))
                 self._new_ids.setdefault(table, {})[row["id"]] = twin["id"]
             elif new["id"] != row["id"]:
                 created.append(new | {"created_in": self._change.id})
@@ -128,7 +131,7 @@ class Move:
         there = self._referring(table, arrivals)
         if not there:
             return {}
-        names = own_columns(table)
+        names = ["value"] if table in _KEYS else own_columns(table)
         by_id = {row["id"]: row for row in there}
         alike = {repr([row[name] for name in names]): row for row in there}
         found = {
@@ -139,7 +142,7 @@ class Move:
 
     def _id_maker(self, table: Table) -> Callable[[Row, Row], UUID]:
         """An element takes the id of its twin on the kept record, and no two take the same."""
-        if not (elements := _LISTS.get(table)) or elements.is_exclusive:
+        if not (elements := _LISTS.get(table)) or table in _KEYS:
             return partial(_id_of, table)
         rows = elements.rows_of(self._change.connection, [self._kept_id])
         kept, given = {row["id"]: row["value"] for row in rows}, set()

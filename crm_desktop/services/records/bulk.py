@@ -29,8 +29,8 @@ Work = Callable[[Store], Steps]
 
 
 def can_be_shared(kind: RecordKind, field: Field) -> bool:
-    """Whether several records can be given one value, which an address cannot."""
-    return field.editable and not (field.is_list and LISTS[kind, field.key].is_exclusive)
+    """Whether several records can be given one value, which for an address is surely a slip."""
+    return field.editable and not (field.is_list and LISTS[kind, field.key].is_key)
 
 
 def edit_field(

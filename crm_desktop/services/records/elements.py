@@ -3,13 +3,12 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from sqlalchemy import Connection, RowMapping, Table, select
+from sqlalchemy import ColumnElement, Connection, RowMapping, Table, select, true
 
-from crm_desktop.db.bulk import among
+from crm_desktop.db.bulk import among, existing
 from crm_desktop.db.tables import company_domains, contact_emails, contact_phones, metadata
 from crm_desktop.db.tables.deals import deal_documents
 from crm_desktop.db.tables.facts import company_links, contact_links
@@ -20,7 +19,6 @@ from crm_desktop.domain.phones import fuller_phone, phone_country, phone_key
 from crm_desktop.domain.profiles import link_key
 from crm_desktop.domain.records import Link, RecordKind, Ref
 from crm_desktop.domain.text import fold
-from crm_desktop.domain.values import BadValue
 from crm_desktop.services.facts.recording import dismiss_values
 from crm_desktop.services.journal.change import Change
 from crm_desktop.services.records.kinds import table_of
@@ -42,14 +40,23 @@ class ElementList:
     key: Callable[[str], str] = str  # what two spellings of one element share
     spelling: Callable[[str, str], str] = lambda _held, new: new  # unless a person types it
     qualifier: Callable[[str], str] = lambda _: ""  # parts two with one key, if both state it
+    is_key: bool = False  # whether records are looked up by it, as by an address or a domain
 
-    @cached_property
+    @property
     def is_exclusive(self) -> bool:
-        """Whether an element can belong to one record only."""
-        return bool(self.table.c.value.unique)
+        return self.is_key
+
+    @property
+    def keeps_former(self) -> bool:
+        return "former" in self.table.c
+
+    @property
+    def is_current(self) -> ColumnElement[bool]:
+        return ~self.table.c.former if self.keeps_former else true()
 
     def row(self, record_id: UUID, value: str, position: int = 0) -> dict[str, Any]:
-        scope = () if self.is_exclusive else (record_id,)
+        """A key that some record may hold already must go through `with_free_ids`."""
+        scope = () if self.is_key else (record_id,)
         row_id = derived_id(*scope, self.table.name, self.key(value))
         return {"id": row_id, self.owner_column: record_id, "value": value, "position": position}
 
@@ -62,6 +69,22 @@ class ElementList:
             row["id"] = derived_id(row["id"], self.qualifier(value))
         return row
 
+    def with_free_ids(
+        self, connection: Connection, rows: Sequence[dict[str, Any]]
+    ) -> Sequence[dict[str, Any]]:
+        """A key's first row has an id of the value alone, so that two devices arrive at one row.
+
+        A further holder's has an id of the record too.
+        """
+        if not self.is_key:
+            return rows
+        used = existing(connection, self.table, [row["id"] for row in rows])
+        for row in rows:
+            if row["id"] in used:
+                row["id"] = derived_id(row[self.owner_column], self.table.name, row["value"])
+            used.add(row["id"])
+        return rows
+
     def is_same(self, one: str, other: str) -> bool:
         is_alike = self.key(one) == self.key(other)
         return is_alike and len({self.qualifier(one), self.qualifier(other)} - {""}) < 2
@@ -70,6 +93,7 @@ class ElementList:
         return any(self.is_same(value, other) for other in others)
 
     def rows_of(self, connection: Connection, record_ids: Collection[UUID]) -> Sequence[RowMapping]:
+        """Former addresses included."""
         query = select(self.table).where(among(self.table.c[self.owner_column], record_ids))
         return (
             connection.execute(query.order_by(self.table.c.position, self.table.c.id))
@@ -77,11 +101,27 @@ class ElementList:
             .all()
         )
 
+    def holders(
+        self, connection: Connection, values: Collection[str], *, current_only: bool = False
+    ) -> dict[str, list[UUID]]:
+        """The records that have each value, or had it. Current holders first, then the oldest."""
+        value, owner = self.table.c["value", self.owner_column]
+        query = select(value, owner).where(among(value, values))
+        if current_only:
+            query = query.where(self.is_current)
+        elif self.keeps_former:
+            query = query.order_by(self.table.c.former)
+        found: dict[str, list[UUID]] = {}
+        for each, record_id in connection.execute(query.order_by(owner)):
+            found.setdefault(each, []).append(record_id)
+        return found
+
+    def holder_ids(self, connection: Connection, values: Collection[str]) -> set[UUID]:
+        return {i for ids in self.holders(connection, values).values() for i in ids}
+
     def owners(self, connection: Connection, values: Collection[str]) -> dict[str, UUID]:
-        query = select(*self.table.c["value", self.owner_column]).where(
-            among(self.table.c.value, values)
-        )
-        return {row[0]: row[1] for row in connection.execute(query)}
+        """The first holder of each value."""
+        return {value: ids[0] for value, ids in self.holders(connection, values).items()}
 
     def taken(self, connection: Connection, value: str, owner_id: UUID) -> Taken:
         records = table_of(self.kind)
@@ -93,29 +133,34 @@ class ElementList:
 
     def add(self, change: Change, additions: Sequence[tuple[UUID, str]]) -> None:
         """Appends each value to its record. One that is there already is taken over instead."""
-        self._require_free(change.connection, additions)
         alike: defaultdict[tuple[UUID, str], dict[UUID, str]] = defaultdict(dict)
         last: dict[UUID, int] = {}
         for row in self.rows_of(change.connection, {record_id for record_id, _ in additions}):
             alike[row[self.owner_column], self.key(row["value"])][row["id"]] = row["value"]
             last[row[self.owner_column]] = row["position"]
-        new: dict[UUID, dict[str, Any]] = {}
-        taken_over = {}
+        new: dict[tuple[UUID, UUID], dict[str, Any]] = {}
+        taken_over: dict[UUID, dict[str, Any]] = {}
         for record_id, value in additions:
             held = alike[record_id, self.key(value)]
             same = next((key for key, each in held.items() if self.is_same(each, value)), None)
             if same is None:
                 last[record_id] = last.get(record_id, -1) + 1
                 row_made = self.row_beside(held, record_id, value, last[record_id])
-                new[row_made["id"]], held[row_made["id"]] = row_made, value
-            elif same not in new:
+                new[record_id, row_made["id"]], held[row_made["id"]] = row_made, value
+            elif (record_id, same) not in new:
                 is_typed = change.actor is Actor.HUMAN
                 held[same] = value if is_typed else self.spelling(held[same], value)
                 taken_over[same] = {"value": held[same]}
+                if is_typed and self.keeps_former:
+                    taken_over[same]["former"] = False
         change.update(self.table, taken_over)
-        change.create(self.table, list(new.values()))
+        change.create(self.table, self.with_free_ids(change.connection, list(new.values())))
 
     def remove(self, change: Change, rows: Sequence[RowMapping]) -> None:
+        """An address stays, as a former one."""
+        if self.keeps_former:
+            change.update(self.table, {row["id"]: {"former": True} for row in rows})
+            return
         if self.field in (PHONE, LINKS):
             removed = [(row[self.owner_column], self.field, row["value"]) for row in rows]
             dismiss_values(change, removed, self.kind)
@@ -135,20 +180,12 @@ class ElementList:
                 self.table, {row["id"]: {"position": at} for at, row in enumerate(wanted)}
             )
 
-    def _require_free(self, connection: Connection, additions: Sequence[tuple[UUID, str]]) -> None:
-        if not self.is_exclusive:
-            return
-        owners = self.owners(connection, [value for _, value in additions])
-        for record_id, value in additions:
-            if owners.setdefault(value, record_id) != record_id:
-                raise BadValue(self.taken(connection, value, owners[value]).reason)
 
-
-EMAILS = ElementList(RecordKind.CONTACT, "email", contact_emails, "contact_id")
+EMAILS = ElementList(RecordKind.CONTACT, "email", contact_emails, "contact_id", is_key=True)
 PHONES = ElementList(
     RecordKind.CONTACT, PHONE, contact_phones, "contact_id", phone_key, fuller_phone, phone_country
 )
-DOMAINS = ElementList(RecordKind.COMPANY, "domain", company_domains, "company_id")
+DOMAINS = ElementList(RecordKind.COMPANY, "domain", company_domains, "company_id", is_key=True)
 TAGS = {
     kind: ElementList(kind, "tags", metadata.tables[f"{kind.noun}_tags"], f"{kind.noun}_id", fold)
     for kind in RecordKind

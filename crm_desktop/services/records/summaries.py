@@ -28,7 +28,8 @@ _CONTACTS = text(f"""
             WHERE contact_id = ids.id AND {_HELD} ORDER BY place DESC LIMIT 1
         )) AS last_contact_at
         FROM unnest(CAST(:ids AS uuid[])) AS ids (id), LATERAL (
-            SELECT (array_agg(e.value ORDER BY e.position, e.id))[1] AS email,
+            SELECT (array_agg(e.value ORDER BY e.position, e.id) FILTER (WHERE NOT former))[1]
+                       AS email,
                    max(greatest(last_received_at, last_sent_at, (
                        SELECT place FROM activity_guests AS guest
                        JOIN activities AS a ON a.id = activity_id

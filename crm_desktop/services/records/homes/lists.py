@@ -51,7 +51,7 @@ class Lists(Columns):
             (record_id,) = ids
             elements.put_in_order(change, record_id, values)
             if elements is EMAILS:
-                known = {row["value"] for row in held}
+                known = {row["value"] for row in held if not row["former"]}
                 link_by_address(change, record_id, [new for new in values if new not in known])
 
     def sorted_by(
@@ -76,14 +76,15 @@ class Lists(Columns):
     def has(self, field: Field, test: Test) -> ColumnElement[bool]:
         elements = LISTS[self.kind, field.key]
         mine = elements.table.c[elements.owner_column] == self.table.c.id
-        return exists().where(mine, test(elements.table.c.value))
+        return exists().where(mine, elements.is_current, test(elements.table.c.value))
 
 
 @cache
 def _elements_query(kind: RecordKind, keys: tuple[str, ...]) -> TextClause:
     lists = (
         f"""SELECT {each.owner_column}, '{each.field}', value, position, id
-            FROM {each.table.name} WHERE {each.owner_column} = ANY(CAST(:ids AS uuid[]))"""
+            FROM {each.table.name} WHERE {each.owner_column} = ANY(CAST(:ids AS uuid[]))
+            {"AND NOT former" if each.keeps_former else ""}"""
         for each in (LISTS[kind, key] for key in keys)
     )
     return text(f"""
