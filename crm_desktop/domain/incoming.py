@@ -95,4 +95,12 @@ class Rejected(NamedTuple):
     kept: bool = False  # only one cell was left out, and the rest of the row came in
 
 
-Incoming = IncomingRecord | IncomingActivity | IncomingRole | Rejected
+class LeftOut(NamedTuple):
+    """Values that are not stored, though nothing is wrong with them. The summary adds them up."""
+
+    what: str  # a column's header or a property's name, never a value
+    why: str  # a few words, such as "no field for it"
+    values: int = 1
+
+
+Incoming = IncomingRecord | IncomingActivity | IncomingRole | Rejected | LeftOut

@@ -10,7 +10,14 @@ from typing import TypeVar
 from uuid import UUID
 
 from crm_desktop import CrmError
-from crm_desktop.domain.incoming import Incoming, IncomingActivity, Rejected
+from crm_desktop.domain.incoming import (
+    Incoming,
+    IncomingActivity,
+    IncomingRecord,
+    IncomingRole,
+    LeftOut,
+    Rejected,
+)
 from crm_desktop.intake.files import name_of
 from crm_desktop.intake.planning import Planned
 from crm_desktop.intake.rejects import save_rejects
@@ -71,8 +78,11 @@ class RecordImport:
 
     def _table(self, sheet: Sheet, plan: Plan) -> None:
         self._rejected = []
+        bad_before, rows_before = self.report.bad_rows, self.report.rows
         if not self._store_all(read(sheet, plan)):
             self.report.note_empty(sheet.name)
+        elif self.report.bad_rows - bad_before == self.report.rows - rows_before:
+            self.report.note_unread(sheet.name, "none of its rows could be read")
         if self._rejected and self.rejects_folder:
             try:
                 path = save_rejects(self.rejects_folder, sheet.name, sheet.header, self._rejected)
@@ -109,18 +119,29 @@ class RecordImport:
         return self.report.rows > before
 
     def _good_rows(self, items: Iterable[Incoming]) -> Iterator[list[Item]]:
-        for _, of_row in groupby(items, attrgetter("where")):
-            row = []
+        for _, of_row in groupby(self._without_left_out(items), attrgetter("where")):
+            row, is_partial = [], False
             for item in of_row:
                 if not isinstance(item, Rejected):
                     row.append(prepared(item))
                     continue
                 self.report.bad_rows += not item.kept
+                is_partial |= item.kept
                 self.report.add_fault(item.where, item.cause)
                 if item.cells:
                     self._rejected.append(item)
             if row:
+                self.report.partial_rows += is_partial
                 yield row
+
+    def _without_left_out(
+        self, items: Iterable[Incoming]
+    ) -> Iterator[IncomingRecord | IncomingActivity | IncomingRole | Rejected]:
+        for item in items:
+            if isinstance(item, LeftOut):
+                self.report.leave_out(item)
+            else:
+                yield item
 
     def _store(self, memory: Memory, rows: list[list[Item]]) -> None:
         with self.turn() as change:

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any, Self
 from urllib.parse import unquote_to_bytes, urlsplit
 
-from crm_desktop.domain.text import counted, storable
+from crm_desktop.domain.incoming import LeftOut
+from crm_desktop.domain.text import counted, excerpt, storable
 from crm_desktop.services.importing.ledger import ADDED, UNCHANGED, UPDATED, Ledger
 from crm_desktop.services.importing.meetings import StoredMeetings
 
@@ -17,6 +18,7 @@ MOST_FAULTS_LISTED = 200
 MOST_STRANGERS_COUNTED = 1000
 
 _MOST_REMARKS = 10
+_MOST_NAMED_IN_A_LINE = 8
 # Reasons to skip that do not read well after a number.
 _AFTER_A_NUMBER = {
     "label left out": "with a label that you left out",
@@ -87,6 +89,8 @@ class Report:
     rows_updated: int = 0  # of those that matched
     rows_skipped: dict[str, int] = field(default_factory=dict)
     bad_rows: int = 0
+    partial_rows: int = 0  # that came in without a value that could not be read
+    left_out: dict[str, dict[str, int]] = field(default_factory=dict)  # by reason, then by column
     meetings_added: int = 0
     meetings_known: int = 0
     meetings_skipped: dict[str, int] = field(default_factory=dict)
@@ -102,6 +106,7 @@ class Report:
     faults: list[str] = field(default_factory=list)  # each says where, and why
     passed_over: list[str] = field(default_factory=list)
     passed_over_count: int = 0
+    unread: list[str] = field(default_factory=list)  # files with data, none of which came in
     saved: list[str] = field(default_factory=list)  # the files of bad rows
     notes: list[str] = field(default_factory=list)
 
@@ -116,6 +121,11 @@ class Report:
     @property
     def meetings(self) -> int:
         return self.meetings_added + self.meetings_known + sum(self.meetings_skipped.values())
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether everything could be read."""
+        return not (self.unread or self.unreadable or self.bad_rows or self.partial_rows)
 
     def add(self, ledger: Ledger) -> None:
         rows, made = ledger.rows.copy(), ledger.made.copy()
@@ -145,6 +155,14 @@ class Report:
         if len(self.faults) < MOST_FAULTS_LISTED:
             self.faults.append(storable(f"{where}: {cause}"))
 
+    def leave_out(self, left: LeftOut) -> None:
+        counts, what = self.left_out.setdefault(left.why, {}), excerpt(left.what, length=80)
+        counts[what] = counts.get(what, 0) + left.values
+
+    def note_unread(self, name: str, why: str) -> None:
+        """The import is then a failure, whatever else it brought."""
+        self.unread.append(storable(f"{name}: {why}"))
+
     def remark(self, text: str) -> None:
         """Past the first few, remarks go among the details."""
         listed = self.notes if len(self.notes) < _MOST_REMARKS else self.faults
@@ -168,12 +186,19 @@ class Report:
 
     def summary(self) -> list[str]:
         counts = self._of_mail(), self._of_rows(), self._of_meetings(), self._of_outcome()
-        return [line for lines in (*counts, self.notes) for line in lines if line]
+        parts = *counts, self._of_left_out(), self.notes
+        return [line for lines in parts for line in lines if line]
 
     def details(self) -> list[str]:
         """Each thing that the summary only counts."""
         return [
+            *(f"Could not import {line}" for line in self.unread),
             *self.faults,
+            *(
+                _left_out(why, counts, len(counts))
+                for why, counts in self.left_out.items()
+                if len(counts) > _MOST_NAMED_IN_A_LINE
+            ),
             *(f"Kept for {line}" for line in self.kept),
             *(f"Passed over {line}" for line in self.passed_over),
         ]
@@ -206,6 +231,15 @@ class Report:
         if self.meetings_dropped:
             yield f"Taken off the calendar: {counted(self.meetings_dropped, 'meeting')}."
 
+    def _of_left_out(self) -> Iterator[str]:
+        if self.unread:
+            yield f"{counted(len(self.unread), 'file')} could not be imported."
+        if self.partial_rows:
+            rows = counted(self.partial_rows, "row")
+            yield f"{rows} came in without a value that could not be read."
+        for why, counts in self.left_out.items():
+            yield _left_out(why, counts, _MOST_NAMED_IN_A_LINE)
+
     def _of_outcome(self) -> Iterator[str]:
         made = [counted(self.contacts, "new contact")]
         made.append(counted(self.companies, "new company", "new companies"))
@@ -236,6 +270,12 @@ class Report:
 def _tally(total: str, added: int, others: Mapping[str, int]) -> str:
     rest = "".join(f", {count:,} {outcome}" for outcome, count in others.items() if count)
     return f"{total}: {added:,} added{rest}."
+
+
+def _left_out(why: str, counts: Mapping[str, int], most: int) -> str:
+    named = [f"{count:,} of “{what}”" for what, count in Counter(counts).most_common(most)]
+    more = f", and values of {len(counts) - most:,} more" if len(counts) > most else ""
+    return f"Left out ({why}): {', '.join(named)}{more}."
 
 
 def _listed(heading: str, counts: dict[str, int]) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from crm_desktop import CrmError
 from crm_desktop.cli.console import on_interrupt, progress_line, say, show
 from crm_desktop.cli.opening import open_store
+from crm_desktop.domain.text import counted
 from crm_desktop.intake.importing import run_import
 from crm_desktop.intake.mail.sources import Mailbox
 from crm_desktop.intake.mail.survey import survey
@@ -36,6 +37,8 @@ def run(arguments: Namespace) -> None:
         show(line)
     if report.cancelled:
         raise CrmError("Stopped part-way. Run the same command to go on.")
+    if report.unread:
+        raise CrmError(f"{counted(len(report.unread), 'file')} could not be imported.")
 
 
 def _propose_addresses(mailboxes: Sequence[Mailbox]) -> tuple[str, ...]:

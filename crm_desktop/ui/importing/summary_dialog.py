@@ -16,7 +16,7 @@ _WHAT_FOLLOWS = "The agent reads their signatures for titles, employers and phon
 class Details(QPlainTextEdit):
     def __init__(self, height: int) -> None:
         super().__init__(readOnly=True, tabChangesFocus=True)
-        self.setAccessibleName("What was unreadable, kept or passed over")
+        self.setAccessibleName("What was unreadable, left out, kept or passed over")
         self.setFixedHeight(height)
 
     def show_lines(self, lines: list[str]) -> None:
@@ -26,9 +26,8 @@ class Details(QPlainTextEdit):
 
 class SummaryDialog(Dialog):
     def __init__(self, parent: QWidget, report: Report) -> None:
-        super().__init__(
-            parent, "Import stopped" if report.cancelled else "Import finished", width=560
-        )
+        finished = "Import finished" if report.is_complete else "Imported in part"
+        super().__init__(parent, "Import stopped" if report.cancelled else finished, width=560)
         self.body.addLayout(
             column(*(label(line, wrap=True) for line in report.summary()), spacing=4)
         )
