@@ -9,7 +9,7 @@ from crm_desktop.services.store import Location, Store
 def open_store(arguments: Namespace) -> Store:
     store = Store(Location(arguments.data_dir, arguments.database_url), progress=say)
     if arguments.database_url:  # On a hub with no worker, no one has read what devices pushed.
-        from crm_desktop.sync.arrivals import catch_up_alone
+        from crm_desktop.services.arrivals import catch_up_alone
 
         catch_up_alone(store)
     if arguments.demo:

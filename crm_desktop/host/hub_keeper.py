@@ -3,10 +3,10 @@
 import time
 
 from crm_desktop.host.duty import Duty
+from crm_desktop.services.arrivals import catch_up_alone
 from crm_desktop.services.hub_link import is_hub
 from crm_desktop.services.placement import note_server_seen, offer_to_run_agents
 from crm_desktop.services.store import Store
-from crm_desktop.sync.arrivals import catch_up_alone
 
 _GREET_SECONDS = 30
 

@@ -8,9 +8,9 @@ from sqlalchemy import RowMapping, Table, delete, select
 from crm_desktop.db.bulk import among, batches, driver, existing
 from crm_desktop.db.tables.people import redirects
 from crm_desktop.domain.ownership import Actor, Stamp
+from crm_desktop.services.arrivals import noting
 from crm_desktop.services.journal.change import Change
 from crm_desktop.services.journal.relations import RECORD_TABLES, references_to
-from crm_desktop.sync.arrivals import noting
 from crm_desktop.sync.parcel import ids_literal
 from crm_desktop.sync.sides import Side, no_ids
 from crm_desktop.sync.tables import SHARED

@@ -11,12 +11,12 @@ from crm_desktop.db.tables.people import redirects, tombstones
 from crm_desktop.db.tables.sync import conflicts
 from crm_desktop.domain.ownership import Actor, Stamp
 from crm_desktop.domain.records import RecordKind
+from crm_desktop.services.arrivals import catch_up, noting
 from crm_desktop.services.journal.change import Change
 from crm_desktop.services.journal.relations import references_to
 from crm_desktop.services.people.moving import own_columns
 from crm_desktop.services.people.purge import reapply_in
 from crm_desktop.services.records.elements import DOMAINS, EMAILS
-from crm_desktop.sync.arrivals import catch_up, noting
 from crm_desktop.sync.deletions import Deletions
 from crm_desktop.sync.fields import Loss, merge_row
 from crm_desktop.sync.losses import note_losses

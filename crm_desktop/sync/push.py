@@ -5,11 +5,11 @@ from dataclasses import replace
 from crm_desktop.db.bulk import driver
 from crm_desktop.db.listening import CHANNEL
 from crm_desktop.db.tables import change_sets
+from crm_desktop.services.arrivals import noting
 from crm_desktop.services.hub_link import HubLink, save_link
 from crm_desktop.services.records.elements import DOMAINS, EMAILS, PHONES
 from crm_desktop.services.store import Store
 from crm_desktop.sync import parcel
-from crm_desktop.sync.arrivals import noting
 from crm_desktop.sync.hub import LOCK, Hub, Survey, surveying
 from crm_desktop.sync.pull import mark_synced
 from crm_desktop.sync.tables import SHARED

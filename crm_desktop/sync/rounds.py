@@ -11,6 +11,7 @@ from crm_desktop import CrmError
 from crm_desktop.db.locks import Lock
 from crm_desktop.db.tables import change_sets
 from crm_desktop.domain.ids import new_id
+from crm_desktop.services.arrivals import catch_up_alone
 from crm_desktop.services.health import is_empty
 from crm_desktop.services.hub_link import (
     HubLink,
@@ -24,7 +25,6 @@ from crm_desktop.services.hub_link import (
 from crm_desktop.services.placement import offer_to_run_agents
 from crm_desktop.services.store import Store
 from crm_desktop.sync import first_copy
-from crm_desktop.sync.arrivals import catch_up_alone
 from crm_desktop.sync.halts import Halt, as_halt
 from crm_desktop.sync.hub import BEGIN, LOCK, Hub, Survey, surveying
 from crm_desktop.sync.preparing import prepare_hub, require_known

@@ -13,11 +13,11 @@ from crm_desktop.host.dispatcher import Dispatcher, SlowDispatcher
 from crm_desktop.host.housekeeping import Housekeeper
 from crm_desktop.host.schedule import Scheduler
 from crm_desktop.host.team.duties import TEAM_DUTIES
+from crm_desktop.services.arrivals import catch_up_alone
 from crm_desktop.services.backups.making import back_up_daily
 from crm_desktop.services.notices import take_notices
 from crm_desktop.services.sources import catalogue
 from crm_desktop.services.store import Store
-from crm_desktop.sync.arrivals import catch_up_alone
 from crm_desktop.sync.linking import sync_now
 from tests import mailbag, team
 from tests.scripted_model import scripted_model

@@ -24,6 +24,7 @@ from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.services.activities.edits import add_activity
 from crm_desktop.services.agent.queue import TaskKind
 from crm_desktop.services.agent.stages import look_afresh, note_visits
+from crm_desktop.services.arrivals import catch_up_alone
 from crm_desktop.services.conflicts import list_conflicts, settle_conflict
 from crm_desktop.services.custom_fields import add_field
 from crm_desktop.services.hub_link import State
@@ -35,7 +36,6 @@ from crm_desktop.services.people.purge import purge
 from crm_desktop.services.people.tombstones import purged_records
 from crm_desktop.services.records.edits import edit_element, set_archived, set_field
 from crm_desktop.services.records.kinds import table_of
-from crm_desktop.sync.arrivals import catch_up_alone
 from crm_desktop.sync.halts import Halt
 from crm_desktop.sync.linking import sync_now
 from tests import mailbag

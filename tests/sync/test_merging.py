@@ -14,6 +14,7 @@ from crm_desktop.services.agent.budget import BudgetSpent, reserve
 from crm_desktop.services.agent.planning import plan
 from crm_desktop.services.agent.queue import Priority, TaskKind
 from crm_desktop.services.agent.stages import look_afresh, note_visits, pass_on
+from crm_desktop.services.arrivals import catch_up_alone
 from crm_desktop.services.conflicts import list_conflicts, settle_conflict
 from crm_desktop.services.custom_fields import add_field
 from crm_desktop.services.journal.undo import undo
@@ -24,7 +25,6 @@ from crm_desktop.services.people.purge import purge
 from crm_desktop.services.records.edits import contact_at, set_archived, set_field
 from crm_desktop.services.sources.catalogue import GRAVATAR
 from crm_desktop.services.sources.settings import turn
-from crm_desktop.sync.arrivals import catch_up_alone
 from crm_desktop.sync.linking import preview_link, sync_now
 from crm_desktop.sync.tables import DERIVED, JOURNAL, SHARED
 from tests.mailbag import (

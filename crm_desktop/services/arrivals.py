@@ -104,7 +104,7 @@ def catch_up(change: Change) -> None:
     for some in batches(ids[activities]):
         rederive(change, some)
         change.touched[contacts] |= people_of(connection, some)
-    change.touched[contacts].update(EMAILS.owners(connection, noted[_GUESTS]).values())
+    change.touched[contacts].update(EMAILS.holder_ids(connection, noted[_GUESTS]))
     queue_new_addresses(connection, ids[contact_emails])
     for home in map(CustomValues, RecordKind) if ids[custom_fields] else ():
         home.touch_holders(change, ids[custom_fields])
@@ -124,7 +124,7 @@ def _link_mail(change: Change, message_ids: list[UUID], addresses: set[str]) -> 
     for ids in batches(message_ids):
         _link_some(change, ids)
     recount(connection, addresses)
-    change.touched[contacts].update(EMAILS.owners(connection, addresses).values())
+    change.touched[contacts].update(EMAILS.holder_ids(connection, addresses))
 
 
 def _link_some(change: Change, ids: list[UUID]) -> None:
@@ -138,5 +138,5 @@ def _link_some(change: Change, ids: list[UUID]) -> None:
     joined = zip(sent, join_threads(connection, sent), strict=True)
     moved = {UUID(new.id): {"thread_id": new.thread_id} for old, new in joined if new != old}
     patch_rows(connection, messages, moved)
-    senders = EMAILS.owners(connection, {p.address for p in parties if p.role in SENDING_ROLES})
-    queue_new_mail(connection, set(senders.values()), since=min(row.created_at for row in rows))
+    senders = EMAILS.holder_ids(connection, {p.address for p in parties if p.role in SENDING_ROLES})
+    queue_new_mail(connection, senders, since=min(row.created_at for row in rows))
