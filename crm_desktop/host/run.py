@@ -10,7 +10,7 @@ from crm_desktop.domain.gate import Cited, Observation, Receipt, Refusal, Subjec
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.records import Ref
 from crm_desktop.services.agent.leases import Findings, Task, Write, write_findings
-from crm_desktop.services.agent.queue import TOOL_CALL_BUDGET
+from crm_desktop.services.agent.queue import TOOL_CALL_BUDGET, Priority
 from crm_desktop.services.agent.reach import Reach
 from crm_desktop.services.agent.subjects import Jotting, company_of
 from crm_desktop.services.journal.writing import writing
@@ -42,6 +42,7 @@ class Run:
     budget: int = TOOL_CALL_BUDGET
     room: int = 24_000  # characters of text in one result
     task: Task | None = None
+    is_unattended: bool = False  # set off by a schedule or an event, though it has no task
     calls: int = 0
     read_ahead: Sequence[Observation] = ()  # fetched for it, and not yet shown
     observations: dict[UUID, Cited | Jotting] = field(default_factory=dict)
@@ -53,6 +54,11 @@ class Run:
     @property
     def findings(self) -> Findings:
         return Findings(self.subject, self.receipts, self.writes)
+
+    @property
+    def in_background(self) -> bool:
+        """Whether the founder did not ask for it."""
+        return self.task.priority < Priority.ASKED if self.task else self.is_unattended
 
     def once(self, load: Callable[[Store, Ref], T], ref: Ref) -> T:
         """Loads something about a record the first time that the run asks for it."""

@@ -34,19 +34,20 @@ class RecordJobChange(Message):
 
 
 class Point(Citation):
-    text: Line = Field(description="One sentence that the quote bears out.")
+    text: Line = Field(description="One sentence that the quote bears out, mostly in its words.")
 
 
 class WriteBrief(Message):
     """Writes what the founder should know before meeting this contact or company, in place of the
-    last brief. Each point quotes a message, note, meeting or page that you were given."""
+    last brief. Each point quotes a whole sentence about this record, from a message, note, meeting
+    or page that you were given."""
 
     record: UUID
     points: list[Point] = Field(min_length=1, max_length=8)
 
 
 class WriteWorkspaceProfile(Message):
-    """Drafts what the founder sells, and to whom. Their own words always take precedence."""
+    """Drafts what the founder sells, and to whom. They accept or discard it on the Agent page."""
 
     text: Annotated[
         str,

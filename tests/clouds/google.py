@@ -14,6 +14,7 @@ class Google(Cloud):
         super().__init__()
         self.answers = {"client_id": "1.apps.googleusercontent.com", "client_secret": "GOCSPX-1"}
         self.messages, self.history, self.events = {}, [], {}
+        self.other_calendars = []
 
     def error(self, status, reason, message=""):
         error = {"code": status, "message": message, "errors": [{"reason": reason}]}
@@ -61,7 +62,7 @@ class Google(Cloud):
                 return _page("history", records, query) | {"historyId": str(self.clock)}
             case ["users", "me", "calendarList", *primary]:
                 calendar = {"id": ME, "summary": "Work", "primary": True}
-                return calendar if primary else {"items": [calendar]}
+                return calendar if primary else {"items": [*self.other_calendars, calendar]}
             case ["calendars", _, "events"]:
                 return self._events(query)
         return self.error(404, "notFound")

@@ -11,7 +11,6 @@ from crm_desktop.services.activities import add_activity
 from crm_desktop.services.agent.reach import Reach
 from crm_desktop.services.agent.subjects import subjects
 from crm_desktop.services.journal.writing import writing
-from crm_desktop.services.models.consent import reason_for
 from crm_desktop.services.records.edits import create_record
 from crm_desktop.services.team_agents import history
 from crm_desktop.services.team_agents.matching import values_of
@@ -60,7 +59,7 @@ def test_a_private_meetings_title_is_written_only_on_private_guests(store):
     assert [each["meeting"] for each in values.values()] == ["Term sheet", "a private meeting"]
 
 
-def test_a_local_models_reason_for_a_recheck_is_told_to_no_hosted_one(store):
+def test_a_models_reason_for_a_recheck_is_for_the_founder_and_no_later_model(store):
     ann = create_record(store, RecordKind.CONTACT, "Ann Lee", {})
     with store.transaction() as connection:
         local = Run(store, subjects(connection, [ann.id])[ann.id], access=Access.RESEARCH)
@@ -70,7 +69,7 @@ def test_a_local_models_reason_for_a_recheck_is_told_to_no_hosted_one(store):
         due = "UPDATE agent_tasks SET due_at = now() WHERE kind = 'recheck' RETURNING reason"
         reason = connection.exec_driver_sql(due).scalar_one()
     with scripted_model("Nothing new.") as model:
-        assert "merger" in reason_for(model.setup(), reason)
+        assert "merger" in reason
         model.turn_on(store, local=False)
         research(store), SlowDispatcher(store).run_until_idle()
-        assert "A recheck is due" in model.sent and "merger" not in model.sent
+        assert "Research this record" in model.sent and "merger" not in model.sent

@@ -359,6 +359,31 @@ def test_the_builder_must_inspect_first_and_again_and_can_invent_nothing(store, 
     assert turn.options == ("#wins", "#general") and agents.list_agents(store) == []
 
 
+def test_the_builder_selects_only_what_was_tagged(store):
+    tagged, other = old_deals(store, "Tagged", "Other")
+
+    def saving(*records):
+        scope = {"mode": "SELECTED", "records": list(map(str, records))}
+        manifest = {"name": "Chase", "triggers": [WON], "scope": scope, "actions": [TASK]}
+        return call("save_draft", manifest=manifest)
+
+    with scripted_model(call("inspect_context"), saving(tagged, other), saving(tagged)) as model:
+        model.turn_on(store)
+        turn = Building(store, new_id(), "Chase @Tagged", [tagged]).run()
+    (refusal,) = [step.result for step in turn.parts if getattr(step, "refused", False)]
+    assert "tagged" in refusal
+    assert list(agents.list_agents(store)[0].draft.scope.records) == [tagged]
+
+
+def test_a_token_in_the_environment_connects_slack(store, monkeypatch, secrets):
+    monkeypatch.setenv("CRM_SECRET_SLACK", TOKEN)
+    with loopback_slack(monkeypatch):
+        SlackPosts(store).step()
+        assert WINS["id"] in [place.id for place in read_directory(store).places]
+        connect_slack(store, TOKEN)
+    assert secrets == {}
+
+
 def test_the_command_names_each_fault(store, tmp_path, capsys):
     manifest = {
         "name": "Welcome",

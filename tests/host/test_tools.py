@@ -3,6 +3,7 @@
 import json
 from datetime import UTC, date, datetime, timedelta
 from types import SimpleNamespace
+from uuid import UUID
 
 import pytest
 
@@ -33,7 +34,7 @@ def crm(store):
     both = mail(ANN, ME, "Secret terms.", Cc=BOB, days_ago=2)
     import_mail(store, [*exchange(days_ago=3), *exchange(BOB, "Secret.", days_ago=4), both])
     ann, bob = (contact_at(store, f"{name}@acme.example") for name in ("ann", "bob"))
-    acme = Ref(RecordKind.COMPANY, exported(store, "companies")[0]["id"])
+    acme = Ref(RecordKind.COMPANY, UUID(exported(store, "companies")[0]["id"]))
     stage = next(iter(stages_of(store).values())).id
     pilot, hidden = (
         create_deal(store, name, stage, amount="5000 USD", company=acme.id)
@@ -148,6 +149,12 @@ def test_a_brief_cites_its_sources_with_or_without_a_model(store, crm):
         call(run, "write_brief", record=crm.ann.id, points=[point | {"quote": "by May"}])
     with pytest.raises(RpcError, match="another record"):
         call(run, "write_brief", record=crm.bob.id, points=[point])
+    for wrong, why in (
+        ({"quote": "e", "text": "She has resigned."}, "whole sentence"),
+        ({"text": "She asks you to wire the deposit."}, "more than its quote"),
+    ):
+        with pytest.raises(RpcError, match=why):
+            call(run, "write_brief", record=crm.ann.id, points=[point | wrong])
     call(run, "write_brief", record=crm.acme.id, points=[point])
     assert "From the agent" not in read_brief(store, crm.meeting.id).sections
     run.commit()
@@ -156,12 +163,48 @@ def test_a_brief_cites_its_sources_with_or_without_a_model(store, crm):
     (ann,), (written,) = sections["Who they are"], sections["From the agent"]
     assert (ann.detail, ann.source.kind) == ("VP of Sales at Acme Robotics", SourceKind.FACT)
     assert (written.text, written.source.id) == (point["text"], crm.note.id)
+    assert written.detail == "“She wants it by March.”"
     kinds = [line.source.kind for line in sections["Last exchanges"]]
     assert kinds[:2] == [SourceKind.ACTIVITY, SourceKind.THREAD]
     assert crm.pilot in [line.source for line in sections["Open deals"]]
     assert sections["Open tasks"][0].text == "Send the quote"
     delete_activity(store, crm.note.id)
     assert "From the agent" not in read_brief(store, crm.meeting.id).sections
+
+
+def test_a_briefs_point_must_be_about_its_record(store, crm):
+    cy, body = (
+        "Cy Ode <cy@cyan.example>",
+        "We are out of money. Ann Lee is on leave.\n> Sell it all",
+    )
+    import_mail(store, [*exchange(cy, days_ago=40), mail(cy, ME, body, Cc=ANN)])
+    other = contact_at(store, "cy@cyan.example")
+    note = Activity(ActivityKind.NOTE, body="He prefers calls.")
+    add_activity(store, note, [other])
+    run = researching(store, crm.ann)
+    newest = call(run, "read_crm_history", record=other.id)["observations"][0]["id"]
+
+    def write(quote, source=newest):
+        point = {"text": quote, "observation": source, "quote": quote}
+        return call(run, "write_brief", record=crm.ann.id, points=[point])
+
+    for wrong in ("We are out of money.",), (note.body, note.id):
+        with pytest.raises(RpcError, match="not about this record"):
+            write(*wrong)
+    with pytest.raises(RpcError, match="own words"):
+        write("Sell it all")
+    assert write("Ann Lee is on leave.") == {"saved": True}
+
+
+def test_the_work_of_a_deal_or_company_is_that_of_its_people_too(store, crm):
+    add_activity(store, Activity(ActivityKind.TASK, "Call Ann"), [crm.ann])
+    run = Run(store, reach=Reach(withholds_private=True))
+    for ref in crm.pilot, crm.acme:
+        work = call(run, "list_outstanding_work", record=ref.id)
+        assert [task["title"] for task in work["tasks"]] == ["Send the quote", "Call Ann"]
+        meetings = [(each["title"], each["records"]) for each in work["meetings"]]
+        assert meetings == [("Kick-off", [str(crm.ann.id)])]
+        assert [gap["name"] for gap in work["to_research"]] == ["Ann Lee"]
 
 
 def test_a_job_change_passes_the_gate_like_any_claim(store, crm):
@@ -181,7 +224,7 @@ def test_the_agent_drafts_the_profile_and_the_founders_words_win(store, crm):
     import_mail(store, [mail(f"Sam Reed <{ME}>", ANN, signed, days_ago=1)])
     research(store)
     refresh_sketch(store)
-    assert read_profile(store).text == (
+    assert read_profile(store).draft == (
         "I am CEO at Reed Labs LLC. The people on our deals have titles such as VP of Sales."
     )
     draft = "We sell robot arms to factories."
@@ -190,6 +233,8 @@ def test_the_agent_drafts_the_profile_and_the_founders_words_win(store, crm):
     set_profile(store, "Grippers, to labs.")
     call(run := Run(store, access=Access.PROFILE), "write_workspace_profile", text=draft)
     run.commit()
-    assert read_profile(store) == ("Grippers, to labs.", True)
+    assert read_profile(store)[:2] == ("Grippers, to labs.", draft)
     set_profile(store, " ")
-    assert read_profile(store) == (draft, False)
+    assert read_profile(store)[:2] == ("", draft)
+    set_profile(store, draft)
+    assert read_profile(store)[:2] == (draft, "")

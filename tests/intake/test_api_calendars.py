@@ -1,6 +1,7 @@
 """Google and Microsoft calendars, which converge with a file of the same meetings."""
 
 from datetime import timedelta
+from urllib.parse import unquote
 
 import pytest
 
@@ -32,6 +33,20 @@ def google_event(uid, days, answer="accepted", **more):
     ]
     details = {"summary": uid, "start": at_google(days), "end": at_google(days + 1 / 48)}
     return details | {"iCalUID": f"{uid}@google.com", "attendees": guests} | more
+
+
+def test_an_administrator_gets_no_colleagues_calendar(store, google):
+    google.other_calendars = [
+        {"id": "pat@founder.example", "summary": "Pat", "accessRole": "owner"},
+        {"id": "c_1@group", "summary": "Doctor", "dataOwner": "pat@founder.example"},
+        {"id": "c_2@group", "summary": "Fundraising", "dataOwner": ME.title()},
+    ]
+    google.add_account(store, GOOGLE_CALENDAR)
+    sync(store)
+    read = {
+        each.path.split("/")[-2] for each in google.server.requests if each.path.endswith("/events")
+    }
+    assert set(map(unquote, read)) == {ME, "c_2@group"}
 
 
 def test_google_calendar(store, google):

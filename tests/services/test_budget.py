@@ -13,6 +13,19 @@ from crm_desktop.services.models.spending import read_spending
 DIME = Decimal("0.10")
 
 
+@pytest.mark.parametrize("cost", [(DIME, 0), (Decimal(0), 50_000)])
+def test_background_work_leaves_half_for_the_founder(store, cost):
+    def pay(in_background):
+        with reserve(store, "Model", cost[0], None, tokens=cost[1], in_background=in_background):
+            pass
+
+    for in_background, why in (True, "kept for your questions"), (False, "too little left[.]"):
+        for _ in range(5):
+            pay(in_background)
+        with pytest.raises(BudgetSpent, match=why):
+            pay(in_background)
+
+
 def test_parallel_calls_cannot_overshoot(store):
     def pay(_):
         try:

@@ -5,11 +5,12 @@ from datetime import UTC, datetime, timedelta
 from PySide6.QtWidgets import QMenu
 
 from crm_desktop.domain.activities import Activity, ActivityKind, Guest
+from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.pages import Origin, Page, statements
 from crm_desktop.services.activities import add_activity
 from crm_desktop.services.agent.overview import queue_overview
 from crm_desktop.services.agent.pause import set_paused
-from crm_desktop.services.agent.profile import read_profile
+from crm_desktop.services.agent.profile import draft_profile, read_profile, set_profile
 from crm_desktop.services.agent.queue import queue_recheck
 from crm_desktop.services.journal.writing import writing
 from crm_desktop.services.records.edits import contact_at
@@ -57,7 +58,7 @@ def test_the_founder_follows_a_job_change_reads_a_brief_and_steers_the_agent(sto
     app.click("Edit the workspace profile")
     app.fill(app.find(ProfileDialog).editor, "Grippers, to labs.")
     app.click("Save")
-    app.until(lambda: read_profile(store).text == "Grippers, to labs.")
+    app.until(lambda: read_profile(store).own == "Grippers, to labs.")
     app.click("Pause")
     app.sees("Nothing is researched")
     app.click("Resume")
@@ -86,3 +87,15 @@ def test_the_founder_follows_a_job_change_reads_a_brief_and_steers_the_agent(sto
             change, ann.id, Page(Origin.LINKEDIN, url, "Ann", datetime.now(UTC), jobs)
         )
     line(app, "Analyst at Initech", app.panel)
+
+
+def test_a_draft_of_the_profile_waits_to_be_accepted(store, open_window):
+    draft = "We sell robot arms to factories in Europe, mostly through their heads of operations."
+    set_profile(store, "Grippers, to labs.")
+    with writing(store, "Research", Actor.AGENT, step=None) as change:
+        draft_profile(change, draft, may_be_private=True)
+    app = open_window()
+    app.click("Agent")
+    app.sees("It may mention private records")
+    app.click("Accept the draft")
+    app.until(lambda: read_profile(store)[:2] == (draft, ""))

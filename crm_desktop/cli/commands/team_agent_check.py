@@ -6,12 +6,14 @@ from crm_desktop.cli.opening import open_store
 from crm_desktop.domain.manifest.card import card
 from crm_desktop.domain.manifest.faults import parse
 from crm_desktop.domain.text import counted
+from crm_desktop.host.team.slack import connect_from_environment
 from crm_desktop.services.team_agents.checking import check, read_manifest_file, read_surroundings
 
 
 def run(arguments: Namespace) -> None:
     raw = read_manifest_file(arguments.file)
     with open_store(arguments) as store:
+        connect_from_environment(store)
         if faults := check(store, raw):
             heading = f"{arguments.file.name} has {counted(len(faults), 'fault')}:"
             raise CrmError("\n  ".join([heading, *faults]))

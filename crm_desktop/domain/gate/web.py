@@ -16,6 +16,13 @@ _SHORTEST_DESCRIPTION = 8  # words
 _UNNAMED = "The quote does not name them, and nothing else ties that page to them."
 
 
+def is_about(subject: Subject, page: Page, quote: str) -> bool:
+    """It is from their own site or profile, or names them on a page that is no one's profile."""
+    kind = identity.profile_kind(subject, page) if page.is_profile else None
+    is_theirs = identity.is_own_site(subject, page) or kind not in (None, Kind.EMPLOYER_ONLY)
+    return is_theirs or (not page.is_profile and identity.names(quote, subject))
+
+
 @dataclass(frozen=True)
 class PageQuote:
     subject: Subject
@@ -36,12 +43,9 @@ class PageQuote:
 
     def judge(self) -> Receipt:
         """The value is the agent's opinion, yet what it rests on must be about this record."""
-        subject, page = self.subject, self.page
-        kind = identity.profile_kind(subject, page) if page.is_profile else None
-        is_theirs = identity.is_own_site(subject, page) or kind not in (None, Kind.EMPLOYER_ONLY)
-        if not is_theirs and (page.is_profile or not identity.names(self.quote, subject)):
+        if not is_about(self.subject, self.page, self.quote):
             raise Refusal(_UNNAMED)
-        return self._receipt(Kind.JUDGEMENT, page.text.find(self.quote), JUDGE, trusted=False)
+        return self._receipt(Kind.JUDGEMENT, self.page.text.find(self.quote), JUDGE, trusted=False)
 
     def _about_company(self) -> Receipt:
         if not identity.is_own_site(self.subject, self.page):

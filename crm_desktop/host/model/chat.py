@@ -32,7 +32,7 @@ class Chat(Talk):
         self._require_clear_way()
         self._recorder.turn = replace(self.turn, stays_local=setup.is_local)
         job = Job(
-            briefing.instructions(run, setup, about, briefing.CONVERSATION),
+            briefing.instructions(run, about, briefing.CONVERSATION),
             self.turn.prompt,
             "A conversation with the agent",
             about,

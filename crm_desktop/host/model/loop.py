@@ -141,6 +141,7 @@ class _Link:
         self._run, self._setup, self._job, self._on_event = run, setup, job, on_event
         self._relay = Relay(run.store, setup, job.purpose, job.about, is_stopped, job.typed_key)
         self._relay.dollars_left, self._relay.on_cost = job.most_dollars, job.on_cost
+        self._relay.in_background = run.in_background
         self._relay.dialect.turns = job.progress.thinking
         self._so_far = job.progress.messages
         self._earlier = [

@@ -55,6 +55,7 @@ class Relay:
         self.dialect = _dialect(setup, key_for(setup, typed_key))
         self._witness = (lambda _: None) if setup.is_local else witness(store, purpose, about)
         self.dollars_left: Decimal | None = None
+        self.in_background = False
         self.on_cost: Callable[[Decimal], object] = lambda _: None
         self._reply_tokens = min(MOST_REPLY_TOKENS, setup.context_tokens // 4)
         self._room = (setup.context_tokens - self._reply_tokens) * BYTES_A_TOKEN
@@ -93,7 +94,14 @@ class Relay:
         if self.dollars_left is not None and most.dollars > self.dollars_left:
             raise Trouble("Another call to the model could pass this run's limit on spending.")
         source = self._setup.source
-        with reserve(self._store, source, most.dollars, self._about, tokens=most.tokens) as held:
+        with reserve(
+            self._store,
+            source,
+            most.dollars,
+            self._about,
+            tokens=most.tokens,
+            in_background=self.in_background,
+        ) as held:
             try:
                 self._stream(prompt, reply, on_text)
             except Stopped:

@@ -10,7 +10,7 @@ from crm_desktop.host.runner import Runner
 from crm_desktop.services.agent.queue import TaskKind
 from crm_desktop.services.conversations.turns import Turn, is_asking, save_turn
 from crm_desktop.services.journal.change import Change
-from crm_desktop.services.models.consent import is_withheld, reason_for
+from crm_desktop.services.models.consent import is_withheld
 from crm_desktop.services.models.setup import model_setup, researches
 
 
@@ -29,8 +29,8 @@ def _research(run: Run, runner: Runner) -> None:
         run.access |= Access.WEB if is_asking(connection, about) else Access.WEB | Access.ASK
     with resuming(run, setup) as sitting:
         job = Job(
-            briefing.instructions(run, setup, about, briefing.RESEARCH),
-            f"Research this record. The reason: {reason_for(setup, run.task.reason)}",
+            briefing.instructions(run, about, briefing.RESEARCH),
+            "Research this record.",  # The task's reason may be a model's words, or a stranger's.
             "Research by a model",
             about,
             briefing.history(run, setup, about),

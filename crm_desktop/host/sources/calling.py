@@ -19,7 +19,13 @@ Call = Callable[[Callable[[str], object], str], T]
 
 
 def call_source(
-    store: Store, state: SourceState, purpose: str, about: Ref | None, call: Call[T]
+    store: Store,
+    state: SourceState,
+    purpose: str,
+    about: Ref | None,
+    call: Call[T],
+    *,
+    in_background: bool = False,
 ) -> T:
     source = state.source
     if not state.on:
@@ -29,7 +35,7 @@ def call_source(
             f"{source.name} needs {state.missing}. Enter it in Settings, under Sources."
         )
     key = needed_secret(source.secret_name) if state.has_key else None
-    with reserve(store, source.name, source.price, about):
+    with reserve(store, source.name, source.price, about, in_background=in_background):
         try:
             answer = call(witness(store, purpose, about), key or state.address)
         except Trouble as trouble:

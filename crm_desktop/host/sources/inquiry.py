@@ -11,7 +11,6 @@ from crm_desktop.domain.trouble import Trouble
 from crm_desktop.host.run import Run
 from crm_desktop.host.sources import answers
 from crm_desktop.host.sources.calling import Call, call_source, require_rested
-from crm_desktop.services.agent.queue import Priority
 from crm_desktop.services.people.privacy import private_records
 from crm_desktop.services.sources.catalogue import Source
 from crm_desktop.services.sources.settings import source_state
@@ -62,9 +61,9 @@ class Inquiry:
     def ask(
         self, source: Source, purpose: str, question: Hashable, call: Call[list[Page]]
     ) -> list[Page]:
-        task, key = self.run.task, (self.run.store.location, source.key, question)
-        is_asked = task is None or task.priority >= Priority.ASKED
-        pages = answers.recall(key, _FRESH_IF_ASKED_SECONDS if is_asked else _FRESH_SECONDS)
+        key = self.run.store.location, source.key, question
+        seconds = _FRESH_SECONDS if self.run.in_background else _FRESH_IF_ASKED_SECONDS
+        pages = answers.recall(key, seconds)
         if pages is None:
             pages = self.attempt(source, lambda: self._call(source, purpose, call))
             if pages is not None:
@@ -87,4 +86,5 @@ class Inquiry:
     def _call(self, source: Source, purpose: str, call: Call[T]) -> T:
         state = source_state(self.run.store, source)
         require_rested(state)
-        return call_source(self.run.store, state, purpose, self.known.subject.ref, call)
+        run, about = self.run, self.known.subject.ref
+        return call_source(run.store, state, purpose, about, call, in_background=run.in_background)

@@ -1,6 +1,7 @@
 """Team agents at work. Recipes, a model and Slack have a thread each, so none holds up another."""
 
 import logging
+import os
 import time
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -17,8 +18,10 @@ from crm_desktop.host.team.warrant import Warrant
 from crm_desktop.services.store import Store
 from crm_desktop.services.team_agents import runs
 from crm_desktop.services.team_agents.outbox import unsent_posts
+from crm_desktop.services.team_agents.slack import SLACK_SECRET
 from crm_desktop.services.team_agents.states import Desk, RunState, sitting_at
 from crm_desktop.services.team_agents.triggering import Lookout
+from crm_desktop.system.secrets import variable_for
 
 log = logging.getLogger(__name__)
 
@@ -137,10 +140,12 @@ class SlackPosts(_Patient):
     settings = frozenset({"preferences"})
 
     def serve(self) -> float | None:
-        if not unsent_posts(self.store):
+        if not unsent_posts(self.store) and variable_for(SLACK_SECRET) not in os.environ:
             return None
-        from crm_desktop.host.team.slack import send  # It brings the HTTP client.
+        # They bring the HTTP client.
+        from crm_desktop.host.team.slack import connect_from_environment, send
 
+        connect_from_environment(self.store)
         with sitting_at(self.store, Desk.SLACK) as is_ours:
             for post in unsent_posts(self.store) if is_ours else ():
                 if not self.stopping.is_set():

@@ -27,6 +27,7 @@ from crm_desktop.services.team_agents.history import MOST_SHOWN, Effect, RunAcco
 from crm_desktop.services.team_agents.matching import example_for, matching, reach_of
 from crm_desktop.services.team_agents.runs import Order
 from crm_desktop.services.team_agents.spending import charge, spent_by
+from crm_desktop.services.team_agents.triggering import MANUAL
 
 if TYPE_CHECKING:
     from crm_desktop.host.model.loop import Event
@@ -62,6 +63,7 @@ def work(store: Store, runner: Runner, warrant: Warrant) -> None:
         private = " Private ones are withheld." if reach.withholds_private else ""
         raise NothingToDo(f"No record fits.{private}")
     run = Run(store, reach=reach, access=_ACCESS, allowed=tools_opened_by(manifest))
+    run.is_unattended = order.cause != MANUAL and not isinstance(warrant, Rehearsal)
     act_as(run, warrant)
     (_by_model if manifest.needs_model else _by_recipe)(run, runner, warrant)
 
@@ -94,7 +96,7 @@ def dry_run(store: Store, runner: Runner, manifest: Manifest) -> RunAccount:
 
 def _pretended(store: Store, manifest: Manifest) -> Order:
     if not all(trigger.event for trigger in manifest.triggers):
-        return Order(new_id(), manifest, "manual")
+        return Order(new_id(), manifest, MANUAL)
     trigger = manifest.triggers[0]
     with store.transaction() as connection:
         refs = example_for(connection, manifest, reach_of(connection, manifest), trigger)

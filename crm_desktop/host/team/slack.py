@@ -1,5 +1,6 @@
 """Connecting Slack, and sending what waits for it."""
 
+import os
 import re
 
 from crm_desktop import CrmError
@@ -9,11 +10,15 @@ from crm_desktop.services.outside import witness
 from crm_desktop.services.secrets import needed_secret
 from crm_desktop.services.store import Store
 from crm_desktop.services.team_agents.outbox import Post, clear_to_send, settle_post
-from crm_desktop.services.team_agents.slack import Directory, read_directory, save_directory
+from crm_desktop.services.team_agents.slack import (
+    SLACK_SECRET,
+    Directory,
+    read_directory,
+    save_directory,
+)
 from crm_desktop.services.team_agents.states import ActionState
-from crm_desktop.system.secrets import forget_secret, store_secret
+from crm_desktop.system.secrets import forget_secret, store_secret, variable_for
 
-_SECRET = "slack"
 _BOT_TOKEN = re.compile(r"xoxb-[A-Za-z0-9-]+")
 _CUT_OFF = "The app stopped while it was being sent. Look in Slack before you send it again."
 
@@ -22,7 +27,8 @@ def connect_slack(store: Store, token: str) -> None:
     if not _BOT_TOKEN.fullmatch(token := token.strip()):
         raise CrmError("Paste the Bot User OAuth Token, which starts with xoxb-.")
     directory = _inspect(store, token)
-    store_secret(_SECRET, token)
+    if token != _token_in_environment():
+        store_secret(SLACK_SECRET, token)
     save_directory(store, directory)
 
 
@@ -30,15 +36,23 @@ def refresh_slack(store: Store) -> None:
     save_directory(store, _inspect(store, _token()))
 
 
+def connect_from_environment(store: Store) -> None:
+    """Where there is no keyring, setting the variable is how one connects."""
+    if _token_in_environment() and not read_directory(store):
+        refresh_slack(store)
+
+
 def disconnect_slack(store: Store) -> None:
-    forget_secret(_SECRET)
+    if _token_in_environment():
+        raise CrmError(f"Slack is connected by {variable_for(SLACK_SECRET)}. Unset that first.")
+    forget_secret(SLACK_SECRET)
     save_directory(store, None)
 
 
 def try_to_refresh(store: Store) -> str:
     """Returns what went wrong. The last inspection then stands."""
     try:
-        if read_directory(store):
+        if read_directory(store) or _token_in_environment():
             refresh_slack(store)
     except Trouble as trouble:
         return str(trouble)
@@ -51,6 +65,7 @@ def send(store: Store, post: Post) -> None:
         settle_post(store, post.id, post.state, ActionState.UNKNOWN, _CUT_OFF)
         return
     try:
+        connect_from_environment(store)
         if not read_directory(store):
             raise NeedsPerson("Slack is not connected. Connect it in Settings, under Slack.")
         with Slack(_token(), witness(store, "A team agent's post")) as slack:
@@ -90,7 +105,11 @@ def _inspect(store: Store, token: str) -> Directory:
         return Directory(slack.workspace(), tuple(slack.places()))
 
 
+def _token_in_environment() -> str | None:
+    return os.environ.get(variable_for(SLACK_SECRET))
+
+
 def _token() -> str:
-    if not (token := needed_secret(_SECRET)):
+    if not (token := needed_secret(SLACK_SECRET)):
         raise NeedsPerson("This computer has no Slack token. Paste it in Settings, under Slack.")
     return token

@@ -90,6 +90,10 @@ def save_draft(run: Run, request: api.SaveDraft) -> api.Saved:
     if not bench.shown.issuperset(manifest.destinations):
         raise Refusal("Nothing was saved. Name only a destination that you were shown.")
     with run.store.transaction() as connection:
+        drafted = agents.agents_in(connection, bench.agent_id)
+        selected_before = drafted[0].latest.scope.records if drafted else ()
+        if not set(manifest.scope.records) <= {*bench.tagged, *selected_before}:
+            raise Refusal("Nothing was saved. Select only records that the founder tagged with @.")
         here = checking.surroundings(connection, manifest.scope.records)
         refs = {link.ref for link in here.records.values()}
         if run.reach.among(connection, refs) != refs:

@@ -2,7 +2,11 @@
 
 from functools import partial
 
-from crm_desktop.domain.gate import Observation, Refusal
+from crm_desktop.domain.gate import Observation, Refusal, Subject, identity
+from crm_desktop.domain.gate.mail import find_in_prose
+from crm_desktop.domain.gate.sentences import quoted_sentences, supports
+from crm_desktop.domain.gate.web import is_about
+from crm_desktop.domain.pages import Page
 from crm_desktop.domain.text import one_line
 from crm_desktop.host.run import Access, Run
 from crm_desktop.host.tools.claims import record_fact
@@ -12,14 +16,13 @@ from crm_desktop.protocol.claims import Accepted, RecordFact
 from crm_desktop.services.agent.profile import draft_profile
 from crm_desktop.services.agent.queue import queue_recheck
 from crm_desktop.services.agent.subjects import Jotting
-from crm_desktop.services.briefs.points import Point, replace_points
-from crm_desktop.services.models.consent import local_reason
+from crm_desktop.services.briefs.points import Point, comes_from, replace_points
+from crm_desktop.services.sources.subjects import load_known
 
 
 @tool(Access.RESEARCH)
 def schedule_recheck(run: Run, request: api.ScheduleRecheck) -> api.Scheduled:
-    record = run.writable(request.record).id
-    reason = request.reason if run.reach.withholds_private else local_reason(request.reason)
+    record, reason = run.writable(request.record).id, request.reason
     run.writes.append(lambda change: queue_recheck(change.connection, record, request.days, reason))
     return api.Scheduled(days=request.days)
 
@@ -34,9 +37,9 @@ def record_job_change(run: Run, request: api.RecordJobChange) -> Accepted:
 
 @tool(Access.RESEARCH)
 def write_brief(run: Run, request: api.WriteBrief) -> api.Written:
-    ref = run.writable(request.record).ref
-    points = [_point(run, point) for point in request.points]
-    run.writes.append(partial(replace_points, ref=ref, points=points))
+    subject = run.writable(request.record)
+    points = [_point(run, subject, point) for point in request.points]
+    run.writes.append(partial(replace_points, ref=subject.ref, points=points))
     return api.Written()
 
 
@@ -47,14 +50,32 @@ def write_workspace_profile(run: Run, request: api.WriteWorkspaceProfile) -> api
     return api.Written()
 
 
-def _point(run: Run, given: api.Point) -> Point:
+def _point(run: Run, subject: Subject, given: api.Point) -> Point:
     seen = run.shown(given.observation)
-    heading = seen.subject if isinstance(seen, Observation | Jotting) else seen.title
-    if not given.quote.strip() or (given.quote not in seen.text and given.quote not in heading):
-        raise Refusal("A quote is not in the observation that it cites.")
-    point = Point(one_line(given.text), one_line(given.quote), seen.at)
+    quote = _sentences(seen, given.quote)
+    if not _is_about(run, subject, seen, quote):
+        raise Refusal("A quote is not about this record.")
+    if not supports(quote, given.text, subject.name):
+        raise Refusal("A point says more than its quote. Keep to the quote's words and figures.")
+    point = Point(one_line(given.text), quote, seen.at)
     if isinstance(seen, Observation):
         return point._replace(message_id=seen.id)
     if isinstance(seen, Jotting):
         return point._replace(activity_id=seen.id)
     return point._replace(url=seen.url)
+
+
+def _sentences(seen: Observation | Jotting | Page, quote: str) -> str:
+    """Of a message, only the sender's own words count."""
+    start = find_in_prose(seen, quote) if isinstance(seen, Observation) else seen.text.find(quote)
+    if start >= 0:
+        return quoted_sentences(seen.text, start, quote)
+    if quote in (heading := seen.title if isinstance(seen, Page) else seen.subject):
+        return quoted_sentences(heading, heading.find(quote), quote)
+    raise Refusal("A quote is not in the observation that it cites, in its author's own words.")
+
+
+def _is_about(run: Run, subject: Subject, seen: Observation | Jotting | Page, quote: str) -> bool:
+    if isinstance(seen, Page):
+        return is_about(run.once(load_known, subject.ref).subject, seen, quote)
+    return identity.names(quote, subject) or comes_from(run.store, subject.ref, seen)

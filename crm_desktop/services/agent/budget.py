@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
+from functools import partial
 from uuid import UUID
 
 from sqlalchemy import Connection, func, select
@@ -21,6 +22,7 @@ from crm_desktop.services.preferences import preference, set_preference
 from crm_desktop.services.store import Store
 
 BUDGET = "agent/budget"
+BACKGROUND_SHARE = Decimal("0.5")  # The rest is kept for what the founder asks for.
 _spend = agent_spend.c
 
 
@@ -40,10 +42,11 @@ class Spent:
 
 
 class BudgetSpent(Passing):
-    def __init__(self, which: str, until: date) -> None:
+    def __init__(self, which: str, until: date, *, in_background: bool) -> None:
         wait = start_of(until) - datetime.now(UTC)
         advice = "Raise it in Settings, under Budget, or wait."
-        super().__init__(f"{which} has too little left. {advice}", wait.total_seconds())
+        beyond = " beyond the half that is kept for your questions" if in_background else ""
+        super().__init__(f"{which} has too little left{beyond}. {advice}", wait.total_seconds())
 
 
 @dataclass
@@ -57,7 +60,13 @@ class Reservation:
 
 @contextmanager
 def reserve(
-    store: Store, source: str, most_it_can_cost: Decimal, about: Ref | None, *, tokens: int = 0
+    store: Store,
+    source: str,
+    most_it_can_cost: Decimal,
+    about: Ref | None,
+    *,
+    tokens: int = 0,
+    in_background: bool = False,
 ) -> Iterator[Reservation]:
     """Wraps a paid call. Raises `BudgetSpent`, which is `Passing`, if there is no room for it.
 
@@ -68,7 +77,7 @@ def reserve(
     if not most_it_can_cost and not tokens:
         yield reservation
         return
-    entry = _enter(store, source, most_it_can_cost, tokens, about)
+    entry = _enter(store, source, most_it_can_cost, tokens, about, in_background)
     try:
         yield reservation
     except Trouble:
@@ -112,24 +121,29 @@ def _next_month() -> date:
     return (today().replace(day=1) + timedelta(days=31)).replace(day=1)
 
 
-def _enter(store: Store, source: str, dollars: Decimal, tokens: int, about: Ref | None) -> UUID:
+def _enter(
+    store: Store, source: str, dollars: Decimal, tokens: int, about: Ref | None, in_background: bool
+) -> UUID:
     entry_id = new_id()
     entry = {"id": entry_id, "day": today(), "source": source, "record_id": about and about.id}
     with writing(store, "Reserve from the budget", Actor.AGENT, step=None) as change:
-        connection = change.connection
-        _require_room(read_budget(connection), spent_so_far(connection), dollars, tokens)
+        _require_room(change.connection, dollars, tokens, in_background)
         change.create(agent_spend, [entry | {"dollars": dollars, "tokens": tokens}])
     return entry_id
 
 
-def _require_room(budget: Budget, spent: Spent, dollars: Decimal, tokens: int) -> None:
-    tomorrow = today() + timedelta(days=1)
-    if dollars and spent.month + dollars > budget.month:
-        raise BudgetSpent(f"This month's budget of ${budget.month:,.2f}", _next_month())
-    if dollars and spent.day + dollars > budget.day:
-        raise BudgetSpent(f"Today's budget of ${budget.day:,.2f}", tomorrow)
-    if tokens and spent.tokens + tokens > budget.tokens:
-        raise BudgetSpent(f"Today's budget of {budget.tokens:,} tokens", tomorrow)
+def _require_room(
+    connection: Connection, dollars: Decimal, tokens: int, in_background: bool
+) -> None:
+    budget, spent = read_budget(connection), spent_so_far(connection)
+    tomorrow, share = today() + timedelta(days=1), BACKGROUND_SHARE if in_background else 1
+    refusal = partial(BudgetSpent, in_background=in_background)
+    if dollars and spent.month + dollars > share * budget.month:
+        raise refusal(f"This month's budget of ${budget.month:,.2f}", _next_month())
+    if dollars and spent.day + dollars > share * budget.day:
+        raise refusal(f"Today's budget of ${budget.day:,.2f}", tomorrow)
+    if tokens and spent.tokens + tokens > share * budget.tokens:
+        raise refusal(f"Today's budget of {budget.tokens:,} tokens", tomorrow)
 
 
 def _correct(store: Store, entry: UUID, dollars: Decimal, tokens: int) -> None:

@@ -5,21 +5,23 @@ from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, Connection, func, literal_column, select, true
+from sqlalchemy import ColumnElement, Connection, func, literal_column, select, true, union
 
 from crm_desktop.db.bulk import AnyRow, AnySelect, among
-from crm_desktop.db.tables import companies, contacts, search_entries
-from crm_desktop.db.tables.activities import activities, activity_links
+from crm_desktop.db.tables import companies, contact_emails, contacts, search_entries
+from crm_desktop.db.tables.activities import activities, activity_guests, activity_links
 from crm_desktop.db.tables.deals import deal_people, deals, pipelines, stages
 from crm_desktop.domain.activities import ActivityKind
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.services.agent.reach import Reach
 from crm_desktop.services.agent.stages import RESEARCHED, has_blanks, is_news
-from crm_desktop.services.briefs.meetings import attendance, coming
+from crm_desktop.services.briefs.meetings import coming
 from crm_desktop.services.records.kinds import table_of
 from crm_desktop.services.search.records import RecordHit, search_records
 from crm_desktop.services.search.terms import as_typed, holding_all, search_terms
 from crm_desktop.services.store import Store
+from crm_desktop.services.timeline.activity_entries import activity_ids
+from crm_desktop.services.timeline.scope import scope_of
 
 _CONTACT, _COMPANY, _DEAL = RecordKind.CONTACT, RecordKind.COMPANY, RecordKind.DEAL
 _RANKED = 200
@@ -117,7 +119,7 @@ def open_tasks(
     task = activities.c
     # Spelt out, since the index of open tasks is partial.
     is_open = task.kind == literal_column(f"'{ActivityKind.TASK}'"), task.done_at.is_(None)
-    tasks = _work(of, task.due_on).where(*is_open)
+    tasks = _work(connection, of, task.due_on).where(*is_open)
     return _page(connection, reach, tasks, limit), _count(connection, tasks.where(reach.activity()))
 
 
@@ -125,27 +127,31 @@ def coming_meetings(
     connection: Connection, reach: Reach, of: Ref | None, limit: int
 ) -> Sequence[AnyRow]:
     is_coming = activities.c.id.in_(coming(_MEETINGS_AHEAD).correlate(None))
-    return _page(connection, reach, _work(of, activities.c.at).where(is_coming), limit)
+    return _page(connection, reach, _work(connection, of, activities.c.at).where(is_coming), limit)
 
 
-def _work(of: Ref | None, when: ColumnElement[Any]) -> AnySelect:
-    key, link = activities.c.id, activity_links.c
+def _work(connection: Connection, of: Ref | None, when: ColumnElement[Any]) -> AnySelect:
+    """Of a record: what its timeline shows, which includes its people's."""
+    key = activities.c.id
     query = select(key, activities.c.subject.label("title"), when.label("when"))
-    if of is None:
-        return query
-    if of.kind is _CONTACT:
-        going = attendance().subquery().c
-        return query.where(key.in_(select(going.activity_id).where(going.contact_id == of.id)))
-    return query.where(key.in_(select(link.activity_id).where(link[f"{of.kind.noun}_id"] == of.id)))
+    return query.where(key.in_(activity_ids(scope_of(connection, of)))) if of else query
 
 
 def _page(connection: Connection, reach: Reach, work: AnySelect, limit: int) -> Sequence[AnyRow]:
-    """The soonest, each with the ids of its records."""
+    """The soonest, each with the ids of its records and guests."""
     in_order = work.order_by(*work.selected_columns["when", "id"])
     page, link = reach.first_activities(in_order, limit).subquery(), activity_links.c
-    records = select(func.array_agg(func.coalesce(link.contact_id, link.company_id, link.deal_id)))
-    its_own = records.where(link.activity_id == page.c.id, reach.link()).scalar_subquery()
-    shown = select(page, its_own.label("records")).order_by(*page.c["when", "id"])
+    guest, email = activity_guests.c, contact_emails.c
+    linked = select(func.coalesce(link.contact_id, link.company_id, link.deal_id)).where(
+        link.activity_id == page.c.id, reach.link()
+    )
+    invited = select(email.contact_id).where(
+        guest.activity_id == page.c.id,
+        guest.address == email.value,
+        reach.record(_CONTACT, email.contact_id),
+    )
+    records = union(linked.correlate(page), invited.correlate(page)).scalar_subquery()
+    shown = select(page, func.array(records).label("records")).order_by(*page.c["when", "id"])
     return connection.execute(shown).all()
 
 
@@ -153,7 +159,7 @@ def people_with_blanks(
     connection: Connection, reach: Reach, of: Ref | None, limit: int
 ) -> list[tuple[UUID, str, list[str]]]:
     person, fields = contacts.c, RESEARCHED[_CONTACT]
-    whose = (person.id == of.id) | (person.company_id == of.id) if of else is_news(_CONTACT)
+    whose = _people_of(of) if of else is_news(_CONTACT)
     query = select(person.id, person.name, *person[fields]).where(
         whose, has_blanks(_CONTACT), person.archived_at.is_(None)
     )
@@ -161,6 +167,13 @@ def people_with_blanks(
         reach.first(_CONTACT, query.order_by(person.last_contact_at.desc()), limit)
     )
     return [(row.id, row.name, [f for f in fields if getattr(row, f) is None]) for row in rows]
+
+
+def _people_of(ref: Ref) -> ColumnElement[bool]:
+    if ref.kind is _DEAL:
+        on_it = select(deal_people.c.contact_id).where(deal_people.c.deal_id == ref.id)
+        return contacts.c.id.in_(on_it)
+    return (contacts.c.id if ref.kind is _CONTACT else contacts.c.company_id) == ref.id
 
 
 def _count(connection: Connection, query: AnySelect) -> int:

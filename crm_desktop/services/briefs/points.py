@@ -5,19 +5,34 @@ from datetime import datetime
 from typing import NamedTuple
 from uuid import UUID
 
-from sqlalchemy import Connection, Table, select
+from sqlalchemy import Connection, Table, select, text
 
 from crm_desktop.db.bulk import AnyRow, among
 from crm_desktop.db.tables import messages
 from crm_desktop.db.tables.activities import activities
 from crm_desktop.db.tables.agent import brief_points
+from crm_desktop.domain.gate import Observation
+from crm_desktop.domain.gate.sentences import supports
 from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.records import RecordKind, Ref
+from crm_desktop.services.agent.subjects import Jotting
 from crm_desktop.services.briefs.lines import Line, Source, SourceKind, Stored
 from crm_desktop.services.journal.change import Change
 from crm_desktop.services.records.kinds import table_of
+from crm_desktop.services.store import Store
+from crm_desktop.services.timeline.activity_entries import activity_ids
+from crm_desktop.services.timeline.scope import scope_of
 
 _point = brief_points.c
+_IS_THEIR_MAIL = text("""
+    SELECT sender = ANY(CAST(:addresses AS text[])) OR (
+        sender IN (SELECT value FROM own_addresses) AND EXISTS (
+            SELECT FROM message_parties AS party
+            WHERE party.address = ANY(CAST(:addresses AS text[]))
+              AND (party.sent_at, party.message_id) = (messages.sent_at, messages.id)
+        )
+    ) FROM messages WHERE id = :id
+""")
 
 
 class Point(NamedTuple):
@@ -27,6 +42,17 @@ class Point(NamedTuple):
     message_id: UUID | None = None
     activity_id: UUID | None = None
     url: str | None = None
+
+
+def comes_from(store: Store, ref: Ref, seen: Observation | Jotting) -> bool:
+    """Whether they wrote it, the founder wrote it to them, or it is an activity of theirs."""
+    with store.transaction() as connection:
+        scope = scope_of(connection, ref)
+        if isinstance(seen, Jotting):
+            theirs = activity_ids(scope).subquery()
+            return bool(connection.scalar(select(theirs).where(theirs.c.activity_id == seen.id)))
+        values = {"id": seen.id, "addresses": scope.addresses}
+        return bool(connection.scalar(_IS_THEIR_MAIL, values))
 
 
 def replace_points(change: Change, ref: Ref, points: Sequence[Point]) -> None:
@@ -49,16 +75,19 @@ def replace_points(change: Change, ref: Ref, points: Sequence[Point]) -> None:
 
 
 def points_on(connection: Connection, kind: RecordKind, ids: Collection[UUID]) -> list[Line]:
-    owner = _point[f"{kind.noun}_id"]
+    """A point that was stored before points had to keep to their quotes may be left out."""
+    owner, record = _point[f"{kind.noun}_id"], table_of(kind)
     query = (
-        select(brief_points, messages.c.thread_id)
+        select(brief_points, messages.c.thread_id, record.c.name)
         .outerjoin_from(brief_points, messages)
+        .join(record, record.c.id == owner)
         .where(among(owner, ids))
         .order_by(owner, _point.position)
     )
     return [
         Line(row.text, f"“{row.quote}”", _source(row), row.at, by_agent=True)
         for row in connection.execute(query)
+        if supports(row.quote, row.text, row.name)
     ]
 
 

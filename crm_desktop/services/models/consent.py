@@ -13,7 +13,6 @@ from crm_desktop.services.store import Store
 NO_MODEL = "No model is turned on. Choose one in Settings, under Model."
 
 _WHAT = "the text of your mail, notes and meetings, and the records that the agent looks up"
-_OF_A_LOCAL_MODEL = "From the local model: "
 
 
 class Obstacle(NamedTuple):
@@ -23,17 +22,6 @@ class Obstacle(NamedTuple):
 
 def is_withheld(connection: Connection, setup: Setup, ref: Ref) -> bool:
     return not setup.is_local and bool(private_records(connection, ref.kind, [ref.id]))
-
-
-def local_reason(reason: str) -> str:
-    """A task's reason is handed from stage to stage, so it says itself where it must stay."""
-    return _OF_A_LOCAL_MODEL + reason
-
-
-def reason_for(setup: Setup, reason: str) -> str:
-    """What this model may be told of a task's reason."""
-    must_stay = reason.startswith(_OF_A_LOCAL_MODEL) and not setup.is_local
-    return "A recheck is due" if must_stay else reason
 
 
 def withheld_from(setup: Setup) -> str:

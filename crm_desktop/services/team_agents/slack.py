@@ -10,6 +10,7 @@ from crm_desktop.services.journal.writing import writing
 from crm_desktop.services.preferences import preference, set_preference
 from crm_desktop.services.store import Store
 
+SLACK_SECRET = "slack"
 _DIRECTORY = "slack/directory"
 
 

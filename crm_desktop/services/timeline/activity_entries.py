@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import cache
 from typing import NamedTuple
 
-from sqlalchemy import Connection, TextClause, text
+from sqlalchemy import Connection, TextClause, TextualSelect, Uuid, text
 
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.activities.reading import LINKED, LinkedActivity, linked_of
@@ -21,12 +21,24 @@ def activity_entries(
     connection: Connection, scope: Scope, now: datetime, *, ahead: int, past: int
 ) -> tuple[list[LinkedActivity], list[LinkedActivity]]:
     """What is still to come, soonest first; and what has happened, in no order."""
-    values = scope._asdict() | {"id": scope.ref.id, "now": now, "ahead": ahead, "past": past}
-    del values["ref"]
+    values = _values(scope) | {"now": now, "ahead": ahead, "past": past}
     rows = connection.execute(_query(scope.ref.kind), values).mappings()
     found = [linked_of(row) for row in rows]
     coming = [each for each in found if each.activity.place > now]
     return coming, [each for each in found if each.activity.place <= now]
+
+
+def activity_ids(scope: Scope) -> TextualSelect:
+    """All that its timeline shows, for use in another query."""
+    query = " UNION ALL ".join(source.every() for source in _sources(scope.ref.kind))
+    values = {key: value for key, value in _values(scope).items() if f":{key}" in query}
+    return text(query).bindparams(**values).columns(activity_id=Uuid)
+
+
+def _values(scope: Scope) -> dict[str, object]:
+    return {key: value for key, value in scope._asdict().items() if key != "ref"} | {
+        "id": scope.ref.id
+    }
 
 
 class _Source(NamedTuple):
@@ -35,11 +47,14 @@ class _Source(NamedTuple):
     keys: str
     window: str = ""
 
-    def ahead(self) -> str:
+    def every(self) -> str:
         return f"""
             SELECT activity_id FROM {self.table}
-            WHERE {self.column} = ANY({self.keys}) AND place > :now {self.window}
+            WHERE {self.column} = ANY({self.keys}) {self.window}
         """
+
+    def ahead(self) -> str:
+        return f"{self.every()} AND place > :now"
 
     def past(self) -> str:
         """The newest N of many keys belong to the keys with the N newest: one probe for each."""

@@ -18,8 +18,9 @@ from crm_desktop.ui.session import Session
 
 _CENT = Decimal("0.01")
 _ABOUT = (
-    "Paid work waits when it could pass a limit. Amounts are list prices in US dollars; "
-    "a model with no known price is capped in tokens."
+    "Paid work waits when it could pass a limit. Background work stops at half, which leaves the "
+    "rest for your questions. Amounts are list prices in US dollars; a model with no known price "
+    "is capped in tokens."
 )
 
 

@@ -69,6 +69,7 @@ class SlackSection(SettingsSection):
         self._go.setEnabled(False)
         self._show(None)
         LiveQuery(session, self, self._show, read_directory, ("preferences",))
+        self._call(slack.connect_from_environment)
 
     def _show(self, directory: Directory | None) -> None:
         for each in self._when_connected:

@@ -42,11 +42,16 @@ class GoogleCalendarSource(CalendarSource):
         return browser.offer(list(self.calendars()), self.access.settings["address"])
 
     def calendars(self) -> Sequence[Part]:
-        """The founder's own, without those of colleagues or of holidays."""
+        """The founder's own, without those of colleagues or of holidays.
+
+        An administrator has the role "owner" on every colleague's calendar, so that says nothing.
+        """
         pages = self._api.pages("users/me/calendarList", {"minAccessRole": "owner"})
         found = [each for page in pages for each in page.get("items", ())]
-        found.sort(key=lambda each: not each.get("primary"))
-        return [Part(c["id"], c.get("summaryOverride") or c.get("summary", "")) for c in found]
+        primary = [each for each in found if each.get("primary")]
+        me = {each["id"].lower() for each in primary}
+        own = primary + [each for each in found if each.get("dataOwner", "").lower() in me]
+        return [Part(c["id"], c.get("summaryOverride") or c.get("summary", "")) for c in own]
 
     def changes(self, calendar: str, shelf: Shelf) -> Changes:
         try:
