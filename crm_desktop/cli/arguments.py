@@ -49,6 +49,7 @@ def _parser() -> ArgumentParser:
     _open(commands)
     _team_agent(commands)
     _command(commands, "undo", "undo", "take back your last change or import")
+    _command(commands, "redo", "redo", "bring back what you last undid")
     _command(commands, "mcp", "mcp", "serve the CRM to an MCP client, on standard input and output")
     _command(commands, "doctor", "doctor", "check the set-up")
     return parser

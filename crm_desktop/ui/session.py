@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, QSettings, Qt, QTimer, Signal, Slot
 from shiboken6 import isValid
 
 from crm_desktop.domain.records import Ref
+from crm_desktop.services.journal.outcome import Outcome, with_outcome
 from crm_desktop.services.store import Store
 from crm_desktop.ui.background import Lane
 from crm_desktop.ui.commands import Commands
@@ -43,6 +44,7 @@ class Session(QObject):
         self.store, self.is_demo = store, is_demo
         self.gather_commands: Callable[[], Commands]  # set by the workspace
         self.open_record: Ref | None = None  # the one in the panel
+        self.last_outcome = Outcome()  # of the write that `did` tells of
         self.settings = _private_settings(store.location.data_dir / "window.ini", self)
         self._dispatcher: Dispatcher | None = None
         self.warm_up = WarmUp(self, lambda: not self.is_reading(), self.said.emit)
@@ -116,7 +118,8 @@ class Session(QObject):
     ) -> None:
         """Writes happen in order. If the owner is gone by then, a refusal is said in a toast."""
 
-        def done(result: T) -> None:
+        def done(written: tuple[T, Outcome]) -> None:
+            result, self.last_outcome = written
             self._pause.stop()  # A person's own change is shown at once.
             self._pause.setInterval(_REFRESH_MS)
             self._announce()
@@ -127,7 +130,7 @@ class Session(QObject):
             shown_by_owner = on_refused and (owner is None or isValid(owner))
             (on_refused if on_refused and shown_by_owner else self.said.emit)(message)
 
-        self._writes.submit(self, lambda: use_case(self.store), done, refused)
+        self._writes.submit(self, lambda: with_outcome(use_case, self.store), done, refused)
 
     def act(self, use_case: Callable[[Store], str]) -> None:
         """A write that returns its label, which is shown with an offer to undo."""

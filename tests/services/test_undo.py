@@ -49,11 +49,17 @@ BOBS = exchange(BOB, "Hi.\n\nBob Ray\nCTO\nGlobex Inc.\n")
 LIST = (
     "Name,Email,Job Title,Phone,Company\nAnnie Lee,ann@acme.example,Chair,020 7946 0000,Acme Ltd\n"
 )
+DEALS = (
+    "Deal Name,Stage,Amount,Company,Contact Email,Notes\n"
+    "Pilot,Won,€1200.10,Acme Ltd,ann@acme.example,Signed in May\nRenewal,Haggling,900,Hooli,,\n"
+)
 
 ACTIONS = {
     "promotion": lambda store: import_mail(store, PROMOTION),
     "bob's mail": lambda store: import_mail(store, BOBS),
     "list": lambda store: import_csv(store, LIST),
+    "same mail": lambda store: import_mail(store, FIRST),
+    "deals": lambda store: import_csv(store, DEALS),
     "add bob": lambda store: create_record(
         store, CONTACT, "Bob", {built_in(CONTACT, "email"): "bob@globex.example"}
     ),
@@ -105,6 +111,7 @@ def assert_nothing_is_stale(store):
 @settings(max_examples=6, phases=[Phase.explicit, Phase.generate])
 @given(st.lists(st.sampled_from(list(ACTIONS)), min_size=3, max_size=6))
 @example(["add bob", "bob's mail", "alias"])
+@example(["deals", "same mail", "rename", "bob's mail"])
 @example(["list", "no phones", "clear", "promotion"])
 @example(["list", "accept", "dismiss", "move", "archive"])
 def test_any_history_is_undone_step_by_step(new_database, tmp_path, actions):
@@ -118,19 +125,26 @@ def test_any_history_is_undone_step_by_step(new_database, tmp_path, actions):
                 ACTIONS[action](store)
             research(store)
             history += [before] * (len(steps_done(store)) - count)
+        last = snapshot(store)
         for earlier in reversed(history):
             assert_nothing_is_stale(store)
             later = snapshot(store)
             undo(store)
-            if undo_state(store).redo:
-                redo(store)
-                research(store)
-                assert snapshot(store) == later
-                undo(store)
+            redo(store)
+            research(store)
+            assert snapshot(store) == later
+            assert_nothing_is_stale(store)
+            undo(store)
             research(store)
             assert snapshot(store) == earlier
         with pytest.raises(CrmError, match="nothing to undo"):
             undo(store)
+        for later in [*history[1:], last]:
+            redo(store)
+            research(store)
+            assert snapshot(store) == later
+        with pytest.raises(CrmError, match="nothing to redo"):
+            redo(store)
 
 
 def test_undoing_an_import_keeps_what_was_edited_since(store):

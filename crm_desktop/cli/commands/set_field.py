@@ -6,17 +6,21 @@ from crm_desktop.cli.opening import open_store
 from crm_desktop.domain.fields import Field
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import fold, words
+from crm_desktop.services.journal.outcome import with_outcome
 from crm_desktop.services.records.edits import contact_at, set_field
 from crm_desktop.services.records.schema import list_fields
 
 _ALIASES = {"emails": "email", "phones": "phone", "job title": "title"}
+_TAKEN_OVER = "Nothing changed: that was already so. It now counts as typed, so no import alters it."
 
 
 def run(arguments: Namespace) -> None:
     with open_store(arguments) as store:
         field = _field_named(arguments.field, list_fields(store, RecordKind.CONTACT))
         contact = contact_at(store, arguments.email)
-        show(f"Done: {set_field(store, contact.kind, [contact.id], field, arguments.value)}")
+        edit = contact.kind, [contact.id], field, arguments.value
+        label, outcome = with_outcome(set_field, store, *edit)
+    show(_TAKEN_OVER if outcome.step_id and not outcome.has_new_values else outcome.describe(label))
 
 
 def _field_named(name: str, fields: tuple[Field, ...]) -> Field:

@@ -61,3 +61,13 @@ changes = Table(
     Column("new", JSONB),
     Column("old_stamp", JSONB),
 )
+
+# What the undoing of an import took out, until it is redone. It is not synced, unlike the journal.
+undone_rows = Table(
+    "undone_rows",
+    metadata,
+    Column("undo_id", Uuid, primary_key=True),  # its change set
+    Column("table_name", Text, primary_key=True),
+    Column("row_id", Uuid, primary_key=True),
+    Column("content", JSONB, nullable=False),
+)

@@ -22,6 +22,7 @@ def tidy(store: Store) -> Iterator[int]:
     if before:
         for chore in (*shared, *_IN_EVERY_DATABASE, *_IN_EVERY_FOLDER):
             yield from chore(store, before)
+    yield from rows.drop_undone_imports(store, before)
     yield from files.trim_dossiers(store)
 
 

@@ -6,6 +6,8 @@ from datetime import datetime, timedelta
 from sqlalchemy import Table, delete, exists, func, select
 
 from crm_desktop.db.bulk import AnySelect
+from crm_desktop.db.locks import Lock
+from crm_desktop.db.tables import change_sets
 from crm_desktop.db.tables.agent import agent_visits
 from crm_desktop.db.tables.models import agent_spend, conversation_turns
 from crm_desktop.db.tables.people import redirects
@@ -14,6 +16,8 @@ from crm_desktop.domain.days import today
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.services.agent.stages import REVISIT_AFTER
 from crm_desktop.services.journal.relations import RECORD_TABLES
+from crm_desktop.services.journal.undo import is_overtaken
+from crm_desktop.services.journal.undone_rows import discard_kept_rows
 from crm_desktop.services.journal.writing import writing
 from crm_desktop.services.models.spending import DAYS_SHOWN
 from crm_desktop.services.store import Store
@@ -64,6 +68,14 @@ def drop_orphaned_turns(store: Store, before: datetime) -> Iterator[int]:
     old = delete(conversation_turns).where(turn.at < before, turn.record_id.is_not(None), *gone)
     with store.transaction() as connection:
         count = connection.execute(old).rowcount
+    yield count
+
+
+def drop_undone_imports(store: Store, before: datetime | None) -> Iterator[int]:
+    """What was kept to redo them, once it is old or another import has taken their place."""
+    is_spent = is_overtaken() | (change_sets.c.at < before) if before else is_overtaken()
+    with store.transaction(Lock.WRITE) as connection:
+        count = discard_kept_rows(connection, is_spent)
     yield count
 
 

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, text
 from crm_desktop.db.bulk import AnyRow
 from crm_desktop.db.tables import change_sets, metadata
 from crm_desktop.services.journal.change import Change
+from crm_desktop.services.journal.undone_rows import discard_kept_rows
 
 BLANK_LABEL = "Change a record that was since purged"
 
@@ -63,6 +64,7 @@ def blank_journal(
 ) -> None:
     """`values` are addresses and ids that nothing in the journal may hold, whoever's row it is."""
     connection = purge.connection
+    discard_kept_rows(connection)  # All: any message or note among them may tell of the records.
     taken = list(connection.execute(_WITH_VALUES, {"values": list(values)}))
     # A namesake is the same person, in a record whose making was undone.
     records = [*record_ids, *(entry.namesake for entry in taken if entry.namesake)]

@@ -1,6 +1,6 @@
 """A change set: the only writer of journalled tables."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -16,6 +16,7 @@ from crm_desktop.db.tables import change_sets, changes
 from crm_desktop.domain.ids import new_id
 from crm_desktop.domain.ownership import Actor, Stamp, stamp_of
 from crm_desktop.services.journal.relations import records_of, references_to
+from crm_desktop.services.journal.undone_rows import keep_rows
 
 Patches = Mapping[UUID, Mapping[str, Any]]
 
@@ -40,7 +41,22 @@ class Change:
     # The records whose derived values may be out of date, and the tables to announce.
     touched: defaultdict[Table, set[UUID]] = field(default_factory=lambda: defaultdict(set))
     tables: set[str] = field(default_factory=set)
+    keeps_deleted: bool = False  # in `undone_rows`, what the journal does not
     _entries: list[dict[str, Any]] = field(default_factory=list)
+    _written: set[UUID] = field(default_factory=set)  # shared with its siblings
+
+    @property
+    def is_journalled(self) -> bool:
+        """Whether it, or a sibling, has left a trace."""
+        return bool(self._written)
+
+    @property
+    def alters_values(self) -> bool:
+        """As against only taking over values that were there, or relying on them."""
+        return any(
+            entry["action"] != "rely" and ("new" not in entry or entry["old"] != entry["new"])
+            for entry in self._entries
+        )
 
     def follow_up(self, actor: Actor, label: str) -> "Change":
         """A change set by someone else in the same transaction, outside the undo history."""
@@ -82,6 +98,11 @@ class Change:
         copy_rows(self.connection, table, columns, (row + made for row in rows))
         self._journal("create", table, [row[0] for row in rows])
 
+    def note_created(self, table: Table, ids: list[UUID]) -> None:
+        """Journals rows that the caller inserted in SQL, with this change set as `created_in`."""
+        if ids:
+            self._journal("create", table, ids)
+
     def put(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
         """Creates the rows that are missing, and updates the others."""
         by_id = {row["id"]: row for row in rows}
@@ -113,6 +134,13 @@ class Change:
     def deleted(self, table: Table) -> list[dict[str, Any]]:
         """The rows that were deleted restorably, as they were."""
         return [entry["old"] for entry in self._logged("delete", table) if "old" in entry]
+
+    def row_counts(self, action: str) -> Counter[str]:
+        counts: Counter[str] = Counter()
+        for entry in self._entries:
+            if entry["action"] == action:
+                counts[entry["table_name"]] += len(entry["row_ids"])
+        return counts
 
     def update(self, table: Table, patches: Patches) -> set[UUID]:
         """Writes the fields whose owner yields to this actor. Returns the rows that changed."""
@@ -151,6 +179,8 @@ class Change:
                 self.delete(column.table, [row["id"] for row in rows], restorable=restorable)
             else:
                 self.overwrite(column.table, [(row, column.name, None, Stamp()) for row in rows])
+        if self.keeps_deleted and not restorable:
+            keep_rows(self.connection, self.id, table, ids)
         returned = [c for c in table.c if restorable or c.primary_key or c.foreign_keys]
         removal = delete(table).where(among(table.c.id, ids)).returning(*returned)
         removed = self.connection.execute(removal).mappings().all()
@@ -168,6 +198,7 @@ class Change:
         names = "id", "group_id", "actor", "device_id", "at", "label", "step", "reverts"
         self.connection.execute(insert(change_sets), {name: getattr(self, name) for name in names})
         copy_dicts(self.connection, changes, self._entries)
+        self._written.add(self.id)
 
     def _takes(self, held: Stamp, *, differs: bool) -> bool:
         """A person who enters the value that is there takes it over, so that it stays."""

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from functools import cached_property
+from itertools import chain
 from typing import Any
 from uuid import UUID
 
@@ -14,13 +15,17 @@ from crm_desktop.db.bulk import among, batches, existing
 from crm_desktop.db.tables import change_sets, changes, contacts, messages, metadata
 from crm_desktop.db.tables.activities import activity_guests
 from crm_desktop.domain.ownership import Actor, Stamp, stamp_of
+from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.agent.queue import queue_new_mail
 from crm_desktop.services.importing.shared_meetings import SharedMeetings
 from crm_desktop.services.journal.change import Change, version_of
 from crm_desktop.services.journal.relations import RECORD_TABLES, references_from, references_to
+from crm_desktop.services.journal.undone_rows import kept_rows
 from crm_desktop.services.mail.later import messages_to_remove, needed_by_later_mail
 from crm_desktop.services.mail.own import own_addresses_in
-from crm_desktop.services.mail.relink import relink_addresses, remove_messages
+from crm_desktop.services.mail.relink import relink_addresses, remove_messages, rethread
+from crm_desktop.services.records.elements import DOMAINS, EMAILS
+from crm_desktop.services.records.kinds import table_of
 
 _PARSERS: dict[type, Callable[[str], Any]] = {
     UUID: UUID,
@@ -31,15 +36,18 @@ _PARSERS: dict[type, Callable[[str], Any]] = {
 
 
 class Reversal:
-    def __init__(self, change: Change, group_id: UUID) -> None:
+    def __init__(self, change: Change, group_id: UUID, *, undid_import: bool = False) -> None:
         self._change = change
         self._connection = change.connection
         in_group = select(change_sets).where(change_sets.c.group_id == group_id)
         self._sets = self._connection.execute(in_group.order_by(change_sets.c.seq)).all()
         self._actors = {change_set.id: Actor(change_set.actor) for change_set in self._sets}
         self._set_ids = list(self._actors)
-        # An import is brought back by importing again, so the journal need not hold its rows.
-        self._restorable = self._sets[0].actor not in (Actor.MAIL, Actor.IMPORT)
+        self._undid_import = undid_import
+        # An import's rows are too many for the journal, which is synced and kept for good.
+        self._restorable = not (undid_import or self._sets[0].actor in (Actor.MAIL, Actor.IMPORT))
+        # Restored records, each with the one that has taken its address or domain meanwhile.
+        self.twins: dict[UUID, tuple[RecordKind, UUID]] = {}
         self._seqs = {change_set.id: change_set.seq for change_set in self._sets}
         is_import = self._sets[0].actor == Actor.IMPORT
         self._shared = SharedMeetings(self._connection, self._set_ids) if is_import else None
@@ -54,7 +62,8 @@ class Reversal:
         self._remove_created()
         # What the agent had yet to read, or read for a merged record, is read for them anew.
         queue_new_mail(self._connection, self._with_mail(self._change.created(contacts)))
-        relink_addresses(self._change, own_before ^ own_addresses_in(self._connection))
+        changed = own_before ^ own_addresses_in(self._connection)
+        relink_addresses(self._change, changed, self._change.created(messages))
 
     def _with_mail(self, contact_ids: list[UUID]) -> list[UUID]:
         rows = self._change.rows(contacts, contact_ids)
@@ -89,8 +98,27 @@ class Reversal:
 
     def _restore(self, table: Table) -> None:
         kept = (entry["old"] for entry in self._entries("delete", table) if entry["old"])
-        rows = {row["id"]: row for row in (_decode_row(table, old) for old in kept)}
-        if not rows:
+        self._put_back(table, [_decode_row(table, old) for old in kept])
+        if self._undid_import and ("delete", table.name) in self._done:
+            chunks = kept_rows(self._connection, self._set_ids[0], table)
+            if any(reference.target is table for reference in references_from(table)):
+                chunks = iter([list(chain.from_iterable(chunks))])  # They may point at each other.
+            for rows in chunks:
+                self._note_twins(table, rows)
+                self._put_back(table, rethread(self._connection, rows) if table is messages else rows)
+
+    def _note_twins(self, table: Table, rows: list[dict[str, Any]]) -> None:
+        for elements in (EMAILS, DOMAINS):
+            if table is elements.table and elements.is_exclusive:
+                returned = set(self._change.created(table_of(elements.kind)))
+                owners = elements.owners(self._connection, [row["value"] for row in rows])
+                for row in rows:
+                    was, now = row[elements.owner_column], owners.get(row["value"])
+                    if was in returned and now and now not in returned:
+                        self.twins[was] = elements.kind, now
+
+    def _put_back(self, table: Table, deleted: list[dict[str, Any]]) -> None:
+        if not (rows := {row["id"]: row for row in deleted}):
             return
         for row_id in existing(self._connection, table, rows):
             del rows[row_id]

@@ -1,19 +1,38 @@
-"""Undo and redo of what a person did on this device."""
+"""Undo and redo of what a person did on this device.
+
+A step is a group of change sets. Its place in the history is where it began, or was last redone,
+so an edit that is made while an import runs comes after the import.
+"""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 from uuid import UUID
 
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import ColumnElement, Connection, delete, exists, select, update
 
 from crm_desktop import CrmError
-from crm_desktop.db.bulk import AnyRow
+from crm_desktop.db.bulk import AnySelect
 from crm_desktop.db.locks import MAIL_AND_WRITE
 from crm_desktop.db.tables import change_sets, imports
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.services.journal.change import Change, Step
 from crm_desktop.services.journal.revert import Reversal
+from crm_desktop.services.journal.undone_rows import discard_kept_rows
 from crm_desktop.services.journal.writing import writing
+from crm_desktop.services.people.merging import merge_records
 from crm_desktop.services.store import Store
+
+_sets = change_sets.c
+
+
+class Target(NamedTuple):
+    """A step to undo, or an undo to take back."""
+
+    group_id: UUID
+    label: str
+    is_import: bool
+    reverts: UUID | None
+    seq: int
 
 
 @dataclass(frozen=True)
@@ -22,71 +41,134 @@ class UndoState:
 
     undo: str | None
     redo: str | None
-    undo_is_import: bool = False
 
 
 def undo_state(store: Store) -> UndoState:
     with store.transaction() as connection:
-        done = _latest(connection, store.device_id, Step.DO)
-        undone = _redoable(connection, store.device_id)
-    is_import = done is not None and done.actor != Actor.HUMAN
-    return UndoState(done.label if done else None, undone.label if undone else None, is_import)
+        targets = [find(connection, store.device_id, None) for find in (_undoable, _redoable)]
+    return UndoState(*(target.label if target else None for target in targets))
+
+
+def next_to_undo(store: Store, group_id: UUID | None = None) -> Target:
+    with store.transaction() as connection:
+        if target := _undoable(connection, store.device_id, group_id):
+            return target
+    gone = "That was undone already, or its record was purged."
+    raise CrmError(gone if group_id else "There is nothing to undo.")
+
+
+def next_to_redo(store: Store, group_id: UUID | None = None) -> Target:
+    with store.transaction() as connection:
+        if target := _redoable(connection, store.device_id, group_id):
+            return target
+    gone = "That was redone already, or a later change has taken its place."
+    raise CrmError(gone if group_id else "There is nothing to redo.")
 
 
 def undo(store: Store, group_id: UUID | None = None) -> str:
     """Takes back the last change or import, or the given one. Returns its label."""
     with writing(store, "", step=Step.UNDO, locks=MAIL_AND_WRITE) as change:
-        target = _latest(change.connection, store.device_id, Step.DO, group_id)
-        if target is None:
-            raise CrmError("There is nothing to undo.")
+        target = next_to_undo(store.within(change.connection), group_id)
+        change.keeps_deleted = target.is_import
+        is_last = target == _undoable(change.connection, store.device_id, None)
         _revert(change, target)
-        if target.actor != Actor.HUMAN:
+        if not (is_last or target.is_import or change.alters_values):
+            raise CrmError(f"“{target.label}” cannot be undone: a later change has replaced it.")
+        if target.is_import:
             # An unfinished import may have passed over messages that have now gone.
             change.connection.execute(delete(imports))
     return change.label
 
 
-def redo(store: Store) -> str:
-    """Brings back what was last undone. Returns its label."""
+def redo(store: Store, group_id: UUID | None = None) -> str:
+    """Brings back what was last undone, or what the given undo took back. Returns its label."""
     with writing(store, "", step=Step.REDO, locks=MAIL_AND_WRITE) as change:
-        target = _redoable(change.connection, store.device_id)
-        if target is None:
-            raise CrmError("There is nothing to redo.")
-        _revert(change, target)
+        target = next_to_redo(store.within(change.connection), group_id)
+        reversal = _revert(change, target)
         _mark(change.connection, target.reverts, reverted=False)
+        if target.is_import and target.reverts:
+            _merge_twins(change, reversal, target.reverts)
+            discard_kept_rows(change.connection, _sets.group_id == target.group_id)
     return change.label
 
 
-def _revert(change: Change, target: AnyRow) -> None:
+def is_overtaken() -> ColumnElement[bool]:
+    """For an undo's change set. An undone import outlasts later edits, until the next import."""
+    later = change_sets.alias("later")
+    return exists().where(
+        later.c.step == Step.DO,
+        ~later.c.reverted,
+        later.c.seq > _sets.seq,
+        later.c.device_id == _sets.device_id,
+        _begins_step(later.c.group_id, later.c.seq),
+        (later.c.actor != Actor.HUMAN) | ~_is_import(_sets.reverts),
+    )
+
+
+def _revert(change: Change, target: Target) -> Reversal:
     change.label, change.reverts = target.label, target.group_id
     change.tables.add(change_sets.name)
-    Reversal(change, target.group_id).run()
+    undid_import = target.is_import and target.reverts is not None
+    reversal = Reversal(change, target.group_id, undid_import=undid_import)
+    reversal.run()
     _mark(change.connection, target.group_id, reverted=True)
+    return reversal
 
 
-def _mark(connection: Connection, group_id: UUID, *, reverted: bool) -> None:
-    in_group = change_sets.c.group_id == group_id
+def _merge_twins(change: Change, reversal: Reversal, import_id: UUID) -> None:
+    """As importing again would. It goes with the import, so that an undo parts them again."""
+    merging = change.follow_up(Actor.IMPORT, change.label)
+    merging.group_id = import_id
+    for returned_id, (kind, present_id) in reversal.twins.items():
+        merge_records(merging, kind, present_id, returned_id)
+    merging.close()
+
+
+def _mark(connection: Connection, group_id: UUID | None, *, reverted: bool) -> None:
+    in_group = _sets.group_id == group_id
     connection.execute(update(change_sets).where(in_group).values(reverted=reverted))
 
 
-def _latest(
-    connection: Connection, device_id: UUID, step: Step, group_id: UUID | None = None
-) -> AnyRow | None:
-    query = select(change_sets).where(
-        change_sets.c.step == step, ~change_sets.c.reverted, change_sets.c.device_id == device_id
+def _undoable(connection: Connection, device_id: UUID, group_id: UUID | None) -> Target | None:
+    steps = _standing(device_id, Step.DO, _sets.group_id).where(
+        _begins_step(_sets.group_id, _sets.seq)
     )
     if group_id:
-        query = query.where(change_sets.c.group_id == group_id)
-    return connection.execute(query.order_by(change_sets.c.seq.desc()).limit(1)).first()
-
-
-def _redoable(connection: Connection, device_id: UUID) -> AnyRow | None:
-    """The last undo, unless it took back an import or something new was done after it."""
-    undone = _latest(connection, device_id, Step.UNDO)
-    if undone is None:
+        return _latest(connection, steps.where(_sets.group_id == group_id))
+    if (last := _latest(connection, steps)) is None:
         return None
-    done = change_sets.c.step == Step.DO
-    overtaken = done & (change_sets.c.seq > undone.seq) & (change_sets.c.device_id == device_id)
-    an_import = (change_sets.c.group_id == undone.reverts) & (change_sets.c.actor != Actor.HUMAN)
-    blocked = connection.scalar(select(change_sets.c.id).where(overtaken | an_import).limit(1))
-    return None if blocked else undone
+    redone, undone = change_sets.alias("redone"), change_sets.alias("undone")
+    redone_since = (
+        steps.join(undone, undone.c.reverts == _sets.group_id)
+        .join(redone, redone.c.reverts == undone.c.group_id)
+        .where(redone.c.step == Step.REDO, ~redone.c.reverted, redone.c.seq > last.seq)
+        .order_by(redone.c.seq.desc())
+    )
+    return _latest(connection, redone_since) or last
+
+
+def _redoable(connection: Connection, device_id: UUID, undo_id: UUID | None) -> Target | None:
+    undos = _standing(device_id, Step.UNDO, _sets.reverts).where(~is_overtaken())
+    return _latest(connection, undos.where(_sets.group_id == undo_id) if undo_id else undos)
+
+
+def _standing(device_id: UUID, step: Step, original: ColumnElement[UUID]) -> AnySelect:
+    columns = _sets.group_id, _sets.label, _is_import(original), _sets.reverts, _sets.seq
+    return select(*columns).where(_sets.step == step, ~_sets.reverted, _sets.device_id == device_id)
+
+
+def _latest(connection: Connection, query: AnySelect) -> Target | None:
+    row = connection.execute(query.order_by(_sets.seq.desc()).limit(1)).first()
+    return Target(*row) if row else None
+
+
+def _begins_step(group_id: ColumnElement[UUID], seq: ColumnElement[int]) -> ColumnElement[bool]:
+    part = change_sets.alias()
+    earlier = part.c.group_id == group_id, part.c.step == Step.DO, part.c.seq < seq
+    return ~exists().where(*earlier).correlate_except(part)
+
+
+def _is_import(group_id: ColumnElement[UUID]) -> ColumnElement[bool]:
+    part = change_sets.alias()
+    imported = part.c.group_id == group_id, part.c.step == Step.DO, part.c.actor != Actor.HUMAN
+    return exists().where(*imported).correlate_except(part)

@@ -11,6 +11,7 @@ from crm_desktop.domain.ownership import Actor
 from crm_desktop.services.agent.queue import queue_new_addresses
 from crm_desktop.services.facts.settle import settle
 from crm_desktop.services.journal.change import Change, Step
+from crm_desktop.services.journal.outcome import note_outcome
 from crm_desktop.services.people.removed_addresses import note_removed_addresses
 from crm_desktop.services.people.tombstones import lift_for_typed
 from crm_desktop.services.records.homes.custom import touch_holders
@@ -54,6 +55,7 @@ def writing(
         _draw_consequences(change.follow_up(Actor.AGENT, "Weigh the evidence"))
         if change.tables:
             announce(connection, *change.tables)
+    note_outcome(change)
 
 
 def _draw_consequences(change: Change) -> None:

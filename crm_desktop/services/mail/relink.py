@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
+from typing import Any
 from uuid import UUID
 
 from sqlalchemy import Connection, Text, cast, select, text
@@ -12,7 +13,8 @@ from crm_desktop.services.agent.queue import queue_new_mail
 from crm_desktop.services.journal.change import Change
 from crm_desktop.services.mail.correspondents import Tallied, recount
 from crm_desktop.services.mail.own import own_addresses_in
-from crm_desktop.services.mail.rows import PartyRow, envelope_of, parties_of
+from crm_desktop.services.mail.rows import MessageRow, PartyRow, envelope_of, parties_of
+from crm_desktop.services.mail.threads import join_threads
 from crm_desktop.services.records.elements import EMAILS
 
 _ENVELOPE = select(
@@ -45,9 +47,28 @@ def remove_messages(change: Change, message_ids: Iterable[UUID]) -> None:
         _recount(change, addresses)
 
 
-def relink_addresses(change: Change, changed: Collection[str]) -> dict[str, Tallied]:
-    """Reads stored mail anew, now that these addresses are, or no longer are, the founder's."""
-    if not changed:
+def rethread(connection: Connection, restored: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Messages that a redo puts back, in the threads of the mail that has come meanwhile."""
+    blank = MessageRow._make([None] * len(MessageRow._fields))
+    links = [
+        blank._replace(
+            thread_id=row["thread_id"].hex,
+            subthread_id=row["subthread_id"] and row["subthread_id"].hex,
+        )
+        for row in restored
+    ]
+    joined = zip(restored, join_threads(connection, links), strict=True)
+    return [row | {"thread_id": link.thread_id} for row, link in joined]
+
+
+def relink_addresses(
+    change: Change, changed: Collection[str], restored: Collection[UUID] = ()
+) -> dict[str, Tallied]:
+    """Reads stored mail anew, now that these addresses are, or no longer are, the founder's.
+
+    Restored messages have no links yet, and are read too.
+    """
+    if not (changed or restored):
         return {}
     connection = change.connection
     own = own_addresses_in(connection)
@@ -55,7 +76,7 @@ def relink_addresses(change: Change, changed: Collection[str]) -> dict[str, Tall
     with_any_tag = (re.escape(address).replace("@", r"(\+[^@]*)?@") for address in changed)
     affected = select(messages.c.id).where(everyone.regexp_match("|".join(with_any_tag)))
     addresses: set[str] = set()
-    for ids in batches(connection.scalars(affected).all()):
+    for ids in batches({*restored, *(connection.scalars(affected) if changed else ())}):
         addresses |= _unlink(connection, ids)
         rows = connection.execute(_ENVELOPE.where(among(messages.c.id, ids)))
         parties = [party for row in rows for party in parties_of(row.id.hex, envelope_of(row), own)]

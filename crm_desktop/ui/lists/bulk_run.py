@@ -5,6 +5,8 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from crm_desktop.services.records.bulk import BATCH, Work, work_apart
+from crm_desktop.services.journal.outcome import Outcome
+from crm_desktop.services.records.undoing import with_outcome_apart
 from crm_desktop.ui.kit import Dialog, label
 from crm_desktop.ui.session import Session
 from crm_desktop.ui.worker_job import WorkerJob
@@ -48,7 +50,7 @@ class BulkProgress(Dialog):
         self._steps: list[str] = []
         self._stop = self.add_cancel("Stop")
         location = session.store.location
-        self._job = WorkerJob(self, location.data_dir, work_apart, location, work)
+        self._job = WorkerJob(self, location.data_dir, with_outcome_apart, work_apart, location, work)
         self._job.progressed.connect(self._advance)
         self._job.done.connect(self._finish)
         self._job.failed.connect(self._fail)
@@ -68,7 +70,8 @@ class BulkProgress(Dialog):
             self._status.setText("Finishing…")
             self._stop.setEnabled(False)
 
-    def _finish(self, got_to_the_end: bool) -> None:
+    def _finish(self, result: tuple[bool, Outcome]) -> None:
+        got_to_the_end, self._session.last_outcome = result
         self.accept()
         if got_to_the_end:
             self._on_done(self._steps)

@@ -1,0 +1,12 @@
+from argparse import Namespace
+
+from crm_desktop.cli.console import show
+from crm_desktop.cli.opening import open_store
+from crm_desktop.services.journal.outcome import with_outcome
+from crm_desktop.services.journal.undo import redo
+
+
+def run(arguments: Namespace) -> None:
+    with open_store(arguments) as store:
+        label, outcome = with_outcome(redo, store)
+    show(outcome.describe_reversal("Redone", label))
