@@ -167,6 +167,9 @@ def _remote(commands: Any) -> None:
     parser.add_argument("where", choices=["here", "server"])
     parser = _command(commands, "sync", "sync", "pull and push once")
     parser.add_argument("--yes", action="store_true", help="agree to what stopped the last sync")
+    parser.add_argument(
+        "--keep", choices=["here", "hub"], help="after a restore, the side that is to stand"
+    )
 
 
 def _open(commands: Any) -> None:

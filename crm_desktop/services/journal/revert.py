@@ -6,17 +6,18 @@ from datetime import date, datetime
 from decimal import Decimal
 from functools import cached_property
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from sqlalchemy import Column, RowMapping, Table, func, select
 
 from crm_desktop.db.bulk import among, batches, existing
-from crm_desktop.db.tables import change_sets, changes, contacts, messages, metadata
+from crm_desktop.db.tables import change_sets, changes, contacts, evidence, messages, metadata
 from crm_desktop.db.tables.activities import activity_guests
 from crm_desktop.domain.ownership import Actor, Stamp, stamp_of
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.agent.queue import queue_new_mail
+from crm_desktop.services.facts.recording import store_evidence
 from crm_desktop.services.importing.shared_meetings import SharedMeetings
 from crm_desktop.services.journal.change import Change, version_of
 from crm_desktop.services.journal.relations import RECORD_TABLES, references_from, references_to
@@ -24,7 +25,7 @@ from crm_desktop.services.journal.undone_rows import kept_rows
 from crm_desktop.services.mail.later import messages_to_remove, needed_by_later_mail
 from crm_desktop.services.mail.own import own_addresses_in
 from crm_desktop.services.mail.relink import relink_addresses, remove_messages, rethread
-from crm_desktop.services.records.elements import DOMAINS, EMAILS
+from crm_desktop.services.records.elements import DOMAINS, EMAILS, ElementList
 from crm_desktop.services.records.kinds import table_of
 
 _PARSERS: dict[type, Callable[[str], Any]] = {
@@ -33,6 +34,12 @@ _PARSERS: dict[type, Callable[[str], Any]] = {
     date: date.fromisoformat,
     datetime: datetime.fromisoformat,
 }
+
+
+class Twin(NamedTuple):
+    kind: RecordKind
+    id: UUID
+    key: str  # the address or domain in common
 
 
 class Reversal:
@@ -47,7 +54,7 @@ class Reversal:
         # An import's rows are too many for the journal, which is synced and kept for good.
         self._restorable = not (undid_import or self._sets[0].actor in (Actor.MAIL, Actor.IMPORT))
         # Restored records, each with the one that has taken its address or domain meanwhile.
-        self.twins: dict[UUID, tuple[RecordKind, UUID]] = {}
+        self.twins: dict[UUID, Twin] = {}
         self._seqs = {change_set.id: change_set.seq for change_set in self._sets}
         is_import = self._sets[0].actor == Actor.IMPORT
         self._shared = SharedMeetings(self._connection, self._set_ids) if is_import else None
@@ -104,22 +111,36 @@ class Reversal:
             if any(reference.target is table for reference in references_from(table)):
                 chunks = iter([list(chain.from_iterable(chunks))])  # They may point at each other.
             for rows in chunks:
-                self._note_twins(table, rows)
-                self._put_back(table, rethread(self._connection, rows) if table is messages else rows)
+                self._put_back_imported(table, rows)
 
-    def _note_twins(self, table: Table, rows: list[dict[str, Any]]) -> None:
+    def _put_back_imported(self, table: Table, rows: list[dict[str, Any]]) -> None:
+        """Mail, addresses and evidence may have come meanwhile."""
+        if table is messages:
+            rows = rethread(self._connection, rows)
         for elements in (EMAILS, DOMAINS):
-            if table is elements.table and elements.is_exclusive:
-                returned = set(self._change.created(table_of(elements.kind)))
-                owners = elements.owners(self._connection, [row["value"] for row in rows])
-                for row in rows:
-                    was, now = row[elements.owner_column], owners.get(row["value"])
-                    if was in returned and now and now not in returned:
-                        self.twins[was] = elements.kind, now
+            if table is elements.table:
+                rows = self._beside_new_holders(elements, rows)
+        rows = self._put_back(table, rows)
+        if table is evidence:
+            store_evidence(self._change, rows)
 
-    def _put_back(self, table: Table, deleted: list[dict[str, Any]]) -> None:
+    def _beside_new_holders(
+        self, elements: ElementList, rows: list[dict[str, Any]]
+    ) -> list[dict[str, Any]]:
+        returned = set(self._change.created(table_of(elements.kind)))
+        holders = elements.holders(self._connection, [row["value"] for row in rows])
+        owner = elements.owner_column
+        rows = [row for row in rows if row[owner] not in holders.get(row["value"], ())]
+        for row in rows:
+            others = [each for each in holders.get(row["value"], ()) if each not in returned]
+            if others and row[owner] in returned:
+                self.twins[row[owner]] = Twin(elements.kind, others[0], row["value"])
+        return list(elements.with_free_ids(self._connection, rows))
+
+    def _put_back(self, table: Table, deleted: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        """Returns those that had a place to go back to."""
         if not (rows := {row["id"]: row for row in deleted}):
-            return
+            return []
         for row_id in existing(self._connection, table, rows):
             del rows[row_id]
         for column, target, is_part in references_from(table):
@@ -133,6 +154,7 @@ class Reversal:
                 else:
                     row[column.name] = None
         self._change.create(table, list(rows.values()))
+        return list(rows.values())
 
     def _revert_fields(self, table: Table) -> None:
         history: defaultdict[UUID, dict[str, tuple[RowMapping, RowMapping]]] = defaultdict(dict)
@@ -201,7 +223,8 @@ class Reversal:
         owners = [column.name for column, _, is_part in references_from(table) if is_part]
         for row in self._change.rows(table, ids):
             is_shared = self._shared and self._shared.is_held(table, row)
-            if is_shared or self._edited_since(row) or any(row[owner] in kept for owner in owners):
+            is_anothers = is_shared or row["created_in"] in self._typed_since
+            if is_anothers or self._edited_since(row) or any(row[owner] in kept for owner in owners):
                 yield row["id"]
         for column, _, is_part in references_to(table):
             query = select(column.table).where(among(column, ids))
@@ -227,6 +250,14 @@ class Reversal:
         stamps = map(Stamp.from_json, row["stamps"].values())
         typed_at = (stamp.at for stamp in stamps if stamp.owner is Actor.HUMAN and stamp.at)
         return any(at > self._sets[0].at or at in self._arrived_since for at in typed_at)
+
+    @cached_property
+    def _typed_since(self) -> set[UUID]:
+        """While an import was undone, a person may have made a row with the id of one of its own."""
+        if self._sets[0].actor not in (Actor.MAIL, Actor.IMPORT):
+            return set()
+        later = change_sets.c.actor == Actor.HUMAN, change_sets.c.seq > self._sets[0].seq
+        return set(self._connection.scalars(select(change_sets.c.id).where(*later)))
 
     @cached_property
     def _arrived_since(self) -> set[datetime]:

@@ -14,12 +14,15 @@ from crm_desktop import CrmError
 from crm_desktop.db.bulk import AnySelect
 from crm_desktop.db.locks import MAIL_AND_WRITE
 from crm_desktop.db.tables import change_sets, imports
+from crm_desktop.domain.identity import Likeness, compare_company_names, names_differ
 from crm_desktop.domain.ownership import Actor
+from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.journal.change import Change, Step
-from crm_desktop.services.journal.revert import Reversal
+from crm_desktop.services.journal.revert import Reversal, Twin
 from crm_desktop.services.journal.undone_rows import discard_kept_rows
 from crm_desktop.services.journal.writing import writing
 from crm_desktop.services.people.merging import merge_records
+from crm_desktop.services.records.kinds import table_of
 from crm_desktop.services.store import Store
 
 _sets = change_sets.c
@@ -119,9 +122,17 @@ def _merge_twins(change: Change, reversal: Reversal, import_id: UUID) -> None:
     """As importing again would. It goes with the import, so that an undo parts them again."""
     merging = change.follow_up(Actor.IMPORT, change.label)
     merging.group_id = import_id
-    for returned_id, (kind, present_id) in reversal.twins.items():
-        merge_records(merging, kind, present_id, returned_id)
+    for returned_id, twin in reversal.twins.items():
+        names = [row["name"] for row in change.rows(table_of(twin.kind), [twin.id, returned_id])]
+        if len(names) == 2 and not _differ(twin, *names):
+            merge_records(merging, twin.kind, twin.id, returned_id)
     merging.close()
+
+
+def _differ(twin: Twin, one: str, other: str) -> bool:
+    if twin.kind is RecordKind.CONTACT:
+        return names_differ(one, other, twin.key)
+    return compare_company_names(one, other) is Likeness.DIFFERENT
 
 
 def _mark(connection: Connection, group_id: UUID | None, *, reverted: bool) -> None:

@@ -90,6 +90,6 @@ def _unlink(connection: Connection, ids: list[UUID]) -> set[str]:
 
 
 def _recount(change: Change, addresses: set[str]) -> dict[str, Tallied]:
-    change.touched[contacts].update(EMAILS.owners(change.connection, addresses).values())
+    change.touched[contacts].update(EMAILS.holder_ids(change.connection, addresses))
     change.tables.update((contacts.name, messages.name))
     return recount(change.connection, addresses)
