@@ -66,7 +66,9 @@ class Undoing(QObject):
     def _offer_undo(self, label: str) -> None:
         outcome = self._session.last_outcome
         take_back = partial(self._revert, _UNDO, outcome.step_id)
-        self._toast.show_message(outcome.describe(label), "Undo" if outcome.step_id else "", take_back)
+        self._toast.show_message(
+            outcome.describe(label), "Undo" if outcome.step_id else "", take_back
+        )
 
     def _revert(self, direction: _Direction, step_id: UUID | None = None) -> None:
         def go_on(attempt: tuple[Target, bool]) -> None:

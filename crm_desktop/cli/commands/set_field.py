@@ -11,7 +11,9 @@ from crm_desktop.services.records.edits import contact_at, set_field
 from crm_desktop.services.records.schema import list_fields
 
 _ALIASES = {"emails": "email", "phones": "phone", "job title": "title"}
-_TAKEN_OVER = "Nothing changed: that was already so. It now counts as typed, so no import alters it."
+_TAKEN_OVER = (
+    "Nothing changed: that was already so. It now counts as typed, so no import alters it."
+)
 
 
 def run(arguments: Namespace) -> None:

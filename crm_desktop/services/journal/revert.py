@@ -224,7 +224,11 @@ class Reversal:
         for row in self._change.rows(table, ids):
             is_shared = self._shared and self._shared.is_held(table, row)
             is_anothers = is_shared or row["created_in"] in self._typed_since
-            if is_anothers or self._edited_since(row) or any(row[owner] in kept for owner in owners):
+            if (
+                is_anothers
+                or self._edited_since(row)
+                or any(row[owner] in kept for owner in owners)
+            ):
                 yield row["id"]
         for column, _, is_part in references_to(table):
             query = select(column.table).where(among(column, ids))
@@ -253,7 +257,7 @@ class Reversal:
 
     @cached_property
     def _typed_since(self) -> set[UUID]:
-        """While an import was undone, a person may have made a row with the id of one of its own."""
+        """While an import was undone, a person may have made a row with one of its ids."""
         if self._sets[0].actor not in (Actor.MAIL, Actor.IMPORT):
             return set()
         later = change_sets.c.actor == Actor.HUMAN, change_sets.c.seq > self._sets[0].seq

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from crm_desktop.services.records.bulk import BATCH, Work, work_apart
 from crm_desktop.services.journal.outcome import Outcome
+from crm_desktop.services.records.bulk import BATCH, Work, work_apart
 from crm_desktop.services.records.undoing import with_outcome_apart
 from crm_desktop.ui.kit import Dialog, label
 from crm_desktop.ui.session import Session
@@ -50,7 +50,9 @@ class BulkProgress(Dialog):
         self._steps: list[str] = []
         self._stop = self.add_cancel("Stop")
         location = session.store.location
-        self._job = WorkerJob(self, location.data_dir, with_outcome_apart, work_apart, location, work)
+        self._job = WorkerJob(
+            self, location.data_dir, with_outcome_apart, work_apart, location, work
+        )
         self._job.progressed.connect(self._advance)
         self._job.done.connect(self._finish)
         self._job.failed.connect(self._fail)
