@@ -45,6 +45,7 @@ class IncomingRecord:
     # Mention, and a deal has "stage_id" (a StatedStage), "amount" (a Decimal) and "currency".
     values: dict[str, Any] = field(default_factory=dict)
     custom: dict[CustomColumn, Any] = field(default_factory=dict)
+    labels: dict[str, str] = field(default_factory=dict)  # such as "home", by address or phone
     people: tuple[Mention, ...] = ()  # of a deal
     note: str | None = None
     as_of: datetime | None = None  # when its values were current, if the file says
@@ -77,6 +78,7 @@ class IncomingActivity:
     done: bool = False
     done_at: datetime | None = None
     about: tuple[Mention, ...] = ()
+    parent: str | None = None  # the source id of a record that it is about, of an unstated kind
     attendees: tuple[Attendee, ...] = ()
 
 
@@ -86,6 +88,14 @@ class IncomingRole(NamedTuple):
     where: str
     deal: Mention
     person: Mention
+
+
+class IncomingLink(NamedTuple):
+    """A row that only says which record a note or a task is about. Both are source ids."""
+
+    where: str
+    activity: str
+    parent: str
 
 
 class Rejected(NamedTuple):
@@ -103,4 +113,5 @@ class LeftOut(NamedTuple):
     values: int = 1
 
 
-Incoming = IncomingRecord | IncomingActivity | IncomingRole | Rejected | LeftOut
+Storable = IncomingRecord | IncomingActivity | IncomingRole | IncomingLink
+Incoming = Storable | Rejected | LeftOut

@@ -13,10 +13,9 @@ from crm_desktop import CrmError
 from crm_desktop.domain.incoming import (
     Incoming,
     IncomingActivity,
-    IncomingRecord,
-    IncomingRole,
     LeftOut,
     Rejected,
+    Storable,
 )
 from crm_desktop.intake.files import name_of
 from crm_desktop.intake.planning import Planned
@@ -134,9 +133,7 @@ class RecordImport:
                 self.report.partial_rows += is_partial
                 yield row
 
-    def _without_left_out(
-        self, items: Iterable[Incoming]
-    ) -> Iterator[IncomingRecord | IncomingActivity | IncomingRole | Rejected]:
+    def _without_left_out(self, items: Iterable[Incoming]) -> Iterator[Storable | Rejected]:
         for item in items:
             if isinstance(item, LeftOut):
                 self.report.leave_out(item)

@@ -39,6 +39,7 @@ def as_activity(
         all_day=said.get("all_day", False),
         location=said.get("location"),
         cancelled=said.get("cancelled", False),
+        parent=said.get("parent"),
         attendees=tuple(filter(None, map(read_guest, said.get("guests", ())))),
         about=tuple(dict.fromkeys(one for mentions in links.values() for one in mentions)),
     )

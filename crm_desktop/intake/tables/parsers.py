@@ -49,6 +49,7 @@ def parser_for(column: Column, target: FieldTarget | CustomTarget, system: Syste
 def _by_key(key: str, column: Column, system: System) -> Callable[[str], Any] | None:
     parsers: dict[str, Callable[[str], Any]] = {
         "id": partial(_source_id, system),
+        "parent": partial(_source_id, system),
         "tags": lambda tag: (
             None if re.fullmatch(system.system_tags, tag) else values.parse_line(tag)
         ),

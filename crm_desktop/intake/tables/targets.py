@@ -105,6 +105,7 @@ _ONLY_IN_FILES = {
         Field("all_day", "All day", FieldType.CHECKBOX),
         Field("location", "Location"),
         Field("cancelled", "Cancelled", FieldType.CHECKBOX),
+        Field("parent", "ID of the record that it is about"),
         Field("guests", "Guests", is_list=True),
         Field("remind_at", "Reminder", FieldType.INSTANT),
     ),
