@@ -1,5 +1,6 @@
 """Results go to stdout and progress to stderr. Text from mail never steers the terminal."""
 
+import io
 import re
 import signal
 import sys
@@ -10,7 +11,21 @@ from contextlib import contextmanager
 
 # A supervisor signals both the process and its group, which is one request.
 _SAME_REQUEST_SECONDS = 1
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_CONTROL = re.compile(r"(?!\r\n)[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+class _TerminalOutput(io.TextIOWrapper):
+    def write(self, text: str, /) -> int:
+        return super().write(_harmless(text))
+
+
+def prepare_stdout() -> None:
+    """Files and pipes get results as they are. A terminal gets no control characters."""
+    if not isinstance(sys.stdout, io.TextIOWrapper):
+        return
+    if sys.stdout.isatty():
+        sys.stdout = _TerminalOutput(sys.stdout.detach(), line_buffering=True)
+    sys.stdout.reconfigure(encoding="utf-8", errors="replace")
 
 
 def show(text: str) -> None:

@@ -1,6 +1,5 @@
 """The entry point: runs one command, and turns its failure into one plain message."""
 
-import io
 import logging
 import os
 import sys
@@ -9,7 +8,7 @@ from contextlib import nullcontext, suppress
 
 from crm_desktop import CrmError
 from crm_desktop.cli.arguments import parse_arguments
-from crm_desktop.cli.console import say
+from crm_desktop.cli.console import prepare_stdout, say
 from crm_desktop.cli.starting import load_command, server_starting
 from crm_desktop.system.logs import LOG_FOLDER, start_logging
 
@@ -20,8 +19,7 @@ _INTERRUPTED = 130
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = parse_arguments(argv)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    prepare_stdout()
     try:
         # The window says for itself what is wrong with the folder, where a person can see it.
         with suppress(CrmError) if arguments.module == "window" else nullcontext():

@@ -1,6 +1,7 @@
 """What an email address says about its owner: a person or a machine, and of which company."""
 
 import re
+import unicodedata
 from collections.abc import Container
 from contextlib import suppress
 from functools import cache, lru_cache
@@ -17,6 +18,11 @@ _LABEL = r"[^\x00-\x2c./:-@\[-^`{-\x7f]{1,63}"  # letters of any script, digits,
 _DOMAIN = re.compile(rf"(?:{_LABEL}\.)+(?!\d+$){_LABEL}")
 _ADDRESS = re.compile(rf'[^ @<>()\[\],;:"\\]+@{_DOMAIN.pattern}')
 _HOST_IN_URL = re.compile(r"(?:[a-z]+://)?(?:[^/@?#]*@)?(?:www\.(?=[^/]+\.))?([^/:?#]*)")
+# Each customer of these has a subdomain, until they bring a domain of their own.
+_TENANT = re.compile(
+    r"(?:^|\.)([^.]+)\.(?:mail\.)?(onmicrosoft\.(?:com|us|de)|partner\.onmschina\.cn)$"
+)
+_LOOKALIKE_SCRIPTS = {"LATIN", "CYRILLIC", "GREEK"}
 
 _NO_REPLY = re.compile(
     r"""
@@ -65,9 +71,44 @@ def normalise_address(text: str) -> str | None:
     if address.startswith("mailto:"):
         address = address.removeprefix("mailto:").partition("?")[0]
     address = address.rstrip(".")
+    if "xn--" in address or not address.isascii():
+        address = unicode_spelling(address)
     if len(address) <= MAX_ADDRESS and address.isprintable() and _ADDRESS.fullmatch(address):
         return address
     return None
+
+
+def unicode_spelling(address: str) -> str:
+    """The one spelling of an address or domain: "müller.example" for "xn--mller-kva.example".
+
+    A label that mixes alphabets which look alike stays in punycode, as it does in a browser.
+    """
+    mailbox, at, host = address.rpartition("@")
+    if len(host) > MAX_ADDRESS or (host.isascii() and "xn--" not in host):
+        return address
+    import idna
+
+    with suppress(UnicodeError):
+        labels = map(idna.ulabel, idna.uts46_remap(host, std3_rules=False).split("."))
+        host = ".".join(ascii_spelling(each) if _mixes_scripts(each) else each for each in labels)
+    return mailbox + at + host
+
+
+def ascii_spelling(address: str) -> str:
+    """An address or domain with its international labels in punycode, as servers want them."""
+    if address.isascii():
+        return address
+    mailbox, at, host = address.rpartition("@")
+    labels = (
+        label if label.isascii() else f"xn--{label.encode('punycode').decode()}"
+        for label in host.split(".")
+    )
+    return mailbox + at + ".".join(labels)
+
+
+def _mixes_scripts(label: str) -> bool:
+    scripts = {unicodedata.name(letter, "").partition(" ")[0] for letter in label}
+    return len(scripts & _LOOKALIKE_SCRIPTS) > 1
 
 
 def domain_of(address: str) -> str:
@@ -91,8 +132,8 @@ def company_domain(address: str) -> str | None:
 
 def normalise_domain(text: str) -> str | None:
     """The host that a typed domain, URL or address names, without "www."."""
-    match = _HOST_IN_URL.match(text.strip().lower())
-    host = match[1].rstrip(".") if match else ""
+    match = _HOST_IN_URL.match(text.strip().lower().replace("。", "."))
+    host = unicode_spelling(match[1].rstrip(".")) if match else ""
     if len(host) <= MAX_ADDRESS and host.isprintable() and _DOMAIN.fullmatch(host):
         return host
     return None
@@ -101,8 +142,7 @@ def normalise_domain(text: str) -> str | None:
 def company_name_from_domain(domain: str) -> str:
     """A guess to show until something better is known: "blue-fern.co.uk" gives "Blue Fern"."""
     label = (_registrable(domain) or domain).partition(".")[0]
-    with suppress(UnicodeError):
-        label = label.encode("ascii").decode("idna")
+    label = unicode_spelling(label)
     if len(label) <= 3 and not any(vowel in label[1:-1] for vowel in "aeiou"):
         return label.upper()
     return " ".join(word.capitalize() for word in re.split("[-_]+", label) if word) or domain
@@ -128,6 +168,10 @@ def _company_of_host(host: str) -> str | None:
 
 
 def _registrable(host: str) -> str | None:
+    if tenant := _TENANT.search(host):
+        return f"{tenant[1]}.{tenant[2]}"
+    if host.endswith(".invalid"):
+        return None
     return _public_suffixes().privatesuffix(host)
 
 

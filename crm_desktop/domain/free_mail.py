@@ -13,7 +13,11 @@ _ALSO_FREE = """
     sfr.fr bbox.fr neuf.fr numericable.fr sympatico.ca bell.net cogeco.ca centurylink.net
     suddenlink.net spectrum.net telia.com online.no walla.co.il hispeed.ch sunrise.ch a1.net
     aon.at vodafonemail.de unitybox.de kabelmail.de proximus.be eircom.net tpg.com.au
-    internode.on.net movistar.es telefonica.net fastwebnet.it
+    internode.on.net movistar.es telefonica.net fastwebnet.it myyahoo.com y7mail.com ymail.ne.jp
+    yahoo.ne.jp ybb.ne.jp flash.net pm.me proton.me protonmail.ch duck.com zohomail.com zohomail.eu
+    zohomail.in passmail.com passfwd.com windowslive.com passport.com onmicrosoft.com magenta.de
+    mein.gmx posteo.net posteo.eu mailo.com ik.me ikmail.com etik.com murena.io onmail.com
+    au.com rakumail.jp icloud.com.cn foxmail.com 139.com 189.cn aliyun.com internet.ru myaol.jp
 """
 # Listed as free mail, but whoever writes from there today works for that organisation.
 _EMPLOYERS = """
@@ -26,7 +30,9 @@ _WORLDWIDE = re.compile(r"(?:yahoo|hotmail|outlook|live|gmx|yandex|aol)\.(?:com?
 
 def is_free_mail(host: str, registrable_domain: str) -> bool:
     free = _free_domains()
-    return host in free or registrable_domain in free or bool(_WORLDWIDE.fullmatch(host))
+    return (
+        host in free or registrable_domain in free or bool(_WORLDWIDE.fullmatch(registrable_domain))
+    )
 
 
 @cache

@@ -1,13 +1,28 @@
 """A message as the CRM keeps it, whichever file or account it came from."""
 
 import re
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import NamedTuple
+
+UNDATED = datetime(1970, 1, 1, tzinfo=UTC)
+# Exchange turns the text that follows an attachment into a file with such a name.
+REST_OF_TEXT = re.compile(r"ATT\d{5}\.(?:txt|html?)")
 
 
 class Party(NamedTuple):
     address: str  # normalised
     name: str  # as the header spells it, decoded; may be empty
+
+
+class CopyHints(NamedTuple):
+    """What is not stored of a message, yet helps to find and repair a stored copy of it."""
+
+    other_dates: tuple[datetime, ...] = ()  # such as that of its receipt
+    is_date_guessed: bool = False
+    other_senders: tuple[str, ...] = ()  # if From has no address: the founder's
+    left_out: tuple[str, ...] = ()  # the recipients at domains that were left out
+    has_text_after_file: bool = False
+    is_head_only: bool = False
 
 
 class Mail(NamedTuple):
@@ -23,6 +38,7 @@ class Mail(NamedTuple):
     attachments: tuple[str, ...] = ()  # file names; their content is not kept
     auto_reply: bool = False
     dmarc_failed: bool = False
+    hints: CopyHints = CopyHints()
 
 
 _REPLY_PREFIX = re.compile(r"^(?:(?:re|aw|sv|res|rif|antw|odp|回复)\s?[:：]\s*)+", re.IGNORECASE)

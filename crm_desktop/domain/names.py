@@ -2,7 +2,9 @@
 
 import re
 from functools import lru_cache
+from itertools import accumulate
 
+from crm_desktop.domain.addresses import company_domain, is_role_address
 from crm_desktop.domain.text import fold, is_cjk, one_line, words
 from crm_desktop.domain.titles import names_a_role
 from crm_desktop.domain.transliteration import plain_spelling
@@ -11,6 +13,7 @@ from crm_desktop.domain.vocabulary.people import (
     ABBREVIATED_HONORIFICS,
     CREDENTIALS,
     DESK_WORDS,
+    GIVEN_NAMES,
     HONORIFICS,
     NICKNAMES,
     PARTICLES,
@@ -21,6 +24,7 @@ _ASIDE = re.compile(r"[(\[{<（][^)\]}>）]*[)\]}>）]?|(?<= )[\"“][^\"”]*[\
 _AFFILIATION = re.compile(
     r" (?:via|from|at|on behalf of|[-–—|@/•·]) .*|\|.*|/\w+/.*", re.IGNORECASE
 )
+_PARTS = re.compile(r"[|｜()（）\[\]【】•]|: | [-–—/·] ")
 _DECORATION = re.compile(r"[^\w\s.,'’&@+\-\u0300-\u036f\u0900-\u0e7f・·]")
 _PLAIN_NAME = re.compile(r"([A-Z][a-z]{1,20})(?: [A-Z][a-z]{1,20})?")
 _GENERATIONS = {"jr", "sr", "ii", "iii", "iv"}
@@ -35,7 +39,7 @@ def display_name(header_name: str, address: str) -> str | None:
     """The name in a From or To header, tidied; None if it says no more than the address."""
     if _is_tidy(header_name):
         return header_name
-    name = one_line(header_name[:_LONGEST_NAME]).strip("\"' ")
+    name = _persons_part(one_line(header_name[:_LONGEST_NAME]).strip("\"' "), address)
     if name == address.partition("@")[0] and not name.istitle():
         return None
     name = _AFFILIATION.sub("", one_line(_ASIDE.sub(" ", name)))
@@ -43,6 +47,19 @@ def display_name(header_name: str, address: str) -> str | None:
     if "@" in name or not any(letter.isalpha() for letter in name):
         return None
     return name
+
+
+def personal_name(header_name: str, address: str) -> str | None:
+    """As `display_name`, but None for "Acme Consulting" at ann@acme.example, who is Ann."""
+    name = display_name(header_name, address)
+    is_the_company = (
+        name is not None
+        and GIVEN_NAMES.intersection(words(address.partition("@")[0])[:1])
+        and not GIVEN_NAMES.intersection(words(name)[:1])
+        and _spells_domain(name, address)
+        and not _spells_mailbox(name, address)
+    )
+    return None if is_the_company else name
 
 
 def bare_name(name: str) -> str:
@@ -102,6 +119,35 @@ def name_parts(name: str) -> tuple[str, ...]:
     parts = words(display_name(name, "") or "")[:8]
     inner = {part for part in parts[1:-1] if part in PARTICLES}
     return tuple(plain_spelling(part) for part in parts if part not in inner | _GENERATIONS)
+
+
+def _persons_part(name: str, address: str) -> str:
+    """Of "Acme | Ann Lee" or "Acme (Ann Lee)", the part that the address shows to be the person."""
+    parts = [part for part in map(str.strip, _PARTS.split(name)) if part]
+    if len(parts) < 2 or not address or _spells_mailbox(parts[0], address):
+        return name
+    others = [part for part in parts[1:] if "@" not in part and not _spells_domain(part, address)]
+    person = next((part for part in others if _spells_mailbox(part, address)), None)
+    if person and not is_role_address(address):
+        return person
+    named = (part for part in others if GIVEN_NAMES.intersection(words(part)[:1]))
+    return next(named, name) if _spells_domain(parts[0], address) else name
+
+
+def _spells_mailbox(name: str, address: str) -> bool:
+    parts, mailbox = words(name), words(address.partition("@")[0].partition("+")[0])
+    whole = "".join(mailbox)
+    initials = "".join(part[0] for part in parts)
+    return (len(parts) > 1 and whole == initials) or any(
+        (len(part) > 2 and part in whole) or any(_is_same_name(part, each) for each in mailbox)
+        for part in parts
+    )
+
+
+def _spells_domain(name: str, address: str) -> bool:
+    """Whether the name's first words are the company's domain."""
+    label = "".join(words((company_domain(address) or "").partition(".")[0]))
+    return label in accumulate(words(name))
 
 
 def _is_tidy(name: str) -> bool:

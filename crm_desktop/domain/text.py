@@ -14,6 +14,18 @@ _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
 _WORD = re.compile(r"[\w\u0900-\u0963\u0966-\u0dff\u0e00-\u0e7f]+")
 FIRST_CJK = "\u3040"  # Kana, ideographs and Hangul all sort after this.
 _ASCII_WORDS = bytes(b if b > 127 or chr(b).isalnum() else ord(" ") for b in range(256)).lower()
+_ENCODED = re.compile(r"=\?[^?\s]{1,40}\?[BbQq]\?")
+# Vowel points, cantillation, hamza above or below a letter, and the tatweel that stretches a word.
+_OPTIONAL_MARKS = re.compile(
+    "[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7"
+    "\u0610-\u061a\u0640\u064b-\u065f\u0670\u06d6-\u06dc\u06df-\u06e8\u06ea-\u06ed]+"
+)
+ARABIC_OR_HEBREW = "[\u0591-\u06ff\ufb1d-\ufdff\ufe70-\ufefc]"
+_ARABIC_OR_HEBREW_RUN = re.compile(f"{ARABIC_OR_HEBREW}+")
+_NEEDS_MORE_THAN_WORDS = re.compile(f"[{_UNSPACED}{ARABIC_OR_HEBREW[1:]}")
+# Letters and digits that people type for one another, and what stands for each.
+LETTER_VARIANTS = "أإآٱؤئىیےةۀہکךםןףץ٠١٢٣٤٥٦٧٨٩۰۱۲۳۴۵۶۷۸۹", "ااااوييييهههكכמנפצ01234567890123456789"
+_PLAIN_VARIANTS = str.maketrans(*LETTER_VARIANTS) | str.maketrans({"װ": "וו", "ױ": "וי", "ײ": "יי"})
 
 
 def is_cjk(text: str) -> bool:
@@ -43,11 +55,23 @@ def words(text: str) -> list[str]:
     ]
 
 
+def without_variants(text: str) -> str:
+    """Arabic and Hebrew as they are searched. Names are compared with their variants kept."""
+    return text if text.isascii() else _ARABIC_OR_HEBREW_RUN.sub(_plain_run, text)
+
+
+def _plain_run(run: re.Match[str]) -> str:
+    bare = _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFKD", run[0]))
+    return bare.translate(_PLAIN_VARIANTS)
+
+
 def search_words(text: str) -> list[str]:
-    """As `words`, but scripts written without spaces are cut into overlapping pairs."""
+    """As `words`, without variants, and with unspaced scripts cut into overlapping pairs."""
     if text.isascii():
         return words(text)
-    return words(_UNSPACED_RUN.sub(_pairs, text))
+    if _NEEDS_MORE_THAN_WORDS.search(text):
+        text = _UNSPACED_RUN.sub(_pairs, without_variants(text))
+    return words(text)
 
 
 def _pairs(run: re.Match[str]) -> str:
@@ -68,6 +92,11 @@ def storable(text: str) -> str:
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
+def is_garbled(text: str) -> bool:
+    """Whether decoding went wrong: it left replacement marks, escapes or encoded words."""
+    return "\ufffd" in text or "\x1b" in text or ("=?" in text and bool(_ENCODED.search(text)))
+
+
 def one_line(text: str) -> str:
     """Text as a single-line field stores it."""
     return " ".join(storable(text).split())
@@ -76,7 +105,10 @@ def one_line(text: str) -> str:
 def excerpt(text: str, around: str = "", length: int = 140) -> str:
     """One line of a text, starting shortly before a folded word if it holds it."""
     line = one_line(text if around else text[: 8 * length])
-    start = max(0, fold(line).find(around) - length // 4)
+    start = fold(without_variants(line)).find(around)
+    for marks in _OPTIONAL_MARKS.finditer(line):  # which that position did not count
+        start += len(marks[0]) if marks.start() <= start else 0
+    start = max(0, start - length // 4)
     start = line.rfind(" ", 0, start) + 1
     shown = line[start : start + length]
     return f"{'…' if start else ''}{shown}{'…' if start + length < len(line) else ''}"

@@ -23,6 +23,7 @@ from crm_desktop.db.locks import Lock, hold_until_commit
 from crm_desktop.db.migrate import migrate
 from crm_desktop.db.priority import share_priority
 from crm_desktop.db.probing import keeping_plans
+from crm_desktop.db.tables.mail import pending_upgrades
 from crm_desktop.domain.ids import new_id
 from crm_desktop.services.backups.rotation import Occasion
 from crm_desktop.services.backups.shelf import Shelf
@@ -76,6 +77,7 @@ class Store:
             if not location.database_url:
                 share_priority(self._engine)
             despite_restarts(lambda: self._migrate(progress))
+            despite_restarts(lambda: self._finish_upgrade(progress))
             self._opened = opened.pop_all()
 
     @property
@@ -158,6 +160,15 @@ class Store:
     def _migrate(self, progress: Callable[[str], None]) -> None:
         with self.transaction() as connection:
             migrate(connection, progress, self._back_up_old_schema)
+
+    def _finish_upgrade(self, progress: Callable[[str], None]) -> None:
+        with self.transaction() as connection:
+            if not connection.scalar(select(pending_upgrades.c.name).limit(1)):
+                return
+        from crm_desktop.services.upgrades import finish_upgrade  # which needs this module
+
+        progress("Upgrading your data…")
+        finish_upgrade(self)
 
     def _back_up_old_schema(self, connection: Connection) -> None:
         self.shelf.take_precaution(Occasion.UPGRADE, connection, self.device_id, silent)

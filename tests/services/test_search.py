@@ -50,7 +50,8 @@ def test_mail_is_found_by_what_its_sender_wrote(store):
     body = "The café's 100% budget.\n東京で会議をします\n\n> quoted zebra\n"
     import_mail(store, [mail(ANN, ME, body, subject="Plans")])
     found = ["CAFE", "café's", "100%", "plans budg", "東京", "会議", "東京 会議", "budget & !"]
-    missed = ["zebra", "京都", "%", "':*", "\\"]
+    found += ["zebra"]  # which is quoted, and nowhere else
+    missed = ["京都", "%", "':*", "\\"]
     assert [text for text in found + missed if search_mail(store, text, 5)] == found
 
 

@@ -5,8 +5,9 @@ from email.parser import BytesHeaderParser
 from typing import Any
 
 from crm_desktop.connectors.imap.session import Items
+from crm_desktop.domain.mail import REST_OF_TEXT
 
-_MOST_TEXT_BYTES = 2 << 20
+_MOST_TEXT_BYTES = 48 << 20  # Text may hold pictures, and a signed message its attachments.
 _MOST_PARTS = 120
 _TEXT_DISPOSITION = 9  # its place in the BODYSTRUCTURE of a text part
 
@@ -49,6 +50,13 @@ def _children(structure: Any, section: str) -> Iterator[tuple[str, Any]]:
 
 def _is_text(part: Any) -> bool:
     kind = part[0].lower(), part[1].lower()
+    if kind[1].endswith(b"pkcs7-mime"):  # An opaque signature holds the text.
+        return b"enveloped-data" not in (part[2] or ())
+    if kind not in ((b"text", b"plain"), (b"text", b"html")):
+        return False
     disposition = part[_TEXT_DISPOSITION] if len(part) > _TEXT_DISPOSITION else None
-    is_attached = isinstance(disposition, tuple) and disposition[0].lower() == b"attachment"
-    return kind in ((b"text", b"plain"), (b"text", b"html")) and not is_attached
+    if not isinstance(disposition, tuple) or disposition[0].lower() != b"attachment":
+        return True
+    parameters = (*(part[2] or ()), *(disposition[1] or ()))
+    names = (each.decode("latin-1") for each in parameters if isinstance(each, bytes))
+    return any(map(REST_OF_TEXT.fullmatch, names))

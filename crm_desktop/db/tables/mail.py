@@ -28,6 +28,7 @@ messages = journalled(
     Index(
         "messages_subthread_idx", "subthread_id", postgresql_where=text("subthread_id IS NOT NULL")
     ),
+    Index("messages_unnamed_idx", "sender", postgresql_where=text("message_id = ''")),
     Index("messages_words_idx", "words", postgresql_using="gin"),
 )
 
@@ -56,6 +57,14 @@ correspondents = Table(
     Column("sent", Integer, nullable=False),
     Column("last_received_at", Instant),
     Column("last_sent_at", Instant),
+)
+
+# Work that a migration left for the app, with the last id that it has come to.
+pending_upgrades = Table(
+    "pending_upgrades",
+    metadata,
+    Column("name", Key, primary_key=True),
+    Column("reached", Uuid),
 )
 
 # How far each unfinished import has come on this device, written with the batch that it covers.

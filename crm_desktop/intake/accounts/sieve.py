@@ -70,7 +70,8 @@ class MailSieve:
                 case Skipped(reason):
                     load.skipped[reason] += 1
                 case Mail() as mail if mail.message_id:
-                    named[key] = prepare(mail, self._rules.own_addresses)
+                    head = mail._replace(hints=mail.hints._replace(is_head_only=True))
+                    named[key] = prepare(head, self._rules.own_addresses)
                 case _:  # Without a Message-ID, only its text tells whether it is known.
                     wanted.append(key)
         new = worth_downloading(self._store, list(named.values()))

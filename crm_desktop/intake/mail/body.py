@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
 
 from fast_mail_parser import ParseError
 
-from crm_desktop.domain.text import one_line, storable
+from crm_desktop.domain.mail import REST_OF_TEXT
+from crm_desktop.domain.text import is_garbled, one_line, storable
 from crm_desktop.intake.decoding import decode
 from crm_desktop.intake.mail import mime
 from crm_desktop.intake.mail.html_text import html_to_text
@@ -20,16 +23,25 @@ _STUB_LENGTH = 300
 _STUB = re.compile(
     r"html|browser|plain[- ]?text|text[- ](?:only|version)|(?:mail|your) (?:client|reader)"
 )
-_EMBEDDED_PICTURE = re.compile(rb";base64,[A-Za-z0-9+/=\r\n]+")
 _SEALS = ("pkcs7-signature", "pgp-signature", "pgp-encrypted")
 
 
-def read_content(headers: Headers, body: bytes) -> tuple[str, tuple[str, ...]]:
-    """The body as plain text, and the names of the attachments."""
+class Content(NamedTuple):
+    text: str
+    attachments: tuple[str, ...]
+    has_text_after_file: bool
+
+
+def read_content(headers: Headers, body: bytes) -> Content:
     try:
-        return _content(mime.parse(headers, body))
+        content = _content(mime.parse(headers, body))
+        if content.attachments and is_garbled("".join(content.attachments)):
+            names = _content(mime.salvage(headers, body)).attachments
+            if len(names) == len(content.attachments):
+                return content._replace(attachments=names)
     except ParseError:  # parts are decoded lazily, so this can come from anywhere in _content
         return _content(mime.salvage(headers, body))
+    return content
 
 
 def unflow(text: str, *, delete_space: bool) -> str:
@@ -48,9 +60,32 @@ def unflow(text: str, *, delete_space: bool) -> str:
     return "".join(lines)[1:]
 
 
-def _content(root: Part) -> tuple[str, tuple[str, ...]]:
+def _content(root: Part) -> Content:
+    root = _unwrapped(root)
     names = [one_line(name)[:MAX_FILE_NAME] for name in _file_names(root)]
-    return storable(_text(root)[:MAX_BODY]).lstrip("\n").rstrip(), tuple(names[:MAX_ATTACHMENTS])
+    text = storable(_text(root)[:MAX_BODY]).lstrip("\n").rstrip()
+    return Content(text, tuple(names[:MAX_ATTACHMENTS]), _has_text_after_file(root))
+
+
+def _unwrapped(part: Part) -> Part:
+    """A mailing list puts a signed message into a multipart, above its footer."""
+    first = part.children[0] if part.content_type == "multipart/mixed" and part.children else part
+    if first.content_type.endswith("pkcs7-mime") or (
+        first is part and part.filename == "smime.p7m"
+    ):
+        return mime.signed_content(first) or part
+    return part
+
+
+def _has_text_after_file(part: Part) -> bool:
+    if not (children := part.children):
+        return False
+    is_text = [child.content_type.startswith(("text/", "multipart/")) for child in children]
+    return (False, True) in pairwise(is_text) or any(map(_has_text_after_file, children))
+
+
+def _is_file(part: Part) -> bool:
+    return bool(name := part.filename) and not REST_OF_TEXT.fullmatch(name)
 
 
 def _text(part: Part) -> str:
@@ -61,9 +96,11 @@ def _text(part: Part) -> str:
     if kind == "multipart/related" and part.children:
         return _text(part.children[0])  # the others are its pictures and frames
     if kind.startswith("multipart/") and kind != "multipart/digest":
-        texts = (_text(child).strip("\n") for child in part.children if not child.filename)
+        texts = (_text(child).strip("\n") for child in part.children if not _is_file(child))
         return "\n\n".join(text for text in texts if text)
-    if kind in ("text/plain", "text/html") and part.disposition != "attachment":
+    if kind in ("text/plain", "text/html") and (
+        part.disposition != "attachment" or REST_OF_TEXT.fullmatch(part.filename)
+    ):
         return _leaf_text(part, kind)
     return ""
 
@@ -90,7 +127,7 @@ def _leaf_text(part: Part, kind: str) -> str:
     parameters = mime.text_parameters(part)
     content = part.content or b""
     if len(content) > _MAX_PART_BYTES:
-        content = _EMBEDDED_PICTURE.sub(b"", content)[:_MAX_PART_BYTES]
+        content = mime.EMBEDDED_PICTURE.sub(b"", content)[:_MAX_PART_BYTES]
     text = decode(content, parameters.get("charset", ""))
     if kind == "text/html":
         return html_to_text(storable(text))
@@ -104,7 +141,7 @@ def _leaf_text(part: Part, kind: str) -> str:
 
 def _file_names(part: Part) -> Iterator[str]:
     if name := part.filename:
-        if not _is_decoration(part):
+        if _is_file(part) and not _is_decoration(part):
             yield name
     elif part.content_type.startswith("multipart/"):
         for child in part.children:

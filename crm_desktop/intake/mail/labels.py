@@ -51,6 +51,8 @@ _NAMES = {
         com estrela, postvak in, gearchiveerd, geopend, ongelezen, met ster, belangrijk""",
 }
 _ROLES = {name.strip(): role for role, names in _NAMES.items() for name in names.split(",")}
+_INBOX_NAMES = {"inbox", "posteingang", "boîte de réception", "bandeja de entrada", "recibidos"}
+_INBOX_NAMES |= {"posta in arrivo", "caixa de entrada", "postvak in", "входящие", "受信トレイ"}
 _IMAP_PREFIX = re.compile(r"^(?:\[(?:gmail|google mail|imap)\]|inbox)[/.]")
 _LISTED_LABEL = re.compile(r'\s*(?:"((?:[^"\\]|\\.|"")*)"|([^,]+))')
 
@@ -65,6 +67,10 @@ def label_key(label: str) -> str:
 def role_of(label: str) -> Role | None:
     """What a built-in label means, in any of the usual languages; None for the founder's own."""
     return _ROLES.get(_IMAP_PREFIX.sub("", label_key(label)))
+
+
+def is_inbox(label: str) -> bool:
+    return label_key(label) in _INBOX_NAMES
 
 
 @lru_cache(maxsize=1024)

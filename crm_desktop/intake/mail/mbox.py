@@ -6,6 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from crm_desktop.intake.mail.oversize import MessageBuffer
+
 WINDOW = 1 << 18
 _LOOK_BEHIND = len(b"\n\r\n")
 _LOOK_AHEAD = 1024  # more than a separator and the header name after it
@@ -65,20 +67,19 @@ def split_mbox(file: IO[bytes], start: int, size: int, limit: int) -> Iterator[E
     newline = line_end(head := file.read(_LOOK_AHEAD))
     first = _FIRST_SEPARATOR.match(head.replace(newline, b"\n"))
     current = _Separator(0, first.end(), first[1] or b"") if first and start == 0 else None
-    held = bytearray()  # what earlier windows had of the current message
+    held = MessageBuffer(limit)  # what earlier windows had of the current message
     start = max(start, first.end() if first else 0)
     for position, offset, window in _windows(file, start, size, newline):
         stop = min(position + WINDOW, size)
         for following in _separators(window, offset, position, stop):
             if current:
                 rest = window[max(current.end, position) - offset : following.start - offset]
-                yield _entry(current, following.start, bytes(held) + rest, limit)
+                yield _entry(current, following.start, held.take(rest))
             current = following
-            held.clear()
-        if current and len(held) < limit:
-            held += window[max(current.end, position) - offset : stop - offset]
+        if current:
+            held.add(window[max(current.end, position) - offset : stop - offset])
     if current:
-        yield _entry(current, size, bytes(held), limit)
+        yield _entry(current, size, held.take())
 
 
 def _windows(
@@ -99,8 +100,8 @@ def _separators(window: bytes, offset: int, start: int, stop: int) -> Iterator[_
             yield _Separator(line_start, offset + line.end() + 1, line[1] or line[2] or b"")
 
 
-def _entry(separator: _Separator, end: int, data: bytes, limit: int) -> Entry:
-    return Entry(separator.start, end, separator.date.decode(), _as_sent(data[:limit]))
+def _entry(separator: _Separator, end: int, data: bytes) -> Entry:
+    return Entry(separator.start, end, separator.date.decode(), _as_sent(data))
 
 
 def _as_sent(data: bytes) -> bytes:

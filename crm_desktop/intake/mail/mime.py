@@ -3,6 +3,9 @@
 import email
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from email.errors import HeaderParseError
+from email.header import decode_header
 from email.message import Message
 from functools import lru_cache
 from itertools import islice
@@ -10,7 +13,9 @@ from typing import NamedTuple, Protocol
 
 from fast_mail_parser import parse_email_tree
 
+from crm_desktop.domain.text import is_garbled
 from crm_desktop.intake.decoding import decode
+from crm_desktop.intake.mail.oversize import without_attachments
 
 MAX_HEAD_BYTES = 1 << 18
 _MAX_SALVAGE_BYTES = 2 << 20
@@ -23,6 +28,16 @@ _QUOTED_PRINTABLE = re.compile(rb": *quoted-printable", re.IGNORECASE)
 _CHARSET = re.compile(rb"""charset\s*=\s*["']?(?!utf)([\w:.-]+)""", re.IGNORECASE)
 _PARAMETER = re.compile(r""";\s*(charset|format|delsp)\s*=\s*["']?([\w:.-]+)""")
 _NOT_A_HEADER = re.compile(rb"^(?![!-9;-~]+[ \t]*:|[ \t]).+\n", re.MULTILINE)
+_ENCODED_WORD = r"=\?[^?\s]{1,40}\?[bq]\?[^?\n]{0,2000}\?="
+_ENCODED_WORDS = re.compile(rf"{_ENCODED_WORD}(?:\s*{_ENCODED_WORD}){{0,100}}", re.IGNORECASE)
+_LANGUAGE = re.compile(r"(=\?[\w-]+)\*[\w-]*(?=\?)")
+_SHOWN_HEADER = re.compile(
+    rb"^(subject|from|sender|to|cc|bcc|x-gmail-labels)[ \t]*:(.*(?:\n[ \t].*)*)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_ISO_2022 = re.compile(rb"=\?(?i:iso-2022)")
+_SHOWN_NAMES = ("subject", "from", "to", "cc", "bcc", "x-gmail-labels")
+EMBEDDED_PICTURE = re.compile(rb";base64,[A-Za-z0-9+/=\r\n]+")
 
 Headers = dict[str, str]  # the topmost value of each header, by its name in lower case
 
@@ -61,7 +76,32 @@ def read_headers(head: bytes) -> Headers:
     if root.encoded_size or root.children:
         # The parser took a stray line, such as a badly folded subject, for the start of the body.
         root = parse_email_tree(_NOT_A_HEADER.sub(b"", head), mode="metadata")
-    return {name.lower(): values[0] for name, values in reversed(root.headers.items())}
+    headers = {name.lower(): values[0] for name, values in reversed(root.headers.items())}
+    if (b"=?" in head or b"\x1b" in head) and _needs_decoding_again(headers, head):
+        for name, value in reversed(_SHOWN_HEADER.findall(head)):
+            headers[name.decode().lower()] = decode_words(" ".join(decode(value).split()))
+    return headers
+
+
+def _needs_decoding_again(headers: Headers, head: bytes) -> bool:
+    """The fast parser decodes each word alone, and so breaks a character that spans two."""
+    shown = "".join([headers.get(name, "") for name in _SHOWN_NAMES])
+    return is_garbled(shown) or bool(_ISO_2022.search(head))
+
+
+def decode_words(text: str) -> str:
+    """Decodes RFC 2047's encoded words, joining neighbours first."""
+    return _ENCODED_WORDS.sub(_decode_run, text)
+
+
+def _decode_run(run: re.Match[str]) -> str:
+    with suppress(HeaderParseError, UnicodeError):
+        pieces = decode_header(_LANGUAGE.sub(r"\1", run[0]))
+        return "".join(
+            decode(piece, charset or "") if isinstance(piece, bytes) else piece
+            for piece, charset in pieces
+        )
+    return run[0]
 
 
 def parse(headers: Headers, body: bytes) -> Part:
@@ -91,6 +131,21 @@ def _as_entity(headers: Headers, body: bytes) -> bytes:
     return f"MIME-Version: 1.0\n{''.join(lines)}\n".encode() + body
 
 
+def signed_content(part: Part) -> Part | None:
+    """What an opaque S/MIME signature wraps. None if the part is encrypted or damaged."""
+    from asn1crypto.cms import ContentInfo  # type: ignore[import-untyped]
+
+    try:
+        signed = ContentInfo.load(part.content or b"")["content"]
+        entity = signed["encap_content_info"]["content"].native
+    except (ValueError, TypeError, KeyError):
+        return None
+    if not isinstance(entity, bytes):
+        return None
+    head, body = split(b"MIME-Version: 1.0\n" + entity)
+    return parse(read_headers(head), body)
+
+
 def text_parameters(part: Part) -> dict[str, str]:
     """The charset and format that a part's Content-Type gives."""
     for name, values in part.headers.items():
@@ -116,6 +171,8 @@ class _SalvagedPart(NamedTuple):
 
 def salvage(headers: Headers, body: bytes) -> Part:
     """The tree of a damaged message, from the standard library's slow but forgiving parser."""
+    if len(body) > _MAX_SALVAGE_BYTES:
+        body = EMBEDDED_PICTURE.sub(b"", without_attachments(b"\n" + body)[1:])
     entity = _as_entity(headers, body[:_MAX_SALVAGE_BYTES])
     return _salvage_part(email.message_from_bytes(entity))
 
@@ -127,7 +184,7 @@ def _salvage_part(message: Message) -> Part:
     return _SalvagedPart(
         "text/plain" if lost_its_boundary else message.get_content_type(),
         {"content-type": [str(message.get("content-type", ""))]},
-        message.get_filename(""),
+        decode_words(message.get_filename("")),
         message.get("content-id"),
         message.get_content_disposition(),
         content if isinstance(content, bytes) else None,

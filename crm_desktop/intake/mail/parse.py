@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from crm_desktop.domain.addresses import is_no_reply
-from crm_desktop.domain.mail import Mail, Party
+from crm_desktop.domain.mail import CopyHints, Mail, Party
 from crm_desktop.domain.text import one_line
 from crm_desktop.intake.mail import dates, triage
 from crm_desktop.intake.mail.body import read_content
@@ -13,6 +13,7 @@ from crm_desktop.intake.mail.mime import Headers, read_headers, split
 from crm_desktop.intake.mail.parties import parties, sender_of
 from crm_desktop.intake.mail.raw import RawMessage
 from crm_desktop.intake.mail.rules import Rules
+from crm_desktop.intake.mail.senders import sender_without_address
 
 MAX_SUBJECT = 1000
 MAX_MESSAGE_ID = 500
@@ -45,24 +46,33 @@ def read_message(raw: RawMessage, rules: Rules) -> Mail | Skipped | Unreadable:
 def _read(raw: RawMessage, rules: Rules) -> Mail | Skipped | Unreadable:
     head, content = split(raw.data)
     headers = read_headers(head)
-    if reason := _filed_away(triage.labels_of(raw, headers), rules):
+    labels = triage.labels_of(raw, headers)
+    if reason := _filed_away(labels, rules):
         return Skipped(reason)
     if triage.is_report(headers):
         return Skipped("automatic mail")
-    sender = sender_of(headers, head)
+    stated_sender = sender_of(headers, head)
+    sender = stated_sender or sender_without_address(headers, labels, rules)
     if sender is None:
         return Unreadable("it has no sender address" if headers else "it has no mail headers")
     auto_reply = triage.is_auto_reply(headers)
     if reason := _impersonal(headers, sender, auto_reply, rules):
         return Skipped(reason)
-    sent_at = dates.sent_at(headers, raw.filed_at)
+    is_own = rules.is_own(sender.address)
+    sent_at, other_dates, is_guess = dates.dating(headers, raw.filed_at, is_own=is_own)
     if rules.since and sent_at.date() < rules.since:
         return Skipped("before the start date")
-    recipients = _recipients(headers, sender, rules)
+    addressed = [parties(headers[name]) if name in headers else () for name in ("to", "cc", "bcc")]
+    recipients = _recipients(addressed, sender, rules)
     if recipients is None:
         return Skipped("domain left out")
     to, cc, bcc = recipients
-    body, attachments = read_content(headers, content)
+    body, attachments, has_text_after_file = read_content(headers, content)
+    other_senders = tuple(rules.own_addresses) if is_own and not stated_sender else ()
+    left_out: tuple[str, ...] = ()
+    if recipients != addressed:
+        everyone = (party.address for field in addressed for party in field)
+        left_out = tuple(filter(rules.leaves_out_address, everyone))
     return Mail(
         message_id=_message_id(headers.get("message-id", "")),
         root_id=_first_id(headers.get("references", ""))
@@ -77,6 +87,7 @@ def _read(raw: RawMessage, rules: Rules) -> Mail | Skipped | Unreadable:
         attachments=attachments,
         auto_reply=auto_reply,
         dmarc_failed=triage.failed_dmarc(headers),
+        hints=CopyHints(other_dates, is_guess, other_senders, left_out, has_text_after_file),
     )
 
 
@@ -107,9 +118,10 @@ def _answers_founder(headers: Headers, auto_reply: bool, rules: Rules) -> bool:
     return is_reply and any(rules.is_own(party.address) for party in addressed)
 
 
-def _recipients(headers: Headers, sender: Party, rules: Rules) -> list[tuple[Party, ...]] | None:
+def _recipients(
+    fields: list[tuple[Party, ...]], sender: Party, rules: Rules
+) -> list[tuple[Party, ...]] | None:
     """To, Cc and Bcc without the domains left out; None if the whole message is left out."""
-    fields = [parties(headers[name]) if name in headers else () for name in ("to", "cc", "bcc")]
     if not rules.without_domains:
         return fields
     if rules.leaves_out_address(sender.address):

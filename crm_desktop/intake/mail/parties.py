@@ -37,7 +37,7 @@ def sender_of(headers: Headers, head: bytes) -> Party | None:
         # Once decoded, a display name can pose as an address. The undecoded header tells.
         true = parse_email(head, mode="metadata").from_
         if true and (address := normalise_address(true.address)):
-            return Party(address, _tidy_name(true.display_name or ""))
+            return Party(address, tidy_name(true.display_name or ""))
     found = found or parties(headers.get("sender", ""))
     return found[0] if found else None
 
@@ -65,13 +65,13 @@ def _entry_parties(entry: str, surname: str) -> list[Party]:
         name, addresses = comment[0][1:-1] if comment else "", _GROUP_NAME.sub("", entry)
     if "(" in addresses:
         addresses = _COMMENTS.sub("", addresses)
-    name = _tidy_name(_GROUP_NAME.sub("", name) if ":" in name else name)
+    name = tidy_name(_GROUP_NAME.sub("", name) if ":" in name else name)
     return [
         Party(address, name) for address in map(normalise_address, addresses.split()) if address
     ]
 
 
-def _tidy_name(name: str) -> str:
+def tidy_name(name: str) -> str:
     name = name.strip()
     if name.startswith('"') and name.endswith('"'):
         name = _ESCAPE.sub(r"\1", name[1:-1]) if "\\" in name else name[1:-1]

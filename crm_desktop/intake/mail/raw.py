@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-# Text comes before attachments, so a larger message loses at most its last files' names.
-MAX_MESSAGE_BYTES = 16 << 20
+# Attachments do not count, since a large message's are emptied as it is read.
+MAX_MESSAGE_BYTES = 48 << 20
 
 
 class RawMessage(NamedTuple):

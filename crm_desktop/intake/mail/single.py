@@ -47,5 +47,7 @@ def _unwrap(content: bytes) -> tuple[bytes, bytes]:
     content = content[separator_length(content) :].removeprefix(codecs.BOM_UTF8).lstrip()
     if length := _EMLX_LENGTH.match(content):
         end = length.end() + int(length[1])
+        if end > len(content) and (plist := content.rfind(b"<?xml")) > 0:
+            end = plist  # Its attachments were emptied.
         return content[length.end() : end], content[end:]
     return content, b""

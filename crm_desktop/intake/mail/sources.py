@@ -11,7 +11,15 @@ from crm_desktop import CrmError
 from crm_desktop.intake.files import Member, unpacking
 from crm_desktop.intake.mail import folders
 from crm_desktop.intake.mail.folders import MailFile
-from crm_desktop.intake.mail.mbox import Line, LineFinder, line_end, separator_length, split_mbox
+from crm_desktop.intake.mail.mbox import (
+    WINDOW,
+    Line,
+    LineFinder,
+    line_end,
+    separator_length,
+    split_mbox,
+)
+from crm_desktop.intake.mail.oversize import MessageBuffer
 from crm_desktop.intake.mail.raw import MAX_MESSAGE_BYTES, RawMessage
 from crm_desktop.intake.mail.single import looks_like_message, single_message
 
@@ -126,9 +134,16 @@ def _read_stream(
     elif _is_empty_mbox(file.path, head):
         return
     elif file.should_be_mail or looks_like_message(head):
-        unread = min(file.size, limit) - len(head)
-        content = head + stream.read(unread) if unread > 0 else head
+        content = head if file.size <= len(head) else _read_on(stream, head, limit)
         yield single_message(file, content, base + _span(file))
+
+
+def _read_on(stream: IO[bytes], head: bytes, limit: int) -> bytes:
+    held = MessageBuffer(limit)
+    held.add(head)
+    while not held.is_full and (piece := stream.read(WINDOW)):
+        held.add(piece)
+    return held.take()
 
 
 def _read_mbox(

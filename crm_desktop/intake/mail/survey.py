@@ -10,6 +10,7 @@ from datetime import date
 from fast_mail_parser import ParseError
 
 from crm_desktop.domain.addresses import company_domain, domain_of, is_no_reply
+from crm_desktop.domain.mail import UNDATED
 from crm_desktop.intake.mail import dates, triage
 from crm_desktop.intake.mail.labels import Role, role_of
 from crm_desktop.intake.mail.mime import read_headers, split
@@ -98,7 +99,7 @@ class _Findings:
         recipients = parties(headers.get("to", "")) + parties(headers.get("cc", ""))
         self._owners.add(sender, recipients, parties(headers.get("delivered-to", "")), sent=sent)
         self._domains.add({domain_of(party.address) for party in (sender, *recipients)})
-        if (instant := dates.sent_at(headers, raw.filed_at)) != dates.UNDATED:
+        if (instant := dates.dating(headers, raw.filed_at).sent_at) != UNDATED:
             day = instant.date()
             self._first, self._last = min(self._first or day, day), max(self._last or day, day)
 

@@ -57,7 +57,7 @@ def is_report(headers: Headers) -> bool:
     return (
         "x-failed-recipients" in headers
         or headers.get("content-type", "")[:16].lower() == "multipart/report"
-        or headers.get("from", "").lstrip('"<')[:13].lower() == "mailer-daemon"
+        or headers.get("from", "").lstrip('"<')[:14].lower() == "mailer-daemon@"
     )
 
 

@@ -9,11 +9,11 @@ from sqlalchemy import Connection, delete, select
 
 from crm_desktop.db.bulk import among, batches, copy_rows
 from crm_desktop.db.tables import correspondents, message_parties
-from crm_desktop.domain.names import display_name
+from crm_desktop.domain.names import personal_name
 from crm_desktop.services.mail.rows import PartyRow, Role
 
 _MOST_SENDER_NAMES = 8
-_display_name = lru_cache(maxsize=20_000)(display_name)
+_personal_name = lru_cache(maxsize=20_000)(personal_name)
 
 
 @dataclass(slots=True)
@@ -37,7 +37,7 @@ class Tally:
             self.received += 1
             if party.role == Role.SENDER:
                 self.last_received_at = max(self.last_received_at or at, at)
-        if party.name and (name := _display_name(party.name, self.address)):
+        if party.name and (name := _personal_name(party.name, self.address)):
             self._consider(name, party.role != Role.WRITTEN_TO, at)
 
     def _consider(self, name: str, is_own: bool, at: datetime) -> None:

@@ -1,5 +1,6 @@
 """A message as the rows that store it. This needs no database, so it runs beside one."""
 
+import json
 from collections.abc import Set
 from datetime import datetime
 from enum import StrEnum
@@ -7,16 +8,19 @@ from typing import NamedTuple
 
 from crm_desktop.db.bulk import AnyRow
 from crm_desktop.db.engine import to_json
-from crm_desktop.domain.addresses import is_among
+from crm_desktop.domain.addresses import ascii_spelling, is_among
 from crm_desktop.domain.ids import derived_hex
-from crm_desktop.domain.mail import Mail, Party
-from crm_desktop.domain.quoting import own_text
+from crm_desktop.domain.mail import CopyHints, Mail, Party
+from crm_desktop.domain.quoting import own_spans
 from crm_desktop.domain.text import search_words
 
 # Writing to more people than this at once is an announcement, and makes none of them a contact.
 MOST_PERSONAL_RECIPIENTS = 15
 # Postgres refuses far longer words; these are links and encoded data, which no one searches for.
 _LONGEST_WORD = 64
+# Before a word that a message only quotes or forwards.
+QUOTED = "~"
+_MOST_QUOTED_WORDS = 30_000
 
 
 class Role(StrEnum):
@@ -55,6 +59,7 @@ class MessageRow(NamedTuple):
 class PreparedMail(NamedTuple):
     message: MessageRow
     parties: list[PartyRow]
+    hints: CopyHints = CopyHints()
 
 
 def prepare(mail: Mail, own: Set[str]) -> PreparedMail:
@@ -75,9 +80,9 @@ def prepare(mail: Mail, own: Set[str]) -> PreparedMail:
         mail.dmarc_failed,
         derived_hex("thread", mail.root_id) if is_reply else its_thread,
         its_thread if is_reply else None,
-        _searchable(mail),
+        searchable(mail.subject, mail.body),
     )
-    return PreparedMail(message, parties_of(identity, mail, own))
+    return PreparedMail(message, parties_of(identity, mail, own), mail.hints)
 
 
 def parties_of(message_id: str, mail: Mail, own: Set[str]) -> list[PartyRow]:
@@ -97,24 +102,49 @@ def parties_of(message_id: str, mail: Mail, own: Set[str]) -> list[PartyRow]:
     return parties
 
 
-def envelope_of(row: AnyRow) -> Mail:
+def envelope_of(row: AnyRow | MessageRow) -> Mail:
     """A stored message, without its text."""
     to, cc, bcc = (tuple(Party(*party) for party in group) for group in row.recipients)
     sender = Party(row.sender, row.sender_name)
     return Mail("", "", row.sent_at, sender, to, cc, bcc, "", "", auto_reply=row.auto_reply)
 
 
-def _searchable(mail: Mail) -> str:
+def prepare_again(row: MessageRow, own: Set[str]) -> PreparedMail:
+    """A stored message as if it came in anew, under the id that it has."""
+    envelope = envelope_of(row._replace(recipients=json.loads(row.recipients)))
+    row = row._replace(words=row.words or searchable(row.subject, row.body))
+    return PreparedMail(row, parties_of(row.id, envelope, own))
+
+
+def searchable(subject: str, body: str) -> str:
     """A tsvector's text. Postgres drops the repeats, for less than that costs here."""
-    found = search_words(f"{mail.subject}\n{own_text(mail.body)}")
-    if max(map(len, found), default=0) > _LONGEST_WORD:
-        found = [word for word in found if len(word) <= _LONGEST_WORD]
-    return " ".join(found)
+    own, quoted, position = [subject], [], 0
+    for start, end in own_spans(body):
+        own.append(body[start:end])
+        quoted.append(body[position:start])
+        position = end
+    found = _indexed(search_words("\n".join(own)))
+    rest = "\n".join([*quoted, body[position:]])
+    if rest.isspace() or not rest:
+        return " ".join(found)
+    only_quoted = _indexed(list(set(search_words(rest)).difference(found)))
+    return f" {QUOTED}".join([" ".join(found), *only_quoted[:_MOST_QUOTED_WORDS]])
+
+
+def named_id(message_id: str, sender: str) -> str:
+    """The id of the first message that has these two."""
+    return derived_hex("message", message_id, ascii_spelling(sender))
+
+
+def _indexed(words: list[str]) -> list[str]:
+    if max(map(len, words), default=0) > _LONGEST_WORD:
+        return [word for word in words if len(word) <= _LONGEST_WORD]
+    return words
 
 
 def _identity(mail: Mail) -> str:
     if mail.message_id:
-        return derived_hex("message", mail.message_id, mail.sender.address)
+        return named_id(mail.message_id, mail.sender.address)
     recipients = sorted(party.address for party in mail.to + mail.cc)
     opening = " ".join(mail.body[:2000].split())[:500]
     when = mail.sent_at.timestamp()

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Text, delete, select, text
 from crm_desktop.db.bulk import among, array_text, batches, copy_rows
 from crm_desktop.db.tables import companies, search_entries
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.domain.text import words
+from crm_desktop.domain.text import without_variants, words
 from crm_desktop.services.journal.change import Change
 from crm_desktop.services.records.kinds import table_of
 from crm_desktop.services.search.terms import LONGEST_FORGIVEN
@@ -100,13 +100,15 @@ def _fresh(connection: Connection, kind: RecordKind, ids: list[UUID]) -> dict[st
         FROM {kind.value} AS record WHERE id = ANY(CAST(:ids AS uuid[]))
     """)
     return {
-        record_id: _Entry(
-            " ".join(words(name)), " " + " ".join(dict.fromkeys(words(details))), archived
-        )
+        record_id: _Entry(" ".join(words(name)), _terms(details), archived)
         for record_id, name, archived, details in connection.execute(
             query, {"ids": array_text(ids)}
         )
     }
+
+
+def _terms(details: str) -> str:
+    return " " + " ".join(dict.fromkeys(words(without_variants(details))))
 
 
 def _stored(connection: Connection, ids: list[UUID]) -> dict[str, _Entry]:

@@ -1,4 +1,4 @@
-"""Finds mail by the words of its subject and of what its sender wrote."""
+"""Finds mail by the words of its subject and text. Quoted text counts where it is not a repeat."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -7,9 +7,10 @@ from uuid import UUID
 
 from sqlalchemy import Connection, text
 
-from crm_desktop.db.bulk import batches
+from crm_desktop.db.bulk import AnyRow, batches
 from crm_desktop.domain.quoting import own_text
-from crm_desktop.domain.text import excerpt, fold, search_words
+from crm_desktop.domain.text import excerpt, fold, search_words, without_variants
+from crm_desktop.services.mail.rows import QUOTED
 from crm_desktop.services.search.terms import near_misses
 from crm_desktop.services.store import Store
 
@@ -46,6 +47,11 @@ _SHOW = text("""
     ) AS newest
     ORDER BY sent_at DESC LIMIT :limit
 """)
+_QUOTING = text("""
+    SELECT id, thread_id, subject, coalesce(nullif(sender_name, ''), sender), sent_at, body
+    FROM messages WHERE id = ANY(CAST(:ids AS uuid[])) ORDER BY sent_at
+""")
+_BODIES = text("SELECT body FROM messages WHERE id = ANY(CAST(:ids AS uuid[]))")
 
 
 @dataclass(frozen=True)
@@ -61,6 +67,7 @@ class MailHit:
 def search_mail(store: Store, typed: str, limit: int, *, forgiving: bool = False) -> list[MailHit]:
     """The newest match of each thread, newest first. The last word may be unfinished.
 
+    Threads that have the words only in quoted or forwarded text come after the others.
     If forgiving, and nothing matches as it was typed, the longest word may hold one slip.
     """
     terms = search_words(typed[:300])[:24]
@@ -68,24 +75,58 @@ def search_mail(store: Store, typed: str, limit: int, *, forgiving: bool = False
         return []
     with store.transaction() as connection:
         ids, sought = _newest(connection, tsquery(terms), limit), terms[:1]
+        rows = connection.execute(_SHOW, {"ids": ids, "limit": limit}).all() if ids else []
+        quoting = _quoting(connection, terms, ids, rows, limit) if len(rows) < limit else []
         longest = max(terms, key=len)
-        if forgiving and not ids and (sought := _meant_by(connection, longest)):
+        if forgiving and not (rows or quoting) and (sought := _meant_by(connection, longest)):
             others = tsquery([term for term in terms if term != longest])
             ids = _newest(connection, " & ".join(filter(None, (_any_of(sought), others))), limit)
-        rows = connection.execute(_SHOW, {"ids": ids, "limit": limit}).all() if ids else []
-    return [
-        MailHit(message_id, thread_id, subject, sender, at, _excerpt(own_text(body), sought))
-        for message_id, thread_id, subject, sender, at, body in rows
-    ]
+            rows = connection.execute(_SHOW, {"ids": ids, "limit": limit}).all()
+    hits = [_hit(row, own_text(row.body), sought) for row in rows]
+    return [*hits, *(_hit(row, row.body, terms) for row in quoting)][:limit]
 
 
-def tsquery(terms: list[str]) -> str:
+def tsquery(terms: list[str], *, quoted_too: bool = False) -> str:
     def is_open(term: str) -> bool:
         if term == terms[-1]:
             return len(term) >= _SHORTEST_PREFIX or not term.isascii()
         return len(term) == 1 and not term.isascii()  # an ideograph is stored with the next one
 
-    return " & ".join(f"'{term}'{':*' if is_open(term) else ''}" for term in terms)
+    def either(term: str) -> str:
+        ending = ":*" if is_open(term) else ""
+        own = f"'{term}'{ending}"
+        return f"({own} | '{QUOTED}{term}'{ending})" if quoted_too else own
+
+    return " & ".join(map(either, terms))
+
+
+def _quoting(
+    connection: Connection,
+    terms: list[str],
+    found_ids: Sequence[UUID],
+    found: Sequence[AnyRow],
+    limit: int,
+) -> list[AnyRow]:
+    """The first message of each other thread to quote a passage that no match has as its own."""
+    query = f"{tsquery(terms, quoted_too=True)} & !({tsquery(terms)})"
+    if not (ids := _newest(connection, query, limit)):
+        return []
+    threads = {row.thread_id for row in found}
+    bodies = connection.scalars(_BODIES, {"ids": found_ids})
+    written = "\n".join(" ".join(search_words(own_text(body))) for body in bodies)
+    rows = []
+    for row in connection.execute(_QUOTING, {"ids": ids}):
+        if row.thread_id not in threads and not _repeats(row.body, max(terms, key=len), written):
+            threads.add(row.thread_id)
+            rows.append(row)
+    return rows[::-1]
+
+
+def _repeats(body: str, term: str, written: str) -> bool:
+    """Whether each line that holds the term was written in a message that is found anyway."""
+    lines = (" ".join(search_words(line)) for line in body.split("\n"))
+    passages = [line for line in lines if f" {term}" in f" {line}"]
+    return bool(passages) and all(passage in written for passage in passages)
 
 
 def _any_of(words: Iterable[str]) -> str:
@@ -110,6 +151,8 @@ def _meant_by(connection: Connection, term: str) -> list[str]:
     return sorted(near.intersection(connection.scalars(_WORDS_OF_MATCHES, {"queries": queries})))
 
 
-def _excerpt(body: str, sought: list[str]) -> str:
-    folded = fold(body)
-    return excerpt(body, next((word for word in sought if word in folded), ""))
+def _hit(row: AnyRow, shown: str, sought: list[str]) -> MailHit:
+    folded = fold(without_variants(shown))
+    message_id, thread_id, subject, sender, at, _ = row
+    around = next((word for word in sought if word in folded), "")
+    return MailHit(message_id, thread_id, subject, sender, at, excerpt(shown, around))

@@ -8,6 +8,7 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Integer,
+    Text,
     cast,
     func,
     literal_column,
@@ -21,6 +22,7 @@ from sqlalchemy import (
 from crm_desktop.db.bulk import AnySelect, among
 from crm_desktop.db.tables import search_entries
 from crm_desktop.domain.records import RecordKind, Ref
+from crm_desktop.domain.text import LETTER_VARIANTS
 from crm_desktop.services.search.terms import Spellings, holding_all
 
 # A common word matches thousands. Then only so many are ranked, with the likeliest added to them.
@@ -74,10 +76,13 @@ def best_matches(
     if not archived_too:
         entries = entries.where(~_entries.archived)
     found = _candidates(entries, spellings, max(limit, _CANDIDATES)).c
-    name = " " + found.name + " "
+    plain = (
+        found.name if typed.isascii() else func.translate(found.name, *LETTER_VARIANTS, type_=Text)
+    )
+    name = " " + plain + " "
     best = select(found.kind, found.record_id).order_by(
         found.archived,
-        found.name != typed,
+        plain != typed,
         _count(name, spellings, "% {}%").desc(),
         _CLOSENESS.desc(),
         _count(name, spellings, "% {} %").desc(),

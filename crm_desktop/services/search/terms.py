@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, and_, exists, or_, select, tex
 from crm_desktop.db.tables import search_entries
 from crm_desktop.domain.phones import EXTENSION, digits, without_extension
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.domain.text import words
+from crm_desktop.domain.text import without_variants, words
 
 LONGEST_FORGIVEN = 24
 _MOST_WORDS = 12
@@ -29,7 +29,7 @@ Spellings = dict[str, list[str]]
 
 
 def search_terms(typed: str) -> list[str]:
-    typed = typed[:_LONGEST_TEXT].strip()
+    typed = without_variants(typed[:_LONGEST_TEXT]).strip()
     if _NUMBER.fullmatch(typed) and (number := _number_term(typed)):
         return [number]
     return list(dict.fromkeys(words(typed)))[:_MOST_WORDS]

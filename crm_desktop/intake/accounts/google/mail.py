@@ -7,16 +7,16 @@ from datetime import UTC, date, datetime, timedelta
 
 from crm_desktop.connectors import google
 from crm_desktop.connectors.oauth.api import Refused
+from crm_desktop.domain.mail import REST_OF_TEXT
 from crm_desktop.intake.accounts import api_mail, browser, mime
 from crm_desktop.intake.accounts.api_mail import ApiMailSource, Listing
 from crm_desktop.intake.accounts.google.signing_in import open_api
 from crm_desktop.intake.accounts.provider import Access, Offer, Part
-from crm_desktop.intake.mail.raw import RawMessage
+from crm_desktop.intake.mail.raw import MAX_MESSAGE_BYTES, RawMessage
 from crm_desktop.services.accounts.values import Json
 
 _DISCARDED = frozenset({"SPAM", "TRASH", "DRAFT"})
 _CATEGORIES = ("CATEGORY_PROMOTIONS", "CATEGORY_SOCIAL", "CATEGORY_UPDATES", "CATEGORY_FORUMS")
-_LARGEST_TEXT = 2 << 20
 _AGAIN = {"again": True}
 
 
@@ -126,10 +126,12 @@ class GmailSource(ApiMailSource):
             inner = (self._slim(path, each) for each in part.get("parts", ()))
             return mime.multipart(headers, kind, inner)
         stated = next((value for name, value in headers if name.lower() == "content-type"), kind)
-        if kind not in ("text/plain", "text/html") or part.get("filename"):
+        name = part.get("filename")
+        is_text = kind in ("text/plain", "text/html") and (not name or REST_OF_TEXT.fullmatch(name))
+        if not is_text and not kind.endswith("pkcs7-mime"):  # An opaque signature holds the text.
             return mime.leaf(headers, stated, b"")
         body = part.get("body", {})
-        if "attachmentId" in body and body.get("size", 0) <= _LARGEST_TEXT:
+        if "attachmentId" in body and body.get("size", 0) <= MAX_MESSAGE_BYTES:
             body = self._api.get(f"{path}/attachments/{body['attachmentId']}")
         text = _decoded(body.get("data", ""))
         with suppress(UnicodeDecodeError):  # Gmail may convert a text, and leave its header.

@@ -14,7 +14,7 @@ from crm_desktop.intake.accounts.api_mail import ApiMailSource, Listing
 from crm_desktop.intake.accounts.microsoft.folders import Folder, discarded_folders, folders
 from crm_desktop.intake.accounts.microsoft.signing_in import open_api
 from crm_desktop.intake.accounts.provider import Access, Offer, Part
-from crm_desktop.intake.mail.raw import RawMessage
+from crm_desktop.intake.mail.raw import MAX_MESSAGE_BYTES, RawMessage
 from crm_desktop.services.accounts.values import Json
 
 _HEAD = (
@@ -86,10 +86,12 @@ class GraphMailSource(ApiMailSource):
         data = self._api.beginning(f"{path}/$value", api_mail.LARGEST_WHOLE)
         if len(data) <= api_mail.LARGEST_WHOLE:
             return data
+        headers = HeaderParser().parsestr(data.decode(errors="replace"))
+        if headers.get_content_type().endswith("pkcs7-mime"):  # An opaque signature holds the text.
+            return self._api.beginning(f"{path}/$value", MAX_MESSAGE_BYTES)
         query = {"$select": "body", "$expand": "attachments($select=name,isInline)"}
         message = self._api.get(path, query)
-        headers = HeaderParser().parsestr(data.decode(errors="replace")).raw_items()
-        return mime.multipart(headers, "multipart/mixed", _parts(message))
+        return mime.multipart(headers.raw_items(), "multipart/mixed", _parts(message))
 
     def _listing(self, position: Json) -> Listing:
         return Listing(list(self._listed), position, sum(s["left"] for s in position.values()))

@@ -1,0 +1,82 @@
+import pytest
+from sqlalchemy import text
+
+from crm_desktop.services.search.mail import search_mail
+from crm_desktop.services.search.records import search_records
+from crm_desktop.services.store import Store
+from tests.mailbag import ANN, ME, contact, exported, import_csv, import_mail, mail
+
+BOB = "Bob Ray <bob@bolt.example>"
+FORWARD = "FYI\n\n-----Original Message-----\nFrom: Al\nSent: Monday\nSubject: Parts\n\n{}"
+SPELLINGS = {
+    "إِبْرَاهِيم": "ابراهيم",
+    "فاطمة": "فاطمه",
+    "مصطفى": "مصطفي",
+    "کـریم": "كريم",
+    "שָׁלוֹם": "שלום",
+    "אברהם": "אַבְרָהָם",
+}
+
+
+def subjects(store, typed):
+    return [hit.subject for hit in search_mail(store, typed, 10)]
+
+
+def test_arabic_and_hebrew_are_found_however_they_are_written(store):
+    rows = (f"{name},p{number}@gmail.com\n" for number, name in enumerate(SPELLINGS))
+    import_csv(store, "Name,Email\n" + "".join(rows))
+    import_mail(store, [mail(ANN, ME, f"To {name} now", subject=name) for name in SPELLINGS])
+    for written, typed in SPELLINGS.items():
+        assert [hit.name for hit in search_records(store, typed, 5)] == [written]
+        assert subjects(store, typed) == subjects(store, written) == [written]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_quoted_text_is_found_only_where_it_is_no_repeat(store, order):
+    first = mail(ANN, ME, "The flange is late.", subject="Flange", days_ago=9)
+    reply = mail(
+        ME, ANN, "Oh.\n\n> The flange is late.", subject="Re", References=first["Message-ID"]
+    )
+    repeat = mail(ME, BOB, FORWARD.format("The flange is late."), subject="Fw: repeat")
+    news = mail(BOB, ME, FORWARD.format("Each flange needs a gasket."), subject="Fw: news")
+    thanks = mail(
+        ME,
+        BOB,
+        "Thanks.\n\n> Each flange needs a gasket.",
+        subject="Re: news",
+        days_ago=1,
+        References=news["Message-ID"],
+    )
+    for each in [first, reply, repeat, news, thanks][::order]:
+        import_mail(store, [each])
+    assert subjects(store, "flange") == ["Flange", "Fw: news"]
+    (hit,) = search_mail(store, "fyi gask", 10)
+    assert "needs a gasket" in hit.excerpt
+
+
+def test_an_upgrade_indexes_and_respells_what_is_stored(store):
+    body = FORWARD.format("A gasket for مُحَمَّد")
+    import_csv(store, "Name,Email\nJo Kern,jo@bücher.example\nأمل,amal@gmail.com\n")
+    import_mail(store, [mail(ME, "jo@old.example", body, subject="Parts")])
+    with store.transaction() as connection:
+        old = "replace({}, 'old.example', 'xn--bcher-kva.example')"
+        for table, column in [
+            ("contact_emails", "value"),
+            ("company_domains", "value"),
+            ("message_parties", "address"),
+            ("correspondents", "address"),
+        ]:
+            connection.execute(text(f"UPDATE {table} SET {column} = {old.format(column)}"))
+        recipients = f"CAST({old.format('CAST(recipients AS text)')} AS jsonb)"
+        connection.execute(text(f"UPDATE messages SET words = '', recipients = {recipients}"))
+        connection.execute(text("UPDATE search_entries SET terms = ' ' || name || 'x'"))
+        connection.execute(text("UPDATE search_entries SET terms = ' ا' WHERE name = 'أمل'"))
+        steps = "('international domains'), ('record words'), ('mail words')"
+        connection.execute(text(f"INSERT INTO pending_upgrades VALUES {steps}"))
+    Store(store.location).close()
+    assert subjects(store, "gasket محمد") == ["Parts"]
+    assert [hit.name for hit in search_records(store, "امل", 5)] == ["أمل"]
+    jo = contact(store, "jo@bücher.example")
+    assert (jo["name"], jo["emails"]) == ("Jo Kern", ["jo@bücher.example"])
+    assert jo["last_contact_at"]
+    assert [each["domains"] for each in exported(store, "companies")] == [["bücher.example"]]
