@@ -6,7 +6,7 @@ both are kept: duplicates can be merged, but an overwritten record is gone.
 
 import re
 from collections.abc import Callable, Collection, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from difflib import SequenceMatcher
@@ -19,6 +19,8 @@ from crm_desktop.domain.employers import employer_key, has_legal_form, matches_d
 from crm_desktop.domain.names import display_name, name_from_address, name_parts, same_person
 from crm_desktop.domain.phones import phone_key
 from crm_desktop.domain.pipelines import Outcome
+from crm_desktop.domain.profiles import link_key
+from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import words
 from crm_desktop.domain.transliteration import in_latin_letters
 from crm_desktop.domain.vocabulary.people import DESK_WORDS
@@ -58,11 +60,35 @@ class Traits:
     source_ids: Collection[SourceId] = ()
     company: Hashable = None
     phones: Collection[str] = ()
+    pages: Collection[str] = ()  # a company's links
+    location: str | None = None
     created_at: datetime | None = None
+    is_creation_guessed: bool = False  # so that another date says nothing
     outcome: Outcome | None = None
     close_date: date | None = None
     amount: Decimal | None = None
     as_of: datetime | None = None
+
+    def joined(self, other: "Traits", *, keeps_name: bool = False) -> "Traits":
+        """What is known once the two are found to be one."""
+        is_renamed = bool(other.names) and (not keeps_name or not self.names)
+        return replace(
+            self,
+            names=(*other.names, *self._other_names(other)) if is_renamed else self.names,
+            is_name_guessed=self.is_name_guessed and not is_renamed,
+            addresses={*self.addresses, *other.addresses},
+            profile=self.profile or other.profile,
+            source_ids={*self.source_ids, *other.source_ids},
+            company=other.company or self.company,
+            phones={*self.phones, *other.phones},
+            pages={*self.pages, *other.pages},
+            location=self.location or other.location,
+        )
+
+    def _other_names(self, other: "Traits") -> list[str]:
+        """Without one that the other's makes precise: once "Marsh" is Helen, it is not Robert."""
+        stated = self.names[self.is_name_guessed :]
+        return [n for n in stated if n != other.names[0] and not is_shortened(n, other.names[0])]
 
 
 def people_differ(
@@ -71,9 +97,9 @@ def people_differ(
     """For two with a key in common. `is_address_shared`: several people are known to use it."""
     likeness = compare_people(one, other)
     has_address = not set(one.addresses).isdisjoint(other.addresses)
-    if _share_id(one, other):
-        if likeness >= Likeness.ALIKE or not (one.names and other.names):
-            return False
+    if share_id(one, other):
+        if likeness >= Likeness.ALIKE:
+            return _conflict(one.profile, other.profile) and not has_address
         is_confirmed = (
             (has_address and not is_address_shared)
             or _agree(one.profile, other.profile)
@@ -81,41 +107,54 @@ def people_differ(
             or share_phone(one, other)
             or (_agree(one.company, other.company) and _share_given_name(one, other))
         )
-        return not is_confirmed and (likeness is Likeness.DIFFERENT or _both_named(one, other))
+        is_other_script = _are_in_two_scripts(one, other)
+        has_other_address = bool(one.addresses and other.addresses) and not has_address
+        return not is_confirmed and (
+            likeness is Likeness.DIFFERENT or is_other_script or has_other_address
+        )
     if likeness is Likeness.DIFFERENT or _conflict(one.profile, other.profile):
         return True
     # Someone may be in two accounts of one system, but one file is from one account.
     if in_one_file and _systems(one) & _systems(other):
         return True
-    if _agree(one.profile, other.profile) or not is_address_shared:
+    if _agree(one.profile, other.profile) or share_phone(one, other):
         return False
+    has_other_phone = bool(one.phones and other.phones)
+    has_other_company = _conflict(one.company, other.company)
+    if likeness is Likeness.UNKNOWN and _are_in_two_scripts(one, other):
+        is_desk = any(is_role_address(each) for each in one.addresses if each in other.addresses)
+        return is_address_shared or is_desk or (in_one_file and has_other_phone)
+    if not is_address_shared:
+        return in_one_file and has_other_phone and has_other_company
     if likeness is Likeness.UNKNOWN:
-        return not share_phone(one, other)
-    has_other_phone = in_one_file and one.phones and other.phones
-    return bool(_conflict(one.company, other.company) or has_other_phone) and not share_phone(
-        one, other
-    )
+        return has_other_phone or has_other_company
+    return has_other_company or (in_one_file and has_other_phone)
 
 
 def companies_differ(one: Traits, other: Traits, *, in_one_file: bool = False) -> bool:
     """For two with a key in common. In one file, "Acme" and "Acme Labs" are two."""
     likeness = compare_companies(one, other)
-    if _share_id(one, other):
-        has_domain = not set(one.addresses).isdisjoint(other.addresses)
-        is_confirmed = has_domain or _agree(one.created_at, other.created_at)
-        return likeness is Likeness.DIFFERENT and not is_confirmed
+    has_domain = not set(one.addresses).isdisjoint(other.addresses)
+    if share_id(one, other):
+        if has_domain or _agree(one.created_at, other.created_at):
+            return False
+        has_other_domain = bool(one.addresses and other.addresses)
+        return likeness is Likeness.DIFFERENT or (has_other_domain and likeness < Likeness.SAME)
     if likeness is Likeness.DIFFERENT or _have_other_ids(one, other, in_one_file):
         return True
-    return in_one_file and likeness is Likeness.ALIKE
+    if not has_domain and _have_other_pages(one, other):
+        return True
+    is_elsewhere = _conflict(one.location, other.location)
+    return in_one_file and (likeness is Likeness.ALIKE or (is_elsewhere and not has_domain))
 
 
 def deals_differ(one: Traits, other: Traits, *, in_one_file: bool = False) -> bool:
     """For two with a name or an id in common. A deal's stage, amount and date may move on."""
-    if _share_id(one, other):
+    if share_id(one, other):
         return not _is_same_numbered_deal(one, other)
     if in_one_file or _have_other_ids(one, other, False) or _conflict(one.company, other.company):
         return True
-    if one.created_at and other.created_at:
+    if one.created_at and other.created_at and not _is_creation_guessed(one, other):
         return abs(one.created_at - other.created_at) > timedelta(days=1)
     closed = [each for each in (one, other) if each.outcome in (Outcome.WON, Outcome.LOST)]
     if len(closed) == 2 and one.outcome is not other.outcome:
@@ -126,6 +165,26 @@ def deals_differ(one: Traits, other: Traits, *, in_one_file: bool = False) -> bo
         return len(closed) == 2 and _conflict(one.amount, other.amount)
     gap = abs(one.close_date - other.close_date)
     return gap > _SAME_CLOSE if len(closed) == 2 else bool(closed) and gap > _LONGEST_SLIP
+
+
+def closeness(kind: RecordKind, one: Traits, other: Traits) -> tuple[int, ...]:
+    """Ranks several records, none of which differs from `one`."""
+    compare = compare_people if kind is RecordKind.CONTACT else compare_companies
+    return (
+        share_id(one, other),
+        compare(one, other),
+        one.names[:1] == other.names[:1] or (not one.names and other.is_name_guessed),
+        share_phone(one, other),
+        len(set(one.addresses).intersection(other.addresses)),
+        _agree(one.company, other.company),
+        _agree(one.location, other.location),
+    )
+
+
+def is_shortened(name: str, fuller: str) -> bool:
+    """Whether a name is another with a part left out or cut to an initial."""
+    spelt, in_full = ({part for part in name_parts(n) if len(part) > 1} for n in (name, fuller))
+    return len(spelt) < 2 and spelt < in_full and same_person(name, fuller)
 
 
 def names_differ(one: str, other: str, address: str = "") -> bool:
@@ -218,7 +277,7 @@ def _conflict(one: object, other: object) -> bool:
     return one is not None and other is not None and one != other
 
 
-def _share_id(one: Traits, other: Traits) -> bool:
+def share_id(one: Traits, other: Traits) -> bool:
     return any(each in other.source_ids for each in one.source_ids)
 
 
@@ -230,12 +289,20 @@ def _have_other_ids(one: Traits, other: Traits, in_one_file: bool) -> bool:
     return bool((_systems(one) & _systems(other)).difference(() if in_one_file else LOCAL_SYSTEMS))
 
 
-def _both_named(one: Traits, other: Traits) -> bool:
-    return not (one.is_name_guessed or other.is_name_guessed)
+def _are_in_two_scripts(one: Traits, other: Traits) -> bool:
+    names = (each.names[0] for each in (one, other) if each.names and not each.is_name_guessed)
+    return len({"".join(words(name)).isascii() for name in names}) == 2
+
+
+def _have_other_pages(one: Traits, other: Traits) -> bool:
+    """Two pages on one host, and none in common."""
+    mine, theirs = (set(map(link_key, each.pages)) for each in (one, other))
+    hosts = {page.partition("/")[0] for page in mine}
+    return mine.isdisjoint(theirs) and any(page.partition("/")[0] in hosts for page in theirs)
 
 
 def _share_given_name(one: Traits, other: Traits) -> bool:
-    return name_parts(one.names[0])[:1] == name_parts(other.names[0])[:1]
+    return any(name_parts(a)[:1] == name_parts(b)[:1] for a, b in product(one.names, other.names))
 
 
 def _marks(parts: list[str]) -> set[str]:
@@ -316,8 +383,13 @@ def _is_same_numbered_deal(one: Traits, other: Traits) -> bool:
     return is_reworded or has_terms or _agree(one.company, other.company)
 
 
+def _is_creation_guessed(one: Traits, other: Traits) -> bool:
+    return one.is_creation_guessed or other.is_creation_guessed
+
+
 def _began_after(deal: Traits, closed: Traits) -> bool:
     """Whether a deal was made, or was still open, well after the other had closed."""
     seen = deal.as_of if deal.outcome is Outcome.OPEN else None
-    last = max(filter(None, (deal.created_at, seen)), default=None)
+    made = None if deal.is_creation_guessed else deal.created_at
+    last = max(filter(None, (made, seen)), default=None)
     return bool(last and closed.close_date and last.date() - closed.close_date > _SAME_CLOSE)

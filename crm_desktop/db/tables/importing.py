@@ -1,13 +1,22 @@
 """What records and activities were called where they came from, so that they are known again."""
 
-from sqlalchemy import Column, Integer, Table, Text, Uuid
+from sqlalchemy import Column, Index, Integer, Table, Text, Uuid, text
 
-from crm_desktop.db.tables.base import journalled, part_of
+from crm_desktop.db.tables.base import Instant, journalled, part_of
+
+_IS_VARIANT = "variant_of IS NOT NULL"
 
 
 def _sources_of(noun: str, owner: str) -> Table:
     """The row's id is a hash of the record's id in another system, or of a row without one."""
-    return journalled(f"{noun}_sources", part_of(f"{noun}_id", owner), Column("system", Text))
+    return journalled(
+        f"{noun}_sources",
+        part_of(f"{noun}_id", owner),
+        Column("system", Text),
+        # That hash, if it is the id of another row: two accounts of one system have the same ids.
+        Column("variant_of", Uuid),
+        Index(f"{noun}_sources_variant_idx", "variant_of", postgresql_where=text(_IS_VARIANT)),
+    )
 
 
 contact_sources = _sources_of("contact", "contacts")
@@ -30,4 +39,5 @@ awaited_links = journalled(
     Column("target_table", Text, nullable=False),
     Column("target_key", Uuid, nullable=False),
     Column("role", Text),
+    Column("as_of", Instant),
 )

@@ -1,6 +1,6 @@
 """Makes deals: one by hand, or many for an importer."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
@@ -42,6 +42,7 @@ class NewDeal:
     rate: Decimal | None = None  # into the reporting currency
     earlier_stages: Sequence[tuple[UUID, datetime]] = ()
     id: UUID = field(default_factory=new_id)
+    stamps: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
 
 def create_deal(
@@ -80,9 +81,11 @@ def create_deals(change: Change, new: Sequence[NewDeal]) -> None:
     rows = [_row(deal, change.at, reporting, is_open=is_open[deal.stage_id]) for deal in new]
     change.create(deals, rows)
     moves = [
-        {"id": new_id(), "deal_id": deal.id, "stage_id": stage_id, "at": at}
+        {"id": derived_id(deal.id, "move", n), "deal_id": deal.id, "stage_id": stage_id, "at": at}
         for deal, row in zip(new, rows, strict=True)
-        for stage_id, at in (*deal.earlier_stages, (deal.stage_id, row["stage_since"]))
+        for n, (stage_id, at) in enumerate(
+            (*deal.earlier_stages, (deal.stage_id, row["stage_since"]))
+        )
     ]
     change.create(stage_moves, moves)
     people = [
@@ -116,6 +119,7 @@ def _row(deal: NewDeal, now: datetime, reporting: str, *, is_open: bool) -> dict
         "closed_at": closed_at,
         "close_reason": None if is_open else deal.close_reason,
         "created_at": deal.created_at or since,
+        "stamps": deal.stamps,
     }
 
 

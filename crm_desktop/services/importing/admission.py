@@ -13,10 +13,11 @@ from crm_desktop.services.people.tombstones import buried, mark, name_mark
 
 
 def bar_addresses(change: Change, people: Sequence[Entry]) -> None:
-    addresses = {address for entry in people for address in entry.addresses}
+    held = {entry: (*entry.addresses, *entry.values.get("former_emails", ())) for entry in people}
+    addresses = {address for some in held.values() for address in some}
     if barred := barred_addresses(change.connection, addresses):
         for entry in people:
-            entry.barred = next((barred[a] for a in entry.addresses if a in barred), "")
+            entry.barred = next((barred[a] for a in held[entry] if a in barred), "")
 
 
 def bar_purged(change: Change, kind: RecordKind, unknown: Sequence[Entry]) -> None:

@@ -1,6 +1,6 @@
 """Between files that say how old they are, the newer word stands, in whichever order they come."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from typing import Any
 from uuid import UUID
@@ -18,17 +18,23 @@ JOB = "title", "seniority", "employer", "company_id"
 Move = tuple[UUID, UUID, UUID]  # a contact, the company that they left, and the present one
 
 
-def outdated(row: RowMapping, stated: Mapping[str, Any], as_of: datetime | None) -> set[str]:
+def is_outdated(row: RowMapping, key: str, as_of: datetime | None) -> bool:
+    return bool(as_of) and stamp_of(row, key).is_newer_than(as_of)
+
+
+def outdated(
+    row: RowMapping, stated: Mapping[str, Any], age_of: Callable[[str], datetime | None]
+) -> set[str]:
     """The fields that a newer file has spoken of. A title goes with the company that was left."""
-    old = {key for key in stated if as_of and stamp_of(row, key).is_newer_than(as_of)}
+    old = {key for key in stated if is_outdated(row, key, age_of(key))}
     if "company_id" in old and stated["company_id"] != row["company_id"]:
         old.update(stated.keys() & JOB)
     return old
 
 
 def is_confirmed(row: RowMapping, key: str, as_of: datetime | None) -> bool:
-    """Whether a job that a file states once more is now known to be more recent."""
-    if not as_of or key not in JOB:
+    """Whether a value that a file states once more is now known to be more recent."""
+    if not as_of:
         return False
     held = stamp_of(row, key)
     return held.owner is Actor.IMPORT and not (held.as_of and held.as_of >= as_of)
@@ -36,6 +42,8 @@ def is_confirmed(row: RowMapping, key: str, as_of: datetime | None) -> bool:
 
 def move_of(row: RowMapping, company_id: UUID | None, as_of: datetime | None) -> Move | None:
     """Two companies are a change of job only if it is known which came first."""
+    if "employer" not in row:  # a deal
+        return None
     if not (as_of and company_id and row["company_id"]) or company_id == row["company_id"]:
         return None
     stamp = stamp_of(row, "company_id")

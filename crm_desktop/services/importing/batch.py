@@ -14,7 +14,7 @@ from crm_desktop.services.importing.domains import with_domains
 from crm_desktop.services.importing.entries import Entry, Memory
 from crm_desktop.services.importing.ledger import ADDED, DELETED_HERE, UNCHANGED, UPDATED, Ledger
 from crm_desktop.services.importing.links import End, Link, end_of, write_links
-from crm_desktop.services.importing.logged import CANCELLED, activity_id, write_logged
+from crm_desktop.services.importing.logged import CANCELLED, activity_ids, write_logged
 from crm_desktop.services.importing.lookups import by_ids
 from crm_desktop.services.importing.matching import AMBIGUOUS
 from crm_desktop.services.importing.records import write_records
@@ -24,6 +24,7 @@ from crm_desktop.services.records.kinds import table_of
 Item = Entry | IncomingActivity | IncomingRole
 
 _CONTACT, _COMPANY, _DEAL = RecordKind.CONTACT, RecordKind.COMPANY, RecordKind.DEAL
+_NOT_LINKED = "names a record that is purged, kept out or ambiguous"
 
 
 def prepared(item: IncomingRecord | IncomingActivity | IncomingRole) -> Item:
@@ -39,9 +40,13 @@ def weight(row: Sequence[Item]) -> float:
 def store_rows(change: Change, memory: Memory, rows: Sequence[Sequence[Item]]) -> Ledger:
     """A row may hold several items, and is counted by its last."""
     before = _made(change)
+    for row in rows:
+        if isinstance(row[-1], Entry):
+            row[-1].is_row = True
     batch = _Batch(change, memory, [item for row in rows for item in row])
     batch.store()
-    batch.ledger.rows.update(batch.outcome(row[-1]) for row in rows)
+    batch.ledger.rows.update(batch.outcome(row) for row in rows)
+    batch.ledger.rows_differing = sum(batch.is_overruled(row) for row in rows)
     batch.ledger.made += _made(change) - before
     return batch.ledger
 
@@ -70,6 +75,7 @@ class _Batch:
         self._roles = [item for item in items if isinstance(item, IncomingRole)]
         self._mentions: dict[tuple[Mention, Mention | None], Entry] = {}
         self._outcomes: dict[int, str] = {}  # of activities and roles, by identity
+        self._activity_ids: dict[int, UUID] = {}
 
     def store(self) -> None:
         for item in self._items:
@@ -84,22 +90,43 @@ class _Batch:
         for kind in (_CONTACT, _DEAL):
             entries = self._entries(kind)
             for entry in entries:
-                entry.company_id = entry.company.id if entry.company else None
+                entry.link_company()
             write_records(self._change, self.ledger, self._memory, kind, entries)
         links = [*self._record_links(), *self._store_activities()]
-        gained = write_links(self._change, links)
+        gained = write_links(self._change, self.ledger, links)
         self.ledger.changed |= gained
         self._note_roles(gained)
-        self.ledger.remarks += [
-            f"More than one {mention.kind.noun} is called “{mention.name}”, so none was linked."
-            for (mention, _), entry in self._mentions.items()
-            if entry.barred == AMBIGUOUS
-        ]
+        self._note_unlinked()
 
-    def outcome(self, item: Item) -> str:
-        if isinstance(item, Entry):
-            return item.barred or self.ledger.outcome(item.id, is_new=item.is_new)
-        return self._outcomes[id(item)]
+    def outcome(self, row: Sequence[Item]) -> str:
+        if isinstance(item := row[-1], Entry):
+            own = item.barred or self.ledger.outcome(item.id, is_new=item.is_new)
+        else:
+            own = self._outcomes[id(item)]
+        if own != UNCHANGED:
+            return own
+        described = (each for each in row if isinstance(each, Entry))
+        is_news = any(each.is_new or each.id in self.ledger.changed for each in described)
+        return UPDATED if is_news else UNCHANGED
+
+    def is_overruled(self, row: Sequence[Item]) -> bool:
+        """Whether a row changed nothing, although not all of its values are there."""
+        if not self.ledger.differing or self.outcome(row) != UNCHANGED:
+            return False
+        ids = (e.id if isinstance(e, Entry) else self._activity_ids.get(id(e)) for e in row)
+        return not self.ledger.differing.isdisjoint(ids)
+
+    def _note_unlinked(self) -> None:
+        for (mention, _), entry in self._mentions.items():
+            if entry.barred == AMBIGUOUS:
+                noun = mention.kind.noun
+                remark = f"More than one {noun} is called “{mention.name}”, so none was linked."
+                self.ledger.remarks.append(remark)
+        for entry in (each for each in self._records if each.id and not each.barred):
+            for other in filter(None, (entry.company, *self._mentioned_by(entry))):
+                if other.barred:
+                    what = "Company" if other is entry.company else "People"
+                    self.ledger.leave_out(entry.id, what, _NOT_LINKED)
 
     def _store_companies(self) -> None:
         """One that an earlier row has named in the same words need only be there still."""
@@ -110,7 +137,7 @@ class _Batch:
             entry.id = present.get(known[mention]) if mention in known else None
         entries = [entry for entry in self._entries(_COMPANY) if not entry.id]
         write_records(self._change, self.ledger, self._memory, _COMPANY, entries)
-        known.update((mention, entry.id) for mention, entry in named.items() if entry.id)
+        known.update((m, e.id) for m, e in named.items() if e.id and not e.is_doubtful)
 
     def _entries(self, kind: RecordKind) -> list[Entry]:
         every = (*self._records, *self._mentions.values())
@@ -146,9 +173,10 @@ class _Batch:
             if introducer := entry.values.get("introduced_by_id"):
                 self._memory.introductions.append((entry.id, introducer))
             if company and not company.id and (awaited := self._end(company)):
-                yield Link(End(record.kind.value, entry.id), awaited)
+                yield Link(End(record.kind.value, entry.id), awaited, as_of=record.as_of)
             for mention in record.people:
-                if end := self._end(self._entry(mention, entry.values.get("company_id"))):
+                person = self._entry(mention, entry.values.get("company_id"))
+                if (end := self._end(person)) and (entry.is_new or not person.is_doubtful):
                     yield Link(End(record.kind.value, entry.id), end, mention.role)
         for role in self._roles:
             deal, member = map(self._end, self._mentioned_by(role))
@@ -165,13 +193,14 @@ class _Batch:
     def _store_activities(self) -> Iterator[Link]:
         given: dict[UUID, IncomingActivity] = {}
         about: dict[UUID, list[Entry]] = {}
-        ids = {}
-        for item in (each for each in self._items if isinstance(each, IncomingActivity)):
+        ids = self._activity_ids
+        items = [each for each in self._items if isinstance(each, IncomingActivity)]
+        for item, row_id in zip(items, activity_ids(self._change, items), strict=True):
             entries = self._mentioned_by(item)
             if reason := self._reason_to_skip(entries):
                 self._outcomes[id(item)] = reason
             else:
-                ids[id(item)] = row_id = activity_id(item)
+                ids[id(item)] = row_id
                 given[row_id] = item
                 invited = {guest.address for guest in item.attendees}  # and so need no link
                 linked = (entry for entry in entries if invited.isdisjoint(entry.addresses))

@@ -1,9 +1,10 @@
 """Puts the columns that have no home into custom fields, which are made as they are needed."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from datetime import datetime
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from sqlalchemy import Connection, RowMapping, select
@@ -18,13 +19,19 @@ from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import fold, one_line
 from crm_desktop.domain.values import BadValue
 from crm_desktop.services.custom_fields import LONGEST_LABEL, MOST_CHOICES, create_custom_field
-from crm_desktop.services.importing.drafts import Draft, is_news, weigh
+from crm_desktop.services.importing.ages import is_confirmed, is_outdated
+from crm_desktop.services.importing.drafts import Draft, is_news, new_stamps, weigh
 from crm_desktop.services.importing.ledger import Ledger
 from crm_desktop.services.journal.change import Change
 from crm_desktop.services.records.homes.custom import CustomValues, value_column
 from crm_desktop.services.records.schema import custom_field, custom_rows, fields_of
 
-Value = tuple[UUID, Field, Any]
+
+class Value(NamedTuple):
+    record_id: UUID
+    field: Field
+    value: Any
+    as_of: datetime | None
 
 
 def known_custom(connection: Connection) -> dict[RecordKind, list[CustomColumn]]:
@@ -49,17 +56,21 @@ def put_custom(
     for draft in drafts:
         for column, value in draft.custom.items():
             by_column[column][draft.id] = value
-    values: list[Value] = []
+    by_id = {draft.id: draft for draft in drafts}
+    values: dict[tuple[UUID, UUID | None], Value] = {}
     for column, stated in by_column.items():
         try:
             field = _field(change, ledger, kind, column, stated)
         except CrmError as error:
             ledger.remarks.append(f"The column “{column.label}” was left out. {error}")
-        else:
-            values += _fitted(ledger, column, field, stated)
+            ledger.differing.update(stated)
+            continue
+        for record_id, value in _fitted(ledger, column, field, stated).items():
+            new = Value(record_id, field, value, by_id[record_id].age_of(column))
+            if values.setdefault((record_id, field.custom_id), new).value != value:
+                ledger.leave_out(record_id, column.label, "another column has the same name")
     if values:
-        home = CustomValues(kind)
-        home.put(change, _standing(change, ledger, home, values, known))
+        _write(change, ledger, CustomValues(kind), values.values(), known)
 
 
 def _field(
@@ -89,40 +100,46 @@ def _field(
 
 def _fitted(
     ledger: Ledger, column: CustomColumn, field: Field, stated: dict[UUID, Any]
-) -> list[Value]:
+) -> dict[UUID, Any]:
     """Another file may have made the field, with another type."""
     if field.type is column.type and field.type is not FieldType.SELECT:
-        return [(record_id, field, value) for record_id, value in stated.items()]
-    fitted = []
+        return stated
+    fitted = {}
     for record_id, value in stated.items():
         try:
-            fitted.append((record_id, field, field.parse(str(value))))
+            fitted[record_id] = field.parse(str(value))
         except BadValue as error:
             ledger.remarks.append(f"A value of “{field.label}” was left out. {error}")
+            ledger.leave_out(record_id, column.label, "it does not fit the field of that name")
     return fitted
 
 
-def _standing(
+def _write(
     change: Change,
     ledger: Ledger,
     home: CustomValues,
-    values: list[Value],
+    values: Collection[Value],
     known: Mapping[UUID, RowMapping],
-) -> list[Value]:
+) -> None:
     query = select(home.values).where(
         among(home.values.c[home.owner], known),
-        among(home.values.c.field_id, {field.custom_id for _, field, _ in values}),
+        among(home.values.c.field_id, {each.field.custom_id for each in values}),
     )
     rows = change.connection.execute(query).mappings() if known else ()
     held = {(row[home.owner], row["field_id"]): row for row in rows}
-    standing = []
-    for record_id, field, value in values:
-        if row := held.get((record_id, field.custom_id)):
-            column = value_column(field)
-            may_stand = weigh(ledger, known[record_id], field.label, row, column, value)
-            if not (may_stand and is_news(row, column, value)):
-                continue
-        elif record_id in known:
-            ledger.note_update(record_id, field.label)
-        standing.append((record_id, field, value))
-    return standing
+    new, writes = [], []
+    for record_id, field, value, as_of in values:
+        column = value_column(field)
+        if not (row := held.get((record_id, field.custom_id))):
+            new.append(home.row(record_id, field, value) | {"stamps": new_stamps(as_of)})
+            if record_id in known:
+                ledger.note_update(record_id, field.label)
+        elif is_outdated(row, column, as_of):
+            if value != row[column]:
+                ledger.note_outdated(record_id, field.label)
+        elif weigh(ledger, known[record_id], field.label, row, column, value) and (
+            is_news(row, column, value) or is_confirmed(row, column, as_of)
+        ):
+            writes.append((row, column, value, Stamp(change.actor, change.at, as_of)))
+    change.create(home.values, new)
+    change.overwrite(home.values, writes)

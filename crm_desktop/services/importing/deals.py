@@ -15,8 +15,9 @@ from crm_desktop.domain.pipelines import Outcome, Stage
 from crm_desktop.services.deals.creating import NewDeal, create_deals
 from crm_desktop.services.deals.currency import reporting_currency
 from crm_desktop.services.deals.stage_changes import enter_stage
+from crm_desktop.services.importing.ages import is_outdated
 from crm_desktop.services.importing.drafts import Draft, weigh
-from crm_desktop.services.importing.ledger import Ledger
+from crm_desktop.services.importing.ledger import NEWER_FILE, Ledger
 from crm_desktop.services.importing.stages import StageMap
 from crm_desktop.services.journal.change import Change
 
@@ -38,6 +39,7 @@ def create(change: Change, ledger: Ledger, drafts: Sequence[Draft]) -> None:
             closed_at=said.get("closed_at") or _past(said.get("close_date"), change.at),
             close_reason=said.get("close_reason"),
             id=draft.id,
+            stamps=draft.stamps(change.at),
         )
         for draft in drafts
         for said in [draft.values]
@@ -60,25 +62,47 @@ def move(change: Change, ledger: Ledger, held: Sequence[tuple[RowMapping, Draft]
         stage = stages.with_id(row["stage_id"])
         if stated := draft.values.pop("stage_id", None):
             wanted = stages.stage(stated, stage)
-            if weigh(ledger, row, "Stage", row, "stage_id", wanted.id):
+            if _may_enter(ledger, row, draft, wanted):
+                _note_entry(row, draft, wanted, change.at)
                 moving[stage := wanted].append(row["id"])
-            else:
+            elif wanted != stage:
                 _forget(draft, "stage_since", *_OF_A_CLOSE)
         if stage and stage.outcome is Outcome.OPEN:
             _forget(draft, *_OF_A_CLOSE)
-        _settle_currency(change, row, draft)
+        _settle_currency(change, ledger, row, draft)
     for stage, ids in moving.items():
         enter_stage(change, ids, stage)
 
 
-def _settle_currency(change: Change, row: RowMapping, draft: Draft) -> None:
+def _may_enter(ledger: Ledger, row: RowMapping, draft: Draft, stage: Stage) -> bool:
+    if not is_outdated(row, "stage_id", draft.age_of("stage_id")):
+        return weigh(ledger, row, "Stage", row, "stage_id", stage.id)
+    if stage.id != row["stage_id"]:
+        ledger.note_outdated(row["id"], "Stage")
+    return False
+
+
+def _note_entry(row: RowMapping, draft: Draft, stage: Stage, now: datetime) -> None:
+    """The stage gets its row's age, and a close its date, as if the deal were new."""
+    draft.values["stage_id"] = stage.id
+    closed_at = _past(draft.values.get("close_date"), now)
+    if closed_at and stage.id != row["stage_id"]:
+        draft.values.setdefault("closed_at", closed_at)
+
+
+def _settle_currency(change: Change, ledger: Ledger, row: RowMapping, draft: Draft) -> None:
     """An amount and its currency stand or fall together, and a rate is for one currency."""
     currency = draft.values.get("currency", row["currency"])
     if currency == row["currency"]:
         return
-    if row["amount"] is not None and not stamp_of(row, "amount").yields_to(Actor.IMPORT):
+    is_old = is_outdated(row, "amount", draft.age_of("amount"))
+    if is_old or (
+        row["amount"] is not None and not stamp_of(row, "amount").yields_to(Actor.IMPORT)
+    ):
+        ledger.leave_out(row["id"], "Currency", NEWER_FILE if is_old else "you typed the amount")
         _forget(draft, "currency")
         return
+    ledger.note_update(row["id"], "Currency")
     stamp, fresh = Stamp(change.actor, change.at), {"currency": currency}
     fresh |= dict.fromkeys(("rate", "rate_currency", "rate_day"))
     change.overwrite(deals, [(row, k, v, stamp) for k, v in fresh.items() if row[k] != v])

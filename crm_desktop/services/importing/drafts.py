@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 from uuid import UUID
 
@@ -12,20 +13,20 @@ from crm_desktop.db.bulk import among
 from crm_desktop.domain.claims import LINKS, PHONE
 from crm_desktop.domain.fields import BUILT_IN
 from crm_desktop.domain.incoming import CustomColumn
-from crm_desktop.domain.ownership import Actor, Stamp, stamp_of
+from crm_desktop.domain.ownership import Actor, Stamp, dated, guesses, stamp_of
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import excerpt
 from crm_desktop.services.facts.recording import without_dismissed
 from crm_desktop.services.importing.ages import is_confirmed, move_of, note_moves, outdated
 from crm_desktop.services.importing.entries import Entry
-from crm_desktop.services.importing.ledger import Ledger
+from crm_desktop.services.importing.ledger import OTHER_ROW, REMOVED, Ledger
 from crm_desktop.services.importing.removals import removed_rows
 from crm_desktop.services.journal.change import Change
 from crm_desktop.services.records.elements import LISTS, ElementList
 from crm_desktop.services.records.kinds import table_of
 
 _LISTS = {key for _, key in LISTS}
-_EXCLUSIVE = {key for (_, key), elements in LISTS.items() if elements.is_exclusive}
+_ADDRESSES = {key for (_, key), elements in LISTS.items() if elements.is_key}
 _LINKS = {"company_id", "introduced_by_id"}
 LABELS = {field.key: field.label for fields in BUILT_IN.values() for field in fields}
 
@@ -38,43 +39,96 @@ class Draft:
     lists: dict[str, tuple[str, ...]] = field(default_factory=dict)
     custom: dict[CustomColumn, Any] = field(default_factory=dict)
     called: str | None = None  # in other records' rows, which does not outweigh its own
+    weak_name: str | None = None  # in its own row: a short form, an address, a merged record's
     guessed_company_id: UUID | None = None
-    as_of: datetime | None = None
+    as_of: datetime | None = None  # of its first row
+    ages: dict[str | CustomColumn, datetime | None] = field(default_factory=dict)  # of later rows
+    is_described: bool = False  # by a row, which a mention does not do
 
-    def absorb(self, entry: Entry) -> None:
+    def absorb(self, entry: Entry, ledger: Ledger, now: datetime) -> None:
         """Of two rows, the later stands, unless it says that it is the older."""
-        held, as_of = self.as_of, entry.record.as_of
-        newer = dict(self.values) if held and as_of and as_of < held else None
+        stated = {}
         for key, value in entry.values.items():
             if key in _LISTS:
-                allowed = entry.addresses if key in _EXCLUSIVE else value
-                self.lists[key] = self.lists.get(key, ()) + allowed
-            elif entry.is_mention:
-                self.called = self.called or entry.values.get("name")
-            elif key not in _LINKS:
-                self.values[key] = value
-        if entry.company_id and not entry.is_mention:
-            self.values["company_id"] = entry.company_id
+                allowed = entry.addresses if key in _ADDRESSES else value
+                self._add_elements(ledger, key, allowed)
+            elif key == "name" and (entry.is_mention or entry.is_name_weak):
+                self.called = self.called or value
+                self.weak_name = self.weak_name if entry.is_mention else value
+            elif key not in _LINKS and not entry.is_mention:
+                stated[key] = value
+        for _ in entry.withheld:
+            ledger.leave_out(self.id, LABELS["email"], REMOVED)
+        is_guess = entry.company and entry.company.is_doubtful and not self.is_new
+        if entry.company_id and not entry.is_mention and not is_guess:
+            stated["company_id"] = entry.company_id
         self.guessed_company_id = self.guessed_company_id or entry.guessed_company_id
-        self.custom |= entry.record.custom
-        if newer:
-            self.values |= newer
-        elif as_of:
-            self.as_of = as_of
+        if entry.is_mention:
+            return
+        as_of = entry.record.as_of and min(entry.record.as_of, now)  # or nothing could be newer
+        if self.is_described:
+            self._take(ledger, self.values, stated, as_of)
+            self._take(ledger, self.custom, entry.record.custom, as_of)
+        else:
+            self.values, self.custom, self.as_of = stated, dict(entry.record.custom), as_of
+        self.is_described = True
+
+    @property
+    def former_addresses(self) -> tuple[str, ...]:
+        return tuple(self.values.get("former_emails", ()))
+
+    @property
+    def addresses(self) -> tuple[str, ...]:
+        return self.lists.get("email", ()) + self.former_addresses
+
+    def age_of(self, key: str | CustomColumn) -> datetime | None:
+        return self.ages.get(key, self.as_of)
+
+    def stamps(self, now: datetime, *guessed: str) -> dict[str, dict[str, str]]:
+        """Those of the record that it makes."""
+        stamps = new_stamps(self.as_of, *guessed)
+        for key, age in self.ages.items():
+            if isinstance(key, str) and age != self.as_of:
+                stamps = stamps | {key: Stamp(Actor.IMPORT, now, age).to_json()}
+        return stamps
+
+    def _add_elements(self, ledger: Ledger, key: str, values: tuple[str, ...]) -> None:
+        held = self.lists.get(key, ())
+        more = tuple(value for value in values if value not in held) if held else values
+        self.lists[key] = held + more
+        if more and self.is_new and self.is_described:
+            ledger.changed.add(self.id)
+
+    def _take(
+        self, ledger: Ledger, held: dict[Any, Any], stated: dict[Any, Any], as_of: datetime | None
+    ) -> None:
+        for key, value in stated.items():
+            age = self.age_of(key)
+            is_older = key in held and age and as_of and as_of < age
+            if key in held and held[key] != value and key != "created_at":
+                label = key.label if isinstance(key, CustomColumn) else LABELS.get(key, key)
+                ledger.leave_out(self.id, label, OTHER_ROW)
+            if not is_older:
+                if self.is_new and held.get(key) != value:
+                    ledger.changed.add(self.id)
+                held[key], self.ages[key] = value, as_of
 
     def first(self, key: str) -> str | None:
         return next(iter(self.lists.get(key, ())), None)
 
 
-def drafts_of(entries: Iterable[Entry], now: datetime) -> list[Draft]:
+@lru_cache(maxsize=1 << 8)  # rows that share their stamps have them spelt once
+def new_stamps(as_of: datetime | None, *guessed: str) -> dict[str, dict[str, str]]:
+    return guesses(*guessed) | (dated(as_of) if as_of else {})
+
+
+def drafts_of(entries: Iterable[Entry], ledger: Ledger, now: datetime) -> list[Draft]:
     drafts: dict[UUID, Draft] = {}
     for entry in entries:
         if entry.id:
             if entry.id not in drafts:
                 drafts[entry.id] = Draft(entry.id, entry.is_new)
-            drafts[entry.id].absorb(entry)
-    for draft in drafts.values():
-        draft.as_of = draft.as_of and min(draft.as_of, now)  # or nothing could ever be newer
+            drafts[entry.id].absorb(entry, ledger, now)
     return list(drafts.values())
 
 
@@ -87,6 +141,7 @@ def weigh(
     if stamp_of(row, key).yields_to(Actor.IMPORT):
         ledger.note_update(record["id"], label)
         return True
+    ledger.differing.add(record["id"])
     if isinstance(value, UUID):
         ledger.kept.append(f"{record['name']}: {label} stays as you set it")
     else:
@@ -105,15 +160,21 @@ def update_columns(
 ) -> None:
     writes, moves, older = [], [], {}
     for row, draft in rows:
-        stated, as_of = _stated(table, row, draft), draft.as_of
+        stated = _stated(table, row, draft)
         if (created_at := stated.pop("created_at", None)) and created_at < row["created_at"]:
             older[row["id"]] = {"created_at": created_at}
-        old = outdated(row, stated, as_of)
-        ledger.outdated += any(stated[key] != row[key] for key in old)
+        old = outdated(row, stated, draft.age_of)
+        for key in (key for key in old if stated[key] != row[key]):
+            ledger.note_outdated(row["id"], LABELS.get(key, key))
+        if draft.weak_name not in (None, stated.get("name", row["name"])):
+            ledger.leave_out(row["id"], LABELS["name"], "the record has a fuller or later one")
+        if draft.values.get("private") is False and row["private"]:
+            ledger.leave_out(row["id"], LABELS["private"], "no file makes a record public")
         for key, value in stated.items():
+            as_of = draft.age_of(key)
             if key not in old and _takes(ledger, row, key, value, as_of):
                 writes.append((row, key, value, Stamp(change.actor, change.at, as_of)))
-        moves.append(move_of(row, stated.get("company_id"), as_of))
+        moves.append(move_of(row, stated.get("company_id"), draft.age_of("company_id")))
     change.overwrite(table, writes)
     change.update(table, older)
     note_moves(change, moves)
@@ -144,7 +205,8 @@ def add_elements(change: Change, ledger: Ledger, kind: RecordKind, drafts: Seque
     for key in {key for draft in drafts for key in draft.lists}:
         elements = LISTS[kind, key]
         fresh = [d for d in drafts if d.is_new and key in d.lists]
-        change.create(elements.table, [row for d in fresh for row in _rows(elements, d)])
+        rows = [row for draft in fresh for row in _rows(elements, draft)]
+        change.create(elements.table, elements.with_free_ids(change.connection, rows))
         stated = [(d.id, v) for d in drafts if not d.is_new for v in d.lists.get(key, ())]
         if more := _not_yet_stated(change.connection, elements, stated):
             _add_to_known(change, ledger, elements, more)
@@ -173,6 +235,7 @@ def _not_yet_stated(
     query = select(owner, table.c.value).where(
         among(owner, {record_id for record_id, _ in stated}),
         table.c.origin == Actor.IMPORT,
+        elements.is_current,
         ~table.c.stamps.has_key("value"),
     )
     held = set(map(tuple, connection.execute(query).all()))
@@ -182,8 +245,12 @@ def _not_yet_stated(
 def _add_to_known(
     change: Change, ledger: Ledger, elements: ElementList, more: list[tuple[UUID, str]]
 ) -> None:
+    label = LABELS[elements.field]
     if elements.kind is RecordKind.CONTACT and elements.field in (PHONE, LINKS):
-        more = without_dismissed(change.connection, elements.field, more)
+        allowed = without_dismissed(change.connection, elements.field, more)
+        for record_id, _ in set(more).difference(allowed):
+            ledger.leave_out(record_id, label, REMOVED)
+        more = allowed
     record_ids = {record_id for record_id, _ in more}
     rows = elements.rows_of(change.connection, record_ids)
     held = {(row[elements.owner_column], elements.key(row["value"])): row for row in rows}
@@ -196,8 +263,12 @@ def _add_to_known(
         row = held.get(identity := (record_id, elements.key(value)))
         if not (row := row if row and elements.is_same(row["value"], value) else None):
             if identity in removed:
+                ledger.leave_out(record_id, label, REMOVED)
                 continue
-            ledger.note_update(record_id, LABELS[elements.field])
+            ledger.note_update(record_id, label)
+        elif row.get("former"):
+            ledger.leave_out(record_id, label, "it is a former address")
+            continue
         if not row or not stamp_of(row, "value").by_person:
             wanted.append((record_id, value))
     if wanted:

@@ -1,6 +1,6 @@
 """Stores the notes, tasks, calls and meetings of a file, other than a calendar's meetings."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 from uuid import UUID
 
@@ -9,8 +9,10 @@ from sqlalchemy import RowMapping
 from crm_desktop.db.tables.activities import activities
 from crm_desktop.db.tables.importing import activity_sources
 from crm_desktop.domain.activities import Activity, ActivityKind, start_of_all_day
+from crm_desktop.domain.identity import is_unique_id
 from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.incoming import IncomingActivity
+from crm_desktop.domain.ownership import Actor, stamp_of
 from crm_desktop.services.activities.storing import write_activities
 from crm_desktop.services.importing.drafts import weigh
 from crm_desktop.services.importing.entries import own_id
@@ -32,6 +34,37 @@ def activity_id(given: IncomingActivity) -> UUID:
     return derived_id("activity", given.kind, given.subject, given.body, at, given.due_on, about)
 
 
+def activity_ids(change: Change, given: Sequence[IncomingActivity]) -> list[UUID]:
+    """Every account has a note 1, so one that is plainly another gets an id of its own."""
+    ids = [activity_id(each) for each in given]
+    numbered = {i for i, each in zip(ids, given, strict=True) if _is_numbered(each)}
+    held = {row["id"]: row for row in change.rows(activities, numbered)}
+    return [
+        derived_id(i, each.at.timestamp() if each.at else (each.subject, each.body))
+        if i in held and _is_another(each, held[i])
+        else i
+        for i, each in zip(ids, given, strict=True)
+    ]
+
+
+def _is_numbered(given: IncomingActivity) -> bool:
+    source_id = given.source_id or ""
+    return source_id.partition(":")[2].isdigit() and not is_unique_id(source_id)
+
+
+def _is_another(given: IncomingActivity, row: RowMapping) -> bool:
+    """Its text may have been edited, or its time moved, but hardly both."""
+    texts = {key: text for key in ("subject", "body") if (text := getattr(given, key))}
+    is_reworded = [
+        text != row[key] and stamp_of(row, key).owner is not Actor.HUMAN
+        for key, text in texts.items()
+    ]
+    is_moved = (
+        given.at != row["at"] if given.at else given.due_on != row["due_on"] or not given.due_on
+    )
+    return bool(texts) and is_moved and (any(is_reworded) if given.at else all(is_reworded))
+
+
 def write_logged(
     change: Change, ledger: Ledger, given: Mapping[UUID, IncomingActivity]
 ) -> dict[UUID, str]:
@@ -49,6 +82,7 @@ def write_logged(
             new.append(_new(change, row_id, each))
         elif each.revision < revisions.get(row_id, 0):
             outcomes[row_id] = UNCHANGED
+            ledger.note_outdated(row_id, each.kind.capitalize())
         else:
             patches[row_id] = _patch(change, ledger, each, held[row_id])
             outcomes[row_id] = ledger.outcome(row_id, is_new=False)

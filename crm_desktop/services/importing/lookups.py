@@ -5,13 +5,16 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from uuid import UUID
 
-from sqlalchemy import Connection, Table, select, text
+from sqlalchemy import Connection, Table, select, text, union
 
-from crm_desktop.db.bulk import among, array_text
-from crm_desktop.db.tables import contacts, metadata
+from crm_desktop.db.bulk import among, array_text, existing
+from crm_desktop.db.tables import contacts, metadata, search_entries
+from crm_desktop.db.tables.people import redirects
 from crm_desktop.domain.records import RecordKind
+from crm_desktop.domain.text import words
 from crm_desktop.services.importing.entries import MENTION, Entry, company_key, name_key
 from crm_desktop.services.people.redirects import resolve_all
+from crm_desktop.services.people.tombstones import purged_records
 from crm_desktop.services.records.elements import DOMAINS, EMAILS
 from crm_desktop.services.records.kinds import table_of
 
@@ -41,7 +44,7 @@ _NAMED = """
 # A live company before an archived one, then the oldest; last, one by a merged-away name.
 _COMPANIES = """
     SELECT r.name_key, {columns} FROM companies AS r WHERE r.name_key = ANY(CAST(:names AS text[]))
-    ORDER BY r.archived_at IS NOT NULL, r.id
+    ORDER BY r.archived_at IS NOT NULL, r.created_at, r.id
 """
 _MERGED = """
     SELECT old ->> 'name', {columns}
@@ -68,10 +71,23 @@ def sources_of(kind: RecordKind) -> Table:
     return metadata.tables[f"{kind.noun}_sources"]
 
 
-def by_keys(connection: Connection, kind: RecordKind, keys: Collection[UUID]) -> dict[UUID, UUID]:
+def by_keys(
+    connection: Connection, kind: RecordKind, keys: Collection[UUID]
+) -> dict[UUID, list[UUID]]:
+    """Several, oldest first, where two accounts of one system have issued the same id."""
     sources = sources_of(kind).c
-    query = select(*sources["id", f"{kind.noun}_id"]).where(among(sources.id, keys))
-    return {row[0]: row[1] for row in connection.execute(query)} if keys else {}
+    found: dict[UUID, list[UUID]] = {}
+    for column in (sources.id, sources.variant_of) if keys else ():
+        query = select(column, sources[f"{kind.noun}_id"]).where(among(column, keys))
+        for key, record_id in connection.execute(query.order_by(sources.created_at)):
+            found.setdefault(key, []).append(record_id)
+    return found
+
+
+def taken_ids(connection: Connection, kind: RecordKind, ids: Collection[UUID]) -> set[UUID]:
+    """Those that a record has, or had until it was merged or purged."""
+    merged = existing(connection, redirects, ids)
+    return existing(connection, table_of(kind), ids) | merged | purged_records(connection, ids)
 
 
 def by_ids(connection: Connection, kind: RecordKind, ids: Collection[UUID]) -> dict[UUID, UUID]:
@@ -85,19 +101,42 @@ def by_ids(connection: Connection, kind: RecordKind, ids: Collection[UUID]) -> d
 
 def by_handles(
     connection: Connection, kind: RecordKind, entries: Sequence[Entry]
-) -> dict[str, UUID]:
-    elements = EMAILS if kind is RecordKind.CONTACT else DOMAINS
-    addresses = {address for entry in entries for address in entry.addresses}
-    found = elements.owners(connection, addresses) if addresses else {}
+) -> tuple[dict[str, list[UUID]], set[str]]:
+    """The holders of each, and those with so many that only namesakes are given."""
+    found: dict[str, list[UUID]] = {}
+    crowded: set[str] = set()
+    if addresses := {address for entry in entries for address in entry.addresses}:
+        elements = EMAILS if kind is RecordKind.CONTACT else DOMAINS
+        found = elements.holders(connection, addresses)
+        crowded = {address for address, ids in found.items() if len(ids) > MOST_NAMESAKES}
+    if crowded:
+        near = _called_alike(connection, kind, entries, [i for a in crowded for i in found[a]])
+        for address in crowded:
+            found[address] = [i for at, i in enumerate(found[address]) if not at or i in near]
     if profiles := {entry.profile for entry in entries if entry.profile}:
         having = select(*contacts.c["linkedin_url", "id"]).where(
             among(contacts.c.linkedin_url, profiles)
         )
         archived = contacts.c.archived_at.is_not(None)
         # Apart, since only the live ones are indexed.
-        for query in (having.where(archived), having.where(contacts.c.archived_at.is_(None))):
-            found |= {row[0]: row[1] for row in connection.execute(query)}
-    return found
+        for query in (having.where(contacts.c.archived_at.is_(None)), having.where(archived)):
+            for profile, record_id in connection.execute(query):
+                found.setdefault(profile, []).append(record_id)
+    return found, crowded
+
+
+def _called_alike(
+    connection: Connection, kind: RecordKind, entries: Sequence[Entry], ids: Collection[UUID]
+) -> set[UUID]:
+    """Those that have the name of one of the entries, or may have had it."""
+    names = {" ".join(words(entry.values.get("name", ""))) for entry in entries}
+    table, indexed = table_of(kind), search_entries.c
+    query = union(
+        select(indexed.record_id).where(indexed.kind == kind, among(indexed.name, names)),
+        select(table.c.id).where(among(table.c.id, ids), table.c.stamps.has_key("name")),
+        select(redirects.c.target_id),
+    )
+    return set(connection.scalars(query))
 
 
 def namesakes(

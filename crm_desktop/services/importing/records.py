@@ -1,19 +1,17 @@
 """Writes the entries of one kind. Imported values are a person's, but yield to typed ones."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import select, union
+from sqlalchemy import RowMapping, select, union
 
 from crm_desktop.db.bulk import among
-from crm_desktop.db.tables import companies, contacts, correspondents
+from crm_desktop.db.tables import change_sets, companies, contacts, correspondents
 from crm_desktop.db.tables.activities import activity_guests
 from crm_desktop.domain.addresses import company_name_from_domain
 from crm_desktop.domain.fields import column_fields
 from crm_desktop.domain.names import name_from_address
-from crm_desktop.domain.ownership import dated, guesses
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.titles import seniority
 from crm_desktop.services.importing import deals
@@ -26,9 +24,12 @@ from crm_desktop.services.importing.drafts import (
     update_columns,
 )
 from crm_desktop.services.importing.entries import Entry, Memory, company_key
-from crm_desktop.services.importing.ledger import Ledger
+from crm_desktop.services.importing.ledger import REMOVED, Ledger
 from crm_desktop.services.importing.matching import Matcher
 from crm_desktop.services.journal.change import Change
+from crm_desktop.services.people.privacy import private_records
+from crm_desktop.services.people.removed_addresses import former_owners
+from crm_desktop.services.records.elements import EMAILS
 from crm_desktop.services.records.kinds import table_of
 from crm_desktop.services.records.summaries import count_new_people
 from crm_desktop.services.search.index import index_new_records
@@ -47,7 +48,7 @@ def write_records(
         return
     matcher = Matcher(change, kind, entries, memory)
     matcher.match()
-    drafts = drafts_of(entries, change.at)
+    drafts = drafts_of(entries, ledger, change.at)
     new, held = [draft for draft in drafts if draft.is_new], held_rows(change, kind, drafts)
     if kind is RecordKind.CONTACT:
         _create_contacts(change, new)
@@ -57,10 +58,14 @@ def write_records(
     else:
         deals.create(change, ledger, new)
         deals.move(change, ledger, held)
+        held = held_rows(change, kind, drafts)
+    _forget_implied_privacy(change, kind, held)
     update_columns(change, ledger, table_of(kind), held)
     add_elements(change, ledger, kind, drafts)
+    _add_former_addresses(change, ledger, drafts)
     put_custom(change, ledger, kind, drafts, {row["id"]: row for row, _ in held})
     matcher.save_sources()
+    _rely_on_arrivals(change, kind, [row for row, _ in held])
     memory.barred.update(
         (entry.key, entry.barred) for entry in entries if entry.barred and entry.key
     )
@@ -68,6 +73,42 @@ def write_records(
         _finish_those_without_history(change, new)
     archived = {draft.id: at for draft in new if (at := draft.values.get("archived_at"))}
     change.update(table_of(kind), {key: {"archived_at": at} for key, at in archived.items()})
+
+
+def _forget_implied_privacy(
+    change: Change, kind: RecordKind, held: Sequence[tuple[RowMapping, Draft]]
+) -> None:
+    """An export calls private what a rule, a company or a pipeline makes so."""
+    marked = {d.id: d for row, d in held if d.values.get("private") and not row["private"]}
+    for record_id in private_records(change.connection, kind, marked) if marked else ():
+        del marked[record_id].values["private"]
+
+
+def _add_former_addresses(change: Change, ledger: Ledger, drafts: Sequence[Draft]) -> None:
+    """One that the contact has already stays as it is."""
+    if not (stated := {d.id: d for d in drafts if d.former_addresses}):
+        return
+    connection = change.connection
+    held = {(row["contact_id"], row["value"]) for row in EMAILS.rows_of(connection, stated)}
+    disowned = former_owners(connection, {a for d in stated.values() for a in d.former_addresses})
+    rows = []
+    for draft in stated.values():
+        for address in dict.fromkeys(draft.former_addresses):
+            if draft.id in disowned.get(address, ()):
+                ledger.leave_out(draft.id, "Former emails", REMOVED)
+            elif (draft.id, address) not in held:
+                rows.append(EMAILS.row(draft.id, address) | {"former": True})
+                if not draft.is_new:
+                    ledger.note_update(draft.id, "Former emails")
+    change.create(EMAILS.table, EMAILS.with_free_ids(connection, rows))
+
+
+def _rely_on_arrivals(change: Change, kind: RecordKind, rows: Sequence[RowMapping]) -> None:
+    """Another laptop's undo of its own import must leave the records that this one has too."""
+    makers = {row["created_in"] for row in rows}
+    query = select(change_sets.c.id).where(among(change_sets.c.id, makers), change_sets.c.arrived)
+    arrived = set(change.connection.scalars(query)) if makers else set()
+    change.rely_on(table_of(kind), [row["id"] for row in rows if row["created_in"] in arrived])
 
 
 def _create_contacts(change: Change, new: Sequence[Draft]) -> None:
@@ -88,22 +129,17 @@ def _contact(change: Change, draft: Draft) -> dict[str, Any]:
     if not row["name"]:
         row["name"] = name_from_address(address) if address else row["phone"] or "Unnamed"
         guessed.append("name")
-    row["stamps"] = _stamps(draft.as_of, *guessed)
+    row["stamps"] = draft.stamps(change.at, *guessed)
     return row
 
 
 def _company(change: Change, draft: Draft) -> dict[str, Any]:
     row = _row(change, draft, _FIRM)
     guessed = () if row["name"] else ("name",)
-    row["domain"], row["stamps"] = draft.first("domain"), _stamps(draft.as_of, *guessed)
+    row["domain"], row["stamps"] = draft.first("domain"), draft.stamps(change.at, *guessed)
     row["name"] = row["name"] or company_name_from_domain(row["domain"] or "unnamed")
     row["name_key"] = company_key(row["name"])
     return row
-
-
-@lru_cache(maxsize=1 << 8)  # rows that share their stamps have them spelt once
-def _stamps(as_of: datetime | None, *guessed: str) -> dict[str, dict[str, str]]:
-    return guesses(*guessed) | (dated(as_of) if as_of else {})
 
 
 def _row(change: Change, draft: Draft, keys: Sequence[str]) -> dict[str, Any]:
@@ -117,11 +153,11 @@ def _row(change: Change, draft: Draft, keys: Sequence[str]) -> dict[str, Any]:
 
 def _finish_those_without_history(change: Change, new: Sequence[Draft]) -> None:
     """With no mail, meetings or facts, there is nothing to weigh or to sum up for them."""
-    addresses = [address for draft in new for address in draft.lists.get("email", ())]
+    addresses = [address for draft in new for address in draft.addresses]
     columns = correspondents.c.address, activity_guests.c.address
     query = union(*(select(column).where(among(column, addresses)) for column in columns))
     met = set(change.connection.scalars(query))
-    plain = [draft.id for draft in new if met.isdisjoint(draft.lists.get("email", ()))]
+    plain = [draft.id for draft in new if met.isdisjoint(draft.addresses)]
     index_new_records(change.connection, RecordKind.CONTACT, plain)
     change.tables.add(companies.name)
     change.touched[contacts].difference_update(plain)

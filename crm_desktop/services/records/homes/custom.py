@@ -61,16 +61,15 @@ class CustomValues(Columns):
 
     def put(self, change: Change, values: Iterable[tuple[UUID, Field, Any]]) -> None:
         """A cleared value keeps its row, which says who cleared it."""
-        rows = [
-            {
-                "id": derived_id(record_id, field.custom_id),
-                self.owner: record_id,
-                "field_id": field.custom_id,
-                value_column(field): value,
-            }
-            for record_id, field, value in values
-        ]
-        change.put(self.values, rows)
+        change.put(self.values, [self.row(*each) for each in values])
+
+    def row(self, record_id: UUID, field: Field, value: Any) -> dict[str, Any]:
+        return {
+            "id": derived_id(record_id, field.custom_id),
+            self.owner: record_id,
+            "field_id": field.custom_id,
+            value_column(field): value,
+        }
 
     def touch_holders(self, change: Change, field_ids: Collection[UUID]) -> None:
         holders = select(self.values.c[self.owner]).where(among(self.values.c.field_id, field_ids))
