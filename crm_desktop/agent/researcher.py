@@ -5,8 +5,9 @@ from itertools import islice
 from typing import Any
 
 from crm_desktop.agent.link import Host
-from crm_desktop.domain.claims import claim_key
+from crm_desktop.domain.claims import PHONE, claim_key
 from crm_desktop.domain.names import display_name
+from crm_desktop.domain.phones import phone_country
 from crm_desktop.domain.signature import Detail, find_signature
 from crm_desktop.domain.text import words
 from crm_desktop.protocol.history import History, MailObservation
@@ -17,16 +18,18 @@ MOST_CLAIMS = 40
 
 
 def research(host: Host, params: dict[str, Any]) -> dict[str, Any]:
-    """Claims each value once per address, from the newest message that states it."""
+    """Claims each value once per sender, from the newest message that states it."""
     assignment = Assignment.model_validate(params)
     newest: dict[tuple[object, ...], tuple[MailObservation, Detail]] = {}
     for seen in _unread_mail(host, assignment):
         for detail in _details(seen):
             same = (
                 seen.sender,
+                seen.sender_name,  # People may share an address.
                 seen.dmarc_failed,
                 detail.field,
                 claim_key(detail.field, detail.value),
+                phone_country(detail.value) if detail.field == PHONE else "",
             )
             newest.setdefault(same, (seen, detail))
     claims = islice(newest.values(), MOST_CLAIMS)

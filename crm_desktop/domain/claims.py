@@ -9,7 +9,7 @@ from uuid import UUID
 from crm_desktop.domain.employers import employer_key
 from crm_desktop.domain.evidence import IDENTITY, OWN_WORDS, Band, Evidence, Kind, band
 from crm_desktop.domain.ownership import Actor, Stamp
-from crm_desktop.domain.phones import phone_key
+from crm_desktop.domain.phones import phone_country, phone_key
 from crm_desktop.domain.profiles import link_key, linkedin_url
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import fold, words
@@ -72,6 +72,11 @@ def claim_key(field: str, value: str) -> str:
     if field == "title":  # Else "VP Sales" on a profile would contradict "VP of Sales".
         return " ".join(filter(None, (_TITLE_WORDS.get(word, word) for word in kept))) or value
     return " ".join(kept) or value
+
+
+def phone_key_with_country(phone: str) -> str:
+    """For a number whose `claim_key` is taken by the same digits in another country."""
+    return f"+{phone_country(phone)} {phone_key(phone)}"
 
 
 def with_identity(

@@ -1,6 +1,7 @@
 """The names of organisations: when two are one, and which one is at a domain."""
 
 import re
+from difflib import SequenceMatcher
 from functools import lru_cache
 
 from crm_desktop.domain.text import fold, words
@@ -34,6 +35,17 @@ def is_same_employer(one: str, other: str) -> bool:
     """Whether one name begins the other, as "Acme" does "Acme Robotics, Inc."."""
     shorter, longer = sorted((employer_key(name).split() for name in (one, other)), key=len)
     return longer[: len(shorter)] == shorter if shorter else one == other
+
+
+def may_be_same_employer(one: str, other: str) -> bool:
+    """Also if one shortens, misspells or reorders the other. Too loose to merge records by."""
+    if is_same_employer(one, other):
+        return True
+    return any(
+        _is_respelling(a, b) or _is_shortening(a, b) or _is_shortening(b, a)
+        for a in _spellings(one)
+        for b in _spellings(other)
+    )
 
 
 def has_legal_form(name: str) -> bool:
@@ -74,6 +86,44 @@ def abbreviates_to_domain(name: str, domain: str) -> bool:
     """Whether the domain is the initials of a name too long for that to be chance."""
     initials = {"".join(part[0] for part in parts) for parts in _spellings(name) if len(parts) > 3}
     return not initials.isdisjoint(_labels(domain))
+
+
+def _is_respelling(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
+    if "".join(one) == "".join(other) or sorted(one) == sorted(other):
+        return True
+    return len(one) == len(other) and all(map(_is_same_word, one, other))
+
+
+def _is_same_word(one: str, other: str) -> bool:
+    """But for a slip of the pen, which in a short word would as likely make another name."""
+    is_long = min(len(one), len(other)) > 6 and one[0] == other[0] and (one + other).isalpha()
+    return one == other or (is_long and SequenceMatcher(None, one, other).ratio() >= 0.83)
+
+
+def _is_shortening(short: tuple[str, ...], long: tuple[str, ...], *, is_start: bool = True) -> bool:
+    """Each word stands for the next of the long name, or is the initials of the next few."""
+    if not short or not long:
+        return not short
+    word, rest = short[0], short[1:]
+    # A first word cut short, with nothing after it to agree, is another name: Meta, Metabase.
+    is_cut = _is_cut_from(word, long[0]) and (bool(rest) or not is_start)
+    if (is_cut or _is_same_word(word, long[0])) and _is_shortening(rest, long[1:], is_start=False):
+        return True
+    initials = "".join(part[0] for part in long[: len(word)])
+    if len(word) > 1 and word == initials:
+        return _is_shortening(rest, long[len(word) :], is_start=False)
+    # The last initial may be that of a legal form, as in "GEC" for "General Electric Company".
+    return is_start and not rest and len(long) > 1 and word[:-1] == initials and word[-1] in "cgil"
+
+
+def _is_cut_from(short: str, word: str) -> bool:
+    """As "gov" and "govt" are from "government"."""
+    letters = iter(word)
+    is_contraction = not set(short[1:]) & set("aeiou") or short[-1] == word[-1] or len(short) < 5
+    is_within = short[0] == word[0] and all(letter in letters for letter in short)
+    return word.isalpha() and (
+        word.startswith(short) or (is_within and is_contraction and len(word) - len(short) > 1)
+    )
 
 
 def _parts(name: str) -> list[str]:

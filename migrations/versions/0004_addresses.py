@@ -53,6 +53,8 @@ def upgrade() -> None:
         op.create_index(f"{table}_value_idx", table, ["value"])
     former = sa.Column("former", sa.Boolean(), server_default=sa.false(), nullable=False)
     op.add_column("contact_emails", former)
+    for table in ("contact_emails", "contact_phones"):
+        op.add_column(table, sa.Column("label", sa.Text))
     _make_removed_addresses_former()
 
 

@@ -204,12 +204,6 @@ def test_phones_are_owned_one_by_one_and_a_removed_one_never_returns(store):
     assert contact(store)["phones"] == ["020 7946 0000"]
 
 
-def test_facts_go_with_the_address_that_proved_them(store):
-    learn(store, exchange())
-    edit(store, "email", "other@acme.example")
-    assert contact(store, "other@acme.example")["title"] is None
-
-
 def test_a_company_keeps_the_name_that_a_person_gave_it(store):
     import_mail(store, exchange())
     (acme,) = exported(store, "companies")

@@ -2,11 +2,14 @@ from argparse import Namespace
 
 from crm_desktop.cli.console import show
 from crm_desktop.cli.opening import open_store
+from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.people.merging import merge
-from crm_desktop.services.records.edits import contact_at
+from crm_desktop.services.records.finding import find_record
 
 
 def run(arguments: Namespace) -> None:
+    kinds = [kind for kind in RecordKind if arguments.kind in (None, kind.noun)]
     with open_store(arguments) as store:
-        keep, other = contact_at(store, arguments.keep), contact_at(store, arguments.other)
+        keep = find_record(store, arguments.keep, kinds)
+        other = find_record(store, arguments.other, [keep.kind])
         show(f"Done: {merge(store, keep.kind, keep.id, other.id)}")

@@ -60,6 +60,8 @@ contact_emails = list_of("contact_emails", "contact_id", "contacts")
 contact_emails.append_column(flag("former"))
 Index("contact_emails_value_idx", contact_emails.c.value)
 contact_phones = list_of("contact_phones", "contact_id", "contacts")
+for _labelled in (contact_emails, contact_phones):
+    _labelled.append_column(Column("label", Text))  # such as "home", from an address book
 company_domains = list_of("company_domains", "company_id", "companies")
 Index("company_domains_value_idx", company_domains.c.value)
 contact_tags = list_of("contact_tags", "contact_id", "contacts")

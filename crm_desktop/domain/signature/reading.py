@@ -5,7 +5,7 @@ from itertools import takewhile
 from urllib.parse import unquote
 
 from crm_desktop.domain.names import name_parts
-from crm_desktop.domain.phones import phone_key
+from crm_desktop.domain.phones import phone_country, phone_key
 from crm_desktop.domain.profiles import linkedin_url
 from crm_desktop.domain.signature import wording
 from crm_desktop.domain.signature.details import Detail, Signature
@@ -102,7 +102,14 @@ def _phones(rows: list[Row]) -> list[Detail]:
         has_number = row.has(Kind.CONTACT) and NUMBER.search(text)
         if has_number and not _speaks_of_others(row):
             for phone in phones_on(text, heading):
-                phones.setdefault(phone_key(phone), Detail("phone", phone, row.line.raw))
+                key, country = phone_key(phone), phone_country(phone)
+                if (
+                    country
+                    and key in phones
+                    and phone_country(phones[key].value) not in ("", country)
+                ):
+                    key = f"+{country} {key}"
+                phones.setdefault(key, Detail("phone", phone, row.line.raw))
         is_heading = not has_number and len(row.line.words) <= 3 and not row.signer
         heading = text if is_heading and not row.has(Kind.TITLE, Kind.COMPANY, Kind.PLACE) else ""
     return list(phones.values())

@@ -6,10 +6,17 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from uuid import UUID
 
-from sqlalchemy import Connection, RowMapping, exists, select
+from sqlalchemy import Connection, RowMapping, exists, func, select
 
 from crm_desktop.db.bulk import AnyRow, among
-from crm_desktop.db.tables import contact_emails, correspondents, evidence, facts, own_addresses
+from crm_desktop.db.tables import (
+    contact_emails,
+    contacts,
+    correspondents,
+    evidence,
+    facts,
+    own_addresses,
+)
 from crm_desktop.db.tables.activities import activities, activity_guests
 from crm_desktop.domain.activities import Answer
 from crm_desktop.domain.addresses import is_role_address
@@ -17,6 +24,7 @@ from crm_desktop.domain.claims import Claim, with_identity
 from crm_desktop.domain.evidence import OWN_WORDS, Evidence, Kind
 from crm_desktop.domain.names import name_from_address, same_person
 from crm_desktop.domain.records import RecordKind
+from crm_desktop.domain.shared_addresses import is_named_alone
 from crm_desktop.services.records.kinds import table_of
 
 _guest, _founder = activity_guests.alias(), activity_guests.alias()
@@ -40,6 +48,16 @@ _INVITED_AS = (
     .order_by(_guest.c.place.desc(), _guest.c.activity_id.desc())
     .limit(1)
     .label("invited_as")
+)
+
+_other = contact_emails.alias()
+_CO_HOLDERS = (  # A few names are enough to show that many share it.
+    select(contacts.c.name)
+    .join_from(_other, contacts)
+    .where(_other.c.value == contact_emails.c.value, _other.c.id != contact_emails.c.id)
+    .correlate(contact_emails)
+    .limit(20)
+    .scalar_subquery()
 )
 
 
@@ -67,6 +85,8 @@ class CaseFile:
 
     def guessed_name(self) -> str:
         """From the headers, else from an invitation, else from the first address."""
+        if any(address.co_holders for address in self.addresses):
+            return str(self.record["name"])  # Those might give the other's name.
         if named := [address for address in self.addresses if address.name]:
             return str(max(named, key=lambda address: address.name_is_own).name)
         if invited := [address for address in self.addresses if address.invited_as]:
@@ -76,8 +96,8 @@ class CaseFile:
         return str(self.record["name"])
 
     def _standing_evidence(self) -> defaultdict[UUID, list[Evidence]]:
-        """What rests on an address goes when the address does."""
-        mine = {address.value for address in self.addresses}
+        """What rests on an address goes once that is said never to have been theirs."""
+        mine = {address.value: address for address in self.addresses}
         shared = {address.value for address in self.addresses if self.is_shared(address)}
         by_fact: defaultdict[UUID, list[Evidence]] = defaultdict(list)
         for row in self.evidence:
@@ -85,6 +105,10 @@ class CaseFile:
             rests_on = row.source if kind in OWN_WORDS else row.address
             if rests_on is None or rests_on in mine:
                 trusted = row.trusted and (rests_on or row.source) not in shared
+                if kind in OWN_WORDS and (address := mine[rests_on]).co_holders:
+                    if not self._is_author(address, row.signer):
+                        continue
+                    trusted = row.trusted  # The name says whose words they are.
                 by_fact[row.fact_id].append(
                     Evidence(
                         row.observation_id, kind, row.source, row.observed_at, row.value, trusted
@@ -92,12 +116,19 @@ class CaseFile:
                 )
         return by_fact
 
+    def _is_author(self, address: AnyRow, signer: str | None) -> bool:
+        """Of words from an address that other contacts have too."""
+        authors = [signer] if signer else address.sender_names
+        name, others = self.record["name"], address.co_holders
+        return bool(authors) and all(is_named_alone(each, [name], others) for each in authors)
+
     def is_shared(self, address: AnyRow) -> bool:
         signers = {
             row.signer for row in self.evidence if row.source == address.value and row.signer
         }
         return (
             is_role_address(address.value)
+            or bool(address.co_holders)
             or _several_people(signers)
             or _several_people(address.sender_names or ())
         )
@@ -130,13 +161,19 @@ def attended(connection: Connection, addresses: Collection[str]) -> set[str]:
 
 def _add_addresses(connection: Connection, case_files: dict[UUID, CaseFile]) -> None:
     query = (
-        select(*contact_emails.c["contact_id", "value"], correspondents, _INVITED_AS)
+        select(*contact_emails.c["contact_id", "value", "former"], correspondents, _INVITED_AS)
+        .add_columns(func.array(_CO_HOLDERS).label("co_holders"))
         .outerjoin(correspondents, correspondents.c.address == contact_emails.c.value)
         .where(among(contact_emails.c.contact_id, case_files))
-        .order_by(contact_emails.c.position, contact_emails.c.id)
+        # Former ones first, so that a new address does not change a guessed name.
+        .order_by(contact_emails.c.former.desc(), *contact_emails.c["position", "id"])
     )
     for address in connection.execute(query):
         case_files[address.contact_id].addresses.append(address)
-    claimed = {a.value: each for each in case_files.values() if each.facts for a in each.addresses}
-    for value in attended(connection, claimed):
-        claimed[value].met.add(value)
+    claimed = [
+        (a.value, each) for each in case_files.values() if each.facts for a in each.addresses
+    ]
+    met = attended(connection, {value for value, _ in claimed})
+    for value, case_file in claimed:
+        if value in met:
+            case_file.met.add(value)

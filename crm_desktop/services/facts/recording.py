@@ -4,13 +4,14 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from crm_desktop.db.bulk import among, existing
-from crm_desktop.db.tables import companies, evidence, facts, messages
-from crm_desktop.domain.claims import Status, claim_key
+from crm_desktop.db.tables import companies, contact_emails, evidence, facts, messages
+from crm_desktop.domain.claims import PHONE, Status, claim_key, phone_key_with_country
 from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.ownership import Actor
+from crm_desktop.domain.phones import phone_country
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.services.journal.change import Change
 
@@ -26,6 +27,26 @@ def fact_row(
     return {"id": fact_id, f"{kind.noun}_id": record_id, "field": field, "key": key, "value": value}
 
 
+def _apart_by_country(connection: Connection, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Gives a fact of its own to a number that differs from a known one in its country alone."""
+    phones = [row for row in rows if row["field"] == PHONE and phone_country(row["value"])]
+    if not phones:
+        return rows
+    keys = [phone_key_with_country(row["value"]) for row in phones]
+    apart = [
+        derived_id(row["contact_id"], PHONE, key) for row, key in zip(phones, keys, strict=True)
+    ]
+    query = select(*facts.c["id", "value"])
+    known = connection.execute(query.where(among(facts.c.id, [*apart, *(r["id"] for r in phones)])))
+    countries = {fact_id: phone_country(value) for fact_id, value in known}
+    for row, key, own_id in zip(phones, keys, apart, strict=True):
+        country = phone_country(row["value"])
+        if own_id in countries or countries.get(row["id"], "") not in ("", country):
+            row |= {"id": own_id, "key": key}
+        countries[row["id"]] = country
+    return rows
+
+
 def record_of(fact: Mapping[Any, Any]) -> Ref:
     if fact["contact_id"]:
         return Ref(RecordKind.CONTACT, fact["contact_id"])
@@ -38,16 +59,16 @@ def store_receipts(change: Change, receipts: "Sequence[tuple[UUID, Receipt]]") -
     cited = {r.evidence.observation for _, r in receipts if not r.excerpt}
     mail = existing(change.connection, messages, cited)
     firms = existing(change.connection, companies, {r.about.id for _, r in receipts if r.about})
-    claimed, offered = {}, []
+    rows, sourced = [], []
     for contact_id, receipt in receipts:
         kind, record_id = receipt.about or (RecordKind.CONTACT, contact_id)
         has_source = receipt.excerpt or receipt.evidence.observation in mail
         if has_source and (kind is RecordKind.CONTACT or record_id in firms):
-            fact = fact_row(record_id, receipt.field, receipt.evidence.value, kind)
-            claimed[fact["id"]] = fact
-            offered.append(_evidence_row(fact, receipt))
-    _create_missing(change, claimed)
-    store_evidence(change, offered)
+            rows.append(fact_row(record_id, receipt.field, receipt.evidence.value, kind))
+            sourced.append(receipt)
+    rows = _apart_by_country(change.connection, rows)
+    _create_missing(change, {row["id"]: row for row in rows})
+    store_evidence(change, list(map(_evidence_row, rows, sourced)))
 
 
 def store_evidence(change: Change, offered: Sequence[Mapping[str, Any]]) -> None:
@@ -57,7 +78,17 @@ def store_evidence(change: Change, offered: Sequence[Mapping[str, Any]]) -> None
     by_age = sorted(
         [*stored.values(), *offered], key=lambda r: (r["observed_at"], r["observation_id"])
     )
-    newest = {(r["fact_id"], r["source"], r["kind"], r["trusted"]): r for r in by_age}.values()
+    shared = _shared_addresses(change.connection, {row["source"] for row in offered})
+    newest = {
+        (
+            r["fact_id"],
+            r["source"],
+            r["kind"],
+            r["trusted"],
+            r["source"] in shared and r["signer"],
+        ): r
+        for r in by_age
+    }.values()
     change.delete(evidence, stored.keys() - {row["id"] for row in newest}, restorable=False)
     change.create(evidence, [row for row in newest if row["id"] not in stored])
 
@@ -66,7 +97,8 @@ def dismiss_values(
     change: Change, values: Iterable[tuple[UUID, str, str]], kind: RecordKind = RecordKind.CONTACT
 ) -> None:
     """Bars each (record, field, value) for good, whether or not the agent has found it yet."""
-    rows = {row["id"]: row for row in (fact_row(*value, kind) for value in values)}
+    wanted = _apart_by_country(change.connection, [fact_row(*value, kind) for value in values])
+    rows = {row["id"]: row for row in wanted}
     # Only the dismissal is the person's: undoing it must not take the claim's evidence along.
     noting = change.follow_up(Actor.AGENT, "Note a claim")
     _create_missing(noting, rows)
@@ -87,11 +119,19 @@ def dismiss_applied(change: Change, kind: RecordKind, ids: Collection[UUID], fie
 def without_dismissed(
     connection: Connection, field: str, values: Sequence[tuple[UUID, str]]
 ) -> list[tuple[UUID, str]]:
-    ids = [fact_row(contact_id, field, value)["id"] for contact_id, value in values]
+    rows = [fact_row(contact_id, field, value) for contact_id, value in values]
+    ids = [row["id"] for row in _apart_by_country(connection, rows)]
     barred = set(
         connection.scalars(select(facts.c.id).where(among(facts.c.id, ids), facts.c.dismissed))
     )
     return [value for value, fact_id in zip(values, ids, strict=True) if fact_id not in barred]
+
+
+def _shared_addresses(connection: Connection, sources: Collection[str]) -> set[str]:
+    """At these, each signer is a source of their own."""
+    address = contact_emails.c.value
+    query = select(address).where(among(address, sources)).group_by(address)
+    return set(connection.scalars(query.having(func.count() > 1))) if sources else set()
 
 
 def _create_missing(change: Change, rows: Mapping[UUID, Mapping[str, Any]]) -> None:

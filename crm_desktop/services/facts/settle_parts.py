@@ -53,13 +53,14 @@ def settle_list(change: Change, elements: ElementList, claims: Claims) -> dict[U
             entered[record_id][row["id"]] = row["value"]
     statuses, wanted = {}, {}
     for record_id in ids:
-        for claim in claims[record_id].get(name, ()):
+        placed = dict(entered[record_id])
+        for claim in sorted(claims[record_id].get(name, ()), key=lambda claim: claim.key):
             is_entered = _is_among(elements, claim, entered[record_id].values())
             statuses[claim.id] = settle_element(claim, held_by_person=is_entered)
             if statuses[claim.id] is Status.APPLIED and not is_entered:
                 value = claim.newest.value
-                new = elements.row_beside(entered[record_id], record_id, value, _FOUND_POSITION)
-                wanted[new["id"]] = new
+                new = elements.row_beside(placed, record_id, value, _FOUND_POSITION)
+                wanted[new["id"]], placed[new["id"]] = new, value
     respelled = {
         i: {"value": r["value"]}
         for i, r in wanted.items()

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, func, select, text
 from crm_desktop.db.bulk import among
 from crm_desktop.db.tables import facts
 from crm_desktop.domain.claims import Claim, Status, settle_field
-from crm_desktop.domain.employers import is_same_employer
+from crm_desktop.domain.employers import may_be_same_employer
 from crm_desktop.domain.evidence import Band, band
 from crm_desktop.domain.ownership import Stamp
 from crm_desktop.services.facts.case_files import CaseFile, load_case_files
@@ -74,7 +74,7 @@ def _jobs(claims: Sequence[Claim]) -> list[Claim]:
     )
     jobs: list[Claim] = []
     for claim in sorted(verified, key=lambda claim: claim.newest.recency):
-        if jobs and is_same_employer(jobs[-1].key, claim.key):
+        if jobs and may_be_same_employer(jobs[-1].newest.value, claim.newest.value):
             jobs.pop()
         jobs.append(claim)
     return jobs

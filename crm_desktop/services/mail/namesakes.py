@@ -29,7 +29,7 @@ def claim_addresses(change: Change, names: Mapping[str, str]) -> dict[str, UUID]
         return {}
     left_out = {*former_owners(connection, names), *filter(is_role_address, names)}
     domains = company_domains_of(connection, (a for a in names if a not in left_out))
-    owners = DOMAINS.owners(connection, set(domains.values()))
+    owners = DOMAINS.holders(connection, set(domains.values()))
     keys = {address: name_key(RecordKind.CONTACT, names[address]) for address in domains}
     alike = namesakes(connection, RecordKind.CONTACT, {(key, None) for key in keys.values()})
     employers = {one.company_id for some in alike.values() for one in some if one.company_id}
@@ -37,7 +37,7 @@ def claim_addresses(change: Change, names: Mapping[str, str]) -> dict[str, UUID]
 
     def works_at(one: Namesake, domain: str) -> bool:
         is_likely = one.company_id in unplaced and matches_domain(unplaced[one.company_id], domain)
-        return is_likely or (domain in owners and one.company_id == owners[domain])
+        return is_likely or one.company_id in owners.get(domain, ())
 
     found = {}
     for address, domain in domains.items():

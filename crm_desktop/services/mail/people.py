@@ -20,15 +20,15 @@ from crm_desktop.services.records.summaries import summarise_people
 
 def meet(change: Change, news: Mapping[str, Tallied]) -> None:
     """Someone becomes a contact when the founder has written to them."""
-    known = EMAILS.owners(change.connection, news)
+    known = EMAILS.holders(change.connection, news)
     met = [item.tally for address, item in news.items() if item.written_to and address not in known]
     create_contacts(change, [tally for tally in met if not is_no_reply(tally.address)])
-    for address, contact_id in known.items():
+    for address, ids in known.items():
         item = news[address]
         if item.was_named != item.tally.name or item.was_written_to != (item.tally.sent > 0):
-            change.touched[contacts].add(contact_id)
-    summarise_people(change.connection, set(known.values()))
-    wrote = {contact_id for address, contact_id in known.items() if news[address].wrote}
+            change.touched[contacts].update(ids)
+    summarise_people(change.connection, set().union(*known.values()))
+    wrote = {i for address, ids in known.items() if news[address].wrote for i in ids}
     queue_new_mail(change.connection, wrote, since=change.at)
     change.tables.add(contacts.name)
 
@@ -51,5 +51,6 @@ def create_contacts(change: Change, tallies: list[Tally]) -> int:
     }
     owners |= {address: row["id"] for address, row in rows.items()}
     change.create(contacts, list(rows.values()))
-    change.create(contact_emails, [EMAILS.row(i, address) for address, i in owners.items()])
+    emails = [EMAILS.row(i, address) for address, i in owners.items()]
+    change.create(contact_emails, EMAILS.with_free_ids(change.connection, emails))
     return len(rows)

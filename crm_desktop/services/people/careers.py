@@ -10,7 +10,7 @@ from crm_desktop.db.tables import companies, contacts, facts
 from crm_desktop.db.tables.people import past_companies
 from crm_desktop.domain.addresses import company_name_from_domain
 from crm_desktop.domain.claims import Status
-from crm_desktop.domain.employers import is_same_employer, matches_domain
+from crm_desktop.domain.employers import matches_domain, may_be_same_employer
 from crm_desktop.domain.fields import Field
 from crm_desktop.domain.values import BadValue
 from crm_desktop.services.journal.writing import writing
@@ -94,4 +94,4 @@ def _is_called(said: str, name: str | None, domain: str | None = None) -> bool:
     """A company that no one has named has only its domain to go by."""
     if domain and name == company_name_from_domain(domain) and matches_domain(said, domain):
         return True
-    return name is not None and is_same_employer(said, name)
+    return name is not None and may_be_same_employer(said, name)

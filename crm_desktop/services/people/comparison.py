@@ -16,6 +16,7 @@ from crm_desktop.domain.employers import is_same_employer
 from crm_desktop.domain.fields import Field
 from crm_desktop.domain.ownership import Actor, stamp_of
 from crm_desktop.domain.records import Link, RecordKind, Ref
+from crm_desktop.services.deals.merging import COLUMN_GROUPS, other_deal_wins
 from crm_desktop.services.people.merging import is_pickable, read_pair
 from crm_desktop.services.people.moving import is_blank, prevails
 from crm_desktop.services.records.homes.columns import Held
@@ -79,6 +80,9 @@ def _other_wins(
     connection: Connection, kind: RecordKind, field: Field, kept: RowMapping, other: RowMapping
 ) -> bool:
     ids = kept["id"], other["id"]
+    if kind is RecordKind.DEAL and field.key in (*COLUMN_GROUPS, "close_reason"):
+        key = "stage_id" if field.key == "close_reason" else field.key
+        return other_deal_wins(connection, kept, other, key)
     if field.custom_id:
         home = CustomValues(kind)
         query = select(home.values).where(

@@ -25,7 +25,7 @@ _PAIRED_PER_GROUP = 6
 _GROUPS_AT_ONCE = 500
 _COLUMNS = (
     *("id", "name", "company_id", "email", "linkedin_url", "domain"),
-    *("last_contact_at", "created_at"),
+    *("last_contact_at", "created_at", "amount", "currency", "close_date", "closed_at"),
 )
 
 
@@ -45,9 +45,7 @@ def find_duplicates(store: Store, limit: int) -> list[Pair]:
     with store.transaction() as connection:
         settled = told_apart(connection)
         return [
-            pair
-            for kind in (RecordKind.CONTACT, RecordKind.COMPANY)
-            for pair in islice(_pairs(connection, kind, settled), limit)
+            pair for kind in RecordKind for pair in islice(_pairs(connection, kind, settled), limit)
         ]
 
 
@@ -112,11 +110,8 @@ def _records(connection: Connection, kind: RecordKind, ids: Collection[UUID]) ->
 
 def _pair(likeness: Likeness, *rows: AnyRow) -> Pair:
     def rank(row: AnyRow) -> tuple[object, ...]:
-        return (
-            -(row.last_contact_at.timestamp() if row.last_contact_at else 0),
-            row.created_at,
-            row.id,
-        )
+        in_touch = getattr(row, "last_contact_at", None)  # Deals have none.
+        return -(in_touch.timestamp() if in_touch else 0), row.created_at, row.id
 
     keep, other = (Link(Ref(likeness.kind, row.id), row.name) for row in sorted(rows, key=rank))
     return Pair(keep, other, likeness.reason)

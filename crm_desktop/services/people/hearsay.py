@@ -1,23 +1,30 @@
 """Takes purged records out of what the agent wrote or noted down under other records."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import combinations
+from string import digits
 from uuid import UUID
 
 from sqlalchemy import Connection, Text, delete, func, select, update
 
 from crm_desktop.db.bulk import among
-from crm_desktop.db.tables import contacts
+from crm_desktop.db.tables import change_sets, changes, contacts, correspondents
 from crm_desktop.db.tables.agent import agent_tasks, agent_visits, brief_points, stage_visits
 from crm_desktop.db.tables.device import outside_requests
 from crm_desktop.db.tables.models import conversation_turns
 from crm_desktop.db.tables.preferences import preferences
 from crm_desktop.db.tables.team_agents import team_actions
+from crm_desktop.domain.ownership import Actor
+from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import words
 from crm_desktop.services.agent.profile import SKETCH
 from crm_desktop.services.journal.change import Change
+from crm_desktop.services.people.redirects import merged_into
 from crm_desktop.services.records.elements import EMAILS
+from crm_desktop.services.records.kinds import table_of
 
 PURGED = "(purged)"
+_IMPORT_LABEL = "Import a file about someone since purged"
 
 _WRITTEN = {
     brief_points: brief_points.c.text + " " + brief_points.c.quote,
@@ -83,6 +90,63 @@ def forget_hearsay(
         change.delete(table, rows, restorable=False)
         gone.update(rows)
     return gone
+
+
+def forget_labels(
+    change: Change, records: Mapping[RecordKind, Collection[UUID]], addresses: Collection[str]
+) -> None:
+    """An import is labelled with its file's name, which may be theirs. It can still be undone."""
+    connection, sets = change.connection, change_sets.c
+    names = set(_names_of(connection, records, addresses))
+    spellings = {spelling for name in (*names, *addresses) for spelling in _spellings(name)}
+    parts = {word for name in names for word in words(name) if len(word) > 2 or not word.isascii()}
+    is_import = sets.actor.in_([Actor.IMPORT, Actor.MAIL])
+    imported = select(sets.label).where(is_import).distinct()
+    telling = {
+        label for label in connection.scalars(imported) if not spellings.isdisjoint(_runs(label))
+    }
+    for kind, ids in records.items():  # Of the file that brought them, one word is enough.
+        table = table_of(kind)
+        made = imported.where(sets.id.in_(select(table.c.created_in).where(among(table.c.id, ids))))
+        telling.update(label for label in connection.scalars(made) if parts & set(words(label)))
+    relabel = update(change_sets).where(among(sets.label, telling)).values(label=_IMPORT_LABEL)
+    change.mention(change_sets, connection.scalars(relabel.returning(sets.id)).all())
+
+
+def _names_of(
+    connection: Connection,
+    records: Mapping[RecordKind, Collection[UUID]],
+    addresses: Collection[str],
+) -> Iterator[str]:
+    """Those that they have, once had, had in a merged record, or gave in mail."""
+    for kind, ids in records.items():
+        table = table_of(kind)
+        yield from connection.scalars(select(table.c.name).where(among(table.c.id, ids)))
+        past = select(changes.c.field, changes.c.old).where(
+            among(changes.c.record_id, [*ids, *merged_into(connection, ids)]),
+            changes.c.table_name == table.name,
+            (changes.c.field == "name") | (changes.c.action == "delete"),
+        )
+        for field, old in connection.execute(past):
+            yield old if field else old["name"]
+    in_mail = select(correspondents.c.name).where(among(correspondents.c.address, addresses))
+    yield from connection.scalars(in_mail)
+
+
+def _spellings(name: str) -> set[str]:
+    """A full name in either order, with or without its middle, and with nothing between words."""
+    parts = words(name)
+    if len(parts) < 2:
+        return {part for part in parts if not part.isascii()}
+    first, last = parts[0], parts[-1]
+    return {"".join(parts), first + last, last + first, last + "".join(parts[:-1])}
+
+
+def _runs(label: str) -> set[str]:
+    """Each run of words, joined. A file's name may have digits stuck to it."""
+    parts = words(label)
+    runs = {"".join(parts[start:end]) for start, end in combinations(range(len(parts) + 1), 2)}
+    return runs | {run.strip(digits) for run in runs}
 
 
 def _forget_looks(connection: Connection, ids: Collection[UUID], domains: Collection[str]) -> None:

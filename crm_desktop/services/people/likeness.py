@@ -2,10 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import timedelta
 
 from crm_desktop.db.bulk import AnyRow
 from crm_desktop.domain.addresses import company_domain, company_name_from_domain
 from crm_desktop.domain.employers import is_same_employer
+from crm_desktop.domain.identity import Likeness as NameLikeness
+from crm_desktop.domain.identity import compare_company_names, names_differ
 from crm_desktop.domain.names import same_person
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import fold
@@ -56,10 +59,31 @@ def _not_a_switchboard(one: AnyRow, other: AnyRow) -> bool:
 
 def _same_stem(one: AnyRow, other: AnyRow) -> bool:
     """Not so for eu.acme.com and eu.globex.com."""
+    if one.domain == other.domain:  # as a group's firms share one
+        return compare_company_names(one.name, other.name) is not NameLikeness.DIFFERENT
     stems = [company_name_from_domain(row.domain).replace(" ", "").lower() for row in (one, other)]
     return stems[0].endswith(stems[1]) or stems[1].endswith(stems[0])
 
 
+def _not_two_at_one_mailbox(one: AnyRow, other: AnyRow) -> bool:
+    return one.email != other.email or not names_differ(one.name, other.name, one.email or "")
+
+
+def _same_terms(one: AnyRow, other: AnyRow) -> bool:
+    """Not so for a renewal, which has the name and company of last year's deal."""
+    both = one, other
+    if None not in (one.amount, other.amount) and len({(r.amount, r.currency) for r in both}) > 1:
+        return False
+    days = [row.closed_at.date() if row.closed_at else row.close_date for row in both]
+    if all(days):
+        return bool(abs(days[0] - days[1]) <= _SAME_CLOSE)
+    return not any(
+        closed.closed_at and later.created_at > closed.closed_at + _SAME_CLOSE
+        for closed, later in (both, both[::-1])
+    )
+
+
+_SAME_CLOSE = timedelta(days=14)
 _CONTACTS = "contacts AS record"
 _LIVE = "record.archived_at IS NULL"
 _DOMAINS = "companies AS record JOIN company_domains ON company_id = record.id"
@@ -82,6 +106,7 @@ LIKENESSES = (
         f"""SELECT record.id, translate(split_part(split_part(value, '@', 1), '+', 1), '._-', '')
                 || '@' || replace(split_part(value, '@', 2), 'googlemail.', 'gmail.')
             FROM {_CONTACTS} JOIN contact_emails ON contact_id = record.id WHERE {_LIVE}""",
+        _not_two_at_one_mailbox,
     ),
     Likeness(
         RecordKind.CONTACT,
@@ -159,5 +184,11 @@ LIKENESSES = (
             WHERE {_LIVE} AND length <= cardinality(string_to_array(name_key, ' '))
               AND key IN (SELECT name_key FROM companies)""",
         _one_is_short_for_the_other,
+    ),
+    Likeness(
+        RecordKind.DEAL,
+        "Same deal name, company and terms",
+        f"SELECT id, concat(lower(name), ' ', company_id) FROM deals AS record WHERE {_LIVE}",
+        _same_terms,
     ),
 )

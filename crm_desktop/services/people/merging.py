@@ -1,4 +1,4 @@
-"""Makes one record of two contacts, or of two companies."""
+"""Makes one record of two contacts, companies or deals."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -13,11 +13,14 @@ from crm_desktop.domain.fields import Field, FieldType
 from crm_desktop.domain.ownership import Actor, Stamp, stamp_of
 from crm_desktop.domain.records import Link, RecordKind
 from crm_desktop.services.agent.queue import queue_new_mail
+from crm_desktop.services.deals.merging import COLUMN_GROUPS, grouped_writes, join_stage_histories
 from crm_desktop.services.facts.settle import settle
 from crm_desktop.services.journal.change import Change
 from crm_desktop.services.journal.writing import writing
 from crm_desktop.services.people.moving import Move, absorbed, own_columns
 from crm_desktop.services.people.past_companies import add_past, forget_present_companies
+from crm_desktop.services.people.privacy import private_records
+from crm_desktop.services.people.private_marks import mark_private
 from crm_desktop.services.people.redirects import redirect, resolve_all
 from crm_desktop.services.records.homes.custom import CustomValues
 from crm_desktop.services.records.kinds import table_of
@@ -43,7 +46,7 @@ def merge(
         change.label = f"Merge {gone} into {kept['name']}"
         expected = _picked_values(change.connection, kind, [kept, other], shown or {})
         merge_records(change, kind, keep_id, other_id, picks)
-        if expected:
+        if expected and kind is not RecordKind.DEAL:  # Deals have no evidence.
             _enter(change, kind, kept["id"], _overturned(change, kind, kept["id"], expected))
     return change.label
 
@@ -68,13 +71,22 @@ def merge_records(
     kept, other = read_pair(change.connection, kind, keep_id, other_id)
     keep_id, other_id = kept["id"], other["id"]
     picked = _picked_values(change.connection, kind, [kept, other], picks or {})
-    change.overwrite(table, list(_combined(kind, kept, other)))
+    was_private = private_records(change.connection, kind, [keep_id, other_id])
+    writes = list(_combined(kind, kept, other))
+    if kind is RecordKind.DEAL:
+        writes += grouped_writes(change.connection, kept, other, picks or {})
+        picked = {field: value for field, value in picked.items() if field.key not in COLUMN_GROUPS}
+    change.overwrite(table, writes)
     Move(change, table, other_id, keep_id).run()
     _enter(change, kind, keep_id, picked)
     if kind is RecordKind.CONTACT:
         _join_people(change, kept, other)
-    else:
+    elif kind is RecordKind.COMPANY:
         forget_present_companies(change, contacts.c.company_id == keep_id)
+    else:
+        join_stage_histories(change, keep_id)
+    if was_private and not private_records(change.connection, kind, [keep_id]):
+        mark_private(change, kind, [keep_id])  # The company or pipeline that made it so gave way.
     change.delete(table, [other_id])
     redirect(change, other_id, keep_id)
     change.touched[table].add(keep_id)
@@ -84,8 +96,6 @@ def read_pair(
     connection: Connection, kind: RecordKind, keep_id: UUID, other_id: UUID
 ) -> tuple[RowMapping, RowMapping]:
     """Follows redirects, and refuses what cannot be merged."""
-    if kind is RecordKind.DEAL:
-        raise CrmError("Only contacts and companies can be merged.")
     table, ids = table_of(kind), resolve_all(connection, [keep_id, other_id])
     if ids[keep_id] == ids[other_id]:
         raise CrmError(f"Those are the same {kind.noun} already.")
@@ -100,7 +110,8 @@ def _combined(
     kind: RecordKind, kept: RowMapping, other: RowMapping
 ) -> Iterator[tuple[RowMapping, str, Any, Stamp]]:
     """The result is live if either was, and private if either was."""
-    names = [name for name in own_columns(table_of(kind)) if name != "archived_at"]
+    apart = {"archived_at"}.union(*COLUMN_GROUPS.values())
+    names = [name for name in own_columns(table_of(kind)) if name not in apart]
     for write in absorbed(kept, other, names):
         if write[2] != kept["id"]:
             yield write

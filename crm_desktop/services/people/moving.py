@@ -10,6 +10,7 @@ from sqlalchemy import Column, RowMapping, Table, select
 
 from crm_desktop.db.bulk import among
 from crm_desktop.db.tables import evidence, facts, metadata
+from crm_desktop.db.tables.deals import deal_people, deal_threads
 from crm_desktop.db.tables.people import removed_addresses
 from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.ownership import Actor, Stamp, stamp_of
@@ -26,10 +27,16 @@ _BOOKKEEPING = {"id", "origin", "created_in", "created_at", "stamps"}
 
 _LISTS = {elements.table: elements for elements in LISTS.values()}
 _KEYS = {table for table, elements in _LISTS.items() if elements.is_key}
+# The columns by which two rows are one. For any other table, it takes all of them.
+_IDENTITIES = {
+    deal_people: ["deal_id", "contact_id"],
+    deal_threads: ["deal_id", "thread_id"],
+} | {table: ["value"] for table in _KEYS}
 # Ids that are derived from more than the row's foreign keys.
 _IDS: dict[Table, Callable[[Row], UUID]] = {
     facts: lambda row: derived_id(row["contact_id"] or row["company_id"], row["field"], row["key"]),
     evidence: lambda row: derived_id(row["fact_id"], row["observation_id"], row["kind"]),
+    deal_threads: lambda row: derived_id(row["deal_id"], row["thread_id"]),
     removed_addresses: lambda row: removal_id(row["contact_id"], row["value"]),
 }
 
@@ -131,7 +138,7 @@ class Move:
         there = self._referring(table, arrivals)
         if not there:
             return {}
-        names = ["value"] if table in _KEYS else own_columns(table)
+        names = _IDENTITIES.get(table) or own_columns(table)
         by_id = {row["id"]: row for row in there}
         alike = {repr([row[name] for name in names]): row for row in there}
         found = {
@@ -143,7 +150,7 @@ class Move:
     def _id_maker(self, table: Table) -> Callable[[Row, Row], UUID]:
         """An element takes the id of its twin on the kept record, and no two take the same."""
         if not (elements := _LISTS.get(table)) or table in _KEYS:
-            return partial(_id_of, table)
+            return partial(moved_id, table)
         rows = elements.rows_of(self._change.connection, [self._kept_id])
         kept, given = {row["id"]: row["value"] for row in rows}, set()
 
@@ -164,7 +171,7 @@ class Move:
         return int(held[-1]["position"]) + 1 if held else 0
 
 
-def _id_of(table: Table, row: Row, moved: Row) -> UUID:
+def moved_id(table: Table, row: Row, moved: Row) -> UUID:
     """An id that was derived from the row's foreign keys, in any order, is derived so again."""
     if table in _IDS:
         return _IDS[table](moved)

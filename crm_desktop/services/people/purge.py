@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from uuid import UUID
 
-from sqlalchemy import Connection, delete, func, select, text
+from sqlalchemy import Connection, delete, exists, func, select, text, tuple_, update
 
 from crm_desktop import CrmError
 from crm_desktop.db.bulk import among, batches, existing, patch_rows
@@ -14,6 +14,7 @@ from crm_desktop.db.tables import (
     change_sets,
     contact_emails,
     correspondents,
+    evidence,
     facts,
     message_parties,
     messages,
@@ -26,13 +27,14 @@ from crm_desktop.services.conversations.mentions import forget_mentions
 from crm_desktop.services.journal.blanking import blank_journal
 from crm_desktop.services.journal.change import Change
 from crm_desktop.services.journal.writing import writing
+from crm_desktop.services.mail.correspondents import recount
 from crm_desktop.services.mail.relink import remove_messages
 from crm_desktop.services.people import tombstones
-from crm_desktop.services.people.hearsay import forget_hearsay, telltales_of
+from crm_desktop.services.people.hearsay import forget_hearsay, forget_labels, telltales_of
 from crm_desktop.services.people.rows_to_fix import saved_tables, signs_of, strike_rows
 from crm_desktop.services.people.screening import without_recipients
 from crm_desktop.services.people.traces import Traces, find_traces, parts_of
-from crm_desktop.services.records.elements import DOMAINS
+from crm_desktop.services.records.elements import DOMAINS, EMAILS
 from crm_desktop.services.records.kinds import table_of
 from crm_desktop.services.search.index import reindex
 from crm_desktop.services.store import Store
@@ -58,6 +60,7 @@ class Loss:
     shared_messages: int  # these stay, without them among the recipients
     activities: int
     facts: int
+    shared_addresses: tuple[str, ...] = ()  # these stay, with the mail that is not in their name
 
     def __bool__(self) -> bool:
         return bool(self.records or self.messages or self.shared_messages)
@@ -74,9 +77,14 @@ def purge(store: Store, kind: RecordKind, ids: Collection[UUID]) -> str:
         ids = _present(change.connection, kind, ids)
         traces = find_traces(change.connection, {kind: ids})
         marks = tombstones.marks_of(change.connection, kind, ids)
-        tombstones.bury(change, marks | set(map(tombstones.mark, traces.addresses)))
+        marks.update(map(tombstones.mark, traces.addresses))
+        marks.update(tombstones.party_mark(*party) for party in traces.parties)
+        tombstones.bury(change, marks)
         erased += erase(change, traces)
-    return f"Purged {kind.counted(len(ids))}."
+    said = f"Purged {kind.counted(len(ids))}."
+    if shared := ", ".join(sorted(traces.shared_addresses)[:_NAMED]):
+        said += f" Another contact has {shared} too, so mail there that is not in their name stays."
+    return said
 
 
 def reapply(store: Store, marks: Collection[UUID]) -> None:
@@ -118,7 +126,9 @@ def erase(change: Change, traces: Traces, *, keep_rules: bool = False) -> list[U
     """Returns the erased records, whose ids it leaves tombstones for."""
     connection = change.connection
     firms = traces.records.get(RecordKind.COMPANY, ())
-    domains = [row["value"] for row in DOMAINS.rows_of(connection, firms)]
+    domains = {row["value"] for row in DOMAINS.rows_of(connection, firms)}
+    domains -= DOMAINS.held_by_others(connection, domains, firms)
+    forget_labels(change, traces.records, traces.addresses)
     handles = {*traces.addresses, *domains}
     gone = forget_hearsay(change, traces.record_ids, traces.addresses, domains)
     doomed = [(table_of(kind), ids) for kind, ids in traces.records.items()]
@@ -130,6 +140,7 @@ def erase(change: Change, traces: Traces, *, keep_rules: bool = False) -> list[U
         gone |= {*ids, *parts_of(connection, table, ids)}
         change.delete(table, ids, restorable=False)
     remove_messages(change, traces.their_messages)
+    gone |= _forget_unproven_facts(change, traces.shared_addresses)
     forget_mentions(connection, [*traces.record_ids, *traces.their_messages])
     forget_actions(change, [*traces.record_ids, *traces.their_messages])
     _strike(change, traces)
@@ -156,6 +167,7 @@ def loss_of(connection: Connection, traces: Traces) -> Loss:
         len(traces.shared_messages),
         len(traces.activities),
         connection.scalar(select(func.count()).where(among(facts.c.contact_id, people))) or 0,
+        tuple(sorted(traces.shared_addresses)),
     )
 
 
@@ -165,7 +177,9 @@ def _strike(change: Change, traces: Traces) -> None:
     for ids in batches(traces.shared_messages):
         query = select(*messages.c["id", "recipients"]).where(among(messages.c.id, ids))
         patches = {
-            message_id: {"recipients": without_recipients(recipients, traces.addresses)}
+            message_id: {
+                "recipients": without_recipients(recipients, traces.addresses, traces.parties)
+            }
             for message_id, recipients in connection.execute(query)
         }
         patch_rows(connection, messages, patches)
@@ -176,6 +190,22 @@ def _strike(change: Change, traces: Traces) -> None:
     )
     gone = among(correspondents.c.address, traces.addresses)
     connection.execute(delete(correspondents).where(gone))
+    if traces.parties:
+        is_them = tuple_(*message_parties.c["address", "name"]).in_(traces.parties)
+        connection.execute(update(message_parties).where(is_them).values(name=""))
+        recount(connection, {address for address, _ in traces.parties})
+
+
+def _forget_unproven_facts(change: Change, shared_addresses: Collection[str]) -> set[UUID]:
+    """The others at a shared address hold, unseen, what the erased mail said of its sender."""
+    query = select(facts.c.id).where(
+        among(facts.c.contact_id, EMAILS.holder_ids(change.connection, shared_addresses)),
+        ~facts.c.dismissed,
+        ~exists().where(evidence.c.fact_id == facts.c.id),
+    )
+    ids = set(change.connection.scalars(query))
+    change.delete(facts, ids, restorable=False)
+    return ids
 
 
 def _present(connection: Connection, kind: RecordKind, ids: Collection[UUID]) -> list[UUID]:
@@ -185,8 +215,12 @@ def _present(connection: Connection, kind: RecordKind, ids: Collection[UUID]) ->
 
 
 def _marked(connection: Connection, kind: RecordKind, marks: set[UUID]) -> Iterator[UUID]:
-    """Not by name, which would take namesakes along."""
+    """Not by name, which would take namesakes along, nor by an address that several share."""
     for ids in batches(connection.scalars(select(table_of(kind).c.id)).all()):
-        for record_id, its_marks in tombstones.handle_marks(connection, kind, ids).items():
-            if its_marks & marks:
+        found = tombstones.handle_marks(connection, kind, ids)
+        for record_id in (i for i, its_marks in found.items() if its_marks & marks):
+            if (
+                tombstones.mark(record_id) in marks
+                or tombstones.handle_marks(connection, kind, [record_id])[record_id] & marks
+            ):
                 yield record_id

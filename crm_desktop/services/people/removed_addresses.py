@@ -1,4 +1,4 @@
-"""Addresses that a person took off a contact. No import puts them back."""
+"""Addresses that were never a contact's, as a person said. No import puts them back."""
 
 from collections.abc import Collection
 from uuid import UUID
@@ -25,6 +25,8 @@ def note_removed_addresses(change: Change) -> None:
             if contact_id in remaining
         ]
         change.put(removed_addresses, rows)
+    typed = change.rows(contact_emails, change.created(contact_emails))
+    change.delete(removed_addresses, [removal_id(row["contact_id"], row["value"]) for row in typed])
 
 
 def former_owners(connection: Connection, addresses: Collection[str]) -> dict[str, dict[UUID, str]]:

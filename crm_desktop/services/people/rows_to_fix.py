@@ -38,7 +38,8 @@ def saved_tables(data_dir: Path) -> list[Path]:
 def signs_of(connection: Connection, ids: Collection[UUID]) -> Signs:
     query = select(*contacts.c["name", "linkedin_url"]).where(among(contacts.c.id, ids))
     people = connection.execute(query).all()
-    handles = [row["value"] for row in EMAILS.rows_of(connection, ids)]
+    addresses = {row["value"] for row in EMAILS.rows_of(connection, ids)}
+    handles = list(addresses - EMAILS.held_by_others(connection, addresses, ids))
     handles += [url.partition("linkedin.com")[2] or url for _, url in people if url]
     names = (
         frozenset(words(name.partition(", ")[0] if name.count(" ") > 1 else name))

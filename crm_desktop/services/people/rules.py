@@ -42,11 +42,15 @@ def list_rules(store: Store) -> list[AddressRule]:
         return [AddressRule(value, Rule(rule)) for value, rule in connection.execute(query)]
 
 
-def handles_of(store: Store, kind: RecordKind, ids: Collection[UUID]) -> list[str]:
-    """The addresses of contacts, or the domains of companies."""
+def handles_of(
+    store: Store, kind: RecordKind, ids: Collection[UUID], *, alone: bool = False
+) -> list[str]:
+    """The addresses of contacts, or the domains of companies. `alone`: but for shared ones."""
     elements = EMAILS if kind is RecordKind.CONTACT else DOMAINS
     with store.transaction() as connection:
-        return [row["value"] for row in elements.rows_of(connection, ids)]
+        values = [row["value"] for row in elements.rows_of(connection, ids)]
+        shared = elements.held_by_others(connection, values, ids) if alone else set()
+    return [value for value in values if value not in shared]
 
 
 def add_rules(store: Store, rule: Rule, typed: Collection[str]) -> str:
@@ -70,14 +74,14 @@ def remove_rules(store: Store, rules: Collection[AddressRule]) -> str:
 def preview_removal(store: Store, typed: Collection[str]) -> Loss:
     """What is already stored of these addresses or domains."""
     with store.transaction() as connection:
-        return loss_of(connection, _traces(connection, _parsed(typed)))
+        return loss_of(connection, covered_traces(connection, _parsed(typed)))
 
 
 def remove_stored(store: Store, typed: Collection[str]) -> str:
     """A purge, except that only the rule keeps them out: without it, an import brings them back."""
     values = _parsed(typed)
     with erasing(store) as (change, erased):
-        erased += erase(change, _traces(change.connection, values), keep_rules=True)
+        erased += erase(change, covered_traces(change.connection, values), keep_rules=True)
     return f"Removed what was stored of {_described(values)}."
 
 
@@ -96,7 +100,7 @@ def _described(values: list[str]) -> str:
     return counted(len(values), "domain")
 
 
-def _traces(connection: Connection, values: list[str]) -> Traces:
+def covered_traces(connection: Connection, values: list[str]) -> Traces:
     """A record that also has an address or domain elsewhere stays."""
     in_mail = connection.scalars(select(message_parties.c.address).distinct())
     on_file = connection.execute(select(*contact_emails.c["contact_id", "value"])).all()

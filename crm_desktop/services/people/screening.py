@@ -12,7 +12,7 @@ from crm_desktop.db.tables.people import address_rules
 from crm_desktop.domain.addresses import domain_of, is_among
 from crm_desktop.services.mail.rows import PartyRow, PreparedMail, Role
 from crm_desktop.services.people.privacy import Rule
-from crm_desktop.services.people.tombstones import purged_addresses
+from crm_desktop.services.people.tombstones import purged_addresses, purged_parties
 
 PURGED = "of someone purged"
 KEPT_OUT = "kept out"
@@ -37,34 +37,57 @@ def screen_mail(
 ) -> tuple[Sequence[PreparedMail], Counter[str]]:
     """The mail that may be stored, and how much may not for each reason."""
     barred = barred_addresses(connection, {p.address for mail in batch for p in mail.parties})
+    named = purged_parties(
+        connection, ((p.address, p.name) for mail in batch for p in mail.parties)
+    )
     skipped: Counter[str] = Counter()
-    if not barred:
+    if not barred and not named:
         return batch, skipped
     admitted = []
     for mail in batch:
-        struck = [party for party in mail.parties if party.address in barred]
+        struck = [
+            party
+            for party in mail.parties
+            if party.address in barred or (party.address, party.name) in named
+        ]
         if not struck:
             admitted.append(mail)
         elif _is_theirs(mail, struck):
-            skipped[barred[struck[-1].address]] += 1
+            skipped[barred.get(struck[-1].address, PURGED)] += 1
         else:
-            admitted.append(_without(mail, barred))
+            admitted.append(_without(mail, barred, named))
     return admitted, skipped
 
 
-def without_recipients(recipients: list[Any], addresses: Container[str]) -> list[Any]:
-    return [[party for party in group if party[0] not in addresses] for group in recipients]
+def without_recipients(
+    recipients: list[Any], addresses: Container[str], named: Container[tuple[str, str]]
+) -> list[Any]:
+    """At an address that someone else has too, only the name goes."""
+    return [
+        [
+            [address, "" if (address, name) in named else name]
+            for address, name in group
+            if address not in addresses
+        ]
+        for group in recipients
+    ]
 
 
 def _is_theirs(mail: PreparedMail, struck: list[PartyRow]) -> bool:
     return len(struck) == len(mail.parties) or any(p.role in SENDING_ROLES for p in struck)
 
 
-def _without(mail: PreparedMail, addresses: Container[str]) -> PreparedMail:
-    recipients = to_json(without_recipients(json.loads(mail.message.recipients), addresses))
+def _without(
+    mail: PreparedMail, addresses: Container[str], named: Container[tuple[str, str]]
+) -> PreparedMail:
+    recipients = without_recipients(json.loads(mail.message.recipients), addresses, named)
     return mail._replace(
-        message=mail.message._replace(recipients=recipients),
-        parties=[party for party in mail.parties if party.address not in addresses],
+        message=mail.message._replace(recipients=to_json(recipients)),
+        parties=[
+            party._replace(name="") if (party.address, party.name) in named else party
+            for party in mail.parties
+            if party.address not in addresses
+        ],
     )
 
 

@@ -14,24 +14,18 @@ from sqlalchemy import Connection, exists, null, select
 from crm_desktop.db.bulk import among, existing
 from crm_desktop.db.tables import companies, company_domains, contact_emails, contacts
 from crm_desktop.db.tables.people import tombstones
-from crm_desktop.domain.addresses import company_domain, domain_of, untagged
+from crm_desktop.domain.addresses import ascii_spelling, company_domain, domain_of, untagged
 from crm_desktop.domain.employers import employer_key
 from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import words
 from crm_desktop.services.journal.change import Change
+from crm_desktop.services.records.elements import DOMAINS, EMAILS
 from crm_desktop.services.records.kinds import table_of
 
 T = TypeVar("T")
 
-_HANDLES = {
-    RecordKind.CONTACT: (
-        contact_emails.c["contact_id", "value"],
-        contacts.c["id", "linkedin_url"],
-    ),
-    RecordKind.COMPANY: (company_domains.c["company_id", "value"],),
-    RecordKind.DEAL: (),
-}
+_KEYS = {RecordKind.CONTACT: EMAILS, RecordKind.COMPANY: DOMAINS}
 
 
 def mark(handle: str | UUID) -> UUID:
@@ -45,13 +39,23 @@ def name_mark(kind: RecordKind, name: str, company: str | None = None) -> UUID:
     return derived_id("purged", kind, key, employer_key(company or ""))
 
 
+def party_mark(address: str, name: str) -> UUID:
+    """Of one of the people who share an address."""
+    return derived_id("purged", address, *sorted(words(name)))
+
+
+def key_marks(key: str) -> set[UUID]:
+    """Of an address or a domain. Older tombstones spell an international one in ASCII."""
+    return {mark(key), mark(ascii_spelling(key))}
+
+
 def address_marks(address: str) -> set[UUID]:
-    return {mark(address), mark(untagged(address))}
+    return key_marks(address) | key_marks(untagged(address))
 
 
 def domain_marks(address: str) -> set[UUID]:
     """Of the company that an address would be given."""
-    return {mark(domain) for domain in (domain_of(address), company_domain(address)) if domain}
+    return key_marks(domain_of(address)) | key_marks(company_domain(address) or domain_of(address))
 
 
 def buried(
@@ -74,6 +78,13 @@ def purged_addresses(connection: Connection, addresses: Iterable[str]) -> set[st
     return found.difference(connection.scalars(in_use))
 
 
+def purged_parties(
+    connection: Connection, parties: Iterable[tuple[str, str]]
+) -> set[tuple[str, str]]:
+    """Of some (address, name), those who were purged from an address that another still has."""
+    return buried(connection, parties, lambda party: [party_mark(*party)] if party[1] else [])
+
+
 def purged_records(connection: Connection, ids: Iterable[UUID]) -> set[UUID]:
     return buried(connection, ids, lambda record_id: [mark(record_id)])
 
@@ -91,12 +102,18 @@ def all_marks(connection: Connection) -> set[UUID]:
 def handle_marks(
     connection: Connection, kind: RecordKind, ids: Collection[UUID]
 ) -> dict[UUID, set[UUID]]:
-    """Per record, the marks that are its alone."""
+    """Per record, its marks, but for an address or domain that a record not among these has."""
     marks = defaultdict(set, {record_id: {mark(record_id)} for record_id in ids})
-    for owner, value in _HANDLES[kind]:
-        query = select(owner, value).where(among(owner, ids), value.is_not(None))
-        for record_id, handle in connection.execute(query):
-            marks[record_id].add(mark(handle))
+    if keys := _KEYS.get(kind):
+        rows = keys.rows_of(connection, ids)
+        shared = keys.held_by_others(connection, {row["value"] for row in rows}, ids)
+        for row in rows:
+            if row["value"] not in shared:
+                marks[row[keys.owner_column]].update(key_marks(row["value"]))
+    if kind is RecordKind.CONTACT:
+        profiles = select(*contacts.c["id", "linkedin_url"]).where(among(contacts.c.id, ids))
+        for record_id, url in connection.execute(profiles.where(contacts.c.linkedin_url != "")):
+            marks[record_id].add(mark(url))
     return marks
 
 
@@ -110,6 +127,11 @@ def marks_of(connection: Connection, kind: RecordKind, ids: Collection[UUID]) ->
         for name, company, employer in connection.execute(names.where(among(table.c.id, ids)))
         for each in (company, employer or company)
     }
+    if kind is RecordKind.CONTACT:
+        held = select(contact_emails.c.value, contacts.c.name).join_from(contact_emails, contacts)
+        parties = connection.execute(held.where(among(contacts.c.id, ids))).all()
+        shared = EMAILS.held_by_others(connection, {address for address, _ in parties}, ids)
+        by_name.update(party_mark(address, name) for address, name in parties if address in shared)
     return by_name.union(*handle_marks(connection, kind, ids).values())
 
 
@@ -122,7 +144,12 @@ def lift_for_typed(change: Change) -> None:
     made = {kind: ids for kind in RecordKind if (ids := change.created(table_of(kind)))}
     added = {t: ids for t in (contact_emails, company_domains) if (ids := change.created(t))}
     if (made or added) and _has_any(change.connection):
-        marks = {mark(row["value"]) for t, ids in added.items() for row in change.rows(t, ids)}
+        marks = {
+            each
+            for t, ids in added.items()
+            for row in change.rows(t, ids)
+            for each in key_marks(row["value"])
+        }
         for kind, ids in made.items():
             marks |= marks_of(change.connection, kind, ids)
         change.delete(tombstones, marks)

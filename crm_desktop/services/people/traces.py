@@ -1,5 +1,6 @@
 """Finds all that a purge would erase."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from uuid import UUID
@@ -7,16 +8,18 @@ from uuid import UUID
 from sqlalchemy import Connection, Table, or_, select, text
 
 from crm_desktop.db.bulk import among, batches
-from crm_desktop.db.tables import message_parties, messages
+from crm_desktop.db.tables import contact_emails, contacts, message_parties, messages
 from crm_desktop.db.tables.activities import activity_guests, activity_links
 from crm_desktop.domain.addresses import is_among
 from crm_desktop.domain.records import RecordKind
+from crm_desktop.domain.shared_addresses import is_named_alone
 from crm_desktop.services.journal.relations import references_to
 from crm_desktop.services.mail.own import own_addresses_in
 from crm_desktop.services.people.redirects import merged_into
 from crm_desktop.services.records.elements import EMAILS
 
 Records = Mapping[RecordKind, Collection[UUID]]
+Party = tuple[str, str]  # an address, and the name beside it
 
 # "," follows "+", so this is a range of the index.
 _TAGGED = text("""
@@ -30,6 +33,8 @@ class Traces:
     records: Records
     merged: list[UUID]  # records that were merged into them
     addresses: set[str]
+    shared_addresses: set[str]  # which stay, since another contact has them too
+    parties: set[Party]  # who they are at those
     their_messages: list[UUID]  # sent by them, or with no one else
     shared_messages: list[UUID]
     activities: list[UUID]  # about no other record
@@ -43,14 +48,19 @@ def find_traces(connection: Connection, records: Records, addresses: Iterable[st
     """Of some records, and of further addresses that may be no contact's."""
     people = records.get(RecordKind.CONTACT, ())
     own = own_addresses_in(connection)
-    theirs = {*addresses, *(row["value"] for row in EMAILS.rows_of(connection, people))}
+    given, held = set(addresses), {row["value"] for row in EMAILS.rows_of(connection, people)}
+    shared = EMAILS.held_by_others(connection, held - given, people)
+    parties = _parties_at(connection, shared - own, people)
+    theirs = given | (held - shared)
     theirs |= _tagged(connection, theirs)
     theirs = {address for address in theirs if not is_among(address, own)}
     return Traces(
         records,
         merged_into(connection, [i for ids in records.values() for i in ids]),
         theirs,
-        *_mail_of(connection, theirs, own),
+        shared,
+        parties,
+        *_mail_of(connection, theirs, parties, own),
         _only_about(connection, records, theirs, own),
     )
 
@@ -69,21 +79,46 @@ def _tagged(connection: Connection, addresses: set[str]) -> set[str]:
     """ann+news@ goes with ann@, unless it is another contact's."""
     names = list({address.rpartition("@")[0] for address in addresses})
     found = {a for a in connection.scalars(_TAGGED, {"names": names}) if is_among(a, addresses)}
-    return found - EMAILS.owners(connection, found).keys()
+    return found - EMAILS.holders(connection, found).keys()
+
+
+def _parties_at(connection: Connection, shared: set[str], people: Collection[UUID]) -> set[Party]:
+    """The names in mail at these addresses that are surely theirs, and no other holder's."""
+    holders = select(contact_emails.c.value, contacts.c.name, among(contacts.c.id, people))
+    holders = holders.join_from(contact_emails, contacts)
+    names: defaultdict[tuple[str, bool], list[str]] = defaultdict(list)
+    for address, name, goes in connection.execute(
+        holders.where(among(contact_emails.c.value, shared))
+    ):
+        names[address, goes].append(name)
+    seen = select(*message_parties.c["address", "name"]).distinct()
+    return {
+        (address, name)
+        for address, name in connection.execute(
+            seen.where(among(message_parties.c.address, shared))
+        )
+        if is_named_alone(name, names[address, True], names[address, False])
+    }
 
 
 def _mail_of(
-    connection: Connection, addresses: set[str], own: frozenset[str]
+    connection: Connection, addresses: set[str], parties: set[Party], own: frozenset[str]
 ) -> tuple[list[UUID], list[UUID]]:
-    linked = select(message_parties.c.message_id).where(among(message_parties.c.address, addresses))
+    reached = addresses | {address for address, _ in parties}
+    linked = select(message_parties.c.message_id).where(among(message_parties.c.address, reached))
     theirs: list[UUID] = []
     shared: list[UUID] = []
     for ids in batches(connection.scalars(linked.distinct()).all()):
-        query = select(*messages.c["id", "sender", "recipients"]).where(among(messages.c.id, ids))
-        for message_id, sender, recipients in connection.execute(query):
-            everyone = {sender, *(party[0] for group in recipients for party in group)}
-            alone = all(is_among(address, own) for address in everyone - addresses)
-            (theirs if alone or sender in addresses else shared).append(message_id)
+        query = select(*messages.c["id", "sender", "sender_name", "recipients"])
+        for row in connection.execute(query.where(among(messages.c.id, ids))):
+            sender = row.sender, row.sender_name
+            everyone = {
+                sender,
+                *((party[0], party[1]) for group in row.recipients for party in group),
+            }
+            if them := {each for each in everyone if each[0] in addresses or each in parties}:
+                alone = all(is_among(address, own) for address, _ in everyone - them)
+                (theirs if alone or sender in them else shared).append(row.id)
     return theirs, shared
 
 

@@ -17,6 +17,7 @@ _AT_ONE_DOMAIN = """
     FROM companies AS bare JOIN contacts ON contacts.company_id = bare.id
     JOIN company_domains AS owner ON owner.value = split_part(email, '@', 2)
     WHERE bare.domain IS NULL AND {scope.contacts}
+      AND NOT EXISTS (SELECT FROM company_domains WHERE value = owner.value AND id <> owner.id)
 """
 _WITH_ONE_PERSON = f"""
     WITH alike AS MATERIALIZED (

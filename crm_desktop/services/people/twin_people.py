@@ -21,6 +21,7 @@ from crm_desktop.domain.twins import (
 from crm_desktop.services.people.name_keys import full_names, spelt_by_address
 from crm_desktop.services.people.removed_addresses import former_owners
 from crm_desktop.services.people.twin_scope import WORKPLACES, Scope
+from crm_desktop.services.records.elements import EMAILS
 
 _CLUES = f"""
     WITH people AS MATERIALIZED (SELECT *, {{news}} AS is_news FROM {{people}} AS person),
@@ -129,5 +130,6 @@ def _load(connection: Connection, ids: Collection[UUID]) -> dict[UUID, Person]:
         if (person := people[last.contact_id]).known_at in (None, last.used_at):
             person.present_companies.add(last.company_id)  # whatever an older file has said
     values = [row.value for row in addresses]
-    doubtful = {*former_owners(connection, values), *filter(is_role_address, values)}
+    shared = (value for value, ids in EMAILS.holders(connection, values).items() if len(ids) > 1)
+    doubtful = {*former_owners(connection, values), *filter(is_role_address, values), *shared}
     return {i: person for i, person in people.items() if doubtful.isdisjoint(person.addresses)}

@@ -9,8 +9,15 @@ from uuid import UUID
 from sqlalchemy import Connection, RowMapping, Uuid, bindparam, select, text
 
 from crm_desktop.db.bulk import AnyRow, existing
-from crm_desktop.db.tables import facts
-from crm_desktop.domain.claims import LOOKS_OLD_AFTER, Status, claim_key, custom_text
+from crm_desktop.db.tables import contact_emails, facts
+from crm_desktop.domain.claims import (
+    LOOKS_OLD_AFTER,
+    PHONE,
+    Status,
+    claim_key,
+    custom_text,
+    phone_key_with_country,
+)
 from crm_desktop.domain.fields import Field
 from crm_desktop.domain.ownership import Actor, stamp_of
 from crm_desktop.domain.records import RecordKind, Ref
@@ -30,6 +37,11 @@ _CLAIMS = {
         (RecordKind.COMPANY, facts.c.company_id),
     )
 }
+_FORMER = (
+    select(contact_emails.c.value)
+    .where(contact_emails.c.contact_id == _ID, contact_emails.c.former)
+    .order_by(contact_emails.c.value)
+)
 _SIGNED = text(f"""
     SELECT fact.* FROM contacts AS c, LATERAL (
         SELECT id, field, key, value, status, seen_at FROM facts WHERE contact_id = c.id OFFSET 0
@@ -68,6 +80,7 @@ class Record:
     fields: tuple[Field, ...]
     values: Mapping[str, tuple[Value, ...]]  # none for a blank, several only for a list
     suggestions: tuple[FactMark, ...]
+    former_addresses: tuple[str, ...] = ()
 
     def first(self, key: str) -> Any:
         return self.values[key][0].value if self.values.get(key) else None
@@ -81,6 +94,8 @@ def read_record(store: Store, ref: Ref) -> Record | None:
         claims = _claims(connection, ref, row)
         fields = fields_of(connection, ref.kind)
         found = read_values(connection, ref.kind, fields, [row])
+        is_contact = ref.kind is RecordKind.CONTACT
+        former = tuple(connection.scalars(_FORMER, {"id": ref.id})) if is_contact else ()
     held = {field.key: found.get((ref.id, field.key), []) for field in fields}
     applied = {(c.field, c.key): _mark(c) for c in claims if c.status == Status.APPLIED}
     values = {
@@ -88,7 +103,7 @@ def read_record(store: Store, ref: Ref) -> Record | None:
         for key, some in held.items()
     }
     waiting = tuple(_mark(c) for c in claims if c.status == Status.SUGGESTED and c.field in held)
-    return Record(ref, row["name"], row["archived_at"] is not None, fields, values, waiting)
+    return Record(ref, row["name"], row["archived_at"] is not None, fields, values, waiting, former)
 
 
 def vanished(store: Store, ids: Collection[UUID]) -> set[UUID]:
@@ -123,4 +138,6 @@ def _mark_for(
         key = "employer"
     elif key == "seniority" and row["title"] and not stamp_of(row, key).by_person:
         key, value = "title", row["title"]
+    if key == PHONE and (mark := applied.get((key, phone_key_with_country(value)))):
+        return mark
     return applied.get((key, claim_key(key, custom_text(value))))

@@ -8,11 +8,12 @@ from crm_desktop.domain.fields import Entry, Field
 from crm_desktop.domain.ids import new_id
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.domain.text import in_sentence
-from crm_desktop.domain.values import parse_address, require_readable
+from crm_desktop.domain.values import require_readable
 from crm_desktop.services.journal.change import Change
 from crm_desktop.services.journal.writing import writing
 from crm_desktop.services.records.elements import EMAILS, LISTS, Taken
 from crm_desktop.services.records.employers import link_by_address
+from crm_desktop.services.records.finding import find_record
 from crm_desktop.services.records.homes.lists import parse_list
 from crm_desktop.services.records.kinds import table_of
 from crm_desktop.services.records.schema import home_of
@@ -20,20 +21,19 @@ from crm_desktop.services.store import Store
 
 
 def contact_at(store: Store, address: str) -> Ref:
-    address = parse_address(address)
-    with store.transaction() as connection:
-        owners = EMAILS.owners(connection, [address])
-    if not owners:
-        raise CrmError(f"No contact has the address {address}.")
-    return Ref(RecordKind.CONTACT, owners[address])
+    """Or by their id or name, which tell apart those who share an address."""
+    return find_record(store, address, [RecordKind.CONTACT])
 
 
-def taken_by(store: Store, kind: RecordKind, field: Field, text: str) -> Taken | None:
-    """The first of these addresses, or domains, that a record has already."""
+def taken_by(
+    store: Store, kind: RecordKind, field: Field, text: str, besides: UUID | None = None
+) -> Taken | None:
+    """The first of these addresses, or domains, that another record has and this one has not."""
     elements = LISTS[kind, field.key]
     with store.transaction() as connection:
-        owners = elements.owners(connection, parse_list(field, text))
-        return next((elements.taken(connection, *owned) for owned in owners.items()), None)
+        holders = elements.holders(connection, parse_list(field, text))
+        taken = ((value, ids[0]) for value, ids in holders.items() if besides not in ids)
+        return next((elements.taken(connection, *each) for each in taken), None)
 
 
 def create_record(store: Store, kind: RecordKind, name: str, entries: Mapping[Field, Entry]) -> Ref:

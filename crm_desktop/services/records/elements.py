@@ -119,6 +119,15 @@ class ElementList:
     def holder_ids(self, connection: Connection, values: Collection[str]) -> set[UUID]:
         return {i for ids in self.holders(connection, values).values() for i in ids}
 
+    def held_by_others(
+        self, connection: Connection, values: Collection[str], record_ids: Collection[UUID]
+    ) -> set[str]:
+        """The values that a record other than these has, or had."""
+        ours = set(record_ids)
+        return {
+            v for v, ids in self.holders(connection, values).items() if not ours.issuperset(ids)
+        }
+
     def owners(self, connection: Connection, values: Collection[str]) -> dict[str, UUID]:
         """The first holder of each value."""
         return {value: ids[0] for value, ids in self.holders(connection, values).items()}
@@ -129,7 +138,9 @@ class ElementList:
         who = "who" if self.kind is RecordKind.CONTACT else "which"
         archived = f", {who} is archived" if owner.archived_at else ""
         link = Link(Ref(self.kind, owner_id), owner.name)
-        return Taken(link, f"{value} belongs to {owner.name}{archived}.")
+        is_current = owner_id in self.holders(connection, [value], current_only=True).get(value, ())
+        belongs = "belongs" if is_current else "used to belong"
+        return Taken(link, f"{value} {belongs} to {owner.name}{archived}.")
 
     def add(self, change: Change, additions: Sequence[tuple[UUID, str]]) -> None:
         """Appends each value to its record. One that is there already is taken over instead."""

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Text, exists, func, select
 from crm_desktop.db.bulk import among
 from crm_desktop.db.tables import companies, company_domains, contacts
 from crm_desktop.domain.addresses import company_domain, company_name_from_domain, domain_of
-from crm_desktop.domain.employers import employer_key, matches_domain
+from crm_desktop.domain.employers import employer_key, matches_domain, spells_domain
 from crm_desktop.domain.ids import new_id
 from crm_desktop.domain.ownership import Stamp, guesses, stamp_of
 from crm_desktop.services.journal.change import Change
@@ -20,7 +20,7 @@ from crm_desktop.services.records.elements import DOMAINS
 def companies_by_address(change: Change, addresses: Collection[str]) -> dict[str, UUID]:
     """Free-mail addresses, and those at the founder's own domains, get none."""
     domains = company_domains_of(change.connection, addresses)
-    found = DOMAINS.owners(change.connection, {*domains.values(), *map(domain_of, addresses)})
+    found = companies_at(change.connection, {*domains.values(), *map(domain_of, addresses)})
     # A person may have given a subdomain, or an excluded domain, to a company.
     exact = {address: found[host] for address in addresses if (host := domain_of(address)) in found}
     missing = {domain for address, domain in domains.items() if address not in exact} - found.keys()
@@ -29,12 +29,33 @@ def companies_by_address(change: Change, addresses: Collection[str]) -> dict[str
         domain: _company(company_name_from_domain(domain), guessed=True)
         for domain in sorted(missing - adopted.keys())
     }
-    found |= adopted | {domain: row["id"] for domain, row in new.items()}
+    homes = adopted | {domain: row["id"] for domain, row in new.items()}
+    found |= homes
     change.create(companies, list(new.values()))
-    change.create(company_domains, [DOMAINS.row(found[domain], domain) for domain in missing])
-    return {
-        address: exact.get(address) or found[domains[address]] for address in {*exact, *domains}
-    }
+    change.create(company_domains, [DOMAINS.row(i, domain) for domain, i in homes.items()])
+    by_address = {address: found.get(domain) for address, domain in domains.items()} | exact
+    return {address: company_id for address, company_id in by_address.items() if company_id}
+
+
+def companies_at(connection: Connection, domains: Collection[str]) -> dict[str, UUID | None]:
+    """The company at each known domain.
+
+    Of several, it is the one that is live and that the domain is named after, or else none.
+    """
+    holders = DOMAINS.holders(connection, domains)
+    rivals = {company_id for ids in holders.values() if len(ids) > 1 for company_id in ids}
+    live = select(*companies.c["id", "name"]).where(
+        among(companies.c.id, rivals), companies.c.archived_at.is_(None)
+    )
+    names = {row.id: row.name for row in connection.execute(live)} if rivals else {}
+
+    def choose(domain: str, ids: list[UUID]) -> UUID | None:
+        alive = [i for i in ids if i in names]
+        spelt = [i for i in alive if spells_domain(names[i], domain)]
+        fitting = [i for i in alive if matches_domain(names[i], domain)]
+        return next((some[0] for some in (ids, alive, spelt, fitting) if len(some) == 1), None)
+
+    return {domain: choose(domain, ids) for domain, ids in holders.items()}
 
 
 def link_by_address(change: Change, contact_id: UUID, addresses: Sequence[str]) -> None:
@@ -58,14 +79,14 @@ def companies_by_name(
         for name, address in people
         if address in domains and matches_domain(name, domains[address])
     }
-    by_domain = DOMAINS.owners(connection, set(own_domain.values()))
+    by_domain = companies_at(connection, set(own_domain.values()))
     names = {employer_key(name): name for name, _ in reversed(list(people))}
     found = _by_name_key(connection, names)
     created, new_domains, named = [], [], {}
     for key, name in names.items():
         domain = own_domain.get(key)
-        if key not in found and domain in by_domain:
-            found[key] = by_domain[domain]
+        if key not in found and domain and (at_domain := by_domain.get(domain)):
+            found[key] = at_domain
             named[found[key]] = {"name": name}
         elif key not in found:
             created.append(_company(name, guessed=False))

@@ -63,7 +63,9 @@ def load_known(store: Store, ref: Ref) -> Known:
         case_file = load_case_files(connection, [ref.id], ref.kind)[ref.id]
         links = tuple(row["value"] for row in LISTS[ref.kind, LINKS].rows_of(connection, [ref.id]))
         may_name = ref.kind is RecordKind.COMPANY or _is_settled(connection, case_file)
-    personal = [each.value for each in case_file.addresses if not case_file.is_shared(each)]
+    personal = [
+        each.value for each in case_file.addresses if not (each.former or case_file.is_shared(each))
+    ]
     waiting = (fact for fact in case_file.facts if fact.status == Status.SUGGESTED)
     return Known(
         subject,

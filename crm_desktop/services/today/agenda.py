@@ -38,9 +38,11 @@ _PAGE = """
         SELECT email FROM activity_links JOIN contacts AS c ON c.id = contact_id
         WHERE activity_id = a.id AND email IS NOT NULL ORDER BY email
     ) AS addresses, (
-        SELECT jsonb_object_agg(address, c.name) FROM activity_guests
-        JOIN contact_emails ON value = address JOIN contacts AS c ON c.id = contact_id
-        WHERE activity_id = a.id
+        SELECT jsonb_object_agg(address, name) FROM (
+            SELECT address, min(c.name) AS name FROM activity_guests
+            JOIN contact_emails ON value = address JOIN contacts AS c ON c.id = contact_id
+            WHERE activity_id = a.id GROUP BY address HAVING count(*) = 1
+        ) AS unshared
     ) AS contact_names
     FROM (SELECT * FROM found ORDER BY rank, id LIMIT :limit) AS page
     JOIN activities AS a USING (id)

@@ -119,7 +119,7 @@ def _item(topic: Topic, rows: list[AnyRow]) -> Item:
         ", ".join(row.name for row in rows),
         subject or "(no subject)",
         Link(Ref(RecordKind.CONTACT, newest.id), newest.name),
-        tuple(row.address for row in rows),
+        tuple(dict.fromkeys(row.address for row in rows)),
         answers=newest.message_id,
         subject=f"Re: {subject}",
     )

@@ -7,7 +7,7 @@ from uuid import UUID
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtWidgets import QButtonGroup, QGridLayout, QLayout, QRadioButton, QSizePolicy, QWidget
 
-from crm_desktop.domain.records import Link, Ref
+from crm_desktop.domain.records import Link, RecordKind, Ref
 from crm_desktop.services.people.comparison import Comparison, Line, compare
 from crm_desktop.services.people.merging import merge
 from crm_desktop.services.store import Store
@@ -33,6 +33,9 @@ _TOP = Qt.AlignmentFlag.AlignTop
 _NUMBERED = 9
 _MOST_ELEMENTS = 6
 _PROMISE = "Addresses, phones, tags, mail, notes, deals and facts of both are kept."
+_DEAL_PROMISE = (
+    "People, mail, notes, tags, documents and stage history of both are kept. One amount counts."
+)
 
 
 class ComparisonView(QWidget):
@@ -97,6 +100,8 @@ class ComparisonView(QWidget):
         self._choices = []
         self._promise.setVisible(comparison is not None)
         if comparison:
+            is_deal = comparison.records[0].ref.kind is RecordKind.DEAL
+            self._promise.setText(_DEAL_PROMISE if is_deal else _PROMISE)
             for side, caption in enumerate(("Stays", "Is merged into it")):
                 self._grid.addLayout(_heading(comparison.records[side], caption), 0, side + 1)
             self._grid.addWidget(divider(), 1, 0, 1, 3)

@@ -29,10 +29,11 @@ _TABLES = (
     "contact_phones",
     "companies",
     "company_domains",
+    "deals",
     "distinct_pairs",
 )
 _WHY_EMPTY = (
-    "Contacts and companies that look alike are listed here. "
+    "Contacts, companies and deals that look alike are listed here. "
     "To merge any other two, select them in their list and choose Merge."
 )
 

@@ -33,6 +33,9 @@ def ask_to_purge(session: Session, parent: QWidget, target: Target) -> None:
     def ask(loss: Loss) -> None:
         title = f"Purge {loss.names[0] if len(ids) == 1 else kind.counted(len(ids))}?"
         after = f"{_STAYS[kind]} No later import brings back what is purged. {_BACKUPS}"
+        if shared := ", ".join(loss.shared_addresses[:3]):
+            kept = "and keeps the mail there that is not in this name"
+            after = f"Another contact has {shared} too, {kept}. {after}"
         _ask(
             session,
             parent,

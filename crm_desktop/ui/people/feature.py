@@ -24,28 +24,37 @@ def _actions(session: Session, parent: QWidget, target: Target) -> Iterator[Reco
     if past and target.kind is RecordKind.CONTACT and len(target.ids) == 1:
         add = partial(past.add_to, Ref(target.kind, target.ids[0]))
         yield RecordAction("Add a past company", "building-2", add)
+    if len(target.ids) <= 2:
+        dialog = partial(MergeDialog, session, window, target.kind, target.ids)
+        yield RecordAction("Merge…", "merge", lambda: dialog().open())
     if handle := _HANDLES.get(target.kind):
-        if len(target.ids) <= 2:
-            dialog = partial(MergeDialog, session, window, target.kind, target.ids)
-            yield RecordAction("Merge…", "merge", lambda: dialog().open())
         with_handles = partial(_with_handles, session, window, target)
         yield RecordAction(
             f"Mark {handle} private", "lock", partial(with_handles, partial(_hide, session))
         )
         yield RecordAction(
-            f"Keep {handle} out…", "ban", partial(with_handles, partial(keep_out, session, window))
+            f"Keep {handle} out…",
+            "ban",
+            partial(with_handles, partial(keep_out, session, window), alone=True),
         )
     purge = partial(ask_to_purge, session, window, target)
     yield RecordAction("Purge…", "trash-2", purge, is_final=True)
 
 
 def _with_handles(
-    session: Session, window: QWidget, target: Target, use: Callable[[list[str]], object]
+    session: Session,
+    window: QWidget,
+    target: Target,
+    use: Callable[[list[str]], object],
+    *,
+    alone: bool = False,
 ) -> None:
-    lacking = f"There is no {_HANDLES[target.kind]} to make a rule for."
+    """`alone` leaves out what another record has too, which a rule would also hit."""
+    whose = " of theirs alone" if alone else ""
+    lacking = f"There is no {_HANDLES[target.kind]}{whose} to make a rule for."
     session.read(
         window,
-        partial(handles_of, kind=target.kind, ids=target.ids),
+        partial(handles_of, kind=target.kind, ids=target.ids, alone=alone),
         lambda handles: use(handles) if handles else session.said.emit(lacking),
     )
 

@@ -4,9 +4,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from crm_desktop.domain.fields import Field, FieldType
+from crm_desktop.services.records.elements import DOMAINS, EMAILS
 from crm_desktop.ui.kit import ElidedLabel, icon_button, row
 from crm_desktop.ui.record.drafts import Drafts
 from crm_desktop.ui.record.editors.base import FieldEditor
+from crm_desktop.ui.record.editors.keys import KeysEditor
 from crm_desktop.ui.record.editors.picked import ChoiceEditor, StageEditor, TickEditor
 from crm_desktop.ui.record.editors.tags import TagsEditor
 from crm_desktop.ui.record.editors.typed import TypedEditor
@@ -25,6 +27,8 @@ _PICKED = {
 def field_editor(session: Session, field: Field, drafts: Drafts) -> FieldEditor:
     if field.type in _PICKED:
         return _PICKED[field.type](session, field)
+    if field.key in (EMAILS.field, DOMAINS.field):
+        return KeysEditor(session, field, drafts)
     return (TagsEditor if field.type is FieldType.TAG else TypedEditor)(session, field, drafts)
 
 
@@ -34,7 +38,7 @@ class FieldRow(QWidget):
         field = editor.field
         caption = ElidedLabel(field.label, "secondary")
         add = None
-        if field.is_list and type(editor) is TypedEditor:
+        if field.is_list and isinstance(editor, TypedEditor) and field.type is not FieldType.TAG:
             add = icon_button(
                 "plus", f"Add {field.label.lower().removesuffix('s')}", editor.start_adding
             )

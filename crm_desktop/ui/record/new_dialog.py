@@ -19,7 +19,7 @@ _ASKED = {
     RecordKind.CONTACT: ("name", "email", "title", "company_id", "phone", "tags"),
     RecordKind.COMPANY: ("name", "domain", "tags"),
 }
-_EXCLUSIVE = {RecordKind.CONTACT: "email", RecordKind.COMPANY: "domain"}  # one record's alone
+_KEYS = {RecordKind.CONTACT: "email", RecordKind.COMPANY: "domain"}  # a record is known by these
 
 
 class NewRecordDialog(Dialog):
@@ -29,7 +29,7 @@ class NewRecordDialog(Dialog):
         super().__init__(parent, f"New {kind.noun}")
         self._session, self._kind = session, kind
         self._setting = f"record/new-{kind.noun}"
-        self._exclusive = built_in(kind, _EXCLUSIVE[kind])
+        self._key_field = built_in(kind, _KEYS[kind])
         self._owner: Link | None = None
         self._open_owner = button(f"Open that {kind.noun}", on_click=self._show_owner)
         self._open_owner.hide()
@@ -39,6 +39,10 @@ class NewRecordDialog(Dialog):
         for key in _ASKED[kind]:
             self._add_input(built_in(kind, key), draft.get(key, ""))
         self.add_button("Cancel", on_click=self._discard)
+        self._create_anyway = self.add_button(
+            "Create anyway", on_click=lambda: self._save(shares=True)
+        )
+        self._create_anyway.hide()
         self._create = self.add_button("Create", "primary", self._save)
         self.inputs["name"].setFocus()
 
@@ -47,15 +51,16 @@ class NewRecordDialog(Dialog):
         assert isinstance(editor, LineEntry)
         editor.setText(text)
         editor.textChanged.connect(partial(self._note_typing, field))
-        remedy = self._open_owner if field == self._exclusive else None
+        remedy = self._open_owner if field == self._key_field else None
         self.inputs[field.key] = editor
         self.fields[field.key] = FormField(field.label, editor, remedy=remedy)
         self.body.addWidget(self.fields[field.key])
 
     def _note_typing(self, field: Field, _text: str) -> None:
         self.fields[field.key].show_error("")
-        if field == self._exclusive:
+        if field == self._key_field:
             self._open_owner.hide()
+            self._create_anyway.hide()
             self._look_for_owner()
         draft = {key: editor.text() for key, editor in self.inputs.items()}
         self._session.settings.setValue(self._setting, json.dumps(draft))
@@ -70,7 +75,7 @@ class NewRecordDialog(Dialog):
         return True
 
     def _look_for_owner(self) -> None:
-        field = self._exclusive
+        field = self._key_field
         text = self.inputs[field.key].text()
 
         def show(taken: Taken | None) -> None:
@@ -81,17 +86,18 @@ class NewRecordDialog(Dialog):
         look_up = partial(taken_by, kind=self._kind, field=field, text=text)
         self._session.read(self, look_up, show, on_refused=lambda _: None)
 
-    def _save(self) -> None:
+    def _save(self, *, shares: bool = False) -> None:
         if bad := [key for key in self.inputs if not self._is_readable(key)]:
             self.inputs[bad[0]].setFocus()
             return
         kind, name = self._kind, self.inputs["name"].text()
         entries = {built_in(kind, k): e.entry() for k, e in self.inputs.items() if k != "name"}
-        field, text = self._exclusive, self.inputs[self._exclusive.key].text()
+        field, text = self._key_field, self.inputs[self._key_field.key].text()
         self._create.setEnabled(False)
         self._session.write(
             lambda store: (
-                taken_by(store, kind, field, text) or create_record(store, kind, name, entries)
+                (None if shares else taken_by(store, kind, field, text))
+                or create_record(store, kind, name, entries)
             ),
             self._finish,
             self._refuse,
@@ -102,7 +108,7 @@ class NewRecordDialog(Dialog):
         if isinstance(result, Taken):
             self._refuse("")
             self._show_taken(result)
-            self.inputs[self._exclusive.key].setFocus()
+            self.inputs[self._key_field.key].setFocus()
         else:
             self._session.settings.remove(self._setting)
             self.accept()
@@ -110,8 +116,9 @@ class NewRecordDialog(Dialog):
 
     def _show_taken(self, taken: Taken) -> None:
         self._owner = taken.owner
-        self.fields[self._exclusive.key].show_error(taken.reason)
+        self.fields[self._key_field.key].show_error(taken.reason)
         self._open_owner.show()
+        self._create_anyway.show()
 
     def _show_owner(self) -> None:
         if self._owner:

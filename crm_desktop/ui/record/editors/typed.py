@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QLayout, QWidget
+from PySide6.QtWidgets import QBoxLayout, QLayout, QWidget
 
 from crm_desktop.domain.fields import Entry, Field, FieldType
 from crm_desktop.services.records.detail import Value
@@ -81,29 +81,39 @@ class TypedEditor(FieldEditor):
         if self.lines[to] is not line:
             self.lines.remove(line)
             self.lines.insert(to, line)
-            self.body.removeWidget(line)
-            self.body.insertWidget(to, line)
+            assert isinstance(self.holder, QBoxLayout)
+            self.holder.removeWidget(line)
+            self.holder.insertWidget(to, line)
 
     def _place(self, line: ValueLine) -> Place:
         element = line.held.value if self.field.is_list else None
         return Place(self.record.ref.id, self.field.key, element or "")
 
     def save(self, line: ValueLine, entry: Entry, typing: str) -> None:
+        self.write(line, self.use_case(line, entry), typing)
+
+    def write(
+        self,
+        line: ValueLine,
+        use_case: Callable[[Store], object],
+        typing: str,
+        on_error_shown: Callable[[], object] = lambda: None,
+    ) -> None:
         record, place = self.record, self._place(line)
 
         def refused(reason: str) -> None:
             self._drafts.keep(place, Draft(typing, reason))
             if self._place(line) == place and line.isVisible():
                 line.edit.show_error(reason)
+                on_error_shown()
             else:
                 self._say_kept(record.name, reason)
                 self.saved.emit()
 
-        use_case = self._use_case(place.element, entry)
         self.session.write(use_case, lambda _: self.saved.emit(), refused, self)
 
-    def _use_case(self, element: str, entry: Entry) -> Callable[[Store], object]:
-        ref, field = self.record.ref, self.field
+    def use_case(self, line: ValueLine, entry: Entry) -> Callable[[Store], object]:
+        ref, field, element = self.record.ref, self.field, self._place(line).element
         if field.is_list:
             return partial(edit_element, ref=ref, field=field, old=element, text=str(entry))
         return partial(set_field, kind=ref.kind, ids=[ref.id], field=field, entry=entry)
@@ -118,8 +128,15 @@ class TypedEditor(FieldEditor):
             promote = partial(make_primary, ref=self.record.ref, field=self.field, value=value)
             title = "Move to the top" if self.field.type is FieldType.URL else "Make primary"
             menu.add(title, partial(self.session.act, promote), "arrow-up")
-        menu.add("Remove", partial(self.remove, value), "trash-2")
+        self.extend_menu(menu, value)
         menu.open_below(anchor)
+
+    def extend_menu(self, menu: Menu, value: str) -> None:
+        menu.add("Remove", partial(self.remove, value), "trash-2")
+
+    def discard_typing(self, line: ValueLine) -> None:
+        self._drafts.drop(self._place(line))
+        line.edit.revert()
 
     def remove(self, element: str) -> None:
         ref, field = self.record.ref, self.field
