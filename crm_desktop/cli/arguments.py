@@ -45,6 +45,7 @@ def _parser() -> ArgumentParser:
     _set(commands)
     _search(commands)
     _merge(commands)
+    _address(commands)
     _remote(commands)
     _open(commands)
     _team_agent(commands)
@@ -150,9 +151,23 @@ def _search(commands: Any) -> None:
 
 
 def _merge(commands: Any) -> None:
-    parser = _command(commands, "merge", "merge", "make one contact of two")
-    parser.add_argument("keep", metavar="KEEP_EMAIL", help="an address of the contact that stays")
-    parser.add_argument("other", metavar="OTHER_EMAIL", help="an address of the one merged into it")
+    parser = _command(commands, "merge", "merge", "make one contact, company or deal of two")
+    parser.add_argument(
+        "keep", metavar="KEEP", help="address, domain, name or id of the one that stays"
+    )
+    parser.add_argument("other", metavar="OTHER", help="likewise, of the one merged into it")
+    parser.add_argument("--kind", choices=["contact", "company", "deal"], help="where names clash")
+
+
+def _address(commands: Any) -> None:
+    parser = _command(commands, "address", "address", "change one address of a contact")
+    parser.add_argument(
+        "change",
+        choices=["add", "retire", "disown"],
+        help="make it a current address, a former one, or one that was never theirs",
+    )
+    parser.add_argument("contact", metavar="CONTACT", help="their address, name or id")
+    parser.add_argument("address", metavar="ADDRESS")
 
 
 def _remote(commands: Any) -> None:

@@ -1,11 +1,13 @@
 """A query whose result a widget shows, kept fresh while the widget can be seen."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Set
+from functools import partial
 from typing import Any, ClassVar, Generic, TypeVar
 
 from PySide6.QtCore import QEvent, QObject, Slot
 from PySide6.QtWidgets import QWidget
 
+from crm_desktop.services.reads import with_tables_read
 from crm_desktop.services.store import Store
 from crm_desktop.ui.session import Session
 
@@ -26,12 +28,17 @@ BOOKKEEPING = frozenset(
 )
 
 NO_TABLES = ("",)  # for a query that no change is to run again
+# Changes to derived tables are announced under other names.
+_FROM_MAIL = frozenset({"message_parties", "correspondents"})
+_FROM_ANY_RECORD = frozenset({"search_entries", "search_words"})
 _NOTHING = object()
 _SHOW = QEvent.Type.Show
 
 
 class LiveQuery(QObject, Generic[T]):
     """Runs again when one of its tables changes; with no tables given, when any record does.
+
+    Its tables are those given and those that it was seen to read, so none can be forgotten.
 
     One run is in flight at a time, and a result is delivered only if it is news.
     """
@@ -51,6 +58,8 @@ class LiveQuery(QObject, Generic[T]):
         self._session, self._widget, self._on_result = session, widget, on_result
         self._query, self._tables = query, frozenset(tables)
         self._result: object = _NOTHING
+        self._follows_all = not tables
+        self._missed: set[str] = set()  # changed during a run, which may turn out to read them
         self._stale, self._in_flight = True, False
         session.changed.connect(self._notice)
         widget.installEventFilter(self)
@@ -72,8 +81,20 @@ class LiveQuery(QObject, Generic[T]):
 
     @Slot(object)
     def _notice(self, tables: Any) -> None:
-        if tables is None or (tables & self._tables if self._tables else tables - BOOKKEEPING):
+        if tables is None or self._is_affected_by(tables):
             self.refresh()
+        elif self._in_flight:
+            self._missed |= tables
+
+    def _is_affected_by(self, tables: Set[str]) -> bool:
+        return bool(tables & self._tables or (self._follows_all and tables - BOOKKEEPING))
+
+    def _follow(self, read: frozenset[str]) -> None:
+        if not (self._follows_all or self._tables == frozenset(NO_TABLES)):
+            self._tables |= (read - BOOKKEEPING) | ({"messages"} if read & _FROM_MAIL else set())
+            self._follows_all = bool(read & _FROM_ANY_RECORD)
+        missed, self._missed = self._missed, set()
+        self._stale |= self._is_affected_by(missed)
 
     def _run_if_due(self, *, even_if_hidden: bool = False) -> None:
         query = self._query
@@ -81,10 +102,12 @@ class LiveQuery(QObject, Generic[T]):
         if query and self._stale and not self._in_flight and is_wanted:
             self._stale, self._in_flight = False, True
             read = self._session.read_aside if self.is_aside else self._session.read
-            read(self, query, lambda result: self._deliver(query, result), self._fail)
+            run = partial(with_tables_read, query)
+            read(self, run, lambda found: self._deliver(query, *found), self._fail)
 
-    def _deliver(self, query: object, result: T) -> None:
+    def _deliver(self, query: object, result: T, tables_read: frozenset[str]) -> None:
         self._in_flight = False
+        self._follow(tables_read)
         replaced = query is not self._query
         self._run_if_due(even_if_hidden=replaced)
         if not replaced and result != self._result:

@@ -33,6 +33,8 @@ class Session(QObject):
     did = Signal(str)  # the label of a change that is worth an offer to undo
     record_wanted = Signal(object)  # a Ref
     record_focused = Signal(object)  # a Ref, for the panel to follow if it is open
+    record_found = Signal(object)  # a Ref to open, which no row of the page led to
+    record_shown = Signal(object)  # the Ref that is now in the panel
     thread_wanted = Signal(object)  # a thread's id
     page_wanted = Signal(str, object)  # its key, and what it is to show, or None
     command_wanted = Signal(str)
@@ -43,7 +45,7 @@ class Session(QObject):
         super().__init__()
         self.store, self.is_demo = store, is_demo
         self.gather_commands: Callable[[], Commands]  # set by the workspace
-        self.open_record: Ref | None = None  # the one in the panel
+        self._open_record: Ref | None = None
         self.last_outcome = Outcome()  # of the write that `did` tells of
         self.settings = _private_settings(store.location.data_dir / "window.ini", self)
         self._dispatcher: Dispatcher | None = None
@@ -57,6 +59,17 @@ class Session(QObject):
         self._notified.connect(self._collect, Qt.ConnectionType.QueuedConnection)
         self._running = ExitStack()
         self._running.enter_context(store.listening(self._notified.emit))
+
+    @property
+    def open_record(self) -> Ref | None:
+        """The one in the panel."""
+        return self._open_record
+
+    @open_record.setter
+    def open_record(self, ref: Ref | None) -> None:
+        self._open_record = ref
+        if ref:
+            self.record_shown.emit(ref)
 
     @property
     def confinement(self) -> "Confinement | None":

@@ -111,6 +111,12 @@ class Workspace(QWidget):
     def open_record(self, ref: Ref) -> None:
         self.panel.show_record(ref)
 
+    def open_found(self, ref: Ref) -> None:
+        """The page's keys must not act on a row while another record is in view."""
+        self.session.record_wanted.emit(ref)
+        if not self.page.follows_record:
+            self.panel.setFocus()
+
     def close_record(self) -> None:
         self._hide_panel()
         self.take_focus()
@@ -160,6 +166,7 @@ class Workspace(QWidget):
         session.gather_commands = lambda: self.commands
         session.said.connect(self.toast.show_message)
         session.record_wanted.connect(self.open_record)
+        session.record_found.connect(self.open_found)
         session.thread_wanted.connect(self.open_thread)
         session.page_wanted.connect(self.show_page)
         session.command_wanted.connect(self._run)

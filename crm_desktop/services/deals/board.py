@@ -7,6 +7,7 @@ from uuid import UUID
 
 from sqlalchemy import ColumnElement, Connection, select, true
 
+from crm_desktop import CrmError
 from crm_desktop.db.bulk import among
 from crm_desktop.db.tables import search_entries
 from crm_desktop.db.tables.deals import deals, stages
@@ -68,6 +69,17 @@ def read_board(
         Total.of((part for _, part in in_play), currency),
         Total.of((part.weighted(stage.probability) for stage, part in in_play), currency),
     )
+
+
+def stage_of(store: Store, deal_id: UUID) -> Stage:
+    """For a deal that is open, and has no card on the board."""
+    live = select(deals.c.stage_id).where(deals.c.id == deal_id, deals.c.archived_at.is_(None))
+    with store.transaction() as connection:
+        stage_id = connection.scalar(live)
+        every = (stage for pipeline in pipelines_in(connection) for stage in pipeline.stages)
+        if stage := next((stage for stage in every if stage.id == stage_id), None):
+            return stage
+    raise CrmError("That deal is archived. Restore it first.")
 
 
 def _cards(

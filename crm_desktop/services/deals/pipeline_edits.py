@@ -10,6 +10,7 @@ from crm_desktop import CrmError
 from crm_desktop.db.bulk import among
 from crm_desktop.db.tables.deals import deals, pipelines, stages
 from crm_desktop.domain.ids import new_id
+from crm_desktop.domain.pipeline_purposes import Purpose, purpose_of
 from crm_desktop.domain.pipelines import Outcome, Pipeline, Stage
 from crm_desktop.domain.text import fold
 from crm_desktop.domain.values import BadValue, parse_line
@@ -29,17 +30,26 @@ _FIRST_STAGES = (
 )
 
 
-def create_pipeline(store: Store, name: str) -> UUID:
+def create_pipeline(store: Store, name: str, *, is_revenue: bool = False) -> UUID:
     with writing(store, "") as change:
         name = _free_name(name, pipelines_in(change.connection))
         change.label = f"Add the pipeline {name}"
-        return add_pipeline(change, name, _FIRST_STAGES)
+        return add_pipeline(change, name, _FIRST_STAGES, is_revenue=is_revenue)
 
 
-def add_pipeline(change: Change, name: str, steps: Sequence[tuple[str, int, Outcome]]) -> UUID:
-    """With a stage for each (name, probability, outcome)."""
+def add_pipeline(
+    change: Change,
+    name: str,
+    steps: Sequence[tuple[str, int, Outcome]],
+    *,
+    is_revenue: bool | None = None,
+) -> UUID:
+    """With a stage for each (name, probability, outcome). If no one was asked, its words decide."""
+    purpose = purpose_of(name, (step[0] for step in steps))
     last = change.connection.scalar(select(func.max(pipelines.c.position))) or 0
-    row = {"id": (pipeline_id := new_id()), "name": name, "position": last + 1, "is_revenue": True}
+    row = {"id": (pipeline_id := new_id()), "name": name, "position": last + 1}
+    row["is_revenue"] = purpose is Purpose.SALES if is_revenue is None else is_revenue
+    row["private"] = purpose is Purpose.FUNDRAISING and not is_revenue
     its_stages = [_stage_row(pipeline_id, at, *step) for at, step in enumerate(steps)]
     _bring_in(change, pipelines, row, its_stages)
     return pipeline_id

@@ -10,6 +10,7 @@ from uuid import UUID
 from sqlalchemy import Connection, Date, cast, func, select
 
 from crm_desktop import CrmError
+from crm_desktop.db.tables.base import Instant
 from crm_desktop.db.tables.deals import deals
 from crm_desktop.domain.money import Money, Quote, parse_currency, parse_rate
 from crm_desktop.domain.ownership import Actor, Stamp
@@ -42,6 +43,7 @@ class DealRate:
     rate: Decimal | None  # none unless it is into the reporting currency
     fetched_for: date | None
     may_fetch: bool
+    last_used: Decimal | None = None  # on another deal, while this one has no rate
 
     @property
     def worth(self) -> Money | None:
@@ -55,6 +57,7 @@ class MoneySettings:
     currency: str
     fetches_rates: bool
     unrated: dict[str, int]  # how many deals lack a rate, by currency
+    last_used: dict[str, Decimal | None]  # for those currencies
 
 
 def money_settings(store: Store) -> MoneySettings:
@@ -62,7 +65,9 @@ def money_settings(store: Store) -> MoneySettings:
         currency = reporting_currency(connection)
         counts = select(deals.c.currency, func.count()).where(_LIVE, lacks_rate(currency))
         rows = connection.execute(counts.group_by(deals.c.currency).order_by(deals.c.currency))
-        return MoneySettings(currency, _fetches(connection), {row[0]: row[1] for row in rows})
+        unrated = {row[0]: row[1] for row in rows}
+        last_used = {code: _last_rate(connection, code, currency) for code in unrated}
+        return MoneySettings(currency, _fetches(connection), unrated, last_used)
 
 
 def set_reporting_currency(store: Store, code: str) -> str:
@@ -89,7 +94,8 @@ def rate_of(store: Store, deal_id: UUID) -> DealRate | None:
             return None
         rate, day = (deal.rate, deal.rate_day) if deal.rate_currency == currency else (None, None)
         question = Question(deal.currency, currency, deal.closed_on)
-        return DealRate(question, deal.amount, rate, day, _fetches(connection))
+        last_used = None if rate else _last_rate(connection, deal.currency, currency)
+        return DealRate(question, deal.amount, rate, day, _fetches(connection), last_used)
 
 
 def type_rate(store: Store, deal_id: UUID, text: str) -> str:
@@ -160,6 +166,17 @@ def _freeze(change: Change, ids: list[UUID], rate: Decimal | None, day: date | N
     stamp = Stamp(change.actor, change.at)
     rows = change.rows(deals, ids)
     change.overwrite(deals, [(row, *value, stamp) for row in rows for value in values.items()])
+
+
+def _last_rate(connection: Connection, base: str, quote: str) -> Decimal | None:
+    """A fetched rate is as old as its day, and a typed one as its typing."""
+    typed_at = cast(deals.c.stamps["rate"]["at"].astext, Instant)
+    age = func.coalesce(cast(deals.c.rate_day, Instant), typed_at, deals.c.created_at)
+    rated = deals.c.currency == base, deals.c.rate_currency == quote, deals.c.rate.is_not(None)
+    rate: Decimal | None = connection.scalar(
+        select(deals.c.rate).where(*rated).order_by(age.desc()).limit(1)
+    )
+    return rate
 
 
 def _fetches(connection: Connection) -> bool:

@@ -1,4 +1,4 @@
-"""Saved views: a filter, a sort and columns under a name."""
+"""Saved views: a search, a filter, a sort and columns under a name."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -29,6 +29,7 @@ class Layout:
     sort: str = "name"
     descending: bool = False
     filter: Group = Group()  # noqa: RUF009
+    search: str = ""
 
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {"columns": list(self.columns), "filter": filters.to_json(self.filter)}
@@ -36,7 +37,8 @@ class Layout:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Layout":
         group = filters.from_json(stored["filter"])
-        return cls(tuple(stored["columns"]), stored["sort"], stored["descending"], group)
+        order = stored["sort"], stored["descending"]
+        return cls(tuple(stored["columns"]), *order, group, stored.get("search", ""))
 
 
 @dataclass(frozen=True)

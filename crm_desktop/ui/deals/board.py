@@ -9,8 +9,8 @@ from PySide6.QtGui import QCursor, QGuiApplication, QResizeEvent
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from crm_desktop.domain.pipelines import Outcome, Stage
-from crm_desktop.domain.records import RecordKind
-from crm_desktop.services.deals.board import Board
+from crm_desktop.domain.records import RecordKind, Ref
+from crm_desktop.services.deals.board import Board, stage_of
 from crm_desktop.services.deals.moving import move_to_stage
 from crm_desktop.ui.commands import on_key
 from crm_desktop.ui.deals.board_column import BoardColumn
@@ -45,16 +45,17 @@ class BoardView(QScrollArea):
         commands: dict[str, Callable[[], object]] = {
             "Left": partial(self._step, -1),
             "Right": partial(self._step, 1),
-            "Shift+Left": partial(self._push, -1),
-            "Shift+Right": partial(self._push, 1),
+            "Shift+Left": partial(self._move_in_view, partial(_beside, by=-1)),
+            "Shift+Right": partial(self._move_in_view, partial(_beside, by=1)),
             "Return, Enter": self._open,
-            "M": self._offer_stages,
-            "W": partial(self._close, Outcome.WON),
-            "L": partial(self._close, Outcome.LOST),
+            "M": partial(self._with_deals_in_view, self._offer_stages),
+            "W": partial(self._move_in_view, partial(_closing, outcome=Outcome.WON)),
+            "L": partial(self._move_in_view, partial(_closing, outcome=Outcome.LOST)),
             "N": lambda: self.new_wanted.emit(self.columns[self._at].stage),
         }
         for keys, run in commands.items():
             on_key(self, keys, run)
+        session.record_shown.connect(self._select_open)
 
     @property
     def cards(self) -> CardList:
@@ -134,13 +135,48 @@ class BoardView(QScrollArea):
         current = self.cards.current
         return [card.id for card in self.cards.selected] or ([current.id] if current else [])
 
-    def _push(self, by: int) -> None:
-        if 0 <= self._at + by < len(self.columns):
-            self._move(self._chosen(), self.columns[self._at + by].stage)
+    def _select_open(self, ref: Ref) -> bool:
+        """Returns whether the open record has a card here. If not, no card stays selected."""
+        if not self.columns or not self.isVisible():
+            return False
+        if any(card.id == ref.id for card in self.cards.selected):
+            return True
+        for at, column in enumerate(self.columns):
+            if (place := column.cards.deals.row_of(ref.id)) is not None:
+                (self._focus if self.cards.hasFocus() else self._enter)(at)
+                self.cards.select([ref.id], place)
+                return True
+        self.cards.clearSelection()
+        return False
 
-    def _close(self, outcome: Outcome) -> None:
-        if stage := next((c.stage for c in self.columns if c.stage.outcome is outcome), None):
-            self._move(self._chosen(), stage)
+    def _with_deals_in_view(self, act: Callable[[list[UUID], Stage], object]) -> None:
+        """Several selected cards, or else the open record, or else the highlighted card."""
+        ref = self._session.open_record
+        if ref is None or len(self.cards.selected) > 1 or self._select_open(ref):
+            if ids := self._chosen():
+                act(ids, self.columns[self._at].stage)
+        elif ref.kind is RecordKind.DEAL:
+            # In the lane of writes, so that it sees a move that was made a moment ago.
+            find = partial(stage_of, deal_id=ref.id)
+            self._session.write(find, partial(act, [ref.id]), owner=self)
+        else:
+            self._session.said.emit(f"The open record is a {ref.kind.noun}. Esc closes it.")
+
+    def _move_in_view(self, pick: Callable[[Sequence[Stage], Stage], Stage | None]) -> None:
+        def move(ids: list[UUID], stage: Stage) -> None:
+            stages = (p.stages for p in self._board.pipelines if p.id == stage.pipeline_id)
+            if target := pick(next(stages, (stage,)), stage):
+                self._move_from(stage, ids, target)
+
+        self._with_deals_in_view(move)
+
+    def _move_from(self, stage: Stage, ids: list[UUID], target: Stage) -> None:
+        if target.id == stage.id:
+            return
+        if self.cards.deals.row_of(ids[0]) is None:
+            move_deals(self._session, self, ids, target)
+        else:
+            self._move(ids, target)
 
     def _move(self, ids: list[UUID], stage: Stage) -> None:
         at = next((at for at, c in enumerate(self.columns) if c.stage.id == stage.id), None)
@@ -184,11 +220,10 @@ class BoardView(QScrollArea):
         if is_by_key and not self.cards.is_reloading and len(selected := self.cards.selected) == 1:
             self._session.record_focused.emit(selected[0].ref)
 
-    def _offer_stages(self) -> None:
-        if ids := self._chosen():
-            stage, card = self.columns[self._at].stage, self.cards.currentIndex()
-            menu = stage_menu(self, self._board.pipelines, stage, partial(self._move, ids))
-            menu.popup(self.cards.mapToGlobal(self.cards.visualRect(card).center()))
+    def _offer_stages(self, ids: list[UUID], stage: Stage) -> None:
+        menu = stage_menu(self, self._board.pipelines, stage, partial(self._move_from, stage, ids))
+        card = self.cards.visualRect(self.cards.currentIndex())
+        menu.popup(self.cards.mapToGlobal(card.center()))
 
     def _show_menu(self, at: QPoint) -> None:
         if ids := self._chosen():
@@ -199,3 +234,12 @@ class BoardView(QScrollArea):
         """Brings further columns under a card that is dragged to either side."""
         x, bar = self.mapFromGlobal(QCursor.pos()).x(), self.horizontalScrollBar()
         bar.setValue(bar.value() + _EDGE_STEP * ((x > self.width() - _EDGE) - (x < _EDGE)))
+
+
+def _beside(stages: Sequence[Stage], stage: Stage, by: int) -> Stage | None:
+    at = [each.id for each in stages].index(stage.id) + by
+    return stages[at] if 0 <= at < len(stages) else None
+
+
+def _closing(stages: Sequence[Stage], _: Stage, outcome: Outcome) -> Stage | None:
+    return next((each for each in stages if each.outcome is outcome), None)

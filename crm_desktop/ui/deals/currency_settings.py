@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLayout
 
 from crm_desktop.connectors.rates import SERVICE
-from crm_desktop.domain.money import currency_names
+from crm_desktop.domain.money import currency_names, format_rate
 from crm_desktop.domain.text import counted
 from crm_desktop.services.deals.rates import (
     MoneySettings,
@@ -17,7 +17,7 @@ from crm_desktop.services.deals.rates import (
 )
 from crm_desktop.ui.deals.saving import save_on_commit
 from crm_desktop.ui.feature import SettingsSection
-from crm_desktop.ui.kit import STRETCH, InlineEdit, clear, column, divider, label, row
+from crm_desktop.ui.kit import STRETCH, InlineEdit, button, clear, column, divider, label, row
 from crm_desktop.ui.live_query import LiveQuery
 from crm_desktop.ui.session import Session
 
@@ -75,13 +75,18 @@ class CurrencySettings(SettingsSection):
         self.fetches.setChecked(settings.fetches_rates)
         clear(self._unrated)
         for code, count in settings.unrated.items():
-            self._unrated.addLayout(self._missing(code, count, settings.currency))
+            self._unrated.addLayout(self._missing(code, count, settings))
 
-    def _missing(self, code: str, count: int, reporting: str) -> QLayout:
-        unit = f"{reporting} per {code}"
+    def _missing(self, code: str, count: int, settings: MoneySettings) -> QLayout:
+        unit = f"{settings.currency} per {code}"
         edit = InlineEdit(placeholder=f"Type {unit}", accessible_name=unit)
         edit.editor.setProperty("kind", "")
         edit.setFixedWidth(160)
         save_on_commit(self.session, edit, type_missing_rates, code)
         what = label(f"{counted(count, 'deal')} in {code} without a rate", "warning", wrap=True)
-        return row(edit, (what, 1), spacing=12)
+        line = row(edit, (what, 1), spacing=12)
+        if last := settings.last_used[code]:
+            use = partial(type_missing_rates, currency=code, text=format_rate(last))
+            title = f"Use the last rate, {format_rate(last)}"
+            line.addWidget(button(title, on_click=partial(self.session.act, use)))
+        return line

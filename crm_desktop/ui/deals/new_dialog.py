@@ -9,13 +9,15 @@ from PySide6.QtWidgets import QLayout, QLineEdit, QWidget
 
 from crm_desktop.domain.fields import Field, FieldType, built_in
 from crm_desktop.domain.money import parse_money
-from crm_desktop.domain.pipelines import Stage
+from crm_desktop.domain.pipelines import Pipeline, Stage
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.domain.values import BadValue
 from crm_desktop.services.deals.creating import create_deal
+from crm_desktop.services.deals.likely_pipeline import likely_pipeline
 from crm_desktop.services.deals.people import Parties, parties_of
 from crm_desktop.services.deals.pipelines import list_pipelines
 from crm_desktop.services.deals.rates import MoneySettings, money_settings
+from crm_desktop.ui.deals.pipeline_switcher import PipelineSwitcher
 from crm_desktop.ui.deals.stage_picker import StagePicker
 from crm_desktop.ui.kit import STRETCH, Dialog, ErrorLine, column, label, row
 from crm_desktop.ui.record.entry_editor import DayEntry, LinkEntry
@@ -29,7 +31,7 @@ class NewDealDialog(Dialog):
     def __init__(
         self, session: Session, parent: QWidget, stage: Stage | None = None, ref: Ref | None = None
     ) -> None:
-        """In the given stage or else the very first, and with the given person or company."""
+        """In the given stage or else the likely pipeline, and with the given person or company."""
         super().__init__(parent, "New deal", width=480)
         self._session, self._currency = session, ""
         self._errors: dict[QLineEdit, ErrorLine] = {}
@@ -38,15 +40,19 @@ class NewDealDialog(Dialog):
         self.company = LinkEntry(session, _field("company_id"))
         self.person = LinkEntry(session, _PERSON)
         self.stage = StagePicker(session)
-        self.stage.picked.connect(self.stage.show_stage)
+        self.pipeline = PipelineSwitcher()
+        self._pipelines: list[Pipeline] = []
+        self.stage.picked.connect(self._show_stage)
+        self.pipeline.chosen.connect(self._start_in)
         self.stage.show_stage(stage)
         self._lay_out()
         self.add_cancel()
         self._create = self.add_button("Create", "primary", self._save)
         self.name.setFocus()
         session.read(self, money_settings, self._expect)
-        if stage is None:
-            session.read(self, list_pipelines, lambda ps: self.stage.show_stage(ps[0].stages[0]))
+        session.read(
+            self, lambda store: (list_pipelines(store), likely_pipeline(store, ref)), self._offer
+        )
         if ref:
             session.read(self, partial(parties_of, ref=ref), self._prefill)
 
@@ -57,7 +63,22 @@ class NewDealDialog(Dialog):
             (("Company", self.company), ("Person", self.person)),
         ):
             self.body.addLayout(row(*((self._labelled(*each), 1) for each in pair), spacing=12))
-        self.body.addLayout(row(label("Stage", "caption"), self.stage, STRETCH))
+        places = (
+            column(label("Pipeline", "caption"), self.pipeline, spacing=4),
+            column(label("Stage", "caption"), self.stage, spacing=4),
+        )
+        self.body.addLayout(row(*((each, 1) for each in places), spacing=12))
+
+    def _offer(self, found: tuple[list[Pipeline], Pipeline]) -> None:
+        self._pipelines, likely = found
+        self._show_stage(self.stage.stage or likely.stages[0])
+
+    def _start_in(self, pipeline_id: UUID) -> None:
+        self._show_stage(next(p.stages[0] for p in self._pipelines if p.id == pipeline_id))
+
+    def _show_stage(self, stage: Stage) -> None:
+        self.stage.show_stage(stage)
+        self.pipeline.show_pipelines(self._pipelines, stage.pipeline_id)
 
     def _labelled(self, title: str, editor: QLineEdit) -> QLayout:
         self._errors[editor] = error = ErrorLine()
@@ -120,7 +141,7 @@ class NewDealDialog(Dialog):
         self.show_error("")
 
     def _show(self, ref: Ref) -> None:
-        self._session.record_wanted.emit(ref)
+        self._session.record_found.emit(ref)
         self.accept()
 
     def _refuse(self, why: str) -> None:

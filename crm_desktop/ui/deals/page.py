@@ -34,6 +34,7 @@ _TABLES = "deals", "stages", "pipelines", "companies", "preferences"
 
 class DealsPage(Page):
     key = "deals"
+    follows_record = True
     keys = (
         ("Left, Right, Up, Down", "Go from card to card"),
         ("Shift+Left, Shift+Right", "Move the deal by one stage"),

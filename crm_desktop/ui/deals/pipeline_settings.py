@@ -5,7 +5,7 @@ from functools import partial
 from typing import TypeVar
 from uuid import UUID
 
-from PySide6.QtWidgets import QBoxLayout, QCheckBox, QWidget
+from PySide6.QtWidgets import QBoxLayout, QCheckBox, QLineEdit, QWidget
 
 from crm_desktop.domain.pipelines import Pipeline, Stage
 from crm_desktop.services.deals import pipeline_edits as edits
@@ -14,8 +14,11 @@ from crm_desktop.ui.deals.saving import save_on_commit
 from crm_desktop.ui.deals.stage_row import StageRow
 from crm_desktop.ui.feature import SettingsSection
 from crm_desktop.ui.kit import (
+    STRETCH,
     Card,
+    Dialog,
     InlineEdit,
+    button,
     column,
     divider,
     icon_button,
@@ -31,6 +34,7 @@ T = TypeVar("T", Pipeline, Stage)
 W = TypeVar("W", bound=QWidget)
 
 _ABOUT = "A stage's probability weights its deals in the forecast."
+_REVENUE_HINT = "Tick this for sales, and leave it for hiring, fundraising or partners."
 
 
 class PipelineSettings(SettingsSection):
@@ -40,9 +44,11 @@ class PipelineSettings(SettingsSection):
         super().__init__(session)
         self.cards: dict[UUID, PipelineCard] = {}
         self._cards = column(spacing=16)
-        self.adder = Adder(session, "Add a pipeline", edits.create_pipeline)
+        self.adder = button(
+            "Add a pipeline…", "plus", on_click=lambda: NewPipelineDialog(session, self).open()
+        )
         about = label(_ABOUT, "secondary", wrap=True)
-        self.setLayout(column(about, self._cards, self.adder, spacing=16))
+        self.setLayout(column(about, self._cards, row(self.adder, STRETCH), spacing=16))
         LiveQuery(session, self, self._show, list_pipelines, ("pipelines", "stages"))
 
     def _show(self, pipelines: list[Pipeline]) -> None:
@@ -50,6 +56,24 @@ class PipelineSettings(SettingsSection):
         for pipeline in pipelines:
             self.cards[pipeline.id].show_pipeline(pipeline, pipelines)
         tab_as_laid_out(self)
+
+
+class NewPipelineDialog(Dialog):
+    def __init__(self, session: Session, parent: QWidget) -> None:
+        self.name = QLineEdit(placeholderText="Such as Renewals, or Hiring")
+        self.name.setAccessibleName("Name")
+        self.is_revenue = QCheckBox("Its won deals are revenue")
+        hint = label(_REVENUE_HINT, "secondary", wrap=True)
+        question = column(self.is_revenue, hint, spacing=4)
+        super().__init__(parent, "New pipeline", self.name, question, width=400)
+        self._session = session
+        self.add_cancel()
+        self.add_button("Add", "primary", self._save)
+
+    def _save(self) -> None:
+        name, is_revenue = self.name.text(), self.is_revenue.isChecked()
+        create = partial(edits.create_pipeline, name=name, is_revenue=is_revenue)
+        self._session.write(create, lambda _: self.accept(), self.show_error, self)
 
 
 class PipelineCard(Card):

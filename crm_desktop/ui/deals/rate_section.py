@@ -13,7 +13,7 @@ from crm_desktop.services.deals.rates import DealRate, Question, rate_of, take_q
 from crm_desktop.services.outside import witness
 from crm_desktop.ui import theme
 from crm_desktop.ui.feature import PanelSection
-from crm_desktop.ui.kit import InlineEdit, button, column, label, row, short_date
+from crm_desktop.ui.kit import STRETCH, InlineEdit, button, column, label, row, short_date
 from crm_desktop.ui.live_query import LiveQuery
 from crm_desktop.ui.session import Session
 
@@ -30,13 +30,18 @@ class RateSection(PanelSection):
         self.edit.committed.connect(self._save)
         self.fetch = button("Fetch", "refresh-cw", "ghost", self._fetch)
         self.fetch.setAccessibleName("Fetch the rate")
+        self.reuse = button("", on_click=self._reuse)
         line = row(self._unit, (self.edit, 1), self.fetch, spacing=4)
         self._unit.setFixedHeight(28)
         for side in (self._unit, self.fetch):
             line.setAlignment(side, Qt.AlignmentFlag.AlignTop)
         self._body = QWidget()
         heading = label("Exchange rate", "section")
-        self._body.setLayout(column(heading, line, self._note, spacing=4, margins=(8, 0, 0, 0)))
+        self._body.setLayout(
+            column(
+                heading, line, self._note, row(self.reuse, STRETCH), spacing=4, margins=(8, 0, 0, 0)
+            )
+        )
         self.setLayout(column(self._body))
         self._query = LiveQuery(session, self, self._show, tables=("deals", "preferences"))
 
@@ -57,7 +62,14 @@ class RateSection(PanelSection):
             self._unit.setText(f"{rate.question.quote} per {rate.question.base}")
             self._note.setText(_note(rate))
             theme.set_state(self._note, "role", "secondary" if rate.rate else "warning")
+            self.reuse.setVisible(rate.last_used is not None)
+            if rate.last_used:
+                self.reuse.setText(f"Use the last rate, {format_rate(rate.last_used)}")
             self.fetch.setVisible(rate.may_fetch and not (rate.rate and not rate.fetched_for))
+
+    def _reuse(self) -> None:
+        if self._rate and self._rate.last_used:
+            self._save(format_rate(self._rate.last_used))
 
     def _save(self, text: str) -> None:
         if ref := self._ref:

@@ -66,5 +66,5 @@ class NoRows(EmptyState):
             self.set_text(f"No {plural} yet", _BEGINNINGS[state.kind][1])
 
     def _clear(self) -> None:
-        self._state.set(search="")
+        self._state.arrange(search="")
         self._state.arrange(filter=Group())

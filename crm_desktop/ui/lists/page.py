@@ -13,6 +13,7 @@ from crm_desktop.ui.session import Session
 
 class ListPage(Page):
     kind: ClassVar[RecordKind]
+    follows_record = True
     keys = (
         ("Return", "Open the record"),
         ("F2", "Edit the cell"),

@@ -46,7 +46,7 @@ class ListState(QObject):
         self.setup = ListSetup(BUILT_IN[kind])
         self.layout = self._unsaved = self.usual = _USUAL[kind]
         self.widths: dict[str, int] = {}
-        self.search, self.archived = "", False
+        self.archived = False
         self.scope: tuple[Condition, ...] = ()
         self.chosen: Chosen | None = None
         self._view_id: UUID | None = None
@@ -68,6 +68,10 @@ class ListState(QObject):
     @property
     def filter(self) -> Group:
         return self.layout.filter.on_fields(self.fields)
+
+    @property
+    def search(self) -> str:
+        return self.layout.search
 
     @property
     def view(self) -> SavedView | None:
@@ -98,8 +102,10 @@ class ListState(QObject):
         self.arrange(columns=tuple(dict.fromkeys(("name", *keys, *absent))))
 
     def open_view(self, view: SavedView | None = None, *, archived: bool = False) -> None:
+        search = "" if self._view_id else self.search  # A view's own search stays with it.
         self._leave_view(view.id if view else None)
-        self.set(layout=view.layout if view else self._unsaved, archived=archived, chosen=None)
+        layout = view.layout if view else replace(self._unsaved, search=search)
+        self.set(layout=layout, archived=archived, chosen=None)
 
     def adopt(self, view_id: UUID) -> None:
         """What is shown has just been saved as this view."""
@@ -111,7 +117,7 @@ class ListState(QObject):
         group = Group((what,)) if isinstance(what, Condition) else what
         chosen, group = (group, Group()) if isinstance(group, Chosen) else (None, group)
         layout = replace(self._unsaved, filter=group)
-        self.set(layout=layout, chosen=chosen, archived=False, search="")
+        self.set(layout=layout, chosen=chosen, archived=False)
 
     def save(self) -> None:
         stored = {
@@ -125,11 +131,13 @@ class ListState(QObject):
     def _restore(self, stored: dict[str, Any]) -> None:
         self.layout, self._unsaved = (Layout.from_json(stored[k]) for k in ("layout", "unsaved"))
         self._view_id = stored["view"] and UUID(stored["view"])
+        if not self._view_id:
+            self.layout = replace(self.layout, search="")
         self.widths = {key: int(width) for key, width in stored["widths"].items()}
 
     def _leave_view(self, for_id: UUID | None) -> None:
         if self._view_id is None:
-            self._unsaved = replace(self.layout, filter=Group())
+            self._unsaved = replace(self.layout, filter=Group(), search="")
         self._view_id = for_id
 
     def _take_setup(self, setup: ListSetup) -> None:

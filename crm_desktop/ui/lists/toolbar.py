@@ -34,7 +34,7 @@ class Toolbar(QWidget):
         self.search = SearchField(f"Search {state.kind.value}")
         self.search.setMinimumWidth(90)
         self.search.setMaximumWidth(220)
-        self.search.textChanged.connect(lambda text: state.set(search=text))
+        self.search.textChanged.connect(lambda text: state.arrange(search=text))
         tools = self.filter, self._sort, self._columns, 4, (self.search, 100)
         left = self.views, self._save, 4, self._count, 8
         self.setLayout(row(*left, STRETCH, *tools, spacing=2, margins=(8, 0, 16, 0)))
@@ -49,7 +49,9 @@ class Toolbar(QWidget):
         conditions = len(list(state.filter.conditions()))
         self.filter.setText(f"Filter · {conditions}" if conditions else "Filter")
         self.filter.setChecked(bool(conditions))
-        is_new = state.layout != state.view.layout if state.view else bool(conditions)
+        is_new = (
+            state.layout != state.view.layout if state.view else bool(conditions or state.search)
+        )
         self._save.setVisible(is_new and not state.archived)
         self._sort.setIcon(theme.icon(self._arrow()))
         if self.search.text() != state.search:

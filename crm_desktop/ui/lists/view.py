@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from functools import partial
 from uuid import UUID
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QItemSelectionModel, Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from crm_desktop.domain.fields import FieldType
 from crm_desktop.domain.filters import Chosen, Condition, Filter
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.services.records.edits import set_field
+from crm_desktop.services.records.listing import IdList
 from crm_desktop.ui.commands import on_key
 from crm_desktop.ui.kit import column, divider
 from crm_desktop.ui.lists.cell_editor import CellEditor
@@ -89,6 +90,7 @@ class RecordList(QWidget):
         self.toolbar.filter_toggled.connect(self.toggle_filters)
         self._heads.filter_wanted.connect(self.filters.open)
         table.selectionModel().selectionChanged.connect(self._show_selection)
+        self.session.record_shown.connect(self._select_open)
         table.opened.connect(self._open)
         table.moved_to.connect(lambda i: self.session.record_focused.emit(Ref(kind, i)))
         table.edit_wanted.connect(self._edit_cell)
@@ -126,6 +128,19 @@ class RecordList(QWidget):
     def _enter_table(self) -> None:
         self.table.setFocus()
         self.table.selectRow(0)
+
+    def _select_open(self, ref: Ref) -> None:
+        """Keys act on the selection, so it must not stay on a record that is out of view."""
+        if not self.isVisible():
+            return
+        wanted = IdList(ref.id.bytes)
+        if (at := self.model.ids.find(wanted)) is None:
+            self.table.clearSelection()
+        elif self.table.current_id() != ref.id or not self.table.selected_ids():
+            column = max(self.table.currentIndex().column(), 0)
+            flags = QItemSelectionModel.SelectionFlag
+            index = self.model.index(at, column)
+            self.table.selectionModel().setCurrentIndex(index, flags.ClearAndSelect | flags.Rows)
 
     def _open_first(self) -> None:
         if self.model.ids:

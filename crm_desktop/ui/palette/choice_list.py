@@ -51,13 +51,13 @@ class ChoiceList(QListWidget):
         self.extend(choices)
         self.scrollToTop()
 
-    def extend(self, choices: Sequence[Choice]) -> None:
+    def extend(self, choices: Sequence[Choice], *, may_lead: bool = True) -> None:
         """Adds below, so that what is highlighted stays where it is."""
         for heading, group in groupby(choices, attrgetter("group")):
             for row in (heading, *group):
                 self.rows.append(row)
                 self.addItem(_item(row))
-        if self.rows and self.current is None:
+        if choices and may_lead and self.current is None:
             self.setCurrentRow(1)
 
     def step(self, by: int) -> None:
@@ -65,7 +65,7 @@ class ChoiceList(QListWidget):
         places = [at for at, row in enumerate(self.rows) if isinstance(row, Choice)]
         if not places:
             return
-        to = places.index(self.currentRow()) + by
+        to = (places.index(self.currentRow()) if self.current else -(by > 0)) + by
         to = to % len(places) if abs(by) == 1 else max(0, min(to, len(places) - 1))
         self.setCurrentRow(places[to])
         if to == 0:

@@ -18,6 +18,8 @@ from crm_desktop.ui.settings.page import SettingsPage, settings_sections
 from crm_desktop.ui.timeline.days import ICONS
 from crm_desktop.ui.timeline.dialog import open_activity
 
+_RISKY_COMMANDS = frozenset({"undo", "redo", "quit", "demo", "restore", "pause-agent"})
+
 
 @dataclass(frozen=True)
 class Choice:
@@ -30,6 +32,12 @@ class Choice:
     keys: str = ""
     excerpt: str = ""  # on a line of its own
     is_square: bool = False
+    name: str = ""  # what it is found by, if the title says more: "Undo", for "Undo: Add task…"
+    is_risky: bool = False  # it changes something at once, so a search never leads with it
+
+    @property
+    def found_by(self) -> str:
+        return self.name or self.title
 
     @property
     def spoken(self) -> str:
@@ -50,6 +58,8 @@ def command_choices(session: Session) -> Iterator[Choice]:
                 command.icon or "chevron-right",
                 aside="In use" if action.isChecked() else "",
                 keys=next(iter(commands.keys(command.key)), ""),
+                name=command.title if command.key in ("undo", "redo") else "",
+                is_risky=command.key in _RISKY_COMMANDS,
             )
     for key, section in settings_sections(session).items():
         show = partial(session.page_wanted.emit, SettingsPage.key, key)
@@ -59,7 +69,7 @@ def command_choices(session: Session) -> Iterator[Choice]:
 def action_choices(session: Session, parent: QWidget, record: RecordHit) -> Iterator[Choice]:
     target = Target(record.kind, [record.id], record.archived)
     for action in record_actions(session, parent, target):
-        yield Choice(record.name, action.title, action.run, action.icon)
+        yield Choice(record.name, action.title, action.run, action.icon, is_risky=True)
 
 
 def record_choice(session: Session, group: str, hit: RecordHit) -> Choice:
@@ -67,7 +77,7 @@ def record_choice(session: Session, group: str, hit: RecordHit) -> Choice:
     return Choice(
         group,
         hit.name,
-        partial(session.record_wanted.emit, hit.ref),
+        partial(session.record_found.emit, hit.ref),
         "handshake" if hit.kind is RecordKind.DEAL else "",
         " · ".join(filter(None, (hit.detail, hit.address))),
         f"Archived {noun}" if hit.archived else noun.capitalize(),

@@ -12,16 +12,30 @@ _SHORTEST_FORGIVEN = 4
 
 def in_order(typed: str, commands: Sequence[Choice], records: Sequence[Choice]) -> list[Choice]:
     """A name comes before a command that merely starts alike: "mark" is Mark, not "Mark as won"."""
-    terms = words(typed)
-    fitting = [each for each in commands if _starts_words(terms, each.title)]
+    if not (terms := words(typed)):
+        return []
+    fitting = [each for each in commands if _starts_words(terms, each.found_by)]
     if not fitting:
         return [*records, *_mistyped(terms, commands)]
-    named = [each for each in fitting if _is_name_of(terms, each.title)]
+    named = [each for each in fitting if _is_name_of(terms, each.found_by)]
     if records and not named and _starts_words(terms, records[0].title):
         return [*records, *fitting[:_MOST_LEADING]]
     leading = (named or fitting)[0].group
     fitting.sort(key=lambda each: (each.group != leading, each not in named))
     return [*fitting[: _MOST_LEADING if records else None], *records]
+
+
+def is_spelt_out(typed: str, command: Choice) -> bool:
+    """Whether whole words of it were typed, from the first on: "purge", but not "pur"."""
+    terms = words(typed)
+    return bool(terms) and words(command.found_by)[: len(terms)] == terms
+
+
+def is_near_miss(typed: str, record: Choice) -> bool:
+    """Whether it was found by forgiving a typo, as Archie is by "archive"."""
+    terms = words(typed)
+    is_close = any(near_misses(term).intersection(words(record.title)) for term in terms)
+    return is_close and not _starts_words(terms, f"{record.title} {record.detail}")
 
 
 def _starts_words(terms: list[str], title: str) -> bool:
@@ -39,7 +53,7 @@ def _mistyped(terms: list[str], commands: Sequence[Choice]) -> list[Choice]:
         each
         for each in commands
         if all(
-            _starts_words([term], each.title) or near.intersection(words(each.title))
+            _starts_words([term], each.found_by) or near.intersection(words(each.found_by))
             for term, near in zip(terms, meant, strict=True)
         )
     ]

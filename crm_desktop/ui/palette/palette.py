@@ -8,7 +8,6 @@ from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QLayout, QLineEdit, QStackedWidget, QWidget
 
 from crm_desktop.domain.records import Ref
-from crm_desktop.domain.text import words
 from crm_desktop.services.search.everything import Writings, find_records, find_writings
 from crm_desktop.services.search.records import RecordHit, describe_record, recent_records
 from crm_desktop.services.store import Store
@@ -18,7 +17,7 @@ from crm_desktop.ui.live_query import NO_TABLES, LiveQuery
 from crm_desktop.ui.palette import choices
 from crm_desktop.ui.palette.choice_list import ChoiceList
 from crm_desktop.ui.palette.choices import Choice
-from crm_desktop.ui.palette.order import in_order
+from crm_desktop.ui.palette.order import in_order, is_near_miss, is_spelt_out
 from crm_desktop.ui.palette.recents import recently_opened
 from crm_desktop.ui.session import Session
 
@@ -42,6 +41,7 @@ class Palette(Popover):
         super().__init__(parent, margins=1)
         self._session, self._host = session, parent
         self._commands = list(choices.command_choices(session))
+        self._risky: list[Choice] = []  # the commands that fit, and go below all that is found
         self._waiting: list[int | None] = []  # keys that came before the results: steps, or Enter
         self.has_results, self.is_complete = False, False
         self.field, self.list = _field(), ChoiceList()
@@ -112,12 +112,20 @@ class Palette(Popover):
             choices.action_choices(session, self._host, found.in_panel) if found.in_panel else ()
         )
         commands = [*actions, *self._commands]
+        self.is_complete = not typed or typed.startswith(_COMMANDS_ONLY)
         if not typed or typed == _COMMANDS_ONLY:
             self.list.replace([*records, *commands])
+            if self.list.current and self.list.current.is_risky:
+                self.list.setCurrentRow(-1)
+        elif self.is_complete:
+            self.list.replace(in_order(typed, commands, records))
         else:
-            self.list.replace(in_order(typed, commands, records) if words(typed) else [])
-        self.is_complete = not typed or typed.startswith(_COMMANDS_ONLY)
-        if not self.is_complete:
+            self._risky = in_order(typed, [each for each in commands if each.is_risky], [])
+            if self._is_command_spelt_out():
+                records = [each for each in records if not is_near_miss(typed, each)]
+            self.list.replace(
+                in_order(typed, [each for each in commands if not each.is_risky], records)
+            )
             self._writings.watch(
                 partial(find_writings, typed=typed, limit=_WRITINGS, has_records=bool(records))
             )
@@ -129,8 +137,12 @@ class Palette(Popover):
             [choices.activity_choice(session, self._host, a) for a in found.activities]
         )
         self.list.extend([choices.mail_choice(session, hit) for hit in found.mail])
+        self.list.extend(self._risky, may_lead=self._is_command_spelt_out())
         self.is_complete = True
         self._results_changed()
+
+    def _is_command_spelt_out(self) -> bool:
+        return bool(self._risky) and is_spelt_out(self._typed, self._risky[0])
 
     def _results_changed(self) -> None:
         self.has_results = bool(self.list.rows) or self.is_complete

@@ -52,6 +52,7 @@ class Composer(QWidget):
         super().__init__()
         self._session = session
         self._ref: Ref | None = None
+        self._title = ""  # as the due day last followed it
         self._kinds = {kind: self._kind_button(kind) for kind in ActivityKind}
         self.text = NoteText()
         self.schedule = Schedule()
@@ -64,6 +65,7 @@ class Composer(QWidget):
         self._box = row(kinds, (self.text, 1), spacing=4)
         parts = self._box, self.schedule, self._refusal, self._footer
         self.setLayout(column(*parts, spacing=6, margins=(8, 0)))
+        self.text.textEdited.connect(self._follow_title)
         self.text.textEdited.connect(self._keep)
         self.text.returnPressed.connect(self._save)
         self.schedule.edited.connect(self._keep)
@@ -78,9 +80,11 @@ class Composer(QWidget):
     def start(self, kind: ActivityKind) -> None:
         """What has been typed stays."""
         draft = self._draft()
-        self._show(
-            draft if kind is draft.kind and draft.body else replace(blank(kind), body=draft.body)
-        )
+        if kind is draft.kind and draft.body:
+            self._show(draft)
+        else:
+            self._show(replace(blank(kind), body=draft.body))
+            self.schedule.follow_title("", self._title)
         self._keep()
         self.text.setFocus()
         QTimer.singleShot(0, self, partial(scroll_to, self))  # once it has its new height
@@ -103,6 +107,7 @@ class Composer(QWidget):
             keys.setVisible(enter_saves == self.text.enter_saves)
         self.text.setPlaceholderText(_PROMPTS[draft.kind])
         self.text.setAccessibleName(f"New {draft.kind}")
+        self._title = _split(draft.body)[0]
         self.text.setText(draft.body)
         self.text.moveCursor(QTextCursor.MoveOperation.End)
         self._add.setText(f"{'Log' if draft.kind is ActivityKind.CALL else 'Add'} {draft.kind}")
@@ -129,6 +134,10 @@ class Composer(QWidget):
     def _follow_merges(self, tables: frozenset[str] | None) -> None:
         if self._ref and (tables is None or "redirects" in tables):
             take_over_unsent(self._session, self, self._ref, self._show_unsent)
+
+    def _follow_title(self) -> None:
+        before, self._title = self._title, _split(self.text.text())[0]
+        self.schedule.follow_title(before, self._title)
 
     def _keep(self) -> None:
         self._tidy()
@@ -166,9 +175,14 @@ class Composer(QWidget):
         self._refusal.show()
 
 
+def _split(typed: str) -> tuple[str, str]:
+    title, _, body = typed.strip().partition("\n")
+    return title, body
+
+
 def _finished(draft: Activity) -> Activity:
     if draft.kind in _TITLED:
-        subject, _, body = draft.body.strip().partition("\n")
+        subject, body = _split(draft.body)
         draft = replace(draft, subject=subject, body=body)
     is_written_now = draft.kind in (ActivityKind.NOTE, ActivityKind.TASK)
     return replace(draft, id=new_id(), at=datetime.now(UTC) if is_written_now else draft.at)

@@ -108,6 +108,9 @@ class ActivityDialog(Dialog):
         self.location.setVisible(activity.kind is ActivityKind.MEETING)
         self._show_records()
         self._add_buttons(activity)
+        self._title = activity.subject  # as the due day last followed it
+        if is_new:
+            self.subject.textEdited.connect(self._follow_title)
         self.text.returnPressed.connect(self._save)
         on_key(self, "Ctrl+Return", self._save)
         if not is_titled:
@@ -118,6 +121,10 @@ class ActivityDialog(Dialog):
             self._save()
         else:
             super().reject()
+
+    def _follow_title(self, title: str) -> None:
+        before, self._title = self._title, title
+        self.schedule.follow_title(before, title)
 
     def _build_tabs(self, *, reading: bool) -> QTabWidget:
         self.text.setAccessibleName("Notes")

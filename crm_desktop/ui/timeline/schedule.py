@@ -9,6 +9,8 @@ from PySide6.QtWidgets import QTimeEdit, QWidget
 
 from crm_desktop.domain.activities import Activity, ActivityKind, start_of_all_day
 from crm_desktop.domain.days import today
+from crm_desktop.domain.due_days import due_day_in
+from crm_desktop.ui.display import user_locale
 from crm_desktop.ui.kit import STRETCH, button, literal, pick_day, row, short_date
 from crm_desktop.ui.timeline.action_row import passing_menu
 from crm_desktop.ui.timeline.days import day_menu, drop_down
@@ -62,6 +64,13 @@ class Schedule(QWidget):
             self.clock.blockSignals(True)
             self.clock.setTime(QTime(moment.astimezone().hour, moment.astimezone().minute))
             self.clock.blockSignals(False)
+
+    def follow_title(self, before: str, now: str) -> None:
+        """A new task is due on the day that its title names, unless another was picked."""
+        if self.activity.kind is ActivityKind.TASK:
+            was, named = (due_day_in(t, user_locale(), today()) or today() for t in (before, now))
+            if self.activity.due_on == was != named:
+                self._set_due(named)
 
     def _apply(self, activity: Activity) -> None:
         self.show_activity(activity)
