@@ -7,7 +7,7 @@ from crm_desktop.domain.fields import Field
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import fold, words
 from crm_desktop.services.journal.outcome import with_outcome
-from crm_desktop.services.records.edits import contact_at, set_field
+from crm_desktop.services.records.edits import contact_at, set_field, taken_by
 from crm_desktop.services.records.schema import list_fields
 
 _ALIASES = {"emails": "email", "phones": "phone", "job title": "title"}
@@ -20,6 +20,11 @@ def run(arguments: Namespace) -> None:
     with open_store(arguments) as store:
         field = _field_named(arguments.field, list_fields(store, RecordKind.CONTACT))
         contact = contact_at(store, arguments.email)
+        if field.key == "email" and (
+            taken := taken_by(store, contact.kind, field, arguments.value, contact.id)
+        ):
+            merge = f"crm-desktop merge {contact.id} {taken.owner.ref.id}"
+            show(f"{taken.reason} Both will have it. If they are one person: {merge}")
         edit = contact.kind, [contact.id], field, arguments.value
         label, outcome = with_outcome(set_field, store, *edit)
     show(_TAKEN_OVER if outcome.step_id and not outcome.has_new_values else outcome.describe(label))
