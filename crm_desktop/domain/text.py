@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from itertools import accumulate
+from itertools import accumulate, filterfalse
 
 _ACCENTS = re.compile("[\u0300-\u036f]+")
 # Letters with a stroke, and ligatures, have no decomposition.
@@ -45,7 +45,7 @@ def fold(text: str) -> str:
 def words(text: str) -> list[str]:
     """The folded runs of letters and digits."""
     # Every imported message passes through here, and nearly all of its words are ASCII.
-    rough = text.encode(errors="ignore").translate(_ASCII_WORDS).decode().split()
+    rough = _rough_words(text)
     if text.isascii():
         return rough
     return [
@@ -53,6 +53,11 @@ def words(text: str) -> list[str]:
         for part in rough
         for word in ((part,) if part.isascii() else _WORD.findall(fold(part)))
     ]
+
+
+def _rough_words(text: str) -> list[str]:
+    """Right for ASCII. What is beyond it is left as it was."""
+    return text.encode(errors="ignore").translate(_ASCII_WORDS).decode().split()
 
 
 def without_variants(text: str) -> str:
@@ -72,6 +77,15 @@ def search_words(text: str) -> list[str]:
     if _NEEDS_MORE_THAN_WORDS.search(text):
         text = _UNSPACED_RUN.sub(_pairs, without_variants(text))
     return words(text)
+
+
+def distinct_search_words(text: str) -> set[str]:
+    """`set(search_words(text))`, at a fraction of the cost for a long text."""
+    found = set(_rough_words(text))
+    if not text.isascii() and (foreign := list(filterfalse(str.isascii, found))):
+        found.difference_update(foreign)
+        found.update(search_words(" ".join(foreign)))
+    return found
 
 
 def _pairs(run: re.Match[str]) -> str:

@@ -30,6 +30,8 @@ GIANTS: dict[tuple[str, str], Callable[[int], str]] = {
     ("message", "one line"): lambda n: f"{_FROM}\n{'0123456789' * n}",
     ("message", "recipients"): lambda n: f"{_FROM}To: {_numbered('a#@b.example, ', n // 10)}\n\n",
     ("message", "open comments"): lambda n: f"{_FROM}To: {'(' * (n // 10)}\n\n",
+    ("message", "encoded words"): lambda n: f"{_FROM}Subject: {'=?utf-8?q?=C4?= ' * (n // 10)}\n\n",
+    ("message", "open encoded words"): lambda n: f"{_FROM}Subject: {'=?a?q?' * (n // 10)}\n\n",
     ("message", "nested parts"): lambda n: (
         _FROM + _numbered("Content-Type: multipart/mixed; boundary=b#x\n\n--b#x\n", n // 10)
     ),

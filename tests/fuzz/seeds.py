@@ -39,6 +39,11 @@ MESSAGES = [
     f"Content-Transfer-Encoding: quoted-printable\n\n{PAGES[0]}\n--b\n"
     "Content-Disposition: attachment; filename*=utf-8''%C3%A9.pdf\n"
     "Content-Transfer-Encoding: base64\n\nSGVsbG8=\n--b--\n",
+    'From: "Kim" </O=ACME/OU=GROUP (FYD)/CN=RECIPIENTS/CN=KIM>\nTo: jo@xn--bcher-kva.example\n'
+    "Date: Di, 4 Mär 2025 2:30 PM GMT+1\nSubject: =?utf-8?q?s=C4?=\n =?utf-8?b?hQ==?=\n"
+    "Content-Type: multipart/mixed; boundary=b\n\n--b\n"
+    "Content-Type: text/plain; charset=iso-2022-jp\n\n\x1b$B-!7@Ls\x1b(B\n--b\n"
+    f"Content-Type: message/rfc822\n\n{_HEAD}\nמָה مُحَمَّد\n--b--\n",
 ]
 MAILBOXES = ["".join(f"From 1@xxx Mon May 26 20:15:03 +0000 2025\n{m}\n" for m in MESSAGES)]
 TABLES = [

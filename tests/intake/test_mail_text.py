@@ -17,6 +17,8 @@ from crm_desktop.domain.addresses import (
     normalise_domain,
 )
 from crm_desktop.domain.names import personal_name
+from crm_desktop.domain.quoting import own_text
+from crm_desktop.domain.text import distinct_search_words, search_words
 from crm_desktop.intake.mail.parse import Skipped, read_message
 from crm_desktop.intake.mail.raw import RawMessage
 from crm_desktop.intake.mail.rules import Rules
@@ -87,6 +89,21 @@ def test_windows_extends_the_encodings_that_it_names(charset, data, text):
         f"Subject: {word(charset, data)}\nContent-Type: text/plain; charset={charset}", data
     )
     assert (found.subject, found.body) == (text, text)
+
+
+def test_a_message_that_is_forwarded_as_a_file_is_quoted_text():
+    message = mail(ANN, ME, "See below.")
+    message.add_attachment(mail("al@else.example", ANN, "It needs a gasket.", subject="Größe"))
+    body = read_message(RawMessage(bytes(message)), RULES).body
+    assert body.endswith("Subject: Größe\n\nIt needs a gasket.")
+    assert own_text(body) == "See below."
+
+
+def test_distinct_words_are_the_same_words():
+    chance = random.Random(1)
+    for _ in range(300):
+        text = "".join(chance.choices("aB1 _-é\u0301ß’契約ｱأَحشךָ\n", k=chance.randrange(30)))
+        assert distinct_search_words(text) == set(search_words(text))
 
 
 def test_an_opaque_signature_is_opened():

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from fast_mail_parser import ParseError
@@ -18,6 +18,10 @@ MAX_BODY = 200_000
 MAX_ATTACHMENTS = 100
 MAX_FILE_NAME = 255
 _MAX_PART_BYTES = 1 << 20
+
+_MAX_FORWARDS = 20
+_FORWARD_BANNER = "---------- Forwarded message ----------"
+_SHOWN = ("From", "Date", "Subject")
 
 _STUB_LENGTH = 300
 _STUB = re.compile(
@@ -63,8 +67,23 @@ def unflow(text: str, *, delete_space: bool) -> str:
 def _content(root: Part) -> Content:
     root = _unwrapped(root)
     names = [one_line(name)[:MAX_FILE_NAME] for name in _file_names(root)]
-    text = storable(_text(root)[:MAX_BODY]).lstrip("\n").rstrip()
-    return Content(text, tuple(names[:MAX_ATTACHMENTS]), _has_text_after_file(root))
+    forwards = list(islice(_forwards(root), _MAX_FORWARDS))
+    text = "\n\n".join([_text(root).rstrip(), *forwards]) if forwards else _text(root)
+    text = storable(text[:MAX_BODY]).lstrip("\n").rstrip()
+    has_text_after_file = bool(forwards) or _has_text_after_file(root)
+    return Content(text, tuple(names[:MAX_ATTACHMENTS]), has_text_after_file)
+
+
+def _forwards(part: Part) -> Iterator[str]:
+    """Each attached message as an inline forward would show it, so that it counts as quoted."""
+    for child in part.children:
+        if part.content_type != "message/rfc822":
+            yield from _forwards(child)
+            continue
+        headers = {name.title(): values[0] for name, values in child.headers.items()}
+        shown = [f"{name}: {one_line(headers[name])}" for name in _SHOWN if headers.get(name)]
+        if len(shown) > 1 and (text := _text(child).strip()):
+            yield "\n".join([_FORWARD_BANNER, *shown, "", text])
 
 
 def _unwrapped(part: Part) -> Part:
@@ -89,7 +108,7 @@ def _is_file(part: Part) -> bool:
 
 
 def _text(part: Part) -> str:
-    """Attached messages and digests give none: their words are someone else's."""
+    """Without attached messages and digests, whose words are someone else's."""
     kind = part.content_type
     if kind == "multipart/alternative":
         return _best_alternative(part)

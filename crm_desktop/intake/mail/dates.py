@@ -32,6 +32,7 @@ _ZONE_HOURS |= {"EEST": 3, "MSK": 3, "SGT": 8, "HKT": 8, "JST": 9, "KST": 9, "AE
 _ZONE_HOURS |= {"AEDT": 11, "NZST": 12, "NZDT": 13, "WEST": 1, "SAST": 2, "AST": -4, "ADT": -3}
 _ZONE_HOURS |= {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8}
 _ZONE_HOURS |= {"PDT": -7, "HST": -10}
+_ENGLISH_FILLERS = {"Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun", "GMT", "UTC"}
 _LANGUAGES = "en de fr es pt it nl sv da nb pl tr ru"
 _COMMENT = re.compile(r"\(.*")
 # dateutil reads "GMT+2" as POSIX does, two hours behind. Mail programs mean ahead.
@@ -124,6 +125,8 @@ def _in_english(word: re.Match[str]) -> str:
     name = word[0].rstrip(".")
     if name.upper() in ("AM", "PM", *_ZONE_HOURS):
         return name.upper()
+    if name in _MONTHS or name in _ENGLISH_FILLERS:  # which spares loading the other languages
+        return name
     return _months().get(fold(name), " ")
 
 

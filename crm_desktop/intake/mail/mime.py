@@ -22,6 +22,7 @@ _MAX_SALVAGE_BYTES = 2 << 20
 _SMALL_BODY = 1 << 18
 
 _CONTENT_HEADERS = ("content-type", "content-transfer-encoding", "content-disposition")
+_SALVAGED_HEADERS = ("content-type", "from", "date", "subject")
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 _MOST_IN_LARGE_BODY = ((re.compile(rb"\n--"), 2000), (re.compile(rb"/(?i:rfc822)"), 6))
 _QUOTED_PRINTABLE = re.compile(rb": *quoted-printable", re.IGNORECASE)
@@ -183,7 +184,7 @@ def _salvage_part(message: Message) -> Part:
     lost_its_boundary = message.get_content_maintype() == "multipart" and not children
     return _SalvagedPart(
         "text/plain" if lost_its_boundary else message.get_content_type(),
-        {"content-type": [str(message.get("content-type", ""))]},
+        {name: [decode_words(str(message.get(name, "")))] for name in _SALVAGED_HEADERS},
         decode_words(message.get_filename("")),
         message.get("content-id"),
         message.get_content_disposition(),

@@ -1,9 +1,10 @@
 """A message as the rows that store it. This needs no database, so it runs beside one."""
 
 import json
-from collections.abc import Set
+from collections.abc import Iterable, Set
 from datetime import datetime
 from enum import StrEnum
+from itertools import islice
 from typing import NamedTuple
 
 from crm_desktop.db.bulk import AnyRow
@@ -12,7 +13,7 @@ from crm_desktop.domain.addresses import ascii_spelling, is_among
 from crm_desktop.domain.ids import derived_hex
 from crm_desktop.domain.mail import CopyHints, Mail, Party
 from crm_desktop.domain.quoting import own_spans
-from crm_desktop.domain.text import search_words
+from crm_desktop.domain.text import distinct_search_words
 
 # Writing to more people than this at once is an announcement, and makes none of them a contact.
 MOST_PERSONAL_RECIPIENTS = 15
@@ -117,18 +118,16 @@ def prepare_again(row: MessageRow, own: Set[str]) -> PreparedMail:
 
 
 def searchable(subject: str, body: str) -> str:
-    """A tsvector's text. Postgres drops the repeats, for less than that costs here."""
+    """A tsvector's text."""
     own, quoted, position = [subject], [], 0
     for start, end in own_spans(body):
         own.append(body[start:end])
         quoted.append(body[position:start])
         position = end
-    found = _indexed(search_words("\n".join(own)))
-    rest = "\n".join([*quoted, body[position:]])
-    if rest.isspace() or not rest:
-        return " ".join(found)
-    only_quoted = _indexed(list(set(search_words(rest)).difference(found)))
-    return f" {QUOTED}".join([" ".join(found), *only_quoted[:_MOST_QUOTED_WORDS]])
+    found = distinct_search_words("\n".join(own))
+    only_quoted = distinct_search_words("\n".join([*quoted, body[position:]])) - found
+    marked = islice(_indexed(only_quoted), _MOST_QUOTED_WORDS)
+    return f" {QUOTED}".join([" ".join(_indexed(found)), *marked])
 
 
 def named_id(message_id: str, sender: str) -> str:
@@ -136,7 +135,7 @@ def named_id(message_id: str, sender: str) -> str:
     return derived_hex("message", message_id, ascii_spelling(sender))
 
 
-def _indexed(words: list[str]) -> list[str]:
+def _indexed(words: set[str]) -> Iterable[str]:
     if max(map(len, words), default=0) > _LONGEST_WORD:
         return [word for word in words if len(word) <= _LONGEST_WORD]
     return words
