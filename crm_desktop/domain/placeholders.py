@@ -12,7 +12,7 @@ _NO_VALUE = re.compile(
     "|not(?:applicable|available|provided|specified|known|given|set|listed|found|sure)"
     "|tobe(?:determined|confirmed|announced)|dontknow|noneprovided|noinfo(?:rmation)?"
     "|(?:no|unknown)(?:name|company|employer|organi[sz]ation|contact|title|e?mail|phone|website)"
-    "|keine?|keineangaben?|unbekannt|entfallt|nicht(?:bekannt|vorhanden|angegeben|zutreffend)"
+    "|ka|keine?|keineangaben?|unbekannt|entfallt|nicht(?:bekannt|vorhanden|angegeben|zutreffend)"
     "|inconnue?|aucune?|neant|nonrenseignee?|noncommuniquee?|sansobjet"
     "|desconocid[oa]|ningun[oa]|noaplica|nodisponible|notiene|sin(?:datos|nombre|empresa)"
     "|desconhecid[oa]|nenhuma?|naoinformado|naoseaplica|sconosciut[oa]|nessun[oa]|nondisponibile"
@@ -31,7 +31,7 @@ _NO_EMPLOYER = re.compile(
     "|自営業|フリーランス|個人|个人|自由职业者?|프리랜서|자영업"
 )
 # Surnames and given names too, when written as one.
-_ALSO_NAMES = {"Na", "Nan", "Nil", "Null", "Blank", "Geen", "Kein", "Brak"}
+_ALSO_NAMES = {"Na", "Nan", "Nil", "Null", "Blank", "Geen", "Ka", "Kein", "Brak"}
 _INITIALS = re.compile(r"[A-Z]\.? [A-Z]\.?|[A-Z][a-z]* [A-Z][a-z]?\.?")
 _NO_MAILBOX = re.compile(
     "no(?:ne|t?available|e?mail(?:address)?|address)|(?:unknown|missing|fake|dummy)(?:e?mail)?"

@@ -22,7 +22,7 @@ from crm_desktop.intake.planning import Planned
 from crm_desktop.intake.rejects import save_rejects
 from crm_desktop.intake.report import Report
 from crm_desktop.intake.sources import Sources
-from crm_desktop.intake.tables import Plan, Sheet, read
+from crm_desktop.intake.tables import Omissions, Plan, Sheet, read
 from crm_desktop.services.importing.batch import (
     Item,
     link_introducers,
@@ -78,7 +78,13 @@ class RecordImport:
     def _table(self, sheet: Sheet, plan: Plan) -> None:
         self._rejected = []
         bad_before, rows_before = self.report.bad_rows, self.report.rows
-        if not self._store_all(read(sheet, plan)):
+        omissions = Omissions()
+        try:
+            has_rows = self._store_all(read(sheet, plan, omissions))
+        finally:
+            for left in omissions.totals():
+                self.report.leave_out(left)
+        if not has_rows:
             self.report.note_empty(sheet.name)
         elif self.report.bad_rows - bad_before == self.report.rows - rows_before:
             self.report.note_unread(sheet.name, "none of its rows could be read")

@@ -127,6 +127,13 @@ class Report:
         """Whether everything could be read."""
         return not (self.unread or self.unreadable or self.bad_rows or self.partial_rows)
 
+    @property
+    def _was_all_here(self) -> bool:
+        news = self.added, self.rows_added, self.rows_updated, self.meetings_added, self.made
+        made = self.meetings_dropped, self.contacts, self.companies, self.updated
+        other = self.cancelled, self.kept_count, self.outdated, not self.is_complete
+        return bool(self.known or self.rows_matched) and not any((*news, *made, *other))
+
     def add(self, ledger: Ledger) -> None:
         rows, made = ledger.rows.copy(), ledger.made.copy()
         self.rows_added += rows.pop(ADDED, 0)
@@ -186,7 +193,8 @@ class Report:
 
     def summary(self) -> list[str]:
         counts = self._of_mail(), self._of_rows(), self._of_meetings(), self._of_outcome()
-        parts = *counts, self._of_left_out(), self.notes
+        same = ["Nothing changed: all of this was here already."] * self._was_all_here
+        parts = same, *counts, self._of_left_out(), self.notes
         return [line for lines in parts for line in lines if line]
 
     def details(self) -> list[str]:

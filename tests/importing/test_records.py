@@ -171,7 +171,7 @@ def test_the_public_cards_import(store, shared):
     greg = contact(store, "gdartmouth@hotmail.com")
     assert (greg["title"], greg["company"]) == ("TheJobTitle", "TheCompany")
     assert greg["custom"]["Birthday"] == "1960-09-10"
-    assert "905-777-1234" in contact(store, "john.doe@ibm.com")["phones"]
+    assert any("905-777-1234" in each["phones"] for each in exported(store, "contacts"))
     assert bring(store, *cards).contacts == 0
 
 

@@ -2,6 +2,7 @@
 
 from crm_desktop.intake.tables.dates import DateOrder
 from crm_desktop.intake.tables.numbers import DecimalMark
+from crm_desktop.intake.tables.omissions import Omissions
 from crm_desktop.intake.tables.opening import open_tables
 from crm_desktop.intake.tables.plan import Column, KnownCustom, Plan, Question, signature
 from crm_desktop.intake.tables.proposing import propose
@@ -25,6 +26,7 @@ __all__ = [
     "Dropped",
     "FieldTarget",
     "KnownCustom",
+    "Omissions",
     "Part",
     "Plan",
     "Question",

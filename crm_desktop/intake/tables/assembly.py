@@ -1,6 +1,8 @@
 """Puts the values of one row together: its own record or activity, and those that it links to."""
 
+from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from itertools import zip_longest
 
 from crm_desktop.domain.incoming import Incoming, IncomingRecord, IncomingRole, Mention
@@ -8,6 +10,7 @@ from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.values import BadValue
 from crm_desktop.intake.tables.activities import as_activity
 from crm_desktop.intake.tables.cells import name_and_address, split_list
+from crm_desktop.intake.tables.omissions import Why
 from crm_desktop.intake.tables.records import (
     ADDRESS_KEYS,
     Links,
@@ -20,83 +23,129 @@ from crm_desktop.intake.tables.records import (
 from crm_desktop.intake.tables.systems import System
 from crm_desktop.intake.tables.targets import Part, RowKind, parts_of
 
-Parts = dict[Part, Said]
+Slot = tuple[Part, int]  # with the number of the person; 1 for any other part
+Parts = dict[Slot, Said]
 
 _ONLY_A_LINK = {"id", "name", "email", "domain", "as_of"}
+_COMPANY = Part.COMPANIES, 1
+_KINDS = {Part(kind): kind for kind in RecordKind}
 
 
 class Assembler:
-    def __init__(self, kind: RowKind, system: System, saved_at: datetime | None) -> None:
-        self._kind, self._system = kind, system
+    def __init__(
+        self,
+        kind: RowKind,
+        system: System,
+        saved_at: datetime | None,
+        omit: Callable[[Slot, object, Why], None],
+    ) -> None:
+        self._kind, self._system, self._omit = kind, system, omit
         self._as_of = saved_at if system.is_snapshot else None
         self._own, *linked = parts_of(kind)
         self._own_kind = self._own.record_kind
         # Companies, contacts, deals: each may link to those before it.
-        self._linked = [(part, RecordKind(part)) for part in sorted(linked)]
+        self._linked = sorted(linked)
 
     def __call__(self, parts: Parts, where: str, faults: list[str]) -> list[Incoming]:
         """The row's own comes last. Raises BadValue if it is not one of its kind."""
-        own = parts.get(self._own, {})
-        if own.pop("deleted", False):
+        own_slot = self._own, 1
+        if parts.get(own_slot, {}).pop("deleted", False):
             return []
-        if person := parts.get(Part.CONTACTS):
-            self._settle_person(person, parts)
+        people = [slot for slot, said in parts.items() if said and slot[0] is Part.CONTACTS]
+        for slot in people:
+            self._settle_person(slot, parts)
+        if self._own is Part.CONTACTS and people and not parts.get(own_slot):
+            own_slot = people[0]
+        own = parts.get(own_slot, {})
         stand_alone = not own and self._system.mixes_kinds
         found: list[Incoming] = []
         links: Links = {}
-        for part, kind in self._linked:
-            if not (said := parts.get(part)):
-                continue
-            mentions = self._mentions(kind, said)
-            if stand_alone or not said.keys() <= _ONLY_A_LINK:
-                if len(mentions) == 1:
-                    found.append(self._record(kind, said, links, where))
-                else:
-                    faults.append(f"it has details of a {kind.noun}, but does not say of which")
-            links[part] = mentions
+        for part in self._linked:
+            for slot in people if part is Part.CONTACTS else [(part, 1)]:
+                if parts.get(slot):
+                    mentions = self._mentions(slot, parts[slot])
+                    if stand_alone or _has_details(parts[slot], mentions):
+                        found += self._details(slot, parts[slot], mentions, links, where, faults)
+                    links[part] = (*links.get(part, ()), *mentions)
+        for slot in people if self._own is Part.CONTACTS else ():
+            if slot != own_slot and parts[slot]:
+                mentions = self._mentions(slot, parts[slot])[:1]
+                found += self._details(slot, parts[slot], mentions, links, where, faults)
         return found if stand_alone and found else [*found, self._own_of(own, links, where)]
 
-    def _settle_person(self, person: Said, parts: Parts) -> None:
-        is_own = self._own is Part.CONTACTS
-        name_person(person, may_be_several=not is_own)
+    def _settle_person(self, slot: Slot, parts: Parts) -> None:
+        person, is_own = parts[slot], self._own is Part.CONTACTS
+        name_person(person, partial(self._omit, slot), may_be_several=not is_own)
         if is_own and not self._system.is_literal:  # One column gives both employer and company.
             if "employer" in person:
-                parts.setdefault(Part.COMPANIES, {}).setdefault("name", person["employer"])
-            elif stated := parts.get(Part.COMPANIES, {}).get("name"):
+                parts.setdefault(_COMPANY, {}).setdefault("name", person["employer"])
+            elif stated := parts.get(_COMPANY, {}).get("name"):
                 person["employer"] = stated
         is_nameless = self._system.is_address_book and person.keys().isdisjoint(("name", "email"))
-        if is_nameless and (company := parts.get(Part.COMPANIES, {}).get("name")):
+        if is_nameless and (company := parts.get(_COMPANY, {}).get("name")):
             person["name"] = company
 
-    def _record(self, kind: RecordKind, said: Said, links: Links, where: str) -> IncomingRecord:
-        record = as_record(kind, said, links, where)
+    def _details(
+        self,
+        slot: Slot,
+        said: Said,
+        mentions: tuple[Mention, ...],
+        links: Links,
+        where: str,
+        faults: list[str],
+    ) -> list[Incoming]:
+        """What a row says of another record than its own."""
+        if len(mentions) == 1:
+            return [self._record(slot, said, links, where)]
+        noun = _KINDS[slot[0]].noun
+        faults.append(f"it has details of a {noun}, but does not say of which")
+        for key in said.keys() - _ONLY_A_LINK:
+            self._omit(slot, key, Why.UNREADABLE)
+        return []
+
+    def _record(self, slot: Slot, said: Said, links: Links, where: str) -> IncomingRecord:
+        kind = _KINDS[slot[0]]
+        record = as_record(kind, said, links, where, partial(self._omit, slot))
         if not record.as_of and kind is not RecordKind.DEAL:
             record.as_of = record.values.get("created_at") if self._system.ages else self._as_of
         return record
 
     def _own_of(self, said: Said, links: Links, where: str) -> Incoming:
-        if kind := self._own_kind:
-            record = self._record(kind, said, links, where)
+        slot = self._own, 1
+        if self._own_kind:
+            record = self._record(slot, said, links, where)
             check_named(record)
             return record
         if self._own is Part.ACTIVITIES:
-            return as_activity(self._kind, self._system, said, links, where)
+            omit = partial(self._omit, slot)
+            return as_activity(self._kind, self._system, said, links, where, omit)
         if not (deals := links.get(Part.DEALS)) or not (people := links.get(Part.CONTACTS)):
             raise BadValue("it does not name both a deal and a person")
+        for key in said.keys() - {"role", "id"}:
+            self._omit(slot, key, Why.NO_FIELD)
         return IncomingRole(where, deals[0], people[0]._replace(role=said.get("role")))
 
-    def _mentions(self, kind: RecordKind, said: Said) -> tuple[Mention, ...]:
-        ids, name = said.get("id", ()), said.get("name")
+    def _mentions(self, slot: Slot, said: Said) -> tuple[Mention, ...]:
+        kind, ids, name = _KINDS[slot[0]], said.get("id", ()), said.get("name")
         addresses = said.get(ADDRESS_KEYS[kind], ())
         if ids and self._system.id_kinds and self._own is Part.ACTIVITIES:
             # The id says what it is of, which may be nothing that this CRM keeps.
             kinds = (self._system.id_kinds.get(one.partition(":")[2][:3]) for one in ids)
             return tuple(Mention(of, one) for of, one in zip(kinds, ids, strict=True) if of)
         if len(ids) > 1 or kind is RecordKind.CONTACT:
-            return _several(kind, ids, name or "", addresses)
+            several = _several(kind, ids, name or "", addresses)
+            if name and "@" not in name and not any(one.name for one in several):
+                self._omit(slot, "name", Why.SECOND_VALUE)
+            return several
         return (
             (Mention(kind, first(ids), name, first(addresses)),) if ids or name or addresses else ()
         )
+
+
+def _has_details(said: Said, mentions: tuple[Mention, ...]) -> bool:
+    """Whether it says more than a link can carry, such as a title or a second address."""
+    addresses = said.get("email") or said.get("domain", ())
+    return not said.keys() <= _ONLY_A_LINK or (len(mentions) == 1 and len(addresses) > 1)
 
 
 def _several(
@@ -105,8 +154,8 @@ def _several(
     # A comma parts people only where ids or addresses show it: "Lee, Ann" is one.
     at_commas = len(ids) > 1 or names.count("@") > 1
     named = [name_and_address(one) for one in split_list(names, at_commas=at_commas)]
-    if len(named) == 1 and addresses:
-        named = [(named[0][0], addresses[0])]
+    if addresses and len(named) in (1, len(addresses)):
+        named = [(name, address) for (name, _), address in zip(named, addresses, strict=False)]
     elif addresses:
         named = [(None, address) for address in addresses]
     if ids and len(named) != len(ids):

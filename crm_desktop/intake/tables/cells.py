@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 from crm_desktop.domain.addresses import normalise_address
 from crm_desktop.domain.phones import tidy_phone
-from crm_desktop.domain.pipelines import Outcome
-from crm_desktop.domain.text import fold, one_line, words
+from crm_desktop.domain.text import fold, one_line
 from crm_desktop.domain.values import BadValue, parse_phone, quoted
 
 MOST_IN_LIST = 1000
@@ -22,11 +21,8 @@ _YES = {"yes", "y", "true", "1", "x", "✓", "✔", "ja", "wahr", "oui", "vrai",
 _YES |= {"verdadero", "vero", "waar", "done", "completed", "complete", "erledigt", "checked"}
 _NO = {"no", "n", "false", "0", "nein", "falsch", "non", "faux", "nao", "falso", "nee", "off"}
 _NO |= {"onwaar", "unchecked"}
-_OUTCOMES = {
-    Outcome.WON: {"won", "gewonnen", "gagne", "gagnee", "ganado", "ganada", "ganho", "vinto"},
-    Outcome.LOST: {"lost", "verloren", "perdu", "perdue", "perdido", "perdida", "perso"},
-    Outcome.OPEN: {"open", "offen", "ouvert", "ouverte", "abierto", "aberto", "aperto"},
-}
+_YES |= {"ein", "はい", "是", "да"}
+_NO |= {"aus", "いいえ", "否", "нет"}
 _SCIENTIFIC = re.compile(r"\d(?:[.,]\d+)?E\+\d+", re.IGNORECASE)
 _WHOLE_NUMBER = re.compile(r"(\d+)[.,]0+")
 _EXCHANGE_PATH = ("/o=", "/O=")  # what Outlook exports in place of a colleague's address
@@ -100,8 +96,3 @@ def yes_or_no(cell: str) -> bool:
 
 def is_yes(cell: str) -> bool:
     return fold(cell) in _YES
-
-
-def outcome_of(status: str) -> Outcome | None:
-    said = set(words(status)) - {"closed"}
-    return next((outcome for outcome, names in _OUTCOMES.items() if said and said <= names), None)

@@ -42,6 +42,20 @@ def parse_moment(text: str, order: DateOrder | None) -> date:
     raise refusal(text, "a date")
 
 
+def parse_date_text(text: str) -> date | None:
+    """None for a bare number or a version, which only a header can make a date."""
+    is_number = re.fullmatch(r"[\d.,]{1,7}|\d+|\d\.\d\d?\.\d\d", text)
+    return None if is_number else parse_moment(text, None)
+
+
+def parse_time(text: str) -> time:
+    """A time of day with no date."""
+    if clock := _TIME.fullmatch(fold(text)):
+        with suppress(ValueError):
+            return _time(clock)
+    raise refusal(text, "a time of day")
+
+
 def parse_day(text: str, order: DateOrder | None) -> date:
     moment = parse_moment(text, order)
     return moment.date() if isinstance(moment, datetime) else moment
@@ -83,11 +97,15 @@ def _spelled(text: str, order: DateOrder | None) -> date:
     clock = _TIME.search(text)
     if not clock:
         return _day(text, order)
+    day = _day(f"{text[: clock.start()]} {text[clock.end() :]}", order)
+    return datetime.combine(day, _time(clock))
+
+
+def _time(clock: re.Match[str]) -> time:
     hour = int(clock["hour"])
     if clock["half"]:
         hour = hour % 12 + 12 * (clock["half"] == "p")
-    at = time(hour, int(clock["minute"] or 0), int(clock["second"] or 0), tzinfo=_zone(clock))
-    return datetime.combine(_day(f"{text[: clock.start()]} {text[clock.end() :]}", order), at)
+    return time(hour, int(clock["minute"] or 0), int(clock["second"] or 0), tzinfo=_zone(clock))
 
 
 def _zone(clock: re.Match[str]) -> tzinfo | None:

@@ -12,7 +12,7 @@ _NAMES = {
     RowKind.NOTES: "notes|notizen|notas",
     RowKind.TASKS: "tasks?|todos?|aufgaben|taches|tareas",
     RowKind.CALLS: "calls|anrufe|appels|llamadas",
-    RowKind.MEETINGS: "meetings",
+    RowKind.MEETINGS: "meetings|calendar|kalender|calendrier|calendario",
     RowKind.ACTIVITIES: "activities",
     RowKind.DEALS: f"{NOUNS[Part.DEALS]}s?|pipeline",
     RowKind.CONTACTS: f"{NOUNS[Part.CONTACTS]}[se]?|leads|connections",
@@ -48,6 +48,8 @@ def _activity(header: Sequence[str], named: RowKind | None) -> RowKind | None:
         return named
     if _found(header, Part.DEALS) & {"stage_id", "amount"}:
         return None
+    if {"subject", "at"} <= found and found & {"ends_at", "all_day"} and "due_on" not in found:
+        return RowKind.ACTIVITIES if "type" in found else RowKind.MEETINGS
     if has(header, "subject|task(?:name|title)?|betreff|aufgabe") and found & {"due_on", "at"}:
         if "type" in found:
             return RowKind.ACTIVITIES

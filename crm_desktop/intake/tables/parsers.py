@@ -6,14 +6,14 @@ from decimal import Decimal
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
-from crm_desktop.domain import values
+from crm_desktop.domain import placeholders, values
 from crm_desktop.domain.fields import Field, FieldType
 from crm_desktop.intake.tables import cells
-from crm_desktop.intake.tables.dates import parse_day, parse_instant
+from crm_desktop.intake.tables.dates import parse_day, parse_instant, parse_time
 from crm_desktop.intake.tables.numbers import SIGNS, Amount, currency_of, parse_amount
 from crm_desktop.intake.tables.plan import Column
 from crm_desktop.intake.tables.systems import System
-from crm_desktop.intake.tables.targets import CustomTarget, FieldTarget
+from crm_desktop.intake.tables.targets import CustomTarget, FieldTarget, Part
 
 _TEXT_TYPES = (FieldType.TEXT, FieldType.LONG_TEXT, FieldType.SELECT, FieldType.TAG)
 _SELDOM_REPEATED = (FieldType.EMAIL, FieldType.PHONE, FieldType.LINKEDIN, FieldType.LONG_TEXT)
@@ -21,16 +21,30 @@ _REMEMBERED = 1 << 13  # most columns repeat a few values
 _HONORIFIC = re.compile(r"(?:mr|mrs|ms|miss|mx|dr|prof|sir|herr|frau|mme)\.?", re.IGNORECASE)
 _UNIT_IN_HEADER = re.compile(r"[(\[ ]([A-Z]{3}|[$€£¥])[)\]]?$")
 _JOINED = {"note": "\n\n", "body": "\n\n", "location": ", "}
+_PLACEHOLDERS: dict[str, Callable[[str], bool]] = {
+    **dict.fromkeys(
+        ("name", "first_name", "middle_name", "last_name", "introduced_by_id"),
+        placeholders.is_placeholder_name,
+    ),
+    **dict.fromkeys(
+        ("title", "domain", "linkedin_url", "amount", "close_date"), placeholders.is_placeholder
+    ),
+    "employer": placeholders.is_placeholder_employer,
+    "email": placeholders.is_placeholder_address,
+    "phone": placeholders.is_placeholder_phone,
+}
 
 
 class Parser(NamedTuple):
     parse: Callable[[str], Any]  # gives None for a value that says nothing
     split: Callable[[str], list[str]] | None  # for a list
-    blanks: frozenset[str]
+    is_placeholder: Callable[[str], bool]
     joiner: str | None  # between the values of several columns; without one, the first stands
 
 
-def parser_for(column: Column, target: FieldTarget | CustomTarget, system: System) -> Parser:
+def parser_for(
+    column: Column, target: FieldTarget | CustomTarget, own: Part, system: System
+) -> Parser:
     if isinstance(target, CustomTarget):
         label, wanted, choices = target.column
         is_open = wanted is FieldType.SELECT  # a new value is a new choice
@@ -41,9 +55,19 @@ def parser_for(column: Column, target: FieldTarget | CustomTarget, system: Syste
     return Parser(
         parse if field.type in _SELDOM_REPEATED else lru_cache(_REMEMBERED)(parse),
         _splitter(field, system),
-        frozenset() if field.type in _TEXT_TYPES else cells.NO_TYPED_VALUE,
+        _placeholder_test(target, field, own, system),
         _JOINED.get(field.key),
     )
+
+
+def _placeholder_test(
+    target: FieldTarget | CustomTarget, field: Field, own: Part, system: System
+) -> Callable[[str], bool]:
+    if not system.is_literal and field.key in _PLACEHOLDERS:
+        is_employer = target == FieldTarget(Part.COMPANIES, "name") and own is not Part.COMPANIES
+        if field.key != "name" or target.part is not Part.DEALS:
+            return _PLACEHOLDERS["employer" if is_employer else field.key]
+    return (frozenset() if field.type in _TEXT_TYPES else cells.NO_TYPED_VALUE).__contains__
 
 
 def _by_key(key: str, column: Column, system: System) -> Callable[[str], Any] | None:
@@ -56,6 +80,8 @@ def _by_key(key: str, column: Column, system: System) -> Callable[[str], Any] | 
         "title": values.parse_line if system.is_literal else _job_title,
         "currency": currency_of,
         "probability": partial(_probability, column),
+        "at_time": parse_time,
+        "ends_at_time": parse_time,
         "done": cells.is_yes,
         "keep_in_touch_days": lambda text: values.parse_days(text.removesuffix(" days")),
     }
@@ -82,7 +108,7 @@ def _splitter(field: Field, system: System) -> Callable[[str], list[str]] | None
     if not field.is_list:
         return None
     splitters = {FieldType.EMAIL: cells.split_addresses, FieldType.PHONE: cells.split_phones}
-    at_commas = not system.is_literal and field.type is not FieldType.URL
+    at_commas = not system.is_literal and field.type is not FieldType.URL and field.key != "guests"
     return splitters.get(field.type, partial(cells.split_list, at_commas=at_commas))
 
 

@@ -3,12 +3,18 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 
 from crm_desktop.domain.fields import FieldType
-from crm_desktop.domain.profiles import linkedin_url
+from crm_desktop.domain.outcomes import outcome_of_status, says_closed
 from crm_desktop.domain.spreadsheet import read_typed_header
 from crm_desktop.domain.text import fold, one_line
-from crm_desktop.intake.tables.cells import outcome_of
+from crm_desktop.intake.tables.content import (
+    SAMPLE_SIZE,
+    Content,
+    content_of,
+    role_beside_addresses,
+)
 from crm_desktop.intake.tables.dates import DateOrder
 from crm_desktop.intake.tables.kinds import kind_of
 from crm_desktop.intake.tables.mapping import custom, map_header
@@ -35,7 +41,9 @@ from crm_desktop.intake.tables.targets import (
     type_of,
 )
 
-_EMAIL, _LINKEDIN = target_named("contacts.email"), target_named("contacts.linkedin_url")
+_EMAIL = target_named("contacts.email")
+_OF_A_PERSON = {_EMAIL, target_named("contacts.phone"), target_named("contacts.linkedin_url")}
+_NAMES = {target_named(f"contacts.{key}") for key in ("name", "first_name", "last_name")}
 _STAGE, _STATUS = target_named("deals.stage_id"), target_named("deals.status")
 _CODES = re.compile(r"(?i).*(?:\bid\b|zip|postal|postcode|plz|code|fax|phone|number|\bno\b|\bnr\b)")
 _DATES = re.compile(r"(?i).*(?:date\b|datum|birthday|fecha| on$)")
@@ -45,25 +53,57 @@ def propose(sheet: Sheet, kind: str | None = None, known_custom: KnownCustom | N
     system = recognise(sheet.header)
     found = RowKind(kind) if kind else kind_of(sheet.header, sheet.name, system)
     rows = found or RowKind.CONTACTS
-    targets = map_header(sheet.header, rows, system)
-    homeless = {at for at, target in enumerate(targets) if isinstance(target, CustomTarget)}
-    # A column that has no home yet may be given that of the amount.
-    money = {at for at, target in enumerate(targets) if type_of(target) is FieldType.MONEY}
-    count, profiles = survey(
-        sheet, homeless, money | homeless if rows is RowKind.DEALS else money, system.is_literal
-    )
+    targets, count, profiles = _map_columns(sheet, rows, system)
     columns = []
     for header, target, profile in zip(sheet.header, targets, profiles, strict=True):
         column = _column(header, target, profile, rows, system)
         if profile.filled:
-            settled = _known(column, known_custom or {}) or _by_values(
-                column, profile, targets, rows
-            )
+            settled = _known(column, known_custom or {}) or _by_values(column, profile, targets)
             columns.append(replace(column, target=settled))
         else:
             columns.append(replace(column, target=Dropped.EMPTY))
-    is_guess = not found and all(column.target != _EMAIL for column in columns)
+    is_guess = not found and _OF_A_PERSON.isdisjoint(column.target for column in columns)
     return Plan(sheet.name, system.name, rows, count, _agreed(columns, profiles, system), is_guess)
+
+
+def _map_columns(
+    sheet: Sheet, rows: RowKind, system: System
+) -> tuple[list[Target], int, list[Profile]]:
+    """By the headers first, since that tells which columns need every value tested."""
+    targets = map_header(sheet.header, rows, system, [Content.TEXT] * len(sheet.header))
+    tested = _homeless(targets)
+    count, profiles = _survey(sheet, targets, rows, system)
+    contents = [content_of(profile.distinct) for profile in profiles]
+    targets = map_header(sheet.header, rows, system, contents)
+    if rows is RowKind.CONTACTS and _EMAIL in targets and _NAMES.isdisjoint(targets):
+        _find_names(sheet, targets)
+    if any(profiles[at].filled for at in _homeless(targets) - tested):
+        count, profiles = _survey(sheet, targets, rows, system)
+    return targets, count, profiles
+
+
+def _homeless(targets: list[Target]) -> set[int]:
+    return {at for at, target in enumerate(targets) if isinstance(target, CustomTarget)}
+
+
+def _survey(
+    sheet: Sheet, targets: list[Target], rows: RowKind, system: System
+) -> tuple[int, list[Profile]]:
+    homeless = _homeless(targets)
+    money = {at for at, target in enumerate(targets) if type_of(target) is FieldType.MONEY}
+    # A column that has no home yet may be given that of the amount.
+    amounts = money | homeless if rows is RowKind.DEALS else money
+    return survey(sheet, homeless, amounts, system.is_literal)
+
+
+def _find_names(sheet: Sheet, targets: list[Target]) -> None:
+    """Under headers in an unknown language, the addresses show which columns are names."""
+    sample = [row.cells for row in islice(sheet.rows(), SAMPLE_SIZE) if not row.fault]
+    address = targets.index(_EMAIL)
+    for at in sorted(_homeless(targets)):
+        role = role_beside_addresses([(cells[at], cells[address]) for cells in sample])
+        if role and (target := FieldTarget(Part.CONTACTS, role)) not in targets:
+            targets[at] = target
 
 
 def _column(header: str, target: Target, profile: Profile, kind: RowKind, system: System) -> Column:
@@ -108,19 +148,13 @@ def _known(column: Column, known_custom: KnownCustom) -> Target | None:
     return CustomTarget(target.part, field)
 
 
-def _by_values(column: Column, profile: Profile, targets: list[Target], kind: RowKind) -> Target:
+def _by_values(column: Column, profile: Profile, targets: list[Target]) -> Target:
     target, own = column.target, column.as_custom
-    if target == _STATUS and _STAGE in targets and not any(map(outcome_of, profile.distinct)):
+    telling = (outcome_of_status(value) or says_closed(value) for value in profile.distinct)
+    if target == _STATUS and _STAGE in targets and not any(telling):
         return CustomTarget(Part.DEALS, retyped(own, own.type))
     if not isinstance(target, CustomTarget):
         return target
-    if kind is RowKind.CONTACTS and target.part is Part.CONTACTS:
-        # Under headers in an unknown language, the values are all there is to go by.
-        is_foreign = not any(isinstance(other, FieldTarget) for other in targets)
-        if own.type is FieldType.EMAIL and is_foreign:
-            return _EMAIL
-        if _LINKEDIN not in targets and all(map(linkedin_url, profile.distinct)):
-            return _LINKEDIN
     wanted = own.type if target.part.record_kind else FieldType.LONG_TEXT
     return CustomTarget(target.part, retyped(own, wanted))
 

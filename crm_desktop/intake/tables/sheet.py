@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
@@ -11,6 +11,7 @@ from typing import NamedTuple
 from crm_desktop import CrmError
 from crm_desktop.domain.spreadsheet import unguard
 from crm_desktop.domain.text import one_line
+from crm_desktop.intake.tables.cells import name_and_address
 from crm_desktop.intake.tables.systems import PLAIN, recognise
 from crm_desktop.intake.tables.targets import Part
 from crm_desktop.intake.tables.wording import meaning
@@ -55,24 +56,24 @@ class Sheet:
     def where(self, line: int) -> str:
         return f"{self.name}, {self.row_noun} {line}"
 
-    def rows(self) -> Iterator[Row]:
-        """Each has a cell for every header, or else a fault."""
-        rows = self._under_header()
-        return _without_footer(rows) if len(self.header) > 1 else rows
+    def rows(self, on_clutter: Callable[[Row], None] = lambda _: None) -> Iterator[Row]:
+        """Each has a cell for every header, or else a fault. Titles and totals are clutter."""
+        rows = self._under_header(on_clutter)
+        return _without_footer(rows, on_clutter) if len(self.header) > 1 else rows
 
     def by_header(self, row: Row) -> dict[str, str]:
         extra = (f"Column {at + 1}" for at in range(len(self.header), len(row.cells)))
         return dict(zip((*self.header, *extra), row.cells, strict=False))
 
-    def _under_header(self) -> Iterator[Row]:
+    def _under_header(self, on_clutter: Callable[[Row], None]) -> Iterator[Row]:
         width, (start, heading, _) = len(self.header), self.heading
         for row in self.grid() if width else ():
             line, cells, fault = row
-            if line <= start or cells == heading or not any(cells):
+            if line == start or cells == heading or not any(cells):
                 continue
-            if line == start + 1 and self.heading.cells and _states_units(cells):
-                continue
-            if len(cells) == width:
+            if line < start or (line == start + 1 and heading and _states_units(cells)):
+                on_clutter(row)
+            elif len(cells) == width:
                 yield Row(line, cells) if fault else row
             elif fault:
                 yield row
@@ -82,7 +83,7 @@ class Sheet:
                 yield Row(line, (cells + [""] * width)[:width])
 
 
-def find_sheet(name: str, grids: Iterable[Grid]) -> Sheet | None:
+def find_sheet(name: str, grids: Sequence[Grid]) -> Sheet | None:
     """The best table that any way of cutting the file into cells gives."""
     found = [
         (score, -row.line, -at, grid, row)
@@ -90,7 +91,7 @@ def find_sheet(name: str, grids: Iterable[Grid]) -> Sheet | None:
         for score, row in _possible_headers(name, grid)
     ]
     if not found:
-        return None
+        return next(filter(None, (_address_list(name, grid) for grid in grids)), None)
     *_, grid, heading = max(found, key=lambda candidate: candidate[:3])
     return Sheet(name, distinct(list(map(unguard, heading.cells))), grid, heading)
 
@@ -132,16 +133,38 @@ def _possible_headers(name: str, grid: Grid) -> Iterator[tuple[int, Row]]:
             yield 2, row  # in a language that is not known, so the founder will map it
 
 
+def _address_list(name: str, grid: Grid) -> Sheet | None:
+    """Addresses alone, one to a line or several, need no header."""
+
+    def addresses() -> Iterator[Row]:
+        cells = (cell for row in grid() for cell in row.cells if cell)
+        return (Row(number, [cell]) for number, cell in enumerate(cells, 1))
+
+    first = [row.cells[0] for row in islice(addresses(), HEADER_WITHIN_ROWS)]
+    has_title = bool(first) and "@" not in first[0] and len(next(grid()).cells) == 1
+    first = first[has_title:]
+    count = sum(cell.count("@") == 1 and bool(name_and_address(cell)[1]) for cell in first)
+    if not count or count < 0.7 * len(first):
+        return None
+    return Sheet(name, ("Email",), addresses, Row(int(has_title), []), "entry")
+
+
 def _is_known(cell: str) -> bool:
     return any(meaning(cell, (part,)) for part in Part)
 
 
 def _lists_addresses(rows: list[Row]) -> bool:
-    return bool(rows) and any(re.fullmatch(r"\S+@\S+", cell) for cell in rows[0].cells)
+    return any(re.fullmatch(r"\S+@\S+", cell) for row in rows[:1] for cell in row.cells)
 
 
-def _without_footer(rows: Iterator[Row]) -> Iterator[Row]:
+def _without_footer(rows: Iterator[Row], on_clutter: Callable[[Row], None]) -> Iterator[Row]:
     """Drops totals anywhere, and the block of remarks that a report ends with."""
+
+    def is_kept(row: Row) -> bool:
+        if is_footer := _is_footer(row):
+            on_clutter(row)
+        return not is_footer
+
     lone: list[Row] = []
     last_line = 0
     for row in rows:
@@ -152,17 +175,19 @@ def _without_footer(rows: Iterator[Row]) -> Iterator[Row]:
                 continue
             row = lone.pop(0)
         elif lone:
-            yield from (held for held in lone if not _is_footer(held))
+            yield from filter(is_kept, lone)
             lone = []
         last_line = row.line
-        if not _is_footer(row):
+        if is_kept(row):
             yield row
-    has_footer = any(map(_is_footer, lone))
+    has_footer, in_footer = any(map(_is_footer, lone)), False
     for row in lone:
-        if has_footer and (_is_footer(row) or (last_line and row.line > last_line + 1)):
-            return
+        in_footer |= has_footer and (_is_footer(row) or 0 < last_line < row.line - 1)
         last_line = row.line
-        yield row
+        if in_footer:
+            on_clutter(row)
+        else:
+            yield row
 
 
 def _states_units(cells: list[str]) -> bool:

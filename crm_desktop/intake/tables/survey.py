@@ -12,8 +12,9 @@ from crm_desktop.domain.fields import FieldType
 from crm_desktop.domain.spreadsheet import unguard
 from crm_desktop.domain.text import excerpt
 from crm_desktop.intake.tables import cells
-from crm_desktop.intake.tables.dates import parse_moment, possible_orders
+from crm_desktop.intake.tables.dates import parse_date_text, parse_moment, possible_orders
 from crm_desktop.intake.tables.numbers import parse_amount, possible_marks, stated_currency
+from crm_desktop.intake.tables.omissions import Omissions, Why
 from crm_desktop.intake.tables.sheet import Row, Sheet
 
 MAX_CHOICES = 12
@@ -54,13 +55,9 @@ def _number(value: str) -> object:
     return not _CODE.match(value) and parse_amount(value, None).currency is None
 
 
-def _date(value: str) -> object:
-    return not re.fullmatch(r"[\d.,]{1,7}|\d+|\d\.\d\d?\.\d\d", value) and parse_moment(value, None)
-
-
 _TESTS: dict[FieldType, Callable[[str], object]] = {
     FieldType.CHECKBOX: lambda value: cells.yes_or_no(value) is not None,
-    FieldType.DATE: _date,
+    FieldType.DATE: parse_date_text,
     FieldType.NUMBER: _number,
     FieldType.EMAIL: lambda value: values.parse_address(value) == value.lower(),
     FieldType.URL: lambda value: re.match(r"https?://|www\.", value) and values.parse_url(value),
@@ -127,7 +124,7 @@ def survey(
 ) -> tuple[int, list[Profile]]:
     """The number of rows and each column's profile. Only `typed` ones have every value tested."""
     profiles = [Profile() for _ in sheet.header]
-    count, rows = 0, plain_rows(sheet, literal)
+    count, rows = 0, plain_rows(sheet, literal, Omissions())
     while batch := list(islice(rows, _BATCH)):
         count += len(batch)
         sound = [row for row in batch if not row.fault]
@@ -139,14 +136,17 @@ def survey(
     return count, profiles
 
 
-def plain_rows(sheet: Sheet, literal: bool) -> Iterator[Row]:
+def plain_rows(sheet: Sheet, literal: bool, omissions: Omissions) -> Iterator[Row]:
     """The rows without guards against formulas, and with blanks for "n/a" and the like."""
     blanks = frozenset() if literal else cells.NO_VALUE
     plain = partial(_plain, blanks, literal)
-    for row in sheet.rows():
+    for row in sheet.rows(lambda _: omissions.add(sheet.name, Why.NOT_A_ROW)):
         joined = "\0" + "\0".join(row.cells)
         is_guarded = sheet.is_guarded and ("\0'" in joined or '\0="' in joined)
         if is_guarded or not blanks.isdisjoint(row.cells):
+            for header, cell in zip(sheet.header, row.cells, strict=False):
+                if cell in blanks:
+                    omissions.add(header, Why.PLACEHOLDER)
             row = row._replace(cells=list(map(plain, row.cells)))
         if any(row.cells):
             yield row

@@ -51,6 +51,7 @@ class FieldTarget:
 
     part: Part
     key: str
+    person: int = 1  # a row may hold several people
 
     @property
     def field(self) -> Field:
@@ -90,6 +91,7 @@ _ONLY_IN_FILES = {
         Field("probability", "Probability", FieldType.NUMBER),
         Field("currency", "Currency"),
         Field("roles", "Roles", is_list=True),
+        _AS_OF,
         _NOTE,
     ),
     Part.ACTIVITIES: (
@@ -98,6 +100,8 @@ _ONLY_IN_FILES = {
         Field("type", "Type"),
         Field("at", "Date", FieldType.INSTANT),
         Field("ends_at", "Ends", FieldType.INSTANT),
+        Field("at_time", "Time of day"),
+        Field("ends_at_time", "Time of day that it ends"),
         Field("created_at", "Added", FieldType.INSTANT),
         Field("due_on", "Due", FieldType.DATE),
         Field("done", "Done", FieldType.CHECKBOX),
@@ -159,5 +163,7 @@ def describe(target: Target, kind: RowKind) -> str:
         label = f"{target.column.label} (custom, {target.column.type.replace('_', ' ')})"
     else:
         label = "Added to the text"
+    if isinstance(target, FieldTarget) and target.person > 1:
+        return f"Person {target.person}: {label}"
     owner = target.part.record_kind if target.part is not kind.part else None
     return f"{owner.noun.title()}: {label}" if owner else label

@@ -3,6 +3,7 @@
 from crm_desktop.db.tables.deals import stages
 from crm_desktop.domain.ids import new_id
 from crm_desktop.domain.incoming import StatedStage
+from crm_desktop.domain.outcomes import likely_outcome, says_closed
 from crm_desktop.domain.ownership import stamp_of
 from crm_desktop.domain.pipelines import Outcome, Pipeline, Stage
 from crm_desktop.domain.text import fold, words
@@ -15,7 +16,7 @@ _MOST_PIPELINES = 30
 _LONGEST_NAME = 60
 _FILLER = {"pipeline", "default"}  # "Sales Pipeline" is "Sales"
 _CLOSING = (("Won", 100, Outcome.WON), ("Lost", 0, Outcome.LOST))
-# The stages that HubSpot and Salesforce come with, whose exports seldom state a probability.
+# The stages that HubSpot, Salesforce and Zoho come with, whose exports seldom state a probability.
 _USUAL = {
     "appointment scheduled": 20,
     "qualified to buy": 40,
@@ -27,6 +28,7 @@ _USUAL = {
     "needs analysis": 20,
     "value proposition": 50,
     "id decision makers": 60,
+    "identify decision makers": 60,
     "perception analysis": 70,
     "proposal price quote": 75,
     "negotiation review": 90,
@@ -47,9 +49,12 @@ class StageMap:
         for stage in pipeline.stages:
             if _alike(stage.name, name) and outcome in (None, stage.outcome):
                 return stage
-        outcome = outcome or Outcome.OPEN
+        outcome = _outcome(stated)
         if name and outcome is Outcome.OPEN:
             if len(pipeline.stages) < MOST_STAGES:
+                if says_closed(name):
+                    doubt = f"“{name}” does not say whether won or lost, so it is an open stage."
+                    self._ledger.remarks.append(doubt)
                 return self._add(pipeline, name, stated.probability)
             self._ledger.remarks.append(f"{pipeline.name} has no room for the stage “{name}”.")
         if present in pipeline.stages and present and present.outcome is outcome:
@@ -77,12 +82,17 @@ class StageMap:
         return likely[0] if likely else self._add_pipeline("Sales", stated, stage)
 
     def _add_pipeline(self, name: str, stated: StatedStage, stage: str) -> Pipeline:
-        is_open = stage and stated.outcome in (None, Outcome.OPEN)
+        is_open = stage and _outcome(stated) is Outcome.OPEN
         first = (stage, _percent(stated.probability, 10)) if is_open else ("New", 10)
         made = add_pipeline(self._change, name, [(*first, Outcome.OPEN), *_CLOSING])
         self._ledger.made["pipeline"] += 1
         self._pipelines = pipelines_in(self._change.connection)
-        return next(pipeline for pipeline in self._pipelines if pipeline.id == made)
+        pipeline = next(pipeline for pipeline in self._pipelines if pipeline.id == made)
+        counts = "counts" if pipeline.is_revenue else "does not count"
+        self._ledger.remarks.append(
+            f"The new pipeline “{name}” {counts} as revenue. Change that in Settings › Pipelines."
+        )
+        return pipeline
 
     def _add(self, pipeline: Pipeline, name: str, probability: int | None) -> Stage:
         """Among the open stages by its probability, or else as the last of them."""
@@ -104,6 +114,11 @@ class StageMap:
         self._ledger.made["stage"] += 1
         self._pipelines = pipelines_in(self._change.connection)
         return stage
+
+
+def _outcome(stated: StatedStage) -> Outcome:
+    """For a stage that the pipeline does not have. One that it has means what it means here."""
+    return stated.outcome or likely_outcome(stated.name or "", stated.probability) or Outcome.OPEN
 
 
 def _alike(one: str, other: str) -> bool:
