@@ -7,7 +7,6 @@ from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
 from typing import TypeVar
-from uuid import UUID
 
 from crm_desktop import CrmError
 from crm_desktop.domain.incoming import (
@@ -56,7 +55,7 @@ class RecordImport:
     on_stored: Callable[[], None] = lambda: None
     is_cancelled: Callable[[], bool] = lambda: False
     rejects_folder: Path | None = None
-    _barred: dict[UUID, str] = field(default_factory=dict)
+    _memory: Memory = field(default_factory=Memory)
     _rejected: list[Rejected] = field(default_factory=list)
     _rows: int = 0
 
@@ -112,7 +111,8 @@ class RecordImport:
 
     def _store_all(self, items: Iterable[Incoming]) -> bool:
         """Returns whether there were any rows."""
-        memory, before = Memory(barred=self._barred), self.report.rows
+        memory = self._memory = self._memory.for_next_file()
+        before = self.report.rows
         with Overlap(partial(self._store, memory)) as writer:
             for batch in _batches(writer.in_spare_time(self._good_rows(items)), weight):
                 writer.catch_up()

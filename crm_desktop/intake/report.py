@@ -87,6 +87,7 @@ class Report:
     rows_added: int = 0
     rows_matched: int = 0
     rows_updated: int = 0  # of those that matched
+    rows_overruled: int = 0  # of those too: nothing changed, though the file says otherwise
     rows_skipped: dict[str, int] = field(default_factory=dict)
     bad_rows: int = 0
     partial_rows: int = 0  # that came in without a value that could not be read
@@ -131,7 +132,7 @@ class Report:
     def _was_all_here(self) -> bool:
         news = self.added, self.rows_added, self.rows_updated, self.meetings_added, self.made
         made = self.meetings_dropped, self.contacts, self.companies, self.updated
-        other = self.cancelled, self.kept_count, self.outdated, not self.is_complete
+        other = self.cancelled, self.kept_count, self.rows_overruled, not self.is_complete
         return bool(self.known or self.rows_matched) and not any((*news, *made, *other))
 
     def add(self, ledger: Ledger) -> None:
@@ -144,6 +145,9 @@ class Report:
         self.companies += made.pop("company", 0)
         self.made = dict(Counter(self.made) + made)
         self.updated = dict(Counter(self.updated) + ledger.updated)
+        self.rows_overruled += ledger.rows_differing
+        for left in ledger.left_out:
+            self.leave_out(left)
         self.outdated += ledger.outdated
         self.kept_count += len(ledger.kept)
         self.kept = [*self.kept, *ledger.kept][:MOST_FAULTS_LISTED]
@@ -194,7 +198,7 @@ class Report:
     def summary(self) -> list[str]:
         counts = self._of_mail(), self._of_rows(), self._of_meetings(), self._of_outcome()
         same = ["Nothing changed: all of this was here already."] * self._was_all_here
-        parts = same, *counts, self._of_left_out(), self.notes
+        parts = *counts, same, self._of_left_out(), self.notes
         return [line for lines in parts for line in lines if line]
 
     def details(self) -> list[str]:
@@ -224,7 +228,8 @@ class Report:
         if self.rows:
             others = {
                 "updated": self.rows_updated,
-                "unchanged": self.rows_matched - self.rows_updated,
+                "unchanged": self.rows_matched - self.rows_updated - self.rows_overruled,
+                "overruled": self.rows_overruled,
                 "skipped": sum(self.rows_skipped.values()),
                 "unreadable": self.bad_rows,
             }

@@ -8,11 +8,13 @@ WON = """Closed Won|7 - Closed Won|closedwon|Deal won|Won/Signed|Won 🎉|🏆|S
 |Ganho|Vertrag unterschrieben|Customer|Paid|Wired|受注|Успешно реализовано|CLOSED_WON"""
 LOST = """Closed-Lost to Competition|Lost - No budget|Closed Lost (No Decision)|Perdu|No deal|Passed
 |Passed - too early|Churned|Not interested|Verloren|Closed: not won|Won't buy|❌|Disqualified
-|Rejected by client|Went with a competitor|Kein Interesse|失注|Lost (we won the pilot)|Closed - Dead"""
+|Rejected by client|Went with a competitor|Kein Interesse|失注|Lost (we won the pilot)
+|Closed - Dead"""
 OPEN = """Not signed yet|Not yet won|Almost won|To be signed|Verbally won|NDA signed|Signed up|Won?
 |Term sheet signed|Passed screening|Passed to legal|Demo (cancelled)|Contract sent|Closing|Closed
 |Proposal|Noch nicht unterschrieben|Pas encore gagné|At risk of being lost|Win-back|Paid pilot
-|Demo done ✅|Customer review|Wonderful lead|Qualified to buy|Screening|In Progress|受注見込み|On hold"""
+|Demo done ✅|Customer review|Wonderful lead|Qualified to buy|Screening|In Progress
+|受注見込み|On hold"""
 
 
 @pytest.mark.parametrize(("names", "outcome"), [(WON, "won"), (LOST, "lost"), (OPEN, None)])

@@ -92,7 +92,7 @@ def test_what_is_left_out_is_named(load):
         "Li Na,noemail@noemail.com,N/A,soon,Na\nTotal,2\n"
     )
     assert left_out(report) == {
-        "list.csv": 2, "Email": 2, "Company": 2, "Phone": 1, "First name": 1
+        "list.csv": 2, "Email": 2, "Company": 2, "Phone": 2, "First name": 1
     }  # fmt: skip
     assert (report.contacts, report.companies, report.is_complete) == (2, 0, False)
     assert "Left out (could not be read): 1 of “Phone”." in report.summary()

@@ -158,7 +158,7 @@ def _is_as_exported(file: File, checksum: Checksum | None) -> bool:
         return False
     if isinstance(file, Member):
         with ZipFile(file.archive) as archive:
-            return checksum.crc32 == archive.infolist()[file.index].CRC
+            return archive.infolist()[file.index].CRC == checksum.crc32
     crc32 = 0
     try:
         with file.open("rb") as stream:

@@ -67,7 +67,7 @@ def _settle_times(said: Said) -> None:
     if "at" not in said:
         return
     start = said["at"].astimezone().date()
-    end = said.get("ends_at", said["at"]).astimezone().date()
+    end = said["ends_at"].astimezone().date() if "ends_at" in said else start
     for key, day in (("at", start), ("ends_at", end)):
         if (clock := said.pop(f"{key}_time", None)) is not None:
             said[key] = datetime.combine(day, clock).astimezone(UTC)

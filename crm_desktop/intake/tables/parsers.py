@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from crm_desktop.domain import placeholders, values
 from crm_desktop.domain.fields import Field, FieldType
+from crm_desktop.domain.websites import parse_website
 from crm_desktop.intake.tables import cells
 from crm_desktop.intake.tables.dates import parse_day, parse_instant, parse_time
 from crm_desktop.intake.tables.numbers import SIGNS, Amount, currency_of, parse_amount
@@ -92,6 +93,7 @@ def _by_type(field: Field, column: Column, system: System) -> Callable[[str], An
     parsers: dict[FieldType, Callable[[str], Any]] = {
         FieldType.TEXT: values.parse_line,
         FieldType.EMAIL: values.parse_address,
+        FieldType.DOMAIN: parse_website,
         FieldType.PHONE: cells.phone,
         FieldType.CHECKBOX: cells.yes_or_no,
         FieldType.DATE: partial(parse_day, order=column.date_order),
