@@ -4,29 +4,20 @@ Where no locale is given, it is the user's.
 """
 
 import re
-import unicodedata
 from contextlib import suppress
 from datetime import date
 from decimal import ROUND_HALF_UP, Decimal
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from crm_desktop.domain.text import one_line
+from crm_desktop.domain.amounts import WrittenAmount, plain_text, split_amount
 from crm_desktop.domain.values import BadValue, quoted
 
 if TYPE_CHECKING:
     from babel import Locale
 
 _LARGEST = 10**15
-_LONGEST = 60
-_MULTIPLES = {"k": 10**3, "m": 10**6, "mm": 10**6, "b": 10**9, "bn": 10**9}
 _SOLE_OWNERS = {"€": "EUR", "£": "GBP"}  # Beside a code, "$" and "¥" may be anyone's.
-_AMOUNT = re.compile(
-    r"(?P<before>\D*?)(?P<number>(?:(?<!\w)[.,])?\d(?:[\d.,'’ ]*\d)?)"
-    r"(?: ?(?P<multiple>(?i:k|mm?|bn?))(?![\w/]))?(?P<after>\D*)"
-)
-# In threes, or in twos before the last three as in India.
-_GROUPED = re.compile(r"\d+|[1-9]\d{0,2}(?:(\D)\d{2,3})*\D\d{3}")
 
 _desktop_locale: str | None = None
 
@@ -123,19 +114,17 @@ def parse_rate(text: str) -> Decimal:
 
 def parse_money(text: str, currency: str, locale: str | None = None) -> Money:
     """Reads "1.234,50 €", "$12k" or "JPY 5000": in the given currency, unless it names another."""
-    text, place = _plain(text), _locale(locale)
-    if len(text) > _LONGEST or not (parts := _AMOUNT.fullmatch(text)):
+    place = _locale(locale)
+    if not (written := split_amount(text)) or written.power:
         raise BadValue(f"{quoted(text)} is not an amount, such as 1200, 12k or EUR 950.")
-    marker = (parts["before"] + parts["after"]).strip()
+    marker = (written.before + written.after).strip()
     if set(marker) & set("-−("):
         raise BadValue("An amount cannot be negative.")
-    multiple = (parts["multiple"] or "").lower()
-    if not parts["before"] and (symbol := f"{parts['multiple']}{marker}") in _symbols(place):
-        marker, multiple = symbol, ""  # In Myanmar, "K" is the kyat.
+    if not written.before and (symbol := written.multiple + marker) in _symbols(place):
+        marker, written = symbol, written._replace(multiple="")  # In Myanmar, "K" is the kyat.
     currency = _currency_of(marker, currency, place) if marker else currency
-    has_thousandths = bool(multiple) or _decimals(currency) >= 3
-    amount = _number(parts["number"], place, has_thousandths) * _MULTIPLES.get(multiple, 1)
-    return exactly(amount, currency)
+    has_thousandths = bool(written.multiple) or _decimals(currency) >= 3
+    return exactly(_number(written, place, has_thousandths), currency)
 
 
 def exactly(amount: Decimal, currency: str) -> Money:
@@ -147,27 +136,19 @@ def exactly(amount: Decimal, currency: str) -> Money:
     return money
 
 
-def _number(text: str, place: "Locale", has_thousandths: bool) -> Decimal:
-    whole, fraction = text, ""
-    if last := re.fullmatch(r"(.*)([.,])(\d+)", text):
-        head, mark, tail = last.groups()
-        if mark not in head and _is_decimal_mark(head, mark, tail, place, has_thousandths):
-            whole, fraction = head or "0", tail
-    if not _GROUPED.fullmatch(whole) or len(set(re.findall(r"\D", whole))) > 1:
-        raise BadValue(f"The separators in “{text}” do not mark thousands or decimals.")
-    return Decimal(re.sub(r"\D", "", whole) + "." + fraction)
-
-
-def _is_decimal_mark(head: str, mark: str, tail: str, place: "Locale", thousandths: bool) -> bool:
+def _number(written: WrittenAmount, place: "Locale", has_thousandths: bool) -> Decimal:
     """Only the likes of "1.234" can be read both ways, and there the locale decides."""
     from babel.numbers import get_decimal_symbol, get_group_symbol
 
-    if len(tail) != 3 or not re.fullmatch(r"[1-9]\d{0,2}", head):
-        return True
+    if not (readings := written.readings()):
+        raise BadValue(f"The separators in “{written.digits}” do not mark thousands or decimals.")
+    if len(set(readings.values())) == 1:
+        return next(iter(readings.values()))
+    head, mark, tail = re.split("([.,])", written.digits)
     if mark == get_group_symbol(place):
-        return False
-    if mark == get_decimal_symbol(place) and thousandths:
-        return True
+        return readings["." if mark == "," else ","]
+    if mark == get_decimal_symbol(place) and has_thousandths:
+        return readings[mark]
     raise BadValue(
         f"“{head}{mark}{tail}” could mean thousands or decimals. "
         f"Write {head}{tail}, or {head}{get_decimal_symbol(place)}{tail[:2]}."
@@ -191,14 +172,8 @@ def _currency_of(marker: str, expected: str, place: "Locale") -> str:
 def _symbols(place: "Locale") -> dict[str, list[str]]:
     codes: dict[str, list[str]] = {}
     for code, symbol in place.currency_symbols.items():
-        codes.setdefault(_plain(symbol), []).append(code)
+        codes.setdefault(plain_text(symbol), []).append(code)
     return codes
-
-
-def _plain(text: str) -> str:
-    """Without direction marks, full-width forms or special spaces."""
-    letters = unicodedata.normalize("NFKC", text)
-    return one_line("".join(c for c in letters if unicodedata.category(c) != "Cf"))
 
 
 @cache

@@ -3,12 +3,11 @@
 import re
 from decimal import Decimal
 
+from crm_desktop.domain.amounts import split_amount
 from crm_desktop.domain.values import BadValue, parse_number, quoted
 
 _IGNORED = re.compile(r"[\s'’\u200e\u200f\u061c]")
 _PLAIN_SIGNS = str.maketrans("−٫٬", "-.,")
-_SHAPE = re.compile(r"([+-]?)([\d.,]*\d)([km]?)", re.IGNORECASE)
-_SCALES = {"": 1, "k": 1_000, "m": 1_000_000}
 
 
 def write_number(number: Decimal | int, locale: str) -> str:
@@ -20,23 +19,17 @@ def write_number(number: Decimal | int, locale: str) -> str:
 def read_number(text: str, locale: str) -> Decimal:
     from babel.numbers import get_decimal_symbol, get_group_symbol
 
-    if not (shape := _SHAPE.fullmatch(_IGNORED.sub("", text).translate(_PLAIN_SIGNS))):
+    written = split_amount(_IGNORED.sub("", text).translate(_PLAIN_SIGNS))
+    if not written or written.before not in ("", "+", "-") or written.power or written.after:
         raise BadValue(f"{quoted(text)} is not a number.")
-    sign, digits, scale = shape.groups()
-    plain = _plain(digits, get_decimal_symbol(locale), get_group_symbol(locale))
-    if plain is None:
+    readings, point = written.readings(), get_decimal_symbol(locale)
+    number = readings.get(point)
+    if (mark := "," if point == "." else ".") in written.digits and mark != get_group_symbol(
+        locale
+    ):
+        # Where the other mark does not group, it is decimal, unless it looks like thousands.
+        number = None if point in readings else readings.get(mark)
+    if number is None:
         example = write_number(Decimal("1234.5"), locale)
         raise BadValue(f"{quoted(text)} could be read in more than one way. Write it as {example}.")
-    return parse_number(f"{(parse_number(sign + plain) * _SCALES[scale.lower()]).normalize():f}")
-
-
-def _plain(digits: str, point: str, group: str) -> str | None:
-    """With a full stop for the decimals and no grouping; none if the marks leave a doubt."""
-    mark = re.escape(group)
-    whole = rf"\d*|[1-9]\d{{0,2}}(?:{mark}\d{{2,3}})*{mark}\d{{3}}"
-    if re.fullmatch(rf"(?:{whole})(?:{re.escape(point)}\d+)?", digits):
-        return digits.replace(group, "").replace(point, ".")
-    # Where the other mark does not group, it can only be decimal, unless it looks like thousands.
-    if group not in digits and re.fullmatch(r"\d*[.,](?!\d{3}$)\d+", digits):
-        return digits.replace(",", ".")
-    return None
+    return parse_number(f"{written.before}{parse_number(str(number)).normalize():f}")

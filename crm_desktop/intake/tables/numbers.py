@@ -4,9 +4,11 @@ import re
 from contextlib import suppress
 from decimal import Decimal
 from enum import StrEnum
+from functools import lru_cache
 from typing import NamedTuple
 from unicodedata import normalize
 
+from crm_desktop.domain.amounts import split_amount
 from crm_desktop.domain.money import parse_currency
 from crm_desktop.domain.values import BadValue, parse_number
 from crm_desktop.intake.tables.cells import refusal
@@ -28,49 +30,36 @@ SIGNS |= {"R$": "BRL", "A$": "AUD", "AU$": "AUD", "C$": "CAD", "CA$": "CAD", "S$
 SIGNS |= {"HK$": "HKD", "NZ$": "NZD", "MX$": "MXN", "CN¥": "CNY", "Fr.": "CHF", "Euro": "EUR"}
 
 _UNIT = "|".join([*map(re.escape, sorted(SIGNS, key=len, reverse=True)), "[A-Z]{3}"])
-_AMOUNT = re.compile(
-    rf"(?P<open>\()?(?P<sign>[-+−–])?\s*(?P<before>{_UNIT})?\s*\$?(?P<inner>[-−(])?\s*"
-    r"(?P<digits>[.,]?\d(?:[\d.,'’\s]*\d)?)(?:[.,][-–]*(?!\d))?(?P<power>[eE][-+]?\d\d?)?"
-    rf"\s*(?P<scale>[kKmM]\b)?\s*(?P<after>{_UNIT})?(?P<minus>-)?\)?"
-)
-_LONGEST = 60
-_SCALES = {"k": 1000, "m": 1_000_000}
-_SPACING = re.compile(r"['’\s]")
-_WRITTEN_WITH = {
-    mark: re.compile(
-        rf"(?:\d*|[1-9]\d{{0,2}}(?:(?:[{group}'’\s]\d\d)*|(?:[{group}'’\s]\d{{3}})*)"
-        rf"[{group}'’\s]\d{{3}})(?:[{mark}]\d+)?"
-    )
-    for mark, group in ((DecimalMark.POINT, ","), (DecimalMark.COMMA, "."))
-}
+_BEFORE = re.compile(rf"(?P<minus>\(?[-−–]|\()?\+? ?(?P<unit>{_UNIT})? ?\$?(?P<inner>[-−(])? ?")
+_AFTER = re.compile(rf"(?:[.,][-–]*)? ?(?P<unit>{_UNIT})?(?P<minus>-)?\)?")
 # Nobody prices a deal to a tenth of a cent.
 _PLAINLY_THOUSANDS = {("USD", ","): DecimalMark.POINT, ("GBP", ","): DecimalMark.POINT}
 _PLAINLY_THOUSANDS |= {("JPY", ","): DecimalMark.POINT, ("EUR", "."): DecimalMark.COMMA}
 
 
+class _Cell(NamedTuple):
+    readings: dict[str, Decimal]
+    unit: str | None
+    has_mark: bool
+
+
 def parse_amount(text: str, mark: DecimalMark | None) -> Amount:
     """The mark settles only what can be read both ways, such as 1.234."""
-    found = _match(text)
-    marks = _marks(found) if found else ()
-    if not found or not marks:
+    if not (cell := _read(text)):
         raise refusal(text, "a number")
-    digits = _SPACING.sub("", found["digits"])
-    if (mark if mark in marks else marks[0]) is DecimalMark.COMMA:
-        digits = digits.replace(".", "").replace(",", ".")
-    sign = found["open"] or found["inner"] or found["minus"] or found["sign"] not in (None, "+")
-    number = parse_number(f"{'-' * bool(sign)}{digits.replace(',', '')}{found['power'] or ''}")
-    return Amount(number * _SCALES.get((found["scale"] or "").lower(), 1), _currency(found))
+    number = cell.readings[mark if mark and mark in cell.readings else next(iter(cell.readings))]
+    return Amount(parse_number(f"{number:f}"), currency_of(cell.unit) if cell.unit else None)
 
 
 def possible_marks(text: str) -> tuple[DecimalMark, ...]:
     """One if the text proves a mark, both if it depends on it, else none."""
-    found = _match(text)
-    return _marks(found) if found and re.search("[.,]", found["digits"]) else ()
+    cell = _read(text)
+    return tuple(map(DecimalMark, cell.readings)) if cell and cell.has_mark else ()
 
 
 def stated_currency(text: str) -> str | None:
     with suppress(BadValue):
-        return _currency(found) if (found := _match(text)) else None
+        return currency_of(cell.unit) if (cell := _read(text)) and cell.unit else None
     return None
 
 
@@ -79,19 +68,17 @@ def currency_of(text: str) -> str:
     return SIGNS.get(text) or parse_currency(normalize("NFKC", text).partition(" ")[0].rstrip("."))
 
 
-def _match(text: str) -> re.Match[str] | None:
-    return _AMOUNT.fullmatch(normalize("NFKC", text)) if len(text) <= _LONGEST else None
-
-
-def _currency(found: re.Match[str]) -> str | None:
-    unit = found["after"] or found["before"]
-    return currency_of(unit) if unit else None
-
-
-def _marks(found: re.Match[str]) -> tuple[DecimalMark, ...]:
-    digits, unit = found["digits"], found["after"] or found["before"]
-    marks = tuple(mark for mark, form in _WRITTEN_WITH.items() if form.fullmatch(digits))
-    if len(marks) == 2 and unit and not found["scale"]:
-        plain = _PLAINLY_THOUSANDS.get((SIGNS.get(unit, unit), digits[-4:-3]))
-        return (plain,) if plain else marks
-    return marks
+@lru_cache(maxsize=1 << 13)
+def _read(text: str) -> _Cell | None:
+    if not (written := split_amount(text)):
+        return None
+    before, after = _BEFORE.fullmatch(written.before), _AFTER.fullmatch(written.after)
+    if not before or not after or not (readings := written.readings()):
+        return None
+    unit, digits = after["unit"] or before["unit"], written.digits
+    plain = _PLAINLY_THOUSANDS.get((SIGNS.get(unit, unit), digits[-4:-3]))
+    if plain and len(readings) == 2 and not written.multiple:
+        readings = {plain: readings[plain]}
+    if before["minus"] or before["inner"] or after["minus"]:
+        readings = {mark: -size for mark, size in readings.items()}
+    return _Cell(readings, unit, "." in digits or "," in digits)

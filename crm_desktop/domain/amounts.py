@@ -1,0 +1,64 @@
+"""How amounts are written, whether typed or in a cell: "1.234,50 €", "$12k", "2bn".
+
+Only the likes of "1.234" can be read in two ways. The caller settles those, by locale or by column.
+"""
+
+import re
+import unicodedata
+from decimal import Decimal
+from typing import NamedTuple
+
+from crm_desktop.domain.text import one_line
+
+_LONGEST = 60
+_MULTIPLES = {
+    **dict.fromkeys(("k", "thousand", "tsd", "千"), 10**3),
+    "万": 10**4,
+    **dict.fromkeys(("m", "mm", "mn", "mio", "million"), 10**6),
+    **dict.fromkeys(("億", "亿"), 10**8),
+    **dict.fromkeys(("b", "bn", "mrd", "billion"), 10**9),
+}
+_AMOUNT = re.compile(
+    r"(?P<before>\D*?)(?P<digits>(?:(?<!\w)[.,])?\d(?:[\d.,'’ ]*\d)?)(?P<power>[eE][-+]?\d\d?)?"
+    rf"(?: ?(?P<multiple>(?ai:{'|'.join(_MULTIPLES)}))(?![A-Za-zÀ-я/])\.?)?(?P<after>\D*)"
+)
+# Grouped in threes, or in twos before the last three as in India.
+_WRITTEN_WITH = {
+    mark: re.compile(
+        rf"(\d*|[1-9]\d{{0,2}}(?P<group>[{group}'’ ])(?:(?:\d\d(?P=group))*|(?:\d{{3}}(?P=group))*)"
+        rf"\d{{3}})(?:[{mark}](?P<decimals>\d+))?"
+    )
+    for mark, group in (".,", ",.")
+}
+
+
+class WrittenAmount(NamedTuple):
+    before: str  # a sign or a currency, like `after`
+    digits: str
+    power: str  # as spreadsheets write large numbers: "E+11"
+    multiple: str
+    after: str
+
+    def readings(self) -> dict[str, Decimal]:
+        """Its size, by each decimal mark that fits."""
+        found = ((mark, form.fullmatch(self.digits)) for mark, form in _WRITTEN_WITH.items())
+        return {mark: self._size(parts[1], parts["decimals"]) for mark, parts in found if parts}
+
+    def _size(self, whole: str, decimals: str | None) -> Decimal:
+        digits = "".join(filter(str.isdecimal, whole))
+        number = Decimal(f"{digits}.{decimals or ''}{self.power}")
+        return number * _MULTIPLES[self.multiple.lower()] if self.multiple else number
+
+
+def split_amount(text: str) -> WrittenAmount | None:
+    text = plain_text(text)
+    found = _AMOUNT.fullmatch(text) if len(text) <= _LONGEST else None
+    return WrittenAmount(*found.groups("")) if found else None
+
+
+def plain_text(text: str) -> str:
+    """Without direction marks, full-width forms or special spaces."""
+    if not text.isascii():
+        letters = unicodedata.normalize("NFKC", text)
+        text = "".join(c for c in letters if unicodedata.category(c) != "Cf")
+    return one_line(text)
