@@ -25,6 +25,7 @@ from crm_desktop.services.journal.undone_rows import kept_rows
 from crm_desktop.services.mail.later import messages_to_remove, needed_by_later_mail
 from crm_desktop.services.mail.own import own_addresses_in
 from crm_desktop.services.mail.relink import relink_addresses, remove_messages, rethread
+from crm_desktop.services.people.private_marks import keeping_private
 from crm_desktop.services.records.elements import DOMAINS, EMAILS, ElementList
 from crm_desktop.services.records.kinds import table_of
 
@@ -62,11 +63,12 @@ class Reversal:
     def run(self) -> None:
         """Restores what was deleted, then reverts what was updated, then removes what was made."""
         own_before = own_addresses_in(self._connection)
-        for table in metadata.sorted_tables:
-            self._restore(table)
-        for table in metadata.sorted_tables:
-            self._revert_fields(table)
-        self._remove_created()
+        with keeping_private(self._change, self._set_ids):
+            for table in metadata.sorted_tables:
+                self._restore(table)
+            for table in metadata.sorted_tables:
+                self._revert_fields(table)
+            self._remove_created()
         # What the agent had yet to read, or read for a merged record, is read for them anew.
         queue_new_mail(self._connection, self._with_mail(self._change.created(contacts)))
         changed = own_before ^ own_addresses_in(self._connection)

@@ -39,10 +39,11 @@ class CurrencySettings(SettingsSection):
         self.currency = QComboBox()
         self.currency.setAccessibleName("Reporting currency")
         self.currency.setMaxVisibleItems(12)
+        self.currency.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.currency.activated.connect(self._choose)
         self.fetches = QCheckBox("Fetch the rates that deals lack")
         self.fetches.clicked.connect(lambda on: session.act(partial(allow_fetching, allowed=on)))
-        self._unrated = column(spacing=4)
+        self._unrated = column(spacing=12)
         self.setLayout(
             column(
                 label("Reporting currency", "strong"),
@@ -84,9 +85,10 @@ class CurrencySettings(SettingsSection):
         edit.setFixedWidth(160)
         save_on_commit(self.session, edit, type_missing_rates, code)
         what = label(f"{counted(count, 'deal')} in {code} without a rate", "warning", wrap=True)
-        line = row(edit, (what, 1), spacing=12)
+        line = row(edit, spacing=8)
         if last := settings.last_used[code]:
             use = partial(type_missing_rates, currency=code, text=format_rate(last))
             title = f"Use the last rate, {format_rate(last)}"
             line.addWidget(button(title, on_click=partial(self.session.act, use)))
-        return line
+        line.addStretch()
+        return column(what, line, spacing=4)

@@ -65,7 +65,7 @@ class NewDealDialog(Dialog):
             self.body.addLayout(row(*((self._labelled(*each), 1) for each in pair), spacing=12))
         places = (
             column(label("Pipeline", "caption"), self.pipeline, spacing=4),
-            column(label("Stage", "caption"), self.stage, spacing=4),
+            column(label("Stage", "caption"), row(self.stage, STRETCH), spacing=4),
         )
         self.body.addLayout(row(*((each, 1) for each in places), spacing=12))
 
