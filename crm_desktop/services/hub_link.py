@@ -5,6 +5,7 @@ from enum import StrEnum, auto
 
 from sqlalchemy import Connection, func, select
 
+from crm_desktop import CrmError
 from crm_desktop.db.tables import change_sets
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.text import counted
@@ -12,7 +13,7 @@ from crm_desktop.services.device import device_setting, set_device_setting
 from crm_desktop.services.store import Store
 
 HUB_ID = "hub_id"  # a setting of the hub itself
-_LINK, _STATE, _AGREED = "hub_link", "sync_state", "sync_agreed"
+_LINK, _STATE, _ANSWERS, _RESTORED = "hub_link", "sync_state", "sync_answers", "restored"
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,14 @@ class State(StrEnum):
     # Syncing has stopped until a person agrees.
     DELETION = auto()
     REPLACED = auto()
+    RESTORED = auto()
+
+
+class Answer(StrEnum):
+    GO_ON = auto()
+    # The side that is to stand.
+    HERE = auto()
+    HUB = auto()
 
 
 @dataclass(frozen=True)
@@ -48,7 +57,7 @@ class Status:
 
     @property
     def asks(self) -> bool:
-        return self.state in (State.DELETION, State.REPLACED)
+        return self.state in (State.DELETION, State.REPLACED, State.RESTORED)
 
     @property
     def summary(self) -> str:
@@ -70,7 +79,17 @@ def read_link(connection: Connection) -> HubLink | None:
 def save_link(connection: Connection, link: HubLink | None) -> None:
     set_device_setting(connection, _LINK, link and asdict(link))
     if link is None:
-        set_device_setting(connection, _AGREED, None)
+        set_device_setting(connection, _ANSWERS, None)
+
+
+def note_restore(connection: Connection, *, is_open: bool = True) -> None:
+    """A restore is open until this copy has been squared with a hub, or has become one."""
+    set_device_setting(connection, _RESTORED, is_open or None)
+    set_device_setting(connection, _ANSWERS, None)
+
+
+def has_open_restore(connection: Connection) -> bool:
+    return bool(device_setting(connection, _RESTORED))
 
 
 def is_hub(connection: Connection) -> bool:
@@ -87,20 +106,29 @@ def note_state(store: Store, state: State, detail: str = "") -> None:
         if device_setting(connection, _STATE) != [state, detail]:
             set_device_setting(connection, _STATE, [state, detail])
             if state is State.SYNCED:
-                set_device_setting(connection, _AGREED, None)
+                set_device_setting(connection, _ANSWERS, None)
 
 
-def go_on(store: Store, *, agreeing: bool = False) -> None:
-    """Starts the next round at once; with `agreeing`, past the question that stopped the last."""
+def go_on(store: Store, *, agreeing: bool = False, keep: Answer | None = None) -> None:
+    """Starts the next round at once; with an answer, past the question that stopped the last."""
     status = sync_status(store)
     with store.transaction() as connection:
-        if agreeing and status.asks:
-            set_device_setting(connection, _AGREED, [*agreed_to(connection), status.state])
+        answers = answers_given(connection)
+        if keep is Answer.HUB and status.state is State.REPLACED:
+            answers[State.REPLACED] = keep
+        elif keep and has_open_restore(connection):
+            answers[State.RESTORED] = keep
+        elif keep:
+            raise CrmError("No restore is waiting for that answer.")
+        elif agreeing and status.asks:
+            answers[status.state] = Answer.HERE if status.state is State.RESTORED else Answer.GO_ON
+        set_device_setting(connection, _ANSWERS, answers or None)
     note_state(store, State.SYNCING)
 
 
-def agreed_to(connection: Connection) -> list[State]:
-    return [State(each) for each in device_setting(connection, _AGREED, [])]
+def answers_given(connection: Connection) -> dict[State, Answer]:
+    given = device_setting(connection, _ANSWERS, {})
+    return {State(question): Answer(answer) for question, answer in given.items()}
 
 
 def sync_status(store: Store) -> Status:
@@ -109,7 +137,7 @@ def sync_status(store: Store) -> Status:
         ~sets.synced, sets.actor != Actor.AGENT
     )
     with store.transaction() as connection:
-        if not (link := read_link(connection)):
-            return Status(State.UNLINKED)
         state, detail = device_setting(connection, _STATE, [State.SYNCING, ""])
+        if not (link := read_link(connection)):
+            return Status(State.UNLINKED, detail=detail if state == State.UNLINKED else "")
         return Status(State(state), link.name, connection.scalar(waiting) or 0, detail)

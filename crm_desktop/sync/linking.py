@@ -14,10 +14,13 @@ from crm_desktop.db.tables import company_domains, contact_emails
 from crm_desktop.services.device import set_device_setting
 from crm_desktop.services.health import CONTENT_TABLES
 from crm_desktop.services.hub_link import (
+    HUB_ID,
+    Answer,
     HubLink,
     State,
     go_on,
     home_of,
+    note_restore,
     note_state,
     read_link,
     save_link,
@@ -103,6 +106,9 @@ def link(store: Store, url: str) -> str | None:
         hub_id = prepare_hub(store, hub)
         with store.transaction() as connection:
             set_device_setting(connection, LEFT_HUB, None)
+            set_device_setting(connection, HUB_ID, None)  # as a hub's backup leaves behind
+            if not read_link(connection):  # Else only the password is new, and sync has yet to ask.
+                note_restore(connection, is_open=False)
         warning = _keep_secrets(_name(conninfo), given)
         note_state(store, State.SYNCING)
         device = str(store.device_id)
@@ -132,12 +138,12 @@ def linked_conninfo(link: HubLink) -> str:
     return conninfo_from_url(make_conninfo(link.conninfo, **kept))
 
 
-def sync_now(store: Store, *, agreeing: bool = False) -> Moved:
+def sync_now(store: Store, *, agreeing: bool = False, keep: Answer | None = None) -> Moved:
     """With `agreeing`, the answer to the question that the status asks is yes."""
     with store.transaction() as connection:
         if not (found := read_link(connection)):
             raise CrmError("This CRM is not linked to a hub. Use “remote link URL”.")
-    go_on(store, agreeing=agreeing)
+    go_on(store, agreeing=agreeing, keep=keep)
     with closing(Hub(linked_conninfo(found))) as hub:
         return sync_once(store, hub)
 

@@ -118,7 +118,7 @@ def storing(table: Table) -> str:
     """
 
 
-def storing_journal() -> str:
+def storing_journal(is_own: str = "NOT held.arrived") -> str:
     """A change set that is here already can only lose entries and its label, to a purge."""
     heads, entries = columns_of(change_sets, "seq"), ", ".join(columns_of(changes, "id"))
     return f"""
@@ -132,7 +132,7 @@ def storing_journal() -> str:
         );
         UPDATE change_sets AS held
         SET synced = true,
-            reverted = CASE WHEN held.arrived THEN sent.reverted ELSE held.reverted END,
+            reverted = CASE WHEN {is_own} THEN held.reverted ELSE sent.reverted END,
             label = CASE sent.label WHEN '{BLANK_LABEL}' THEN sent.label ELSE held.label END,
             step = CASE WHEN EXISTS (SELECT FROM changes WHERE change_set_id = held.id)
                         THEN held.step END

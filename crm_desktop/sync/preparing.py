@@ -7,7 +7,16 @@ from crm_desktop.db.locks import Lock
 from crm_desktop.db.migrate import known_revisions
 from crm_desktop.domain.ids import new_id
 from crm_desktop.services.device import device_setting, set_device_setting
-from crm_desktop.services.hub_link import HUB_ID, State, is_hub, read_link
+from crm_desktop.services.hub_link import (
+    HUB_ID,
+    State,
+    has_open_restore,
+    is_hub,
+    note_restore,
+    read_link,
+    save_link,
+)
+from crm_desktop.services.placement import LEFT_HUB
 from crm_desktop.services.store import Store
 from crm_desktop.sync.halts import Halt
 from crm_desktop.sync.hub import Hub
@@ -38,7 +47,7 @@ _CHECKS = {
 def check_server(store: Store, hub: Hub) -> None:
     """It changes nothing."""
     with store.transaction() as connection:
-        if is_hub(connection):
+        if is_hub(connection) and not has_open_restore(connection):
             raise Halt(State.FAILED, "This database is a hub itself. Leave out --database-url.")
         if [tuple(connection.execute(text(_WHICH)).one())] == hub.ask(_WHICH):
             raise Halt(State.FAILED, "That URL leads to this very CRM. A hub is another database.")
@@ -61,6 +70,10 @@ def require_known(revision: str | None) -> None:
 def prepare_hub(store: Store, hub: Hub) -> str:
     """Makes or upgrades its tables, and returns its id."""
     with hub.as_store(store) as remote, remote.transaction(Lock.WRITE) as connection:
+        if has_open_restore(connection):  # A laptop's backup was restored there, to make a hub.
+            save_link(connection, None)
+            set_device_setting(connection, LEFT_HUB, None)
+            note_restore(connection, is_open=False)
         if read_link(connection):
             raise Halt(State.FAILED, "That CRM is linked to a hub itself. Link to that hub.")
         hub_id: str = device_setting(connection, HUB_ID) or str(new_id())

@@ -17,7 +17,7 @@ from crm_desktop.sync import parcel
 from crm_desktop.sync.halts import Halt
 from crm_desktop.sync.hub import Hub
 from crm_desktop.sync.merge import Merge
-from crm_desktop.sync.sides import Ids, deleted_by, read_side
+from crm_desktop.sync.sides import Ids, Side, deleted_by, read_side
 from crm_desktop.sync.tables import SHARED
 
 MASS_DELETION = 50  # or more, if that is also most of their kind
@@ -52,6 +52,27 @@ def mark_synced(connection: Connection, ids: set[UUID]) -> int:
     return connection.execute(waiting.values(synced=True)).rowcount
 
 
+def stage(connection: Connection, file: IO[bytes]) -> None:
+    raw = driver(connection)
+    raw.execute(parcel.STAGE)
+    parcel.copy_in(raw, "staged", file)
+    raw.execute(parcel.INDEX_STAGE)
+
+
+def store_journal(connection: Connection, device_id: UUID) -> Side:
+    """Returns what the staged change sets did, of those that are new here."""
+    newest = connection.scalar(select(func.coalesce(func.max(change_sets.c.seq), 0)))
+    driver(connection).execute(parcel.storing_journal(f"held.device_id = '{device_id}'"))
+    return read_side(connection, change_sets.c.seq > newest)
+
+
+def head_of(connection: Connection, link: HubLink) -> HubLink:
+    """With its cursor at the moment when the staged parcel was read."""
+    head = text("SELECT id, content FROM staged WHERE table_name = 'head'")
+    set_id, seq = connection.execute(head).one()
+    return replace(link, seq=int(seq), set_id=str(set_id), had_records=False)
+
+
 def _fetch_and_merge(
     store: Store, hub: Hub, link: HubLink, known: set[UUID], *, agreed: bool
 ) -> tuple[HubLink, int]:
@@ -65,26 +86,18 @@ def _fetch_and_merge(
         with erasing(store) as (change, erased):
             change.label = "Merge with changes from another computer"
             count = _merge(change, file, asked, erased, agreed=agreed)
-            head = text("SELECT id, content FROM staged WHERE table_name = 'head'")
-            set_id, seq = change.connection.execute(head).one()
-            link = replace(link, seq=int(seq), set_id=str(set_id), had_records=False)
+            link = head_of(change.connection, link)
             save_link(change.connection, link)
     return link, count
 
 
 def _merge(change: Change, file: IO[bytes], asked: Ids, erased: list[UUID], *, agreed: bool) -> int:
-    connection, raw = change.connection, driver(change.connection)
-    raw.execute(parcel.STAGE)
-    parcel.copy_in(raw, "staged", file)
-    raw.execute(parcel.INDEX_STAGE)
+    connection = change.connection
+    stage(connection, file)
     if not agreed:
         _stop_at_mass_deletion(connection)
-    newest = connection.scalar(select(func.coalesce(func.max(change_sets.c.seq), 0)))
-    raw.execute(parcel.storing_journal())
-    ours, theirs = (
-        read_side(connection, _WAITING),
-        read_side(connection, change_sets.c.seq > newest),
-    )
+    theirs = store_journal(connection, change.device_id)
+    ours = read_side(connection, _WAITING)
     deleted = deleted_by(connection, ours)
     if any(ids - asked[table] for table, ids in deleted.items()):
         raise _Overtaken

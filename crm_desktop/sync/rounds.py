@@ -14,17 +14,20 @@ from crm_desktop.domain.ids import new_id
 from crm_desktop.services.arrivals import catch_up_alone
 from crm_desktop.services.health import is_empty
 from crm_desktop.services.hub_link import (
+    Answer,
     HubLink,
     State,
-    agreed_to,
+    answers_given,
+    has_open_restore,
     home_of,
+    note_restore,
     note_state,
     read_link,
     save_link,
 )
 from crm_desktop.services.placement import offer_to_run_agents
 from crm_desktop.services.store import Store
-from crm_desktop.sync import first_copy
+from crm_desktop.sync import first_copy, restores
 from crm_desktop.sync.halts import Halt, as_halt
 from crm_desktop.sync.hub import BEGIN, LOCK, Hub, Survey, surveying
 from crm_desktop.sync.preparing import prepare_hub, require_known
@@ -36,7 +39,15 @@ _ROWS_NAMED = """
     SELECT coalesce(sum(cardinality(row_ids)), 0) FROM changes
     WHERE change_set_id = ANY(ARRAY(SELECT id FROM change_sets WHERE {}))
 """
-_TO_MERGE = "Nothing here has changed. Go on to merge this CRM with it, or unlink."
+_TO_MERGE = (
+    "Nothing here has changed. Merge this CRM into it, take the hub's in its place, or unlink."
+)
+_WHICH_SIDE = (
+    "You restored a backup, and the hub has changes that it lacks. Keep the restore, and every "
+    "linked computer goes back to it; what the hub holds is backed up first. Or take the hub's "
+    "changes, and they return here."
+)
+_RESTORED = "restored to an earlier state"
 
 
 class TooHeavy(Exception):
@@ -47,12 +58,21 @@ class TooHeavy(Exception):
 class Moved:
     received: int = 0
     sent: int = 0
+    note: str = ""  # where the side that gave way to a restore is kept
 
 
 def sync_once(store: Store, hub: Hub, *, most_rows: int | None = None, greet: bool = True) -> Moved:
     """The status says how it ended. `greet` also tells the hub that this device is about."""
+    with store.transaction() as connection:
+        answers = answers_given(connection)
+    if most_rows is not None and {Answer.HERE, Answer.HUB} & set(answers.values()):
+        raise TooHeavy
+    moved = Moved()
+    if answers.get(State.REPLACED) is Answer.HUB:
+        with _explaining(store, hub):  # A restore waits for any round, so it cannot be in one.
+            moved.note = restores.take_hubs_copy(store, hub)
     with taking_turns(store), _explaining(store, hub):
-        moved = _Round(store, hub, most_rows).run()
+        _Round(store, hub, most_rows, moved).run()
         if greet:
             exchange_sightings(store, hub)
         note_state(store, State.SYNCED)
@@ -101,15 +121,18 @@ def _explaining(store: Store, hub: Hub) -> Iterator[None]:
 
 
 class _Round:
-    def __init__(self, store: Store, hub: Hub, most_rows: int | None) -> None:
+    def __init__(self, store: Store, hub: Hub, most_rows: int | None, moved: Moved) -> None:
         self._store, self._hub, self._most_rows = store, hub, most_rows
         with store.transaction() as connection:
-            self._agreed = agreed_to(connection)
-        self._moved = Moved()
+            self._answers = answers_given(connection)
+            self._is_restored = has_open_restore(connection)
+        self._moved = moved
         self._link = self._own_link()
 
-    def run(self) -> Moved:
+    def run(self) -> None:
         survey = self._checked(self._hub.survey(self._link.seq))
+        if self._is_restored:
+            self._settle_restore()
         self._refuse_if_heavy(survey)
         is_first = self._link.seq == 0
         if is_first:
@@ -124,7 +147,6 @@ class _Round:
         if survey.has_purge_to_finish:  # It cannot wait for a worker, since there may be none.
             with self._hub.as_store(self._store) as remote:
                 catch_up_alone(remote)
-        return self._moved
 
     def _own_link(self) -> HubLink:
         """A copied folder becomes a device of its own, and a restored one finds its place again."""
@@ -145,11 +167,23 @@ class _Round:
             survey = self._hub.survey(self._link.seq)
         if not (fate := _fate(self._link, survey)):
             return survey
-        if State.REPLACED not in self._agreed:
+        is_harmless = fate == _RESTORED and not restores.hub_has_lost_work(self._store, self._hub)
+        if not is_harmless and State.REPLACED not in self._answers:
             raise Halt(State.REPLACED, f"The hub was {fate}. {_TO_MERGE}")
         hub_id = prepare_hub(self._store, self._hub)
         self._link = start_over(self._store, replace(self._link, hub_id=hub_id))
         return self._hub.survey()
+
+    def _settle_restore(self) -> None:
+        answer = self._answers.get(State.RESTORED)
+        if answer is not Answer.HUB and restores.hub_has_more(self._store, self._hub):
+            if answer is None:
+                raise Halt(State.RESTORED, _WHICH_SIDE)
+            self._link, self._moved.note = restores.keep_this_copy(
+                self._store, self._hub, self._link
+            )
+        with self._store.transaction() as connection:
+            note_restore(connection, is_open=False)
 
     def _refuse_if_heavy(self, survey: Survey) -> None:
         if self._most_rows is None:
@@ -172,7 +206,7 @@ class _Round:
 
     def _pull(self, survey: Survey) -> None:
         if survey.seq > self._link.seq:
-            agreed = State.DELETION in self._agreed
+            agreed = State.DELETION in self._answers
             self._link, count = pull(self._store, self._hub, self._link, agreed=agreed)
             self._moved.received += count
 
@@ -196,10 +230,10 @@ class _Round:
 def _fate(link: HubLink, survey: Survey) -> str | None:
     """What befell the hub, if it is not as this device left it."""
     lost_its_records = link.had_records and not survey.has_records and survey.seq <= link.seq
-    if survey.hub_id is None or lost_its_records:
+    if (survey.hub_id is None and not survey.has_records) or lost_its_records:
         return "emptied"
     if survey.hub_id != link.hub_id:
         return "replaced by another"
     if link.seq and str(survey.at_cursor) != link.set_id:
-        return "restored to an earlier state"
+        return _RESTORED
     return None

@@ -2,12 +2,15 @@
 
 from uuid import UUID
 
-from sqlalchemy import text
+from sqlalchemy import select, text
 
+from crm_desktop.db.tables import contacts
 from crm_desktop.domain.fields import built_in
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.journal.compaction import IS_ROUTINE
-from crm_desktop.services.records.edits import create_record
+from crm_desktop.services.journal.writing import writing
+from crm_desktop.services.people.privacy import contact_is_private
+from crm_desktop.services.records.edits import contact_at, create_record
 from crm_desktop.sync.linking import link, sync_now
 from crm_desktop.sync.tables import SHARED
 
@@ -32,6 +35,22 @@ def add_contact(store, name, address, **fields):
         built_in(CONTACT, key): value for key, value in (fields | {"email": address}).items()
     }
     return create_record(store, CONTACT, name, entries)
+
+
+def make_private(store, address, *, private=True):
+    ref = contact_at(store, address)
+    with writing(store, "Make private") as change:
+        change.update(contacts, {ref.id: {"private": private}})
+
+
+def names(store, condition=None):
+    query = select(contacts.c.name).order_by(contacts.c.name)
+    with store.transaction() as connection:
+        return connection.scalars(query if condition is None else query.where(condition)).all()
+
+
+def private_names(store):
+    return names(store, contact_is_private(contacts.c.id))
 
 
 def join(store, url):

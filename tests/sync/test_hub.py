@@ -21,7 +21,7 @@ from crm_desktop.host.sync import Syncer
 from crm_desktop.services.backups.making import back_up
 from crm_desktop.services.backups.restoring import restore
 from crm_desktop.services.conflicts import list_conflicts
-from crm_desktop.services.hub_link import State, sync_status
+from crm_desktop.services.hub_link import Answer, State, sync_status
 from crm_desktop.services.placement import SERVER, placement, run_agents_on
 from crm_desktop.services.records.edits import set_archived
 from crm_desktop.services.store import Location, Store
@@ -335,7 +335,7 @@ def test_an_ordinary_role_behind_pgbouncer_with_tls(
     assert "Agents run on the server, last seen" in capsys.readouterr().out
 
 
-def test_a_restored_backup_catches_up_with_the_hub(pair, tmp_path):
+def test_a_restored_backup_can_catch_up_with_the_hub(pair, tmp_path):
     one, two = pair
     edit(one, "title", "CTO")  # still waiting, as far as the backup knows
     back_up(one, path=tmp_path / "backup")
@@ -345,6 +345,7 @@ def test_a_restored_backup_catches_up_with_the_hub(pair, tmp_path):
     with taking_turns(one), pytest.raises(InterruptedError, match="Waiting for other work"):
         restore(one, give_up_waiting, path=tmp_path / "backup")  # as during a round
     restore(one, path=tmp_path / "backup")
+    sync_now(one, keep=Answer.HUB)
     settle_down(one, two)
     assert (contact(one)["title"], list_conflicts(one)) == ("CEO", [])
     assert_alike(one, two)

@@ -61,7 +61,7 @@ def _unlink(store: Store, arguments: Namespace) -> None:
 def _status(store: Store, arguments: Namespace) -> None:
     status = sync_status(store)
     if status.state is State.UNLINKED:
-        show("Not linked. Use “remote link URL”.")
+        show(f"Not linked. {status.detail or 'Use “remote link URL”.'}")
         return
     show(f"Linked to {status.hub}. Changes waiting: {status.waiting:,}.")
     if status.detail:

@@ -14,11 +14,11 @@ from crm_desktop.db.dump_loading import check_version, load
 from crm_desktop.db.tables import agent_tasks, imports
 from crm_desktop.db.tables.accounts import account_states
 from crm_desktop.domain.ids import new_id
-from crm_desktop.services.backups.keeping import keeping_what_happened
+from crm_desktop.services.arrivals import catch_up_alone
+from crm_desktop.services.backups.keeping import keeping_this_device, keeping_what_happened
+from crm_desktop.services.backups.linked import SyncRole, keep_role
 from crm_desktop.services.backups.rotation import Occasion
 from crm_desktop.services.journal.writing import writing
-from crm_desktop.services.people.purge import reapply
-from crm_desktop.services.people.tombstones import all_marks
 from crm_desktop.services.placement import AGENTS_RUN_ON
 from crm_desktop.services.preferences import preference, set_preference
 from crm_desktop.services.store import ConnectionLost, Store, announce
@@ -51,7 +51,8 @@ def restore(store: Store, report: Report = silent, *, path: Path) -> str:
                     saved = store.shelf.take_precaution(
                         Occasion.RESTORE, connection, old_id, saving
                     )
-                _replace(store.within(connection), connection, backup, share(report, 0.3, 1))
+                joined = store.within(connection)
+                of_syncing = _replace(joined, connection, backup, share(report, 0.3, 1))
         except ConnectionLost:  # It may have been committed, and then needs its new id.
             raise
         except BaseException:
@@ -59,18 +60,21 @@ def restore(store: Store, report: Report = silent, *, path: Path) -> str:
             raise
     store.shelf.rotate()
     said = f"Restored the backup of {backup.manifest.made_at.astimezone():%Y-%m-%d %H:%M}."
+    said = f"{said} {of_syncing}".rstrip()
     return f"{said} What it replaced is in {saved}" if saved else said
 
 
-def _replace(store: Store, connection: Connection, backup: Reader, report: Report) -> None:
-    purged = all_marks(connection)
-    with keeping_what_happened(store, connection):
+def _replace(store: Store, connection: Connection, backup: Reader, report: Report) -> str:
+    role = SyncRole.read(connection)
+    with keeping_what_happened(store, connection, connection), keeping_this_device(connection):
         load(connection, backup, report)
-    _end_work_in_flight(connection)
-    reapply(store, purged - all_marks(connection))
+        _end_work_in_flight(connection)
+        catch_up_alone(store)  # A hub may not have linked the mail that was pushed to it.
+    of_syncing = keep_role(store, connection, role)
     report("Finishing…", 1)
     _become_a_new_device(store, connection, backup.manifest.device_id)
     announce(connection)
+    return of_syncing
 
 
 def _end_work_in_flight(connection: Connection) -> None:

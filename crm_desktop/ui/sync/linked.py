@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from crm_desktop.services.hub_link import Status, go_on
+from crm_desktop.services.hub_link import Answer, State, Status, go_on
 from crm_desktop.services.placement import SERVER, Placement, placement, run_agents_on
 from crm_desktop.ui.kit import (
     STRETCH,
@@ -27,6 +27,7 @@ from crm_desktop.ui.sync.status import look_of
 _BOTH_KEEP_IT = (
     "This computer keeps the whole CRM, and so does the server. You can link again later."
 )
+_AGREEING = {State.RESTORED: "Keep the restore", State.REPLACED: "Merge into the hub"}
 _ONCE = (
     "Paid research and team agents run in one place, so that nothing is paid for or posted twice."
 )
@@ -40,9 +41,12 @@ class Linked(QWidget):
         self._hub, self._detail = ElidedLabel(role="secondary"), label(wrap=True)
         agree = partial(session.write, partial(go_on, agreeing=True))
         self._agree = button("Go on", kind="primary", on_click=agree)
+        take_hubs = partial(session.write, partial(go_on, keep=Answer.HUB))
+        self._take_hubs = button("Take the hub's", on_click=take_hubs)
         self._now = button("Sync now", "refresh-cw", on_click=partial(session.write, go_on))
         self.setFocusProxy(self._now)
-        actions = row(self._agree, self._now, button("Unlink…", on_click=self._ask), STRETCH)
+        unlink = button("Unlink…", on_click=self._ask)
+        actions = row(self._agree, self._take_hubs, self._now, unlink, STRETCH)
         state = row(self._icon, self._summary, STRETCH)
         self.setLayout(column(state, self._hub, self._detail, 6, actions, spacing=4))
 
@@ -51,7 +55,9 @@ class Linked(QWidget):
         self._summary.setText(status.summary)
         self._hub.setText(status.hub)
         show_text(self._detail, status.detail)
+        self._agree.setText(_AGREEING.get(status.state, "Go on"))
         self._agree.setVisible(status.asks)
+        self._take_hubs.setVisible(status.state in _AGREEING)
         self._now.setVisible(not status.asks)
 
     def _ask(self) -> None:

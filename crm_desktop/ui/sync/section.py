@@ -4,7 +4,9 @@ from crm_desktop.services.hub_link import State, Status, sync_status
 from crm_desktop.ui.feature import SettingsSection
 from crm_desktop.ui.kit import (
     column,
+    label,
 )
+from crm_desktop.ui.kit.text import show_text
 from crm_desktop.ui.live_query import LiveQuery
 from crm_desktop.ui.session import Session
 from crm_desktop.ui.sync.conflicts import Conflicts
@@ -20,14 +22,16 @@ class SyncSection(SettingsSection):
         super().__init__(session)
         self.form, self.linked = LinkForm(session), Linked(session)
         self._place = AgentsPlace(session)
-        conflicts = Conflicts(session, self)
-        self.setLayout(column(self.form, self.linked, conflicts, self._place, spacing=20))
-        for part in (self.form, self.linked, self._place):
+        self._why_unlinked = label(wrap=True)
+        parts = self._why_unlinked, self.form, self.linked, Conflicts(session, self), self._place
+        self.setLayout(column(*parts, spacing=20))
+        for part in (self._why_unlinked, self.form, self.linked, self._place):
             part.hide()
         LiveQuery(session, self, self._show, sync_status, STATUS_TABLES)
 
     def _show(self, status: Status) -> None:
         is_linked = status.state is not State.UNLINKED
+        show_text(self._why_unlinked, "" if is_linked else status.detail)
         self.linked.show_status(status)
         shown, gone = (self.linked, self.form) if is_linked else (self.form, self.linked)
         had_focus = gone.isAncestorOf(self.window().focusWidget() or self.window())

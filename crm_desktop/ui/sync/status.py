@@ -17,7 +17,7 @@ def look_of(status: Status) -> tuple[str, str]:
         return "circle-check", "success"
     if status.state is State.FAILED:
         return "circle-alert", "danger"
-    if status.asks:
+    if status.asks or (status.state is State.UNLINKED and status.detail):
         return "triangle-alert", "warning"
     return "clock" if status.state is State.OFFLINE else "refresh-cw", "secondary"
 
@@ -37,5 +37,5 @@ class SyncLine(FooterLink):
         if has_conflicts and status.state in (State.SYNCED, State.UNLINKED):
             text, look = "Conflicts to settle", ("triangle-alert", "warning")
         elif status.state is State.UNLINKED:
-            text = ""
+            text = "Not linked since the restore" if status.detail else ""
         self.say(text, look, status.detail or status.hub)
