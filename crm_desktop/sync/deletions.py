@@ -6,6 +6,7 @@ from uuid import UUID
 from sqlalchemy import RowMapping, Table, delete, select
 
 from crm_desktop.db.bulk import among, batches, driver, existing
+from crm_desktop.db.tables import messages
 from crm_desktop.db.tables.people import redirects
 from crm_desktop.domain.ownership import Actor, Stamp
 from crm_desktop.services.arrivals import noting
@@ -26,9 +27,9 @@ class Deletions:
         self._doomed, self._kept = no_ids(), no_ids()
         self._merged: set[UUID] = set()
 
-    def add(self, table: Table, ids: set[UUID], holder: Side) -> None:
+    def add(self, table: Table, ids: set[UUID], holder: Side, deleter: Side) -> None:
         """`holder` is the side that still has them."""
-        kept = ids & holder.made[table]
+        kept = ids & (holder.made[table] | _still_wanted(table, holder, deleter))
         named = (ids & holder.named[table]) - kept
         rows = self._change.rows(table, named)
         kept |= {row["id"] for row in rows if holder.typed_in(table, row)}
@@ -99,3 +100,13 @@ class Deletions:
         if notes := noting(table, ids_literal(ids)):
             driver(self._connection).execute(notes)
         self._connection.execute(delete(table).where(among(table.c.id, ids)))
+
+
+def _still_wanted(table: Table, holder: Side, deleter: Side) -> set[UUID]:
+    """What an undo took away while the other side imported it again."""
+    undone = deleter.undone[table]
+    # An import of mail notes only its messages, and needs their people too.
+    shares_mail = not holder.relied[messages].isdisjoint(deleter.undone[messages])
+    if shares_mail and table is not messages:
+        return deleter.unimported[table]
+    return undone & holder.relied[table]

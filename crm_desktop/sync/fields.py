@@ -61,14 +61,31 @@ def merge_row(
         met = tuple(name for name in names if theirs.wrote(hubs, name))
         if not written:
             continue
+        if names == ("private",) and met:  # Whoever said so, private wins.
+            if mine["private"] and not hubs["private"]:
+                patch["private"] = True
+                stamps |= _stamps(mine, names, written, ours)
+            continue
         my_rank, hubs_rank = rank(mine, written), rank(hubs, met)
-        is_restored = names == ("archived_at",) and mine["archived_at"] is None
-        if my_rank > hubs_rank or (is_restored and my_rank == hubs_rank):
+        if names == ("choices",) and met and min(my_rank, hubs_rank) < TYPED:
+            patch["choices"] = all_choices(hubs, mine)  # An import only ever adds options.
+        elif my_rank > hubs_rank or (my_rank == hubs_rank and _breaks_tie(mine, hubs, names)):
             patch |= {name: mine[name] for name in names}
             stamps |= _stamps(mine, names, written, ours)
         elif my_rank == TYPED and disagree(mine, hubs, names):
             losses.append(Loss(table, hubs, mine, names))
     return patch and patch | {"stamps": stamps}
+
+
+def all_choices(one: Row, other: Row) -> list[str]:
+    return list(dict.fromkeys([*one["choices"], *other["choices"]]))
+
+
+def _breaks_tie(mine: Row, hubs: Row, names: tuple[str, ...]) -> bool:
+    """A record that was brought back stays, and a newer file beats an older one."""
+    if names == ("archived_at",):
+        return mine["archived_at"] is None
+    return stamp_of(mine, names[0]).is_newer_than(stamp_of(hubs, names[0]).as_of)
 
 
 def _stamps(

@@ -1,10 +1,9 @@
 """Merges a staged parcel from the hub with what is waiting here."""
 
-from collections import defaultdict
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import RowMapping, Table, select, text
+from sqlalchemy import Table, select, text
 
 from crm_desktop.db.bulk import among, batches, driver, existing, patch_rows
 from crm_desktop.db.tables.people import redirects, tombstones
@@ -16,15 +15,17 @@ from crm_desktop.services.journal.change import Change
 from crm_desktop.services.journal.relations import references_to
 from crm_desktop.services.people.moving import own_columns
 from crm_desktop.services.people.purge import reapply_in
-from crm_desktop.services.records.elements import DOMAINS, EMAILS
+from crm_desktop.sync.definitions import drop_repeated_stage_moves, join_definitions
 from crm_desktop.sync.deletions import Deletions
+from crm_desktop.sync.duplicates import Duplicates
 from crm_desktop.sync.fields import Loss, merge_row
 from crm_desktop.sync.losses import note_losses
 from crm_desktop.sync.parcel import staged_ids, staged_rows, storing
 from crm_desktop.sync.sides import Ids, Side
-from crm_desktop.sync.twins import Pair, Twins
+from crm_desktop.sync.twins import Twins, keep_separated_private
 
-_EXCLUSIVE = {each.table: each for each in (DOMAINS, EMAILS)}
+# People and deals are told apart by their companies, which are therefore joined first.
+_KINDS = RecordKind.COMPANY, RecordKind.CONTACT, RecordKind.DEAL
 
 
 class Merge:
@@ -35,21 +36,35 @@ class Merge:
         self._ours, self._theirs = ours, theirs
         self._deletions = Deletions(change)
         self._losses: list[Loss] = []
-        self._twins: defaultdict[RecordKind, set[Pair]] = defaultdict(set)
+        self._duplicates = {kind: Duplicates(change, kind, ours, theirs) for kind in _KINDS}
+        self._by_key_table = {
+            t: each for each in self._duplicates.values() for t in each.key_tables
+        }
 
     def run(self, tables: list[Table], deleted_here: Ids) -> list[UUID]:
         """Returns the records that were purged."""
         for table in tables:
             self._unite(table, deleted_here[table])
+        for duplicates in self._duplicates.values():
+            duplicates.restore_displaced()
         purged = self._purge()
         self._deletions.settle()
         note_losses(self._change, filter(self._still_stands, self._losses))
-        for kind in (RecordKind.COMPANY, RecordKind.CONTACT):
-            Twins(self._change, kind, self._ours, self._theirs).join(self._twins[kind])
+        self._join_twins()
+        keep_separated_private(self._change, self._ours, self._theirs)
         self._let_edits_beat_archives(self._ours, self._theirs)
         self._let_edits_beat_archives(self._theirs, self._ours)
         catch_up(self._change)
         return purged
+
+    def _join_twins(self) -> None:
+        change, sides = self._change, (self._ours, self._theirs)
+        join_definitions(change, *sides)
+        for kind, duplicates in self._duplicates.items():
+            twins = Twins(change, kind, *sides)
+            twins.merge_again()
+            twins.join(duplicates.pairs())
+        drop_repeated_stage_moves(change, *sides)
 
     def _unite(self, table: Table, deleted_here: set[UUID]) -> None:
         patches: dict[UUID, dict[str, Any]] = {}
@@ -59,8 +74,10 @@ class Merge:
         driver(self._connection).execute(notes + storing(table) + notes)
         patch_rows(self._connection, table, patches)
         absent = self._connection.scalar(text(f"SELECT {staged_ids(table, 'content IS NULL')}"))
-        self._deletions.add(table, self._theirs.named[table].intersection(absent), self._ours)
-        self._deletions.add(table, deleted_here.difference(absent), self._theirs)
+        self._deletions.add(
+            table, self._theirs.named[table].intersection(absent), self._ours, self._theirs
+        )
+        self._deletions.add(table, deleted_here.difference(absent), self._theirs, self._ours)
         self._change.tables.add(table.name)
 
     def _merged_rows(self, table: Table, ids: list[UUID]) -> dict[UUID, dict[str, Any]]:
@@ -74,20 +91,15 @@ class Merge:
         patches = {}
         for mine in self._change.rows(table, hubs):
             theirs = hubs[mine["id"]]
+            duplicates = self._by_key_table.get(table)
+            if duplicates and duplicates.notice(table, mine, theirs):
+                continue
             # Where a row points is settled by merging the records that it points at.
-            is_link = self._notice_twins(table, mine, theirs) or table in (redirects, conflicts)
+            is_link = duplicates or table in (redirects, conflicts)
             losses = [] if is_link else self._losses
             if patch := merge_row(table, mine, theirs, self._ours, self._theirs, losses):
                 patches[mine["id"]] = patch
         return patches
-
-    def _notice_twins(self, table: Table, mine: RowMapping, hubs: RowMapping) -> bool:
-        if not (elements := _EXCLUSIVE.get(table)):
-            return False
-        owner = elements.owner_column
-        if self._ours.wrote(mine, owner) and self._theirs.wrote(hubs, owner):
-            self._twins[elements.kind].add((hubs[owner], mine[owner]))
-        return True
 
     def _purge(self) -> list[UUID]:
         """A tombstone from either side also takes whatever the other had added."""

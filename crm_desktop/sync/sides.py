@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, Connection, Table, select
+from sqlalchemy import ColumnElement, Connection, Table, func, select, true
 
-from crm_desktop.db.bulk import among, existing
+from crm_desktop.db.bulk import AnyRow, among, existing
 from crm_desktop.db.tables import change_sets, changes
 from crm_desktop.domain.ownership import Actor, stamp_of
 from crm_desktop.services.journal.change import version_of
@@ -23,6 +23,12 @@ Row = Mapping[Any, Any]
 Ids = defaultdict[Table, set[UUID]]
 
 _BY_NAME = {table.name: table for table in SHARED}
+_ENTRIES = select(
+    *changes.c["change_set_id", "action", "table_name", "row_ids", "record_id", "field"],
+    *change_sets.c["reverts", "reverted"],
+    changes.c.old.has_key("id").label("is_restorable"),
+    ((changes.c.field == "private") & (changes.c.new == func.to_jsonb(true()))).label("is_mark"),
+).join_from(changes, change_sets)
 
 
 def no_ids() -> Ids:
@@ -35,7 +41,11 @@ class Side:
     typed: set[UUID] = field(default_factory=set)  # the change sets that are a person's
     named: Ids = field(default_factory=no_ids)
     made: Ids = field(default_factory=no_ids)
+    relied: Ids = field(default_factory=no_ids)  # rows that an import would have made
+    undone: Ids = field(default_factory=no_ids)  # rows that an undo deleted
+    unimported: Ids = field(default_factory=no_ids)  # of those, an import's
     archived: Ids = field(default_factory=no_ids)
+    marked: set[UUID] = field(default_factory=set)  # rows that were made private
     edited: set[UUID] = field(default_factory=set)  # rows and their records, by a person
 
     def wrote(self, row: Row, name: str) -> bool:
@@ -54,19 +64,28 @@ def read_side(connection: Connection, which: ColumnElement[bool]) -> Side:
         side.sets.add(set_id)
         if actor == Actor.HUMAN:
             side.typed.add(set_id)
-    entries = select(*changes.c["change_set_id", "action", "table_name", "row_ids", "record_id"])
-    entries = entries.add_columns(changes.c.field).where(changes.c.action != "rely")
-    for entry in connection.execute(entries.where(among(changes.c.change_set_id, side.sets))):
-        if (table := _BY_NAME.get(entry.table_name)) is None:
-            continue
-        side.named[table].update(entry.row_ids)
-        if entry.action in ("create", "keep"):
-            side.made[table].update(entry.row_ids)
-        elif entry.field == "archived_at":
-            side.archived[table].update(entry.row_ids)
-        elif entry.action != "mention" and entry.change_set_id in side.typed:
-            side.edited.update((entry.row_ids[0], entry.record_id))
+    for entry in connection.execute(_ENTRIES.where(among(changes.c.change_set_id, side.sets))):
+        if (table := _BY_NAME.get(entry.table_name)) is not None:
+            _note(side, table, entry)
     return side
+
+
+def _note(side: Side, table: Table, entry: AnyRow) -> None:
+    if entry.action == "rely":
+        side.relied[table].update(() if entry.reverted else entry.row_ids)
+        return
+    side.named[table].update(entry.row_ids)
+    if entry.action == "delete" and entry.reverts:
+        side.undone[table].update(entry.row_ids)
+        side.unimported[table].update(() if entry.is_restorable else entry.row_ids)
+    if entry.is_mark and not entry.reverted:
+        side.marked.update(entry.row_ids)
+    if entry.action in ("create", "keep"):
+        side.made[table].update(entry.row_ids)
+    elif entry.field == "archived_at":
+        side.archived[table].update(entry.row_ids)
+    elif entry.action != "mention" and entry.change_set_id in side.typed:
+        side.edited.update((entry.row_ids[0], entry.record_id))
 
 
 def deleted_by(connection: Connection, side: Side) -> Ids:

@@ -1,4 +1,4 @@
-"""Joins records that are one: made apart with one address or domain, or merged on one side only."""
+"""Joins records that are one: made apart on the two sides, or merged on one side only."""
 
 from collections.abc import Iterator
 from uuid import UUID
@@ -12,6 +12,7 @@ from crm_desktop.db.tables.people import redirects
 from crm_desktop.domain.ownership import stamp_of
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.journal.change import Change
+from crm_desktop.services.journal.relations import RECORD_TABLES
 from crm_desktop.services.people.merging import merge_records
 from crm_desktop.services.people.redirects import resolve
 from crm_desktop.services.records.homes.custom import CustomValues
@@ -28,10 +29,12 @@ class Twins:
         self._change, self._connection, self._kind = change, change.connection, kind
         self._table, self._sides = table_of(kind), (ours, theirs)
 
-    def join(self, made_apart: set[Pair]) -> None:
+    def merge_again(self) -> None:
         for kept_id, other_id in self._merged_on_one_side():
             self._join(kept_id, other_id, again=True)
-        for kept_id, other_id in sorted(made_apart):
+
+    def join(self, made_apart: list[Pair]) -> None:
+        for kept_id, other_id in made_apart:
             self._join(kept_id, other_id, again=False)
 
     def _merged_on_one_side(self) -> list[Pair]:
@@ -76,17 +79,19 @@ class Twins:
             if name in (owner, "field_id") or (name == "archived_at" and not again):
                 continue
             is_news = not again or any(side.wrote(other, name) for side in self._sides)
+            if is_news and name == "private":  # The merge keeps either's mark.
+                continue
             if is_news and rank(other, names) == TYPED and disagree(kept, other, names):
                 if rank(kept, names) < TYPED or self._replaced(record_id, other, name, kept[name]):
                     (kept,) = self._change.rows(table, [kept["id"]])
                     self._change.overwrite(
-                        table, [(kept, name, other[name], stamp_of(other, name))]
+                        table, [(kept, n, other[n], stamp_of(other, n)) for n in names]
                     )
                     continue
                 note_losses(self._change, [Loss(table, kept, other, names)])
             elif is_news and name != "archived_at":
                 continue
-            settled[name] = kept[name]
+            settled |= {each: kept[each] for each in names}
         if settled:  # The merge is to find nothing to choose between.
             patch_rows(self._connection, table, {other["id"]: settled})
 
@@ -98,3 +103,20 @@ class Twins:
             changes.c.field == name,
         )
         return value is not None and to_json(value) in map(to_json, self._connection.scalars(olds))
+
+
+def keep_separated_private(change: Change, ours: Side, theirs: Side) -> None:
+    """One side undid a merge while the other made one of the two private. The mark follows."""
+    for undoer, marker in ((ours, theirs), (theirs, ours)):
+        if not (separated := undoer.undone[redirects]):
+            continue
+        merges = select(changes.c.row_ids[1], changes.c.old["target_id"].astext).where(
+            among(changes.c.change_set_id, undoer.sets),
+            changes.c.table_name == redirects.name,
+            changes.c.action == "delete",
+            among(changes.c.row_ids[1], separated),
+        )
+        targets = {i: UUID(target) for i, target in change.connection.execute(merges) if target}
+        halves = [i for i, target in targets.items() if marker.marked & {i, target}]
+        for table in RECORD_TABLES:
+            change.update(table, {i: {"private": True} for i in halves})

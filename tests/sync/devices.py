@@ -43,6 +43,11 @@ def make_private(store, address, *, private=True):
         change.update(contacts, {ref.id: {"private": private}})
 
 
+def count(store, rows):
+    with store.transaction() as connection:
+        return connection.scalar(text(f"SELECT count(*) FROM {rows}"))
+
+
 def names(store, condition=None):
     query = select(contacts.c.name).order_by(contacts.c.name)
     with store.transaction() as connection:

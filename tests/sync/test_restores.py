@@ -22,6 +22,7 @@ from tests.sync.devices import (
     CONTACT,
     add_contact,
     assert_alike,
+    count,
     join,
     make_private,
     names,
@@ -59,14 +60,14 @@ def test_sync_asks_after_a_restore_and_the_restore_can_stand(pair, new_device, h
     settle_down(one, two)
     assert names(two) == ["Ann Lee", "Bob Ray", "Cy Waits"]
     assert (contact(two)["title"], contact(two)["emails"]) == ("Engineer", [ANN])
-    assert exported(two, "messages") == [] == list_conflicts(two)
+    assert count(two, "messages") == 0 and not list_conflicts(two)
     assert_alike(one, two)
 
     restore(one, path=hubs)
     sync_now(one, keep=Answer.HERE)
     settle_down(one, two)
     assert names(two) == ["Ann Lee", "Yan Junk", "Zed Junk"]
-    assert contact(two)["title"] == "CTO" and len(exported(two, "messages")) == 2
+    assert contact(two)["title"] == "CTO" and count(two, "messages") == 2
     assert_alike(one, two)
 
 

@@ -1,0 +1,86 @@
+"""Joins the pipelines, stages and custom fields that both sides made under one name."""
+
+from collections.abc import Callable, Hashable
+
+from sqlalchemy import RowMapping, Table, select
+
+from crm_desktop.db.bulk import among
+from crm_desktop.db.tables.custom import custom_fields
+from crm_desktop.db.tables.deals import pipelines, stage_moves, stages
+from crm_desktop.domain.ownership import Actor, stamp_of
+from crm_desktop.domain.records import RecordKind
+from crm_desktop.domain.text import fold
+from crm_desktop.services.journal.change import Change
+from crm_desktop.services.people.moving import Move, own_columns
+from crm_desktop.services.records.homes.custom import VALUE_COLUMNS, CustomValues
+from crm_desktop.sync.fields import TYPED, Loss, all_choices, disagree, rank
+from crm_desktop.sync.losses import note_losses
+from crm_desktop.sync.sides import Side
+
+_KEYS: dict[Table, Callable[[RowMapping], Hashable]] = {
+    pipelines: lambda row: fold(row["name"]),
+    stages: lambda row: (row["pipeline_id"], fold(row["name"]), row["outcome"]),
+    custom_fields: lambda row: (row["kind"], fold(row["label"]), row["type"]),
+}
+
+
+def join_definitions(change: Change, ours: Side, theirs: Side) -> None:
+    """This side's gives way, since no other device can have heard of it yet."""
+    for table, key in _KEYS.items():
+        mine, hubs = ours.made[table] - theirs.made[table], theirs.made[table] - ours.made[table]
+        if not (mine and hubs):
+            continue
+        by_key = {key(row): row for row in change.rows(table, hubs) if not row["archived_at"]}
+        for other in change.rows(table, mine):
+            if not other["archived_at"] and (kept := by_key.pop(key(other), None)):
+                _join(change, table, kept, other)
+
+
+def drop_repeated_stage_moves(change: Change, ours: Side, theirs: Side) -> None:
+    """A deal that both sides imported entered each stage once."""
+    mine, hubs = (side.made[stage_moves] for side in (ours, theirs))
+    if mine and hubs:
+        entered = {(r["deal_id"], r["stage_id"]) for r in change.rows(stage_moves, hubs)}
+        repeated = [
+            row["id"]
+            for row in change.rows(stage_moves, mine - hubs)
+            if row["origin"] == Actor.IMPORT and (row["deal_id"], row["stage_id"]) in entered
+        ]
+        change.delete(stage_moves, repeated, restorable=False)
+
+
+def _join(change: Change, table: Table, kept: RowMapping, other: RowMapping) -> None:
+    taken = {
+        name: other[name]
+        for name in own_columns(table)
+        if name != "position" and rank(other, (name,)) > rank(kept, (name,))
+    }
+    if table is pipelines:
+        taken["private"] = kept["private"] or other["private"]
+    if table is custom_fields:
+        taken["choices"] = all_choices(kept, other)
+        _note_typed_values(change, kept, other)
+    change.overwrite(
+        table,
+        [(kept, n, value, stamp_of(other, n)) for n, value in taken.items() if value != kept[n]],
+    )
+    Move(change, table, other["id"], kept["id"]).run()
+    change.delete(table, [other["id"]], restorable=False)
+    change.rely_on(table, [kept["id"]])
+
+
+def _note_typed_values(change: Change, kept: RowMapping, other: RowMapping) -> None:
+    """Where a record has a typed value in both fields, the one that gives way is a conflict."""
+    home = CustomValues(RecordKind(kept["kind"]))
+    query = select(home.values).where(among(home.values.c.field_id, [kept["id"], other["id"]]))
+    rows = {(r[home.owner], r["field_id"]): r for r in change.connection.execute(query).mappings()}
+    note_losses(
+        change,
+        (
+            Loss(home.values, held, row, (name,))
+            for (owner, field_id), row in rows.items()
+            if field_id == other["id"] and (held := rows.get((owner, kept["id"])))
+            for name in VALUE_COLUMNS
+            if rank(row, (name,)) == TYPED and disagree(held, row, (name,))
+        ),
+    )

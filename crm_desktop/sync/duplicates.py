@@ -1,0 +1,212 @@
+"""Finds the records that the two sides made apart and that are one, by the identity rule."""
+
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import product
+from typing import TypeVar
+from uuid import UUID
+
+from sqlalchemy import RowMapping, Table, select
+
+from crm_desktop.db.bulk import among, existing
+from crm_desktop.db.tables import change_sets, changes
+from crm_desktop.db.tables.deals import stages
+from crm_desktop.domain.identity import (
+    SourceId,
+    Traits,
+    companies_differ,
+    deals_differ,
+    people_differ,
+)
+from crm_desktop.domain.ids import derived_id
+from crm_desktop.domain.ownership import Actor, stamp_of
+from crm_desktop.domain.pipelines import Outcome
+from crm_desktop.domain.records import RecordKind
+from crm_desktop.domain.text import fold
+from crm_desktop.services.importing.entries import MENTION
+from crm_desktop.services.importing.lookups import sources_of
+from crm_desktop.services.journal.change import Change
+from crm_desktop.services.people.duplicates import told_apart
+from crm_desktop.services.people.moving import own_columns
+from crm_desktop.services.people.redirects import resolve_all
+from crm_desktop.services.records.elements import DOMAINS, EMAILS, PHONES, ElementList
+from crm_desktop.services.records.kinds import table_of
+from crm_desktop.sync.sides import Side
+from crm_desktop.sync.twins import Pair
+
+K = TypeVar("K")
+V = TypeVar("V")
+
+_ADDRESSES = {RecordKind.CONTACT: EMAILS, RecordKind.COMPANY: DOMAINS}
+_MOST_PAIRS = 400  # with one key; among more, only the very same name counts
+
+
+@dataclass
+class _Holders:
+    """The records that each side gave one key."""
+
+    hubs: set[UUID] = field(default_factory=set)
+    mine: set[UUID] = field(default_factory=set)
+    source: SourceId | None = None  # if that is the key
+
+
+class Duplicates:
+    """Of one kind of record."""
+
+    def __init__(self, change: Change, kind: RecordKind, ours: Side, theirs: Side) -> None:
+        self._change, self._connection, self._kind = change, change.connection, kind
+        self._ours, self._theirs = ours, theirs
+        self._table, self._owner = table_of(kind), f"{kind.noun}_id"
+        self._addresses = _ADDRESSES.get(kind)
+        self._by_key: defaultdict[Hashable, _Holders] = defaultdict(_Holders)
+        self._displaced: list[RowMapping] = []
+        self._merged_alike: set[Pair] = set()
+
+    @property
+    def key_tables(self) -> list[Table]:
+        """Those whose rows have the same id on every device, whichever record they belong to."""
+        return [sources_of(self._kind), *([self._addresses.table] if self._addresses else [])]
+
+    def notice(self, table: Table, mine: RowMapping, hubs: RowMapping) -> bool:
+        """Whether each side gave this row to another record. The hub's then keeps it."""
+        owner = self._owner
+        is_both = self._ours.wrote(mine, owner) and self._theirs.wrote(hubs, owner)
+        if mine[owner] == hubs[owner] or not is_both:
+            return False
+        if mine["created_in"] == hubs["created_in"]:  # Each merged its holder into another.
+            self._merged_alike.add((hubs[owner], mine[owner]))
+            return True
+        holders = self._by_key[mine.get("value", mine["id"])]
+        holders.hubs.add(hubs[owner])
+        holders.mine.add(mine[owner])
+        if table is sources_of(self._kind):
+            holders.source = SourceId(mine["system"] or "", mine["id"])
+        else:
+            self._displaced.append(mine)
+        return True
+
+    def restore_displaced(self) -> None:
+        """Gives this side's records their addresses back, in rows of their own."""
+        if not (self._addresses and self._displaced):
+            return
+        table, owner = self._addresses.table, self._owner
+        kept = (*own_columns(table), "origin", "created_in", "created_at", "stamps")
+        rows = {
+            derived_id(row[owner], table.name, row["value"]): {name: row[name] for name in kept}
+            for row in self._displaced
+        }
+        held = existing(self._connection, table, rows)
+        self._change.create(table, [row | {"id": i} for i, row in rows.items() if i not in held])
+
+    def pairs(self) -> list[Pair]:
+        self._add_new_keys()
+        groups = [each for each in self._by_key.values() if each.hubs and each.mine]
+        if not groups:
+            return sorted(self._merged_alike)
+        now = resolve_all(self._connection, {i for g in groups for i in g.hubs | g.mine})
+        traits, apart = self._traits(set(now.values())), told_apart(self._connection)
+        partners: dict[UUID, UUID] = {}
+        taken: set[UUID] = set()
+        # An id in another system says most, and a record has at most one twin on the other side.
+        for group in sorted(groups, key=lambda each: each.source is None):
+            hubs, mine = ({now[i] for i in ids} & traits.keys() for ids in (group.hubs, group.mine))
+            for kept, other in _candidates(hubs - mine, mine - hubs, traits):
+                is_free = kept not in taken and other not in partners
+                if (
+                    is_free
+                    and frozenset((kept, other)) not in apart
+                    and not self._differ(traits[kept], traits[other], group)
+                ):
+                    partners[other] = kept
+                    taken.add(kept)
+        return sorted(self._merged_alike | {(kept, other) for other, kept in partners.items()})
+
+    def _add_new_keys(self) -> None:
+        for table in (self._table, *([self._addresses.table] if self._addresses else [])):
+            hubs, mine = self._theirs.made[table], self._ours.made[table]
+            is_contested = table is not self._table and bool(self._displaced)
+            if not (is_contested or (hubs - mine and mine - hubs)):
+                continue
+            for row in self._change.rows(table, hubs ^ mine):
+                if key := row["value"] if table is not self._table else self._key_of(row):
+                    holders = self._by_key[key]
+                    side = holders.hubs if row["id"] in hubs else holders.mine
+                    side.add(row.get(self._owner, row["id"]))
+
+    def _key_of(self, record: RowMapping) -> Hashable:
+        """What an import would know it by. Two that were typed under one name stay two."""
+        if self._kind is RecordKind.CONTACT:
+            return record["linkedin_url"] and ("profile", record["linkedin_url"])
+        return None if record["origin"] == Actor.HUMAN else ("name", fold(record["name"]))
+
+    def _differ(self, one: Traits, other: Traits, group: _Holders) -> bool:
+        if group.source:
+            one, other = (replace(each, source_ids=[group.source]) for each in (one, other))
+        if self._kind is RecordKind.CONTACT:
+            is_shared = len(group.hubs) > 1 or len(group.mine) > 1
+            return people_differ(one, other, is_address_shared=is_shared)
+        if self._kind is RecordKind.DEAL:
+            return deals_differ(one, other)
+        has_other_domain = one.addresses and other.addresses and not group.source
+        is_elsewhere = has_other_domain and set(one.addresses).isdisjoint(other.addresses)
+        return bool(is_elsewhere) or companies_differ(one, other)
+
+    def _traits(self, ids: set[UUID]) -> dict[UUID, Traits]:
+        addresses = self._values(self._addresses, ids)
+        phones = self._values(PHONES if self._kind is RecordKind.CONTACT else None, ids)
+        sources = sources_of(self._kind).c
+        having = among(sources[self._owner], ids), sources.system.is_not(None)
+        listed = self._connection.execute(
+            select(*sources[self._owner, "system", "id"]).where(*having)
+        )
+        source_ids = _grouped((row[0], SourceId(*row[1:])) for row in listed if row[1] != MENTION)
+        renamed = select(changes.c.record_id, changes.c.old).where(
+            among(changes.c.record_id, ids),
+            changes.c.table_name == self._table.name,
+            changes.c.field == "name",
+            changes.c.old_stamp["owner"].astext.in_([Actor.HUMAN, Actor.IMPORT]),
+        )
+        earlier = _grouped(self._connection.execute(renamed))
+        outcomes = dict(self._connection.execute(select(*stages.c["id", "outcome"])).all())
+        rows = self._change.rows(self._table, ids)
+        making = among(change_sets.c.id, {row["created_in"] for row in rows})
+        undated = set(self._connection.scalars(select(change_sets.c.at).where(making)))
+        return {
+            row["id"]: Traits(
+                names=(row["name"], *earlier[row["id"]]),
+                is_name_guessed=not stamp_of(row, "name").by_person,
+                addresses=addresses[row["id"]],
+                profile=row.get("linkedin_url"),
+                source_ids=source_ids[row["id"]],
+                company=row.get("company_id"),
+                phones=phones[row["id"]],
+                created_at=None if row["created_at"] in undated else row["created_at"],
+                outcome=Outcome(outcomes[row["stage_id"]]) if "stage_id" in row else None,
+                close_date=row.get("close_date"),
+                amount=row.get("amount"),
+            )
+            for row in rows
+        }
+
+    def _values(self, elements: ElementList | None, ids: set[UUID]) -> defaultdict[UUID, list[str]]:
+        rows = elements.rows_of(self._connection, ids) if elements else ()
+        return _grouped((row[self._owner], row["value"]) for row in rows)
+
+
+def _candidates(
+    hubs: Collection[UUID], mine: Collection[UUID], traits: dict[UUID, Traits]
+) -> Iterator[Pair]:
+    """Those of the same name come first."""
+    by_name = _grouped((traits[i].names[0], i) for i in sorted(hubs))
+    for other in sorted(mine):
+        yield from ((kept, other) for kept in by_name[traits[other].names[0]][:_MOST_PAIRS])
+    if len(hubs) * len(mine) <= _MOST_PAIRS:
+        yield from product(sorted(hubs), sorted(mine))
+
+
+def _grouped(pairs: Iterable[tuple[K, V]]) -> defaultdict[K, list[V]]:
+    groups: defaultdict[K, list[V]] = defaultdict(list)
+    for key, value in pairs:
+        groups[key].append(value)
+    return groups
