@@ -30,6 +30,10 @@ class Deletions:
     def add(self, table: Table, ids: set[UUID], holder: Side, deleter: Side) -> None:
         """`holder` is the side that still has them."""
         kept = ids & (holder.made[table] | _still_wanted(table, holder, deleter))
+        if table is redirects:  # A merge that sync repeated does not outlive its undoing.
+            undone = (ids & deleter.undone[table]) - deleter.made[table]
+            self._doomed[table] |= undone
+            ids, kept = ids - undone, kept - undone
         named = (ids & holder.named[table]) - kept
         rows = self._change.rows(table, named)
         kept |= {row["id"] for row in rows if holder.typed_in(table, row)}

@@ -2,42 +2,50 @@
 
 Every value that a person types is unique. One that vanishes from a device through a person's own
 act there was knowingly replaced. Every other must end up current, or shown as a conflict.
+Likewise each message of an import that stands must be there, each private mark must hold, and no
+deal may be counted twice. Only a purge, or a restore that the founder let stand, excuses a loss.
 """
 
 import random
 import re
 import subprocess
 import sys
-from collections import Counter
-from contextlib import contextmanager
+from collections import Counter, defaultdict
+from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime, timedelta
 from unittest.mock import patch
 
 from sqlalchemy import text
 
 from crm_desktop import CrmError
+from crm_desktop.db.bulk import existing
 from crm_desktop.domain.activities import Activity, ActivityKind
 from crm_desktop.domain.fields import FieldType, built_in
-from crm_desktop.domain.ids import derived_id
+from crm_desktop.domain.ids import derived_id, new_id
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.services.activities.edits import add_activity
 from crm_desktop.services.agent.queue import TaskKind
 from crm_desktop.services.agent.stages import look_afresh, note_visits
 from crm_desktop.services.arrivals import catch_up_alone
+from crm_desktop.services.backups.making import back_up
+from crm_desktop.services.backups.restoring import restore
 from crm_desktop.services.conflicts import list_conflicts, settle_conflict
-from crm_desktop.services.custom_fields import add_field
-from crm_desktop.services.hub_link import State
+from crm_desktop.services.custom_fields import add_field, list_custom_fields
+from crm_desktop.services.hub_link import Answer, State, sync_status
 from crm_desktop.services.journal.compaction import compact_journal
 from crm_desktop.services.journal.undo import redo, undo
 from crm_desktop.services.journal.writing import writing
 from crm_desktop.services.people.merging import merge
+from crm_desktop.services.people.privacy import private_records
 from crm_desktop.services.people.purge import purge
-from crm_desktop.services.people.tombstones import purged_records
+from crm_desktop.services.people.redirects import resolve_all
+from crm_desktop.services.people.tombstones import mark, purged_records
 from crm_desktop.services.records.edits import edit_element, set_archived, set_field
+from crm_desktop.services.records.elements import EMAILS
 from crm_desktop.services.records.kinds import table_of
 from crm_desktop.sync.halts import Halt
-from crm_desktop.sync.linking import sync_now
+from crm_desktop.sync.linking import link, sync_now
 from tests import mailbag
 from tests.sync.devices import CONTACT, PUSH_COMMIT, add_contact, assert_alike, join, settle_down
 
@@ -55,16 +63,27 @@ _PERSONS_ACTS = {
     "redo": 1,
     "settle": 2,
     "purge": 1,
+    "add_housemate": 2,
+    "change_address": 3,
+    "make_private": 4,
 }
 _OTHER_ACTS = {
     "import_table": 3,
     "import_mail": 3,
+    "import_mailbox": 3,
+    "import_deals": 4,
+    "undo_import": 3,
+    "back_up": 2,
+    "restore": 2,
     "agent_write": 5,
     "routine": 3,
     "compact": 4,
     "sync": 16,
     "cut_sync": 6,
 }
+_OF_LAPTOPS = "sync", "cut_sync", "kill", "back_up", "restore"
+_MARK = "Make private"
+_DEALS = "Record ID,Deal Name,Deal Stage,Pipeline,Amount,Associated Company,Region"
 _TYPED = text("""
     SELECT concat_ws(' ', title, employer) FROM contacts
     UNION ALL SELECT text FROM contact_values WHERE text IS NOT NULL
@@ -77,8 +96,17 @@ class Simulation:
         self.devices, self.worker, self.wire = devices, worker, wire
         self.random, self.counts = random.Random(seed), Counter()
         self.typed, self.replaced = {}, set()
-        self.field = add_field(devices[0], CONTACT, "Mood", FieldType.TEXT)
-        for device in devices:
+        self.backups, self.tombstones = {}, set()
+        self.mailed = defaultdict(set)  # for each subject, the imports that brought it
+        self.marked = set()
+        self.mailboxes = [
+            mailbag.exchange(f"Pen Pal{letter} <{letter}@pals.example>", subject=letter)
+            for letter in "abcd"
+        ]
+        *early, self.latecomer = devices
+        for device in (early[0], self.latecomer):
+            add_field(device, CONTACT, "Mood", FieldType.TEXT)
+        for device in early:
             join(device, wire.url)
 
     def run(self, operations, kills):
@@ -88,15 +116,17 @@ class Simulation:
         for self.step in range(operations):
             (act,) = self.random.choices(list(weights), list(weights.values()))
             act = fixed.get(self.step, act)
-            stores = (
-                self.devices if "sync" in act or act == "kill" else [*self.devices, self.worker]
-            )
+            if self.step == operations // 3:
+                self._link_late()
+            stores = self._laptops() if act in _OF_LAPTOPS else [*self.devices, self.worker]
             place = self.random.randrange(len(stores))
             with _clock_off_by(_SKEWS[place]):
                 self._do(act, stores[place])
         self.check()
 
     def check(self):
+        for device in self.devices * 2:
+            self._do("sync", device)
         for _ in range(2):
             settle_down(*self.devices)
             catch_up_alone(self.worker)
@@ -107,7 +137,38 @@ class Simulation:
         owed = {value for value, record in self.typed.items() if record not in purged}
         lost = owed - self.replaced - self._visible(self.worker)
         assert not lost, f"lost unseen: {sorted(lost)}"
+        self._check_mail()
+        assert not (exposed := self._exposed(self.worker)), f"no longer private: {exposed}"
+        deals = _column(self.worker, "SELECT name FROM deals")
+        assert len(deals) == len(set(deals)), f"revenue counts twice: {sorted(deals)}"
+        for names in ("name FROM pipelines", "label FROM custom_fields"):
+            assert max(Counter(_column(self.worker, f"SELECT {names}")).values()) == 1, names
         self.counts["conflicts at the end"] = len(list_conflicts(self.worker, limit=10**6))
+
+    def _check_mail(self):
+        undone = set(_column(self.worker, "SELECT group_id FROM change_sets WHERE reverted"))
+        marks = self.tombstones.union(_column(self.worker, "SELECT id FROM tombstones"))
+        owed = {
+            subject
+            for subject, imports in self.mailed.items()
+            if imports - undone and mark(f"{subject[-1]}@pals.example") not in marks
+        }
+        assert not (lost := owed - _subjects(self.worker)), f"mail lost: {sorted(lost)}"
+
+    def _exposed(self, store):
+        with store.transaction() as connection:
+            now = resolve_all(connection, self.marked)
+            present = existing(connection, table_of(CONTACT), now.values())
+            public = present - private_records(connection, CONTACT, present)
+        return {record for record in self.marked if now[record] in public}
+
+    def _laptops(self):
+        """The latecomer has no hub until it links, and its earlier backups would unlink it."""
+        return [device for device in self.devices if device is not self.latecomer]
+
+    def _link_late(self):
+        latecomer, self.latecomer = self.latecomer, None
+        link(latecomer, self.wire.url)
 
     def _do(self, act, store):
         if store is self.worker:
@@ -120,6 +181,7 @@ class Simulation:
             raise
         except CrmError:  # such as nothing to undo, or an address that is taken
             self.counts["refused"] += 1
+        self.tombstones.update(_column(store, "SELECT id FROM tombstones"))
         if before:
             self.replaced |= before - self._visible(store)
 
@@ -144,13 +206,34 @@ class Simulation:
 
     def _edit(self, store):
         (record,), value = self._pick(store), f"typed-{self.step}"
-        fields = built_in(CONTACT, "title"), built_in(CONTACT, "employer"), self.field
+        custom = (each.field for each in list_custom_fields(store, CONTACT))
+        fields = built_in(CONTACT, "title"), built_in(CONTACT, "employer"), *custom
         set_field(store, CONTACT, [record], self.random.choice(fields), value)
         self.typed[value] = record
 
     def _add(self, store):
         value = f"typed-{self.step}"
         self.typed[value] = add_contact(store, *self._person(), title=value).id
+
+    def _add_housemate(self, store):
+        value, name = f"typed-{self.step}", f"Person {self.step:05} Housemate"
+        with writing(store, "Add a housemate") as change:
+            row = {"id": new_id(), "name": name, "title": value}
+            change.create(table_of(CONTACT), [row])
+            EMAILS.add(change, [(row["id"], self._person()[1])])
+        self.typed[value] = row["id"]
+
+    def _change_address(self, store):
+        (record,) = self._pick(store)
+        (old,) = _column(store, f"SELECT email FROM contacts WHERE id = '{record}'")
+        new = f"moved{self.step}@elsewhere.example"
+        edit_element(store, Ref(CONTACT, record), built_in(CONTACT, "email"), old, new)
+
+    def _make_private(self, store):
+        (record,) = self._pick(store)
+        with writing(store, _MARK) as change:
+            change.update(table_of(CONTACT), {record: {"private": True}})
+        self.marked.add(record)
 
     def _tag(self, store):
         ref, tag = Ref(CONTACT, *self._pick(store)), self.random.choice(("red", "blue"))
@@ -172,7 +255,15 @@ class Simulation:
         self._merge(store, RecordKind.COMPANY)
 
     def _undo(self, store):
-        undo(store)
+        exposed = self._exposed(store)
+        if undo(store) == _MARK:
+            self.marked -= self._exposed(store) - exposed
+
+    def _undo_import(self, store):
+        mine = f"step = 'do' AND NOT reverted AND device_id = '{store.device_id}'"
+        imports = f"SELECT group_id FROM change_sets WHERE {mine} AND actor <> 'human' ORDER BY seq"
+        for group_id in _column(store, imports)[-1:]:
+            undo(store, group_id)
 
     def _redo(self, store):
         redo(store)
@@ -195,6 +286,45 @@ class Simulation:
         if self.random.random() < 0.25:
             mailbag.research(store)
 
+    def _import_mailbox(self, store):
+        messages = self.random.choice(self.mailboxes)
+        mailbag.import_mail(store, messages)
+        newest = "SELECT group_id FROM change_sets WHERE actor = 'mail' ORDER BY seq DESC LIMIT 1"
+        for subject in {str(each["Subject"]) for each in messages} & _subjects(store):
+            self.mailed[subject].update(_column(store, newest))
+
+    def _import_deals(self, store):
+        rows = (
+            f"{9000 + n},Deal {n},{('Closed Won', 'Scoping')[n % 2]},Partners,{n}00,Buyer {n},North"
+            for n in self.random.sample(range(1, 6), 3)
+        )
+        mailbag.import_csv(store, "\n".join([_DEALS, *rows]))
+
+    def _back_up(self, store):
+        self.backups[store] = store.location.data_dir / f"backup-{self.step}"
+        back_up(store, path=self.backups[store])
+
+    def _restore(self, store):
+        """What the hub lacks is given up now, and the rest only if the restore is to stand."""
+        if store not in self.backups:
+            self._back_up(store)
+        with self._giving_up(store, unless_on=self.worker):
+            restore(store, path=self.backups[store])
+
+    @contextmanager
+    def _giving_up(self, store, unless_on=None):
+        values, subjects = self._visible(store), _subjects(store)
+        imports = set(_column(store, "SELECT group_id FROM change_sets"))
+        yield
+        values, subjects = values - self._visible(store), subjects - _subjects(store)
+        imports -= set(_column(store, "SELECT group_id FROM change_sets"))
+        if unless_on:
+            values, subjects = values - self._visible(unless_on), subjects - _subjects(unless_on)
+            imports -= set(_column(unless_on, "SELECT group_id FROM change_sets"))
+        self.replaced |= values
+        for subject, bringers in self.mailed.items():
+            bringers -= set(bringers) if subject in subjects else imports
+
     def _agent_write(self, store):
         (record,) = self._pick(store)
         with writing(store, "Guess", Actor.AGENT, step=None) as change:
@@ -212,17 +342,27 @@ class Simulation:
     def _compact(self, store):
         """As a device does, with the hub too, but however young the change sets are."""
         self._routine(store)
-        if store is not self.worker:
+        if store in self._laptops():
             self._sync(store)
         for each in (store, self.worker):
             self.counts["change sets compacted"] += sum(compact_journal(each, _SOME_DAY))
 
     def _sync(self, store):
         try:
-            sync_now(store, agreeing=True)
+            if sync_status(store).state is State.RESTORED:
+                self._choose_a_side(store)
+            else:
+                sync_now(store, agreeing=True)
         except Halt as halt:
             if halt.state is State.FAILED:
                 raise
+
+    def _choose_a_side(self, store):
+        self.wire.mend()  # so that what is given up is known
+        side = self.random.choice((Answer.HERE, Answer.HUB))
+        self.counts[f"kept {side}"] += 1
+        with self._giving_up(self.worker) if side is Answer.HERE else nullcontext():
+            sync_now(store, keep=side)
 
     def _cut_sync(self, store):
         moment = self.random.choice((PUSH_COMMIT, PUSH_COMMIT, b"TO STDOUT", b"FROM STDIN"))
@@ -231,6 +371,7 @@ class Simulation:
         self.counts["lines cut"] += self.wire.mend()
 
     def _kill(self, store):
+        self._sync(store), self._sync(store)  # A question would stop it short of the push.
         add_contact(store, "Anyone to push", f"n{self.step}@elsewhere.example")
         where = ["--data-dir", store.location.data_dir]
         if store.location.database_url:
@@ -240,6 +381,15 @@ class Simulation:
         with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
             self.counts["killed"] += process.wait() == -9
         self.wire.mend()
+
+
+def _column(store, query):
+    with store.transaction() as connection:
+        return connection.scalars(text(query)).all()
+
+
+def _subjects(store):
+    return set(_column(store, "SELECT subject FROM messages"))
 
 
 @contextmanager

@@ -55,14 +55,14 @@ def test_every_table_either_syncs_or_is_known_not_to():
     named = {*(table.name for table in SHARED), *JOURNAL, *DERIVED}
     assert metadata.tables.keys() - named == {
         *("account_states", "agent_tasks", "agent_visits", "conversation_turns"),
-        *("device_settings", "imports", "outside_requests", "sightings"),
+        *("device_settings", "imports", "outside_requests", "sightings", "undone_rows"),
     }, "make it journalled, or name it here if it belongs to one device"
 
 
 def test_only_rows_with_derived_ids_have_unique_values():
     """Two devices could give one such value to two rows, and neither could then sync."""
     unique = {t.name for t in SHARED if any(each.unique for each in (*t.c, *t.indexes))}
-    assert unique == {"company_domains", "contact_emails", "own_addresses", "preferences"}
+    assert unique == {"own_addresses", "preferences"}
 
 
 def test_edits_merge_per_field_and_a_conflict_is_settled_everywhere(pair):
