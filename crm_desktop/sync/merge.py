@@ -6,6 +6,7 @@ from uuid import UUID
 from sqlalchemy import Table, select, text
 
 from crm_desktop.db.bulk import among, batches, driver, existing, patch_rows
+from crm_desktop.db.tables import messages
 from crm_desktop.db.tables.people import redirects, tombstones
 from crm_desktop.db.tables.sync import conflicts
 from crm_desktop.domain.ownership import Actor, Stamp
@@ -13,6 +14,9 @@ from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.arrivals import catch_up, noting
 from crm_desktop.services.journal.change import Change
 from crm_desktop.services.journal.relations import references_to
+from crm_desktop.services.mail.matching import stored_rows
+from crm_desktop.services.mail.rows import MessageRow
+from crm_desktop.services.mail.storing import reconcile_messages
 from crm_desktop.services.people.moving import own_columns
 from crm_desktop.services.people.purge import reapply_in
 from crm_desktop.sync.definitions import drop_repeated_stage_moves, join_definitions
@@ -36,6 +40,7 @@ class Merge:
         self._ours, self._theirs = ours, theirs
         self._deletions = Deletions(change)
         self._losses: list[Loss] = []
+        self._displaced_mail: list[MessageRow] = []
         self._duplicates = {kind: Duplicates(change, kind, ours, theirs) for kind in _KINDS}
         self._by_key_table = {
             t: each for each in self._duplicates.values() for t in each.key_tables
@@ -55,6 +60,7 @@ class Merge:
         self._let_edits_beat_archives(self._ours, self._theirs)
         self._let_edits_beat_archives(self._theirs, self._ours)
         catch_up(self._change)
+        reconcile_messages(self._change, self._displaced_mail, self._theirs.made[messages])
         return purged
 
     def _join_twins(self) -> None:
@@ -88,6 +94,9 @@ class Merge:
             JOIN {table.name} AS held USING (id) WHERE ({sent}) IS DISTINCT FROM ({held})
         """)
         hubs = {r["id"]: r for r in self._connection.execute(differing, {"ids": ids}).mappings()}
+        if table is messages:  # Two different messages may have one id.
+            self._displaced_mail += stored_rows(self._connection, hubs)
+            return {}
         patches = {}
         for mine in self._change.rows(table, hubs):
             theirs = hubs[mine["id"]]

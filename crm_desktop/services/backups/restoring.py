@@ -22,6 +22,7 @@ from crm_desktop.services.journal.writing import writing
 from crm_desktop.services.placement import AGENTS_RUN_ON
 from crm_desktop.services.preferences import preference, set_preference
 from crm_desktop.services.store import ConnectionLost, Store, announce
+from crm_desktop.services.upgrades import finish_upgrade
 from crm_desktop.system.progress import Report, share, silent
 
 # The old rows stay until the commit, beside the new ones and their indexes.
@@ -69,6 +70,7 @@ def _replace(store: Store, connection: Connection, backup: Reader, report: Repor
     with keeping_what_happened(store, connection, connection), keeping_this_device(connection):
         load(connection, backup, report)
         _end_work_in_flight(connection)
+        finish_upgrade(store)
         catch_up_alone(store)  # A hub may not have linked the mail that was pushed to it.
     of_syncing = keep_role(store, connection, role)
     report("Finishing…", 1)
