@@ -35,7 +35,8 @@ def offer_restore(session: Session, parent: QWidget, path: Path) -> None:
     def ask(made_at: datetime) -> None:
         text = (
             f"The whole CRM goes back to how it was on {full_datetime(made_at)}. "
-            "What it holds now is backed up first, and anyone you have purged stays purged."
+            "What it holds now is backed up first, and anyone you have purged stays purged. "
+            "If it syncs, you are asked before other computers go back too."
         )
         confirm(parent, "Restore this backup?", text, "Restore", start, danger=True)
 
