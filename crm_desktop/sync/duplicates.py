@@ -1,13 +1,13 @@
 """Finds the records that the two sides made apart and that are one, by the identity rule."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import TypeVar
 from uuid import UUID
 
-from sqlalchemy import RowMapping, Table, select
+from sqlalchemy import RowMapping, Table, func, select
 
 from crm_desktop.db.bulk import among, existing
 from crm_desktop.db.tables import change_sets, changes
@@ -32,7 +32,7 @@ from crm_desktop.services.people.moving import own_columns
 from crm_desktop.services.people.redirects import resolve_all
 from crm_desktop.services.records.elements import DOMAINS, EMAILS, PHONES, ElementList
 from crm_desktop.services.records.kinds import table_of
-from crm_desktop.sync.sides import Side
+from crm_desktop.sync.sides import Row, Side
 from crm_desktop.sync.twins import Pair
 
 K = TypeVar("K")
@@ -61,6 +61,7 @@ class Duplicates:
         self._addresses = _ADDRESSES.get(kind)
         self._by_key: defaultdict[Hashable, _Holders] = defaultdict(_Holders)
         self._displaced: list[RowMapping] = []
+        self._displaced_sources: list[RowMapping] = []
         self._merged_alike: set[Pair] = set()
 
     @property
@@ -82,6 +83,7 @@ class Duplicates:
         holders.mine.add(mine[owner])
         if table is sources_of(self._kind):
             holders.source = SourceId(mine["system"] or "", mine["id"])
+            self._displaced_sources.append(mine)
         else:
             self._displaced.append(mine)
         return True
@@ -91,13 +93,27 @@ class Duplicates:
         if not (self._addresses and self._displaced):
             return
         table, owner = self._addresses.table, self._owner
-        kept = (*own_columns(table), "origin", "created_in", "created_at", "stamps")
-        rows = {
-            derived_id(row[owner], table.name, row["value"]): {name: row[name] for name in kept}
-            for row in self._displaced
-        }
-        held = existing(self._connection, table, rows)
-        self._change.create(table, [row | {"id": i} for i, row in rows.items() if i not in held])
+        self._add_copies(
+            table, {derived_id(r[owner], table.name, r["value"]): r for r in self._displaced}
+        )
+
+    def restore_displaced_sources(self) -> None:
+        """After the joining: a record that stayed apart is another account's with the same id."""
+        owner, rows = self._owner, self._displaced_sources
+        apart = existing(self._connection, self._table, [row[owner] for row in rows])
+        self._add_copies(
+            sources_of(self._kind),
+            {
+                derived_id(row["id"], row[owner]): {**row, "variant_of": row["id"]}
+                for row in rows
+                if row[owner] in apart
+            },
+        )
+
+    def _add_copies(self, table: Table, rows: Mapping[UUID, Row]) -> None:
+        names = (*own_columns(table), "origin", "created_in", "created_at", "stamps")
+        new = rows.keys() - existing(self._connection, table, rows)
+        self._change.create(table, [{n: rows[i][n] for n in names} | {"id": i} for i in new])
 
     def pairs(self) -> list[Pair]:
         self._add_new_keys()
@@ -158,7 +174,9 @@ class Duplicates:
         sources = sources_of(self._kind).c
         having = among(sources[self._owner], ids), sources.system.is_not(None)
         listed = self._connection.execute(
-            select(*sources[self._owner, "system", "id"]).where(*having)
+            select(
+                *sources[self._owner, "system"], func.coalesce(sources.variant_of, sources.id)
+            ).where(*having)
         )
         source_ids = _grouped((row[0], SourceId(*row[1:])) for row in listed if row[1] != MENTION)
         renamed = select(changes.c.record_id, changes.c.old).where(

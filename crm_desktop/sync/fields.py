@@ -7,16 +7,14 @@ from typing import Any, NamedTuple
 from sqlalchemy import Table
 
 from crm_desktop.domain.ownership import Actor, stamp_of
+from crm_desktop.services.deals.merging import COLUMN_GROUPS
 from crm_desktop.services.journal.change import version_of
 from crm_desktop.services.people.moving import is_blank, own_columns
 from crm_desktop.sync.sides import Row, Side
 
 # Columns that only make sense together, and so stand or give way as one.
 _TOGETHER = {
-    "deals": (
-        ("stage_id", "stage_since", "closed_at", "close_reason"),
-        ("amount", "currency", "rate", "rate_currency", "rate_day"),
-    ),
+    "deals": tuple(COLUMN_GROUPS.values()),
     "activities": (("at", "ends_at", "all_day"),),
 }
 _NO_DISPUTE = {"position", "stage_since", "closed_at", "rate_day", "archived_at", "done_at"}
@@ -75,6 +73,12 @@ def merge_row(
         elif my_rank == TYPED and disagree(mine, hubs, names):
             losses.append(Loss(table, hubs, mine, names))
     return patch and patch | {"stamps": stamps}
+
+
+def outranks(one: Row, other: Row, names: tuple[str, ...]) -> bool:
+    """By who said it or, between two files, by which is newer."""
+    ranks = rank(one, names), rank(other, names)
+    return ranks[0] > ranks[1] or (ranks[0] == ranks[1] and _breaks_tie(one, other, names))
 
 
 def all_choices(one: Row, other: Row) -> list[str]:

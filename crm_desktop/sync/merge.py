@@ -70,6 +70,7 @@ class Merge:
             twins = Twins(change, kind, *sides)
             twins.merge_again()
             twins.join(duplicates.pairs())
+            duplicates.restore_displaced_sources()
         drop_repeated_stage_moves(change, *sides)
 
     def _unite(self, table: Table, deleted_here: set[UUID]) -> None:

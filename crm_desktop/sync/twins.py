@@ -1,6 +1,7 @@
 """Joins records that are one: made apart on the two sides, or merged on one side only."""
 
 from collections.abc import Iterator
+from itertools import permutations
 from uuid import UUID
 
 from sqlalchemy import RowMapping, Table, select
@@ -11,13 +12,14 @@ from crm_desktop.db.tables import changes
 from crm_desktop.db.tables.people import redirects
 from crm_desktop.domain.ownership import stamp_of
 from crm_desktop.domain.records import RecordKind
+from crm_desktop.services.deals.merging import COLUMN_GROUPS
 from crm_desktop.services.journal.change import Change
 from crm_desktop.services.journal.relations import RECORD_TABLES
 from crm_desktop.services.people.merging import merge_records
 from crm_desktop.services.people.redirects import resolve
 from crm_desktop.services.records.homes.custom import CustomValues
 from crm_desktop.services.records.kinds import table_of
-from crm_desktop.sync.fields import TYPED, Loss, disagree, field_groups, rank
+from crm_desktop.sync.fields import TYPED, Loss, disagree, field_groups, outranks, rank
 from crm_desktop.sync.losses import note_losses
 from crm_desktop.sync.sides import Side
 
@@ -52,7 +54,20 @@ class Twins:
         if len(existing(self._connection, self._table, {kept_id, other_id})) == 2:
             for table, kept, other in self._counterparts(kept_id, other_id):
                 self._carry_over(table, kept, other, record_id=other_id, again=again)
-            merge_records(self._change, self._kind, kept_id, other_id)
+            merge_records(
+                self._change, self._kind, kept_id, other_id, self._picks(kept_id, other_id)
+            )
+
+    def _picks(self, *ids: UUID) -> dict[str, UUID]:
+        """Whose stage and amount stand, where one deal's word counts for more."""
+        if self._kind is not RecordKind.DEAL:
+            return {}
+        return {
+            key: one["id"]
+            for one, other in permutations(self._change.rows(self._table, ids))
+            for key in COLUMN_GROUPS
+            if outranks(one, other, (key,))
+        }
 
     def _counterparts(
         self, kept_id: UUID, other_id: UUID

@@ -101,10 +101,14 @@ def test_two_crms_with_the_same_exports_link_into_one_of_each(new_device, hub_ur
     one, two = laptops = new_device(), new_device()
     for laptop, deals in zip(laptops, files, strict=True):
         import_csv(laptop, deals), import_csv(laptop, LINKEDIN)
-    once = counts(one) | {"stage_moves": 0}
+    of_history = {"stages": 0, "stage_moves": 0}  # Each export shows a part of it.
+    once = counts(one) | of_history
     join(one, hub_url), join(two, hub_url)
     settle_down(one, two)
-    assert counts(one) | {"stage_moves": 0} == once
+    assert counts(one) | of_history == once
+    assert count(one, "stages") == count(
+        one, "(SELECT DISTINCT pipeline_id, name FROM stages) AS s"
+    )
     assert amounts(one) == [5000, 9000]
     assert count(one, "deals JOIN stages ON stages.id = stage_id WHERE outcome = 'won'") == 1
     assert list_conflicts(one) == []
