@@ -178,7 +178,9 @@ class Duplicates:
                 *sources[self._owner, "system"], func.coalesce(sources.variant_of, sources.id)
             ).where(*having)
         )
-        source_ids = _grouped((row[0], SourceId(*row[1:])) for row in listed if row[1] != MENTION)
+        source_ids = _grouped(
+            (row[0], SourceId(row[1], row[2])) for row in listed if row[1] != MENTION
+        )
         renamed = select(changes.c.record_id, changes.c.old).where(
             among(changes.c.record_id, ids),
             changes.c.table_name == self._table.name,
@@ -186,7 +188,7 @@ class Duplicates:
             changes.c.old_stamp["owner"].astext.in_([Actor.HUMAN, Actor.IMPORT]),
         )
         earlier = _grouped(self._connection.execute(renamed))
-        outcomes = dict(self._connection.execute(select(*stages.c["id", "outcome"])).all())
+        outcomes = {row.id: row.outcome for row in self._connection.execute(select(stages))}
         rows = self._change.rows(self._table, ids)
         making = among(change_sets.c.id, {row["created_in"] for row in rows})
         undated = set(self._connection.scalars(select(change_sets.c.at).where(making)))

@@ -88,7 +88,7 @@ class Twins:
     ) -> None:
         """No one chose between the values, so none that a person typed may be dropped unseen."""
         owner = CustomValues(self._kind).owner
-        settled = {}
+        settled: dict[str, object] = {}
         for names in field_groups(table):
             name = names[0]
             if name in (owner, "field_id") or (name == "archived_at" and not again):

@@ -44,10 +44,10 @@ class OtherDevices:
         if not self._standing:
             return False
         if table not in self._written:
-            self._written[table] = written = defaultdict(set)
+            self._written[table] = defaultdict(set)
             updates = select(changes.c.row_ids[1], changes.c.field, changes.c.new)
             for row_id, name, new in self._connection.execute(self._of(updates, table, "update")):
-                written[row_id, name].add(to_json(new))
+                self._written[table][row_id, name].add(to_json(new))
         return to_json(entry["new"]) in self._written[table][entry["row_ids"][0], entry["field"]]
 
     def _read_held(self, table: Table) -> set[UUID]:
