@@ -6,20 +6,24 @@ It goes in batches, each committed with how far it has come, so that a stopped o
 from collections.abc import Callable
 from uuid import UUID
 
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import RowMapping, delete, exists, func, select, update
 
-from crm_desktop.db.bulk import batches, patch_rows
+from crm_desktop.db.bulk import among, batches, patch_rows
 from crm_desktop.db.locks import MAIL_AND_WRITE
-from crm_desktop.db.tables import messages, search_entries
+from crm_desktop.db.tables import companies, company_domains, contacts, messages, search_entries
 from crm_desktop.db.tables.activities import activities
+from crm_desktop.db.tables.deals import deals
 from crm_desktop.db.tables.mail import pending_upgrades
-from crm_desktop.domain.ownership import Actor
+from crm_desktop.domain.addresses import company_domain
+from crm_desktop.domain.ownership import Actor, Stamp, stamp_of
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import ARABIC_OR_HEBREW, without_variants
 from crm_desktop.services.journal.change import Change
 from crm_desktop.services.journal.writing import writing
 from crm_desktop.services.mail.rows import QUOTED, searchable
 from crm_desktop.services.people.respelling import respell_domains
+from crm_desktop.services.records.elements import DOMAINS
+from crm_desktop.services.records.employers import companies_by_address
 from crm_desktop.services.records.kinds import table_of
 from crm_desktop.services.store import Store
 from crm_desktop.services.timeline.upkeep import rederive
@@ -46,6 +50,39 @@ def _advance(store: Store, name: str, step: Step) -> bool:
         else:
             change.connection.execute(delete(pending_upgrades).where(it))
     return bool(reached)
+
+
+def _leave_providers(change: Change, _reached: UUID | None) -> None:
+    """Mail made companies of providers such as onmicrosoft.com, and put strangers together."""
+    connection = change.connection
+    made = select(*companies.c["id", "domain"]).where(
+        companies.c.origin == Actor.MAIL, companies.c.domain.is_not(None)
+    )
+    providers = [i for i, domain in connection.execute(made) if not company_domain(domain)]
+    staff = select(contacts).where(among(contacts.c.company_id, providers))
+    guessed = [
+        row
+        for row in connection.execute(staff).mappings()
+        if row["email"] and not stamp_of(row, "company_id").by_person
+    ]
+    unclaimed = [
+        row["id"] for row in change.rows(companies, providers) if not _is_in_use(change, row)
+    ]
+    links = [row["id"] for row in DOMAINS.rows_of(connection, unclaimed)]
+    change.delete(company_domains, links, restorable=False)
+    guessed = [row for row in guessed if row["company_id"] in unclaimed]
+    homes = companies_by_address(change, [row["email"] for row in guessed])
+    change.overwrite(
+        contacts, [(row, "company_id", homes.get(row["email"]), Stamp()) for row in guessed]
+    )
+    empty = set(unclaimed) - set(connection.scalars(staff.with_only_columns(contacts.c.company_id)))
+    change.update(companies, {company_id: {"archived_at": change.at} for company_id in empty})
+
+
+def _is_in_use(change: Change, company: RowMapping) -> bool:
+    has_deal = select(exists().where(deals.c.company_id == company["id"]))
+    is_edited = any(stamp_of(company, name).by_person for name in company["stamps"])
+    return is_edited or bool(change.connection.scalar(has_deal))
 
 
 def _index_records(change: Change, _reached: UUID | None) -> None:
@@ -75,6 +112,7 @@ def _index_mail(change: Change, reached: UUID | None) -> UUID | None:
 
 _STEPS: dict[str, Step] = {
     "international domains": lambda change, _: respell_domains(change),
+    "mail providers": _leave_providers,
     "record words": _index_records,
     "mail words": _index_mail,
 }

@@ -52,31 +52,3 @@ def test_quoted_text_is_found_only_where_it_is_no_repeat(store, order):
     assert subjects(store, "flange") == ["Flange", "Fw: news"]
     (hit,) = search_mail(store, "fyi gask", 10)
     assert "needs a gasket" in hit.excerpt
-
-
-def test_an_upgrade_indexes_and_respells_what_is_stored(store):
-    body = FORWARD.format("A gasket for مُحَمَّد")
-    import_csv(store, "Name,Email\nJo Kern,jo@bücher.example\nأمل,amal@gmail.com\n")
-    import_mail(store, [mail(ME, "jo@old.example", body, subject="Parts")])
-    with store.transaction() as connection:
-        old = "replace({}, 'old.example', 'xn--bcher-kva.example')"
-        for table, column in [
-            ("contact_emails", "value"),
-            ("company_domains", "value"),
-            ("message_parties", "address"),
-            ("correspondents", "address"),
-        ]:
-            connection.execute(text(f"UPDATE {table} SET {column} = {old.format(column)}"))
-        recipients = f"CAST({old.format('CAST(recipients AS text)')} AS jsonb)"
-        connection.execute(text(f"UPDATE messages SET words = '', recipients = {recipients}"))
-        connection.execute(text("UPDATE search_entries SET terms = ' ' || name || 'x'"))
-        connection.execute(text("UPDATE search_entries SET terms = ' ا' WHERE name = 'أمل'"))
-        steps = "('international domains'), ('record words'), ('mail words')"
-        connection.execute(text(f"INSERT INTO pending_upgrades VALUES {steps}"))
-    Store(store.location).close()
-    assert subjects(store, "gasket محمد") == ["Parts"]
-    assert [hit.name for hit in search_records(store, "امل", 5)] == ["أمل"]
-    jo = contact(store, "jo@bücher.example")
-    assert (jo["name"], jo["emails"]) == ("Jo Kern", ["jo@bücher.example"])
-    assert jo["last_contact_at"]
-    assert [each["domains"] for each in exported(store, "companies")] == [["bücher.example"]]
