@@ -14,6 +14,7 @@ _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
 _WORD = re.compile(r"[\w\u0900-\u0963\u0966-\u0dff\u0e00-\u0e7f]+")
 FIRST_CJK = "\u3040"  # Kana, ideographs and Hangul all sort after this.
 _ASCII_WORDS = bytes(b if b > 127 or chr(b).isalnum() else ord(" ") for b in range(256)).lower()
+JAPANESE_ESCAPE = "\x1b$"  # as in ISO-2022-JP that was not decoded
 _ENCODED = re.compile(r"=\?[^?\s]{1,40}\?[BbQq]\?")
 # Vowel points, cantillation, hamza above or below a letter, and the tatweel that stretches a word.
 _OPTIONAL_MARKS = re.compile(
@@ -108,7 +109,7 @@ def storable(text: str) -> str:
 
 def is_garbled(text: str) -> bool:
     """Whether decoding went wrong: it left replacement marks, escapes or encoded words."""
-    return "\ufffd" in text or "\x1b" in text or ("=?" in text and bool(_ENCODED.search(text)))
+    return "\ufffd" in text or JAPANESE_ESCAPE in text or ("=?" in text and bool(_ENCODED.search(text)))
 
 
 def one_line(text: str) -> str:

@@ -19,6 +19,8 @@ def upgrade() -> None:
     )
     op.execute("""
         INSERT INTO pending_upgrades (name)
-        SELECT unnest(ARRAY['international domains', 'mail providers', 'record words', 'mail words'])
+        SELECT unnest(ARRAY[
+            'international domains', 'mail providers', 'record words', 'mail words'
+        ])
         WHERE EXISTS (SELECT FROM change_sets)
     """)

@@ -53,6 +53,7 @@ COPIES = [
 OTHERS = [
     offer(OFFER.replace("5000", "7000")),
     offer(OFFER.replace("year", "month")),
+    offer("The build \x1b[31mfailed\x1b[0m."),
     offer(subject="Invoice"),
     offer(hours=7 * 24),
     offer(f"{OFFER}\nIt is withdrawn.", hours=3),

@@ -1,10 +1,8 @@
 import pytest
-from sqlalchemy import text
 
 from crm_desktop.services.search.mail import search_mail
 from crm_desktop.services.search.records import search_records
-from crm_desktop.services.store import Store
-from tests.mailbag import ANN, ME, contact, exported, import_csv, import_mail, mail
+from tests.mailbag import ANN, ME, import_csv, import_mail, mail
 
 BOB = "Bob Ray <bob@bolt.example>"
 FORWARD = "FYI\n\n-----Original Message-----\nFrom: Al\nSent: Monday\nSubject: Parts\n\n{}"

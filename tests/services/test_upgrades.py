@@ -2,11 +2,9 @@
 
 from sqlalchemy import text
 
-from crm_desktop.services.search.mail import search_mail
 from crm_desktop.services.search.records import search_records
 from crm_desktop.services.store import Store
-from tests.mailbag import ANN, ME, contact, exported, import_csv, import_mail, mail
-
+from tests.mailbag import ME, contact, exported, import_csv, import_mail, mail
 from tests.services.test_search_scripts_and_quotes import FORWARD, subjects
 
 

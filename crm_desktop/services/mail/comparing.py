@@ -14,7 +14,7 @@ from typing import Any
 
 from crm_desktop.db.engine import to_json
 from crm_desktop.domain.mail import UNDATED, CopyHints, without_reply_prefix
-from crm_desktop.domain.text import is_garbled, search_words
+from crm_desktop.domain.text import JAPANESE_ESCAPE, is_garbled, search_words
 from crm_desktop.services.mail.rows import MessageRow, searchable
 
 _CLOCK_SKEW = timedelta(minutes=10)
@@ -108,7 +108,7 @@ def _texts_agree(one: str, other: str, *, may_grow: bool) -> bool:
     if one == other:
         return True
     if is_garbled(one) or is_garbled(other):
-        if "\x1b" in one + other:  # Undecoded Japanese has no word in common with the decoded.
+        if JAPANESE_ESCAPE in one + other:  # It has no word in common with the decoded text.
             return True
         one, other = _NOT_ASCII.sub(" ", one), _NOT_ASCII.sub(" ", other)
     if not may_grow:
