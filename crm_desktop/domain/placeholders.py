@@ -39,22 +39,23 @@ _NO_MAILBOX = re.compile(
 )
 _NO_HOST = re.compile("no(?:ne|e?mail|domain)|unknown|placeholder")
 _FILLER = re.compile("n[ao]|null|nil|nobody|test|x+|e?mail|asdf")
+_NOT_LETTERS, _NOT_DIGITS = re.compile(r"[\W\d_]+"), re.compile(r"\D+")
 _NO_NUMBER = re.compile(r"\d{0,2}0{8,}|1?(\d)\1{6,}|0?1234567(?:8(?:90?)?)?|0+")
 
 
-@lru_cache(maxsize=1 << 14)
 def is_placeholder(text: str) -> bool:
     """Whether it says only that there is no value. A dash or a question mark does."""
     if len(text) > _LONGEST:
         return False
-    if letters := "".join(words(text)):
+    if letters := text.lower() if text.isascii() and text.isalpha() else "".join(words(text)):
         return bool(_NO_VALUE.fullmatch(letters))
     return not text.strip(" -–—_.?？*/#()ー－")
 
 
 def is_placeholder_name(name: str) -> bool:
     """For a person's name, or a part of it: "Na" and "Null" are names, and "N/A" is not."""
-    name = " ".join(dict.fromkeys(name.split()))  # as in "Unknown Unknown"
+    if " " in name:
+        name = " ".join(dict.fromkeys(name.split()))  # as in "Unknown Unknown"
     return is_placeholder(name) and name not in _ALSO_NAMES and not _INITIALS.fullmatch(name)
 
 
@@ -69,12 +70,12 @@ def is_placeholder_address(address: str) -> bool:
     mailbox, at, domain = fold(address).partition("@")
     if not at:
         return is_placeholder(address)
-    mailbox, host = re.sub(r"[\W\d_]", "", mailbox), domain.partition(".")[0].replace("-", "")
+    mailbox, host = _NOT_LETTERS.sub("", mailbox), domain.partition(".")[0].replace("-", "")
     if _NO_MAILBOX.fullmatch(mailbox) or _NO_HOST.fullmatch(host):
         return True
     return bool(_FILLER.fullmatch(mailbox) and _FILLER.fullmatch(host))
 
 
 def is_placeholder_phone(phone: str) -> bool:
-    digits = re.sub(r"\D", "", phone)
+    digits = _NOT_DIGITS.sub("", phone)
     return bool(_NO_NUMBER.fullmatch(digits)) if digits else is_placeholder(phone)

@@ -219,6 +219,11 @@ def test_what_is_no_amount_is_reported(load, written):
     assert ("amount" in deal.values, fault.kept) == (False, True)
 
 
+def test_an_amounts_own_currency_beats_its_rows(load):
+    deals = load("Deal,Amount,Currency\nA,€100,USD\nB,$5,CAD\nC,7,GBP\n")
+    assert values(deals, "currency") == ["EUR", "CAD", "GBP"]
+
+
 def test_each_column_decides_its_own_order_and_helps_the_others(load):
     header = "Deal,Close date,Created\n"
     first, _ = load(header + "A,01/02/2026,01/02/2026\nB,13/02/2026,02/13/2026\n")

@@ -19,7 +19,7 @@ SAMPLE_SIZE = 50
 
 _MOST = 0.8  # a few stray values do not change what a column is
 _DIALLED = re.compile(
-    r"\+\d|\(\d|0\d{1,4}[ /-]\d|0\d(?:\.\d\d){4}|(?:1[ .-])?\d{3}[ .-]\d{3}[ .-]\d{4}"
+    r"\+\d|\(\d|0\d{1,4}[ /-](?:\d[ -]?){6}|0\d(?:\.\d\d){4}|(?:1[ .-])?\d{3}[ .-]\d{3}[ .-]\d{4}"
 )
 
 

@@ -41,6 +41,7 @@ _REPEATABLE = {
 _NAME, _FIRST, _LAST, _TITLE = (
     FieldTarget(Part.CONTACTS, name) for name in ("name", "first_name", "last_name", "title")
 )
+_COMPANY, _WEBSITE = FieldTarget(Part.COMPANIES, "name"), FieldTarget(Part.COMPANIES, "domain")
 _NAME_KEYS = {"name", "first_name", "last_name"}
 _WAYS_TO_REACH = {
     Content.ADDRESSES: FieldTarget(Part.CONTACTS, "email"),
@@ -71,7 +72,8 @@ def map_header(
     if not system.is_literal:
         displaced = [at for at, target in enumerate(targets) if _belies(contents[at], target, kind)]
         for at in displaced:
-            targets[at] = custom(header[at], kind.part, system)
+            is_site = targets[at] == _COMPANY and contents[at] is Content.URLS
+            targets[at] = _WEBSITE if is_site else custom(header[at], kind.part, system)
         if Part.CONTACTS in parts:
             _number_people(header, targets, displaced)
             _place_by_content(header, targets, contents, kind, displaced)
@@ -107,7 +109,7 @@ def _target(header: str, parts: tuple[Part, ...], system: System) -> Target:
     target = _declared(name, (about, *(part for part in parts if part is not about)), system)
     if isinstance(target, FieldTarget) and about is not parts[0] and target.part is not about:
         # The company of a deal's contact need not be the deal's.
-        is_employer = about is Part.CONTACTS and target == FieldTarget(Part.COMPANIES, "name")
+        is_employer = about is Part.CONTACTS and target == _COMPANY
         return FieldTarget(about, "employer") if is_employer else Dropped.BOOKKEEPING
     return target or custom(header, about, system)
 

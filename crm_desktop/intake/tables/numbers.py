@@ -22,6 +22,7 @@ class DecimalMark(StrEnum):
 class Amount(NamedTuple):
     number: Decimal
     currency: str | None
+    is_sure: bool = False  # of its currency: "€" is, while "$" may be Canada's
 
 
 SIGNS = {"$": "USD", "US$": "USD", "€": "EUR", "£": "GBP", "¥": "JPY", "円": "JPY"}
@@ -48,7 +49,8 @@ def parse_amount(text: str, mark: DecimalMark | None) -> Amount:
     if not (cell := _read(text)):
         raise refusal(text, "a number")
     number = cell.readings[mark if mark and mark in cell.readings else next(iter(cell.readings))]
-    return Amount(parse_number(f"{number:f}"), currency_of(cell.unit) if cell.unit else None)
+    currency = currency_of(cell.unit) if cell.unit else None
+    return Amount(parse_number(f"{number:f}"), currency, cell.unit not in (None, "$", "¥"))
 
 
 def possible_marks(text: str) -> tuple[DecimalMark, ...]:

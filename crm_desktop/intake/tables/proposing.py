@@ -46,7 +46,9 @@ _OF_A_PERSON = {_EMAIL, target_named("contacts.phone"), target_named("contacts.l
 _NAMES = {target_named(f"contacts.{key}") for key in ("name", "first_name", "last_name")}
 _STAGE, _STATUS = target_named("deals.stage_id"), target_named("deals.status")
 _CODES = re.compile(r"(?i).*(?:\bid\b|zip|postal|postcode|plz|code|fax|phone|number|\bno\b|\bnr\b)")
-_DATES = re.compile(r"(?i).*(?:date\b|datum|birthday|fecha| on$)")
+_DATES = re.compile(
+    r"(?i).*(?:date\b|datum|birthday|fecha| on$|(?:last|first|next) contact|follow.?up)"
+)
 
 
 def propose(sheet: Sheet, kind: str | None = None, known_custom: KnownCustom | None = None) -> Plan:

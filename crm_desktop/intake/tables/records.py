@@ -116,6 +116,9 @@ def _settle_deal(values: dict[str, Any], omit: Omit) -> None:
         values["stage_id"] = stage
     if amount := values.get("amount"):
         values["amount"] = amount.number
+        if amount.is_sure and values.get("currency", amount.currency) != amount.currency:
+            omit("currency", Why.SECOND_VALUE)
+            del values["currency"]
         if amount.currency:
             values.setdefault("currency", amount.currency)
     if "name" not in values and (company := values.get("company_id")) and company.name:

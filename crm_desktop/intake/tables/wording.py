@@ -26,7 +26,8 @@ NOUNS = {
     Part.COMPANIES: "(?:primary)?(?:associated|current|linked)?(?:company|companies|org|account"
     "|organi[sz]ation|firm|firma|firmen|unternehmen|societe|entreprise|empresa|compania|azienda"
     "|societa|bedrijf|bedrijfs|foretag|virksomhed|yritys|компания|организация|会社名?|公司"
-    "|organi[sz]acion|organizacao|organizzazione|organisatie|sirket|組織名?|企業名|组织|单位|회사명?|조직)",
+    "|organi[sz]acion|organizacao|organizzazione|organisatie|sirket|組織名?|企業名|组织|单位|회사명?|조직"
+    "|εταιρεια|الشركة|חברה|कंपनी|congty|perusahaan|บริษัท|spolecnost|компанія)",
     Part.DEALS: "(?:associated|linked)?(?:deals?|opportunity|opportunities|verkaufschance|affaire"
     "|opportunite|transaction|negocio|oportunidad|oportunidade|trattativa|сделка)",
     Part.ACTIVITIES: "(?:activity|note|task|call|meeting|aufgabe|notiz|tache|tarea)",
@@ -50,17 +51,20 @@ _SHARED = {
 _WORDS: dict[Part, dict[str, str]] = {
     Part.CONTACTS: {
         "first_name": "first(?:name)?|givenname|forename|fname|vorname|prenom|nombre|nome|voornaam"
-        "|primeironome|fornamn|fornavn|etunimi|imie|имя|名|名字|이름",
+        "|primeironome|fornamn|fornavn|etunimi|imie|имя|名|名字|이름"
+        "|ονομα|الاسمالاول|שםפרטי|jmeno",
         "middle_name": "middlename|additionalname|tussenvoegsel|weiterevornamen|deuxiemeprenom"
         "|segundonombre|отчество|secondonome|nomedomeio|ミドルネーム|中间名",
         "last_name": "last(?:name)?|familyname|surname|lname|nachname|familienname"
         "|nom(?:defamille)?|apellidos?|cognome|sobrenome|achternaam"
-        "|efternamn|e[ft]ternavn|sukunimi|nazwisko|фамилия|姓|姓氏|苗字|성",
+        "|efternamn|e[ft]ternavn|sukunimi|nazwisko|фамилия|姓|姓氏|苗字|성"
+        "|επωνυμο|اسمالعائلة|שםמשפחה|prijmeni|soyadi?|прізвище",
         "name": "(?:full|display|customer|client|lead|investor|attendee|your)?names?|nomcomplet"
         "|nombrecompleto|nomecompleto|naam|namn|navn|vollstandigername|who"
         "|imieinazwisko|фио|氏名|名前|姓名|お名前|表示名|显示名称?|顯示名稱|성명|표시이름"
         "|anzeigename|nomaafficher|nombre(?:mostrado|(?:a|para)mostrar)|nomevisualizzato"
-        "|nomedeexibicao|weergavenaam|отображаемоеимя",
+        "|nomedeexibicao|weergavenaam|отображаемоеимя"
+        "|ονοματεπωνυμο|الاسم(?:الكامل)?|שםמלא|नाम|adsoyad|adisoyadi|hovaten|hoten|nama(?:lengkap)?|ชื่อ",
         "email": f"{_KIND}?(?:e?mails?(?:address(?:es)?|adresse|adres|id)?|courriel|epost"
         "|sahkoposti|(?:direccionde)?correo(?:electronico)?|adresse(?:e?mail|demessagerie|electronique)"
         "|indirizzoemail|(?:indirizzo)?postaelettronica"
