@@ -16,7 +16,9 @@ from crm_desktop.services.housekeeping.rows import drop_undone_imports
 from crm_desktop.services.journal.outcome import with_outcome
 from crm_desktop.services.journal.undo import redo, undo, undo_state
 from crm_desktop.services.journal.writing import writing
+from crm_desktop.services.people.privacy import Rule
 from crm_desktop.services.people.purge import purge
+from crm_desktop.services.people.rules import add_rules
 from crm_desktop.services.records.edits import contact_at, create_record, set_archived
 from tests.importing.files import bring, write
 from tests.mailbag import (
@@ -128,6 +130,14 @@ def test_a_purge_erases_what_was_kept(store):
     assert rows_kept(store)
     purge(store, CONTACT, [bob.id])
     assert not rows_kept(store) and not mentions(store, "bob@globex.example", "Bob Ray")
+    with pytest.raises(CrmError, match="nothing to redo"):
+        redo(store)
+
+
+def test_a_redo_brings_back_no_one_who_was_kept_out_meanwhile(store):
+    import_mail(store, BOBS)
+    undo(store)
+    add_rules(store, rule=Rule.KEEP_OUT, typed=["globex.example"])
     with pytest.raises(CrmError, match="nothing to redo"):
         redo(store)
 

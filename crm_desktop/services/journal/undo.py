@@ -14,6 +14,7 @@ from crm_desktop import CrmError
 from crm_desktop.db.bulk import AnySelect
 from crm_desktop.db.locks import MAIL_AND_WRITE
 from crm_desktop.db.tables import change_sets, imports
+from crm_desktop.db.tables.people import address_rules
 from crm_desktop.domain.identity import Likeness, compare_company_names, names_differ
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.records import RecordKind
@@ -22,6 +23,7 @@ from crm_desktop.services.journal.revert import Reversal, Twin
 from crm_desktop.services.journal.undone_rows import discard_kept_rows
 from crm_desktop.services.journal.writing import writing
 from crm_desktop.services.people.merging import merge_records
+from crm_desktop.services.people.privacy import Rule
 from crm_desktop.services.records.kinds import table_of
 from crm_desktop.services.store import Store
 
@@ -96,9 +98,13 @@ def redo(store: Store, group_id: UUID | None = None) -> str:
 
 
 def is_overtaken() -> ColumnElement[bool]:
-    """For an undo's change set. An undone import outlasts later edits, until the next import."""
-    later = change_sets.alias("later")
-    return exists().where(
+    """For an undo's change set. An undone import outlasts later edits, but not another import.
+
+    Nor a rule that keeps someone out, since its mail was never screened by that.
+    """
+    later, rule = change_sets.alias("later"), address_rules.c
+    is_unscreened = exists().where(rule.rule == Rule.KEEP_OUT, rule.created_at > _sets.at)
+    return (_is_import(_sets.reverts) & is_unscreened) | exists().where(
         later.c.step == Step.DO,
         ~later.c.reverted,
         later.c.seq > _sets.seq,
