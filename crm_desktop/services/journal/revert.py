@@ -14,12 +14,14 @@ from sqlalchemy import Column, RowMapping, Table, func, select
 from crm_desktop.db.bulk import among, batches, existing
 from crm_desktop.db.tables import change_sets, changes, contacts, evidence, messages, metadata
 from crm_desktop.db.tables.activities import activity_guests
+from crm_desktop.db.tables.people import redirects
 from crm_desktop.domain.ownership import Actor, Stamp, stamp_of
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.agent.queue import queue_new_mail
 from crm_desktop.services.facts.recording import store_evidence
 from crm_desktop.services.importing.shared_meetings import SharedMeetings
 from crm_desktop.services.journal.change import Change, version_of
+from crm_desktop.services.journal.other_devices import OtherDevices
 from crm_desktop.services.journal.relations import RECORD_TABLES, references_from, references_to
 from crm_desktop.services.journal.undone_rows import kept_rows
 from crm_desktop.services.mail.later import messages_to_remove, needed_by_later_mail
@@ -73,6 +75,12 @@ class Reversal:
         queue_new_mail(self._connection, self._with_mail(self._change.created(contacts)))
         changed = own_before ^ own_addresses_in(self._connection)
         relink_addresses(self._change, changed, self._change.created(messages))
+
+    @cached_property
+    def _others(self) -> OtherDevices:
+        """A merge is taken back whole, although sync may have repeated it on another device."""
+        is_merge = self._restorable and ("create", redirects.name) in self._done
+        return OtherDevices(self._connection, None if is_merge else self._sets[0].seq)
 
     def _with_mail(self, contact_ids: list[UUID]) -> list[UUID]:
         rows = self._change.rows(contacts, contact_ids)
@@ -182,6 +190,8 @@ class Reversal:
         written = self._seqs[entry["change_set_id"]]
         if self._shared and self._shared.is_held(column.table, row, since=written):
             return False  # Another calendar has since said the same.
+        if self._others.wrote_too(column.table, entry):
+            return False
         if version_of(row, column.name) == entry["change_set_id"]:
             return True  # A merge moves values with their owners, who may outrank its maker.
         stamp = stamp_of(row, column.name)
@@ -205,7 +215,9 @@ class Reversal:
         others = [t for t in reversed(metadata.sorted_tables) if t not in RECORD_TABLES]
         for table in (*RECORD_TABLES, *others):
             if table is messages:
-                remove_messages(self._change, messages_to_remove(self._connection, self._set_ids))
+                ours = messages_to_remove(self._connection, self._set_ids)
+                held = self._others.holding(messages)
+                remove_messages(self._change, [each for each in ours if each not in held])
                 continue
             created = [i for entry in self._entries("create", table) for i in entry["row_ids"]]
             created += self._shared.inherited(table) if self._shared else []
@@ -222,6 +234,7 @@ class Reversal:
             )
         if self._shared:
             yield from self._shared.people_met(table, ids)
+        yield from self._others.holding(table).intersection(ids)
         owners = [column.name for column, _, is_part in references_from(table) if is_part]
         for row in self._change.rows(table, ids):
             is_shared = self._shared and self._shared.is_held(table, row)
@@ -242,7 +255,8 @@ class Reversal:
         """Whether a row that refers to a doomed one is a reason to keep it."""
         if self._shared and column.table is activity_guests:
             return self._edited_since(row)  # A calendar that holds the meeting has said so.
-        if row["created_in"] not in self._set_ids and row["id"] not in self._restored:
+        is_ours = row["created_in"] in self._set_ids or row["created_in"] in self._others.undone
+        if not is_ours and row["id"] not in self._restored:
             return (
                 not is_part
                 or row["origin"] in (Actor.HUMAN, Actor.IMPORT)
