@@ -14,7 +14,11 @@ EXTENSION = r"(?:extension|extn|ext|ex|x|#|poste|ramal|anexo|int|dw|wew|доб|�
 
 _PHONE = re.compile(
     rf"(?:tel:)? ?(?P<number>[+(\d][-+\d ()./]*[\d)])"
-    rf"(?:[ ,;(]*{EXTENSION}[.:= ]*(?P<extension>\d{{1,6}})\)?)?",
+    rf"(?:[ ,;(]*{EXTENSION}[.:= ]*(?P<extension>\d{{1,6}})\)?"
+    # What a phone dials after a pause (a comma or p) or a wait (a semicolon or w).
+    r"|[,;pw]+(?P<after_pause>\d{1,6})#?"
+    r"|(?P<tones>(?!.\d+$)[,;pw][\d,;pw#*]*[\d#*]))?"
+    r"(?:;phone-context=\S+)?",
     re.IGNORECASE,
 )
 _LOOK_ALIKES = str.maketrans(
@@ -49,7 +53,8 @@ def tidy_phone(text: str) -> str | None:
     ):
         return None
     number = _international(number) or number
-    return f"{number} ext. {phone['extension']}" if phone["extension"] else number
+    extension = phone["extension"] or phone["after_pause"]
+    return f"{number} ext. {extension}" if extension else number + (phone["tones"] or "")
 
 
 def phone_key(text: str) -> str:

@@ -1,6 +1,7 @@
-"""Which files are worth importing from a zip, as Google Takeout or Salesforce hands it over."""
+"""Which files are worth importing from a zip, as another system hands it over."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
@@ -8,29 +9,27 @@ from typing import NamedTuple
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
 from crm_desktop import CrmError
-from crm_desktop.intake.files import UNPACKING_FAULTS, Member
+from crm_desktop.intake.export_layouts import TABLE_SUFFIXES, tables_to_pass_over
+from crm_desktop.intake.files import UNPACKING_FAULTS, File, Member
 from crm_desktop.intake.formats import FORMATS
+from crm_desktop.intake.tables.notion import is_notion_page
+from crm_desktop.intake.unsupported import Unsupported, enclosing_bundle, unsupported_format
 
 MAX_MEMBERS = 100_000
 MAX_UNPACKED_BYTES = 200 << 30
 MAX_RATIO = 200
 FOREIGN = "it is not mail, a calendar or records"
 _HARMLESS_BYTES = 16 << 20  # below this, a ratio means nothing
+_LARGEST_INNER_ZIP = 1 << 30  # it is unpacked anew for each table in it
 _DOCUMENT_PARTS = {"[Content_Types].xml", "mimetype"}  # Office and OpenDocument files are zips too
-_SALESFORCE_SIGNS = {"user", "organization", "recordtype", "opportunity", "account"}
-_SALESFORCE_RECORDS = {"account", "contact", "lead", "opportunity", "opportunitycontactrole"}
-_SALESFORCE_RECORDS |= {"note", "task", "event"}
+_OWN_EXPORT = {"facts.jsonl", "contacts.csv"}  # from before exports had a manifest
 _CLUTTER = re.compile(r"(?:^|/)(?:__MACOSX/|\.[^/])")
-_TAKEOUT_CONTACTS = re.compile(r"/(?:[ck]onta[ck]?t\w*|контакты|連絡先)/", re.IGNORECASE)
-
-
 _RECORD_SUFFIXES = {suffix for each in FORMATS for suffix in each.suffixes}
-_TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx", ".xls", ".ods", ".json"}
 _MAIL_SUFFIXES = {".mbox", ".eml"}
 
 
 def may_hold_records(name: str) -> bool:
-    return _suffix(name) in _RECORD_SUFFIXES | _TABLE_SUFFIXES
+    return _suffix(name) in _RECORD_SUFFIXES | TABLE_SUFFIXES or is_notion_page(name)
 
 
 def may_hold_mail(name: str) -> bool:
@@ -40,6 +39,16 @@ def may_hold_mail(name: str) -> bool:
 class PassedOver(NamedTuple):
     name: str
     reason: str
+
+
+class Unread(PassedOver):
+    """It may hold mail or records, which are then missing."""
+
+
+def foreign_file(name: str, kind: Unsupported | None) -> PassedOver:
+    if not kind:
+        return PassedOver(name, FOREIGN)
+    return (Unread if kind.holds_records else PassedOver)(name, f"it {kind}")
 
 
 class Archive(NamedTuple):
@@ -63,41 +72,73 @@ def is_archive(path: Path) -> bool:
 
 def open_archive(path: Path) -> Archive:
     """Raises CrmError for a damaged archive, or one past a limit."""
-    entries = _entries(path)
-    _check_limits(path.name, entries)
-    stems = {PurePosixPath(entry.filename).stem.lower() for entry in entries}
-    is_salesforce = len(stems & _SALESFORCE_SIGNS) > 1
-    members, passed_over = [], []
-    for index, entry in enumerate(entries):
-        inner = _safe_name(entry.filename)
-        if not inner or entry.is_dir() or _CLUTTER.search(inner):
-            continue
-        name = f"{path.name}/{inner}"
-        if reason := _unreadable(entry) or _irrelevant(inner, is_salesforce):
-            passed_over.append(PassedOver(name, reason))
-        else:
-            members.append(Member(path, index, name, entry.file_size, _packed_at(entry)))
-    return Archive(tuple(members), tuple(passed_over))
-
-
-def _entries(path: Path) -> list[ZipInfo]:
     try:
-        with ZipFile(path) as file:
-            return file.infolist()
+        found = list(_contents(path))
     except UNPACKING_FAULTS as error:
         raise CrmError(f"{path.name} is damaged or incomplete. Download it again.") from error
     except OSError as error:
         raise CrmError(f"Cannot read {path.name}: {error.strerror}.") from error
+    members = tuple(each for each in found if isinstance(each, Member))
+    passed_over = dict.fromkeys(each for each in found if isinstance(each, PassedOver))
+    return Archive(members, tuple(passed_over))
 
 
-def _check_limits(name: str, entries: list[ZipInfo]) -> None:
+def _contents(archive: File) -> Iterator[Member | PassedOver]:
+    path, within = (archive, None) if isinstance(archive, Path) else (archive.archive, archive)
+    with archive.open("rb") as stream, ZipFile(stream) as file:
+        entries = file.infolist()
+        is_own = _OWN_EXPORT.issubset(file.namelist())
+        _check_limits(archive.name, entries, may_be_dense=is_own)
+        names = [f"{archive.name}/{_safe_name(entry.filename)}" for entry in entries]
+        reasons = tables_to_pass_over(names)
+        if is_own:
+            reasons[f"{archive.name}/facts.jsonl"] = "the agent finds these facts in the mail again"
+        for index, (entry, name) in enumerate(zip(entries, names, strict=True)):
+            if name.endswith("/") or entry.is_dir() or _CLUTTER.search(name, len(archive.name)):
+                continue
+            member = Member(path, index, name, entry.file_size, _packed_at(entry), within)
+            if name in reasons:
+                yield PassedOver(name, reasons[name])
+            elif passed_over := _why_not(file, entry, member):
+                yield passed_over
+            elif _suffix(name) == ".zip":  # as Notion packs a workspace
+                yield from _inner_contents(member)
+            else:
+                yield member
+
+
+def _inner_contents(member: Member) -> list[Member | PassedOver]:
+    try:
+        return list(_contents(member))
+    except CrmError as error:
+        return [Unread(member.name, str(error))]
+
+
+def _why_not(file: ZipFile, entry: ZipInfo, member: Member) -> PassedOver | None:
+    name = member.name
+    if bundle := enclosing_bundle(name):
+        return foreign_file(*bundle)
+    if reason := _unreadable(entry):
+        return Unread(name, reason)
+    if may_hold_mail(name) or _suffix(name) == ".zip":
+        if member.within or (_suffix(name) == ".zip" and member.size > _LARGEST_INNER_ZIP):
+            return Unread(name, "it is in a zip within a zip; unpack the outer one first")
+    elif not may_hold_records(name):
+        with suppress(*UNPACKING_FAULTS), file.open(entry) as stream:
+            is_cheap = member.size < _HARMLESS_BYTES
+            return foreign_file(name, unsupported_format(stream, name, is_cheap=is_cheap))
+        return foreign_file(name, None)
+    return None
+
+
+def _check_limits(name: str, entries: list[ZipInfo], *, may_be_dense: bool) -> None:
     unpacked = sum(entry.file_size for entry in entries)
     packed = sum(entry.compress_size for entry in entries)
     if len(entries) > MAX_MEMBERS:
         excess = f"holds more than the limit of {MAX_MEMBERS:,} files"
     elif unpacked > MAX_UNPACKED_BYTES:
         excess = f"unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 30} GB"
-    elif unpacked > max(_HARMLESS_BYTES, MAX_RATIO * packed):
+    elif unpacked > max(_HARMLESS_BYTES, MAX_RATIO * packed) and not may_be_dense:
         excess = f"unpacks to more than the limit of {MAX_RATIO} times its size"
     else:
         return
@@ -126,13 +167,3 @@ def _unreadable(entry: ZipInfo) -> str | None:
 
 def _suffix(name: str) -> str:
     return PurePosixPath(name).suffix.lower()
-
-
-def _irrelevant(name: str, is_salesforce: bool) -> str | None:
-    if _suffix(name) not in _TABLE_SUFFIXES:
-        return None if may_hold_records(name) or may_hold_mail(name) else FOREIGN
-    if is_salesforce and PurePosixPath(name).stem.lower() not in _SALESFORCE_RECORDS:
-        return "it is Salesforce's own bookkeeping"
-    if name.startswith("Takeout/") and not _TAKEOUT_CONTACTS.search(name):
-        return "it belongs to another Google product"
-    return None

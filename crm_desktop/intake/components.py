@@ -17,6 +17,7 @@ from crm_desktop.intake.decoding import decode_naming
 LARGEST_COMPONENT = 1 << 20  # of the properties that are read, so a photo does not count
 HEAD_SIZE = 4096
 
+_MOST_UNREAD = 10_000
 _SAMPLE_SIZE = 1 << 20
 _NAME = re.compile(rb"(?:[\w-]{1,80}\.)?([\w-]{1,80}) ?[;:]")
 _QUOTED_PRINTABLE = re.compile(rb"[^:]*QUOTED-PRINTABLE", re.IGNORECASE)
@@ -28,6 +29,7 @@ class Component:
     line: int
     code_page: str = ""
     lines: dict[str, list[bytes]] = field(default_factory=dict)  # parsed only when asked for
+    unread: list[str] = field(default_factory=list)  # the name of each other filled property
     children: list["Component"] = field(default_factory=list)
     size: int = 0
     is_closed: bool = False
@@ -78,12 +80,20 @@ def components(
             kind = line.partition(b":")[2].strip().upper().decode("latin-1")
             # vCard 2.1 nests an assistant's card after AGENT.
             is_nested = name == "BEGIN" and previous == "AGENT"
-            if not is_nested:
+            if is_nested and opened:
+                opened[-1].unread.append(previous)
+            else:
                 yield from _close(opened, kind, names, is_ended=name == "END")
             if name == "BEGIN" and len(opened) < 8:
                 opened.append(Component(kind, number, code_page))
         elif opened and name in properties:
             opened[-1].add(name, line)
+        elif (
+            opened
+            and line.partition(b":")[2].strip(b"; \t")
+            and len(opened[-1].unread) < _MOST_UNREAD
+        ):
+            opened[-1].unread.append(name)
         previous = name if line.rstrip().endswith(b":") else ""
     yield from (component for component in reversed(opened) if component.name in names)
 

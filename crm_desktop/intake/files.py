@@ -1,10 +1,11 @@
 """A file to import, whether it lies on disk or in a zip that is never unpacked."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import groupby
 from pathlib import Path
 from typing import IO, Literal
 from zipfile import BadZipFile, ZipFile
@@ -22,12 +23,13 @@ class Member:
     name: str  # to show, after the archive's; nothing is ever written under it
     size: int
     packed_at: datetime | None = None
+    within: "Member | None" = None  # a zip in the archive, of which this is a member
 
     @contextmanager
     def open(self, mode: Literal["rb"] = "rb") -> Iterator[IO[bytes]]:
         """A stream of at most `size` bytes. Seeking back unpacks it again from its start."""
         with (
-            unpacking(self.archive, self.name) as file,
+            unpacking(self.within or self.archive, self.name) as file,
             file.open(file.infolist()[self.index]) as stream,
         ):
             yield stream
@@ -37,12 +39,31 @@ File = Path | Member
 
 
 @contextmanager
-def unpacking(archive: Path, name: str) -> Iterator[ZipFile]:
+def unpacking(archive: File, name: str) -> Iterator[ZipFile]:
     try:
-        with ZipFile(archive) as file:
+        with archive.open("rb") as stream, ZipFile(stream) as file:
             yield file
     except UNPACKING_FAULTS as error:
         raise CrmError(f"{name} is damaged. Download the archive again.") from error
+
+
+def contents(files: Iterable[File], limit: int) -> Iterator[bytes]:
+    """The start of each. A zip is opened once, since that costs as much as it has members."""
+    for archive, group in groupby(files, _archive_of):
+        if archive is None:
+            for file in group:
+                with file.open("rb") as stream:
+                    yield stream.read(limit)
+            continue
+        with unpacking(archive, archive.name) as packed:
+            entries = packed.infolist()
+            for index in (member.index for member in group if isinstance(member, Member)):
+                with packed.open(entries[index]) as stream:
+                    yield stream.read(limit)
+
+
+def _archive_of(file: File) -> File | None:
+    return (file.within or file.archive) if isinstance(file, Member) else None
 
 
 def name_of(file: File) -> str:

@@ -9,6 +9,7 @@ from dateutil.tz import tzlocal
 from crm_desktop.domain.incoming import Incoming
 from crm_desktop.intake.files import File, name_of
 from crm_desktop.intake.ical import LARGEST_CALENDAR, is_calendar, read_calendar
+from crm_desktop.intake.vcard.ldif import is_ldif, read_ldif
 from crm_desktop.intake.vcard.reading import is_vcard, read_vcards
 
 
@@ -30,5 +31,6 @@ def _read_calendar(file: File) -> list[Incoming]:
 # In the order of import: what others link to comes first.
 FORMATS = (
     Format("vCards", (".vcf", ".vcard"), 2 << 30, is_vcard, read_vcards),
+    Format("an LDIF address book", (".ldif", ".ldi"), 200 << 20, is_ldif, read_ldif),
     Format("a calendar", (".ics",), LARGEST_CALENDAR, is_calendar, _read_calendar),
 )

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crm_desktop.domain.fields import FieldType
-from crm_desktop.domain.incoming import CustomColumn, IncomingRecord, Mention, Rejected
+from crm_desktop.domain.incoming import CustomColumn, IncomingRecord, LeftOut, Mention, Rejected
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import one_line
 from crm_desktop.intake.vcard import is_vcard, read_vcards, write_vcards
@@ -60,7 +60,11 @@ def test_a_contact(read):
         "linkedin_url": "https://www.linkedin.com/in/ada",
         "tags": ("VIP",),
     }
-    assert custom(ada) == {"Birthday (no year)": "10 December", "Department": "R&D"}
+    assert custom(ada) == {
+        "Birthday (no year)": "10 December",
+        "Department": "R&D",
+        "Fax": "555 0100 200",
+    }
 
 
 def test_companies_and_groups(read):
@@ -76,21 +80,22 @@ def test_companies_and_groups(read):
 
 
 def test_a_bad_card_or_value_stops_nothing(read):
-    cut, empty, huge, ada, fault = read(
+    cut, empty, huge, ada, fault, photo = read(
         "BEGIN:VCARD\r\nFN:Cut\r\n"
         + card()
         + card("FN:Big", "NOTE:" + "x" * (1 << 20))
-        + card("FN:Ada", "EMAIL:none", "PHOTO:" + "x" * (3 << 20))
+        + card("FN:Ada", "EMAIL:ada", "PHOTO:" + "x" * (3 << 20))
     )
     assert cut == Rejected("a.vcf, line 1", "It is cut short: END:VCARD is missing.")
     assert empty == Rejected("a.vcf, line 3", "The card has no name, address or phone.")
     assert "1 MB" in huge.cause
+    assert photo == LeftOut("PHOTO", "no field for it")
     assert ada.values == {"name": "Ada"}
-    assert fault == Rejected(ada.where, "Email: “none” is not an email address.", kept=True)
+    assert fault == Rejected(ada.where, "Email: “ada” is not an email address.", kept=True)
 
 
 def test_version_2_1(read):
-    (ivan,) = read(
+    ivan, agent = read(
         card(
             "AGENT:",
             card("FN:Assistant").strip(),
@@ -99,6 +104,7 @@ def test_version_2_1(read):
             version="2.1",
         )
     )
+    assert agent.what == "AGENT"
     assert (ivan.values, ivan.note) == ({"name": "Иван"}, "C:\\new")
 
 
@@ -208,4 +214,4 @@ def test_damage_never_crashes(read, edits):
         data[place : place + 1] = noise
     found = read(bytes(data))
     assert found
-    assert all(isinstance(each, IncomingRecord | Rejected) for each in found)
+    assert all(isinstance(each, IncomingRecord | Rejected | LeftOut) for each in found)

@@ -7,7 +7,7 @@ EXPECTED = {
     "John_Doe_ANDROID": [
         "|john.doe@company.com||0|||",
         "|jane.doe@company.com||0|||",
-        "Ñ Ñ Ñ Ñ Ñ||123456789|1|||",
+        "Ñ Ñ Ñ Ñ Ñ|||0|||",
         f"{' '.join('Ñ' * 11)}||3456789|2|||",
         f"Ñ Ñ Ñ Ñ|bob@company.com||0|{'Ñ' * 12}||",
         f"ÑÑÑÑ|henry@company.com|55556666|1|{'Ñ' * 44}||",
@@ -55,7 +55,7 @@ EXPECTED = {
         "Simon Perreault|simon.perreault@viagenie.ca|+1 418-656-9254 ext. 102|2|Viagenie||"
     ],
     "thunderbird-MoreFunctionsForAddressBook-extension": [
-        "John Doe|doe.john@hotmail.com|555-555-1111|4|TheOrganization|TheTitle|1970-09-21"
+        "John Doe|doe.john@hotmail.com|555-555-1111|3|TheOrganization|TheTitle|1970-09-21"
     ],
 }
 
@@ -85,7 +85,9 @@ def test_notes_tags_and_custom_fields(shared):
     assert outlook.note == "This is the note field!!\nSecond line\n\nThird line is empty"
     assert custom(outlook) == {
         "Birthday": "1980-03-21",
-        "Address": "TheOffice, 123 Main St, Austin, TX, 12345, United States of America",
+        "Salutation": "Mr.",
+        "Role": "TheProfession",
+        "Work address": "TheOffice, 123 Main St, Austin, TX, 12345, United States of America",
         "Website": "http://web-page-address.com",
         "Nickname": "Joey",
         "Department": "TheDepartment",

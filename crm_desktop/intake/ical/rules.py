@@ -15,6 +15,7 @@ from crm_desktop.intake.ical.zones import Zones
 MOST_IN_SERIES = 5_000
 MOST_REPEATS = 1_000_000
 
+_RECENT = timedelta(days=2 * 366)  # before the horizon, which is a year ahead
 _CYCLE = 400  # years, after which dates and weekdays repeat
 _COST_OF_FRUITLESS_SEARCH = 50_000
 _TIME_PARTS = ("BYHOUR", "BYMINUTE", "BYSECOND")
@@ -70,6 +71,9 @@ class Repeater:
                 return
             yield day
         self.spend(_COST_OF_FRUITLESS_SEARCH)
+
+    def is_recent(self, start: Moment) -> bool:
+        return start.at.date() > self._horizon - _RECENT
 
     def spend(self, repeats: int) -> None:
         self._allowance -= repeats

@@ -1,16 +1,20 @@
 """The events that share a UID, as one meeting for each occurrence."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, time, timedelta
 
-from crm_desktop.domain.incoming import IncomingActivity, Rejected
+from crm_desktop.domain.incoming import IncomingActivity, LeftOut, Rejected
 from crm_desktop.domain.values import BadValue
 from crm_desktop.intake.ical.entries import Event, recency
 from crm_desktop.intake.ical.rules import MOST_IN_SERIES, Repeater
 from crm_desktop.intake.ical.times import Moment, in_range, periods
 from crm_desktop.intake.ical.zones import Zones
+
+# For a birthday of unknown year, Apple writes 1604 and Outlook 1601.
+_FIRST_REAL_YEAR = 1900
 
 
 class Series:
@@ -25,15 +29,21 @@ class Series:
             self._original(event, event.replaces).stamp: event for event in events if event.replaces
         }
         self._remarks: list[str] = []
+        self._bygone = 0
 
-    def meetings(self) -> Iterator[IncomingActivity | Rejected]:
+    def meetings(self) -> Iterator[IncomingActivity | Rejected | LeftOut]:
         master = self._master
         if master and not _repeats(master) and not self._overrides:
-            yield self._meeting(master, master.start, master.length, None)
+            if master.start.at.year < _FIRST_REAL_YEAR:
+                yield LeftOut("events", "no real year")
+            else:
+                yield self._meeting(master, master.start, master.length, None)
             return
         if master:
             yield from self._occurrences(master)
             yield from (Rejected(master.details.where, cause, kept=True) for cause in self._remarks)
+        if self._bygone:
+            yield LeftOut("birthdays and anniversaries", "earlier years", self._bygone)
         for stamp, event in self._overrides.items():
             yield self._meeting(event, event.start, event.length, stamp)
 
@@ -84,6 +94,9 @@ class Series:
             except BadValue as fault:
                 self._remarks.append(f"{fault} Its repeats were left out.")
         starts.update((start.like(first), length) for start, length in self._dates(master, "RDATE"))
+        if _is_anniversary(master):
+            recent = {at: length for at, length in starts.items() if self._repeater.is_recent(at)}
+            self._bygone, starts = len(starts) - len(recent), recent
         if len(starts) > MOST_IN_SERIES:
             self._remarks.append(f"Only its latest {MOST_IN_SERIES:,} occurrences came in.")
         return sorted(starts.items(), key=lambda item: item[0].wall)[-MOST_IN_SERIES:]
@@ -123,6 +136,16 @@ class Series:
             all_day=start.all_day,
             cancelled=event.details.cancelled or master.cancelled,
         )
+
+
+def _is_anniversary(event: Event) -> bool:
+    """A day that comes round every year without end, with nobody invited, was never a meeting."""
+    rule = event.component.text("RRULE").upper()
+    is_yearly = "FREQ=YEARLY" in rule and not re.search("COUNT=|UNTIL=(?!9999)", rule)
+    is_alone = len(event.details.attendees) < 2
+    return event.start.at.year < _FIRST_REAL_YEAR or (
+        is_yearly and event.start.all_day and is_alone
+    )
 
 
 def _repeats(event: Event) -> bool:

@@ -79,6 +79,95 @@ OWN = System(
     decimal_mark=DecimalMark.POINT,
     is_literal=True,
 )
+# The views' labels, as in "Name / First Name", and the API's names, as in "name.firstName".
+_TWENTY_LINK = "(?:primary)?linkurl|secondarylinks"
+TWENTY = System(
+    "twenty",
+    "Twenty",
+    signs=(
+        ("namefirstname", "namelastname"),
+        (
+            "id",
+            f"emailsprimaryemail|domain(?:name)?(?:{_TWENTY_LINK})|(?:amount)?amountmicros"
+            "|amountamount|pointofcontactid|bodyv?(?:blocknote|markdown)|createdbysource",
+        ),
+    ),
+    kinds={
+        RowKind.CONTACTS: "namefirstname|emailsprimaryemail",
+        RowKind.DEALS: "amount.*|stage|pointofcontact.*|closedate",
+        RowKind.TASKS: "due(?:date|at)|assignee.*",
+        RowKind.NOTES: "body.*|title",
+        RowKind.COMPANIES: "name",
+    },
+    columns={
+        "id": "id",
+        "namefirstname": "first_name",
+        "namelastname": "last_name",
+        "emails(?:primaryemail|additionalemails)": "email",
+        "phones(?:primaryphonenumber|additionalphones)": "phone",
+        f"domain(?:name)?(?:{_TWENTY_LINK})": "domain",
+        "linkedin(?:link)?(?:primary)?linkurl": "linkedin_url links",
+        f"(?:linkedin|x)(?:link)?(?:{_TWENTY_LINK})": "links",
+        "address(?:address)?(?:city|state|country)": "location",
+        "amountamount|(?:amount)?amountmicros": "amount",
+        "amountcurrency(?:code)?": "currency",
+        "iswon": "is_won",
+        "pointofcontactid": "contacts.id",
+        "pointofcontact(?:name)?": "contacts.name",
+        "pointofcontactnamefirstname": "contacts.first_name",
+        "pointofcontactnamelastname": "contacts.last_name",
+        "bodyv?markdown": "body",
+        "dueat": "due_on",
+        "lastupdate|updatedat": "as_of",
+        "deletedat": "archived_at",
+        **_LINKS_BY_ID,
+    },
+    ages=True,
+    bookkeeping="(?:created|updated)by.*|.*(?:owner|assignee)id|.*linklabel|.*blocknote|avatar.*"
+    "|.*phone(?:country|calling)code|.*(?:latitude|longitude|addresslat|addresslng)|position"
+    "|searchvector|typename|lastupdate|updatedat",
+    decimal_mark=DecimalMark.POINT,
+    zone=UTC,
+)
+# A link is two columns: "Account Name" has its name, and "Account Name.id" its id.
+ZOHO = System(
+    "zoho",
+    "Zoho",
+    signs=(
+        (r" .*(?:owner|by|name|parent id|related to)\.id", "recordid|id|.+time"),
+        ("recordid|.+owner(?:id)?", "modifiedtime", "createdtime"),
+    ),
+    kinds={
+        RowKind.NOTES: "note(?:content|title)",
+        RowKind.CALLS: "call(?:starttime|type|owner)",
+        RowKind.TASKS: "taskowner(?:id)?",
+        RowKind.MEETINGS: "host(?:id)?|(?:event|meeting)owner(?:id)?",
+        RowKind.DEALS: "(?:deal|potential)name",
+        RowKind.CONTACTS: "lastname|(?:contact|lead)owner(?:id)?",
+        RowKind.COMPANIES: "accountowner(?:id)?",
+    },
+    columns={
+        "recordid|id|(?:note|task|call|event)id": "id",
+        "leadid|contactnameid": "contacts.id",
+        "(?:account|company)nameid": "companies.id",
+        "potentialid|(?:deal|potential)nameid": "deals.id",
+        "potentialname": "deals.name",
+        "parentidid|relatedtoid": "parent",
+        "modifiedtime": "as_of",
+        "from|callstarttime|startdatetime": "at",
+        "to|enddatetime": "ends_at",
+        "closedtime": "done_at",
+        "venue|location": "location",
+        "allday": "all_day",
+        "description": "description body note",
+        **_LINKS_BY_ID,
+    },
+    ages=True,
+    bookkeeping=".*owner|host|.*(?:owner|by|layout|host|account|reportingto|vendorname|source)id|layout|locked"
+    "|(?:created|modified)by|modifiedtime|parentid|relatedto|changelogtime|(?:last)?enrich.*"
+    "|expectedrevenue|.*salescycleduration|overallsalesduration|exchangerate|.*image",
+    decimal_mark=DecimalMark.POINT,
+)
 _ATTIO = System(
     "attio",
     "Attio",
@@ -94,7 +183,7 @@ _ATTIO = System(
         "dealstagechangedat": "deals.stage_since",
         "(?:associated)?companyrecordid": "companies.id",
     },
-    bookkeeping="entryid|.*connection.*|.*interaction.*|.*owner|createdby|.*changedat"
+    bookkeeping="entryid|.*owner|createdby|.*changedat"
     "|.*previousvalues|listentries|nextduetask.*|(?:logo|avatar)url|team.*|associateddeals.*",
     prefix=r"Parent Record > ",
     decimal_mark=DecimalMark.POINT,
@@ -120,10 +209,10 @@ _HUBSPOT = System(
         "companyname": "employer name companies.name",
     },
     ages=True,
-    bookkeeping=".*owner.*|propietario.*|last(?:activity|modified|contacted|engagement).*"
+    bookkeeping=".*owner.*|propietario.*|last(?:modified|activity).*"
     "|marketingcontact.*|amountincompanycurrency|associated.*|numberof.*|hubspot.*|.*userid"
     "|(?:created|updated)by.*|record(?:source).*|weightedamount.*|(?:activity)?assignedto"
-    "|ultimaactividad|mergedcontactids|isclosed(?:won|lost)|isdealclosed|daystoclose",
+    "|mergedcontactids|isclosed(?:won|lost)|isdealclosed|daystoclose",
     decimal_mark=DecimalMark.POINT,
 )
 _PIPEDRIVE = System(
@@ -143,8 +232,8 @@ _PIPEDRIVE = System(
     columns={"id": "id", **_LINKS_BY_ID, **_MODIFIED},
     ages=True,
     bookkeeping="owner.*|creator.*|user|assignedtouser|updatetime|visibleto|.*weightedvalue"
-    "|(?:last|next)activity.*|(?:total|done)activities|activitiestodo|(?:open|won|lost|closed)deals"
-    "|emailmessagescount|lastemail.*|profilepicture|people|pinned.*|laststagechange|.+ofaddress",
+    "|nextactivity.*|lastactivityid|(?:total|done)activities|activitiestodo|(?:open|won|lost|closed)deals"
+    "|emailmessagescount|profilepicture|people|pinned.*|laststagechange|.+ofaddress",
     prefix=r"(?i)(Person|Organization|Deal|Activity|Note) - ",
     mixes_kinds=True,
     decimal_mark=DecimalMark.POINT,
@@ -180,7 +269,7 @@ _SALESFORCE = System(
         **_MODIFIED,
     },
     ages=True,
-    bookkeeping=".+id|systemmodstamp|last(?:modified|activity|viewed|referenced|cu|stage).*|is[a-z]+"
+    bookkeeping=".+id|systemmodstamp|last(?:modified|viewed|referenced|cu|stage).*|is[a-z]+"
     "|has[a-z]+(?:item|activity|task)|fiscal.*|forecastcategory.*|jigsaw.*|photourl|emailbounced.*"
     "|.*(?:latitude|longitude|geocodeaccuracy)|cleanstatus|expectedrevenue|wh(?:o|at)count"
     "|recurrence.*|reminderdatetime|stagesortorder",
@@ -204,10 +293,10 @@ _SALESFORCE_REPORT = System(
     ),
     columns=_LINKS_BY_ID | _MODIFIED,
     ages=True,
-    bookkeeping=".*owner.*|last(?:modified|activity).*|createdby|fiscal.*|age|expectedrevenue",
+    bookkeeping=".*owner.*|lastmodified.*|createdby|fiscal.*|age|expectedrevenue",
     id_length=15,
 )
-_LINKEDIN = System(
+LINKEDIN = System(
     "linkedin",
     "LinkedIn",
     signs=(("firstname", "connectedon"),),
@@ -247,12 +336,14 @@ _OUTLOOK = System(
 
 SYSTEMS = (
     OWN,
+    TWENTY,
+    ZOHO,
     _ATTIO,
     _HUBSPOT,
     _PIPEDRIVE,
     _SALESFORCE,
     _SALESFORCE_REPORT,
-    _LINKEDIN,
+    LINKEDIN,
     _GOOGLE,
     _OUTLOOK,
     PLAIN,

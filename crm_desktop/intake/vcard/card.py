@@ -1,5 +1,6 @@
 """What one card says, whichever version and program wrote it."""
 
+import re
 from contextlib import suppress
 from functools import cached_property
 from uuid import UUID
@@ -9,6 +10,9 @@ from crm_desktop.intake.components import Component
 from crm_desktop.intake.content_lines import Property
 
 _LEAST_PREFERRED = 101
+_BUILT_IN_LABEL = re.compile(r"_\$!<(.*)>!\$_")
+# These say nothing that the property's name does not.
+_PLAIN_TYPES = {"", "pref", "voice", "internet", "postal", "parcel", "dom", "intl", "msg"}
 
 
 def bare_uid(uid: str) -> str:
@@ -49,6 +53,26 @@ class Card:
             self._ranked[name] = sorted(filled, key=_preference) if len(filled) > 1 else filled
         return self._ranked[name]
 
+    def label(self, found: Property) -> str:
+        """Such as "home" or "work, cell", or the owner's own words."""
+        if own := self._labels.get(found.group):
+            built_in = _BUILT_IN_LABEL.fullmatch(own)
+            return re.sub(r"(?<=[a-z])FAX", ", fax", built_in[1]).lower() if built_in else own
+        types = (
+            each.strip().removeprefix("x-") for each in found.parameter("TYPE").lower().split(",")
+        )
+        return ", ".join(dict.fromkeys(each for each in types if each not in _PLAIN_TYPES))
+
+    @cached_property
+    def _labels(self) -> dict[str, str]:
+        labels = self.component.all("X-ABLABEL")
+        return {label.group: one_line(label.text) for label in labels if label.group}
+
+    def own_words(self, *names: str) -> int:
+        """How many of these properties have a label that their owner made up."""
+        labels = (self._labels.get(found.group) for name in names for found in self.ranked(name))
+        return sum(1 for label in labels if label and not _BUILT_IN_LABEL.fullmatch(label))
+
     def texts(self, name: str) -> list[str]:
         return list(dict.fromkeys(found.text for found in self.ranked(name)))
 
@@ -57,7 +81,7 @@ class Card:
         found = self.ranked(name)
         return ((found[0].pieces(";") if found else []) + [""] * count)[:count]
 
-    @property
+    @cached_property
     def name(self) -> str:
         shown = self.text("FN")
         if self.is_ours and shown:
@@ -70,6 +94,10 @@ class Card:
         return "" if is_stand_in else shown
 
     @property
+    def company_name(self) -> str:
+        return self.pieces("ORG", 1)[0] or self.name
+
+    @cached_property
     def is_company(self) -> bool:
         if self.kind or self.is_ours:
             return self.kind in ("org", "organization")
@@ -80,15 +108,17 @@ class Card:
         return self.name == company or not (self.name or self.text("EMAIL"))
 
     @property
-    def phones(self) -> list[str]:
-        fax_groups = {
-            label.group for label in self.component.all("X-ABLABEL") if "fax" in label.value.lower()
-        } - {""}
-        return [
-            phone.text
-            for phone in self.ranked("TEL")
-            if phone.group not in fax_groups and not _is_fax(phone)
-        ]
+    def phones(self) -> list[Property]:
+        return [phone for phone in self.ranked("TEL") if not self._is_fax(phone)]
+
+    @property
+    def faxes(self) -> list[Property]:
+        return list(filter(self._is_fax, self.ranked("TEL")))
+
+    def _is_fax(self, phone: Property) -> bool:
+        types = phone.parameter("TYPE").lower()
+        is_only_fax = "fax" in types and "voice" not in types and "cell" not in types
+        return is_only_fax or "fax" in self._labels.get(phone.group, "").lower()
 
     @property
     def tags(self) -> list[str]:
@@ -99,11 +129,6 @@ class Card:
             tags = tags[0].split(",")
         # Google and Android file everyone under this one.
         return [tag for tag in tags if tag.lower().replace(" ", "") != "mycontacts"]
-
-
-def _is_fax(phone: Property) -> bool:
-    types = phone.parameter("TYPE").lower()
-    return "fax" in types and "voice" not in types and "cell" not in types
 
 
 def _preference(found: Property) -> int:

@@ -2,22 +2,22 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
-from crm_desktop.domain.incoming import Incoming, Rejected
+from crm_desktop.domain.incoming import Incoming, LeftOut, Rejected
 from crm_desktop.domain.values import BadValue
 from crm_desktop.intake.components import begins_with, components
 from crm_desktop.intake.files import File
 from crm_desktop.intake.vcard.card import Card, bare_uid
-from crm_desktop.intake.vcard.extras import OWN_PROPERTIES
+from crm_desktop.intake.vcard.extras import LISTED_PROPERTIES, OWN_PROPERTIES
 from crm_desktop.intake.vcard.records import read_card
 
-_PROPERTIES = frozenset(
+PROPERTIES = frozenset(
     """VERSION UID KIND MEMBER FN N NICKNAME ORG TITLE ROLE EMAIL TEL ADR URL BDAY NOTE CATEGORIES
     SOCIALPROFILE X-SOCIALPROFILE X-ABLABEL X-ABSHOWAS X-ADDRESSBOOKSERVER-KIND
     X-ADDRESSBOOKSERVER-MEMBER X-CRM-COMPANY X-CRM-EMPLOYER X-CRM-FIELD
-    X-CRM-LINK""".split()  # noqa: SIM905
-).union(OWN_PROPERTIES.values())
+    X-CRM-LINK PRODID CLASS""".split()  # noqa: SIM905
+).union(OWN_PROPERTIES.values(), LISTED_PROPERTIES)
 _GROUP = re.compile(rb"KIND:(?i:group)")
 
 
@@ -26,13 +26,20 @@ def is_vcard(head: bytes) -> bool:
 
 
 def read_vcards(path: File) -> Iterator[Incoming]:
-    """Contacts and companies, and a `Rejected` for each card or value that was left out."""
-    groups = _groups_by_member(path)
-    for card in _cards(path):
-        where = f"{path.name}, line {card.component.line}"
+    return read_cards(path.name, _cards(path), _groups_by_member(path))
+
+
+def read_cards(
+    name: str, cards: Iterable[Card], groups: Mapping[str, list[str]]
+) -> Iterator[Incoming]:
+    """Contacts and companies, and a `Rejected` or `LeftOut` for all that is not stored."""
+    for card in cards:
+        where = f"{name}, line {card.component.line}"
         try:
             card.component.require_whole()
-            if card.kind not in ("group", "location"):
+            if card.kind == "location":
+                yield LeftOut("cards of places", "not a person or a company")
+            elif card.kind != "group":
                 yield from read_card(card, where, groups.get(card.uid, []))
         except BadValue as fault:
             yield Rejected(where, str(fault))
@@ -40,7 +47,7 @@ def read_vcards(path: File) -> Iterator[Incoming]:
 
 def _cards(path: File) -> Iterator[Card]:
     with path.open("rb") as file:
-        yield from map(Card, components(file, {"VCARD"}, _PROPERTIES))
+        yield from map(Card, components(file, {"VCARD"}, PROPERTIES))
 
 
 def _groups_by_member(path: File) -> dict[str, list[str]]:
@@ -48,8 +55,13 @@ def _groups_by_member(path: File) -> dict[str, list[str]]:
     with path.open("rb") as file:
         if not any(map(_GROUP.search, iter(lambda: file.read(1 << 20) + file.readline(100), b""))):
             return {}
+    return groups_among(_cards(path))
+
+
+def groups_among(cards: Iterable[Card]) -> dict[str, list[str]]:
+    """The names of each member's groups."""
     groups = defaultdict(list)
-    for card in _cards(path):
+    for card in cards:
         if card.kind == "group":
             name = card.text("FN")
             for member in card.texts("MEMBER") + card.texts("X-ADDRESSBOOKSERVER-MEMBER"):

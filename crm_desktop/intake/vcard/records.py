@@ -1,15 +1,32 @@
 """A card as a contact or a company. A bad value is reported, and the rest of its card is kept."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from crm_desktop.domain.addresses import company_domain, normalise_domain
 from crm_desktop.domain.fields import BUILT_IN, Field, FieldType
-from crm_desktop.domain.incoming import CustomColumn, Incoming, IncomingRecord, Mention, Rejected
-from crm_desktop.domain.profiles import linkedin_url
+from crm_desktop.domain.incoming import (
+    CustomColumn,
+    Incoming,
+    IncomingRecord,
+    LeftOut,
+    Mention,
+    Rejected,
+)
+from crm_desktop.domain.phones import phone_key, without_extension
+from crm_desktop.domain.placeholders import (
+    is_placeholder,
+    is_placeholder_address,
+    is_placeholder_employer,
+    is_placeholder_name,
+    is_placeholder_phone,
+)
+from crm_desktop.domain.profiles import link_key, linkedin_url
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.values import BadValue
+from crm_desktop.domain.websites import split_websites
+from crm_desktop.intake.content_lines import Property
 from crm_desktop.intake.vcard.card import Card
 from crm_desktop.intake.vcard.extras import (
     COMPANY_EMAIL,
@@ -17,20 +34,44 @@ from crm_desktop.intake.vcard.extras import (
     OWN_PROPERTIES,
     WEBSITE,
     extras,
+    links,
+    numbered,
 )
 
 _FIELDS = {kind: {field.key: field for field in fields} for kind, fields in BUILT_IN.items()}
 _NOTE = Field("note", "Note", FieldType.LONG_TEXT)
 _COMPANY = Field("company", "Company")
+_OTHER_PHONE = CustomColumn("Other extension", FieldType.PHONE)
+_LONGEST_LABEL = 60
 _IDENTIFYING = {"name", "email", "phone", "linkedin_url", "domain"}
 # A page deeper in a site may be a profile on somebody else's.
 _HOME_PAGE = re.compile(r"(?:https?://)?[^/]+/?")
 
 
 class _Draft:
-    def __init__(self, record: IncomingRecord) -> None:
-        self.record = record
+    def __init__(self, record: IncomingRecord, card: Card) -> None:
+        self.record, self._card = record, card
         self.faults: list[str] = []
+        self.left_out: list[LeftOut] = []
+
+    def real(self, name: str, text: str, is_filler: Callable[[str], bool] = is_placeholder) -> str:
+        """The text, unless it is a placeholder."""
+        if text and not self._card.is_ours and is_filler(text):
+            self.left_out.append(LeftOut(name, "placeholder"))
+            return ""
+        return text
+
+    def put_labelled(
+        self, key: str, name: str, found: list[Property], is_filler: Callable[[str], bool]
+    ) -> None:
+        labels: dict[str, str] = {}
+        for each in found:
+            text = self.real(name, each.text, is_filler)
+            if value := self.parse(_FIELDS[self.record.kind][key], text):
+                labels[value] = labels.get(value) or self._card.label(each)[:_LONGEST_LABEL]
+        if labels:
+            self.record.values[key] = tuple(labels)
+            self.record.labels |= {value: label for value, label in labels.items() if label}
 
     def parse(self, field: Field, text: str) -> Any:
         try:
@@ -54,26 +95,44 @@ class _Draft:
 
 def read_card(card: Card, where: str, groups: Iterable[str]) -> list[Incoming]:
     kind = RecordKind.COMPANY if card.is_company else RecordKind.CONTACT
-    draft = _Draft(IncomingRecord(kind, where, card.source_id))
+    draft = _Draft(IncomingRecord(kind, where, card.source_id), card)
     for column, text in extras(card):
-        draft.put_custom(column, text)
+        draft.put_custom(column, draft.real(column.label, text))
     (_fill_company if kind is RecordKind.COMPANY else _fill_contact)(draft, card)
     draft.put("tags", *card.tags, *groups)
+    if card.text("CLASS").upper() in ("PRIVATE", "CONFIDENTIAL"):
+        draft.record.values["private"] = True
     draft.record.note = draft.parse(_NOTE, "\n\n".join(card.texts("NOTE")))
     if _IDENTIFYING.isdisjoint(draft.record.values):
         raise BadValue(" ".join(["The card has no name, address or phone.", *draft.faults[:3]]))
-    return [draft.record, *(Rejected(where, fault, kept=True) for fault in draft.faults)]
+    faults = (Rejected(where, fault, kept=True) for fault in draft.faults)
+    return [draft.record, *faults, *draft.left_out, *_not_stored(card)]
+
+
+def _not_stored(card: Card) -> Iterator[LeftOut]:
+    for name in card.component.unread:
+        yield LeftOut(name or "lines without a name", "no field for it")
+    if more := len(card.texts("BDAY")[1:]):
+        yield LeftOut("BDAY", "more than one", more)
+    if card.is_ours:
+        return
+    unlabelled = ("URL", "ADR", *(("EMAIL", "TEL") if card.is_company else ()))
+    if labels := card.own_words(*unlabelled):
+        yield LeftOut("X-ABLABEL", "no field for it", labels)
 
 
 def _fill_contact(draft: _Draft, card: Card) -> None:
-    draft.put("name", card.name)
-    draft.put("email", *card.texts("EMAIL"))
-    draft.put("phone", *dict.fromkeys(card.phones))
-    draft.put("title", card.text("TITLE") or card.text("ROLE"))
-    links = card.texts("URL") + card.texts("X-SOCIALPROFILE") + card.texts("SOCIALPROFILE")
-    draft.put("linkedin_url", *filter(None, map(linkedin_url, links)))
-    draft.put("links", *card.texts("X-CRM-LINK"))
-    company = employer = card.pieces("ORG", 1)[0]
+    draft.put("name", draft.real("FN", card.name, is_placeholder_name))
+    draft.put_labelled("email", "EMAIL", card.ranked("EMAIL"), is_placeholder_address)
+    draft.put_labelled("phone", "TEL", card.phones, is_placeholder_phone)
+    _keep_other_extensions(draft)
+    draft.put(
+        "title", draft.real("TITLE", next(iter(card.texts("TITLE") + card.texts("ROLE")), ""))
+    )
+    profiles = (*card.texts("URL"), *card.texts("X-SOCIALPROFILE"), *card.texts("SOCIALPROFILE"))
+    draft.put("linkedin_url", *filter(None, map(linkedin_url, profiles)))
+    _put_links(draft, card)
+    company = employer = draft.real("ORG", card.pieces("ORG", 1)[0], is_placeholder_employer)
     if "X-CRM-COMPANY" in card.component.lines:
         company, employer = card.text("X-CRM-COMPANY"), card.text("X-CRM-EMPLOYER")
     draft.put("employer", employer)
@@ -83,11 +142,48 @@ def _fill_contact(draft: _Draft, card: Card) -> None:
         draft.put(key, card.text(name))
 
 
+def _keep_other_extensions(draft: _Draft) -> None:
+    """A contact's phones hold each number once."""
+    first: dict[str, str] = {}
+    others = [
+        (_OTHER_PHONE, phone)
+        for phone in draft.record.values.get("phone", ())
+        if first.setdefault(phone_key(phone), phone) != phone and without_extension(phone) != phone
+    ]
+    for column, phone in numbered(others):
+        draft.put_custom(column, phone)
+        draft.record.values["phone"] = tuple(p for p in draft.record.values["phone"] if p != phone)
+
+
+def _put_links(draft: _Draft, card: Card) -> None:
+    """Those that have no field of their own."""
+    listed = card.texts("X-CRM-LINK")
+    site = link_key(draft.record.custom.get(WEBSITE, ""))
+    first_url = next((url for url in card.texts("URL") if not linkedin_url(url)), None)
+    profile = draft.record.values.get("linkedin_url", "")
+    others = (
+        draft.real("URL", url)
+        for url in links(card)
+        if url in listed
+        or (
+            link_key(url) != site
+            and linkedin_url(url) != profile
+            and (card.is_ours or url != first_url)
+        )
+    )
+    draft.put("links", *others)
+
+
 def _fill_company(draft: _Draft, card: Card) -> None:
-    draft.put("name", card.pieces("ORG", 1)[0] or card.name)
-    draft.put_custom(COMPANY_PHONE, next(iter(card.phones), ""))
-    draft.put_custom(COMPANY_EMAIL, next(iter(card.texts("EMAIL")), ""))
+    draft.put("name", draft.real("ORG", card.company_name, is_placeholder_employer))
+    phones = (draft.real("TEL", phone.text, is_placeholder_phone) for phone in card.phones)
+    emails = (draft.real("EMAIL", each, is_placeholder_address) for each in card.texts("EMAIL"))
+    for field, texts in ((COMPANY_PHONE, phones), (COMPANY_EMAIL, emails)):
+        for column, text in numbered((field, text) for text in texts if text):
+            draft.put_custom(column, text)
+    _put_links(draft, card)
     site = draft.record.custom.get(WEBSITE, "")
     address = draft.record.custom.get(COMPANY_EMAIL)
-    domain = normalise_domain(site) if _HOME_PAGE.fullmatch(site) else None
+    sites = [site] if _HOME_PAGE.fullmatch(site) and normalise_domain(site) else []
+    domain = next(iter(split_websites(card.company_name, sites)[0]), None)
     draft.put("domain", domain or (address and company_domain(address)) or "")

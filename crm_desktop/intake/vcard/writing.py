@@ -11,13 +11,16 @@ from typing import Any, TextIO
 
 from crm_desktop.domain.fields import FieldType
 from crm_desktop.domain.incoming import CustomColumn
+from crm_desktop.domain.profiles import linkedin_url
 from crm_desktop.domain.values import LONGEST_LINE
 from crm_desktop.intake.vcard.extras import (
     ADDRESS,
     BIRTHDAY,
     DEPARTMENT,
+    FAX,
     NICKNAME,
     OWN_PROPERTIES,
+    PLACES,
     WEBSITE,
 )
 
@@ -26,6 +29,7 @@ _WIDTH = 75  # bytes
 _FOLD = re.compile(rb".{1,%d}(?![\x80-\xbf])" % (_WIDTH - 1), re.DOTALL)
 _SPECIAL = re.compile(r"\r\n|[\\,;\x00-\x08\n-\x1f]")
 _ESCAPES = {"\\": r"\\", ",": r"\,", ";": r"\;", "\n": r"\n", "\r": r"\n", "\r\n": r"\n"}
+_NUMBER = re.compile(r"(?i)(?:(?<=address)|(?<=fax)) \d+$")
 _PLAIN = {"title": "TITLE", **OWN_PROPERTIES}
 # These custom fields are also written where an address book shows them.
 _SHOWN = {
@@ -33,7 +37,15 @@ _SHOWN = {
     ADDRESS[:2]: "ADR:;;{};;;;",
     WEBSITE[:2]: "URL:{}",
     NICKNAME[:2]: "NICKNAME:{}",
+    FAX[:2]: "TEL;TYPE=FAX:{}",
+    **{(f"{p.title()} address", ADDRESS.type): f"ADR;TYPE={p.upper()}:;;{{}};;;;" for p in PLACES},
+    **{(f"{p.title()} fax", FAX.type): f"TEL;TYPE={p.upper()},FAX:{{}}" for p in PLACES},
 }
+# Labels that vCard has a type for. Any other is written as Apple and Google write their own.
+_LABEL_TYPES = {
+    name: name.upper() for name in (*PLACES, "cell", "main", "other", "pager", "iphone")
+}
+_LABEL_TYPES |= {"mobile": "CELL", "car": "CAR", "text": "TEXT", "video": "VIDEO", "fax": "FAX"}
 _TYPES: dict[type, FieldType] = {
     bool: FieldType.CHECKBOX,
     date: FieldType.DATE,
@@ -56,33 +68,53 @@ def write_vcards(
 
 def _lines(item: Mapping[str, Any], columns: Mapping[str, CustomColumn]) -> Iterator[str]:
     yield from ("BEGIN:VCARD", "VERSION:3.0", f"UID:crm:{item['id']}")
-    name = _escaped(item.get("name") or "")
+    name = escaped(item.get("name") or "")
     given, _, family = name.rpartition(" ")
     yield f"FN:{name}"
     yield f"N:{family};{given};;;" if given else f"N:;{name};;;"
     yield from _organisation(item)
+    if item.get("private"):
+        yield "CLASS:PRIVATE"
+    labels = item.get("labels") or {}
     for place, address in enumerate(item.get("emails") or ()):
-        yield f"EMAIL;TYPE=INTERNET{'' if place else ',PREF'}:{_escaped(address)}"
+        yield from _labelled("EMAIL", "INTERNET", place, address, labels.get(address, ""))
     for place, phone in enumerate(item.get("phones") or ()):
-        yield f"TEL;TYPE={'VOICE' if place else 'WORK,VOICE,PREF'}:{_escaped(phone)}"
-    if profile := item.get("linkedin_url"):
-        yield from (f"item1.URL:{_escaped(profile)}", "item1.X-ABLabel:LinkedIn")
-    yield from (f"X-CRM-LINK:{_escaped(link)}" for link in item.get("links") or ())
+        yield from _labelled("TEL", "VOICE", place, phone, labels.get(phone, ""))
+    yield from _links(item)
     if tags := item.get("tags"):
-        yield f"CATEGORIES:{','.join(map(_escaped, tags))}"
+        yield f"CATEGORIES:{','.join(map(escaped, tags))}"
     for key, property_name in _PLAIN.items():
         if value := item.get(key):
-            yield f"{property_name}:{_escaped(str(value))}"
+            yield f"{property_name}:{escaped(str(value))}"
     for label, value in (item.get("custom") or {}).items():
         if value is not None:
             yield from _custom(columns.get(label) or CustomColumn(label, _type_of(value)), value)
     yield "END:VCARD"
 
 
+def _links(item: Mapping[str, Any]) -> Iterator[str]:
+    if profile := item.get("linkedin_url"):
+        yield from (f"item1.URL:{escaped(profile)}", "item1.X-ABLabel:LinkedIn")
+    for link in item.get("links") or ():
+        yield f"X-CRM-LINK:{escaped(link)}"
+        if not linkedin_url(link):  # which would be read as the contact's own profile
+            yield f"URL:{escaped(link)}"
+
+
+def _labelled(name: str, usual: str, place: int, value: str, label: str) -> Iterator[str]:
+    types = [_LABEL_TYPES.get(each, "") for each in label.split(", ") if each]
+    own = f"{usual}{'' if place else ',PREF'}:{escaped(value)}"
+    if all(types):
+        yield f"{name};TYPE={','.join([*types, own])}"
+    else:
+        group = f"{name.lower()}{place + 1}"
+        yield from (f"{group}.{name};TYPE={own}", f"{group}.X-ABLabel:{escaped(label)}")
+
+
 def _organisation(item: Mapping[str, Any]) -> Iterator[str]:
-    company, employer = _escaped(item.get("company") or ""), _escaped(item.get("employer") or "")
+    company, employer = escaped(item.get("company") or ""), escaped(item.get("employer") or "")
     if department := (item.get("custom") or {}).get(DEPARTMENT.label):
-        yield f"ORG:{company or employer};{_escaped(str(department))}"
+        yield f"ORG:{company or employer};{escaped(str(department))}"
     elif company or employer:
         yield f"ORG:{company or employer}"
     if company != employer:
@@ -90,10 +122,10 @@ def _organisation(item: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _custom(column: CustomColumn, value: object) -> Iterator[str]:
-    text = _escaped(str(value))
-    pieces = (_escaped(column.label), column.type, text, *map(_escaped, column.choices))
+    text = escaped(str(value))
+    pieces = (escaped(column.label), column.type, text, *map(escaped, column.choices))
     yield f"X-CRM-FIELD:{';'.join(pieces)}"
-    if shown := _SHOWN.get(column[:2]):
+    if shown := _SHOWN.get((_NUMBER.sub("", column.label), column.type)):
         yield shown.format(text)
 
 
@@ -103,7 +135,7 @@ def _type_of(value: object) -> FieldType:
     return _TYPES.get(type(value), FieldType.TEXT)
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     return _SPECIAL.sub(_escape, text)
 
 
