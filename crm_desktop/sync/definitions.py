@@ -1,6 +1,7 @@
 """Joins the pipelines, stages and custom fields that both sides made under one name."""
 
 from collections.abc import Callable, Hashable
+from uuid import UUID
 
 from sqlalchemy import RowMapping, Table, select
 
@@ -10,12 +11,13 @@ from crm_desktop.db.tables.deals import pipelines, stage_moves, stages
 from crm_desktop.domain.ownership import Actor, stamp_of
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import fold
+from crm_desktop.services.deals.pipelines import pipelines_in
 from crm_desktop.services.journal.change import Change
 from crm_desktop.services.people.moving import Move, own_columns
 from crm_desktop.services.records.homes.custom import VALUE_COLUMNS, CustomValues
 from crm_desktop.sync.fields import TYPED, Loss, all_choices, disagree, rank
 from crm_desktop.sync.losses import note_losses
-from crm_desktop.sync.sides import Side
+from crm_desktop.sync.sides import Ids, Side
 
 _KEYS: dict[Table, Callable[[RowMapping], Hashable]] = {
     pipelines: lambda row: fold(row["name"]),
@@ -24,16 +26,21 @@ _KEYS: dict[Table, Callable[[RowMapping], Hashable]] = {
 }
 
 
-def join_definitions(change: Change, ours: Side, theirs: Side) -> None:
-    """This side's gives way, since no other device can have heard of it yet."""
+def join_definitions(change: Change, ours: Side, theirs: Side, reprieved: Ids) -> None:
+    """This side's gives way, since no other device can have heard of it yet.
+
+    So does one that gave way before, and that a restore brought back and put to use.
+    """
     for table, key in _KEYS.items():
         mine, hubs = ours.made[table] - theirs.made[table], theirs.made[table] - ours.made[table]
-        if not (mine and hubs):
+        if not (mine and hubs) and not reprieved[table]:
             continue
-        by_key = {key(row): row for row in change.rows(table, hubs) if not row["archived_at"]}
-        for other in change.rows(table, mine):
-            if not other["archived_at"] and (kept := by_key.pop(key(other), None)):
-                _join(change, table, kept, other)
+        live = _live_rows(change, table)
+        for leaving, staying in ((mine, hubs), (reprieved[table], live.keys() - reprieved[table])):
+            by_key = {key(live[i]): i for i in sorted(live.keys() & staying)}
+            for other_id in sorted(live.keys() & leaving):
+                if kept_id := by_key.pop(key(live[other_id]), None):
+                    _join(change, table, live[kept_id], live.pop(other_id))
 
 
 def drop_repeated_stage_moves(change: Change, ours: Side, theirs: Side) -> None:
@@ -49,12 +56,20 @@ def drop_repeated_stage_moves(change: Change, ours: Side, theirs: Side) -> None:
         change.delete(stage_moves, repeated, restorable=False)
 
 
+def _live_rows(change: Change, table: Table) -> dict[UUID, RowMapping]:
+    """An archived pipeline or stage is shown for as long as it holds deals."""
+    shown = {i for p in pipelines_in(change.connection) for i in (p.id, *(s.id for s in p.stages))}
+    rows = change.connection.execute(select(table)).mappings()
+    return {row["id"]: row for row in rows if row["id"] in shown or not row["archived_at"]}
+
+
 def _join(change: Change, table: Table, kept: RowMapping, other: RowMapping) -> None:
     taken = {
         name: other[name]
         for name in own_columns(table)
         if name != "position" and rank(other, (name,)) > rank(kept, (name,))
     }
+    taken["archived_at"] = other["archived_at"] and kept["archived_at"]
     if table is pipelines:
         taken["private"] = kept["private"] or other["private"]
     if table is custom_fields:

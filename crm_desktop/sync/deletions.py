@@ -24,7 +24,7 @@ class Deletions:
 
     def __init__(self, change: Change) -> None:
         self._change, self._connection = change, change.connection
-        self._doomed, self._kept = no_ids(), no_ids()
+        self._doomed, self.kept = no_ids(), no_ids()
         self._merged: set[UUID] = set()
 
     def add(self, table: Table, ids: set[UUID], holder: Side, deleter: Side) -> None:
@@ -38,30 +38,30 @@ class Deletions:
         rows = self._change.rows(table, named)
         kept |= {row["id"] for row in rows if holder.typed_in(table, row)}
         self._doomed[table] |= ids - kept
-        self._kept[table] |= kept
+        self.kept[table] |= kept
 
     def of(self, table: Table) -> set[UUID]:
         return self._doomed[table]
 
     def settle(self) -> None:
         """A record that was merged away is kept only to be merged again."""
-        for ids in (self._doomed, self._kept):  # A purge may have been first.
+        for ids in (self._doomed, self.kept):  # A purge may have been first.
             for table in ids:
                 ids[table] = existing(self._connection, table, ids[table])
-        records = {i for t in RECORD_TABLES for i in self._doomed[t] | self._kept[t]}
+        records = {i for t in RECORD_TABLES for i in self._doomed[t] | self.kept[t]}
         self._merged = existing(self._connection, redirects, records) - self._doomed[redirects]
         while self._reprieve():
             pass
         for table in reversed(SHARED):
             for some in batches(self._doomed[table]):
                 self._remove(table, some)
-            self._change.keep(table, self._kept[table])
+            self._change.keep(table, self.kept[table])
 
     def _reprieve(self) -> bool:
         found = [pair for table in SHARED for pair in (*self._needed(table), *self._parts(table))]
         for table, row_id in found:
             self._doomed[table].discard(row_id)
-            self._kept[table].add(row_id)
+            self.kept[table].add(row_id)
         return bool(found)
 
     def _needed(self, table: Table) -> Iterator[tuple[Table, UUID]]:
@@ -78,7 +78,7 @@ class Deletions:
 
     def _parts(self, table: Table) -> Iterator[tuple[Table, UUID]]:
         """What stays, stays whole."""
-        owners = self._kept[table] - self._merged
+        owners = self.kept[table] - self._merged
         for column, _, is_part in references_to(table) if owners else ():
             if is_part and (doomed := self._doomed[column.table]):
                 parts = self._connection.scalars(

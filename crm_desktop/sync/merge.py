@@ -65,7 +65,7 @@ class Merge:
 
     def _join_twins(self) -> None:
         change, sides = self._change, (self._ours, self._theirs)
-        join_definitions(change, *sides)
+        join_definitions(change, *sides, self._deletions.kept)
         for kind, duplicates in self._duplicates.items():
             twins = Twins(change, kind, *sides)
             twins.merge_again()

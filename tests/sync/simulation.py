@@ -32,6 +32,7 @@ from crm_desktop.services.backups.making import back_up
 from crm_desktop.services.backups.restoring import restore
 from crm_desktop.services.conflicts import list_conflicts, settle_conflict
 from crm_desktop.services.custom_fields import add_field, list_custom_fields
+from crm_desktop.services.deals.pipelines import list_pipelines
 from crm_desktop.services.hub_link import Answer, State, sync_status
 from crm_desktop.services.journal.compaction import compact_journal
 from crm_desktop.services.journal.undo import redo, undo
@@ -141,8 +142,9 @@ class Simulation:
         assert not (exposed := self._exposed(self.worker)), f"no longer private: {exposed}"
         deals = _column(self.worker, "SELECT name FROM deals")
         assert len(deals) == len(set(deals)), f"revenue counts twice: {sorted(deals)}"
-        for names in ("name FROM pipelines", "label FROM custom_fields"):
-            assert max(Counter(_column(self.worker, f"SELECT {names}")).values()) == 1, names
+        labels = _column(self.worker, "SELECT label FROM custom_fields")
+        for names in (labels, [each.name for each in list_pipelines(self.worker)]):
+            assert len(names) == len(set(names)), f"made twice: {sorted(names)}"
         self.counts["conflicts at the end"] = len(list_conflicts(self.worker, limit=10**6))
 
     def _check_mail(self):

@@ -1,3 +1,5 @@
+from crm_desktop.services.backups.making import back_up
+from crm_desktop.services.backups.restoring import restore
 from crm_desktop.sync.linking import sync_now
 from tests.mailbag import contact, edit
 from tests.sync.devices import add_contact, join
@@ -40,3 +42,24 @@ def test_link_work_offline_and_settle_a_conflict(open_window, store, new_device,
     app.click("Unlink…")
     app.click("Unlink")
     app.until(url.isVisible)
+
+
+def test_a_restore_asks_which_side_stands(open_window, store, new_device, hub_url, tmp_path):  # noqa: F811
+    other, unlinked, linked = new_device(), tmp_path / "unlinked", tmp_path / "linked"
+    add_contact(store, "Ann Lee", "ann@acme.example", title="Engineer")
+    back_up(store, path=unlinked)
+    join(store, hub_url), join(other, hub_url)
+    back_up(store, path=linked)
+    edit(other, "title", "CTO")
+    sync_now(other)
+    app = open_window()
+    app.space.show_page("settings", "sync")
+    for choice, title in (("Take the hub's", "CTO"), ("Keep the restore", "Engineer")):
+        restore(store, path=linked)
+        app.sees("You restored a backup")
+        app.click(choice)
+        app.sees("Synced")
+        sync_now(other)
+        assert contact(store)["title"] == contact(other)["title"] == title
+    restore(store, path=unlinked)
+    app.sees("This CRM no longer syncs")
