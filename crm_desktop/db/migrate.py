@@ -9,6 +9,7 @@ from crm_desktop import CrmError
 from crm_desktop.db.dump_catalogue import revision_of, take_everything
 from crm_desktop.db.engine import SCHEMA
 from crm_desktop.db.locks import Lock, hold_until_commit
+from crm_desktop.db.tables import metadata
 from crm_desktop.system.paths import bundled
 
 
@@ -51,6 +52,19 @@ def upgrade(connection: Connection, revision: str = "head") -> None:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(bundled("migrations")).replace("%", "%%"))
     command.upgrade(config, revision)
+
+
+def run_scripts(connection: Connection, after: str, up_to: str) -> None:
+    """Migrates whichever schema comes first in the search path, and records no revision."""
+    from alembic.migration import MigrationContext
+    from alembic.operations import Operations
+    from alembic.script import ScriptDirectory
+
+    scripts = ScriptDirectory(str(bundled("migrations"))).iterate_revisions(up_to, after)
+    context = MigrationContext.configure(connection, opts={"target_metadata": metadata})
+    with Operations.context(context):
+        for script in reversed(list(scripts)):
+            script.module.upgrade()
 
 
 def _is_current(connection: Connection) -> bool:

@@ -1,4 +1,4 @@
-"""The whole CRM as one zip of ordinary files, which the importer takes back."""
+"""The whole CRM as one zip: ordinary files for other programs, and an exact copy for this one."""
 
 import io
 from collections.abc import Iterator
@@ -9,7 +9,13 @@ from pathlib import Path
 from typing import TextIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
+from sqlalchemy import Connection, text
+
+from crm_desktop.db.bulk import driver
+from crm_desktop.db.dump_catalogue import prepare_for_copy, revision_of
 from crm_desktop.domain.records import RecordKind
+from crm_desktop.intake.everything.contents import TABLES, wanted_rows
+from crm_desktop.intake.everything.package import MANIFEST, Checksum, Manifest, table_file
 from crm_desktop.intake.exporting.csv_table import write_csv
 from crm_desktop.intake.exporting.formats import Tally
 from crm_desktop.intake.exporting.mbox import write_mbox
@@ -20,13 +26,18 @@ from crm_desktop.services.export.facts import all_facts
 from crm_desktop.services.export.records import records
 from crm_desktop.services.store import Store
 from crm_desktop.system.files import replacing
-from crm_desktop.system.progress import Report, silent
+from crm_desktop.system.progress import Report, share, silent
 
-ROWS_A_FILE = 50_000  # which keeps a table well under the size that an import takes
+ROWS_A_FILE = 50_000  # which a spreadsheet opens with ease
+
+_REPORT_EVERY = 2000
+# JSON escapes these two characters, so COPY finds nothing to quote.
+_UNQUOTED = r"(FORMAT csv, QUOTE e'\x01', DELIMITER e'\x02')"
 
 
 def export_everything(store: Store, report: Report = silent, *, path: Path) -> str:
     """Returns what to tell the founder."""
+    readable, exact = share(report, 0, 0.6), share(report, 0.6, 1)
     with (
         replacing(path) as draft,
         ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as archive,
@@ -35,16 +46,36 @@ def export_everything(store: Store, report: Report = silent, *, path: Path) -> s
         tables = {kind.value: records(connection, kind, with_archived=True) for kind in RecordKind}
         tables["activities"] = logged_activities(connection, with_archived=True)
         mail, facts = whole_messages(connection), all_facts(connection, with_archived=True)
-        tally = Tally(sum(each.count() for each in (*tables.values(), mail, facts)), report)
+        tally = Tally(sum(each.count() for each in (*tables.values(), mail, facts)), readable)
         for what, export in tables.items():
             _add_table(archive, what, replace(export, items=tally.of(export.items, what)))
         if mail.count():
             with _member(archive, "mail.mbox") as out:
                 write_mbox(tally.of(mail.items, "messages"), out)
-        # Not a table, so an import passes over it. The agent finds its facts in the mail again.
         with _member(archive, "facts.jsonl") as out:
             out.writelines(f"{encode(fact)}\n" for fact in tally.of(facts.items, "facts"))
+        _add_exact_copy(archive, connection, exact)
     return f"Exported everything to {path.name}"
+
+
+def _add_exact_copy(archive: ZipFile, connection: Connection, report: Report) -> None:
+    prepare_for_copy(connection)
+    counts = {}
+    for done, table in enumerate(TABLES):
+        rows = f"FROM {table.name} AS it WHERE {wanted_rows(table)}"
+        if not connection.scalar(text(f"SELECT EXISTS (SELECT {rows})")):
+            continue
+        member = archive.open(table_file(table.name), "w", force_zip64=True)
+        statement = f"COPY (SELECT to_json(it) {rows}) TO STDOUT {_UNQUOTED}"
+        with io.BufferedWriter(member) as out, driver(connection).cursor().copy(statement) as lines:
+            for number, line in enumerate(lines):
+                out.write(line)
+                if not number % _REPORT_EVERY:
+                    report("Writing the exact copy…", done / len(TABLES))
+        counts[table.name] = number + 1
+    files = {each.filename: Checksum(each.file_size, each.CRC) for each in archive.infolist()}
+    archive.writestr(MANIFEST, Manifest(str(revision_of(connection)), counts, files).to_json())
+    report("Finishing…", 1)
 
 
 def _add_table(archive: ZipFile, what: str, export: Export) -> None:

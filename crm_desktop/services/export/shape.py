@@ -11,7 +11,7 @@ from crm_desktop.domain.incoming import CustomColumn
 
 Item = dict[str, Any]
 
-_BATCH = 2000
+_BATCH = 500  # A note or a message may be long.
 
 
 class Column(NamedTuple):
