@@ -17,6 +17,7 @@ from crm_desktop.domain.values import BadValue, parse_line
 
 NO_ROLE = "-"  # keeps the place of a person in a deal's list of roles
 ARCHIVED_AT = Field("archived_at", "Archived on", FieldType.INSTANT)  # only in files
+FORMER_EMAILS = Field("former_emails", "Former emails", FieldType.EMAIL, is_list=True)
 
 _AT_RISK = re.compile(
     r"""'*(?:

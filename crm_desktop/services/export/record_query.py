@@ -16,8 +16,10 @@ from crm_desktop.db.tables import contacts
 from crm_desktop.db.tables.deals import deal_people, pipelines, stages
 from crm_desktop.domain.fields import Field, FieldType
 from crm_desktop.domain.records import RecordKind
+from crm_desktop.domain.spreadsheet import FORMER_EMAILS
 from crm_desktop.services.export.shape import ID, PEOPLE, PEOPLE_IDS, Column, is_wanted
-from crm_desktop.services.records.elements import LISTS
+from crm_desktop.services.people.privacy import IS_PRIVATE
+from crm_desktop.services.records.elements import EMAILS, LISTS, ElementList
 from crm_desktop.services.records.homes.custom import CustomValues, value_column
 from crm_desktop.services.records.kinds import table_of
 
@@ -50,8 +52,7 @@ class RecordQuery:
         """Selects these fields. Returns the columns, but for those in "custom"."""
         found = [pair for field in fields if not field.custom_id for pair in self._of(field)]
         if with_details:
-            people = self._people() if self._kind is RecordKind.DEAL else ()
-            found = [(ID, cast(self._table.c.id, Text)), *found, *people]
+            found = [(ID, cast(self._table.c.id, Text)), *found, *self._details()]
         else:
             found = [pair for pair in found if pair[0].key not in _DETAILS]
         values = [value.label(column.key) for column, value in found]
@@ -60,11 +61,21 @@ class RecordQuery:
         self.rows = self.rows.add_columns(*values)
         return tuple(column for column, _ in found)
 
+    def _details(self) -> Values:
+        if self._kind is RecordKind.DEAL:
+            yield from self._people()
+        elif self._kind is RecordKind.CONTACT:
+            column = Column(FORMER_EMAILS.key, FORMER_EMAILS.label, FORMER_EMAILS.type, True)
+            yield column, self._list(EMAILS, ~EMAILS.is_current)
+
     def _of(self, field: Field) -> Values:
         key = _KEYS.get(field.key, field.key.removesuffix("_id"))
         column = Column(key, field.label, field.type, field.is_list)
         if field.is_list:
-            yield column, self._list(field)
+            elements = LISTS[self._kind, field.key]
+            yield column, self._list(elements, elements.is_current)
+        elif field.key == "private":  # for any reason, since the file takes no rules along
+            yield column, IS_PRIVATE[self._kind](self._table.c.id)
         elif field.links_to:
             yield from self._link(column, field.key, field.links_to)
         elif field.type is FieldType.STAGE:
@@ -77,11 +88,11 @@ class RecordQuery:
         else:
             yield column, self._table.c[field.key]
 
-    def _list(self, field: Field) -> Value:
-        elements = LISTS[self._kind, field.key]
+    def _list(self, elements: ElementList, wanted: ColumnElement[bool]) -> Value:
         each = elements.table.c
         values = func.array_agg(aggregate_order_by(each.value, each.position, each.id))
-        gathered = self._gather(each[elements.owner_column], select(values.label("list")))
+        listed = select(values.label("list")).where(wanted)
+        gathered = self._gather(each[elements.owner_column], listed)
         return func.coalesce(gathered.c.list, _NONE)
 
     def _link(self, column: Column, key: str, kind: RecordKind) -> Values:

@@ -55,7 +55,7 @@ _MOVES = text(f"""
 """)
 _JOB_CHANGES = text(f"""
     SELECT it.id, s.at, it.contact_id FROM {_made("job_changes")}
-    WHERE {_IS_NEWS} AND it.at >= :fresh
+    WHERE {_IS_NEWS} AND it.at >= :fresh AND s.actor <> 'import'
 """)
 # The mail that revealed one is the last stored that names an employer of theirs. It was imported
 # unless a live account brought it, and it was sent after that was connected.
