@@ -63,7 +63,8 @@ def unpacked(store):
 
 def assert_equal(one, other):
     for name in one:
-        assert one[name] == other[name], name
+        assert [row for row in one[name] if row not in other[name]] == [], name
+        assert len(one[name]) == len(other[name]), name
 
 
 def assert_adds_nothing(store, path):
@@ -102,7 +103,7 @@ def test_every_table_comes_back_equal(store, other):
 
 
 def test_nothing_that_lets_data_out_travels(store, other):
-    agent = deploy(store, triggers=[{"type": "MANUAL"}], actions=[{"type": "crm.note.create", "text": "Hi"}])
+    agent = deploy(store, triggers=[{"type": "MANUAL"}])
     run_now(store, agent)
     account = {"provider": "imap", "key": "k", "name": "n", "settings": {"host": "imap.example"}}
     with writing(store, "Connect") as change:

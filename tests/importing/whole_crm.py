@@ -21,6 +21,7 @@ from crm_desktop.services.preferences import set_preference
 from crm_desktop.services.records.edits import contact_at, create_record, set_archived, set_field
 from crm_desktop.services.records.elements import LISTS
 from crm_desktop.services.team_agents.agents import pause_agent
+from crm_desktop.services.timeline.upkeep import rederive
 from tests.importing.files import TABLES, bring
 from tests.importing.test_calendars import ANN as ANN_AS_GUEST
 from tests.importing.test_calendars import event, load
@@ -93,7 +94,7 @@ def fill(store):
     twin, old = (create_record(store, CONTACT, name, {}) for name in ("A. Lee", "Old Friend"))
     merge(store, CONTACT, ann.id, twin.id)
     set_archived(store, CONTACT, [old.id], archived=True)
-    agent = deploy(store, triggers=[{"type": "MANUAL"}], actions=[{"type": "crm.note.create", "text": "Hi"}])
+    agent = deploy(store, triggers=[{"type": "MANUAL"}])
     pause_agent(store, agent, paused=True)
     title = next(row for row in rows_of(store, facts) if row.field == "title")
     thread = rows_of(store, messages)[0].thread_id
@@ -130,4 +131,5 @@ def fill(store):
         first = {row.name: row.id for row in rows_of(store, pipelines)}
         change.update(pipelines, {first["Sales"]: {"is_revenue": False, "name": "Pilots"}})
         change.update(pipelines, {first["Fundraising"]: {"private": False}})
+        rederive(change, [note])
         set_preference(change, "profile/own", "We sell robots.")

@@ -13,6 +13,7 @@ from crm_desktop.db.tables import facts, messages
 from crm_desktop.db.tables.activities import activities
 from crm_desktop.db.tables.custom import custom_fields
 from crm_desktop.db.tables.deals import pipelines, stage_moves, stages
+from crm_desktop.db.tables.importing import activity_sources
 from crm_desktop.db.tables.people import redirects
 from crm_desktop.db.tables.preferences import saved_views
 from crm_desktop.domain.ids import derived_id
@@ -39,7 +40,9 @@ _SAME = {
         )""",
     custom_fields: "(new.kind, lower(new.label), new.type) = (held.kind, lower(held.label), held.type)",
 }
-# Likewise, once their references have been changed.
+# The tables whose own ids are matched. A source has the id of its activity.
+_MATCHED = (*RECORD_TABLES, *_SAME, activities, activity_sources)
+# Rows that are compared once their references have been changed.
 _SAME_PART = {
     stage_moves: "(new.deal_id, new.stage_id, new.at) = (held.deal_id, held.stage_id, held.at)",
     saved_views: "(new.kind, new.name, new.definition) = (held.kind, held.name, held.definition)",
@@ -120,7 +123,7 @@ class Remapping:
         """Follows references, ids inside text and JSON, and the ids that are derived from them."""
         if table is messages:
             return
-        rows, is_matched = staged(table), table in (*RECORD_TABLES, *_SAME, activities)
+        rows, is_matched = staged(table), table in _MATCHED
         keys = [c for c in rows.c if isinstance(c.type, Uuid) and (is_matched or c.name != "id")]
         texts = [c for c in rows.c if isinstance(c.type, JSONB) and c.name != "stamps"]
         texts += [rows.c.field] if table is facts else []
