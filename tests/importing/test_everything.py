@@ -142,14 +142,15 @@ def test_two_crms_with_the_same_sources_do_not_double(store, other):
     before = dump(other)
     report = bring(other, path := export(store))
     grown = {name for name, rows in dump(other).items() if len(rows) != len(before[name])}
-    assert grown - {"stage_moves"} == {"activities", "activity_links", "contact_tags", "redirects"}
+    assert grown == {"activities", "activity_links", "contact_tags", "redirects"}
     ann = contact(other)
     assert (ann["name"], ann["custom"]["Score"], ann["title"]) == ("Ann B. Lee", "2", None)
     assert (ann["tags"], ann["keep_in_touch_days"]) == (["vip", "here", "there"], 30)
     assert contact(other, "bob@clinic.example")["private"]
     assert (report.rows_added, report.kept_count) == (1, 2)
+    (step,) = {row.group_id for row in rows_of(other, change_sets) if row.label == "Import all.zip"}
     assert_adds_nothing(other, path)
-    undo(other)
+    undo(other, step)
     assert {n: len(rows) for n, rows in dump(other).items()} == {n: len(rows) for n, rows in before.items()}
 
 

@@ -48,6 +48,7 @@ LEFT_OUT = {
     "device_settings": _DEVICE,
     "imports": _QUEUE,
     "outside_requests": _DEVICE,
+    "pending_upgrades": _QUEUE,
     "search_words": "a spelling aid, which keeps words that have since gone",
     "sightings": _DEVICE,
     "undone_rows": _JOURNAL,

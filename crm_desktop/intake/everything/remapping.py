@@ -44,7 +44,8 @@ _SAME = {
 _MATCHED = (*RECORD_TABLES, *_SAME, activities, activity_sources)
 # Rows that are compared once their references have been changed.
 _SAME_PART = {
-    stage_moves: "(new.deal_id, new.stage_id, new.at) = (held.deal_id, held.stage_id, held.at)",
+    stage_moves: """(new.deal_id, new.stage_id) = (held.deal_id, held.stage_id)
+        AND (new.at = held.at OR new.origin = 'import' AND held.origin = 'import')""",
     saved_views: "(new.kind, new.name, new.definition) = (held.kind, held.name, held.definition)",
 }
 _PAIRS = """
