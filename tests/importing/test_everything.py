@@ -98,7 +98,7 @@ def test_every_table_comes_back_equal(store, other):
     for each in (store, other):
         assert_adds_nothing(each, path)
     research(other)
-    assert named(other)["Ann Lee"]["title"] is None  # It was dismissed.
+    assert exported(other, "facts") == exported(store, "facts")
     assert exported(other, "activities") == exported(store, "activities")
 
 
