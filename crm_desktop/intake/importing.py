@@ -1,11 +1,14 @@
 """Imports whatever files it is given, as one step to undo."""
 
 import hashlib
-from collections.abc import Callable
-from operator import attrgetter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 from crm_desktop import CrmError
 from crm_desktop.domain.records import RecordKind
+from crm_desktop.domain.spreadsheet import FORMER_EMAILS
+from crm_desktop.intake.tables.systems import OWN
+from crm_desktop.intake.tables.targets import RowKind
 from crm_desktop.domain.values import parse_address, parse_domain
 from crm_desktop.intake.mail.importing import MailImport
 from crm_desktop.intake.mail.rules import Rules
@@ -18,12 +21,17 @@ from crm_desktop.services.importing.running import Turn, committing
 from crm_desktop.services.importing.links import link_awaited
 from crm_desktop.system.progress import Stopped
 from crm_desktop.intake.everything.importing import import_package
-from crm_desktop.services.mail.checkpoints import end_import, running_import
+from crm_desktop.services.mail.checkpoints import Checkpoint, end_import, running_import
 from crm_desktop.services.mail.identity import my_addresses
 from crm_desktop.services.people.joining import join_twins
 from crm_desktop.services.people.rows_to_fix import FOLDER
 from crm_desktop.services.people.strangers import list_strangers
 from crm_desktop.services.store import Store
+
+_WITHOUT_RULES = (
+    "An earlier version wrote this export, without private rules and private pipelines. "
+    "Set those again before you turn on a hosted model or MCP."
+)
 
 
 def run_import(
@@ -36,55 +44,102 @@ def run_import(
     """What was stored before a cancel or a crash stays, and the same request takes it up again."""
     sources = sources or recognise(request.paths, request.encoding)
     rules, planned = _rules(store, request), _settled_plans(store, sources, request)
-    if sources.packages and (rules.since or rules.without_labels or rules.without_domains):
-        raise CrmError(
-            f"{sources.packages[0].name} is an export of a whole CRM, and comes in whole. "
-            "To leave some mail out, unpack it and import its mail.mbox and tables."
-        )
-    has_mail = any(mailbox.size for mailbox in sources.mailboxes)
-    if has_mail and not (rules.own_addresses or sources.packages):
-        raise CrmError("Say which address is yours, so that your mail can be told from theirs.")
+    _check_choices(sources, rules)
     fingerprint = _fingerprint(request, sources, rules)
     with running_import(store, fingerprint, request.to_json()) as checkpoint:
-        report = Report(**checkpoint.progress.get("report", {}))
-        if sources.packages and not checkpoint.progress:  # Mail's progress is saved after them.
-            watch_packages = _package_watcher(report, on_progress, is_cancelled)
-            try:
-                for package in sources.packages:
-                    step = checkpoint.group_id, request.label
-                    import_package(store, package, *step, report, watch_packages)
-            except Stopped:
-                report.cancelled = True
-            rules = _rules(store, request)
-        if sources.mailboxes and not report.cancelled:  # first, so that rows find its people
-            report.had_mail = True
-            watching = on_progress, is_cancelled
-            mail = sources.mailboxes, rules, report
-            report = MailImport(store, checkpoint, request.label, *mail, *watching).run()
-            report.cancelled = report.fraction < 1
-            report.strangers = len(list_strangers(store, MOST_STRANGERS_COUNTED))
-        turn = committing(store, checkpoint.group_id, request.label, rules.own_addresses)
-        has_rows = bool(sources.sheets or sources.files)
-        if has_rows and not report.cancelled:
-            for sheet in filter(attrgetter("code_page"), sources.sheets):
-                report.remark(f"{sheet.name} is not Unicode, and was read as {sheet.code_page}.")
-            watch = _watcher(store, report, on_progress)
-            job = RecordImport(turn, report, watch, is_cancelled, store.location.data_dir / FOLDER)
-            report.cancelled = not job.run(sources, planned)
-        if not report.cancelled:
-            if has_rows or sources.mailboxes or not sources.packages:
-                _join_twins(turn, report)
-            else:  # Those whom the export keeps apart stay apart.
-                with turn() as change:
-                    report.links_waiting = link_awaited(change)
-            end_import(store, checkpoint.group_id)
+        job = _Import(store, request, sources, checkpoint, on_progress, is_cancelled)
+        try:
+            job.run(planned)
+        except Stopped:
+            job.report.cancelled = True
+    report = job.report
     report.note_files(sources.empty, sources.passed_over)
     for name, why in sources.unread:
         report.note_unread(name, why)
-    if report.meetings_added and report.contacts and not rules.own_addresses:
+    if report.meetings_added and report.contacts and not job.rules.own_addresses:
         report.remark("If you were made a contact yourself, undo, and say which address is yours.")
     tidy_after_bulk_work(store)
     return report
+
+
+@dataclass
+class _Import:
+    """Each stage raises Stopped if it is cancelled."""
+
+    store: Store
+    request: ImportRequest
+    sources: Sources
+    checkpoint: Checkpoint
+    on_progress: Callable[[Report], None]
+    is_cancelled: Callable[[], bool]
+
+    def __post_init__(self) -> None:
+        self.report = Report(**self.checkpoint.progress.get("report", {}))
+        self.report.cancelled = False
+        self.rules = _rules(self.store, self.request)
+
+    def run(self, planned: Sequence[Planned]) -> None:
+        """Our own exports come first, since they know who is who. Other rows find mail's people."""
+        sources = self.sources
+        own = [(sheet, plan) for sheet, plan in planned if plan.system == OWN.key]
+        others = [(sheet, plan) for sheet, plan in planned if plan.system != OWN.key]
+        if not self.checkpoint.progress:  # else it had come as far as the mail
+            self._import_packages()
+            self._import_rows(replace(sources, files=[]), own)
+        if sources.mailboxes:
+            self._import_mail()
+        self._import_rows(sources, others)
+        if planned or sources.files or sources.mailboxes:
+            self._join_twins()
+        else:  # Those whom an exact copy keeps apart stay apart.
+            with self._turn()() as change:
+                link_awaited(change)
+        if any(p.kind == RowKind.CONTACTS and FORMER_EMAILS.label not in s.header for s, p in own):
+            self.report.remark(_WITHOUT_RULES)
+        end_import(self.store, self.checkpoint.group_id)
+
+    def _turn(self) -> Turn:
+        step = self.checkpoint.group_id, self.request.label
+        return committing(self.store, *step, self.rules.own_addresses)
+
+    def _import_packages(self) -> None:
+        def watch(fraction: float) -> None:
+            if self.is_cancelled():
+                raise Stopped
+            self.report.fraction = fraction
+            self.on_progress(self.report)
+
+        step = self.checkpoint.group_id, self.request.label
+        for package in self.sources.packages:
+            import_package(self.store, package, *step, self.report, watch)
+            self.report.fraction = 1
+            self.rules = _rules(self.store, self.request)
+
+    def _import_mail(self) -> None:
+        self.report.had_mail = True
+        mail = self.sources.mailboxes, self.rules, self.report
+        watching = self.on_progress, self.is_cancelled
+        job = MailImport(self.store, self.checkpoint, self.request.label, *mail, *watching)
+        self.report = job.run()
+        self.report.strangers = len(list_strangers(self.store, MOST_STRANGERS_COUNTED))
+        if self.report.fraction < 1:
+            raise Stopped
+
+    def _import_rows(self, sources: Sources, planned: Sequence[Planned]) -> None:
+        if not (planned or sources.files):
+            return
+        report, rejects = self.report, self.store.location.data_dir / FOLDER
+        for sheet in (sheet for sheet, _ in planned if sheet.code_page):
+            report.remark(f"{sheet.name} is not Unicode, and was read as {sheet.code_page}.")
+        watch = _watcher(self.store, report, self.on_progress)
+        job = RecordImport(self._turn(), report, watch, self.is_cancelled, rejects)
+        if not job.run(sources, planned):
+            raise Stopped
+
+    def _join_twins(self) -> None:
+        joined, report = join_twins(self._turn()), self.report
+        report.contacts = max(0, report.contacts - joined[RecordKind.CONTACT])
+        report.companies = max(0, report.companies - joined[RecordKind.COMPANY])
 
 
 def own_addresses_for(store: Store, request: ImportRequest) -> frozenset[str]:
@@ -99,22 +154,15 @@ def _settled_plans(store: Store, sources: Sources, request: ImportRequest) -> li
     return planned
 
 
-def _join_twins(turn: Turn, report: Report) -> None:
-    joined = join_twins(turn)
-    report.contacts = max(0, report.contacts - joined[RecordKind.CONTACT])
-    report.companies = max(0, report.companies - joined[RecordKind.COMPANY])
-
-
-def _package_watcher(
-    report: Report, on_progress: Callable[[Report], None], is_cancelled: Callable[[], bool]
-) -> Callable[[float], None]:
-    def watch(fraction: float) -> None:
-        if is_cancelled():
-            raise Stopped
-        report.fraction = fraction
-        on_progress(report)
-
-    return watch
+def _check_choices(sources: Sources, rules: Rules) -> None:
+    if not sources.packages:
+        if any(mailbox.size for mailbox in sources.mailboxes) and not rules.own_addresses:
+            raise CrmError("Say which address is yours, so that your mail can be told from theirs.")
+    elif rules.since or rules.without_labels or rules.without_domains:
+        raise CrmError(
+            f"{sources.packages[0].name} is an export of a whole CRM, and comes in whole. "
+            "To leave some mail out, unpack it and import its mail.mbox and tables."
+        )
 
 
 def _watcher(

@@ -40,7 +40,7 @@ from crm_desktop.services.store import Location, Store
 from crm_desktop.services.team_agents.triggering import run_now
 from tests.importing.files import TABLES, bring, named
 from tests.importing.whole_crm import BOB, CONTACT, THEN, dump, fill
-from tests.mailbag import contact, edit, exchange, exported, import_csv, import_mail, research
+from tests.mailbag import ME, contact, edit, exchange, exported, import_csv, import_mail, research
 from tests.people import add_deal, add_note, mentions, rows_of
 from tests.team import deploy
 
@@ -224,9 +224,9 @@ def test_an_edited_table_is_read_after_the_exact_copy(store, other):
     add_rules(store, Rule.PRIVATE, ["acme.example"])
     table = (folder := unpacked(store)) / "contacts.csv"
     table.write_bytes(table.read_bytes().replace(b"VP of Sales", b"VP of Sails"))
-    again = shutil.make_archive(folder.with_name("again"), "zip", folder.parent, folder.name)
+    shutil.make_archive(folder.with_name("again"), "zip", folder.parent, folder.name)
     report = bring(other, folder.with_name("again.zip"))
-    assert again and any("since the export: again.zip/all/contacts.csv" in n for n in report.notes)
+    assert any("since the export: again.zip/all/contacts.csv" in n for n in report.notes)
     assert (contact(other)["title"], len(rows_of(other, messages))) == ("VP of Sails", 2)
     with pytest.raises(CrmError, match="one part of an export"):
         bring(other, folder / table_file("contacts"))
@@ -266,7 +266,7 @@ def test_a_damaged_export_is_refused_whole(store, other, damage, said):
     assert rows_of(other, change_sets) == []
 
 
-def test_an_export_of_an_older_schema_is_migrated(store, new_database, tmp_path):
+def test_an_export_of_an_older_schema_is_migrated(store, tmp_path):
     (tmp_path / "old" / MANIFEST).parent.mkdir(parents=True)
     manifest = {"format": 1, "revision": "0002", "tables": {}, "files": {}}
     (tmp_path / "old" / MANIFEST).write_text(json.dumps(manifest))
@@ -297,13 +297,26 @@ def test_former_addresses_are_a_field_of_their_own(store):
     assert (ann["emails"], ann["former_emails"]) == (["ann@new.example"], ["ann@acme.example"])
 
 
+def as_released(store, path):
+    """The first release wrote the ordinary files alone."""
+    with ZipFile(export(store)) as new, ZipFile(path, "w") as old:
+        for name in (name for name in new.namelist() if "/" not in name):
+            old.writestr(name, new.read(name))
+    return path
+
+
+def test_ordinary_files_alone_keep_one_person_with_two_addresses_one(store, other, tmp_path):
+    import_mail(store, [*exchange(), *exchange("Annie <annie@home.example>", "Hi")])
+    merge(store, CONTACT, *(contact_at(store, a).id for a in ("ann@acme.example", "annie@home.example")))
+    bring(other, as_released(store, tmp_path / "old.zip"), own_addresses=(ME,))
+    assert exported(other, "contacts") == exported(store, "contacts")
+
+
 def test_a_table_past_the_size_limit_is_streamed(store, other, tmp_path, monkeypatch):
     ann = create_record(store, CONTACT, "Ann Lee", {})
     for number in range(5):
         add_note(store, f"{number}\n" + 'Long, "quoted" words. ' * 4000 + "End", ann)
-    with ZipFile(export(store)) as new, ZipFile(path := tmp_path / "released.zip", "w") as old:
-        for name in (name for name in new.namelist() if "/" not in name):
-            old.writestr(name, new.read(name))
+    path = as_released(store, tmp_path / "old.zip")
     monkeypatch.setattr(opening, "MAX_FILE_BYTES", 100_000)
     assert bring(other, path).is_complete
     assert exported(other, "activities") == exported(store, "activities")

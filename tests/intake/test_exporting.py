@@ -190,7 +190,7 @@ def test_everything_is_one_zip_whose_mail_comes_back(crm, new_database, tmp_path
     with ZipFile(tmp_path / "all.zip") as archive:
         archive.extractall(tmp_path / "all")
         tables = {"contacts", "contacts-2", "contacts-3", "companies", "deals", "activities"}
-        assert set(archive.namelist()) == {
+        assert {name for name in archive.namelist() if "/" not in name} == {
             "mail.mbox",
             "facts.jsonl",
             *(f"{t}.csv" for t in tables),

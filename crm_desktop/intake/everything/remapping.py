@@ -20,7 +20,7 @@ from crm_desktop.domain.ids import derived_id
 from crm_desktop.intake.everything.contents import TABLES
 from crm_desktop.intake.everything.staging import staged
 from crm_desktop.services.journal.relations import RECORD_TABLES
-from crm_desktop.services.people.moving import _id_of as moved_id
+from crm_desktop.services.people.moving import moved_id
 from crm_desktop.services.records.elements import LISTS, ElementList
 
 Row = Mapping[Any, Any]

@@ -26,7 +26,7 @@ from crm_desktop.services.journal.change import Change, Step
 from crm_desktop.services.journal.relations import RECORD_TABLES
 from crm_desktop.services.people.privacy import Rule
 from crm_desktop.services.people.purge import erase, reapply_in
-from crm_desktop.services.people.rules import _traces as covered_traces
+from crm_desktop.services.people.rules import covered_traces
 from crm_desktop.services.people.screening import KEPT_OUT, PURGED
 from crm_desktop.services.people.tombstones import address_marks, all_marks, handle_marks, name_mark
 from crm_desktop.services.people.traces import find_traces

@@ -52,12 +52,13 @@ def export_to_file(store: Store, report: Report = silent, *, request: Request, p
 def write_export(store: Store, request: Request, out: TextIO, report: Report = silent) -> int:
     """`out` has `newline=""`. Returns how many were written."""
     rows = all_ids(store, request.rows) if isinstance(request.rows, ListQuery) else request.rows
-    keys = [field.key for field in request.fields if request.format != "vcf"]
+    is_vcard = request.format == "vcf"
+    keys = [] if is_vcard else [field.key for field in request.fields]
     with store.snapshot() as connection:
-        if rows is None and not keys:
+        if rows is None and not keys and not is_vcard:
             export = EXPORTS[request.what](connection)
         else:
-            export = records(connection, RecordKind(request.what), rows, keys)
+            export = records(connection, RecordKind(request.what), rows, keys, with_labels=is_vcard)
         tally = Tally(export.count(), report)
         _write(replace(export, items=tally.of(export.items, request.what)), request, out)
     return tally.done

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, FromClause, Text, Uuid, case, cast, func, literal, select
+from sqlalchemy import ColumnElement, FromClause, Text, Uuid, case, cast, func, literal, select, union_all
 from sqlalchemy import literal_column as sql
 from sqlalchemy.dialects.postgresql import ARRAY, aggregate_order_by
 
@@ -19,7 +19,7 @@ from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.spreadsheet import FORMER_EMAILS
 from crm_desktop.services.export.shape import ID, PEOPLE, PEOPLE_IDS, Column, is_wanted
 from crm_desktop.services.people.privacy import IS_PRIVATE
-from crm_desktop.services.records.elements import EMAILS, LISTS, ElementList
+from crm_desktop.services.records.elements import EMAILS, LISTS, PHONES, ElementList
 from crm_desktop.services.records.homes.custom import CustomValues, value_column
 from crm_desktop.services.records.kinds import table_of
 
@@ -60,6 +60,14 @@ class RecordQuery:
             values.append(self._custom(custom).label("custom"))
         self.rows = self.rows.add_columns(*values)
         return tuple(column for column, _ in found)
+
+    def add_labels(self) -> None:
+        """Of a contact's addresses and phones, by value."""
+        columns = "contact_id", "value", "label"
+        both = union_all(*(select(*each.table.c[columns]) for each in (EMAILS, PHONES))).subquery()
+        pairs = func.json_object_agg(both.c.value, both.c.label).label("pairs")
+        found = self._gather(both.c.contact_id, select(pairs).where(both.c.label.is_not(None)))
+        self.rows = self.rows.add_columns(found.c.pairs.label("labels"))
 
     def _details(self) -> Values:
         if self._kind is RecordKind.DEAL:

@@ -25,12 +25,15 @@ def records(
     keys: Sequence[str] = (),
     *,
     with_archived: bool = False,
+    with_labels: bool = False,
 ) -> Export:
     """These records in this order, or all live ones. The fields with these keys, or all."""
     by_key = {field.key: field for field in fields_of(connection, kind)}
     fields = [by_key[key] for key in keys if key in by_key] or list(by_key.values())
     query = RecordQuery(kind, ids, with_archived)
     columns = query.add([*fields, ARCHIVED_AT] if with_archived else fields, with_details=not keys)
+    if with_labels:
+        query.add_labels()
     custom = [field for field in fields if field.custom_id]
     items = _with_blanks(stream(connection, query.rows), custom)
     return Export(
