@@ -7,26 +7,26 @@ from dataclasses import dataclass, replace
 from crm_desktop import CrmError
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.spreadsheet import FORMER_EMAILS
-from crm_desktop.intake.tables.systems import OWN
-from crm_desktop.intake.tables.targets import RowKind
 from crm_desktop.domain.values import parse_address, parse_domain
+from crm_desktop.intake.everything.importing import import_package
 from crm_desktop.intake.mail.importing import MailImport
 from crm_desktop.intake.mail.rules import Rules
 from crm_desktop.intake.planning import Planned, plan_tables, remember_corrections
 from crm_desktop.intake.records import RecordImport
 from crm_desktop.intake.report import MOST_STRANGERS_COUNTED, ImportRequest, Report
 from crm_desktop.intake.sources import Sources, recognise
+from crm_desktop.intake.tables.systems import OWN
+from crm_desktop.intake.tables.targets import RowKind
 from crm_desktop.services.health import refresh_if_doubled, tidy_after_bulk_work
-from crm_desktop.services.importing.running import Turn, committing
 from crm_desktop.services.importing.links import link_awaited
-from crm_desktop.system.progress import Stopped
-from crm_desktop.intake.everything.importing import import_package
+from crm_desktop.services.importing.running import Turn, committing
 from crm_desktop.services.mail.checkpoints import Checkpoint, end_import, running_import
 from crm_desktop.services.mail.identity import my_addresses
 from crm_desktop.services.people.joining import join_twins
 from crm_desktop.services.people.rows_to_fix import FOLDER
 from crm_desktop.services.people.strangers import list_strangers
 from crm_desktop.services.store import Store
+from crm_desktop.system.progress import Stopped
 
 _WITHOUT_RULES = (
     "An earlier version wrote this export, without private rules and private pipelines. "
@@ -86,6 +86,7 @@ class _Import:
         if not self.checkpoint.progress:  # else it had come as far as the mail
             self._import_packages()
             self._import_rows(replace(sources, files=[]), own)
+            self.report.fraction = 0 if sources.mailboxes or others else 1
         if sources.mailboxes:
             self._import_mail()
         self._import_rows(sources, others)
@@ -112,7 +113,6 @@ class _Import:
         step = self.checkpoint.group_id, self.request.label
         for package in self.sources.packages:
             import_package(self.store, package, *step, self.report, watch)
-            self.report.fraction = 1
             self.rules = _rules(self.store, self.request)
 
     def _import_mail(self) -> None:

@@ -7,14 +7,11 @@ from decimal import Decimal
 from zipfile import ZipFile
 
 import pytest
-from sqlalchemy import text
 
 from crm_desktop import CrmError
-from crm_desktop.db.migrate import upgrade
-from crm_desktop.db.engine import make_engine
-from crm_desktop.db.tables import change_sets, contacts, facts, messages
+from crm_desktop.db.tables import change_sets, facts, messages
 from crm_desktop.db.tables.accounts import accounts
-from crm_desktop.db.tables.deals import deals, pipelines
+from crm_desktop.db.tables.deals import pipelines
 from crm_desktop.db.tables.preferences import preferences
 from crm_desktop.db.tables.team_agents import team_agents, team_runs
 from crm_desktop.domain.fields import FieldType
@@ -83,7 +80,9 @@ def private_names(store, kind):
 def test_every_table_comes_back_equal(store, other):
     fill(store)
     whole, empty = dump(store), dump(other)
-    assert [name for name, rows in whole.items() if not rows] == [], "Fill it, or add it to LEFT_OUT."
+    assert [name for name, rows in whole.items() if not rows] == [], (
+        "Fill it, or add it to LEFT_OUT."
+    )
     report = bring(other, path := export(store))
     assert_equal(dump(other), whole)
     assert (report.added, report.contacts) == (len(whole["messages"]), len(whole["contacts"]))
@@ -151,7 +150,9 @@ def test_two_crms_with_the_same_sources_do_not_double(store, other):
     (step,) = {row.group_id for row in rows_of(other, change_sets) if row.label == "Import all.zip"}
     assert_adds_nothing(other, path)
     undo(other, step)
-    assert {n: len(rows) for n, rows in dump(other).items()} == {n: len(rows) for n, rows in before.items()}
+    assert {n: len(rows) for n, rows in dump(other).items()} == {
+        n: len(rows) for n, rows in before.items()
+    }
 
 
 def test_two_people_with_one_address_stay_two(store, other):
@@ -159,7 +160,10 @@ def test_two_people_with_one_address_stay_two(store, other):
     import_csv(other, "Name,Email,Job title\nBob Ray,office@acme.example,CFO\n")
     bring(other, path := export(store))
     found = {name: (each["emails"], each["title"]) for name, each in named(other).items()}
-    assert found == {"Ann Lee": (["office@acme.example"], "CEO"), "Bob Ray": (["office@acme.example"], "CFO")}
+    assert found == {
+        "Ann Lee": (["office@acme.example"], "CEO"),
+        "Bob Ray": (["office@acme.example"], "CFO"),
+    }
     assert_adds_nothing(other, path)
 
 
@@ -272,7 +276,12 @@ def test_an_export_of_an_older_schema_is_migrated(store, tmp_path):
     (tmp_path / "old" / MANIFEST).write_text(json.dumps(manifest))
     made = {"origin": "human", "created_in": str(new_id()), "created_at": str(THEN), "stamps": {}}
     ann = {"id": str(new_id()), "name": "Ann Lee", "private": True}
-    address = {"id": str(new_id()), "contact_id": ann["id"], "value": "ann@a.example", "position": 0}
+    address = {
+        "id": str(new_id()),
+        "contact_id": ann["id"],
+        "value": "ann@a.example",
+        "position": 0,
+    }
     for table, row in {"contacts": ann, "contact_emails": address}.items():
         rewrite(tmp_path / "old", table, lambda _, row=row: f"{json.dumps(row | made)}\n".encode())
     bring(store, tmp_path / "old")
@@ -307,7 +316,11 @@ def as_released(store, path):
 
 def test_ordinary_files_alone_keep_one_person_with_two_addresses_one(store, other, tmp_path):
     import_mail(store, [*exchange(), *exchange("Annie <annie@home.example>", "Hi")])
-    merge(store, CONTACT, *(contact_at(store, a).id for a in ("ann@acme.example", "annie@home.example")))
+    merge(
+        store,
+        CONTACT,
+        *(contact_at(store, a).id for a in ("ann@acme.example", "annie@home.example")),
+    )
     bring(other, as_released(store, tmp_path / "old.zip"), own_addresses=(ME,))
     assert exported(other, "contacts") == exported(store, "contacts")
 

@@ -5,8 +5,8 @@ from decimal import Decimal
 
 from sqlalchemy import text
 
-from crm_desktop.db.tables import contacts, facts, messages, metadata
-from crm_desktop.db.tables.deals import deal_documents, pipelines
+from crm_desktop.db.tables import facts, messages, metadata
+from crm_desktop.db.tables.deals import pipelines
 from crm_desktop.domain.fields import FieldType
 from crm_desktop.domain.ids import derived_id, new_id
 from crm_desktop.domain.ownership import Actor
@@ -105,19 +105,45 @@ def fill(store):
         "snoozes": {"topic": "reply", "subject_id": ann.id, "about_at": THEN},
         "stage_visits": {"record_id": ann.id, "kind": "web", **at},
         "job_changes": {**me, "fact_id": title.id, "employer": "Acme", "previous": "Beta", **at},
-        "brief_points": {**me, "position": 0, "text": "No", "quote": "no", "activity_id": note, **at},
+        "brief_points": {
+            **me,
+            "position": 0,
+            "text": "No",
+            "quote": "no",
+            "activity_id": note,
+            **at,
+        },
         "deal_threads": {"deal_id": deal.id, "thread_id": thread, "attached": True},
         "photos": {**me, "png": "aGk=", "source": "typed"},
         "work_histories": {**me, "jobs": "Beta", "url": "https://beta.example", **at},
         "field_briefs": {"field_id": field.custom_id, "brief": "Out of ten"},
-        "awaited_links": {"owner_table": "deals", "owner_key": new_id(), "target_table": "contacts", "target_key": new_id()},
+        "awaited_links": {
+            "owner_table": "deals",
+            "owner_key": new_id(),
+            "target_table": "contacts",
+            "target_key": new_id(),
+        },
         "agent_spend": {"day": date(2026, 3, 1), "source": "model", "dollars": 1, "tokens": 0},
         "past_companies": {"contact_id": cy.id, "company_id": acme.id},
         "removed_addresses": {**me, "value": "not.hers@acme.example"},
         "distinct_pairs": {"one_id": ann.id, "other_id": cy.id},
         "saved_views": {"kind": "deals", "name": "Best", "definition": {"sort": field.key}},
-        "conflicts": {**me, "table_name": "contacts", "row_id": ann.id, "other": {"title": "CEO"}, "other_version": new_id(), "other_at": THEN},
-        "team_runs": {"id": run, "agent_id": agent, "version_id": version.id, "cause": "manual", "state": "done", **at},
+        "conflicts": {
+            **me,
+            "table_name": "contacts",
+            "row_id": ann.id,
+            "other": {"title": "CEO"},
+            "other_version": new_id(),
+            "other_at": THEN,
+        },
+        "team_runs": {
+            "id": run,
+            "agent_id": agent,
+            "version_id": version.id,
+            "cause": "manual",
+            "state": "done",
+            **at,
+        },
         "team_actions": {"run_id": run, "type": "run.summary", "state": "done"},
     }
     with writing(store, "Fill the rest") as change:

@@ -1,4 +1,4 @@
-"""Streams a CSV file that this app wrote. Its encoding and dialect are known, so any size will do."""
+"""Streams a CSV file that this app wrote. Its dialect is known, so any size will do."""
 
 import csv
 import io

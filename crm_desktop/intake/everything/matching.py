@@ -119,7 +119,9 @@ def _alike(connection: Connection, kind: RecordKind, ids: Ids) -> Iterator[tuple
                 yield new_id, held_id, by_name
 
 
-def _differ(kind: RecordKind, one: Traits, other: Traits, *, by_name: bool, is_shared: bool) -> bool:
+def _differ(
+    kind: RecordKind, one: Traits, other: Traits, *, by_name: bool, is_shared: bool
+) -> bool:
     if kind is RecordKind.DEAL:
         return deals_differ(one, other)
     if by_name and one.addresses and other.addresses:
@@ -152,7 +154,9 @@ def _traits(
             is_name_guessed=not stamp_of(row, "name").by_person,
             addresses=row.get("addresses") or (),
             profile=row.get("linkedin_url"),
-            source_ids=[SourceId(system, k) for k, system in (row["sources"] or {}).items() if system],
+            source_ids=[
+                SourceId(system, k) for k, system in (row["sources"] or {}).items() if system
+            ],
             company=company_id and ids.get(company_id, company_id),
             phones=row.get("phones") or (),
             outcome=Outcome(row["outcome"]) if "outcome" in row else None,

@@ -102,7 +102,10 @@ class Merge:
             self._change.note_created(table, list(ids))
             self._connection.exec_driver_sql(f"ANALYZE {table.name}")
             if table is not own_addresses or not self._was_empty:  # else no mail to link again
-                self._note(table, f"ARRAY(SELECT id FROM {table.name} WHERE created_in = {own['created_in']})")
+                self._note(
+                    table,
+                    f"ARRAY(SELECT id FROM {table.name} WHERE created_in = {own['created_in']})",
+                )
 
     def _note(self, table: Table, ids: str) -> None:
         """So that what is derived from these rows is worked out again."""
@@ -125,7 +128,9 @@ class Merge:
                 self.updated[table].update(row["id"] for row, n, v, _ in writes if row[n] != v)
 
     def _writes(self, table: Table, held: RowMapping, new: Row) -> Iterator[Write]:
-        fixed = {c.name for c, _, is_part in references_from(table) if is_part and table is not deals}
+        fixed = {
+            c.name for c, _, is_part in references_from(table) if is_part and table is not deals
+        }
         fixed |= {"position"} if table in _LISTS else set()
         for names in field_groups(table):
             name = names[0]
@@ -176,5 +181,7 @@ def _kept(table: Table, held: Row, new: Row, names: tuple[str, ...]) -> str:
     field = f"{what or table.name.replace('_', ' ')}: {name.removesuffix('_id').replace('_', ' ')}"
     if isinstance(held[name] or new[name], UUID):
         return f"{field} stays as you set it"
-    ours, theirs = ("empty" if r[name] is None else excerpt(str(r[name]), length=80) for r in (held, new))
+    ours, theirs = (
+        "empty" if r[name] is None else excerpt(str(r[name]), length=80) for r in (held, new)
+    )
     return f"{field} stays {ours}, not {theirs}"

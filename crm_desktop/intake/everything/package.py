@@ -74,14 +74,15 @@ def find_package(path: Path) -> Package | None:
     """The export that this zip or folder is. Raises CrmError for one that is not whole."""
     if path.is_dir():
         if not (path / MANIFEST).is_file():
-            return _refuse_part(path, path)
+            _refuse_part(path, path)
+            return None
         found = (each for each in sorted(path.rglob("*")) if each.is_file())
         files: dict[str, File] = {each.relative_to(path).as_posix(): each for each in found}
         return _package(path.resolve(), files)
     if members := _members(path):
         return _package(path, members)
-    is_part = path.suffix == _TABLE_SUFFIX or path.name == PurePosixPath(MANIFEST).name
-    return _refuse_part(path, path.parent) if is_part else None
+    _refuse_part(path, path.parent)
+    return None
 
 
 def packages_under(folder: Path) -> list[Package]:
@@ -158,7 +159,7 @@ def _is_as_exported(file: File, checksum: Checksum | None) -> bool:
         return False
     if isinstance(file, Member):
         with ZipFile(file.archive) as archive:
-            return archive.infolist()[file.index].CRC == checksum.crc32
+            return checksum.crc32 == archive.infolist()[file.index].CRC
     crc32 = 0
     try:
         with file.open("rb") as stream:

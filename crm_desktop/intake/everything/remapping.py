@@ -38,7 +38,8 @@ _SAME = {
         AND held.pipeline_id = coalesce(
             (SELECT new FROM new_ids WHERE old = new.pipeline_id), new.pipeline_id
         )""",
-    custom_fields: "(new.kind, lower(new.label), new.type) = (held.kind, lower(held.label), held.type)",
+    custom_fields: """(new.kind, new.type) = (held.kind, held.type)
+        AND lower(new.label) = lower(held.label)""",
 }
 # The tables whose own ids are matched. A source has the id of its activity.
 _MATCHED = (*RECORD_TABLES, *_SAME, activities, activity_sources)
@@ -49,7 +50,8 @@ _SAME_PART = {
     saved_views: "(new.kind, new.name, new.definition) = (held.kind, held.name, held.definition)",
 }
 _PAIRS = """
-    SELECT DISTINCT ON (new.id) new.id, held.id FROM staged_{table} AS new JOIN {table} AS held ON {same}
+    SELECT DISTINCT ON (new.id) new.id, held.id
+    FROM staged_{table} AS new JOIN {table} AS held ON {same}
     WHERE NOT EXISTS (SELECT FROM {table} WHERE id = new.id)
       AND NOT EXISTS (SELECT FROM staged_{table} WHERE id = held.id)
     ORDER BY new.id, held.id
@@ -93,7 +95,9 @@ class Remapping:
         self._ids: dict[UUID, UUID] = {}
 
     def run(self, records: Mapping[UUID, UUID]) -> None:
-        self._connection.exec_driver_sql("CREATE TEMP TABLE new_ids (old uuid PRIMARY KEY, new uuid)")
+        self._connection.exec_driver_sql(
+            "CREATE TEMP TABLE new_ids (old uuid PRIMARY KEY, new uuid)"
+        )
         self._add(records)
         for table, same in _SAME.items():
             self._add(self._pairs(_PAIRS.format(table=table.name, same=same)))
@@ -164,7 +168,8 @@ class Remapping:
         """An element that its record has here takes that row's id. The others go after them."""
         name, owner = elements.table.name, elements.owner_column
         shared = f"""
-            SELECT new.id, new.{owner}, new.value FROM staged_{name} AS new JOIN {name} AS held USING (id)
+            SELECT new.id, new.{owner}, new.value
+            FROM staged_{name} AS new JOIN {name} AS held USING (id)
             WHERE new.{owner} <> held.{owner}
         """
         further_holders = {
