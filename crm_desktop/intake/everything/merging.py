@@ -24,7 +24,7 @@ from crm_desktop.services.journal.change import Change
 from crm_desktop.services.journal.relations import RECORD_TABLES, references_from
 from crm_desktop.services.people.moving import Write, own_columns
 from crm_desktop.services.records.elements import LISTS
-from crm_desktop.sync.fields import TYPED, disagree, field_groups, rank
+from crm_desktop.services.field_ranks import TYPED, disagree, field_groups, rank
 
 Row = Mapping[Any, Any]
 

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Table, delete, func, select, text, update
 
 from crm_desktop.db.bulk import among, batches, driver
 from crm_desktop.db.engine import SCHEMA
-from crm_desktop.db.tables import message_parties, messages
+from crm_desktop.db.tables import contact_emails, contacts, message_parties, messages
 from crm_desktop.db.tables.activities import activities
 from crm_desktop.db.tables.people import address_rules, tombstones
 from crm_desktop.db.tables.team_agents import team_actions, team_agents, team_runs
@@ -28,7 +28,7 @@ from crm_desktop.services.people.privacy import Rule
 from crm_desktop.services.people.purge import erase, reapply_in
 from crm_desktop.services.people.rules import covered_traces
 from crm_desktop.services.people.screening import KEPT_OUT, PURGED
-from crm_desktop.services.people.tombstones import address_marks, all_marks, handle_marks, name_mark
+from crm_desktop.services.people.tombstones import address_marks, all_marks, handle_marks, name_mark, party_mark
 from crm_desktop.services.people.traces import find_traces
 from crm_desktop.services.records.kinds import table_of
 from crm_desktop.services.team_agents.states import OPEN, ActionState, RunState
@@ -55,6 +55,7 @@ _STRANGERS = """
     WHERE NOT EXISTS (SELECT FROM {schema}.{table} WHERE id = it.id)
 """
 _COMPANY = "(SELECT name FROM pg_temp.companies WHERE id = it.company_id)"
+_PARTIES = select(contacts.c.id, contact_emails.c.value, contacts.c.name).join_from(contacts, contact_emails)
 _UNFINISHED = "It had not finished when the CRM was exported."
 
 
@@ -128,6 +129,8 @@ def _purged_by_name(connection: Connection, marks: set[UUID]) -> dict[RecordKind
             query += " AND (it.email IS NULL OR it.company_id IS NOT NULL)"
         rows = connection.execute(text(query))
         found[kind] = [key for key, name, firm in rows if name_mark(kind, name, firm) in marks]
+    parties = connection.execute(_PARTIES)
+    found[RecordKind.CONTACT] += {key for key, *party in parties if party_mark(*party) in marks}
     return found
 
 
