@@ -38,6 +38,7 @@ from crm_desktop.services.team_agents.triggering import run_now
 from tests.importing.files import TABLES, bring, named
 from tests.importing.whole_crm import BOB, CONTACT, THEN, dump, fill
 from tests.mailbag import ME, contact, edit, exchange, exported, import_csv, import_mail, research
+from tests.mailbag import ANN, mail
 from tests.people import add_deal, add_note, mentions, rows_of
 from tests.team import deploy
 
@@ -164,6 +165,14 @@ def test_two_people_with_one_address_stay_two(store, other):
         "Ann Lee": (["office@acme.example"], "CEO"),
         "Bob Ray": (["office@acme.example"], "CFO"),
     }
+    assert_adds_nothing(other, path)
+
+
+def test_two_messages_with_one_message_id_stay_two(store, other):
+    for each, body in ((store, "We sign on Monday."), (other, "Lunch is cancelled, sorry.")):
+        import_mail(each, [mail(ANN, ME, body, subject=body, Message_ID="<1@acme.example>")])
+    assert bring(other, path := export(store)).added == 1
+    assert len({row.body for row in rows_of(other, messages)}) == 2
     assert_adds_nothing(other, path)
 
 

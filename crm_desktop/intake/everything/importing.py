@@ -16,7 +16,7 @@ from crm_desktop.db.tables.deals import deals
 from crm_desktop.db.tables.team_agents import team_agents
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.text import counted
-from crm_desktop.intake.everything.matching import match_records
+from crm_desktop.intake.everything.matching import match_messages, match_records
 from crm_desktop.intake.everything.merging import Merge
 from crm_desktop.intake.everything.package import FOLDER, Package
 from crm_desktop.intake.everything.remapping import Remapping
@@ -58,7 +58,8 @@ def import_package(
         with writing(joined, label, Actor.IMPORT, group_id=group_id) as change:
             require_open(connection, group_id)
             spared = spare_those_on_file(connection)
-            Remapping(connection).run(matched := match_records(connection))
+            matched = match_records(connection)
+            Remapping(connection).run(matched, match_messages(connection))
             merge = Merge(change)
             for fraction in merge.run(matched):
                 on_progress(0.3 + 0.4 * fraction)

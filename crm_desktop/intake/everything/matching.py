@@ -1,4 +1,4 @@
-"""Finds the records of an export that this CRM has under other ids."""
+"""Finds the records and messages of an export that this CRM has under other ids."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
@@ -19,13 +19,18 @@ from crm_desktop.domain.identity import (
 from crm_desktop.domain.ownership import stamp_of
 from crm_desktop.domain.pipelines import Outcome
 from crm_desktop.domain.records import RecordKind
+from crm_desktop.services.mail import matching as mail_matching
+from crm_desktop.services.mail.rows import MessageRow, PreparedMail
 
 Ids = Mapping[UUID, UUID]  # from the export's to this CRM's
 
 _MOST_HOLDERS = 10  # A key that more records have is no clue.
 _NAME, _ADDRESS = "name", "address"
 # In these queries, {_} is the prefix of one side's tables.
-_SOURCES = "SELECT {noun}_id, 'source', CAST(id AS text) FROM {_}{noun}_sources"
+_SOURCES = """
+    SELECT {noun}_id, 'source', CAST(coalesce(variant_of, id) AS text)
+    FROM {_}{noun}_sources
+"""
 _KEYS = {
     RecordKind.CONTACT: f"""
         SELECT contact_id, '{_ADDRESS}', value FROM {{_}}contact_emails
@@ -74,7 +79,7 @@ _JOINS = {
     RecordKind.DEAL: "JOIN (SELECT id, outcome FROM {_}stages) AS stage ON stage.id = stage_id",
 }
 _SOURCE_IDS = _GATHERED.format(
-    name="sources", table="{noun}_sources", values="json_object_agg(id, system)"
+    name="sources", table="{noun}_sources", values="json_object_agg(coalesce(variant_of, id), system)"
 )
 _MERGED = """
     SELECT it.id, target_id FROM staged_{table} AS it JOIN redirects USING (id)
@@ -83,6 +88,16 @@ _MERGED = """
     SELECT DISTINCT ON (target_id) target_id, id FROM staged_redirects JOIN {table} USING (id)
     WHERE target_id NOT IN (SELECT id FROM {table} UNION ALL SELECT id FROM redirects)
 """
+_MESSAGE = ", ".join(
+    "CAST(recipients AS text)" if name == "recipients" else name for name in MessageRow._fields
+)
+_UNLIKE_THEIR_NAMESAKES = text(f"""
+    SELECT {_MESSAGE} FROM staged_messages AS new WHERE message_id <> '' AND EXISTS (
+        SELECT FROM messages WHERE (message_id, sender) = (new.message_id, new.sender)
+    ) AND NOT EXISTS (
+        SELECT FROM messages WHERE (id, subject, body) = (new.id, new.subject, new.body)
+    )
+""")
 
 
 def match_records(connection: Connection) -> dict[UUID, UUID]:
@@ -91,6 +106,20 @@ def match_records(connection: Connection) -> dict[UUID, UUID]:
         ids |= {row[0]: row[1] for row in connection.execute(text(_MERGED.format(table=kind)))}
         if connection.scalar(text(_HAS_CANDIDATES.format(table=kind))):
             ids |= _unambiguous(list(_alike(connection, kind, ids)))
+    return ids
+
+
+def match_messages(connection: Connection) -> dict[UUID, UUID]:
+    """Different messages can share a Message-ID, and each CRM gives its id to the first to come."""
+    ids = {}
+    found = connection.execute(_UNLIKE_THEIR_NAMESAKES.execution_options(yield_per=500))
+    for some in found.partitions():
+        rows = (MessageRow._make(v.hex if isinstance(v, UUID) else v for v in row) for row in some)
+        batch = [PreparedMail(row, []) for row in rows]
+        for mail, copy in zip(batch, mail_matching.stored_copies(connection, batch), strict=True):
+            here = copy or mail_matching.match_messages(connection, [mail]).new[0].message
+            if here.id != mail.message.id:
+                ids[UUID(mail.message.id)] = UUID(here.id)
     return ids
 
 

@@ -9,7 +9,7 @@ from sqlalchemy import Column, Connection, MetaData, Table, Text, Uuid, cast, or
 from sqlalchemy.dialects.postgresql import JSONB
 
 from crm_desktop.db.bulk import copy_rows, patch_rows
-from crm_desktop.db.tables import facts, messages
+from crm_desktop.db.tables import facts, messages, metadata
 from crm_desktop.db.tables.activities import activities
 from crm_desktop.db.tables.custom import custom_fields
 from crm_desktop.db.tables.deals import pipelines, stage_moves, stages
@@ -17,6 +17,7 @@ from crm_desktop.db.tables.importing import activity_sources
 from crm_desktop.db.tables.people import redirects
 from crm_desktop.db.tables.preferences import saved_views
 from crm_desktop.domain.ids import derived_id
+from crm_desktop.domain.records import RecordKind
 from crm_desktop.intake.everything.contents import TABLES
 from crm_desktop.intake.everything.staging import staged
 from crm_desktop.services.journal.relations import RECORD_TABLES
@@ -94,11 +95,12 @@ class Remapping:
         self._connection = connection
         self._ids: dict[UUID, UUID] = {}
 
-    def run(self, records: Mapping[UUID, UUID]) -> None:
+    def run(self, records: Mapping[UUID, UUID], mail: Mapping[UUID, UUID]) -> None:
         self._connection.exec_driver_sql(
             "CREATE TEMP TABLE new_ids (old uuid PRIMARY KEY, new uuid)"
         )
-        self._add(records)
+        self._add({**records, **mail})
+        self._patch(messages, {old: {"id": new} for old, new in mail.items()})
         for table, same in _SAME.items():
             self._add(self._pairs(_PAIRS.format(table=table.name, same=same)))
         if records:
@@ -112,6 +114,8 @@ class Remapping:
         self._connection.exec_driver_sql(_DISPUTED_ADDRESSES)
         for elements in LISTS.values():
             self._align(elements)
+        for kind in RecordKind:
+            self._separate_sources(kind)
 
     def _pairs(self, query: str) -> dict[UUID, UUID]:
         return {row[0]: row[1] for row in self._connection.execute(text(query))}
@@ -163,6 +167,14 @@ class Remapping:
     def _mapped_text(self, found: re.Match[str]) -> str:
         new = self._ids.get(UUID(found[0]))
         return found[0] if new is None else str(new) if "-" in found[0] else new.hex
+
+    def _separate_sources(self, kind: RecordKind) -> None:
+        """Two accounts of one system give one id to different records."""
+        table, owner = metadata.tables[f"{kind.noun}_sources"], f"{kind.noun}_id"
+        new = staged(table)
+        shared = select(new.c.id, new.c[owner]).join(table, table.c.id == new.c.id)
+        found = self._connection.execute(shared.where(new.c[owner] != table.c[owner]))
+        self._patch(table, {key: {"id": derived_id(key, its), "variant_of": key} for key, its in found})
 
     def _align(self, elements: ElementList) -> None:
         """An element that its record has here takes that row's id. The others go after them."""
