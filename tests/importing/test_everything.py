@@ -9,7 +9,7 @@ from zipfile import ZipFile
 import pytest
 
 from crm_desktop import CrmError
-from crm_desktop.db.tables import change_sets, facts, messages
+from crm_desktop.db.tables import change_sets, contacts, facts, messages
 from crm_desktop.db.tables.accounts import accounts
 from crm_desktop.db.tables.deals import pipelines
 from crm_desktop.db.tables.preferences import preferences
@@ -331,7 +331,8 @@ def test_ordinary_files_alone_keep_one_person_with_two_addresses_one(store, othe
         *(contact_at(store, a).id for a in ("ann@acme.example", "annie@home.example")),
     )
     bring(other, as_released(store, tmp_path / "old.zip"), own_addresses=(ME,))
-    assert exported(other, "contacts") == exported(store, "contacts")
+    assert contact(other) == contact(store)
+    assert len(rows_of(other, contacts)) == 1
 
 
 def test_a_table_past_the_size_limit_is_streamed(store, other, tmp_path, monkeypatch):
