@@ -81,8 +81,8 @@ class _Import:
     def run(self, planned: Sequence[Planned]) -> None:
         """Our own exports come first, since they know who is who. Other rows find mail's people."""
         sources = self.sources
-        own = [(sheet, plan) for sheet, plan in planned if plan.system == OWN.key]
-        others = [(sheet, plan) for sheet, plan in planned if plan.system != OWN.key]
+        own = [(sheet, plan) for sheet, plan in planned if plan.system == OWN.name]
+        others = [(sheet, plan) for sheet, plan in planned if plan.system != OWN.name]
         if not self.checkpoint.progress:  # else it had come as far as the mail
             self._import_packages()
             self._import_rows(replace(sources, files=[]), own)
