@@ -12,6 +12,7 @@ from crm_desktop.intake.everything.importing import import_package
 from crm_desktop.intake.mail.importing import MailImport
 from crm_desktop.intake.mail.rules import Rules
 from crm_desktop.intake.planning import Planned, plan_tables, remember_corrections
+from crm_desktop.intake.private_links import marking_private_links
 from crm_desktop.intake.records import RecordImport
 from crm_desktop.intake.report import MOST_STRANGERS_COUNTED, ImportRequest, Report
 from crm_desktop.intake.sources import Sources, recognise
@@ -132,7 +133,8 @@ class _Import:
         for sheet in (sheet for sheet, _ in planned if sheet.code_page):
             report.remark(f"{sheet.name} is not Unicode, and was read as {sheet.code_page}.")
         watch = _watcher(self.store, report, self.on_progress)
-        job = RecordImport(self._turn(), report, watch, self.is_cancelled, rejects)
+        turn = marking_private_links(self._turn(), (sheet for sheet, _ in planned))
+        job = RecordImport(turn, report, watch, self.is_cancelled, rejects)
         if not job.run(sources, planned):
             raise Stopped
 

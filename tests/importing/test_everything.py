@@ -40,6 +40,7 @@ from tests.importing.whole_crm import BOB, CONTACT, THEN, dump, fill
 from tests.mailbag import ME, contact, edit, exchange, exported, import_csv, import_mail, research
 from tests.mailbag import ANN, mail
 from tests.people import add_deal, add_note, mentions, rows_of
+from tests.sync.devices import assert_alike, join, settle_down
 from tests.team import deploy
 
 
@@ -306,6 +307,36 @@ def test_one_file_keeps_private_what_a_rule_or_pipeline_made_so(store, other, tm
         export_to_file(store, request=Request(kind, form), path=(path := tmp_path / f"one.{form}"))
         bring(other, path)
         assert private_names(other, kind) == private_names(store, kind) != set()
+
+
+@pytest.mark.parametrize("form", ["csv", "json"])
+@pytest.mark.parametrize(
+    ("what", "private"),
+    [("contacts", {"Bob Ray", "Clinic"}), ("deals", {"Bob"}), ("activities", {"Bob", "Seed"})],
+)
+def test_one_file_keeps_private_those_that_it_only_names(store, other, tmp_path, what, private, form):
+    import_mail(store, [*exchange(), *exchange(BOB, "Hi")])
+    add_rules(store, Rule.PRIVATE, ["clinic.example"])
+    ann, bob = (contact_at(store, each) for each in ("ann@acme.example", "bob@clinic.example"))
+    add_deal(store, "Pilot", {ann.id: None, bob.id: None})
+    add_note(store, "In confidence", bob, add_deal(store, "Seed", {}, private_pipeline=True))
+    export_to_file(store, request=Request(what, form), path=(path := tmp_path / f"one.{form}"))
+    bring(other, path)
+    marked = {name for kind in RecordKind for name in private_names(other, kind)}
+    assert private <= marked
+    assert marked.isdisjoint({"Ann", "Ann Lee", "Acme", "Pilot"})
+
+
+def test_an_import_reaches_the_hub_and_its_other_laptops(store, other, new_database, tmp_path):
+    fill(store)
+    hub = new_database("template0")
+    with Store(Location(tmp_path / "third", new_database())) as third:
+        join(other, hub)
+        join(third, hub)
+        bring(other, export(store))
+        settle_down(other, third)
+        assert_alike(other, third)
+        assert named(third) == named(store)
 
 
 def test_former_addresses_are_a_field_of_their_own(store):

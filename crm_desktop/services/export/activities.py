@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Executable, func, select, text
 from crm_desktop.db.tables import messages, own_addresses
 from crm_desktop.db.tables.activities import activities
 from crm_desktop.domain.fields import FieldType
+from crm_desktop.services.export.private_links import with_private_links
 from crm_desktop.services.export.shape import ID, PEOPLE, PEOPLE_IDS, Column, Export, Item, stream
 
 _COLUMNS = (
@@ -72,8 +73,8 @@ _LOGGED = """
 """
 _MAIL = """
     WITH people AS (
-        SELECT message_id AS id, array_agg(address ORDER BY address) AS contacts,
-               array_agg(contact_id::text ORDER BY address) AS contact_ids
+        SELECT message_id AS id, array_agg(address ORDER BY address, contact_id) AS contacts,
+               array_agg(contact_id::text ORDER BY address, contact_id) AS contact_ids
         FROM message_parties JOIN contact_emails ON value = address
         JOIN contacts ON contacts.id = contact_id AND archived_at IS NULL GROUP BY message_id
     )
@@ -85,15 +86,17 @@ _MAIL = """
 
 def all_activities(connection: Connection) -> Export:
     logged, mail = logged_activities(connection), whole_messages(connection)
-    items = merge(logged.items, _filled(connection, text(_MAIL)), key=itemgetter("at"))
-    return Export(_COLUMNS, iter(items), lambda: logged.count() + mail.count())
+    letters = with_private_links(connection, Export(_COLUMNS, _filled(connection, text(_MAIL)), mail.count))
+    items = merge(logged.items, letters.items, key=itemgetter("at"))
+    return Export(logged.columns, iter(items), lambda: logged.count() + mail.count())
 
 
 def logged_activities(connection: Connection, *, with_archived: bool = False) -> Export:
     """All but mail. `with_archived` keeps their links to archived records."""
     total = select(func.count()).select_from(activities)
     items = _filled(connection, text(_LOGGED).bindparams(with_archived=with_archived))
-    return Export(_COLUMNS, items, lambda: connection.scalar(total) or 0)
+    export = Export(_COLUMNS, items, lambda: connection.scalar(total) or 0)
+    return with_private_links(connection, export)
 
 
 def whole_messages(connection: Connection) -> Export:

@@ -11,6 +11,7 @@ from crm_desktop.domain.incoming import CustomColumn
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.spreadsheet import ARCHIVED_AT
 from crm_desktop.domain.titles import job_function
+from crm_desktop.services.export.private_links import with_private_links
 from crm_desktop.services.export.record_query import RecordQuery
 from crm_desktop.services.export.shape import Export, Item, stream
 from crm_desktop.services.records.schema import fields_of
@@ -36,12 +37,14 @@ def records(
         query.add_labels()
     custom = [field for field in fields if field.custom_id]
     items = _with_blanks(stream(connection, query.rows), custom)
-    return Export(
+    export = Export(
         columns,
         _with_function(items) if kind is RecordKind.CONTACT and not keys else items,
         lambda: connection.scalar(select(func.count()).select_from(query.wanted.subquery())) or 0,
         tuple(CustomColumn(field.label, field.type, field.choices) for field in custom),
     )
+    names_others = kind is not RecordKind.COMPANY and not keys
+    return with_private_links(connection, export) if names_others else export
 
 
 def _with_blanks(items: Iterator[Item], custom: Collection[Field]) -> Iterator[Item]:

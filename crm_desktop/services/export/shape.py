@@ -11,7 +11,7 @@ from crm_desktop.domain.incoming import CustomColumn
 
 Item = dict[str, Any]
 
-_BATCH = 500  # A note or a message may be long.
+BATCH = 500  # A note or a message may be long.
 
 
 class Column(NamedTuple):
@@ -41,7 +41,7 @@ def is_wanted(records: Table, with_archived: bool) -> ColumnElement[bool]:
 def stream(connection: Connection, query: Executable) -> Iterator[Item]:
     # All rows will be read, which the planner does not expect of a cursor.
     connection.exec_driver_sql("SET LOCAL cursor_tuple_fraction = 1; SET LOCAL work_mem = '64MB'")
-    with connection.execute(query, execution_options={"yield_per": _BATCH}) as rows:
+    with connection.execute(query, execution_options={"yield_per": BATCH}) as rows:
         keys = list(map(str, rows.keys()))
         for batch in rows.partitions():
             yield from [dict(zip(keys, row, strict=True)) for row in batch]
