@@ -54,8 +54,9 @@ def run_import(
         except Stopped:
             job.report.cancelled = True
     report = job.report
-    report.note_files(sources.empty, sources.passed_over)
-    for name, why in sources.unread:
+    unread = sources.unread
+    report.note_files(sources.empty, [each for each in sources.passed_over if each not in unread])
+    for name, why in unread:
         report.note_unread(name, why)
     if report.meetings_added and report.contacts and not job.rules.own_addresses:
         report.remark("If you were made a contact yourself, undo, and say which address is yours.")

@@ -37,8 +37,18 @@ from crm_desktop.services.store import Location, Store
 from crm_desktop.services.team_agents.triggering import run_now
 from tests.importing.files import TABLES, bring, named
 from tests.importing.whole_crm import BOB, CONTACT, THEN, dump, fill
-from tests.mailbag import ME, contact, edit, exchange, exported, import_csv, import_mail, research
-from tests.mailbag import ANN, mail
+from tests.mailbag import (
+    ANN,
+    ME,
+    contact,
+    edit,
+    exchange,
+    exported,
+    import_csv,
+    import_mail,
+    mail,
+    research,
+)
 from tests.people import add_deal, add_note, mentions, rows_of
 from tests.sync.devices import assert_alike, join, settle_down
 from tests.team import deploy
@@ -172,7 +182,8 @@ def test_two_people_with_one_address_stay_two(store, other):
 def test_two_messages_with_one_message_id_stay_two(store, other):
     for each, body in ((store, "We sign on Monday."), (other, "Lunch is cancelled, sorry.")):
         import_mail(each, [mail(ANN, ME, body, subject=body, Message_ID="<1@acme.example>")])
-    assert bring(other, path := export(store)).added == 1
+    path = export(store)
+    assert bring(other, path).added == 1
     assert len({row.body for row in rows_of(other, messages)}) == 2
     assert_adds_nothing(other, path)
 
@@ -314,7 +325,9 @@ def test_one_file_keeps_private_what_a_rule_or_pipeline_made_so(store, other, tm
     ("what", "private"),
     [("contacts", {"Bob Ray", "Clinic"}), ("deals", {"Bob"}), ("activities", {"Bob", "Seed"})],
 )
-def test_one_file_keeps_private_those_that_it_only_names(store, other, tmp_path, what, private, form):
+def test_one_file_keeps_private_those_that_it_only_names(
+    store, other, tmp_path, what, private, form
+):
     import_mail(store, [*exchange(), *exchange(BOB, "Hi")])
     add_rules(store, Rule.PRIVATE, ["clinic.example"])
     ann, bob = (contact_at(store, each) for each in ("ann@acme.example", "bob@clinic.example"))

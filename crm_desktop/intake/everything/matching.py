@@ -79,7 +79,9 @@ _JOINS = {
     RecordKind.DEAL: "JOIN (SELECT id, outcome FROM {_}stages) AS stage ON stage.id = stage_id",
 }
 _SOURCE_IDS = _GATHERED.format(
-    name="sources", table="{noun}_sources", values="json_object_agg(coalesce(variant_of, id), system)"
+    name="sources",
+    table="{noun}_sources",
+    values="json_object_agg(coalesce(variant_of, id), system)",
 )
 _MERGED = """
     SELECT it.id, target_id FROM staged_{table} AS it JOIN redirects USING (id)

@@ -19,12 +19,12 @@ from crm_desktop.domain.text import excerpt
 from crm_desktop.intake.everything.contents import TABLES
 from crm_desktop.intake.everything.staging import staged
 from crm_desktop.services.arrivals import noting
+from crm_desktop.services.field_ranks import TYPED, disagree, field_groups, rank
 from crm_desktop.services.health import HAS_RECORDS
 from crm_desktop.services.journal.change import Change
 from crm_desktop.services.journal.relations import RECORD_TABLES, references_from
 from crm_desktop.services.people.moving import Write, own_columns
 from crm_desktop.services.records.elements import LISTS
-from crm_desktop.services.field_ranks import TYPED, disagree, field_groups, rank
 
 Row = Mapping[Any, Any]
 

@@ -174,7 +174,9 @@ class Remapping:
         new = staged(table)
         shared = select(new.c.id, new.c[owner]).join(table, table.c.id == new.c.id)
         found = self._connection.execute(shared.where(new.c[owner] != table.c[owner]))
-        self._patch(table, {key: {"id": derived_id(key, its), "variant_of": key} for key, its in found})
+        self._patch(
+            table, {key: {"id": derived_id(key, its), "variant_of": key} for key, its in found}
+        )
 
     def _align(self, elements: ElementList) -> None:
         """An element that its record has here takes that row's id. The others go after them."""

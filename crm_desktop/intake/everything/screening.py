@@ -28,7 +28,13 @@ from crm_desktop.services.people.privacy import Rule
 from crm_desktop.services.people.purge import erase, reapply_in
 from crm_desktop.services.people.rules import covered_traces
 from crm_desktop.services.people.screening import KEPT_OUT, PURGED
-from crm_desktop.services.people.tombstones import address_marks, all_marks, handle_marks, name_mark, party_mark
+from crm_desktop.services.people.tombstones import (
+    address_marks,
+    all_marks,
+    handle_marks,
+    name_mark,
+    party_mark,
+)
 from crm_desktop.services.people.traces import find_traces
 from crm_desktop.services.records.kinds import table_of
 from crm_desktop.services.team_agents.states import OPEN, ActionState, RunState
@@ -55,7 +61,9 @@ _STRANGERS = """
     WHERE NOT EXISTS (SELECT FROM {schema}.{table} WHERE id = it.id)
 """
 _COMPANY = "(SELECT name FROM pg_temp.companies WHERE id = it.company_id)"
-_PARTIES = select(contacts.c.id, contact_emails.c.value, contacts.c.name).join_from(contacts, contact_emails)
+_PARTIES = select(contacts.c.id, contact_emails.c.value, contacts.c.name).join_from(
+    contacts, contact_emails
+)
 _UNFINISHED = "It had not finished when the CRM was exported."
 
 

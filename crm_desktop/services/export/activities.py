@@ -86,7 +86,9 @@ _MAIL = """
 
 def all_activities(connection: Connection) -> Export:
     logged, mail = logged_activities(connection), whole_messages(connection)
-    letters = with_private_links(connection, Export(_COLUMNS, _filled(connection, text(_MAIL)), mail.count))
+    letters = with_private_links(
+        connection, Export(_COLUMNS, _filled(connection, text(_MAIL)), mail.count)
+    )
     items = merge(logged.items, letters.items, key=itemgetter("at"))
     return Export(logged.columns, iter(items), lambda: logged.count() + mail.count())
 

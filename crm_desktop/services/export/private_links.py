@@ -26,7 +26,9 @@ def _items(connection: Connection, items: Iterator[Item]) -> Iterator[Item]:
             if ids := {each for item in some for each in _linked(item, kind)}:
                 private.update(map(str, private_records(connection, kind, list(map(UUID, ids)))))
         for item in some:
-            linked = (each for kind in RecordKind for each in _linked(item, kind)) if private else ()
+            linked = (
+                (each for kind in RecordKind for each in _linked(item, kind)) if private else ()
+            )
             item[PRIVATE_LINKS.key] = [each for each in linked if each in private]
             yield item
 
