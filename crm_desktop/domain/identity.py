@@ -69,6 +69,18 @@ class Traits:
     amount: Decimal | None = None
     as_of: datetime | None = None
 
+    def covers(self, other: "Traits") -> bool:
+        """Whether the other says nothing new, as when a file is imported again."""
+        return (
+            self.names[:1] == other.names
+            and not (self.is_name_guessed or other.pages or other.location)
+            and other.profile in (None, self.profile)
+            and other.company in (None, self.company)
+            and {*self.addresses, *self.phones, *self.source_ids}.issuperset(
+                (*other.addresses, *other.phones, *other.source_ids)
+            )
+        )
+
     def joined(self, other: "Traits", *, keeps_name: bool = False) -> "Traits":
         """What is known once the two are found to be one."""
         is_renamed = bool(other.names) and (not keeps_name or not self.names)
@@ -149,7 +161,10 @@ def companies_differ(one: Traits, other: Traits, *, in_one_file: bool = False) -
 
 
 def deals_differ(one: Traits, other: Traits, *, in_one_file: bool = False) -> bool:
-    """For two with a name or an id in common. A deal's stage, amount and date may move on."""
+    """For two with a name or an id in common, `one` being the later to arrive.
+
+    A deal's stage, amount and date may move on, but a closed deal seldom opens again.
+    """
     if share_id(one, other):
         return not _is_same_numbered_deal(one, other)
     if in_one_file or _have_other_ids(one, other, False) or _conflict(one.company, other.company):
@@ -162,7 +177,10 @@ def deals_differ(one: Traits, other: Traits, *, in_one_file: bool = False) -> bo
     if any(_began_after(a, b) for a, b in ((one, other), (other, one)) if b in closed):
         return True
     if not (one.close_date and other.close_date):
-        return len(closed) == 2 and _conflict(one.amount, other.amount)
+        if len(closed) == 2:
+            return _conflict(one.amount, other.amount)
+        is_older = one.as_of and other.as_of and one.as_of < other.as_of
+        return one.outcome is Outcome.OPEN and other in closed and not is_older
     gap = abs(one.close_date - other.close_date)
     return gap > _SAME_CLOSE if len(closed) == 2 else bool(closed) and gap > _LONGEST_SLIP
 
@@ -261,12 +279,20 @@ def is_unique_id(source_id: str) -> bool:
 
 
 def share_phone(one: Traits, other: Traits) -> bool:
-    return not set(map(phone_key, one.phones)).isdisjoint(map(phone_key, other.phones))
+    if not (one.phones and other.phones):
+        return False
+    is_spelt_alike = not set(one.phones).isdisjoint(other.phones)
+    return is_spelt_alike or bool({*map(phone_key, one.phones)} & {*map(phone_key, other.phones)})
 
 
 def _best(compare: Callable[..., Likeness], one: Traits, other: Traits, *more: str) -> Likeness:
-    pairs = product(one.names, other.names)
-    return max((compare(*pair, *more) for pair in pairs), default=Likeness.UNKNOWN)
+    """An earlier name counts only if it is alike: "Office" may since have become someone."""
+    if not (one.names and other.names):
+        return Likeness.UNKNOWN
+    if one.names[0] == other.names[0]:
+        return Likeness.SAME
+    present, *earlier = (compare(*pair, *more) for pair in product(one.names, other.names))
+    return max((present, *(each for each in earlier if each >= Likeness.ALIKE)))
 
 
 def _agree(one: object, other: object) -> bool:

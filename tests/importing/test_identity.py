@@ -136,6 +136,14 @@ def test_companies_share_a_domain_or_a_host(store, tmp_path):
     assert bring(store, path).summary()[0] == "5 rows: 0 added, 5 unchanged."
 
 
+@pytest.mark.parametrize("id_header", ["ID", "Record ID"])
+def test_namesakes_with_their_own_ids_are_two_companies(store, tmp_path, id_header):
+    rows = "".join(f"{n},Tern,tern.example,{city}\n" for n, city in enumerate(("Ayr", "Ely"), 1))
+    path = write(tmp_path, "firms.csv", f"{id_header},Company name,Domain,City\n{rows}")
+    assert bring(store, path).companies == 2
+    assert bring(store, path).summary()[0] == "2 rows: 0 added, 2 unchanged."
+
+
 def test_next_years_deal_of_the_same_name_is_another(store):
     head = "Deal name,Company,Stage,Amount,Close date\n"
     rows = "Support,Tern,Closed won,10,2025-03-31\n", "Support,Tern,Proposal,12,2027-03-31\n"
@@ -145,7 +153,6 @@ def test_next_years_deal_of_the_same_name_is_another(store):
         assert_repeats_change_nothing(store, *order)
 
 
-@pytest.mark.xfail(reason="the table reader and the summary do not pass this on yet")
 def test_the_newer_row_stands_for_deals_and_custom_fields(store):
     rows = (
         "7,Pilot,Contract sent,€100,2026-04-01,Sam,2026-02-01 09:00,North\n",
@@ -156,6 +163,14 @@ def test_the_newer_row_stands_for_deals_and_custom_fields(store):
         (deal,) = exported(store, "deals")
         assert (deal["stage"], float(deal["amount"]), deal["currency"]) == ("Won", 100, "EUR")
         assert (deal["custom"]["Region"], deal["closed_at"][:10]) == ("North", "2026-06-20")
+        assert_repeats_change_nothing(store, *order)
+
+
+def test_without_dates_a_won_deal_is_not_reopened(store):
+    head = "Record ID,Deal Name,Deal Stage,Amount\n"
+    for order in in_every_order(store, f"{head}7,Pilot,Demo,5\n", f"{head}7,Pilot,Won,8\n"):
+        (deal,) = exported(store, "deals")
+        assert (deal["stage"], float(deal["amount"])) == ("Won", 8)
         assert_repeats_change_nothing(store, *order)
 
 
@@ -170,7 +185,6 @@ def test_the_newer_link_stands_when_its_company_comes_later(store):
         assert named(store)["Tess Vale"]["company"] == "Skua"
 
 
-@pytest.mark.xfail(reason="the table reader and the summary do not pass this on yet")
 def test_a_value_that_another_row_overrules_is_named(store):
     text = "Name,Email,Title\nTess Vale,t@vale.example,CTO\nTess Vale,t@vale.example,CEO\n"
     for _ in range(2):

@@ -9,7 +9,7 @@ from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.importing.entries import Entry
 from crm_desktop.services.journal.change import Change
 from crm_desktop.services.people.screening import KEPT_OUT, PURGED, barred_addresses, kept_out
-from crm_desktop.services.people.tombstones import buried, mark, name_mark
+from crm_desktop.services.people.tombstones import buried, key_marks, mark, name_mark, party_mark
 
 
 def bar_addresses(change: Change, people: Sequence[Entry]) -> None:
@@ -40,7 +40,9 @@ def bar_purged(change: Change, kind: RecordKind, unknown: Sequence[Entry]) -> No
 def _marks(entry: Entry, company_names: dict[UUID | None, str]) -> list[UUID]:
     """A person's bare name beside an unknown address may well be someone else's."""
     kind, values = entry.record.kind, entry.values
-    marks = [mark(handle) for handle in (*entry.handles, entry.own_id) if handle]
+    marks = [mark(handle) for handle in (entry.profile, entry.own_id) if handle]
+    for address in entry.addresses:
+        marks += (*key_marks(address), party_mark(address, values.get("name", "")))
     linked = values["company_id"].name if "company_id" in values else None
     firms = {linked, values.get("employer"), company_names.get(entry.company_id)} - {None}
     if "name" in values and (firms or kind is not RecordKind.CONTACT or not entry.addresses):

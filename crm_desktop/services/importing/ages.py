@@ -1,6 +1,6 @@
 """Between files that say how old they are, the newer word stands, in whichever order they come."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any
 from uuid import UUID
@@ -8,7 +8,7 @@ from uuid import UUID
 from sqlalchemy import RowMapping
 
 from crm_desktop.db.tables import companies
-from crm_desktop.domain.employers import is_same_employer, matches_domain
+from crm_desktop.domain.employers import matches_domain, may_be_same_employer
 from crm_desktop.domain.ownership import Actor, stamp_of
 from crm_desktop.services.journal.change import Change
 from crm_desktop.services.people.past_companies import add_past, remove_past
@@ -18,15 +18,8 @@ JOB = "title", "seniority", "employer", "company_id"
 Move = tuple[UUID, UUID, UUID]  # a contact, the company that they left, and the present one
 
 
-def is_outdated(row: RowMapping, key: str, as_of: datetime | None) -> bool:
-    return bool(as_of) and stamp_of(row, key).is_newer_than(as_of)
-
-
-def outdated(
-    row: RowMapping, stated: Mapping[str, Any], age_of: Callable[[str], datetime | None]
-) -> set[str]:
-    """The fields that a newer file has spoken of. A title goes with the company that was left."""
-    old = {key for key in stated if is_outdated(row, key, age_of(key))}
+def with_job(row: RowMapping, stated: Mapping[str, Any], old: set[str]) -> set[str]:
+    """Adds to a row's outdated fields: a title goes with the company that was left."""
     if "company_id" in old and stated["company_id"] != row["company_id"]:
         old.update(stated.keys() & JOB)
     return old
@@ -63,7 +56,7 @@ def note_moves(change: Change, found: Iterable[Move | None]) -> None:
 
 
 def _may_be_one(one: RowMapping, other: RowMapping) -> bool:
-    return is_same_employer(one["name"], other["name"]) or any(
+    return may_be_same_employer(one["name"], other["name"]) or any(
         a["domain"] and not b["domain"] and matches_domain(b["name"], a["domain"])
         for a, b in ((one, other), (other, one))
     )

@@ -12,11 +12,13 @@ from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.importing.admission import bar_addresses
 from crm_desktop.services.importing.domains import with_domains
 from crm_desktop.services.importing.entries import Entry, Memory
+from crm_desktop.services.importing.labels import put_labels
 from crm_desktop.services.importing.ledger import ADDED, DELETED_HERE, UNCHANGED, UPDATED, Ledger
 from crm_desktop.services.importing.links import End, Link, end_of, write_links
 from crm_desktop.services.importing.logged import CANCELLED, activity_ids, write_logged
 from crm_desktop.services.importing.lookups import by_ids
 from crm_desktop.services.importing.matching import AMBIGUOUS
+from crm_desktop.services.importing.parents import mention_parents
 from crm_desktop.services.importing.records import write_records
 from crm_desktop.services.journal.change import Change
 from crm_desktop.services.records.kinds import table_of
@@ -43,8 +45,11 @@ def store_rows(change: Change, memory: Memory, rows: Sequence[Sequence[Item]]) -
     for row in rows:
         if isinstance(row[-1], Entry):
             row[-1].is_row = True
-    batch = _Batch(change, memory, [item for row in rows for item in row])
+    items = [item for row in rows for item in row]
+    mention_parents(change, items, memory.barred)
+    batch = _Batch(change, memory, items)
     batch.store()
+    put_labels(change, items)
     batch.ledger.rows.update(batch.outcome(row) for row in rows)
     batch.ledger.rows_differing = sum(batch.is_overruled(row) for row in rows)
     batch.ledger.made += _made(change) - before

@@ -22,7 +22,8 @@ _COLUMNS = {
     RecordKind.DEAL: """r.company_id, r.amount, r.close_date,
         (SELECT outcome FROM stages WHERE id = r.stage_id) AS outcome,
         CAST(COALESCE(r.stamps -> 'stage_id', r.stamps -> '*') ->> 'as_of' AS timestamptz) AS as_of,
-        r.created_at < (SELECT at FROM change_sets WHERE id = r.created_in) AND NOT EXISTS (
+        r.created_at < COALESCE((SELECT at FROM change_sets WHERE id = r.created_in), now())
+        AND NOT EXISTS (
             SELECT FROM stage_moves JOIN stages ON stages.id = stage_id
             WHERE deal_id = r.id AND at = r.created_at AND outcome <> 'open'
         ) AS is_creation_stated""",
@@ -38,8 +39,10 @@ _CANDIDATES = """
         CASE WHEN r.stamps ? 'name' THEN ARRAY(
             SELECT old #>> '{{}}' FROM changes JOIN change_sets AS s ON s.id = change_set_id
             WHERE record_id = r.id AND table_name = '{table}' AND field = 'name'
-              AND (s.actor = 'human' OR EXISTS (SELECT FROM {noun}_sources WHERE {noun}_id = r.id))
-              AND old_stamp ? 'owner' AND NOT s.reverted AND s.step IS DISTINCT FROM 'undo'
+              AND NOT s.reverted AND s.step IS DISTINCT FROM 'undo'
+              AND (s.actor = 'human' OR (
+                  old_stamp ? 'owner' AND EXISTS (SELECT FROM {noun}_sources WHERE {noun}_id = r.id)
+              ))
         ) END AS earlier_names,
         ARRAY(
             SELECT old ->> 'name' FROM redirects JOIN changes ON record_id = redirects.id

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -19,7 +18,7 @@ from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import fold, one_line
 from crm_desktop.domain.values import BadValue
 from crm_desktop.services.custom_fields import LONGEST_LABEL, MOST_CHOICES, create_custom_field
-from crm_desktop.services.importing.ages import is_confirmed, is_outdated
+from crm_desktop.services.importing.ages import is_confirmed
 from crm_desktop.services.importing.drafts import Draft, is_news, new_stamps, weigh
 from crm_desktop.services.importing.ledger import Ledger
 from crm_desktop.services.journal.change import Change
@@ -28,10 +27,10 @@ from crm_desktop.services.records.schema import custom_field, custom_rows, field
 
 
 class Value(NamedTuple):
-    record_id: UUID
+    draft: Draft
     field: Field
     value: Any
-    as_of: datetime | None
+    column: CustomColumn
 
 
 def known_custom(connection: Connection) -> dict[RecordKind, list[CustomColumn]]:
@@ -66,7 +65,7 @@ def put_custom(
             ledger.differing.update(stated)
             continue
         for record_id, value in _fitted(ledger, column, field, stated).items():
-            new = Value(record_id, field, value, by_id[record_id].age_of(column))
+            new = Value(by_id[record_id], field, value, column)
             if values.setdefault((record_id, field.custom_id), new).value != value:
                 ledger.leave_out(record_id, column.label, "another column has the same name")
     if values:
@@ -128,13 +127,13 @@ def _write(
     rows = change.connection.execute(query).mappings() if known else ()
     held = {(row[home.owner], row["field_id"]): row for row in rows}
     new, writes = [], []
-    for record_id, field, value, as_of in values:
-        column = value_column(field)
+    for draft, field, value, key in values:
+        record_id, as_of, column = draft.id, draft.age_of(key), value_column(field)
         if not (row := held.get((record_id, field.custom_id))):
             new.append(home.row(record_id, field, value) | {"stamps": new_stamps(as_of)})
             if record_id in known:
                 ledger.note_update(record_id, field.label)
-        elif is_outdated(row, column, as_of):
+        elif draft.is_outdated(key, row, column):
             if value != row[column]:
                 ledger.note_outdated(record_id, field.label)
         elif weigh(ledger, known[record_id], field.label, row, column, value) and (

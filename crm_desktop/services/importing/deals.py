@@ -15,7 +15,6 @@ from crm_desktop.domain.pipelines import Outcome, Stage
 from crm_desktop.services.deals.creating import NewDeal, create_deals
 from crm_desktop.services.deals.currency import reporting_currency
 from crm_desktop.services.deals.stage_changes import enter_stage
-from crm_desktop.services.importing.ages import is_outdated
 from crm_desktop.services.importing.drafts import Draft, weigh
 from crm_desktop.services.importing.ledger import NEWER_FILE, Ledger
 from crm_desktop.services.importing.stages import StageMap
@@ -62,6 +61,7 @@ def move(change: Change, ledger: Ledger, held: Sequence[tuple[RowMapping, Draft]
         stage = stages.with_id(row["stage_id"])
         if stated := draft.values.pop("stage_id", None):
             wanted = stages.stage(stated, stage)
+            draft.is_stale = _would_reopen(row, draft, stage, wanted)
             if _may_enter(ledger, row, draft, wanted):
                 _note_entry(row, draft, wanted, change.at)
                 moving[stage := wanted].append(row["id"])
@@ -74,8 +74,16 @@ def move(change: Change, ledger: Ledger, held: Sequence[tuple[RowMapping, Draft]
         enter_stage(change, ids, stage)
 
 
+def _would_reopen(row: RowMapping, draft: Draft, present: Stage | None, wanted: Stage) -> bool:
+    """Where dates do not say which came first, a deal was open before it was won."""
+    stamp = stamp_of(row, "stage_id")
+    is_dated = draft.age_of("stage_id") and stamp.as_of
+    is_won = present and present.outcome is Outcome.WON and stamp.owner is Actor.IMPORT
+    return bool(is_won and wanted.outcome is Outcome.OPEN and not is_dated)
+
+
 def _may_enter(ledger: Ledger, row: RowMapping, draft: Draft, stage: Stage) -> bool:
-    if not is_outdated(row, "stage_id", draft.age_of("stage_id")):
+    if not draft.is_outdated("stage_id", row, "stage_id"):
         return weigh(ledger, row, "Stage", row, "stage_id", stage.id)
     if stage.id != row["stage_id"]:
         ledger.note_outdated(row["id"], "Stage")
@@ -95,7 +103,7 @@ def _settle_currency(change: Change, ledger: Ledger, row: RowMapping, draft: Dra
     currency = draft.values.get("currency", row["currency"])
     if currency == row["currency"]:
         return
-    is_old = is_outdated(row, "amount", draft.age_of("amount"))
+    is_old = draft.is_outdated("amount", row, "amount")
     if is_old or (
         row["amount"] is not None and not stamp_of(row, "amount").yields_to(Actor.IMPORT)
     ):
@@ -103,7 +111,7 @@ def _settle_currency(change: Change, ledger: Ledger, row: RowMapping, draft: Dra
         _forget(draft, "currency")
         return
     ledger.note_update(row["id"], "Currency")
-    stamp, fresh = Stamp(change.actor, change.at), {"currency": currency}
+    stamp, fresh = Stamp(change.actor, change.at, draft.age_of("currency")), {"currency": currency}
     fresh |= dict.fromkeys(("rate", "rate_currency", "rate_day"))
     change.overwrite(deals, [(row, k, v, stamp) for k, v in fresh.items() if row[k] != v])
     _forget(draft, "currency")

@@ -1,6 +1,6 @@
 """All that a batch says of one record, and how it meets what the record holds."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
@@ -10,6 +10,7 @@ from uuid import UUID
 from sqlalchemy import Connection, RowMapping, Table, select
 
 from crm_desktop.db.bulk import among
+from crm_desktop.db.tables import change_sets
 from crm_desktop.domain.claims import LINKS, PHONE
 from crm_desktop.domain.fields import BUILT_IN
 from crm_desktop.domain.incoming import CustomColumn
@@ -17,7 +18,7 @@ from crm_desktop.domain.ownership import Actor, Stamp, dated, guesses, stamp_of
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import excerpt
 from crm_desktop.services.facts.recording import without_dismissed
-from crm_desktop.services.importing.ages import is_confirmed, move_of, note_moves, outdated
+from crm_desktop.services.importing.ages import is_confirmed, move_of, note_moves, with_job
 from crm_desktop.services.importing.entries import Entry
 from crm_desktop.services.importing.ledger import OTHER_ROW, REMOVED, Ledger
 from crm_desktop.services.importing.removals import removed_rows
@@ -44,6 +45,7 @@ class Draft:
     as_of: datetime | None = None  # of its first row
     ages: dict[str | CustomColumn, datetime | None] = field(default_factory=dict)  # of later rows
     is_described: bool = False  # by a row, which a mention does not do
+    is_stale: bool = False  # known to be older than the record, though it has no date
 
     def absorb(self, entry: Entry, ledger: Ledger, now: datetime) -> None:
         """Of two rows, the later stands, unless it says that it is the older."""
@@ -83,6 +85,13 @@ class Draft:
 
     def age_of(self, key: str | CustomColumn) -> datetime | None:
         return self.ages.get(key, self.as_of)
+
+    def is_outdated(self, key: str | CustomColumn, row: RowMapping, column: str) -> bool:
+        """Whether a newer file has spoken of the column that holds this key."""
+        if self.is_stale:
+            return row[column] is not None
+        as_of = self.age_of(key)
+        return bool(as_of) and stamp_of(row, column).is_newer_than(as_of)
 
     def stamps(self, now: datetime, *guessed: str) -> dict[str, dict[str, str]]:
         """Those of the record that it makes."""
@@ -163,7 +172,7 @@ def update_columns(
         stated = _stated(table, row, draft)
         if (created_at := stated.pop("created_at", None)) and created_at < row["created_at"]:
             older[row["id"]] = {"created_at": created_at}
-        old = outdated(row, stated, draft.age_of)
+        old = with_job(row, stated, {key for key in stated if draft.is_outdated(key, row, key)})
         for key in (key for key in old if stated[key] != row[key]):
             ledger.note_outdated(row["id"], LABELS.get(key, key))
         if draft.weak_name not in (None, stated.get("name", row["name"])):
@@ -190,6 +199,8 @@ def _stated(table: Table, row: RowMapping, draft: Draft) -> dict[str, Any]:
 
 
 def _takes(ledger: Ledger, row: RowMapping, key: str, value: Any, as_of: datetime | None) -> bool:
+    if value == row[key] and not (as_of or row["stamps"]) and row["origin"] == Actor.IMPORT:
+        return False  # most values of a file that is imported again
     may_stand = weigh(ledger, row, LABELS.get(key, key), row, key, value)
     return may_stand and (is_news(row, key, value) or is_confirmed(row, key, as_of))
 
@@ -199,6 +210,14 @@ def held_rows(
 ) -> list[tuple[RowMapping, Draft]]:
     known = {draft.id: draft for draft in drafts if not draft.is_new}
     return [(row, known[row["id"]]) for row in change.rows(table_of(kind), known)] if known else []
+
+
+def rely_on_arrivals(change: Change, table: Table, rows: Collection[RowMapping]) -> None:
+    """Another laptop's undo of its own import must leave the rows that this one has too."""
+    makers = {row["created_in"] for row in rows}
+    query = select(change_sets.c.id).where(among(change_sets.c.id, makers), change_sets.c.arrived)
+    arrived = set(change.connection.scalars(query)) if makers else set()
+    change.rely_on(table, [row["id"] for row in rows if row["created_in"] in arrived])
 
 
 def add_elements(change: Change, ledger: Ledger, kind: RecordKind, drafts: Sequence[Draft]) -> None:

@@ -129,6 +129,9 @@ class Entry:
         traits.created_at = values.get("created_at")
         if record.source_id and self.system:
             traits.source_ids = (SourceId(self.system, self.key),)
+        elif record.custom:
+            numbers = (v for c, v in record.custom.items() if _is_id_column(c.label, record.kind))
+            traits.source_ids = [SourceId("sheet", number) for number in numbers]
         if record.kind is RecordKind.CONTACT:
             traits.phones = values.get("phone", ())
         elif record.kind is RecordKind.COMPANY:
@@ -154,6 +157,12 @@ class Entry:
         if self.handles:
             return None, None
         return self.content_key(), MENTION if self.is_mention else None
+
+
+@lru_cache(maxsize=1 << 10)
+def _is_id_column(label: str, kind: RecordKind) -> bool:
+    """A spreadsheet's own numbering is kept as a custom field, yet it tells its rows apart."""
+    return words(label) in (["id"], ["record", "id"], [kind.noun, "id"])
 
 
 def _with_pages_as_links(values: dict[str, Any]) -> dict[str, Any]:

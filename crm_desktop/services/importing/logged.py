@@ -14,7 +14,7 @@ from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.incoming import IncomingActivity
 from crm_desktop.domain.ownership import Actor, stamp_of
 from crm_desktop.services.activities.storing import write_activities
-from crm_desktop.services.importing.drafts import weigh
+from crm_desktop.services.importing.drafts import rely_on_arrivals, weigh
 from crm_desktop.services.importing.entries import own_id
 from crm_desktop.services.importing.guests import guests_of
 from crm_desktop.services.importing.ledger import ADDED, DELETED_HERE, UNCHANGED, Ledger
@@ -88,6 +88,7 @@ def write_logged(
             outcomes[row_id] = ledger.outcome(row_id, is_new=False)
     write_activities(change, ((activity, ()) for activity in new))
     change.update(activities, patches)
+    rely_on_arrivals(change, activities, held.values())
     stored = [*(activity.id for activity in new), *(i for i in patches if i in revisions)]
     change.put(activity_sources, [{"id": i, "revision": given[i].revision} for i in stored])
     ledger.made.update(activity.kind.value for activity in new)

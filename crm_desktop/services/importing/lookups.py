@@ -7,7 +7,7 @@ from uuid import UUID
 
 from sqlalchemy import Connection, Table, select, text, union
 
-from crm_desktop.db.bulk import among, array_text, existing
+from crm_desktop.db.bulk import among, array_text
 from crm_desktop.db.tables import contacts, metadata, search_entries
 from crm_desktop.db.tables.people import redirects
 from crm_desktop.domain.records import RecordKind
@@ -86,8 +86,11 @@ def by_keys(
 
 def taken_ids(connection: Connection, kind: RecordKind, ids: Collection[UUID]) -> set[UUID]:
     """Those that a record has, or had until it was merged or purged."""
-    merged = existing(connection, redirects, ids)
-    return existing(connection, table_of(kind), ids) | merged | purged_records(connection, ids)
+    query = text(f"""
+        SELECT id FROM {kind.value} WHERE id = ANY(CAST(:ids AS uuid[]))
+        UNION ALL SELECT id FROM redirects WHERE id = ANY(CAST(:ids AS uuid[]))
+    """)
+    return {*connection.scalars(query, {"ids": array_text(ids)}), *purged_records(connection, ids)}
 
 
 def by_ids(connection: Connection, kind: RecordKind, ids: Collection[UUID]) -> dict[UUID, UUID]:

@@ -104,7 +104,7 @@ class Matcher:
     def match(self) -> None:
         """Gives each entry an id, new if need be, or a reason to stay out."""
         # A record goes to the row that is plainly its own, before any that merely could be.
-        for entry in self._entries:
+        for entry in sorted(self._entries, key=lambda entry: entry.key not in self._by_key):
             if not entry.barred and (found := self._by_keys(entry, Likeness.SAME)):
                 self._settle(entry, found)
         rest = [entry for entry in self._entries if not entry.id]
@@ -297,6 +297,8 @@ class Matcher:
 
     def _learn_traits(self, entry: Entry, candidate: Candidate) -> None:
         held, stated = candidate.traits, entry.traits
+        if held.covers(stated):
+            return
         if stated.names and held.names and (name := stated.names[0]) != held.names[0]:
             is_short = self._kind is RecordKind.CONTACT and is_shortened(name, held.names[0])
             entry.is_name_weak = name in candidate.merged_names or is_short

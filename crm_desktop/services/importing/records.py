@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import RowMapping, select, union
 
 from crm_desktop.db.bulk import among
-from crm_desktop.db.tables import change_sets, companies, contacts, correspondents
+from crm_desktop.db.tables import companies, contacts, correspondents
 from crm_desktop.db.tables.activities import activity_guests
 from crm_desktop.domain.addresses import company_name_from_domain
 from crm_desktop.domain.fields import column_fields
@@ -21,6 +21,7 @@ from crm_desktop.services.importing.drafts import (
     add_elements,
     drafts_of,
     held_rows,
+    rely_on_arrivals,
     update_columns,
 )
 from crm_desktop.services.importing.entries import Entry, Memory, company_key
@@ -65,7 +66,7 @@ def write_records(
     _add_former_addresses(change, ledger, drafts)
     put_custom(change, ledger, kind, drafts, {row["id"]: row for row, _ in held})
     matcher.save_sources()
-    _rely_on_arrivals(change, kind, [row for row, _ in held])
+    rely_on_arrivals(change, table_of(kind), [row for row, _ in held])
     memory.barred.update(
         (entry.key, entry.barred) for entry in entries if entry.barred and entry.key
     )
@@ -101,14 +102,6 @@ def _add_former_addresses(change: Change, ledger: Ledger, drafts: Sequence[Draft
                 if not draft.is_new:
                     ledger.note_update(draft.id, "Former emails")
     change.create(EMAILS.table, EMAILS.with_free_ids(connection, rows))
-
-
-def _rely_on_arrivals(change: Change, kind: RecordKind, rows: Sequence[RowMapping]) -> None:
-    """Another laptop's undo of its own import must leave the records that this one has too."""
-    makers = {row["created_in"] for row in rows}
-    query = select(change_sets.c.id).where(among(change_sets.c.id, makers), change_sets.c.arrived)
-    arrived = set(change.connection.scalars(query)) if makers else set()
-    change.rely_on(table_of(kind), [row["id"] for row in rows if row["created_in"] in arrived])
 
 
 def _create_contacts(change: Change, new: Sequence[Draft]) -> None:
