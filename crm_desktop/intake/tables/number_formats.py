@@ -17,6 +17,7 @@ Formatter = Callable[[float], str]
 _TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|General|.', re.DOTALL | re.IGNORECASE)
 _CURRENCY = re.compile(r"\[\$([^-\]]+)(?:-([\w-]+))?\]")
 _CONDITION = re.compile(r"\[(<=?|>=?)(\d+)\]")
+_SCALE = re.compile(r"(?<=[^\w\s])\s*(?:[kKmMB]|MM|bn)$|^(?:[kKM]|Mio\.?) ?(?=[€$£])")
 _DIGITS = ("0", "#", "?")
 _LOCAL_SIGNS = re.compile(r"kr\.?|R|Rp|RM|Rs\.?|Ft|lei|лв\.?|руб\.?|р\.|грн\.?|[\u20a0-\u20bf฿元]")
 
@@ -59,6 +60,7 @@ def _currency(tokens: list[str]) -> str | None:
         sign = stated[1].strip()
         return _currency_of_locale(sign, stated[2] or "") or SIGNS.get(sign, sign)
     sign = "".join(map(_literal, tokens)).strip(" \xa0()-+").replace("￥", "¥")
+    sign = sign if is_currency(sign) else _SCALE.sub("", sign)
     if sign in SIGNS:
         return sign if sign in ("$", "¥") else SIGNS[sign]  # which several countries use
     return sign if is_currency(sign) or _LOCAL_SIGNS.fullmatch(sign) else None
@@ -90,7 +92,7 @@ def _is_mask(tokens: list[str]) -> bool:
     if not places or not {".", ",", "/", "E"}.isdisjoint(tokens):
         return False
     before = "".join(map(_literal, tokens[: places[-1]])).strip()
-    return tokens.count("0") > 1 or before not in ("", "(", "-")
+    return "0" in tokens[: places[-1]] or before not in ("", "(", "-")
 
 
 def _masked(sections: list[list[str]], value: float) -> str:

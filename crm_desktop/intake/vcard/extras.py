@@ -107,10 +107,9 @@ def _standard_fields(card: Card) -> Iterator[tuple[CustomColumn, str]]:
 def _names(card: Card) -> Iterator[tuple[CustomColumn, str]]:
     """Whatever the name that is shown leaves out."""
     shown = set(words(card.company_name if card.is_company else card.name))
-    *_, prefix, suffix = card.pieces("N", 5)
-    for label, part in (("Salutation", prefix), ("Name suffix", suffix)):
-        yield _text(label, [] if shown.issuperset(words(part)) else [part])
-    parts = ([*found.pieces(";"), "", ""] for found in card.ranked("N"))
+    parts = [[*found.pieces(";"), "", "", "", ""] for found in card.ranked("N")]
+    for label, at in (("Salutation", 3), ("Name suffix", 4)):
+        yield _text(label, (p[at] for p in parts if not shown.issuperset(words(p[at]))))
     spelled = [" ".join(filter(None, (p[1], p[2], p[0]))) for p in parts]
     others = []
     stand_ins = card.texts("EMAIL") + card.texts("TEL")

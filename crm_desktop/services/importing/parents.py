@@ -15,6 +15,7 @@ from crm_desktop.db.tables.importing import awaited_links
 from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.incoming import IncomingActivity, IncomingLink, Mention
 from crm_desktop.domain.records import RecordKind
+from crm_desktop.services.importing.ledger import Ledger
 from crm_desktop.services.importing.links import End, Link, write_links
 from crm_desktop.services.importing.logged import activity_id
 from crm_desktop.services.importing.lookups import by_keys
@@ -61,6 +62,7 @@ def link_parents(change: Change) -> None:
     ready = [row for row in rows if row["owner_key"] in here and found[row["role"]]]
     write_links(
         change,
+        Ledger(),
         (
             Link(End(activities.name, row["owner_key"]), End(kind.value, record_id))
             for row in ready
@@ -90,6 +92,6 @@ def _records(change: Change, source_ids: Collection[str]) -> Mapping[str, dict[R
     found: defaultdict[str, dict[RecordKind, UUID]] = defaultdict(dict)
     for kind in RecordKind:
         keys = {derived_id(kind, source_id): source_id for source_id in source_ids}
-        for key, record_id in by_keys(change.connection, kind, keys).items():
-            found[keys[key]][kind] = record_id
+        for key, ids in by_keys(change.connection, kind, keys).items():
+            found[keys[key]][kind] = ids[-1]
     return found
