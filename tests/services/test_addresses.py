@@ -127,6 +127,15 @@ def test_two_at_one_address_who_sign_alike_both_keep_the_value(store, couple):
     assert [held(store, ref, "title") for ref in couple] == [["Head of Falconry"], ["Chief Engineer"]]
 
 
+def test_a_signature_moves_to_its_signer_when_they_are_added_later(store):
+    piet = add(store, CONTACT, "Piet Toland", email=HOME)
+    import_mail(store, exchange(NORA, NORA_SIGNS))
+    research(store)
+    nora = add(store, CONTACT, "Nora Toland", email=HOME)
+    research(store)
+    assert [held(store, ref, "title") for ref in (nora, piet)] == [["Head of Falconry"], []]
+
+
 def test_a_shared_address_names_no_one_contact(store, couple):
     with pytest.raises(CrmError, match=f"(?s)2 records.*{couple[0].id}  Nora.*Piet"):
         contact_at(store, HOME)

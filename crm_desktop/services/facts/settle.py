@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import RowMapping, select
+from sqlalchemy import RowMapping, select, text
 
-from crm_desktop.db.bulk import among, batches, patch_rows
-from crm_desktop.db.tables import companies, contacts, facts
+from crm_desktop.db.bulk import among, array_text, batches, patch_rows
+from crm_desktop.db.tables import companies, contact_emails, contacts, facts
 from crm_desktop.domain.claims import (
     COLUMN_FIELDS,
     LIST_FIELDS,
@@ -27,8 +27,17 @@ from crm_desktop.services.journal.change import Change
 from crm_desktop.services.records.elements import LISTS
 from crm_desktop.services.records.kinds import table_of
 
+_WITH_SAME_ADDRESS = text("""
+    SELECT other.contact_id FROM contact_emails AS own JOIN contact_emails AS other USING (value)
+    WHERE own.contact_id = ANY(CAST(:ids AS uuid[])) AND other.id <> own.id
+      AND EXISTS (SELECT FROM facts WHERE contact_id = other.contact_id)
+""")
+
 
 def settle(change: Change) -> None:
+    if contact_emails.name in change.tables:  # A further holder changes whose words are whose.
+        touched = {"ids": array_text(change.touched[contacts])}
+        change.touched[contacts].update(change.connection.scalars(_WITH_SAME_ADDRESS, touched))
     for ids in batches(list(change.touched[contacts])):
         _settle(change, RecordKind.CONTACT, ids)
     for ids in batches(list(change.touched[companies])):
