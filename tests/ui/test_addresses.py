@@ -18,7 +18,7 @@ def app(store, open_window):
     research(store)
     app = open_window()
     app.space.open_record(contact_at(store, "ann@acme.example"))
-    app.sees("ann@acme.example", app.panel)
+    app.until(lambda: app.panel.record)
     return app
 
 
