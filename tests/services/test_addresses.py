@@ -124,7 +124,10 @@ def test_two_at_one_address_who_sign_alike_both_keep_the_value(store, couple):
     import_mail(store, exchange(PIET, signed, days_ago=2))
     research(store)
     assert [held(store, ref, "employer") for ref in couple] == [["Acme Robotics"]] * 2
-    assert [held(store, ref, "title") for ref in couple] == [["Head of Falconry"], ["Chief Engineer"]]
+    assert [held(store, ref, "title") for ref in couple] == [
+        ["Head of Falconry"],
+        ["Chief Engineer"],
+    ]
 
 
 def test_a_signature_moves_to_its_signer_when_they_are_added_later(store):

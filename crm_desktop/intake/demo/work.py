@@ -49,7 +49,7 @@ class _Desk:
         }
 
     def contact(self, address: str) -> UUID:
-        return EMAILS.owners(self._change.connection, [address])[address]
+        return EMAILS.holders(self._change.connection, [address])[address][0]
 
     def deal(self, entry: Entry) -> NewDeal:
         moves = [(self._stages[name], self._moment(day)) for name, day in entry["moves"].items()]

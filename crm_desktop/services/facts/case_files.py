@@ -85,10 +85,10 @@ class CaseFile:
 
     def guessed_name(self) -> str:
         """From the headers, else from an invitation, else from the first address."""
-        if any(address.co_holders for address in self.addresses):
-            return str(self.record["name"])  # Those might give the other's name.
-        if named := [address for address in self.addresses if address.name]:
+        if named := [each for each in self.addresses if each.name and not each.co_holders]:
             return str(max(named, key=lambda address: address.name_is_own).name)
+        if any(address.co_holders for address in self.addresses):
+            return str(self.record["name"])  # A shared address may give the other's name.
         if invited := [address for address in self.addresses if address.invited_as]:
             return str(invited[0].invited_as)
         if self.addresses:

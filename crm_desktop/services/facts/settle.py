@@ -28,8 +28,8 @@ from crm_desktop.services.records.elements import LISTS
 from crm_desktop.services.records.kinds import table_of
 
 _WITH_SAME_ADDRESS = text("""
-    SELECT other.contact_id FROM contact_emails AS own JOIN contact_emails AS other USING (value)
-    WHERE own.contact_id = ANY(CAST(:ids AS uuid[])) AND other.id <> own.id
+    SELECT contact_id FROM contact_emails AS other
+    WHERE value IN (SELECT value FROM contact_emails WHERE contact_id = ANY(CAST(:ids AS uuid[])))
       AND EXISTS (SELECT FROM facts WHERE contact_id = other.contact_id)
 """)
 

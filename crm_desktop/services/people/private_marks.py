@@ -4,15 +4,15 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from uuid import UUID
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from crm_desktop.db.bulk import among
-from crm_desktop.db.tables import companies, company_domains, contact_emails
+from crm_desktop.db.tables import change_sets, changes, companies, company_domains, contact_emails
 from crm_desktop.db.tables.deals import pipelines, stages
 from crm_desktop.db.tables.people import address_rules, redirects
-from crm_desktop.domain.ownership import Actor, Stamp, stamp_of
+from crm_desktop.domain.ownership import Actor, Stamp
 from crm_desktop.domain.records import RecordKind, Ref
-from crm_desktop.services.journal.change import Change, version_of
+from crm_desktop.services.journal.change import Change
 from crm_desktop.services.people.privacy import Rule, company_is_private, covers, private_records
 from crm_desktop.services.records.elements import DOMAINS, EMAILS
 from crm_desktop.services.records.kinds import table_of
@@ -36,23 +36,32 @@ def mark_private(change: Change, kind: RecordKind, ids: Collection[UUID]) -> Non
 
 @contextmanager
 def keeping_private(change: Change, set_ids: Collection[UUID]) -> Iterator[None]:
-    """Around the undoing of change sets. A mark put on a merged record was meant for both."""
-    query = select(redirects).where(among(redirects.c.created_in, set_ids))
-    merges = change.connection.execute(query).all()
+    """Around the undoing of change sets. A mark put on a merged record was meant for both.
+
+    It reads the journal, since sync may have made the redirect anew, and clocks may differ.
+    """
+    connection, entry, sets = change.connection, changes.c, change_sets.c
+    made = select(func.unnest(entry.row_ids)).where(
+        among(entry.change_set_id, set_ids),
+        entry.table_name == redirects.name,
+        entry.action == "create",
+    )
+    merges = connection.execute(select(redirects).where(redirects.c.id.in_(made))).all()
+    since = select(func.min(sets.seq)).where(among(sets.id, set_ids)).correlate(None)
+    marks = (
+        select(entry.record_id)
+        .join_from(changes, change_sets)
+        .where(among(entry.record_id, {i for each in merges for i in (each.id, each.target_id)}))
+        .where(entry.field == "private", sets.seq > since.scalar_subquery())
+        .where(~among(sets.id, set_ids), ~sets.reverted)
+    )
+    marked = set(connection.scalars(marks))
     halves: dict[RecordKind, set[UUID]] = {}
     for kind in RecordKind:
-        rows = change.rows(table_of(kind), {merge.target_id for merge in merges})
-        marked_at = {
-            row["id"]: stamp_of(row, "private").at
-            for row in rows
-            if row["private"] and version_of(row, "private") not in set_ids
-        }
-        halves[kind] = {
-            half
-            for merge in merges
-            if (at := marked_at.get(merge.target_id)) and at > merge.created_at
-            for half in (merge.id, merge.target_id)
-        }
+        rows = change.rows(table_of(kind), {each.target_id for each in merges})
+        private = {row["id"] for row in rows if row["private"]}
+        pairs = ({each.id, each.target_id} for each in merges if each.target_id in private)
+        halves[kind] = {half for pair in pairs if pair & marked for half in pair}
     yield
     for kind, ids in halves.items():
         mark_private(change, kind, ids)

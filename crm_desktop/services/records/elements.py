@@ -43,10 +43,6 @@ class ElementList:
     is_key: bool = False  # whether records are looked up by it, as by an address or a domain
 
     @property
-    def is_exclusive(self) -> bool:
-        return self.is_key
-
-    @property
     def keeps_former(self) -> bool:
         return "former" in self.table.c
 

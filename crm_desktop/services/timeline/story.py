@@ -94,7 +94,7 @@ def _content(kind: RecordKind, table: str, row: Mapping[str, Any]) -> tuple[str,
     if table == PEOPLE:
         return PEOPLE, row.get("contact_id")
     if key := _part_tables(kind)[table]:
-        return key, row.get("value")
+        return key, None if row.get("former") else row.get("value")
     held = (row.get(column) for column in VALUE_COLUMNS)
     return custom_key(UUID(row["field_id"])), next((v for v in held if v is not None), None)
 

@@ -17,14 +17,19 @@ from crm_desktop.services.today.snoozes import awake
 
 RECENT = timedelta(days=30)
 PATIENCE = timedelta(days=3)
-MOST_PEOPLE = 500
+MOST_PEOPLE = 1000  # for each section, so that a mailing crowds out no one who is waiting
 
 # For each recent contact, the message that is their last contact. So any later mail, call or
 # meeting clears it. A snoozed thread stays recent until a while after it wakes.
 _LAST_WORDS = text(f"""
     WITH people AS (
         (SELECT id, name, last_contact_at FROM contacts
-         WHERE archived_at IS NULL AND last_contact_at > :since
+         WHERE archived_at IS NULL AND last_contact_at > :since AND they_wrote_last
+         ORDER BY last_contact_at DESC LIMIT {MOST_PEOPLE})
+        UNION
+        (SELECT id, name, last_contact_at FROM contacts
+         WHERE archived_at IS NULL AND last_contact_at > :since AND last_contact_at < :overdue
+           AND they_wrote_last IS NOT TRUE
          ORDER BY last_contact_at DESC LIMIT {MOST_PEOPLE})
         UNION
         SELECT c.id, c.name, last_contact_at

@@ -38,6 +38,7 @@ class MergeDialog(Dialog):
         if len(ids) == 2:
             self.other.hide()
             self.sides.show_pair((self._first, Ref(kind, ids[1])))
+            self.sides.setFocus()  # Else Cancel has it, and takes Enter.
         else:
             session.read(self, partial(describe_record, ref=self._first), self._name)
 
