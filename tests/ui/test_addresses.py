@@ -1,11 +1,15 @@
 """Former and shared addresses, inherited privacy and merging deals, in the window."""
 
 import pytest
+from PySide6.QtWidgets import QTableView
 
 from crm_desktop.db.tables.deals import deals
+from crm_desktop.domain.fields import built_in
 from crm_desktop.services.deals.creating import create_deal
 from crm_desktop.services.deals.pipelines import list_pipelines
+from crm_desktop.services.records.detail import read_record
 from crm_desktop.services.records.edits import contact_at
+from crm_desktop.ui.lists.cell_editor import CellEditor
 from crm_desktop.ui.people.merge_dialog import MergeDialog
 from tests.mailbag import edit, exchange, import_mail, research
 from tests.people import add_deal, rows_of
@@ -57,6 +61,20 @@ def test_or_the_two_can_be_merged(app, store):
     app.sees("bo@nord.example", app.find(MergeDialog))
     app.press("Return")
     app.until(lambda: contact_at(store, "bo@nord.example") == app.panel.record.ref)
+
+
+def test_a_cell_takes_another_s_address_at_the_second_enter(app, store):
+    ann = app.panel.record.ref
+    app.space.show_page("contacts")
+    table = app.find(QTableView)
+    cell = CellEditor(app.space.session, table, ann, built_in(ann.kind, "email"), [])
+    cell.open_at(table.viewport().rect().adjusted(0, 0, -300, -300))
+    app.fill(cell.editor, "bo@nord.example")
+    app.press("Return")
+    app.sees("belongs to Bo Ek", cell)
+    assert contact_at(store, "bo@nord.example") != ann
+    app.press("Return")
+    app.until(lambda: read_record(store, ann).first("email") == "bo@nord.example")
 
 
 def test_a_deal_in_a_private_pipeline_says_so(app, store):

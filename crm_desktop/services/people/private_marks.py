@@ -14,7 +14,7 @@ from crm_desktop.domain.ownership import Actor, Stamp
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.services.journal.change import Change
 from crm_desktop.services.people.privacy import Rule, company_is_private, covers, private_records
-from crm_desktop.services.records.elements import DOMAINS, EMAILS
+from crm_desktop.services.records.elements import KEYS
 from crm_desktop.services.records.kinds import table_of
 from crm_desktop.services.store import Store
 
@@ -78,8 +78,7 @@ def _reasons(connection: Connection, ref: Ref) -> Iterator[str]:
         company = select(firm.c.name).where(is_it, firm.c.id == table.c.company_id)
         for name in connection.scalars(company.where(company_is_private(table.c.company_id))):
             yield f"{name} is private"
-    if ref.kind is not RecordKind.DEAL:
-        keys = EMAILS if ref.kind is RecordKind.CONTACT else DOMAINS
+    if keys := KEYS.get(ref.kind):
         ruled = select(address_rules.c.value).where(
             keys.table.c[keys.owner_column] == ref.id,
             address_rules.c.rule == Rule.PRIVATE,

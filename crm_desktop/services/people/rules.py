@@ -20,7 +20,7 @@ from crm_desktop.services.people.privacy import Rule
 from crm_desktop.services.people.purge import Loss, erase, erasing, loss_of
 from crm_desktop.services.people.screening import is_covered
 from crm_desktop.services.people.traces import Traces, find_traces
-from crm_desktop.services.records.elements import DOMAINS, EMAILS
+from crm_desktop.services.records.elements import KEYS
 from crm_desktop.services.store import Store
 
 _LABELS = {Rule.KEEP_OUT: "Keep out {}", Rule.PRIVATE: "Mark {} private", Rule.IGNORED: "Ignore {}"}
@@ -46,7 +46,7 @@ def handles_of(
     store: Store, kind: RecordKind, ids: Collection[UUID], *, alone: bool = False
 ) -> list[str]:
     """The addresses of contacts, or the domains of companies. `alone`: but for shared ones."""
-    elements = EMAILS if kind is RecordKind.CONTACT else DOMAINS
+    elements = KEYS[kind]
     with store.transaction() as connection:
         values = [row["value"] for row in elements.rows_of(connection, ids)]
         shared = elements.held_by_others(connection, values, ids) if alone else set()

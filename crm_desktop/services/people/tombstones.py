@@ -20,12 +20,10 @@ from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import words
 from crm_desktop.services.journal.change import Change
-from crm_desktop.services.records.elements import DOMAINS, EMAILS
+from crm_desktop.services.records.elements import EMAILS, KEYS
 from crm_desktop.services.records.kinds import table_of
 
 T = TypeVar("T")
-
-_KEYS = {RecordKind.CONTACT: EMAILS, RecordKind.COMPANY: DOMAINS}
 
 
 def mark(handle: str | UUID) -> UUID:
@@ -104,7 +102,7 @@ def handle_marks(
 ) -> dict[UUID, set[UUID]]:
     """Per record, its marks, but for an address or domain that a record not among these has."""
     marks = defaultdict(set, {record_id: {mark(record_id)} for record_id in ids})
-    if keys := _KEYS.get(kind):
+    if keys := KEYS.get(kind):
         rows = keys.rows_of(connection, ids)
         shared = keys.held_by_others(connection, {row["value"] for row in rows}, ids)
         for row in rows:

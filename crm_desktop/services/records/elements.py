@@ -193,6 +193,7 @@ PHONES = ElementList(
     RecordKind.CONTACT, PHONE, contact_phones, "contact_id", phone_key, fuller_phone, phone_country
 )
 DOMAINS = ElementList(RecordKind.COMPANY, "domain", company_domains, "company_id", is_key=True)
+KEYS = {each.kind: each for each in (EMAILS, DOMAINS)}
 TAGS = {
     kind: ElementList(kind, "tags", metadata.tables[f"{kind.noun}_tags"], f"{kind.noun}_id", fold)
     for kind in RecordKind

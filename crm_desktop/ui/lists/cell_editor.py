@@ -7,9 +7,11 @@ from PySide6.QtCore import QEvent, QObject, QRect, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QComboBox, QLineEdit
 
-from crm_desktop.domain.fields import Field, FieldType
+from crm_desktop.domain.fields import Entry, Field, FieldType
 from crm_desktop.domain.records import Ref
-from crm_desktop.services.records.edits import set_field
+from crm_desktop.services.records.edits import set_field, taken_by
+from crm_desktop.services.records.elements import KEYS, Taken
+from crm_desktop.services.store import Store
 from crm_desktop.ui.kit import Card, ErrorLine
 from crm_desktop.ui.record.entry_editor import entry_editor
 from crm_desktop.ui.session import Session
@@ -28,6 +30,7 @@ class CellEditor(Card):
         self.setParent(table.viewport())
         self._session, self._table, self._ref, self._field = session, table, ref, field
         self._cell, self._is_busy = QRect(), False
+        self._warned_of: Entry = None  # what holds another record's address or domain
         self.editor = entry_editor(session, field)
         self.editor.set_entry(" ".join(value) if value and _is_links(field) else value)
         self._unchanged = self.editor.entry()
@@ -55,9 +58,22 @@ class CellEditor(Card):
             self._end()
             return
         self._is_busy = True
-        kind, record_id = self._ref
-        edit = partial(set_field, kind=kind, ids=[record_id], field=self._field, entry=entry)
-        self._session.write(edit, lambda _: self._end(), self._refuse, self)
+        (kind, record_id), field = self._ref, self._field
+        is_key = kind in KEYS and KEYS[kind].field == field.key
+        asks = is_key and not (entry == self._warned_of and self.editor.hasFocus())
+
+        def edit(store: Store) -> Taken | str:
+            taken = taken_by(store, kind, field, str(entry), record_id) if asks else None
+            return taken or set_field(store, kind, [record_id], field, entry)
+
+        self._session.write(edit, partial(self._finish, entry), self._refuse, self)
+
+    def _finish(self, entry: Entry, result: Taken | str) -> None:
+        if isinstance(result, Taken):
+            self._warned_of = entry
+            self._refuse(f"{result.reason} Press Enter again if both use it, or merge the two.")
+        else:
+            self._end()
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.LayoutRequest and self.isVisible():

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from crm_desktop.domain.fields import Field, FieldType
-from crm_desktop.services.records.elements import DOMAINS, EMAILS
+from crm_desktop.services.records.elements import KEYS
 from crm_desktop.ui.kit import ElidedLabel, icon_button, row
 from crm_desktop.ui.record.drafts import Drafts
 from crm_desktop.ui.record.editors.base import FieldEditor
@@ -27,7 +27,7 @@ _PICKED = {
 def field_editor(session: Session, field: Field, drafts: Drafts) -> FieldEditor:
     if field.type in _PICKED:
         return _PICKED[field.type](session, field)
-    if field.key in (EMAILS.field, DOMAINS.field):
+    if field.key in (each.field for each in KEYS.values()):
         return KeysEditor(session, field, drafts)
     return (TagsEditor if field.type is FieldType.TAG else TypedEditor)(session, field, drafts)
 

@@ -9,7 +9,7 @@ from crm_desktop.domain.fields import Field, built_in
 from crm_desktop.domain.records import Link, RecordKind, Ref
 from crm_desktop.domain.values import BadValue
 from crm_desktop.services.records.edits import create_record, taken_by
-from crm_desktop.services.records.elements import Taken
+from crm_desktop.services.records.elements import KEYS, Taken
 from crm_desktop.services.records.homes.lists import parse_list
 from crm_desktop.ui.kit import Dialog, FormField, button
 from crm_desktop.ui.record.entry_editor import LineEntry, entry_editor
@@ -19,7 +19,6 @@ _ASKED = {
     RecordKind.CONTACT: ("name", "email", "title", "company_id", "phone", "tags"),
     RecordKind.COMPANY: ("name", "domain", "tags"),
 }
-_KEYS = {RecordKind.CONTACT: "email", RecordKind.COMPANY: "domain"}  # a record is known by these
 
 
 class NewRecordDialog(Dialog):
@@ -29,7 +28,7 @@ class NewRecordDialog(Dialog):
         super().__init__(parent, f"New {kind.noun}")
         self._session, self._kind = session, kind
         self._setting = f"record/new-{kind.noun}"
-        self._key_field = built_in(kind, _KEYS[kind])
+        self._key_field = built_in(kind, KEYS[kind].field)
         self._owner: Link | None = None
         self._open_owner = button(f"Open that {kind.noun}", on_click=self._show_owner)
         self._open_owner.hide()
