@@ -113,5 +113,4 @@ class LeftOut(NamedTuple):
     values: int = 1
 
 
-Storable = IncomingRecord | IncomingActivity | IncomingRole | IncomingLink
-Incoming = Storable | Rejected | LeftOut
+Incoming = IncomingRecord | IncomingActivity | IncomingRole | Rejected | LeftOut

@@ -12,10 +12,11 @@ from crm_desktop import CrmError
 from crm_desktop.domain.incoming import (
     Incoming,
     IncomingActivity,
+    IncomingLink,
     LeftOut,
     Rejected,
-    Storable,
 )
+from crm_desktop.domain.text import counted
 from crm_desktop.intake.files import name_of
 from crm_desktop.intake.planning import Planned
 from crm_desktop.intake.rejects import save_rejects
@@ -32,6 +33,7 @@ from crm_desktop.services.importing.batch import (
 from crm_desktop.services.importing.entries import Memory
 from crm_desktop.services.importing.links import link_awaited
 from crm_desktop.services.importing.meetings import store_meetings, uid_of, whole_series
+from crm_desktop.services.importing.parents import await_parents, link_parents
 from crm_desktop.services.importing.running import Turn
 from crm_desktop.system.overlap import Overlap
 
@@ -63,6 +65,7 @@ class RecordImport:
         """Returns whether it came to the end."""
         if not sources.files:
             self._rows = sum(plan.row_count for _, plan in planned)
+        self._await_parents(sources.links)
         try:
             for sheet, plan in planned:
                 self._table(sheet, plan)
@@ -71,8 +74,17 @@ class RecordImport:
         except _Stopped:
             return False
         with self.turn() as change:
+            link_parents(change)
             self.report.links_waiting = link_awaited(change)
         return True
+
+    def _await_parents(self, items: Iterable[IncomingLink | LeftOut]) -> None:
+        if links := list(self._without_left_out(items)):
+            with self.turn() as change:
+                await_parents(change, links)
+            self.report.remark(
+                f"Read {counted(len(links), 'link')} from notes and tasks to records."
+            )
 
     def _table(self, sheet: Sheet, plan: Plan) -> None:
         self._rejected = []
@@ -100,7 +112,7 @@ class RecordImport:
 
         def all_but_meetings() -> Iterator[Incoming]:
             for item in items:
-                if isinstance(item, IncomingActivity | Rejected):
+                if isinstance(item, IncomingActivity | Rejected | LeftOut):
                     held.append(item)
                 if not _is_meeting(item):
                     yield item
@@ -139,7 +151,7 @@ class RecordImport:
                 self.report.partial_rows += is_partial
                 yield row
 
-    def _without_left_out(self, items: Iterable[Incoming]) -> Iterator[Storable | Rejected]:
+    def _without_left_out(self, items: Iterable[T | LeftOut]) -> Iterator[T]:
         for item in items:
             if isinstance(item, LeftOut):
                 self.report.leave_out(item)

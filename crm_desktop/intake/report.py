@@ -249,7 +249,7 @@ class Report:
             yield f"{counted(len(self.unread), 'file')} could not be imported."
         if self.partial_rows:
             rows = counted(self.partial_rows, "row")
-            yield f"{rows} came in without a value that could not be read."
+            yield f"{rows} came in only in part."
         for why, counts in self.left_out.items():
             yield _left_out(why, counts, _MOST_NAMED_IN_A_LINE)
 

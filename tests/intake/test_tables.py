@@ -163,6 +163,11 @@ def test_several_values_in_cells_and_columns(load):
     assert record.values["linkedin_url"] == "https://www.linkedin.com/in/ann"
 
 
+def test_a_semicolon_before_an_extension_parts_no_phones(load):
+    (record,) = load('Name,Phone\nAnn,"+1 415 555 0101;5678;415 555 0102"\n')
+    assert record.values["phone"] == ("+1 415-555-0101 ext. 5678", "415 555 0102")
+
+
 def test_bad_rows_are_named_by_line_and_cost_nothing_else(load):
     found = load(
         'Name,Email,Phone\n"Ann\nLee",n/a,\nBo,bo at x,\n,,555 0101\n"Cy,c@x.example,,x\n'

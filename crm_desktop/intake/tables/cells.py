@@ -28,7 +28,9 @@ _WHOLE_NUMBER = re.compile(r"(\d+)[.,]0+")
 _EXCHANGE_PATH = ("/o=", "/O=")  # what Outlook exports in place of a colleague's address
 _WORD = re.compile(r"""[^\s,;|<>()\[\]"]+""")
 _TWO_PHONES = 15  # characters at the least
-_BETWEEN_PHONES = re.compile(r":::|[;|\r\n]| or |[,/](?= *[+(]?(?:\W{0,2}\d){9})")
+_BETWEEN_PHONES = re.compile(
+    r":::|;(?!\d{1,6}\b(?![-. ]\d)|ext=)|[|\r\n]| or |[,/](?= *[+(]?(?:\W{0,2}\d){9})"
+)
 
 
 def refusal(text: str, wanted: str) -> BadValue:
