@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from crm_desktop.intake.everything.importing import describe
 from crm_desktop.intake.importing import own_addresses_for
 from crm_desktop.intake.planning import plan_tables
 from crm_desktop.intake.records import RecordImport
@@ -34,6 +35,8 @@ def preview(store: Store, request: ImportRequest) -> Preview:
         return Preview(plans, known, code_page)
     report = Report()
     report.note_files(sources.empty, sources.passed_over)
+    for package in sources.packages:
+        describe(package, report)
     with rehearsing(store, own_addresses_for(store, request)) as turn:
         trial = RecordImport(
             turn, report, is_cancelled=lambda: report.rows + report.meetings >= REHEARSED_ROWS

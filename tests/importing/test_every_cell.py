@@ -206,3 +206,9 @@ def test_stages_by_what_they_mean(store, load):
     outcomes = [deals[name]["status"] for name in "ABCDEFG"]
     assert outcomes == ["lost", "won", "open", "open", "lost", "won", "won"]
     assert deals["A"]["close_reason"] == "Lost - no budget"
+
+
+def test_an_old_address_is_a_former_one(store, load):
+    load("Name,Email,Old email\nInes Roy,i@x.example,ines@old.example\n")
+    ines = named(store)["Ines Roy"]
+    assert (ines["emails"], ines["former_emails"]) == (["i@x.example"], ["ines@old.example"])

@@ -9,7 +9,7 @@ from typing import Any
 
 from crm_desktop import CrmError
 from crm_desktop.domain.fields import BUILT_IN
-from crm_desktop.domain.spreadsheet import NO_ROLE, guest_text
+from crm_desktop.domain.spreadsheet import FORMER_EMAILS, NO_ROLE, guest_text
 from crm_desktop.domain.text import storable
 from crm_desktop.intake.tables.cells import join_list
 from crm_desktop.intake.tables.sheet import Row, Sheet, check_width, distinct
@@ -17,6 +17,7 @@ from crm_desktop.intake.tables.systems import CRM_ID
 
 _LABELS = {field.key: field.label for fields in BUILT_IN.values() for field in fields}
 _LABELS |= {"emails": "Email", "phones": "Phone", "domains": "Domain"}
+_LABELS |= {FORMER_EMAILS.key: FORMER_EMAILS.label}
 _LABELS |= {"company_id": f"Company {CRM_ID}", "contact_ids": f"People {CRM_ID}"}
 _LABELS |= {
     "companies": "Company",

@@ -32,6 +32,7 @@ _PLACEHOLDERS: dict[str, Callable[[str], bool]] = {
     ),
     "employer": placeholders.is_placeholder_employer,
     "email": placeholders.is_placeholder_address,
+    "former_emails": placeholders.is_placeholder_address,
     "phone": placeholders.is_placeholder_phone,
 }
 

@@ -6,7 +6,7 @@ from enum import StrEnum, auto
 from crm_desktop.domain.fields import BUILT_IN, Field, FieldType
 from crm_desktop.domain.incoming import CustomColumn
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.domain.spreadsheet import ARCHIVED_AT
+from crm_desktop.domain.spreadsheet import ARCHIVED_AT, FORMER_EMAILS
 
 
 class RowKind(StrEnum):
@@ -77,6 +77,7 @@ _ONLY_IN_FILES = {
         Field("first_name", "First name"),
         Field("middle_name", "Middle name"),
         Field("last_name", "Last name"),
+        FORMER_EMAILS,
         Field("introducer", "Introduced by CRM ID"),
         Field("addressee", "Name with address, if there is no other"),
         _AS_OF,

@@ -81,6 +81,7 @@ _WORDS: dict[Part, dict[str, str]] = {
         "|functie|ruolo|posizione|stanowisko|befattning|должность|役職|职位"
         "|arbeitstitel|profession|profissao|qualifica|职务|職稱|직함|직책|직위",
         "employer": "employer|arbeitgeber|employeur|(?:business|fund)(?:name)?",
+        "former_emails": "(?:former|previous|old)e?mails?(?:address(?:es)?)?",
         "linkedin_url": "linkedin(?:profile)?(?:url|link)?",
         "introduced_by_id": "introducedby|referredby",
         **_SHARED,
