@@ -1,9 +1,12 @@
 """An import that is undone and redone on one laptop."""
 
+import pytest
+
+from crm_desktop import CrmError
 from crm_desktop.services.journal.undo import redo, undo
 from tests.mailbag import exchange, import_csv, import_mail
 from tests.sync.devices import assert_alike, settle_down
-from tests.sync.test_imports import JULY, counts
+from tests.sync.test_imports import FEBRUARY, JULY, counts
 
 
 def test_the_other_laptop_loses_an_import_and_gets_it_back(pair):
@@ -19,3 +22,13 @@ def test_the_other_laptop_loses_an_import_and_gets_it_back(pair):
         for table in ("contacts", "companies", "deals", "messages"):
             assert counts(two)[table] == expected[table]
         assert_alike(one, two)
+
+
+def test_a_table_is_not_redone_over_another_laptops_import(pair):
+    one, two = pair
+    import_csv(one, FEBRUARY)
+    undo(one)
+    import_csv(two, JULY)
+    settle_down(one, two)
+    with pytest.raises(CrmError, match="nothing to redo"):
+        redo(one)

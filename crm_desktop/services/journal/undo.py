@@ -14,6 +14,7 @@ from crm_desktop import CrmError
 from crm_desktop.db.bulk import AnySelect
 from crm_desktop.db.locks import MAIL_AND_WRITE
 from crm_desktop.db.tables import change_sets, imports
+from crm_desktop.db.tables.accounts import accounts
 from crm_desktop.db.tables.people import address_rules
 from crm_desktop.domain.identity import Likeness, compare_company_names, names_differ
 from crm_desktop.domain.ownership import Actor
@@ -104,13 +105,26 @@ def is_overtaken() -> ColumnElement[bool]:
     """
     later, rule = change_sets.alias("later"), address_rules.c
     is_unscreened = exists().where(rule.rule == Rule.KEEP_OUT, rule.created_at > _sets.at)
-    return (_is_import(_sets.reverts) & is_unscreened) | exists().where(
+    is_followed = exists().where(
         later.c.step == Step.DO,
         ~later.c.reverted,
         later.c.seq > _sets.seq,
         later.c.device_id == _sets.device_id,
         _begins_step(later.c.group_id, later.c.seq),
         (later.c.actor != Actor.HUMAN) | ~_is_import(_sets.reverts),
+    )
+    # Mail has the same ids everywhere, but another laptop's tables would be doubled.
+    is_imported_elsewhere = exists().where(
+        later.c.arrived,
+        ~later.c.reverted,
+        later.c.actor == Actor.IMPORT,
+        later.c.seq > _sets.seq,
+        later.c.group_id.not_in(select(accounts.c.id)),
+    )
+    return (
+        is_followed
+        | (_is_import(_sets.reverts) & is_unscreened)
+        | (_is_import(_sets.reverts, (Actor.IMPORT,)) & is_imported_elsewhere)
     )
 
 
@@ -185,7 +199,9 @@ def _begins_step(group_id: ColumnElement[UUID], seq: ColumnElement[int]) -> Colu
     return ~exists().where(*earlier).correlate_except(part)
 
 
-def _is_import(group_id: ColumnElement[UUID]) -> ColumnElement[bool]:
+def _is_import(
+    group_id: ColumnElement[UUID], by: tuple[Actor, ...] = (Actor.MAIL, Actor.IMPORT)
+) -> ColumnElement[bool]:
     part = change_sets.alias()
-    imported = part.c.group_id == group_id, part.c.step == Step.DO, part.c.actor != Actor.HUMAN
+    imported = part.c.group_id == group_id, part.c.step == Step.DO, part.c.actor.in_(by)
     return exists().where(*imported).correlate_except(part)
