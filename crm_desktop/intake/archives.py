@@ -23,6 +23,7 @@ _HARMLESS_BYTES = 16 << 20  # below this, a ratio means nothing
 _LARGEST_INNER_ZIP = 1 << 30  # it is unpacked anew for each table in it
 _DOCUMENT_PARTS = {"[Content_Types].xml", "mimetype"}  # Office and OpenDocument files are zips too
 _OWN_EXPORT = {"facts.jsonl", "contacts.csv"}  # from before exports had a manifest
+_PART = re.compile(r"(?i)Part-\d+\.zip$")  # as Notion packs a workspace
 _CLUTTER = re.compile(r"(?:^|/)(?:__MACOSX/|\.[^/])")
 _RECORD_SUFFIXES = {suffix for each in FORMATS for suffix in each.suffixes}
 _MAIL_SUFFIXES = {".mbox", ".eml"}
@@ -101,7 +102,7 @@ def _contents(archive: File) -> Iterator[Member | PassedOver]:
                 yield PassedOver(name, reasons[name])
             elif passed_over := _why_not(file, entry, member):
                 yield passed_over
-            elif _suffix(name) == ".zip":  # as Notion packs a workspace
+            elif _suffix(name) == ".zip":
                 yield from _inner_contents(member)
             else:
                 yield member
@@ -121,8 +122,9 @@ def _why_not(file: ZipFile, entry: ZipInfo, member: Member) -> PassedOver | None
     if reason := _unreadable(entry):
         return Unread(name, reason)
     if may_hold_mail(name) or _suffix(name) == ".zip":
-        if member.within or (_suffix(name) == ".zip" and member.size > _LARGEST_INNER_ZIP):
-            return Unread(name, "it is in a zip within a zip; unpack the outer one first")
+        is_part = _PART.search(name) and member.size <= _LARGEST_INNER_ZIP
+        if member.within or not (is_part or may_hold_mail(name)):
+            return Unread(name, "it is packed twice; unpack the outer zip first")
     elif not may_hold_records(name):
         with suppress(*UNPACKING_FAULTS), file.open(entry) as stream:
             is_cheap = member.size < _HARMLESS_BYTES

@@ -16,6 +16,8 @@ _ZOHO_RECORDS = re.compile(
     r"|events|meetings)_\d+"
 )
 _TAKEOUT_CONTACTS = re.compile(r"/(?:[ck]onta[ck]?t\w*|контакты|連絡先)/", re.IGNORECASE)
+_DRIVE_CLUTTER = {".zip", ".gz", ".tgz", ".7z", ".rar", ".db", ".sqlite", ".html", ".numbers"}
+_OTHER_PRODUCT = "it belongs to another Google product"
 _LINKEDIN_RECORDS = {"connections", "messages", "invitations"}
 _LINKEDIN_OTHERS = re.compile(
     r"(?:profile(?: summary)?|positions|education|skills|languages|certifications|email addresses"
@@ -31,10 +33,13 @@ _SURELY_LINKEDIN = 3  # of its own tables, after which a table of an unknown nam
 def tables_to_pass_over(names: Iterable[str]) -> dict[str, str]:
     """The reason for each, by its path."""
     folders: defaultdict[PurePosixPath, dict[str, str]] = defaultdict(dict)  # paths, by stem
+    reasons: dict[str, str] = {}
     for name in names:
-        if (path := PurePosixPath(name)).suffix.lower() in TABLE_SUFFIXES:
+        path = PurePosixPath(name)
+        if path.suffix.lower() in TABLE_SUFFIXES:
             folders[path.parent][path.stem.lower()] = name
-    reasons = {}
+        elif "Takeout" in path.parts and path.suffix.lower() in _DRIVE_CLUTTER:
+            reasons[name] = _OTHER_PRODUCT
     for folder, tables in folders.items():
         reasons |= {tables[stem]: reason for stem, reason in _in_folder(tables)}
         if _is_linkedin_archive(folder, tables):
@@ -54,7 +59,7 @@ def _in_folder(tables: dict[str, str]) -> Iterator[tuple[str, str]]:
         elif is_zoho and not _ZOHO_RECORDS.fullmatch(stem):
             yield stem, "it is not one of Zoho's tables of people, companies, deals or activities"
         elif "/Takeout/" in f"/{name}" and not _TAKEOUT_CONTACTS.search(name):
-            yield stem, "it belongs to another Google product"
+            yield stem, _OTHER_PRODUCT
         elif f"{stem}_all" in tables:
             yield stem, "Notion has put all of its rows in the file that ends in _all"
         elif "connections" in tables and _LINKEDIN_OTHERS.fullmatch(stem):

@@ -106,7 +106,7 @@ class Sources:
 
     def _count(self) -> int:
         found = self.mailboxes, self.sheets, self.files, self.links, self.packages, self.empty
-        return sum(map(len, found)) + len(self._linkedin_messages)
+        return sum(len(each) for each in (*found, self._linkedin_messages))
 
     def _add_package(self, package: Package) -> None:
         self.packages.append(package)
@@ -229,9 +229,11 @@ def recognise(paths: Sequence[Path], encoding: str | None = None) -> Sources:
 
 
 def _nothing_in(place: str, passed_over: Sequence[PassedOver]) -> CrmError:
-    telling = [each for each in passed_over if isinstance(each, Unread)][:3]
-    telling = telling or [each for each in passed_over if each.reason != FOREIGN][-1:]
-    why = "".join(f" {name}: {reason}" for name, reason in telling or passed_over[-1:])
+    unread = [each for each in passed_over if isinstance(each, Unread)]
+    named = [each for each in passed_over if each.reason != FOREIGN]
+    why = "".join(
+        f" {name}: {reason}" for name, reason in unread[:3] or (named or passed_over)[-1:]
+    )
     return CrmError(f"There is no mail, calendar or list of records in {place}.{why}")
 
 

@@ -103,6 +103,8 @@ _BY_START = {
 }
 _BY_ZIP_MEMBER = {
     r"word/document\d*\.xml": _WORD,
+    # Its number formats cannot be read, so yen would be taken for dollars.
+    r"xl/workbook\.bin": Unsupported("a binary Excel workbook (.xlsb)", "Save it as xlsx."),
     r"ppt/presentation\.xml": _SLIDES,
     r"(?:[^/]+/)?Index/Document\.iwa": _IWORK,
     r"(?:Accounts|Local)/(?:.*/)?(?:com\.microsoft\.__Messages/.*|(?:Contacts|Calendar)\.xml)": (

@@ -34,6 +34,7 @@ WITH_RECORDS = {
     "Outlook item": compound("__substg1.0_0037001F"),
     "with a password": compound("EncryptedPackage"),
     "Numbers": zipped({"Index/Document.iwa": ""}),
+    "binary Excel": zipped({"[Content_Types].xml": "", "xl/workbook.bin": ""}),
     "7-Zip": b"7z\xbc\xaf\x27\x1c\0",
     "RAR": b"Rar!\x1a\x07\0",
     ".tgz": gzip.compress(tar()),

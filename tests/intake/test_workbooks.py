@@ -109,6 +109,14 @@ def test_a_merged_company_is_each_rows_and_a_merged_deal_is_one(book):
     ]
 
 
+def test_a_comment_is_a_note(book):
+    page = book.add_worksheet()
+    page.write_row(0, 0, ["Name", "Email"])
+    page.write_row(1, 0, ["Ida", "ida@roos.example"])
+    page.write_comment("B2", "Reads it on Fridays")
+    assert [each.note for each in records(saved(book))] == ["Email: Reads it on Fridays"]
+
+
 def test_every_sheet_is_accounted_for(book):
     for name in ("People", "Old"):
         (page := book.add_worksheet(name)).write_column(0, 0, ["Email", "a@b.example"])

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from io import BytesIO, StringIO
-from posixpath import join, normpath
+from posixpath import join, normpath, split
 from xml.etree.ElementTree import Element, fromstring, iterparse
 from zipfile import ZipFile
 
@@ -38,6 +38,7 @@ class Markup:
     # A link's target, in parts that are text or another cell's value.
     links: dict[Cell, list[str | Cell]] = field(default_factory=dict)
     labels: dict[Cell, str] = field(default_factory=dict)  # of formulas that were never calculated
+    comments: dict[Cell, str] = field(default_factory=dict)
     merged: list[tuple[Cell, Cell]] = field(default_factory=list)
 
     def set_format(self, cell: Cell, shown: Formatter | None) -> None:
@@ -62,10 +63,7 @@ def column_number(letters: str) -> int:
 
 def xlsx_markup(book: ZipFile) -> dict[str, Markup]:
     """A sheet is read a second time only if it may have something to add."""
-    parts = {
-        each.get("Id"): (each.get("Type", ""), normpath(join("/xl", each.get("Target", "")))[1:])
-        for each in fromstring(book.read("xl/_rels/workbook.xml.rels"))
-    }
+    parts = _related_parts(book, "xl/workbook.xml")
     members = set(book.namelist())
     styles = (part for kind, part in parts.values() if kind.endswith("/styles") and part in members)
     formats = _xlsx_formats(fromstring(book.read(part))) if (part := next(styles, None)) else {}
@@ -73,9 +71,39 @@ def xlsx_markup(book: ZipFile) -> dict[str, Markup]:
     for sheet in fromstring(book.read("xl/workbook.xml")).iterfind("{*}sheets/{*}sheet"):
         ids = (value for name, value in sheet.items() if name.endswith("}id"))
         _, part = parts.get(next(ids, None), ("", ""))
-        if part in members and (formats or _has_link_formulas(book, part)):
-            found[sheet.get("name", "")] = _xlsx_sheet(book, part, formats)
+        if part in members:
+            is_plain = not formats and not _has_link_formulas(book, part)
+            markup = Markup() if is_plain else _xlsx_sheet(book, part, formats)
+            markup.comments = dict(_xlsx_comments(book, part))
+            found[sheet.get("name", "")] = markup
     return found
+
+
+def _related_parts(book: ZipFile, part: str) -> dict[str | None, tuple[str, str]]:
+    """The type and the path of each, by its id."""
+    folder, name = split(part)
+    try:
+        relations = fromstring(book.read(f"{folder}/_rels/{name}.rels"))
+    except KeyError:
+        return {}
+    return {
+        each.get("Id"): (
+            each.get("Type", ""),
+            normpath(join("/", folder, each.get("Target", "")))[1:],
+        )
+        for each in relations
+    }
+
+
+def _xlsx_comments(book: ZipFile, sheet: str) -> Iterator[tuple[Cell, str]]:
+    for kind, part in _related_parts(book, sheet).values():
+        if kind.endswith("/comments"):
+            for comment in fromstring(book.read(part)).iterfind("{*}commentList/{*}comment"):
+                text = "".join(run.text or "" for run in comment.iterfind(".//{*}t"))
+                if cell := _cell(comment.get("ref", "")):
+                    # A threaded comment starts with a notice for older versions of Excel.
+                    is_threaded = text.startswith("[Threaded comment]")
+                    yield cell, text.partition("Comment:")[2] or text if is_threaded else text
 
 
 def _xlsx_formats(styles: Element) -> dict[str | None, Formatter]:
@@ -137,6 +165,7 @@ def xls_markup(data: bytes) -> dict[str, Markup]:
         for row in range(sheet.nrows):
             for column in range(sheet.row_len(row)):
                 markup.set_format((row, column), formats[sheet.cell_xf_index(row, column)])
+        markup.comments = {at: note.text for at, note in sheet.cell_note_map.items()}
         markup.links = {at: [link.url_or_path or ""] for at, link in sheet.hyperlink_map.items()}
     return found
 
@@ -177,6 +206,8 @@ def _add_ods_cell(markup: Markup, at: Cell, cell: Element) -> None:
         markup.set_format(at, formatter(re.sub(r"\d", "0", shown)))
     if (link := cell.find("{*}p//{*}a")) is not None:
         markup.links[at] = [link.get(_HREF, "")]
+    if lines := cell.findall("{*}annotation/{*}p"):
+        markup.comments[at] = "\n".join("".join(line.itertext()) for line in lines)
     markup.add_formula(at, cell.get(f"{_TABLE}formula", ""))
     if (rows := int(cell.get(f"{_TABLE}number-rows-spanned", 1))) > 1:
         markup.merged.append((at, (at[0] + rows - 1, at[1])))

@@ -32,7 +32,7 @@ _ABOUT_THE_LINK = re.compile("id|creat.*|updat.*|lastupdate|deletedat|position|s
 def from_twenty(sheet: Sheet) -> Sheet:
     columns = {key(name): at for at, name in enumerate(sheet.header)}
     steps: list[Step] = []
-    added = []
+    added: list[str] = []
     for name, at in columns.items():
         if name.endswith("primaryphonenumber"):
             codes = (name.replace("number", each) for each in ("callingcode", "countrycode"))

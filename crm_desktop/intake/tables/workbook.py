@@ -19,7 +19,7 @@ from crm_desktop.intake.tables import cell_markup
 from crm_desktop.intake.tables.cell_markup import Cell, Markup, column_number
 from crm_desktop.intake.tables.kinds import kind_of
 from crm_desktop.intake.tables.number_formats import plain_number
-from crm_desktop.intake.tables.sheet import Row, Sheet, check_width, distinct, find_sheet
+from crm_desktop.intake.tables.sheet import Grid, Row, Sheet, check_width, distinct, find_sheet
 from crm_desktop.intake.tables.systems import recognise
 from crm_desktop.intake.tables.targets import FieldTarget, Part
 from crm_desktop.intake.tables.wording import meaning
@@ -100,11 +100,8 @@ def _markup(name: str, data: bytes) -> tuple[str, dict[str, Markup]]:
         except (XLRDError, CompDocError, AssertionError) as error:
             raise CrmError(f"{name} cannot be read in full. Save it as xlsx.") from error
     with ZipFile(BytesIO(data)) as book:
-        members = book.namelist()
-        if "content.xml" in members:
+        if "content.xml" in book.namelist():
             return "ods", cell_markup.ods_markup(book)
-        if "xl/workbook.bin" in members:
-            return "xlsb", {}
         return "xlsx", cell_markup.xlsx_markup(book)
 
 
@@ -128,6 +125,8 @@ class _Worksheet:
             return Sheet(name, (), self.rows, Row(0, []))
         if self._linked:
             sheet = self._with_links(sheet)
+        if self._markup.comments:
+            sheet = self._with_comments(sheet)
         if self._merged and (at := _name_column(sheet)) is not None:
             spans = {top + 1: ends[at] + 1 for top, ends in self._merged.items() if at in ends}
             sheet = replace(sheet, grid=partial(_joined_rows, sheet, spans))
@@ -195,8 +194,28 @@ class _Worksheet:
                     cells[added.get((at, _is_mail(target)), at)] = target
                 yield Row(row.line, cells)
 
-        heading = sheet.heading._replace(cells=sheet.heading.cells + [""] * len(added))
-        return replace(sheet, header=distinct(names), grid=grid, heading=heading)
+        return _widened(sheet, names, grid)
+
+    def _with_comments(self, sheet: Sheet) -> Sheet:
+        """The comments on a row's cells are a note."""
+        notes: defaultdict[int, list[str]] = defaultdict(list)
+        for (row, column), text in sorted(self._markup.comments.items()):
+            header = sheet.header[column - self._left :][:1] if column in self._columns else ()
+            notes[row + 1].append(": ".join([*header, text.strip()]))
+        if max(notes) <= sheet.heading.line:
+            return sheet
+
+        def grid() -> Iterator[Row]:
+            for line, cells, _ in sheet.grid():
+                yield Row(line, [*cells, "\n".join(notes.get(line, ()))])
+
+        return _widened(sheet, [*sheet.header, "Notes (comments)"], grid)
+
+
+def _widened(sheet: Sheet, header: list[str], grid: Grid) -> Sheet:
+    blanks = [""] * (len(header) - len(sheet.header))
+    heading = sheet.heading._replace(cells=sheet.heading.cells + blanks)
+    return replace(sheet, header=distinct(header), grid=grid, heading=heading)
 
 
 def _is_mail(target: str) -> bool:
