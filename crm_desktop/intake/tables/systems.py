@@ -138,7 +138,7 @@ ZOHO = System(
         ("recordid|.+owner(?:id)?", "modifiedtime", "createdtime"),
     ),
     kinds={
-        RowKind.NOTES: "note(?:content|title)",
+        RowKind.NOTES: "note(?:content|title|owner)|parentidid",
         RowKind.CALLS: "call(?:starttime|type|owner)",
         RowKind.TASKS: "taskowner(?:id)?",
         RowKind.MEETINGS: "host(?:id)?|(?:event|meeting)owner(?:id)?",

@@ -74,7 +74,8 @@ class Card:
         return sum(1 for label in labels if label and not _BUILT_IN_LABEL.fullmatch(label))
 
     def texts(self, name: str) -> list[str]:
-        return list(dict.fromkeys(found.text for found in self.ranked(name)))
+        found = self.ranked(name)
+        return list(dict.fromkeys(each.text for each in found)) if found else []
 
     def pieces(self, name: str, count: int) -> list[str]:
         """The first parts of a structured value, blank where they are missing."""

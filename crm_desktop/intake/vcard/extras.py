@@ -1,7 +1,6 @@
 """The parts of a card that have no built-in field, as custom columns."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import date
 
@@ -39,6 +38,7 @@ _LISTED = {
     "Messaging": _MESSAGING,
 }
 LISTED_PROPERTIES = [name for names in _LISTED.values() for name in names]
+_LISTED_OR_PROFILES = {*LISTED_PROPERTIES, *_PROFILES}
 
 _WEB_ADDRESS = re.compile(r"(?i)https?://|www\.")
 # Apple writes 1604 for an unknown year.
@@ -74,10 +74,9 @@ def links(card: Card) -> list[str]:
 
 def numbered(values: Iterable[tuple[CustomColumn, str]]) -> Iterator[tuple[CustomColumn, str]]:
     """A field holds one value, so a second goes to "Fax 2"."""
-    seen: Counter[CustomColumn] = Counter()
+    seen: dict[CustomColumn, int] = {}
     for column, text in dict.fromkeys(values):
-        seen[column] += 1
-        number = seen[column]
+        number = seen[column] = seen.get(column, 0) + 1
         yield column._replace(label=f"{column.label} {number}") if number > 1 else column, text
 
 
@@ -96,6 +95,11 @@ def _standard_fields(card: Card) -> Iterator[tuple[CustomColumn, str]]:
     yield _text("Other organisations", map(_joined, others))
     roles = list(dict.fromkeys(card.texts("TITLE") + card.texts("ROLE")))
     yield _text("Role", roles if card.is_company else roles[1:])
+    if not card.component.lines.keys().isdisjoint(_LISTED_OR_PROFILES):
+        yield from _listed(card)
+
+
+def _listed(card: Card) -> Iterator[tuple[CustomColumn, str]]:
     for label, names in _LISTED.items():
         found = [each for name in names for each in card.ranked(name)]
         if names is _MESSAGING:
@@ -106,8 +110,12 @@ def _standard_fields(card: Card) -> Iterator[tuple[CustomColumn, str]]:
 
 def _names(card: Card) -> Iterator[tuple[CustomColumn, str]]:
     """Whatever the name that is shown leaves out."""
-    shown = set(words(card.company_name if card.is_company else card.name))
+    name = card.company_name if card.is_company else card.name
     parts = [[*found.pieces(";"), "", "", "", ""] for found in card.ranked("N")]
+    is_plain = all(f"{p[1]} {p[0]}" == name and not any(p[2:]) for p in parts)
+    if is_plain and card.texts("FN") == [name]:
+        return
+    shown = set(words(name))
     for label, at in (("Salutation", 3), ("Name suffix", 4)):
         yield _text(label, (p[at] for p in parts if not shown.issuperset(words(p[at]))))
     spelled = [" ".join(filter(None, (p[1], p[2], p[0]))) for p in parts]
