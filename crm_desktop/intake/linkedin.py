@@ -3,12 +3,10 @@
 Strangers' messages are mostly advertising, and make no contacts.
 """
 
-import csv
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from datetime import UTC, date, datetime
-from io import StringIO
 from typing import NamedTuple
 
 from crm_desktop.domain.ids import derived_hex
@@ -22,19 +20,15 @@ from crm_desktop.domain.incoming import (
 )
 from crm_desktop.domain.profiles import handle_of, linkedin_url
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.domain.text import storable
 from crm_desktop.domain.values import LONGEST_TEXT, BadValue
-from crm_desktop.intake.decoding import decode
 from crm_desktop.intake.files import File, name_of
 from crm_desktop.intake.mail.html_text import html_to_text
 from crm_desktop.intake.tables import DateOrder, Sheet
 from crm_desktop.intake.tables.dates import parse_instant
+from crm_desktop.intake.tables.keyed_rows import has_header, keyed_rows
 from crm_desktop.intake.tables.systems import LINKEDIN, recognise
-from crm_desktop.intake.tables.wording import key
 
-_HEADER = re.compile(
-    rb"(?i)\W*(?:conversation id\W+conversation title\W+from\W|from\W+to\W+sent at\W+message\W+dir)"
-)
+_HEADERS = {"conversationid", "from", "senderprofileurl"}, {"sentat", "inviterprofileurl"}
 _PROFILE_COLUMNS = (
     "senderprofileurl",
     "recipientprofileurls",
@@ -60,7 +54,11 @@ class _Exchange(NamedTuple):
 
 
 def holds_messages(head: bytes) -> bool:
-    return bool(_HEADER.match(head))
+    return has_header(head, _is_header)
+
+
+def _is_header(keys: list[str]) -> bool:
+    return any(header.issubset(keys) for header in _HEADERS)
 
 
 def connected_profiles(sheets: Iterable[Sheet]) -> set[str]:
@@ -77,10 +75,12 @@ def connected_profiles(sheets: Iterable[Sheet]) -> set[str]:
 def read_messages(connections: Collection[str], file: File) -> Iterator[Incoming]:
     name = name_of(file)
     with file.open("rb") as stream:
-        rows = csv.DictReader(StringIO(storable(decode(stream.read())), newline=""), restval="")
-    rows.fieldnames = [key(header) for header in rows.fieldnames or ()]
+        rows = keyed_rows(stream.read(), _is_header)
     exchanges: defaultdict[_Exchange, list[_Message]] = defaultdict(list)
-    for row in rows:
+    for (line, _, damage), row in rows:
+        if damage:
+            yield Rejected(f"{name}, line {line}", damage)
+            continue
         links = ",".join(row.get(column, "") for column in _PROFILE_COLUMNS).split(",")
         people = tuple(
             sorted({p for link in links if (p := linkedin_url(link)) and p in connections})
@@ -91,11 +91,11 @@ def read_messages(connections: Collection[str], file: File) -> Iterator[Incoming
         try:
             at = parse_instant(row.get("date") or row.get("sentat", ""), DateOrder.MDY, UTC)
         except BadValue as fault:
-            yield Rejected(f"{name}, line {rows.line_num}", str(fault))
+            yield Rejected(f"{name}, line {line}", str(fault))
             continue
         subject = "LinkedIn invitation" if "sentat" in row else "LinkedIn messages"
         exchange = _Exchange(subject, row.get("conversationid", ""), at.date(), people)
-        exchanges[exchange].append(_Message(at, f"{row['from']}: {_text(row)}", rows.line_num))
+        exchanges[exchange].append(_Message(at, f"{row.get('from', '')}: {_text(row)}", line))
     for exchange, messages in exchanges.items():
         yield from _note(exchange, sorted(messages), f"{name}, line {messages[0].line}")
 

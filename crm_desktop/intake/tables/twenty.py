@@ -1,19 +1,16 @@
 """Twenty's exports: lists as JSON, phones in parts, amounts in millionths, and files of targets."""
 
-import csv
 import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from decimal import Decimal
 from functools import partial
-from io import StringIO
 from typing import Any
 
-from crm_desktop import CrmError
 from crm_desktop.domain.incoming import IncomingLink, LeftOut
-from crm_desktop.intake.decoding import decode
 from crm_desktop.intake.files import File, name_of
+from crm_desktop.intake.tables.keyed_rows import has_header, keyed_rows
 from crm_desktop.intake.tables.rewriting import rewritten
 from crm_desktop.intake.tables.sheet import Sheet
 from crm_desktop.intake.tables.systems import TWENTY
@@ -26,7 +23,10 @@ _MICROS = 1_000_000
 _WON_STAGE = "CUSTOMER"  # the last of its stock stages
 _ACTIVITY_ID = re.compile("(?:note|task)id")
 _TARGET_ID = re.compile("(?:target)?(?:person|company|opportunity)id")
-_ABOUT_THE_LINK = re.compile("id|creat.*|updat.*|lastupdate|deletedat|position|searchvector")
+_IN_TARGETS = re.compile(
+    "|.*id|note|task|target.+|person|company|opportunity"
+    "|creat.*|updat.*|lastupdate|deletedat|position|searchvector"
+)
 
 
 def from_twenty(sheet: Sheet) -> Sheet:
@@ -126,30 +126,23 @@ def _item(item: Any) -> str:
 
 def lists_targets(head: bytes) -> bool:
     """Whether it says which records notes or tasks are about, and nothing else."""
-    header = [key(name) for name in re.split("[,;\t]", decode(head).partition("\n")[0])]
-    own = [name for name in header if not _ABOUT_THE_LINK.fullmatch(name)]
-    is_bare = all(
-        re.fullmatch("note|task|target.+|person|company|opportunity|.+id", n) for n in own
-    )
-    return is_bare and any(map(_ACTIVITY_ID.fullmatch, own)) and any(map(_TARGET_ID.fullmatch, own))
+    return has_header(head, _is_targets_header)
 
 
 def read_targets(file: File) -> Iterator[IncomingLink | LeftOut]:
     with file.open("rb") as stream:
-        text = decode(stream.read())
-    delimiter = max(",;\t", key=text.partition("\n")[0].count)
-    rows = csv.DictReader(StringIO(text, newline=""), delimiter=delimiter)
-    try:
-        for row in rows:
-            ids = {key(name): f"{TWENTY.key}:{v.strip()}" for name, v in row.items() if name and v}
-            activities = [one for name, one in ids.items() if _ACTIVITY_ID.fullmatch(name)]
-            targets = [one for name, one in ids.items() if _TARGET_ID.fullmatch(name)]
-            if not (activities and targets) or "deletedat" in ids:
-                yield LeftOut(name_of(file), "links to nothing that is kept")
-                continue
-            where = f"{name_of(file)}, line {rows.line_num}"
-            yield from (
-                IncomingLink(where, one, target) for one in activities for target in targets
-            )
-    except csv.Error as error:
-        raise CrmError(f"{name_of(file)} is damaged at line {rows.line_num:,}.") from error
+        rows = keyed_rows(stream.read(), _is_targets_header)
+    for row, cells in rows:
+        ids = {name: f"{TWENTY.key}:{cell}" for name, cell in cells.items()}
+        activities = [one for name, one in ids.items() if _ACTIVITY_ID.fullmatch(name)]
+        targets = [one for name, one in ids.items() if _TARGET_ID.fullmatch(name)]
+        if not (activities and targets) or "deletedat" in ids:
+            yield LeftOut(name_of(file), "links to nothing that is kept")
+            continue
+        where = f"{name_of(file)}, line {row.line}"
+        yield from (IncomingLink(where, one, target) for one in activities for target in targets)
+
+
+def _is_targets_header(keys: list[str]) -> bool:
+    has_ends = any(map(_ACTIVITY_ID.fullmatch, keys)) and any(map(_TARGET_ID.fullmatch, keys))
+    return has_ends and all(map(_IN_TARGETS.fullmatch, keys))
