@@ -75,7 +75,7 @@ OWN = System(
         for field in fields.values()
         if field.key not in ("note", "as_of", "first_name", "middle_name", "last_name")
     },
-    bookkeeping="lastcontact|theywrotelast|people|function|sender|thread",
+    bookkeeping="lastcontact|theywrotelast|people|function|sender|thread|privatelinks",
     decimal_mark=DecimalMark.POINT,
     is_literal=True,
 )
