@@ -205,3 +205,12 @@ def test_the_agent_keeps_two_numbers_that_differ_only_in_country(store):
     import_mail(store, exchange(body=signed, days_ago=1))
     research(store)
     assert held(store, ann, "phone") == phones[:1]
+
+
+def test_a_file_brings_back_neither_one_purged_from_a_shared_address_nor_their_values(store):
+    rows = f"Name,Email,Phone\nNora Toland,{HOME},415 555 0199\nPiet Toland,{HOME},415 555 0142\n"
+    import_csv(store, rows)
+    purge(store, CONTACT, [contact_at(store, "Nora Toland").id])
+    import_csv(store, rows + f"Saskia Toland,{HOME},\n")
+    assert mentions(store, "nora", "555 0199") == []
+    assert len(rows_of(store, contact_emails)) == 2
