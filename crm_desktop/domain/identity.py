@@ -169,8 +169,8 @@ def deals_differ(one: Traits, other: Traits, *, in_one_file: bool = False) -> bo
         return not _is_same_numbered_deal(one, other)
     if in_one_file or _have_other_ids(one, other, False) or _conflict(one.company, other.company):
         return True
-    if one.created_at and other.created_at and not _is_creation_guessed(one, other):
-        return abs(one.created_at - other.created_at) > timedelta(days=1)
+    if _made_at(one) and _made_at(other):
+        return _were_made_apart(one, other)
     closed = [each for each in (one, other) if each.outcome in (Outcome.WON, Outcome.LOST)]
     if len(closed) == 2 and one.outcome is not other.outcome:
         return True
@@ -275,7 +275,7 @@ def is_only_address(name: str, address: str) -> bool:
 def is_unique_id(source_id: str) -> bool:
     """Whether no other account could have issued it, as each one does the number 1."""
     system, _, number = source_id.partition(":")
-    return system != "sheet" and bool(_RANDOM_ID.fullmatch(number))
+    return system not in LOCAL_SYSTEMS and bool(_RANDOM_ID.fullmatch(number))
 
 
 def share_phone(one: Traits, other: Traits) -> bool:
@@ -402,20 +402,26 @@ def _is_same_numbered_deal(one: Traits, other: Traits) -> bool:
     pairs = [(set(words(a)), set(words(b))) for a, b in product(one.names, other.names)]
     has_name = any(a == b for a, b in pairs)
     has_amount = _agree(one.amount, other.amount)
-    if _conflict(one.company, other.company):
+    if _conflict(one.company, other.company) or _were_made_apart(one, other):
         return has_name and has_amount
-    is_reworded = any(a <= b or b <= a for a, b in pairs)
+    is_reworded = any(a <= b or b <= a for a, b in pairs) or (
+        words(one.names[0])[:1] == words(other.names[0])[:1]
+    )
     has_terms = has_amount and not _conflict(one.close_date, other.close_date)
     return is_reworded or has_terms or _agree(one.company, other.company)
 
 
-def _is_creation_guessed(one: Traits, other: Traits) -> bool:
-    return one.is_creation_guessed or other.is_creation_guessed
+def _made_at(deal: Traits) -> datetime | None:
+    return None if deal.is_creation_guessed else deal.created_at
+
+
+def _were_made_apart(one: Traits, other: Traits) -> bool:
+    a, b = _made_at(one), _made_at(other)
+    return bool(a and b and abs(a - b) > timedelta(days=1))
 
 
 def _began_after(deal: Traits, closed: Traits) -> bool:
     """Whether a deal was made, or was still open, well after the other had closed."""
     seen = deal.as_of if deal.outcome is Outcome.OPEN else None
-    made = None if deal.is_creation_guessed else deal.created_at
-    last = max(filter(None, (made, seen)), default=None)
+    last = max(filter(None, (_made_at(deal), seen)), default=None)
     return bool(last and closed.close_date and last.date() - closed.close_date > _SAME_CLOSE)

@@ -58,8 +58,10 @@ class Entry:
         self.addresses: tuple[str, ...] = self.values.get(_ADDRESSES[record.kind], ())
         name = self.values.get("name", "")
         # A weak name does not replace one that is stated.
-        self.is_name_weak = record.kind is RecordKind.CONTACT and any(
-            is_only_address(name, address) for address in self.addresses
+        self.is_name_weak = (
+            record.kind is RecordKind.CONTACT
+            and " " not in name
+            and any(is_only_address(name, address) for address in self.addresses)
         )
         self.name = "" if self.is_name_weak else name_key(record.kind, name)
         self.profile: str | None = self.values.get("linkedin_url")
