@@ -36,7 +36,13 @@ def prepared(item: IncomingRecord | IncomingActivity | IncomingRole) -> Item:
 
 def weight(row: Sequence[Item]) -> float:
     """What a row costs in time and memory, counted in plain records."""
-    return sum(1 + len(i.record.custom) / 8 if isinstance(i, Entry) else 1 for i in row)
+    return sum(map(_weight, row))
+
+
+def _weight(item: Item) -> float:
+    if isinstance(item, Entry):
+        return 1 + len(item.record.custom) / 8 + len(item.record.note or "") / 5000
+    return 1 + len(item.body) / 5000 if isinstance(item, IncomingActivity) else 1
 
 
 def store_rows(change: Change, memory: Memory, rows: Sequence[Sequence[Item]]) -> Ledger:
