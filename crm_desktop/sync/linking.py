@@ -69,8 +69,8 @@ class Preview:
             yield "The two CRMs become one, which cannot be undone."
             if same := _listed((self.same_people, self.same_companies, 0, 0, 0)):
                 yield (
-                    f"In both: {same}. Each becomes one record, and where you typed different "
-                    "values, you choose afterwards."
+                    f"In both: {same}. Each becomes one record, unless the names differ. Where "
+                    "you typed different values, you choose afterwards."
                 )
         if not any(self.here + self.there):
             yield "Both are empty. Whatever you add will be uploaded."

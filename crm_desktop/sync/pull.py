@@ -62,7 +62,10 @@ def stage(connection: Connection, file: IO[bytes]) -> None:
 def store_journal(connection: Connection, device_id: UUID) -> Side:
     """Returns what the staged change sets did, of those that are new here."""
     newest = connection.scalar(select(func.coalesce(func.max(change_sets.c.seq), 0)))
-    driver(connection).execute(parcel.storing_journal(f"held.device_id = '{device_id}'"))
+    is_own = f"""NOT EXISTS (
+        SELECT FROM change_sets WHERE group_id = held.group_id AND device_id <> '{device_id}'
+    ) OR held.device_id = '{device_id}' AND held.step IS NOT NULL"""
+    driver(connection).execute(parcel.storing_journal(is_own))
     return read_side(connection, change_sets.c.seq > newest)
 
 

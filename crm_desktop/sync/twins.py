@@ -6,11 +6,11 @@ from uuid import UUID
 
 from sqlalchemy import RowMapping, Table, select
 
-from crm_desktop.db.bulk import among, existing, patch_rows
+from crm_desktop.db.bulk import AnyRow, among, existing
 from crm_desktop.db.engine import to_json
-from crm_desktop.db.tables import changes
+from crm_desktop.db.tables import change_sets, changes
 from crm_desktop.db.tables.people import redirects
-from crm_desktop.domain.ownership import stamp_of
+from crm_desktop.domain.ownership import Actor, stamp_of
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.deals.merging import COLUMN_GROUPS
 from crm_desktop.services.journal.change import Change
@@ -32,22 +32,31 @@ class Twins:
         self._table, self._sides = table_of(kind), (ours, theirs)
 
     def merge_again(self) -> None:
-        for kept_id, other_id in self._merged_on_one_side():
-            self._join(kept_id, other_id, again=True)
+        """As part of the first merge's step, so that its undo returns each edit to its record."""
+        for redirect in self._merged_on_one_side():
+            again = self._change.follow_up(self._change.actor, self._change.label)
+            first = select(change_sets.c.group_id).where(
+                change_sets.c.id == redirect.created_in,
+                change_sets.c.actor == Actor.HUMAN,
+                ~change_sets.c.reverted,
+            )
+            again.group_id = self._connection.scalar(first) or again.group_id
+            twins = Twins(again, self._kind, *self._sides)
+            twins._join(redirect.target_id, redirect.id, again=True)
+            again.close()
 
     def join(self, made_apart: list[Pair]) -> None:
         for kept_id, other_id in made_apart:
             self._join(kept_id, other_id, again=False)
 
-    def _merged_on_one_side(self) -> list[Pair]:
+    def _merged_on_one_side(self) -> list[AnyRow]:
         """Takes their redirects away, for the merge to make anew. The hub's way goes first."""
         _, theirs = self._sides
         named = {i for side in self._sides for t in (self._table, redirects) for i in side.named[t]}
         both = select(redirects).join(self._table, self._table.c.id == redirects.c.id)
         rows = self._connection.execute(both.where(among(redirects.c.id, named))).all()
         self._change.delete(redirects, [row.id for row in rows], restorable=False)
-        rows = sorted(rows, key=lambda row: (row.id not in theirs.named[redirects], row.id))
-        return [(row.target_id, row.id) for row in rows]
+        return sorted(rows, key=lambda row: (row.id not in theirs.named[redirects], row.id))
 
     def _join(self, kept_id: UUID, other_id: UUID, *, again: bool) -> None:
         kept_id, other_id = (resolve(self._connection, each) for each in (kept_id, other_id))
@@ -107,8 +116,10 @@ class Twins:
             elif is_news and name != "archived_at":
                 continue
             settled |= {each: kept[each] for each in names}
-        if settled:  # The merge is to find nothing to choose between.
-            patch_rows(self._connection, table, {other["id"]: settled})
+        # The merge is to find nothing to choose between.
+        self._change.overwrite(
+            table, [(other, n, v, stamp_of(other, n)) for n, v in settled.items() if v != other[n]]
+        )
 
     def _replaced(self, record_id: UUID, row: RowMapping, name: str, value: object) -> bool:
         """Whether whoever edited this row had that very value before them."""

@@ -55,7 +55,8 @@ def test_every_table_either_syncs_or_is_known_not_to():
     named = {*(table.name for table in SHARED), *JOURNAL, *DERIVED}
     assert metadata.tables.keys() - named == {
         *("account_states", "agent_tasks", "agent_visits", "conversation_turns"),
-        *("device_settings", "imports", "outside_requests", "sightings", "undone_rows"),
+        *("device_settings", "imports", "outside_requests", "sightings"),
+        *("pending_upgrades", "undone_rows"),
     }, "make it journalled, or name it here if it belongs to one device"
 
 
@@ -114,6 +115,14 @@ def test_edits_beat_archives_and_undo_and_follow_merges(pair, order):
     assert values(one) == {("Title", "Engineer", "Buyer")}
     (value,) = rows_of(one, metadata.tables["contact_values"])
     assert (value.contact_id, value.text) == (ann.id, "Keen")
+    assert_alike(one, two)
+
+    undo(one)  # The merge, and each edit goes back to Bob.
+    settle_down(one, two)
+    assert (contact(two, BOB)["title"], contact(two, BOB)["employer"]) == ("Buyer", "Bolt")
+    assert (contact(two)["title"], contact(two)["employer"]) == ("Engineer", None)
+    (value,) = rows_of(two, metadata.tables["contact_values"])
+    assert (value.contact_id, values(two)) == (bob.id, set())
     assert_alike(one, two)
 
 
