@@ -99,6 +99,7 @@ class Simulation:
         self.typed, self.replaced = {}, set()
         self.backups, self.tombstones = {}, set()
         self.mailed = defaultdict(set)  # for each subject, the imports that brought it
+        self.senders = defaultdict(set)  # and the address and records that a purge could take
         self.marked = set()
         self.mailboxes = [
             mailbag.exchange(f"Pen Pal{letter} <{letter}@pals.example>", subject=letter)
@@ -153,7 +154,7 @@ class Simulation:
         owed = {
             subject
             for subject, imports in self.mailed.items()
-            if imports - undone and mark(f"{subject[-1]}@pals.example") not in marks
+            if imports - undone and marks.isdisjoint(map(mark, self.senders[subject]))
         }
         assert not (lost := owed - _subjects(self.worker)), f"mail lost: {sorted(lost)}"
 
@@ -294,6 +295,9 @@ class Simulation:
         newest = "SELECT group_id FROM change_sets WHERE actor = 'mail' ORDER BY seq DESC LIMIT 1"
         for subject in {str(each["Subject"]) for each in messages} & _subjects(store):
             self.mailed[subject].update(_column(store, newest))
+            address = f"{subject[-1]}@pals.example"
+            holders = f"SELECT contact_id FROM contact_emails WHERE value = '{address}'"
+            self.senders[subject].update([address, *_column(store, holders)])
 
     def _import_deals(self, store):
         rows = (
