@@ -209,7 +209,7 @@ _HUBSPOT = System(
         "companyname": "employer name companies.name",
     },
     ages=True,
-    bookkeeping=".*owner.*|propietario.*|last(?:modified|activity).*"
+    bookkeeping=".*owner.*|propietario.*|lastmodified.*"
     "|marketingcontact.*|amountincompanycurrency|associated.*|numberof.*|hubspot.*|.*userid"
     "|(?:created|updated)by.*|record(?:source).*|weightedamount.*|(?:activity)?assignedto"
     "|mergedcontactids|isclosed(?:won|lost)|isdealclosed|daystoclose",
