@@ -74,7 +74,11 @@ def test_hubspot():
     assert ann.source_id == "hubspot:1051"
     assert ann.values["company_id"] == Mention(COMPANY, "hubspot:77", "Fern")
     assert ann.values["created_at"] == datetime(2026, 10, 20, 9, 5).astimezone()
-    assert custom(ann).items() >= {"Lead Status": "New", "Postal Code": "02139"}.items()
+    assert custom(ann) == {
+        "Last Activity Date": date(2026, 10, 21),
+        "Lead Status": "New",
+        "Postal Code": "02139",
+    }
     assert bo.values["company_id"] == Mention(COMPANY, name="Tern")
     (deal,) = load("hubspot-deals.csv")
     assert deal.values["stage_id"] == StatedStage("Closed won", "Sales Pipeline", Outcome.WON)
