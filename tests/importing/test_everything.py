@@ -11,6 +11,7 @@ import pytest
 from crm_desktop import CrmError
 from crm_desktop.db.tables import change_sets, contacts, facts, messages
 from crm_desktop.db.tables.accounts import accounts
+from crm_desktop.db.tables.custom import custom_fields
 from crm_desktop.db.tables.deals import pipelines
 from crm_desktop.db.tables.preferences import preferences
 from crm_desktop.db.tables.team_agents import team_agents, team_runs
@@ -337,6 +338,8 @@ def test_one_file_keeps_private_those_that_it_only_names(
     bring(other, path)
     marked = {name for kind in RecordKind for name in private_names(other, kind)}
     assert private <= marked
+    assert rows_of(other, custom_fields) == []
+    assert all("rivate links" not in each["body"] for each in exported(other, "activities"))
     assert marked.isdisjoint({"Ann", "Ann Lee", "Acme", "Pilot"})
 
 
@@ -352,11 +355,15 @@ def test_an_import_reaches_the_hub_and_its_other_laptops(store, other, new_datab
         assert named(third) == named(store)
 
 
-def test_former_addresses_are_a_field_of_their_own(store):
+@pytest.mark.parametrize("form", ["csv", "json"])
+def test_former_addresses_are_a_field_of_their_own(store, other, tmp_path, form):
     import_mail(store, exchange())
     edit(store, "email", "ann@new.example")
     ann = contact(store, "ann@new.example")
     assert (ann["emails"], ann["former_emails"]) == (["ann@new.example"], ["ann@acme.example"])
+    export_to_file(store, request=Request("contacts", form), path=(path := tmp_path / "one"))
+    bring(other, path)
+    assert contact(other, "ann@new.example")["former_emails"] == ["ann@acme.example"]
 
 
 def as_released(store, path):

@@ -28,7 +28,7 @@ from crm_desktop.services.records.elements import LISTS
 
 Row = Mapping[Any, Any]
 
-_BATCH = 2000
+_BATCH = 500
 _NEVER_UPDATED = messages, redirects, conflicts, team_agents, team_versions, team_runs, team_actions
 _NEVER_UNSET = "private", "dismissed"
 _LISTS = {elements.table for elements in LISTS.values()}
