@@ -1,0 +1,114 @@
+"""Whatever a released version stored opens whole: a data folder, a backup, an export and a hub."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from uuid import UUID
+
+import pytest
+from sqlalchemy import text
+
+from crm_desktop.db.bulk import driver
+from crm_desktop.db.dump_file import reading_dump
+from crm_desktop.db.embedded import EmbeddedServer
+from crm_desktop.db.engine import make_engine
+from crm_desktop.db.migrate import upgrade
+from crm_desktop.intake.importing import run_import
+from crm_desktop.intake.json_export import encode
+from crm_desktop.intake.report import ImportRequest
+from crm_desktop.services.backups.restoring import restore
+from crm_desktop.services.hub_link import home_of, read_link, save_link
+from crm_desktop.services.journal.undo import undo
+from crm_desktop.services.store import Location, Store
+from tests.mailbag import ME, contact, edit, exported
+from tests.people import mentions
+from tests.sync.devices import assert_alike, join, settle_down
+
+
+@pytest.fixture(params=sorted(Path(__file__).parent.glob("[0-9]*")), ids=lambda path: path.name)
+def release(request):
+    return request.param
+
+
+def load_as_released(conninfo, backup_path):
+    """Returns the id of the device that it was."""
+    engine = make_engine(conninfo)
+    with reading_dump(backup_path, "It") as backup, engine.begin() as connection:
+        upgrade(connection, backup.manifest.revision)
+        connection.execute(text("SET LOCAL session_replication_role = replica"))
+        connection.execute(text(f"TRUNCATE {', '.join(backup.manifest.tables)}"))
+        for table, (columns, _) in backup.manifest.tables.items():
+            quoted = ", ".join(f'"{name}"' for name in columns)
+            with driver(connection).cursor().copy(f"COPY {table} ({quoted}) FROM STDIN") as copy:
+                for block in backup.blocks(table):
+                    copy.write(block)
+        for table, column in ("change_sets", "seq"), ("changes", "id"):
+            counter = f"pg_get_serial_sequence('{table}', '{column}')"
+            connection.execute(text(f"SELECT setval({counter}, max({column})) FROM {table}"))
+    engine.dispose()
+    return UUID(backup.manifest.device_id)
+
+
+def assert_whole(store, release, only=None):
+    """Every released field of every export has its value. Later versions may add fields."""
+    for what, released in json.loads((release / "exports.json").read_bytes()).items():
+        keys = [key for key in released[-1] if only is None or key in only.get(what, ())]
+        now = json.loads(encode(exported(store, what)))
+        held, wanted = (
+            sorted(encode([item[key] for key in keys]) for item in items if keys)
+            for items in (now, released)
+        )
+        assert held == wanted, what
+
+
+def test_a_data_folder_opens_and_its_last_edit_can_be_undone(release, tmp_path):
+    server = EmbeddedServer.attach(tmp_path, lambda _: None)
+    try:
+        device = load_as_released(server.conninfo, release / "laptop.crmbackup")
+        (tmp_path / "device-id").write_text(str(device))
+        with Store(Location(tmp_path)) as store:
+            assert_whole(store, release)
+            assert list(tmp_path.glob("backups*/*upgrade*"))
+            undo(store)
+            assert contact(store, "cy@cyan.example")["title"] == "Partner"
+    finally:
+        server.release()
+
+
+def test_a_backup_restores_and_importing_again_adds_nothing(release, store):
+    restore(store, path=release / "laptop.crmbackup")
+    assert_whole(store, release)
+    for name in "mail.mbox", "people.csv", "deals.csv":
+        report = run_import(store, ImportRequest((release / name,), (ME,)))
+        assert report.added == report.rows_added == report.contacts == report.companies == 0, name
+    assert_whole(store, release)
+    assert mentions(store, "gus@gone.example") == []
+
+
+def test_an_export_imports(release, store):
+    run_import(store, ImportRequest((release / "everything.zip",), (ME,)))
+    only = {
+        "contacts": ("emails", "phones", "tags", "private", "custom"),
+        "companies": ("name", "domains"),
+        "deals": ("name", "stage", "status", "amount", "currency", "contacts"),
+        "activities": ("kind", "subject", "body", "due_on"),
+    }
+    assert_whole(store, release, only)
+
+
+def test_a_hub_and_its_laptop_go_on_syncing(release, store, new_database, tmp_path):
+    hub_url, laptop_url = new_database("template0"), new_database("template0")
+    load_as_released(hub_url, release / "hub.crmbackup")
+    device = load_as_released(laptop_url, release / "laptop.crmbackup")
+    with Store(Location(tmp_path / "laptop", laptop_url)) as laptop:
+        laptop.device_id = device
+        with laptop.transaction() as connection:
+            link = replace(read_link(connection), conninfo=hub_url, home=home_of(laptop))
+            save_link(connection, link)
+        settle_down(laptop)
+        join(store, hub_url)
+        assert_whole(store, release)
+        edit(store, "title", "Founder")
+        settle_down(laptop, store)
+        assert contact(laptop)["title"] == "Founder"
+        assert_alike(laptop, store)
