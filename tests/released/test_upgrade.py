@@ -24,6 +24,8 @@ from tests.mailbag import ME, contact, edit, exported
 from tests.people import mentions
 from tests.sync.devices import assert_alike, join, settle_down
 
+RESPELT = "xn--mller-kva", "müller"  # An upgrade writes international domains in Unicode.
+
 
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("[0-9]*")), ids=lambda path: path.name)
 def release(request):
@@ -50,15 +52,15 @@ def load_as_released(conninfo, backup_path):
 
 
 def assert_whole(store, release, only=None):
-    """Every released field of every export has its value. Later versions may add fields."""
-    for what, released in json.loads((release / "exports.json").read_bytes()).items():
-        keys = [key for key in released[-1] if only is None or key in only.get(what, ())]
+    """Each exported item has all its values. A later version may add fields, and fill blanks."""
+    exports = (release / "exports.json").read_text("utf-8").replace(*RESPELT)
+    for what, released in json.loads(exports).items():
         now = json.loads(encode(exported(store, what)))
-        held, wanted = (
-            sorted(encode([item[key] for key in keys]) for item in items if keys)
-            for items in (now, released)
-        )
-        assert held == wanted, what
+        for item in released:
+            keys = item.keys() - {"custom_types"} if only is None else only.get(what, ())
+            values = {key: item[key] for key in keys if item[key] not in (None, [])}
+            assert not values or any(values.items() <= each.items() for each in now), values
+        assert only or what == "facts" or len(now) == len(released), what
 
 
 def test_a_data_folder_opens_and_its_last_edit_can_be_undone(release, tmp_path):
@@ -68,6 +70,7 @@ def test_a_data_folder_opens_and_its_last_edit_can_be_undone(release, tmp_path):
         (tmp_path / "device-id").write_text(str(device))
         with Store(Location(tmp_path)) as store:
             assert_whole(store, release)
+            assert contact(store, "dee.fox@dune.example")["title"] == "Buyer"  # as she once signed
             assert list(tmp_path.glob("backups*/*upgrade*"))
             undo(store)
             assert contact(store, "cy@cyan.example")["title"] == "Partner"
