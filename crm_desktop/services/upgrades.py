@@ -10,7 +10,14 @@ from sqlalchemy import RowMapping, delete, exists, func, select, update
 
 from crm_desktop.db.bulk import among, batches, patch_rows
 from crm_desktop.db.locks import MAIL_AND_WRITE
-from crm_desktop.db.tables import companies, company_domains, contacts, messages, search_entries
+from crm_desktop.db.tables import (
+    companies,
+    company_domains,
+    contact_emails,
+    contacts,
+    messages,
+    search_entries,
+)
 from crm_desktop.db.tables.activities import activities
 from crm_desktop.db.tables.deals import deals
 from crm_desktop.db.tables.mail import pending_upgrades
@@ -110,9 +117,16 @@ def _index_mail(change: Change, reached: UUID | None) -> UUID | None:
     return rows[-1].id if rows else None
 
 
+def _weigh_former_addresses(change: Change, _reached: UUID | None) -> None:
+    """Removing an address used to withdraw all that rested on it."""
+    holders = select(contact_emails.c.contact_id).where(contact_emails.c.former)
+    change.touched[contacts].update(change.connection.scalars(holders))
+
+
 _STEPS: dict[str, Step] = {
     "international domains": lambda change, _: respell_domains(change),
     "mail providers": _leave_providers,
+    "former addresses": _weigh_former_addresses,
     "record words": _index_records,
     "mail words": _index_mail,
 }

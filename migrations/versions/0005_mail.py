@@ -20,7 +20,8 @@ def upgrade() -> None:
     op.execute("""
         INSERT INTO pending_upgrades (name)
         SELECT unnest(ARRAY[
-            'international domains', 'mail providers', 'record words', 'mail words'
+            'international domains', 'mail providers', 'former addresses',
+            'record words', 'mail words'
         ])
         WHERE EXISTS (SELECT FROM change_sets)
     """)

@@ -24,7 +24,9 @@ from tests.mailbag import ME, contact, edit, exported
 from tests.people import mentions
 from tests.sync.devices import assert_alike, join, settle_down
 
-RESPELT = "xn--mller-kva", "müller"  # An upgrade writes international domains in Unicode.
+# What an upgrade is meant to change: international domains are written in Unicode, and a signature
+# at a former address counts again.
+IMPROVED = {"xn--mller-kva": "müller", '"Dune"': '"Dune Foods"'}
 
 
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("[0-9]*")), ids=lambda path: path.name)
@@ -53,7 +55,9 @@ def load_as_released(conninfo, backup_path):
 
 def assert_whole(store, release, only=None):
     """Each exported item has all its values. A later version may add fields, and fill blanks."""
-    exports = (release / "exports.json").read_text("utf-8").replace(*RESPELT)
+    exports = (release / "exports.json").read_text("utf-8")
+    for old, new in IMPROVED.items():
+        exports = exports.replace(old, new)
     for what, released in json.loads(exports).items():
         now = json.loads(encode(exported(store, what)))
         for item in released:

@@ -17,6 +17,7 @@ from crm_desktop.services.people.purge import preview_purge, purge, reapply
 from crm_desktop.services.people.tombstones import all_marks
 from crm_desktop.services.records.detail import read_record
 from crm_desktop.services.records.edits import contact_at, create_record, set_field
+from crm_desktop.services.search.records import search_records
 from crm_desktop.services.timeline.timeline import read_timeline
 from tests.mailbag import ANN, ME, edit, exchange, import_csv, import_mail, mail, research
 from tests.people import company_of, mentions, rows_of
@@ -214,3 +215,8 @@ def test_a_file_brings_back_neither_one_purged_from_a_shared_address_nor_their_v
     import_csv(store, rows + f"Saskia Toland,{HOME},\n")
     assert mentions(store, "nora", "555 0199") == []
     assert len(rows_of(store, contact_emails)) == 2
+
+
+def test_a_search_with_many_matches_copes_with_a_shared_address(store, couple):
+    import_csv(store, "Name,Email\n" + "".join(f"Kim Toland,k{n}@k.example\n" for n in range(120)))
+    assert set(couple) <= {hit.ref for hit in search_records(store, "toland", limit=10)}

@@ -49,10 +49,8 @@ def add_my_addresses(change: Change, addresses: Collection[str]) -> None:
 def _archive_lookalikes(change: Change, addresses: set[str]) -> None:
     """Earlier mail may have made a contact of the founder, and a company of their domain."""
     domains = set(filter(None, map(company_domain, addresses)))
-    _archive_made_by_mail(change, contacts, EMAILS.owners(change.connection, addresses).values())
-    firms = _archive_made_by_mail(
-        change, companies, DOMAINS.owners(change.connection, domains).values()
-    )
+    _archive_made_by_mail(change, contacts, EMAILS.holder_ids(change.connection, addresses))
+    firms = _archive_made_by_mail(change, companies, DOMAINS.holder_ids(change.connection, domains))
     staff = change.connection.execute(select(contacts).where(among(contacts.c.company_id, firms)))
     guessed = [row for row in staff.mappings() if not stamp_of(row, "company_id").by_person]
     change.overwrite(contacts, [(row, "company_id", None, Stamp()) for row in guessed])

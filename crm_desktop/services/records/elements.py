@@ -124,10 +124,6 @@ class ElementList:
             v for v, ids in self.holders(connection, values).items() if not ours.issuperset(ids)
         }
 
-    def owners(self, connection: Connection, values: Collection[str]) -> dict[str, UUID]:
-        """The first holder of each value."""
-        return {value: ids[0] for value, ids in self.holders(connection, values).items()}
-
     def taken(self, connection: Connection, value: str, owner_id: UUID) -> Taken:
         records = table_of(self.kind)
         owner = connection.execute(select(records).where(records.c.id == owner_id)).one()

@@ -34,8 +34,8 @@ _INNER_CIRCLE = (
         (SELECT id FROM contacts WHERE archived_at IS NULL AND last_contact_at IS NOT NULL
          ORDER BY last_contact_at DESC LIMIT 300)
         UNION ALL
-        (SELECT (SELECT contact_id FROM contact_emails WHERE value = address) FROM correspondents
-         WHERE sent > 1 ORDER BY sent DESC LIMIT 300)
+        (SELECT unnest(ARRAY(SELECT contact_id FROM contact_emails WHERE value = address))
+         FROM correspondents WHERE sent > 1 ORDER BY sent DESC LIMIT 300)
         UNION ALL
         (SELECT id FROM companies WHERE archived_at IS NULL AND last_contact_at IS NOT NULL
          ORDER BY last_contact_at DESC LIMIT 100)
