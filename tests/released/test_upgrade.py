@@ -96,7 +96,7 @@ def test_an_export_imports(release, store):
     run_import(store, ImportRequest((release / "everything.zip",), (ME,)))
     only = {
         "contacts": ("emails", "phones", "tags", "private", "custom"),
-        "companies": ("name", "domains"),
+        "companies": ("domains", "industry"),
         "deals": ("name", "stage", "status", "amount", "currency", "contacts"),
         "activities": ("kind", "subject", "body", "due_on"),
     }
