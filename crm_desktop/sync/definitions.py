@@ -12,10 +12,11 @@ from crm_desktop.domain.ownership import Actor, stamp_of
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import fold
 from crm_desktop.services.deals.pipelines import pipelines_in
+from crm_desktop.services.field_ranks import TYPED, disagree, rank
 from crm_desktop.services.journal.change import Change
 from crm_desktop.services.people.moving import Move, own_columns
 from crm_desktop.services.records.homes.custom import VALUE_COLUMNS, CustomValues
-from crm_desktop.sync.fields import TYPED, Loss, all_choices, disagree, rank
+from crm_desktop.sync.fields import Loss, all_choices
 from crm_desktop.sync.losses import note_losses
 from crm_desktop.sync.sides import Ids, Side
 

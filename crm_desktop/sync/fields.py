@@ -1,25 +1,14 @@
 """Makes one row of two versions, field by field: typed beats imported beats agent."""
 
 from collections.abc import Iterator
-from functools import cache
 from typing import Any, NamedTuple
 
 from sqlalchemy import Table
 
-from crm_desktop.domain.ownership import Actor, stamp_of
-from crm_desktop.services.deals.merging import COLUMN_GROUPS
+from crm_desktop.domain.ownership import stamp_of
+from crm_desktop.services.field_ranks import TYPED, disagree, field_groups, rank
 from crm_desktop.services.journal.change import version_of
-from crm_desktop.services.people.moving import is_blank, own_columns
 from crm_desktop.sync.sides import Row, Side
-
-# Columns that only make sense together, and so stand or give way as one.
-_TOGETHER = {
-    "deals": tuple(COLUMN_GROUPS.values()),
-    "activities": (("at", "ends_at", "all_day"),),
-}
-_NO_DISPUTE = {"position", "stage_since", "closed_at", "rate_day", "archived_at", "done_at"}
-_RANKS: dict[Actor | None, int] = {Actor.HUMAN: 3, Actor.IMPORT: 2, None: 0}
-TYPED, UNSAID = _RANKS[Actor.HUMAN], -1
 
 
 class Loss(NamedTuple):
@@ -29,23 +18,6 @@ class Loss(NamedTuple):
     standing: Row
     other: Row
     names: tuple[str, ...]
-
-
-@cache
-def field_groups(table: Table) -> tuple[tuple[str, ...], ...]:
-    groups = _TOGETHER.get(table.name, ())
-    grouped = {name for group in groups for name in group}
-    return (*groups, *((name,) for name in own_columns(table) if name not in grouped))
-
-
-def rank(row: Row, names: tuple[str, ...]) -> int:
-    """A blank that no one wrote says nothing."""
-    said = (n for n in names if n in row["stamps"] or not is_blank(row[n]))
-    return max((_RANKS.get(stamp_of(row, name).owner, 1) for name in said), default=UNSAID)
-
-
-def disagree(one: Row, other: Row, names: tuple[str, ...]) -> bool:
-    return any(one[name] != other[name] for name in names if name not in _NO_DISPUTE)
 
 
 def merge_row(

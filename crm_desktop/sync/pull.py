@@ -62,6 +62,7 @@ def stage(connection: Connection, file: IO[bytes]) -> None:
 def store_journal(connection: Connection, device_id: UUID) -> Side:
     """Returns what the staged change sets did, of those that are new here."""
     newest = connection.scalar(select(func.coalesce(func.max(change_sets.c.seq), 0)))
+    # Only the device that began a step says whether it was undone.
     is_own = f"""NOT EXISTS (
         SELECT FROM change_sets WHERE group_id = held.group_id AND device_id <> '{device_id}'
     ) OR held.device_id = '{device_id}' AND held.step IS NOT NULL"""

@@ -13,13 +13,14 @@ from crm_desktop.db.tables.people import redirects
 from crm_desktop.domain.ownership import Actor, stamp_of
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.deals.merging import COLUMN_GROUPS
+from crm_desktop.services.field_ranks import TYPED, disagree, field_groups, rank
 from crm_desktop.services.journal.change import Change
 from crm_desktop.services.journal.relations import RECORD_TABLES
 from crm_desktop.services.people.merging import merge_records
 from crm_desktop.services.people.redirects import resolve
 from crm_desktop.services.records.homes.custom import CustomValues
 from crm_desktop.services.records.kinds import table_of
-from crm_desktop.sync.fields import TYPED, Loss, disagree, field_groups, outranks, rank
+from crm_desktop.sync.fields import Loss, outranks
 from crm_desktop.sync.losses import note_losses
 from crm_desktop.sync.sides import Side
 

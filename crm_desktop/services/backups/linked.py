@@ -86,6 +86,6 @@ def _stay_a_hub(connection: Connection, hub_id: str, restored: SyncRole) -> None
 
 def _link_is_gone(link: HubLink) -> str:
     return (
-        f"The link to {link.name} is gone, since that backup was made without it. "
+        f"The link to {link.name} is gone, since the restored backup was made without it. "
         "This CRM no longer syncs. Linking again merges it with what the hub has."
     )
