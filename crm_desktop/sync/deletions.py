@@ -7,6 +7,7 @@ from sqlalchemy import RowMapping, Table, delete, select
 
 from crm_desktop.db.bulk import among, batches, driver, existing
 from crm_desktop.db.tables import messages
+from crm_desktop.db.tables.activities import activities
 from crm_desktop.db.tables.people import redirects
 from crm_desktop.domain.ownership import Actor, Stamp
 from crm_desktop.services.arrivals import noting
@@ -108,9 +109,8 @@ class Deletions:
 
 def _still_wanted(table: Table, holder: Side, deleter: Side) -> set[UUID]:
     """What an undo took away while the other side imported it again."""
-    undone = deleter.undone[table]
-    # An import of mail notes only its messages, and needs their people too.
-    shares_mail = not holder.relied[messages].isdisjoint(deleter.undone[messages])
-    if shares_mail and table is not messages:
+    # An import of mail or a calendar notes only its messages or meetings, and needs their people.
+    noted = messages, activities
+    if table not in noted and any(holder.relied[t] & deleter.undone[t] for t in noted):
         return deleter.unimported[table]
-    return undone & holder.relied[table]
+    return deleter.undone[table] & holder.relied[table]
