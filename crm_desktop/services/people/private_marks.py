@@ -60,8 +60,12 @@ def keeping_private(change: Change, set_ids: Collection[UUID]) -> Iterator[None]
     for kind in RecordKind:
         rows = change.rows(table_of(kind), {each.target_id for each in merges})
         private = {row["id"] for row in rows if row["private"]}
-        pairs = ({each.id, each.target_id} for each in merges if each.target_id in private)
-        halves[kind] = {half for pair in pairs if pair & marked for half in pair}
+        halves[kind] = {
+            half
+            for each in merges
+            for half in (each.id, each.target_id)
+            if each.target_id in private and marked & {half, each.target_id}
+        }
     yield
     for kind, ids in halves.items():
         mark_private(change, kind, ids)
