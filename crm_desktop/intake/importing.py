@@ -87,12 +87,12 @@ class _Import:
         others = [(sheet, plan) for sheet, plan in planned if plan.system != OWN.name]
         if not self.checkpoint.progress:  # else it had come as far as the mail
             self._import_packages()
-            self._import_rows(replace(sources, files=[]), own)
+            self._import_rows(replace(sources, files=[], links=[]), own)
             self.report.fraction = 0 if sources.mailboxes or others else 1
         if sources.mailboxes:
             self._import_mail()
         self._import_rows(sources, others)
-        if planned or sources.files or sources.mailboxes:
+        if planned or sources.files or sources.links or sources.mailboxes:
             self._join_twins()
         else:  # Those whom an exact copy keeps apart stay apart.
             with self._turn()() as change:
@@ -128,7 +128,7 @@ class _Import:
             raise Stopped
 
     def _import_rows(self, sources: Sources, planned: Sequence[Planned]) -> None:
-        if not (planned or sources.files):
+        if not (planned or sources.files or sources.links):
             return
         report, rejects = self.report, self.store.location.data_dir / FOLDER
         for sheet in (sheet for sheet, _ in planned if sheet.code_page):
