@@ -10,8 +10,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from benchmarks.mailbox import FOUNDER
 from benchmarks.processes import Usage, run_measured
+from tests.support.generators.mailbox import FOUNDER
 
 
 def build(data_dir: Path, scale: float = 1.0, seed: int = 1) -> None:
@@ -20,8 +20,8 @@ def build(data_dir: Path, scale: float = 1.0, seed: int = 1) -> None:
     One contact has 20,000 messages, one company 5,000 people and one board 5,000 open deals.
     Contacts have 50 custom fields. Dates count back from now.
     """
-    from benchmarks.world.whole import fill
-    from crm_desktop.services.store import Location, Store
+    from crm_desktop.services.core.store import Location, Store
+    from tests.support.generators.large_crm.whole import fill
 
     with Store(Location(data_dir)) as store:
         fill(store, scale, seed)

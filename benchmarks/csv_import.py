@@ -8,8 +8,8 @@ from pathlib import Path
 
 from benchmarks.crm import Crm
 from benchmarks.figures import MEGABYTES, RATIO, SECONDS, Figure
-from benchmarks.invented import invent_people
 from benchmarks.setting import Setting
+from tests.support.generators.people import invent_people
 
 CONTACTS = 100_000
 _TABLES = (
@@ -46,7 +46,7 @@ def write_csv(setting: Setting, count: int) -> Path:
 def _bare_copy(full: Crm, empty: Crm) -> float:
     """The seconds that the same rows take into the same indexed tables, ready made."""
     from crm_desktop.db.bulk import driver
-    from crm_desktop.services.store import Location, Store
+    from crm_desktop.services.core.store import Location, Store
 
     dumps = {}
     with Store(Location(full.data_dir)) as store, store.transaction() as connection:

@@ -13,15 +13,15 @@ from crm_desktop.db.tables import contacts, facts
 from crm_desktop.domain.gate import Subject
 from crm_desktop.domain.ids import new_id
 from crm_desktop.domain.ownership import Actor
-from crm_desktop.domain.pages import Origin, Page, statements
-from crm_desktop.host.dispatcher import BATCH
+from crm_desktop.domain.web_pages import Origin, Page, statements
+from crm_desktop.host.research.dispatcher import BATCH
 from crm_desktop.host.run import Access, Run
 from crm_desktop.host.tools import call_tool
-from crm_desktop.services.agent.leases import write_findings
-from crm_desktop.services.health import refresh_statistics
-from crm_desktop.services.journal.writing import writing
-from crm_desktop.services.records.elements import EMAILS
-from crm_desktop.services.store import Location, Store
+from crm_desktop.services.core.database_health import refresh_statistics
+from crm_desktop.services.core.journal.writing import writing
+from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.crm.records.elements import EMAILS
+from crm_desktop.services.features.research.leases import write_findings
 
 _CONTACTS = 1000
 _TARGET = 700

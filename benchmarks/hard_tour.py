@@ -5,12 +5,12 @@ from functools import partial
 
 from benchmarks.stopwatch import Stopwatch
 from benchmarks.tour import Step, Tour
-from benchmarks.world.samples import hardest
 from crm_desktop.domain.records import RecordKind, Ref
-from crm_desktop.ui.deals.page import DealsPage
-from crm_desktop.ui.lists.page import ListPage
-from crm_desktop.ui.record.form import RecordForm
-from crm_desktop.ui.workspace import Workspace
+from crm_desktop.ui.screens.deals.page import DealsPage
+from crm_desktop.ui.screens.lists.page import ListPage
+from crm_desktop.ui.screens.record.form import RecordForm
+from crm_desktop.ui.shell.workspace import Workspace
+from tests.support.generators.large_crm.samples import hardest
 
 _SCROLLS_TO_THE_END = 6
 

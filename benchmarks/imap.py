@@ -12,12 +12,12 @@ import psutil
 
 from benchmarks.crm import Crm
 from benchmarks.figures import MEGABYTES, SECONDS, SHARE, Figure, Unavailable
-from benchmarks.mailbox import FOUNDER
 from benchmarks.setting import Setting
-from crm_desktop.intake.accounts.fetching import fetch_once
-from crm_desktop.services.accounts.listing import statuses
-from crm_desktop.services.store import Location, Store
-from tests.servers.dovecot import PASSWORD, Mailbox, running_dovecot, why_unavailable
+from crm_desktop.accounts.fetching import fetch_once
+from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.features.accounts.account import statuses
+from tests.support.generators.mailbox import FOUNDER
+from tests.support.servers.dovecot import PASSWORD, Mailbox, running_dovecot, why_unavailable
 
 MESSAGES = 20_000
 _FINE_SECONDS = "{:.2f} s"

@@ -14,9 +14,9 @@ from benchmarks.figures import MEGABYTES, SECONDS, SHARE, Figure
 from benchmarks.setting import Setting
 from crm_desktop.domain.gate import Subject
 from crm_desktop.domain.ids import new_id
+from crm_desktop.host.child import Runner
 from crm_desktop.host.run import Access, Run
-from crm_desktop.host.runner import Runner
-from crm_desktop.services.store import Location, Store
+from crm_desktop.services.core.store import Location, Store
 
 _CONTACTS = 10_000
 _MESSAGES_A_CONTACT = 4
@@ -25,7 +25,7 @@ _SETTLING_SECONDS = 90  # for the first backup, and for Postgres to vacuum after
 
 # An agent that does nothing but call a tool.
 _CALLER = """
-from crm_desktop.agent.link import serve
+from crm_desktop.agent.rpc_client import serve
 
 def call(host, params):
     for _ in range(params["times"]):

@@ -10,20 +10,26 @@ from benchmarks.crm import large_crm
 from benchmarks.figures import Figure
 from benchmarks.setting import Setting
 from benchmarks.timing import median_and_worst, time_each
-from benchmarks.world import samples
 from crm_desktop.domain.fields import Field
 from crm_desktop.domain.records import RecordKind, Ref
-from crm_desktop.services.deals.board import read_board
-from crm_desktop.services.deals.dashboard import read_dashboard
-from crm_desktop.services.deals.pipelines import list_pipelines
-from crm_desktop.services.records.detail import read_record
-from crm_desktop.services.records.kinds import table_of
-from crm_desktop.services.records.listing import IdList, ListQuery, all_ids, first_ids, list_rows
-from crm_desktop.services.records.schema import fields_of
-from crm_desktop.services.search.everything import find_records, find_writings
-from crm_desktop.services.store import Location, Store
-from crm_desktop.services.timeline.timeline import read_timeline
-from crm_desktop.services.today.today import read_today
+from crm_desktop.services.core.record_types import table_of
+from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.crm.deals.board import read_board
+from crm_desktop.services.crm.deals.dashboard import read_dashboard
+from crm_desktop.services.crm.pipelines.pipelines import list_pipelines
+from crm_desktop.services.crm.records.detail import read_record
+from crm_desktop.services.crm.records.listing import (
+    IdList,
+    ListQuery,
+    all_ids,
+    first_ids,
+    list_rows,
+)
+from crm_desktop.services.crm.records.schema import fields_of
+from crm_desktop.services.crm.timeline.timeline import read_timeline
+from crm_desktop.services.features.search import find_records, find_writings
+from crm_desktop.services.features.today.today import read_today
+from tests.support.generators.large_crm import samples
 
 _PAGE, _COLUMNS, _RESULTS, _TIMELINE = 50, 8, 8, 30
 _DEPTHS = (0.1, 0.5, 0.99)

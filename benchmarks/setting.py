@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.crm import Crm
-from benchmarks.mailbox import write_mailbox
+from tests.support.generators.mailbox import write_mailbox
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ import keyring
 from benchmarks.figures import Figure
 from benchmarks.setting import Setting
 from benchmarks.sync import server_in
-from crm_desktop.services.housekeeping import horizon
-from crm_desktop.services.store import Location
+from crm_desktop.services.core.store import Location
+from crm_desktop.services.features import housekeeping
 from crm_desktop.system.logs import start_logging
 from tests.conftest import _Keyring
 from tests.soak import sizes
@@ -28,7 +28,7 @@ def measure(setting: Setting) -> Iterator[Figure]:
     start_logging(folder / "here")
     with (
         server_in(folder / "server") as server,
-        patch.object(horizon, "DAYS_KEPT", max(1, horizon.DAYS_KEPT // apart)),
+        patch.object(housekeeping, "DAYS_KEPT", max(1, housekeeping.DAYS_KEPT // apart)),
         a_year(
             Location(folder / "here"),
             Location(folder / "away"),

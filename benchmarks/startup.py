@@ -18,9 +18,9 @@ from benchmarks.processes import megabytes_with_descendants
 from benchmarks.setting import Setting
 from benchmarks.virtual_screen import Screen, virtual_screen
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.services.agent.queue import research_now
-from crm_desktop.services.records.listing import ListQuery, first_ids
-from crm_desktop.services.store import Location, Store
+from crm_desktop.services.core.queue import research_now
+from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.crm.records.listing import ListQuery, first_ids
 
 _DIST = Path(os.environ.get("CRM_DIST") or Path(__file__).parents[1] / "dist")
 _APP = _DIST / "crm-desktop" / "crm-desktop"

@@ -23,13 +23,13 @@ from crm_desktop.db.embedded import EmbeddedServer
 from crm_desktop.db.tables import contacts
 from crm_desktop.domain.fields import built_in
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.host.dispatcher import SlowDispatcher
-from crm_desktop.host.handler import Handler
-from crm_desktop.services.agent.queue import Priority, queue
-from crm_desktop.services.backups.making import back_up_daily
-from crm_desktop.services.placement import offer_to_run_agents
-from crm_desktop.services.records.edits import set_field
-from crm_desktop.services.store import Location, Store
+from crm_desktop.host.research.dispatcher import SlowDispatcher
+from crm_desktop.host.research.handler import Handler
+from crm_desktop.services.core.agent_control import offer_to_run_agents
+from crm_desktop.services.core.queue import Priority, queue
+from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.crm.records.edits import set_field
+from crm_desktop.services.features.backups.create import back_up_daily
 from crm_desktop.sync.linking import link, sync_now
 from tests.sync.wire import Wire
 
@@ -140,7 +140,7 @@ def _workers(folder: Path, url: str) -> Iterator[Figure]:
             work = threads.map(SlowDispatcher.run_until_idle, map(SlowDispatcher, stores))
             return _seconds(lambda: list(work))
 
-    with ExitStack() as opened, patch("crm_desktop.host.dispatcher.HANDLERS", [slow]):
+    with ExitStack() as opened, patch("crm_desktop.host.research.dispatcher.HANDLERS", [slow]):
         stores = [opened.enter_context(Store(Location(folder / name, url))) for name in "ab"]
         offer_to_run_agents(stores[0])
         yield Figure(

@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing
 from benchmarks.figures import Figure
 from benchmarks.setting import Setting
 from benchmarks.sync import server_in
-from crm_desktop.services.store import Location, Store
+from crm_desktop.services.core.store import Location, Store
 from tests.sync.simulation import Simulation
 from tests.sync.wire import Wire
 

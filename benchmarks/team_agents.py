@@ -13,18 +13,17 @@ from sqlalchemy import func, select
 from benchmarks.figures import SECONDS, Figure
 from benchmarks.setting import Setting
 from crm_desktop.db.tables.team_agents import team_actions, team_runs
-from crm_desktop.domain.manifest.faults import parse
-from crm_desktop.host.dispatcher import Dispatcher
-from crm_desktop.host.duties import on_duty
-from crm_desktop.host.team.duties import RecipeRuns
-from crm_desktop.services.deals.creating import NewDeal, create_deals
-from crm_desktop.services.deals.moving import move_to_stage
-from crm_desktop.services.deals.pipelines import list_pipelines
-from crm_desktop.services.health import refresh_statistics
-from crm_desktop.services.journal.writing import writing
-from crm_desktop.services.store import Location, Store
-from crm_desktop.services.team_agents.agents import approve, save_draft
-from crm_desktop.services.team_agents.triggering import run_now
+from crm_desktop.domain.manifest.validation import parse
+from crm_desktop.host.background.scheduler import on_duty
+from crm_desktop.host.background.team_agents import RecipeRuns
+from crm_desktop.host.research.dispatcher import Dispatcher
+from crm_desktop.services.core.database_health import refresh_statistics
+from crm_desktop.services.core.journal.writing import writing
+from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.crm.deals.edits import NewDeal, create_deals, move_to_stage
+from crm_desktop.services.crm.pipelines.pipelines import list_pipelines
+from crm_desktop.services.features.team_agents.agents import approve, save_draft
+from crm_desktop.services.features.team_agents.triggers import run_now
 
 _DEALS, _EVENTS = 10_000, 5
 _PATIENCE_SECONDS = 60

@@ -11,10 +11,10 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from benchmarks.stopwatch import Stopwatch
-from crm_desktop.ui.lists.page import ListPage
-from crm_desktop.ui.palette.palette import Palette
-from crm_desktop.ui.places import PLACES
-from crm_desktop.ui.workspace import Workspace
+from crm_desktop.ui.screens.lists.page import ListPage
+from crm_desktop.ui.screens.palette.palette import Palette
+from crm_desktop.ui.shell.pages import PLACES
+from crm_desktop.ui.shell.workspace import Workspace
 
 _LEFT = Qt.MouseButton.LeftButton
 _NAME_HEAD, _A_ROW = QPoint(120, 12), QPoint(120, 80)

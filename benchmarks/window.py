@@ -14,22 +14,22 @@ from PySide6.QtWidgets import QApplication
 from benchmarks.crm import large_crm
 from benchmarks.figures import Figure
 from benchmarks.hard_tour import HardTour
-from benchmarks.mailbox import FOUNDER
 from benchmarks.setting import Setting
 from benchmarks.stopwatch import Stopwatch, Taken
 from benchmarks.timing import MILLISECONDS
 from benchmarks.tour import Tour
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.intake.jobs import import_job
-from crm_desktop.intake.report import ImportRequest
-from crm_desktop.services.agent.overview import queue_state
-from crm_desktop.services.agent.queue import research_now
-from crm_desktop.services.records.listing import ListQuery, first_ids
+from crm_desktop.importers.report import ImportRequest
+from crm_desktop.importers.worker_jobs import import_job
+from crm_desktop.services.core.queue import research_now
+from crm_desktop.services.crm.records.listing import ListQuery, first_ids
+from crm_desktop.services.features.research.overview import queue_state
 from crm_desktop.ui import theme
-from crm_desktop.ui.app import share_the_interpreter
-from crm_desktop.ui.main_window import MainWindow
-from crm_desktop.ui.worker_job import WorkerJob
-from crm_desktop.ui.workspace import Workspace
+from crm_desktop.ui.core.background import WorkerJob
+from crm_desktop.ui.shell.app import share_the_interpreter
+from crm_desktop.ui.shell.main_window import MainWindow
+from crm_desktop.ui.shell.workspace import Workspace
+from tests.support.generators.mailbox import FOUNDER
 
 _TARGET_MS = 50
 _ROUNDS = 3

@@ -7,12 +7,12 @@ from PySide6.QtCore import QEventLoop, QPoint, QTimer
 from PySide6.QtGui import QCursor, QPainter
 from PySide6.QtWidgets import QApplication
 
-from crm_desktop.host.dispatcher import Dispatcher
-from crm_desktop.intake.demo.loading import load_demo
-from crm_desktop.services.records.edits import contact_at
-from crm_desktop.services.store import Location, Store
+from crm_desktop.demo.loading import load_demo
+from crm_desktop.host.research.dispatcher import Dispatcher
+from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.crm.records.edits import contact_at
 from crm_desktop.ui import theme
-from crm_desktop.ui.main_window import MainWindow
+from crm_desktop.ui.shell.main_window import MainWindow
 
 IMAGES = Path(__file__).resolve().parent.parent / "docs" / "images"
 

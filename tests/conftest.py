@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, settings
 from psycopg.conninfo import make_conninfo
 
 from crm_desktop.db.embedded import EmbeddedServer
-from crm_desktop.services.store import Location, Store
+from crm_desktop.services.core.store import Location, Store
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile(

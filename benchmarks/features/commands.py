@@ -5,8 +5,8 @@ from pathlib import Path
 
 from benchmarks.crm import Crm
 from benchmarks.features.feature import BULK, SCREEN, Feature
-from benchmarks.world import samples
-from crm_desktop.services.store import Location, Store
+from crm_desktop.services.core.store import Location, Store
+from tests.support.generators.large_crm import samples
 
 
 def commands(data_dir: Path) -> Iterator[Feature]:

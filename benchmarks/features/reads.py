@@ -7,28 +7,28 @@ from pathlib import Path
 
 from benchmarks.features.feature import Feature
 from benchmarks.screens import first_page, open_record
-from benchmarks.world import samples
 from crm_desktop.domain.filters import Condition, Operator
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.services.agent.overview import queue_overview, queue_state
-from crm_desktop.services.deals.board import read_board
-from crm_desktop.services.deals.dashboard import read_dashboard
-from crm_desktop.services.deals.people import deals_of
-from crm_desktop.services.facts.receipts import (
+from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.crm.deals.board import read_board
+from crm_desktop.services.crm.deals.dashboard import read_dashboard
+from crm_desktop.services.crm.deals.people import deals_of
+from crm_desktop.services.crm.duplicates.review import find_duplicates
+from crm_desktop.services.crm.facts.receipts import (
     applied_facts,
     count_waiting,
     read_receipt,
     waiting_facts,
 )
-from crm_desktop.services.people.duplicates import find_duplicates
-from crm_desktop.services.people.strangers import list_strangers
-from crm_desktop.services.records.listing import ListQuery, all_ids
-from crm_desktop.services.records.schema import list_fields
-from crm_desktop.services.records.staff import read_staff
-from crm_desktop.services.search.everything import find_records, find_writings
-from crm_desktop.services.store import Location, Store
-from crm_desktop.services.timeline.timeline import read_timeline
-from crm_desktop.services.today.today import read_today
+from crm_desktop.services.crm.mail.strangers import list_strangers
+from crm_desktop.services.crm.records.employment import read_staff
+from crm_desktop.services.crm.records.listing import ListQuery, all_ids
+from crm_desktop.services.crm.records.schema import list_fields
+from crm_desktop.services.crm.timeline.timeline import read_timeline
+from crm_desktop.services.features.research.overview import queue_overview, queue_state
+from crm_desktop.services.features.search import find_records, find_writings
+from crm_desktop.services.features.today.today import read_today
+from tests.support.generators.large_crm import samples
 
 
 def screens(data_dir: Path) -> Iterator[Feature]:

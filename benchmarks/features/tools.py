@@ -11,12 +11,12 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
 from benchmarks.features.feature import Feature
-from benchmarks.world import samples
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.host.run import Run
 from crm_desktop.host.tools import call_tool, tools_for
-from crm_desktop.services.mcp_permissions import permit
-from crm_desktop.services.store import Location, Store
+from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.features.mcp_permissions import permit
+from tests.support.generators.large_crm import samples
 
 Arguments = dict[str, Any]
 

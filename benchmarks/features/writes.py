@@ -6,20 +6,20 @@ from pathlib import Path
 from uuid import UUID
 
 from benchmarks.features.feature import BULK, Feature
-from benchmarks.world import samples
 from crm_desktop.domain.fields import built_in
 from crm_desktop.domain.records import RecordKind, Ref
-from crm_desktop.services.deals.moving import move_to_stage
-from crm_desktop.services.deals.pipelines import list_pipelines
-from crm_desktop.services.facts.receipts import waiting_facts
-from crm_desktop.services.facts.review import accept
-from crm_desktop.services.journal.undo import undo
-from crm_desktop.services.people.merging import merge
-from crm_desktop.services.people.purge import purge
-from crm_desktop.services.records.bulk import edit_field
-from crm_desktop.services.records.edits import set_field
-from crm_desktop.services.records.listing import ListQuery, all_ids
-from crm_desktop.services.store import Location, Store
+from crm_desktop.services.core.journal.undo import undo
+from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.crm.deals.edits import move_to_stage
+from crm_desktop.services.crm.duplicates.merge import merge
+from crm_desktop.services.crm.facts.receipts import waiting_facts
+from crm_desktop.services.crm.facts.review import accept
+from crm_desktop.services.crm.pipelines.pipelines import list_pipelines
+from crm_desktop.services.crm.purge.purge import purge
+from crm_desktop.services.crm.records.bulk import edit_field
+from crm_desktop.services.crm.records.edits import set_field
+from crm_desktop.services.crm.records.listing import ListQuery, all_ids
+from tests.support.generators.large_crm import samples
 
 _CONTACT = RecordKind.CONTACT
 _Write = partial(Feature, runs=1)

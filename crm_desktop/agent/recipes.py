@@ -4,12 +4,11 @@ from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 from typing import Any
 
-from crm_desktop.agent.link import Host
-from crm_desktop.domain.manifest.shape import Action
-from crm_desktop.domain.manifest.templates import filled
+from crm_desktop.agent.rpc_client import Host
+from crm_desktop.domain.manifest.schema import Action, filled
 from crm_desktop.domain.text import counted
 from crm_desktop.domain.values import LONGEST_LINE
-from crm_desktop.protocol import team as api
+from crm_desktop.protocol import team_agents as api
 from crm_desktop.protocol.rpc import REFUSED, RpcError
 
 _CHARACTERS_AT_ONCE = 60_000  # Even fully escaped, they fit in one message.

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from crm_desktop.agent.link import Host
+from crm_desktop.agent.rpc_client import Host
 from crm_desktop.domain.claims import PHONE, claim_key
 from crm_desktop.domain.names import display_name
 from crm_desktop.domain.phones import phone_country
 from crm_desktop.domain.signature import Detail, find_signature
 from crm_desktop.domain.text import words
-from crm_desktop.protocol.history import History, MailObservation
-from crm_desktop.protocol.mail_pass import Assignment
+from crm_desktop.protocol.reading import History, MailObservation
+from crm_desktop.protocol.research import Assignment
 
 MOST_PAGES = 40
 MOST_CLAIMS = 40

@@ -6,10 +6,10 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
-from crm_desktop.agent.link import Host
+from crm_desktop.agent.rpc_client import Host
 from crm_desktop.domain.names import mentions
-from crm_desktop.domain.pages import Origin, Statement, read_statement
 from crm_desktop.domain.titles import names_a_role
+from crm_desktop.domain.web_pages import Origin, Statement, read_statement
 from crm_desktop.protocol.rpc import RpcError
 from crm_desktop.protocol.web import PageObservation, Pages, WebAssignment
 

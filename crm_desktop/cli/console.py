@@ -9,6 +9,10 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from crm_desktop import CrmError
+from crm_desktop.system.progress import Report, Stopped
+from crm_desktop.system.threads import tune_for_bulk_work
+
 # A supervisor signals both the process and its group, which is one request.
 _SAME_REQUEST_SECONDS = 1
 _CONTROL = re.compile(r"(?!\r\n)[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -81,3 +85,21 @@ def on_interrupt(stop: Callable[[], None]) -> Iterator[None]:
 
 def _harmless(text: str) -> str:
     return _CONTROL.sub("�", text)
+
+
+@contextmanager
+def reporting() -> Iterator[Report]:
+    """Ctrl+C or SIGTERM stops the work at its next report."""
+    tune_for_bulk_work()
+    stop = threading.Event()
+    with on_interrupt(stop.set), progress_line() as update:
+
+        def report(status: str, fraction: float) -> None:
+            if stop.is_set():
+                raise Stopped
+            update(f"{fraction:4.0%} {status}")
+
+        try:
+            yield report
+        except Stopped:
+            raise CrmError("Stopped. Nothing was changed.") from None

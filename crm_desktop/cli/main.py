@@ -1,20 +1,46 @@
 """The entry point: runs one command, and turns its failure into one plain message."""
 
+import gc
+import importlib
 import logging
 import os
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
-from contextlib import nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
+from types import ModuleType
 
 from crm_desktop import CrmError
 from crm_desktop.cli.arguments import parse_arguments
 from crm_desktop.cli.console import prepare_stdout, say
-from crm_desktop.cli.starting import load_command, server_starting
 from crm_desktop.system.logs import LOG_FOLDER, start_logging
+
+# These open the CRM at once, and are done with it in a moment.
+_QUICK = frozenset({"search", "set_field", "merge", "undo"})
 
 log = logging.getLogger(__name__)
 
 _INTERRUPTED = 130
+
+
+def load_command(name: str) -> ModuleType:
+    """Loading makes no garbage, so the collector looks at none of it: not now, nor at the exit."""
+    gc.disable()
+    try:
+        return importlib.import_module(f"crm_desktop.cli.commands.{name}")
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def server_starting(arguments: Namespace) -> AbstractContextManager[None]:
+    """Has Postgres start while a quick command loads. A first run is left to explain itself."""
+    if arguments.module not in _QUICK or arguments.database_url:
+        return nullcontext()
+    from crm_desktop.db.embedded.cluster import Cluster
+    from crm_desktop.db.embedded.early_start import head_start
+
+    return head_start(arguments.data_dir) if Cluster(arguments.data_dir).exists() else nullcontext()
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -3,17 +3,17 @@
 from argparse import Namespace
 
 from crm_desktop.cli.console import say
-from crm_desktop.services.store import Location, Store
+from crm_desktop.services.core.store import Location, Store
 
 
 def open_store(arguments: Namespace) -> Store:
     store = Store(Location(arguments.data_dir, arguments.database_url), progress=say)
     if arguments.database_url:  # On a hub with no worker, no one has read what devices pushed.
-        from crm_desktop.services.arrivals import catch_up_alone
+        from crm_desktop.services.features.sync.catch_up import catch_up_alone
 
         catch_up_alone(store)
     if arguments.demo:
-        from crm_desktop.intake.demo.loading import load_demo
+        from crm_desktop.demo.loading import load_demo
 
         load_demo(store)
     return store

@@ -8,7 +8,7 @@ from types import MappingProxyType
 from typing import Any
 
 from crm_desktop.connectors.oauth.api import Api
-from crm_desktop.connectors.oauth.client import Authority
+from crm_desktop.connectors.oauth.tokens import Authority
 
 CONSENT_URL = "https://accounts.google.com/o/oauth2/v2/auth"
 TOKEN_URL = "https://oauth2.googleapis.com/token"

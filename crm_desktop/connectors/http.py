@@ -11,7 +11,7 @@ from typing import Any, Self
 import httpx
 
 from crm_desktop import __version__
-from crm_desktop.domain.trouble import NeedsPerson, RateLimited, Trouble, Unreachable
+from crm_desktop.domain.service_errors import NeedsPerson, RateLimited, Trouble, Unreachable
 
 USER_AGENT = f"crm-desktop/{__version__}"
 LARGEST_REPLY = 20 << 20

@@ -7,7 +7,7 @@ from typing import Any
 
 from crm_desktop import CrmError
 from crm_desktop.connectors.oauth.api import Api
-from crm_desktop.connectors.oauth.client import Authority
+from crm_desktop.connectors.oauth.tokens import Authority
 
 LOGIN_ROOT = "https://login.microsoftonline.com"
 GRAPH_ROOT = "https://graph.microsoft.com/v1.0"

@@ -8,8 +8,8 @@ from typing import Any
 import httpx
 
 from crm_desktop.connectors.http import Garbled, Service, Witness, bearer
-from crm_desktop.domain.manifest.surroundings import Place
-from crm_desktop.domain.trouble import NeedsPerson, RateLimited, Trouble, Unreachable
+from crm_desktop.domain.manifest.validation import Place
+from crm_desktop.domain.service_errors import NeedsPerson, RateLimited, Trouble, Unreachable
 
 API = "https://slack.com/api"
 APP_MANIFEST = json.dumps(

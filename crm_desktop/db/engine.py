@@ -14,7 +14,7 @@ from sqlalchemy import Connection, Engine, create_engine, event
 
 from crm_desktop import CrmError
 from crm_desktop.domain.hosts import is_loopback
-from crm_desktop.system.overlap import giving_way
+from crm_desktop.system.pipelining import giving_way
 
 SCHEMA = "crm"
 OLDEST_SERVER = 15

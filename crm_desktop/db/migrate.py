@@ -6,7 +6,7 @@ from sqlalchemy import Connection, text
 from sqlalchemy.exc import DBAPIError, OperationalError
 
 from crm_desktop import CrmError
-from crm_desktop.db.dump_catalogue import revision_of, take_everything
+from crm_desktop.db.catalog import revision_of, take_everything
 from crm_desktop.db.engine import SCHEMA
 from crm_desktop.db.locks import Lock, hold_until_commit
 from crm_desktop.db.tables import metadata

@@ -10,7 +10,7 @@ from crm_desktop.domain.employers import employer_key
 from crm_desktop.domain.evidence import IDENTITY, OWN_WORDS, Band, Evidence, Kind, band
 from crm_desktop.domain.ownership import Actor, Stamp
 from crm_desktop.domain.phones import phone_country, phone_key
-from crm_desktop.domain.profiles import link_key, linkedin_url
+from crm_desktop.domain.profile_links import link_key, linkedin_url
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import fold, words
 

@@ -4,8 +4,7 @@ import re
 from difflib import SequenceMatcher
 from functools import lru_cache
 
-from crm_desktop.domain.text import fold, words
-from crm_desktop.domain.transliteration import in_latin_letters
+from crm_desktop.domain.text import fold, in_latin_letters, words
 from crm_desktop.domain.vocabulary.organisations import (
     COMMON_WORDS,
     DOUBTFUL_FORMS,

@@ -19,10 +19,9 @@ from crm_desktop.domain.employers import employer_key, has_legal_form, matches_d
 from crm_desktop.domain.names import display_name, name_from_address, name_parts, same_person
 from crm_desktop.domain.phones import phone_key
 from crm_desktop.domain.pipelines import Outcome
-from crm_desktop.domain.profiles import link_key
+from crm_desktop.domain.profile_links import link_key
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.domain.text import words
-from crm_desktop.domain.transliteration import in_latin_letters
+from crm_desktop.domain.text import in_latin_letters, words
 from crm_desktop.domain.vocabulary.people import DESK_WORDS
 
 # Each address book and spreadsheet makes up its own ids, so two of them differ in one file only.

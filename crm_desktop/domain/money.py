@@ -4,17 +4,22 @@ Where no locale is given, it is the user's.
 """
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import date
 from decimal import ROUND_HALF_UP, Decimal
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from crm_desktop.domain.amounts import WrittenAmount, plain_text, split_amount
+from crm_desktop.domain.text import counted
 from crm_desktop.domain.values import BadValue, quoted
 
 if TYPE_CHECKING:
     from babel import Locale
+
 
 _LARGEST = 10**15
 _SOLE_OWNERS = {"€": "EUR", "£": "GBP"}  # Beside a code, "$" and "¥" may be anyone's.
@@ -197,3 +202,46 @@ def _known_locale(name: str) -> "Locale":
         if (place := Locale.parse(name.replace("-", "_"))).variant != "POSIX":
             return place
     return Locale("en", "US")
+
+
+class Part(NamedTuple):
+    """Deals that are alike for a sum."""
+
+    deals: int
+    worth: Decimal | None  # in the reporting currency; none if they lack an amount or a rate
+    unrated_in: str | None  # their currency, if it is the rate that they lack
+
+    def weighted(self, probability: int) -> "Part":
+        return self._replace(worth=self.worth and self.worth * probability / 100)
+
+
+@dataclass(frozen=True)
+class Total:
+    count: int
+    worth: Money
+    unrated: tuple[tuple[str, int], ...] = ()
+    unpriced: int = 0
+
+    @classmethod
+    def of(cls, parts: Iterable[Part], currency: str) -> "Total":
+        count, worth, left_out = 0, Decimal(0), Counter[str | None]()
+        for part in parts:
+            count += part.deals
+            if part.worth is None:
+                left_out[part.unrated_in] += part.deals
+            else:
+                worth += part.worth
+        unrated = sorted((code, deals) for code, deals in left_out.items() if code)
+        return cls(count, rounded(worth, currency), tuple(unrated), left_out[None])
+
+    @property
+    def left_out(self) -> list[str]:
+        """The lines that go with the sum wherever it is shown."""
+        lines = []
+        if self.unrated:
+            deals = counted(sum(count for _, count in self.unrated), "deal")
+            codes = ", ".join(code for code, _ in self.unrated)
+            lines.append(f"+ {deals} in {codes} without a rate")
+        if self.unpriced:
+            lines.append(f"+ {counted(self.unpriced, 'deal')} without an amount")
+        return lines

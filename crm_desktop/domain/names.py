@@ -5,9 +5,8 @@ from functools import lru_cache
 from itertools import accumulate
 
 from crm_desktop.domain.addresses import company_domain, is_role_address
-from crm_desktop.domain.text import fold, is_cjk, one_line, words
+from crm_desktop.domain.text import fold, is_cjk, one_line, plain_spelling, words
 from crm_desktop.domain.titles import names_a_role
-from crm_desktop.domain.transliteration import plain_spelling
 from crm_desktop.domain.vocabulary.organisations import DOUBTFUL_FORMS, LEGAL_FORMS
 from crm_desktop.domain.vocabulary.people import (
     ABBREVIATED_HONORIFICS,

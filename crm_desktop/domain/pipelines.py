@@ -1,8 +1,12 @@
 """Pipelines and their stages."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 from uuid import UUID
+
+from crm_desktop.domain.text import words
 
 
 class Outcome(StrEnum):
@@ -27,3 +31,55 @@ class Pipeline:
     private: bool
     is_revenue: bool
     stages: tuple[Stage, ...]
+
+
+class Purpose(Enum):
+    SALES = auto()
+    FUNDRAISING = auto()
+    OTHER = auto()
+
+
+def _any_of(alternatives: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{alternatives})\b", re.VERBOSE)
+
+
+_SALES = _any_of(
+    r"sales | revenue | customers | clients | renewals? | upsells? | vertrieb | vent[ae]s"
+)
+_FUNDRAISING = _any_of(r"""
+    fund\ ?rais\w* | funding | investors? | investoren | investisseurs | inversores | vcs? | angels?
+    | (?:pre\ ?)?seed | series\ [a-e] | raise | levee\ de\ fonds | finanzierungsrunde
+""")
+_OTHER = _any_of(r"""
+    hiring | hires? | recruit\w* | recrutement | reclutamiento | candidat\w* | applicants?
+    | bewerb\w* | talent | partnerships | vendors? | suppliers? | procurement | press | support
+    | tickets? | grants? | deal\ ?flow | investments | onboarding
+""")
+_FUNDRAISING_STAGES = _any_of(r"term\ sheet | partner\ meeting | wired | soft\ commit\w*")
+_OTHER_STAGES = _any_of(r"hired | phone\ screen | eingestellt | embauche | contratado")
+_INVESTOR = _any_of(r"""
+    investors?(?!\ relations) | angel\ invest\w* | business\ angel | vcs? | ventures? | capital
+    | (?:general|limited|investment)\ partner | private\ equity | family\ office | fund
+""")
+
+
+def purpose_of(name: str, stage_names: Iterable[str] = ()) -> Purpose:
+    """The name decides, then the stages. A list of deals that says nothing else is of sales."""
+    name, stages = _plain([name]), _plain(stage_names)
+    signs = (
+        (_SALES, name, Purpose.OTHER if _OTHER_STAGES.search(stages) else Purpose.SALES),
+        (_FUNDRAISING, name, Purpose.FUNDRAISING),
+        (_OTHER, name, Purpose.OTHER),
+        (_FUNDRAISING_STAGES, stages, Purpose.FUNDRAISING),
+        (_OTHER_STAGES, stages, Purpose.OTHER),
+    )
+    return next((purpose for sign, text, purpose in signs if sign.search(text)), Purpose.SALES)
+
+
+def suggests_investor(texts: Iterable[str | None]) -> bool:
+    """From a title and tags, and a company's name, industry and domain."""
+    return bool(_INVESTOR.search(_plain(filter(None, texts))))
+
+
+def _plain(texts: Iterable[str]) -> str:
+    return ", ".join(" ".join(words(text)) for text in texts)

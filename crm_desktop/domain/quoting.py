@@ -7,7 +7,7 @@ opens with a banner or a block of headers has no visible end, and takes the rest
 import re
 from collections.abc import Iterator
 
-from crm_desktop.domain.vocabulary.replies import BANNER, DATE, FROM, SUBJECT, TO, WROTE
+from crm_desktop.domain.vocabulary.mail import BANNER, DATE, FROM, SUBJECT, TO, WROTE
 
 Span = tuple[int, int]
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from itertools import accumulate, filterfalse
 
 _ACCENTS = re.compile("[\u0300-\u036f]+")
@@ -27,6 +28,15 @@ _NEEDS_MORE_THAN_WORDS = re.compile(f"[{_UNSPACED}{ARABIC_OR_HEBREW[1:]}")
 # Letters and digits that people type for one another, and what stands for each.
 LETTER_VARIANTS = "أإآٱؤئىیےةۀہکךםןףץ٠١٢٣٤٥٦٧٨٩۰۱۲۳۴۵۶۷۸۹", "ااااوييييهههكכמנפצ01234567890123456789"
 _PLAIN_VARIANTS = str.maketrans(*LETTER_VARIANTS) | str.maketrans({"װ": "וו", "ױ": "וי", "ײ": "יי"})
+
+_CYRILLIC = str.maketrans(
+    dict(zip("абвгдезиіклмнопрстуфхыэє", "abvgdeziiklmnoprstufhiee", strict=True))
+    | {"ж": "zh", "ц": "ts", "ч": "ch", "ш": "sh", "щ": "shch", "ю": "yu", "я": "ya"}
+    | {"ь": "", "ъ": ""}
+)
+_VARIANTS = {"ae": "a", "oe": "o", "ue": "u", "kh": "h", "ph": "f", "x": "ks", "y": "i"}
+_VARIANT = re.compile("|".join(_VARIANTS))
+_DOUBLED = re.compile(r"([a-z])\1+")
 
 
 def is_cjk(text: str) -> bool:
@@ -109,7 +119,11 @@ def storable(text: str) -> str:
 
 def is_garbled(text: str) -> bool:
     """Whether decoding went wrong: it left replacement marks, escapes or encoded words."""
-    return "\ufffd" in text or JAPANESE_ESCAPE in text or ("=?" in text and bool(_ENCODED.search(text)))
+    return (
+        "\ufffd" in text
+        or JAPANESE_ESCAPE in text
+        or ("=?" in text and bool(_ENCODED.search(text)))
+    )
 
 
 def one_line(text: str) -> str:
@@ -136,3 +150,15 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 def in_sentence(label: str) -> str:
     """A label in mid-sentence: "Title" becomes "title", while "LinkedIn" stays as it is."""
     return label.lower() if label[1:].islower() else label
+
+
+def in_latin_letters(word: str) -> str:
+    """A folded word, with Cyrillic transliterated."""
+    return word.translate(_CYRILLIC) or word
+
+
+@lru_cache(maxsize=16384)
+def plain_spelling(word: str) -> str:
+    """One spelling for a folded word and its variants: Mueller and Muller, Юрий and Yuri."""
+    evened = _VARIANT.sub(lambda found: _VARIANTS[found[0]], in_latin_letters(word))
+    return _DOUBLED.sub(r"\1", evened)

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from crm_desktop import CrmError
 from crm_desktop.domain.addresses import normalise_address, normalise_domain
 from crm_desktop.domain.phones import tidy_phone
-from crm_desktop.domain.profiles import linkedin_url
+from crm_desktop.domain.profile_links import linkedin_url
 from crm_desktop.domain.text import one_line
 
 LONGEST_LINE = 500

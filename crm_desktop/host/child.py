@@ -5,18 +5,21 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from crm_desktop import CrmError
-from crm_desktop.host.sandbox.grants import Limits, policy_for
-from crm_desktop.host.sandbox.launch import launch
+from crm_desktop.host.run import Run
+from crm_desktop.host.sandbox.launch import Confinement, launch
+from crm_desktop.host.sandbox.policy import Limits, Quota, policy_for
 from crm_desktop.host.sandbox.process import Process
-from crm_desktop.host.sandbox.proof import Confinement
-from crm_desktop.host.sandbox.quota import Quota
+from crm_desktop.host.tools import call_tool
 from crm_desktop.protocol import rpc
-from crm_desktop.protocol.framing import MAX_LINE_TO_CHILD, MAX_LINE_TO_HOST, MessageReader, frame
+from crm_desktop.protocol.rpc import MAX_LINE_TO_CHILD, MAX_LINE_TO_HOST, MessageReader, frame
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.features.research.workspaces import workspace_of
 
 __all__ = ["Child", "ChildFailure", "Confinement", "Limits", "Tools"]
 
@@ -160,3 +163,53 @@ def _explain(error: rpc.ErrorDetail) -> str:
     if _EXCEPTION_TYPE.fullmatch(error.message):
         return f"The agent ran into an error ({error.message})."
     return "The agent ran into an error."
+
+
+def built_in_workspace(store: Store) -> Path:
+    """Beside the records' dossiers, which the built-in researcher has no business in."""
+    return workspace_of(store) / "built-in"
+
+
+class Runner:
+    def __init__(self, store: Store, program: Path | None = None, timeout: float = 60) -> None:
+        """`program` replaces the agent with a script, and `timeout` bounds each call."""
+        self.confinement: Confinement | None = None
+        self.interrupted = False
+        self._program, self._timeout = program, timeout
+        self._shared = self._workspace = built_in_workspace(store)
+        self._child: Child | None = None
+
+    def call(
+        self,
+        run: Run,
+        method: str,
+        params: dict[str, Any],
+        *,
+        tools: Tools | None = None,
+        timeout: float | None = None,
+        workspace: Path | None = None,
+    ) -> Any:
+        """Calls a method of the child, and serves it the run's tools, or else `tools`."""
+        child = self.child(workspace)
+        if self.interrupted:
+            raise ChildFailure("The agent was stopped.")
+        served = tools or partial(call_tool, run)
+        return child.call(method, params, served, timeout or self._timeout)
+
+    def child(self, workspace: Path | None = None) -> Child:
+        """A child is confined to one workspace for life, so another workspace takes a new one."""
+        workspace = workspace or self._shared
+        if self._child is None or not self._child.alive or workspace != self._workspace:
+            self.close()
+            self._child = Child.start(workspace, program=self._program)
+            self._workspace, self.confinement = workspace, self._child.confinement
+        return self._child
+
+    def interrupt(self) -> None:
+        """From any thread. Calls fail until `interrupted` is cleared."""
+        self.interrupted = True
+        self.close()
+
+    def close(self) -> None:
+        if self._child:
+            self._child.stop()

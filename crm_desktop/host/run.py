@@ -9,12 +9,12 @@ from uuid import UUID
 from crm_desktop.domain.gate import Cited, Observation, Receipt, Refusal, Subject
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.records import Ref
-from crm_desktop.services.agent.leases import Findings, Task, Write, write_findings
-from crm_desktop.services.agent.queue import TOOL_CALL_BUDGET, Priority
-from crm_desktop.services.agent.reach import Reach
-from crm_desktop.services.agent.subjects import Jotting, company_of
-from crm_desktop.services.journal.writing import writing
-from crm_desktop.services.store import Store
+from crm_desktop.services.core.journal.writing import writing
+from crm_desktop.services.core.queue import TOOL_CALL_BUDGET, Priority
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.features.research.leases import Findings, Task, Write, write_findings
+from crm_desktop.services.features.research.read_scope import Reach
+from crm_desktop.services.features.research.subjects import Jotting, company_of
 
 T = TypeVar("T")
 

@@ -1,36 +1,38 @@
 """A conversation with a model, in terms that suit every provider, and how the child relays it."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, StringConstraints
 
-from crm_desktop.protocol.terms import Message
+from crm_desktop.protocol.fields import NO_NUL, Line, ProtocolModel
 
 # The child's one method, and the three that it calls on the host.
 RUN_LOOP = "run_loop"
 ASK_MODEL, USE_TOOL, USED_FILES = "ask_model", "use_tool", "used_files"
 
+FileText = Annotated[str, StringConstraints(max_length=100_000)]
 
-class ToolCall(Message):
+
+class ToolCall(ProtocolModel):
     id: str
     name: str
     arguments: str  # JSON as the model wrote it, so possibly malformed
 
 
-class Said(Message):
+class Said(ProtocolModel):
     role: Literal["user", "assistant", "tool"]
     text: str = ""
     calls: list[ToolCall] = Field(default_factory=list)
     answers: ToolCall | None = None  # the call whose result this is
 
 
-class ToolSpec(Message):
+class ToolSpec(ProtocolModel):
     name: str
     description: str
     parameters: dict[str, Any]
 
 
-class Loop(Message):
+class Loop(ProtocolModel):
     """The instructions and earlier turns stay with the host, which adds them to each call."""
 
     prompt: str
@@ -38,15 +40,15 @@ class Loop(Message):
     most_mistakes: int
 
 
-class LoopEnd(Message):
+class LoopEnd(ProtocolModel):
     ending: Literal["answered", "confused"]
 
 
-class Transcript(Message):
+class Transcript(ProtocolModel):
     messages: list[Said]
 
 
-class ToolUse(Message):
+class ToolUse(ProtocolModel):
     name: str = Field(max_length=100)
     arguments: dict[str, Any]
 
@@ -56,3 +58,64 @@ class FilesUsed(ToolUse):
 
     result: str
     refused: bool
+
+
+class ReadFile(ProtocolModel):
+    """Reads a file of your workspace, which is kept between runs."""
+
+    path: Line
+    from_line: int = Field(1, ge=1)
+
+
+class WriteFile(ProtocolModel):
+    """Creates or replaces a file of your workspace."""
+
+    path: Line
+    text: FileText
+
+
+class EditFile(ProtocolModel):
+    """Replaces text that occurs exactly once in a file of your workspace."""
+
+    path: Line
+    old: FileText
+    new: FileText
+
+
+class Glob(ProtocolModel):
+    """Lists the files of your workspace that match a pattern, such as **/*.md."""
+
+    pattern: Line
+
+
+class Grep(ProtocolModel):
+    """Finds the lines in your workspace that match a regular expression, ignoring case."""
+
+    pattern: Line
+    files: Line = "**/*"
+
+
+FILE_TOOLS: dict[str, type[ProtocolModel]] = {
+    "read_file": ReadFile,
+    "write_file": WriteFile,
+    "edit_file": EditFile,
+    "glob": Glob,
+    "grep": Grep,
+}
+
+
+class Bash(ProtocolModel):
+    """Runs a short bash command in your workspace. There is no network, and no other folder."""
+
+    command: str = Field(min_length=1, max_length=20_000, pattern=NO_NUL)
+
+
+class AskQuestion(ProtocolModel):
+    """Asks the founder what only they can know. It ends your run, so do everything else first."""
+
+    question: str = Field(min_length=5, max_length=500, pattern=NO_NUL)
+    options: list[Line] = Field(default_factory=list, max_length=5, description="Likely answers.")
+
+
+class Asked(ProtocolModel):
+    asked: bool = True

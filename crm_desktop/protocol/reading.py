@@ -7,40 +7,40 @@ from uuid import UUID
 
 from pydantic import Field
 
-from crm_desktop.protocol.terms import Line, Message
+from crm_desktop.protocol.fields import Line, ProtocolModel
 
 
-class SearchCrm(Message):
+class SearchCrm(ProtocolModel):
     """Finds contacts, companies and deals by name, address, title or phone."""
 
     text: Line
 
 
-class Found(Message):
+class Found(ProtocolModel):
     id: UUID
     kind: str
     name: str
     detail: str
 
 
-class SearchResults(Message):
+class SearchResults(ProtocolModel):
     results: list[Found]
 
 
-class ReadRecord(Message):
+class ReadRecord(ProtocolModel):
     """Reads the fields of a contact, company or deal, and whom it is linked to."""
 
     record: UUID
 
 
-class Related(Message):
+class Related(ProtocolModel):
     id: UUID
     kind: str
     name: str
     relation: str
 
 
-class Record(Message):
+class Record(ProtocolModel):
     id: UUID
     kind: str
     name: str
@@ -50,7 +50,7 @@ class Record(Message):
     related: list[Related]
 
 
-class ListDeals(Message):
+class ListDeals(ProtocolModel):
     """Lists deals, the most recently moved first."""
 
     status: Literal["open", "won", "lost", "any"] = "open"
@@ -58,7 +58,7 @@ class ListDeals(Message):
     offset: int = Field(0, ge=0, le=1_000_000)
 
 
-class Deal(Message):
+class Deal(ProtocolModel):
     id: UUID
     name: str
     pipeline: str
@@ -71,44 +71,44 @@ class Deal(Message):
     company: str | None
 
 
-class Deals(Message):
+class Deals(ProtocolModel):
     deals: list[Deal]
     total: int
 
 
-class ListOutstandingWork(Message):
+class ListOutstandingWork(ProtocolModel):
     """Lists open tasks, meetings in the next two weeks, and recent people with blank fields."""
 
     record: UUID | None = Field(None, description="Only the work on this record.")
 
 
-class Work(Message):
+class Work(ProtocolModel):
     id: UUID
     title: str
     when: date | datetime | None
     records: list[UUID] | None
 
 
-class Gap(Message):
+class Gap(ProtocolModel):
     id: UUID
     name: str
     blank: list[str]
 
 
-class OutstandingWork(Message):
+class OutstandingWork(ProtocolModel):
     tasks: list[Work]
     open_tasks: int
     meetings: list[Work]
     to_research: list[Gap]
 
 
-class ListFields(Message):
+class ListFields(ProtocolModel):
     """Lists the fields of a kind of record, with the founder's brief for those given to you."""
 
     kind: Literal["contact", "company", "deal"]
 
 
-class FieldSummary(Message):
+class FieldSummary(ProtocolModel):
     key: str
     label: str
     type: str
@@ -116,5 +116,63 @@ class FieldSummary(Message):
     brief: str
 
 
-class Fields(Message):
+class Fields(ProtocolModel):
     fields: list[FieldSummary]
+
+
+class ReadCrmHistory(ProtocolModel):
+    """Reads a record's mail, notes, calls, meetings and tasks, newest first. Each is an
+    observation to cite."""
+
+    record: UUID
+    only_theirs: bool = False
+    only_unread: bool = False
+    before: UUID | None = Field(None, description="The last message of the previous page.")
+
+
+class ReadCompanyHistory(ProtocolModel):
+    """Reads a company's mail, notes, calls, meetings and tasks, newest first."""
+
+    record: UUID
+    before: UUID | None = Field(None, description="The last message of the previous page.")
+
+
+class ReadDealHistory(ProtocolModel):
+    """Reads a deal's mail, notes, calls, meetings and tasks, newest first, and its stages."""
+
+    record: UUID
+    before: UUID | None = Field(None, description="The last message of the previous page.")
+
+
+class MailObservation(ProtocolModel):
+    id: UUID
+    sender: str
+    sender_name: str
+    at: datetime
+    subject: str
+    text: str
+    dmarc_failed: bool
+
+
+class ActivityObservation(ProtocolModel):
+    id: UUID
+    kind: str
+    at: datetime
+    subject: str
+    text: str
+    state: str
+
+
+class StageMove(ProtocolModel):
+    stage: str
+    at: datetime
+
+
+class History(ProtocolModel):
+    """Activities and stages come with the first page alone."""
+
+    observations: list[MailObservation]
+    more: bool
+    activities: list[ActivityObservation] = Field(default_factory=list)
+    stages: list[StageMove] = Field(default_factory=list)
+    mail_is_withheld: bool = False

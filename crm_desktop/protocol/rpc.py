@@ -4,6 +4,9 @@ Either side may send a request, and each request gets exactly one reply. There a
 no notifications, ids are integers and parameters go by name.
 """
 
+from array import array
+from collections.abc import Callable
+from itertools import accumulate
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
@@ -13,6 +16,15 @@ METHOD_NOT_FOUND = -32601
 INVALID_PARAMS = -32602
 INTERNAL_ERROR = -32603
 REFUSED = -32000
+
+MAX_LINE_TO_HOST = 1 << 20
+MAX_LINE_TO_CHILD = 16 << 20
+MAX_DEPTH = 32
+CHUNK_SIZE = 1 << 16
+
+# Read as signed bytes, an opening bracket becomes +1 and a closing one -1.
+_DEPTH_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+_NOT_STRUCTURE = bytes(byte for byte in range(256) if byte not in b'[{]}"')
 
 
 class RpcError(Exception):
@@ -89,3 +101,60 @@ def decode(line: bytes) -> Message:
         return _MESSAGE.validate_python(value)
     except ValueError:
         raise ProtocolError("a malformed message (not JSON-RPC)") from None
+
+
+class _Line:
+    """A line under construction, which refuses the piece that would take it over a limit."""
+
+    def __init__(self, max_size: int) -> None:
+        self.content = bytearray()
+        self._max_size = max_size
+        self._depth = 0
+        self._in_string = False
+        self._open_escape = b""
+
+    def extend(self, piece: bytes) -> None:
+        if len(self.content) + len(piece) > self._max_size:
+            raise ProtocolError("a message that is too large")
+        depths = list(accumulate(self._depth_steps(piece), initial=self._depth))
+        if max(depths) > MAX_DEPTH:
+            raise ProtocolError("a message that is nested too deeply")
+        self._depth = depths[-1]
+        self.content += piece
+
+    def _depth_steps(self, piece: bytes) -> "array[int]":
+        """The brackets outside strings, found without a Python loop over the bytes."""
+        text = (self._open_escape + piece).replace(b"\\\\", b"").replace(b'\\"', b"")
+        self._open_escape = b"\\" if text.endswith(b"\\") else b""
+        between_quotes = text.translate(_DEPTH_STEPS, _NOT_STRUCTURE).split(b'"')
+        outside_strings = between_quotes[self._in_string :: 2]
+        self._in_string ^= len(between_quotes) % 2 == 0
+        return array("b", b"".join(outside_strings))
+
+
+def frame(message: Message, max_size: int) -> bytes:
+    """The bytes to send. Raises ProtocolError for a message that the reader would refuse."""
+    line = encode(message)
+    _Line(max_size).extend(line)
+    return line + b"\n"
+
+
+class MessageReader:
+    """Cuts messages from a stream whose `read` gives the next bytes, or none at its end."""
+
+    def __init__(self, read: Callable[[], bytes], max_size: int) -> None:
+        self._read = read
+        self._max_size = max_size
+        self._unread = b""
+
+    def next_message(self) -> Message:
+        """Raises EOFError at the end of the stream, even if that falls inside a line."""
+        line = _Line(self._max_size)
+        while True:
+            chunk = self._unread or self._read()
+            if not chunk:
+                raise EOFError
+            piece, newline, self._unread = chunk.partition(b"\n")
+            line.extend(piece)
+            if newline:
+                return decode(bytes(line.content))

@@ -1,1 +1,1 @@
-"""Use cases and queries. They return immutable values and know nothing of Qt."""
+"""TODO"""

@@ -6,19 +6,18 @@ from uuid import UUID
 from sqlalchemy import RowMapping, Table, select
 
 from crm_desktop.db.bulk import among
-from crm_desktop.db.tables.custom import custom_fields
 from crm_desktop.db.tables.deals import pipelines, stage_moves, stages
+from crm_desktop.db.tables.records import custom_fields
 from crm_desktop.domain.ownership import Actor, stamp_of
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import fold
-from crm_desktop.services.deals.pipelines import pipelines_in
-from crm_desktop.services.field_ranks import TYPED, disagree, rank
-from crm_desktop.services.journal.change import Change
-from crm_desktop.services.people.moving import Move, own_columns
-from crm_desktop.services.records.homes.custom import VALUE_COLUMNS, CustomValues
-from crm_desktop.sync.fields import Loss, all_choices
-from crm_desktop.sync.losses import note_losses
-from crm_desktop.sync.sides import Ids, Side
+from crm_desktop.services.core.journal.change import Change
+from crm_desktop.services.crm.duplicates.field_ranks import TYPED, disagree, rank
+from crm_desktop.services.crm.duplicates.merge_references import Move, own_columns
+from crm_desktop.services.crm.pipelines.pipelines import pipelines_in
+from crm_desktop.services.crm.records.custom_values import VALUE_COLUMNS, CustomValues
+from crm_desktop.sync.changes import Ids, Loss, Side, all_choices
+from crm_desktop.sync.conflicts import note_losses
 
 _KEYS: dict[Table, Callable[[RowMapping], Hashable]] = {
     pipelines: lambda row: fold(row["name"]),

@@ -10,12 +10,11 @@ from crm_desktop.db.tables import messages
 from crm_desktop.db.tables.activities import activities
 from crm_desktop.db.tables.people import redirects
 from crm_desktop.domain.ownership import Actor, Stamp
-from crm_desktop.services.arrivals import noting
-from crm_desktop.services.journal.change import Change
-from crm_desktop.services.journal.relations import RECORD_TABLES, references_to
-from crm_desktop.sync.parcel import ids_literal
-from crm_desktop.sync.sides import Side, no_ids
-from crm_desktop.sync.tables import SHARED
+from crm_desktop.services.core.journal.change import Change
+from crm_desktop.services.core.journal.relations import RECORD_TABLES, references_to
+from crm_desktop.services.features.sync.catch_up import noting
+from crm_desktop.sync.changes import Side, no_ids
+from crm_desktop.sync.staging import SHARED, ids_literal
 
 _AGENTS = Actor.AGENT, Actor.TEAM_AGENT
 

@@ -10,13 +10,22 @@ import psycopg
 from sqlalchemy import Table
 
 from crm_desktop.db.bulk import driver
-from crm_desktop.db.scaffolding import take_down_scaffolding
+from crm_desktop.db.catalog import take_down_scaffolding
 from crm_desktop.db.tables import change_sets, changes, metadata
-from crm_desktop.services.health import HAS_RECORDS
-from crm_desktop.services.store import Store, announce
+from crm_desktop.services.core.database_health import HAS_RECORDS
+from crm_desktop.services.core.store import Store, announce
 from crm_desktop.sync.hub import BEGIN, LOCK, Hub
-from crm_desktop.sync.parcel import AS_ARRIVED, Raw, copy_in, copy_out, ids_literal, spool
-from crm_desktop.sync.tables import DERIVED, SHARED, columns_of
+from crm_desktop.sync.staging import (
+    AS_ARRIVED,
+    DERIVED,
+    SHARED,
+    Raw,
+    columns_of,
+    copy_in,
+    copy_out,
+    ids_literal,
+    spool,
+)
 
 Files = dict[Table, IO[bytes]]
 

@@ -1,8 +1,11 @@
 """A device's line to the hub. It keeps nothing in the session, so a pooler may stand between."""
 
+import logging
 import os
+import re
 import socket
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -14,10 +17,31 @@ from crm_desktop import CrmError
 from crm_desktop.db.engine import FOR_TRANSACTION, Line, connect
 from crm_desktop.db.locks import Lock, taking
 from crm_desktop.db.migrate import known_revisions
-from crm_desktop.services.health import HAS_RECORDS
-from crm_desktop.services.hub_link import HUB_ID
-from crm_desktop.services.store import Location, Store
-from crm_desktop.sync.halts import unreachable
+from crm_desktop.db.notifications import hear
+from crm_desktop.services.core.database_health import HAS_RECORDS
+from crm_desktop.services.core.hub_link import HUB_ID, State
+from crm_desktop.services.core.store import Location, Store
+from crm_desktop.sync.staging import SHARED
+
+log = logging.getLogger(__name__)
+
+# SQLSTATEs, or the classes that they begin with.
+_NO_CONNECTION = "08"
+_PASSING = _NO_CONNECTION, "57", "25P03", "55P03"  # shutting down, silent too long, lock not free
+_CANNOT_WRITE = "53", "42501", "25006"  # out of resources, no privilege, read-only
+
+# The status names the hub already.
+_PREAMBLE = re.compile(r"connection to server at .*? failed: +(FATAL: +|fe_sendauth: )?")
+_REMEDIES = {
+    "password": "Link again with the password in the URL, or put it in ~/.pgpass or PGPASSWORD.",
+    "authentication": "Check the role and its password, and link again.",
+    "certificate": "If your provider has its own authority, add sslrootcert=FILE to the URL.",
+    "support ssl": "Turn TLS on there or, on a network that you trust, add sslmode=disable.",
+    "pg_hba": "Let this computer in, in the server's settings.",
+    "does not exist": "Check the URL, and link again.",
+    "no such": "Check the URL, and link again.",
+    "is needed": "Upgrade the server.",
+}
 
 # A laptop that falls asleep or off the network must not keep the hub's locks, whether the hub
 # is waiting for its next statement, for its rows, or for it to take the hub's.
@@ -29,6 +53,42 @@ BEGIN = f"""
     SET LOCAL tcp_keepalives_count = 3; SET LOCAL tcp_user_timeout = '30s';
 """
 LOCK = taking(Lock.MIGRATION, Lock.MAIL, Lock.WRITE)
+
+_SHARED = frozenset(table.name for table in SHARED)
+_RETRY_SECONDS = 30
+
+
+class Halt(CrmError):
+    """With what the status is to say."""
+
+    def __init__(self, state: State, message: str) -> None:
+        super().__init__(message)
+        self.state = state
+
+
+def unreachable(error: CrmError) -> Halt:
+    cause = str(error).replace("the database", "the hub", 1).rstrip(".")
+    cause = _PREAMBLE.sub("", cause)
+    for sign, remedy in _REMEDIES.items():
+        if sign in cause.lower() and "no such file" not in cause.lower():
+            return Halt(State.FAILED, f"{cause}. {remedy}")
+    return Halt(State.OFFLINE, f"{cause}. Your changes are kept here until it is back.")
+
+
+def as_halt(error: Exception) -> Halt:
+    if isinstance(error, CrmError):
+        return Halt(getattr(error, "state", State.FAILED), str(error))
+    if isinstance(error, psycopg.Error):
+        code = error.sqlstate or _NO_CONNECTION
+        if code.startswith(_PASSING):
+            return Halt(State.OFFLINE, "The connection to the hub was lost.")
+        if code.startswith(_CANNOT_WRITE):
+            remedy = "Check its free space, and that the role may write."
+            return Halt(State.FAILED, f"The hub says: {error.diag.message_primary}. {remedy}")
+    log.error("A sync failed", exc_info=error)
+    return Halt(
+        State.FAILED, f"Sync failed ({type(error).__name__}). Nothing is lost; see the log."
+    )
 
 
 class Survey(NamedTuple):
@@ -116,3 +176,25 @@ class Hub:
         line, self._line = self._line, None
         if line:
             line.close()
+
+
+class Doorbell:
+    """Only a short cut: nothing is heard through a pooler, so the hub is asked as well."""
+
+    def __init__(self, conninfo: str, ring: Callable[[], None]) -> None:
+        self._conninfo, self._ring, self._closed = conninfo, ring, threading.Event()
+        # Connecting cannot be interrupted, so quitting leaves it behind.
+        threading.Thread(target=self._listen, name="doorbell", daemon=True).start()
+
+    def close(self) -> None:
+        self._closed.set()
+
+    def _listen(self) -> None:
+        while not self._closed.is_set():
+            with suppress(CrmError, psycopg.Error), connect(self._conninfo) as line:
+                if line.is_pooled:
+                    return
+                for tables in hear(line, self._closed):
+                    if tables and not _SHARED.isdisjoint(tables):
+                        self._ring()
+            self._closed.wait(_RETRY_SECONDS)

@@ -11,9 +11,10 @@ from sqlalchemy import select, text
 from crm_desktop import CrmError
 from crm_desktop.db.engine import connect, conninfo_from_url, is_local, libpq_url
 from crm_desktop.db.tables import company_domains, contact_emails
-from crm_desktop.services.device import set_device_setting
-from crm_desktop.services.health import CONTENT_TABLES
-from crm_desktop.services.hub_link import (
+from crm_desktop.services.core.agent_control import LEFT_HUB
+from crm_desktop.services.core.database_health import CONTENT_TABLES
+from crm_desktop.services.core.device_settings import set_device_setting
+from crm_desktop.services.core.hub_link import (
     HUB_ID,
     Answer,
     HubLink,
@@ -25,15 +26,12 @@ from crm_desktop.services.hub_link import (
     read_link,
     save_link,
 )
-from crm_desktop.services.placement import LEFT_HUB
-from crm_desktop.services.store import Store
+from crm_desktop.services.core.store import Store
 from crm_desktop.sync.hub import Hub
-from crm_desktop.sync.parcel import ids_literal
-from crm_desktop.sync.preparing import check_server, prepare_hub
+from crm_desktop.sync.hub_setup import check_server, prepare_hub
 from crm_desktop.sync.rounds import Moved, start_over, sync_once, taking_turns
-from crm_desktop.sync.tables import DERIVED, JOURNAL, SHARED
-from crm_desktop.system.keyring_calls import KeyringLocked
-from crm_desktop.system.secrets import NoKeyring, read_secret, store_secret
+from crm_desktop.sync.staging import DERIVED, JOURNAL, SHARED, ids_literal
+from crm_desktop.system.secrets import KeyringLocked, NoKeyring, read_secret, store_secret
 
 PRIVACY = (
     "Whoever runs that server can read all of it, mail and private records included. "

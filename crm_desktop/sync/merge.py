@@ -11,22 +11,20 @@ from crm_desktop.db.tables.people import redirects, tombstones
 from crm_desktop.db.tables.sync import conflicts
 from crm_desktop.domain.ownership import Actor, Stamp
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.services.arrivals import catch_up, noting
-from crm_desktop.services.journal.change import Change
-from crm_desktop.services.journal.relations import references_to
-from crm_desktop.services.mail.matching import stored_rows
-from crm_desktop.services.mail.rows import MessageRow
-from crm_desktop.services.mail.storing import reconcile_messages
-from crm_desktop.services.people.moving import own_columns
-from crm_desktop.services.people.purge import reapply_in
+from crm_desktop.services.core.journal.change import Change
+from crm_desktop.services.core.journal.relations import references_to
+from crm_desktop.services.crm.duplicates.merge_references import own_columns
+from crm_desktop.services.crm.mail.duplicates import stored_rows
+from crm_desktop.services.crm.mail.rows import MessageRow
+from crm_desktop.services.crm.mail.storing import reconcile_messages
+from crm_desktop.services.crm.purge.purge import reapply_in
+from crm_desktop.services.features.sync.catch_up import catch_up, noting
+from crm_desktop.sync.changes import Ids, Loss, Side, merge_row
+from crm_desktop.sync.conflicts import note_losses
 from crm_desktop.sync.definitions import drop_repeated_stage_moves, join_definitions
 from crm_desktop.sync.deletions import Deletions
-from crm_desktop.sync.duplicates import Duplicates
-from crm_desktop.sync.fields import Loss, merge_row
-from crm_desktop.sync.losses import note_losses
-from crm_desktop.sync.parcel import staged_ids, staged_rows, storing
-from crm_desktop.sync.sides import Ids, Side
-from crm_desktop.sync.twins import Twins, keep_separated_private
+from crm_desktop.sync.duplicates import Duplicates, Twins, keep_separated_private
+from crm_desktop.sync.staging import staged_ids, staged_rows, storing
 
 # People and deals are told apart by their companies, which are therefore joined first.
 _KINDS = RecordKind.COMPANY, RecordKind.CONTACT, RecordKind.DEAL

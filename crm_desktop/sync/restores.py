@@ -11,18 +11,18 @@ from crm_desktop import CrmError
 from crm_desktop.db.bulk import driver, existing
 from crm_desktop.db.locks import MAIL_AND_WRITE
 from crm_desktop.db.tables import change_sets
-from crm_desktop.services.backups.keeping import keeping_what_happened
-from crm_desktop.services.backups.making import back_up
-from crm_desktop.services.backups.restoring import restore
-from crm_desktop.services.backups.rotation import SUFFIX, Occasion
-from crm_desktop.services.hub_link import HubLink, note_restore, read_link, save_link
-from crm_desktop.services.journal.compaction import IS_ROUTINE
-from crm_desktop.services.journal.writing import writing
-from crm_desktop.services.store import Store
-from crm_desktop.sync import parcel
+from crm_desktop.services.core.backup_folder import SUFFIX, Occasion
+from crm_desktop.services.core.hub_link import HubLink, note_restore, read_link, save_link
+from crm_desktop.services.core.journal.compaction import IS_ROUTINE
+from crm_desktop.services.core.journal.writing import writing
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.features.backups.create import back_up
+from crm_desktop.services.features.backups.preserve_on_restore import keeping_what_happened
+from crm_desktop.services.features.backups.restore import restore
+from crm_desktop.sync import staging
 from crm_desktop.sync.hub import Hub
-from crm_desktop.sync.preparing import prepare_hub
-from crm_desktop.sync.pull import head_of, mark_synced, stage, store_journal
+from crm_desktop.sync.hub_setup import prepare_hub
+from crm_desktop.sync.transfer import head_of, mark_synced, stage, store_journal
 from crm_desktop.system.progress import silent
 
 _HISTORY = f"SELECT id FROM change_sets WHERE NOT {IS_ROUTINE}"
@@ -51,12 +51,12 @@ def keep_this_copy(store: Store, hub: Hub, link: HubLink) -> tuple[HubLink, str]
     with (
         hub.as_store(store) as remote,
         remote.snapshot() as there,
-        parcel.spool(store.location.data_dir) as file,
+        staging.spool(store.location.data_dir) as file,
     ):
         saved = store.shelf.take_precaution(Occasion.RESTORE, there, store.device_id, silent)
         known = _known_here(store, there)
-        news = parcel.packing(f"id <> ALL({parcel.ids_literal(known)})")
-        parcel.copy_out(driver(there), news, file)
+        news = staging.packing(f"id <> ALL({staging.ids_literal(known)})")
+        staging.copy_out(driver(there), news, file)
         with store.transaction(*MAIL_AND_WRITE) as here:
             joined = store.within(here)
             mark_synced(here, known)

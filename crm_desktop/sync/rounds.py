@@ -1,19 +1,22 @@
 """One round with the hub: check that it is the same hub, pull, merge, push."""
 
+import socket
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 
 import psycopg
-from sqlalchemy import exists, select, text, update
+from psycopg import sql
+from sqlalchemy import delete, exists, func, insert, select, text, update
 
 from crm_desktop import CrmError
 from crm_desktop.db.locks import Lock
 from crm_desktop.db.tables import change_sets
+from crm_desktop.db.tables.sync import sightings
 from crm_desktop.domain.ids import new_id
-from crm_desktop.services.arrivals import catch_up_alone
-from crm_desktop.services.health import is_empty
-from crm_desktop.services.hub_link import (
+from crm_desktop.services.core.agent_control import offer_to_run_agents
+from crm_desktop.services.core.database_health import is_empty
+from crm_desktop.services.core.hub_link import (
     Answer,
     HubLink,
     State,
@@ -25,15 +28,19 @@ from crm_desktop.services.hub_link import (
     read_link,
     save_link,
 )
-from crm_desktop.services.placement import offer_to_run_agents
-from crm_desktop.services.store import Store
+from crm_desktop.services.core.store import Store, announce
+from crm_desktop.services.features.sync.catch_up import catch_up_alone
 from crm_desktop.sync import first_copy, restores
-from crm_desktop.sync.halts import Halt, as_halt
-from crm_desktop.sync.hub import BEGIN, LOCK, Hub, Survey, surveying
-from crm_desktop.sync.preparing import prepare_hub, require_known
-from crm_desktop.sync.presence import exchange_sightings
-from crm_desktop.sync.pull import pull
-from crm_desktop.sync.push import push
+from crm_desktop.sync.hub import BEGIN, LOCK, Halt, Hub, Survey, as_halt, surveying
+from crm_desktop.sync.hub_setup import prepare_hub, require_known
+from crm_desktop.sync.transfer import pull, push
+
+# Ages rather than times, so that no two clocks are compared.
+_EXCHANGE = sql.SQL("""
+    INSERT INTO sightings VALUES ({}, {}, now())
+    ON CONFLICT (device_id) DO UPDATE SET name = excluded.name, seen_at = now();
+    SELECT device_id, name, now() - seen_at FROM sightings
+""")
 
 _ROWS_NAMED = """
     SELECT coalesce(sum(cardinality(row_ids)), 0) FROM changes
@@ -48,6 +55,16 @@ _WHICH_SIDE = (
     "changes, and they return here."
 )
 _RESTORED = "restored to an earlier state"
+
+
+def exchange_sightings(store: Store, hub: Hub) -> None:
+    here = socket.gethostname().removesuffix(".local")
+    seen = hub.read(_EXCHANGE.format(store.device_id, here).as_string())
+    rows = [{"device_id": i, "name": name, "seen_at": func.now() - age} for i, name, age in seen]
+    with store.transaction() as connection:
+        connection.execute(delete(sightings))
+        connection.execute(insert(sightings).values(rows))
+        announce(connection, sightings.name)
 
 
 class TooHeavy(Exception):

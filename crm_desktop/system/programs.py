@@ -22,8 +22,8 @@ _BARE_PYTHON = ("-I", "-S", "-B", "-X", "utf8")
 
 
 class Helper(StrEnum):
-    KEEPER = "crm_desktop.db.embedded.keeper"
-    FETCHER = "crm_desktop.db.embedded.fetcher"
+    KEEPER = "crm_desktop.db.embedded.supervisor"
+    FETCHER = "crm_desktop.db.embedded.download"
     WORKER = "crm_desktop.system.worker"
     LAUNCHER = "crm_desktop.host.sandbox.launcher"
 

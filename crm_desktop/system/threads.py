@@ -1,11 +1,15 @@
 """Calls that cannot be interrupted, and so must be possible to leave behind."""
 
+import gc
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TypeVar
 
 T = TypeVar("T")
+
+LONGEST_SLEEP_SECONDS = 0.5
 
 
 def in_background(call: Callable[[], T], name: str) -> Future[T]:
@@ -20,3 +24,11 @@ def in_background(call: Callable[[], T], name: str) -> Future[T]:
 
     threading.Thread(target=run, name=name, daemon=True).start()
     return outcome
+
+
+def tune_for_bulk_work() -> None:
+    # Batches are many small objects without cycles, which the collector would walk again and again.
+    gc.freeze()
+    gc.set_threshold(500_000)
+    # The thread that feeds Postgres needs the interpreter often, and only for a moment.
+    sys.setswitchinterval(0.0005)

@@ -16,9 +16,9 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar, cast
 
 from crm_desktop import CrmError
-from crm_desktop.system.bulk_work import tune_for_bulk_work
 from crm_desktop.system.logs import start_logging
 from crm_desktop.system.programs import Helper, helper_command
+from crm_desktop.system.threads import tune_for_bulk_work
 
 log = logging.getLogger("crm_desktop.worker")
 

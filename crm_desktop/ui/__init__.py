@@ -1,1 +1,1 @@
-"""Everything Qt, a folder per screen."""
+"""TODO"""

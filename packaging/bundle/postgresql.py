@@ -31,7 +31,7 @@ _SYSTEM_ZONE_FOLDER = b"/usr/share/zoneinfo"
 # In a process of its own, since Rattler's threads may outlive the interpreter's shutdown.
 _FETCH = """
 import asyncio, os, pathlib, sys
-from crm_desktop.db.embedded.fetcher import fetch
+from crm_desktop.db.embedded.download import fetch
 asyncio.run(fetch(*map(pathlib.Path, sys.argv[1:])))
 os._exit(0)
 """

@@ -11,7 +11,7 @@ from bundle import Entry
 
 EXCLUDED_MODULES = (
     # PostgreSQL is inside, so nothing is fetched.
-    *("crm_desktop.db.embedded.fetcher", "rattler"),
+    *("crm_desktop.db.embedded.download", "rattler"),
     # Tools for developers, which libraries import if they happen to be installed.
     *("_pytest", "hypothesis", "mypy", "pydantic.mypy", "pytest", "setuptools"),
     *("_distutils_hack", "pkg_resources", "pygments", "rich", "sqlalchemy.testing", "trustme"),

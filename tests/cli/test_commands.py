@@ -7,11 +7,11 @@ import sys
 
 import pytest
 
-from crm_desktop.services.health import census
-from crm_desktop.services.mail.checkpoints import unfinished_imports
-from tests.command_line import options_for
+from crm_desktop.services.core.database_health import census
+from crm_desktop.services.crm.mail.checkpoints import unfinished_imports
 from tests.host.scripted import eventually
-from tests.mailbag import ANN, ME, exchange, import_mail, mail, write_mbox
+from tests.support.mail import ANN, ME, exchange, import_mail, mail, write_mbox
+from tests.support.records import options_for
 
 PROGRAM = sys.executable, "-m", "crm_desktop"
 

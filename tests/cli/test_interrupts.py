@@ -6,8 +6,8 @@ import threading
 import pytest
 
 from crm_desktop.cli.main import main
-from crm_desktop.host.dispatcher import Dispatcher
-from tests.command_line import options_for
+from crm_desktop.host.research.dispatcher import Dispatcher
+from tests.support.records import options_for
 
 
 @pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="needs POSIX signals")

@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from tests.command_line import options_for
-from tests.mailbag import ANN, ME, import_mail, mail
+from tests.support.mail import ANN, ME, import_mail, mail
+from tests.support.records import options_for
 
 pty = pytest.importorskip("pty")
 

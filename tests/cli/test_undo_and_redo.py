@@ -1,6 +1,6 @@
 from crm_desktop.cli.main import main
-from tests.command_line import options_for
-from tests.mailbag import contact, import_csv
+from tests.support.mail import contact, import_csv
+from tests.support.records import options_for
 
 
 def test_the_commands_say_what_they_did(store, capsys):

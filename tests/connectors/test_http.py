@@ -3,8 +3,8 @@ import gzip
 import pytest
 
 from crm_desktop.connectors.http import Service
-from crm_desktop.domain.trouble import NeedsPerson, RateLimited, Trouble, Unreachable
-from tests.loopback import Reply, serving
+from crm_desktop.domain.service_errors import NeedsPerson, RateLimited, Trouble, Unreachable
+from tests.support.servers.loopback import Reply, serving
 
 
 def call(reply, **options):

@@ -5,12 +5,12 @@ import json
 import pytest
 
 from crm_desktop.connectors.models.base import Overflow
-from crm_desktop.domain.trouble import NeedsPerson, Unreachable
-from crm_desktop.host.model.relay import Relay
+from crm_desktop.domain.service_errors import NeedsPerson, Unreachable
+from crm_desktop.host.model.client import Relay
 from crm_desktop.protocol.model import Said, ToolSpec
-from crm_desktop.services.models.setup import USUAL_ADDRESS, Provider
-from tests.loopback import Reply
-from tests.scripted_model import Call, call, failure, scripted_model
+from crm_desktop.services.features.models.setup import USUAL_ADDRESS, Provider
+from tests.support.servers.loopback import Reply
+from tests.support.servers.model import Call, call, failure, scripted_model
 
 TOOLS = [ToolSpec(name="read", description="Reads.", parameters={"type": "object"})]
 

@@ -8,10 +8,10 @@ import httpx
 import pytest
 from imapclient.exceptions import LoginError
 
-from crm_desktop.connectors.caldav.dav import Dav
-from crm_desktop.connectors.imap.failures import explained
-from crm_desktop.domain.trouble import NeedsPerson
-from tests.loopback import Reply, serving
+from crm_desktop.connectors.caldav import Dav
+from crm_desktop.connectors.imap.session import explained
+from crm_desktop.domain.service_errors import NeedsPerson
+from tests.support.servers.loopback import Reply, serving
 
 FOUND = b'<multistatus xmlns="DAV:"><response><href>/sam/</href></response></multistatus>'
 

@@ -7,14 +7,22 @@ import pytest
 import trustme
 from PIL import Image
 
-from crm_desktop.connectors.web import context_dev, github, gravatar, guard, linkdapi, search
-from crm_desktop.connectors.web.guard import Forbidden
-from crm_desktop.connectors.web.markup import read_page, team_page
+from crm_desktop.connectors.web import context_dev, github, gravatar, linkdapi, safe_fetch, search
 from crm_desktop.connectors.web.pictures import fetch_picture, thumbnail
-from crm_desktop.connectors.web.site import Site
-from crm_desktop.domain.trouble import NeedsPerson, RateLimited, Trouble
-from tests.loopback import Reply, serving
-from tests.web import ABOUT, ANN_HASH, ANN_URL, KEY, NAMESAKE_URL, PUBLIC, png, the_web
+from crm_desktop.connectors.web.safe_fetch import Forbidden
+from crm_desktop.connectors.web.site import Site, read_page, team_page
+from crm_desktop.domain.service_errors import NeedsPerson, RateLimited, Trouble
+from tests.support.servers.loopback import Reply, serving
+from tests.support.servers.web import (
+    ABOUT,
+    ANN_HASH,
+    ANN_URL,
+    KEY,
+    NAMESAKE_URL,
+    PUBLIC,
+    png,
+    the_web,
+)
 
 SITE = "https://acme.example/"
 
@@ -98,12 +106,12 @@ def test_a_certificate_must_be_trusted_and_name_the_site_not_its_address(monkeyp
         return send(transport, request)
 
     def fetch(url):
-        return guard.fetch(url, lambda _: None, limit=100)
+        return safe_fetch.fetch(url, lambda _: None, limit=100)
 
     with serving(lambda _: "Hello", tls) as server:
         monkeypatch.setattr(httpx.HTTPTransport, "handle_request", to_loopback)
-        monkeypatch.setattr(guard, "resolve", lambda _: [PUBLIC])
-        monkeypatch.setattr(guard, "trusted_authorities", lambda: trusted)
+        monkeypatch.setattr(safe_fetch, "resolve", lambda _: [PUBLIC])
+        monkeypatch.setattr(safe_fetch, "trusted_authorities", lambda: trusted)
         with pytest.raises(Forbidden, match="certificate"):
             fetch(SITE)
         authority.configure_trust(trusted)

@@ -5,8 +5,8 @@ import random
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from benchmarks.invented import invent_people
-from benchmarks.mailbox import FOUNDER, write_mailbox
+from tests.support.generators.mailbox import FOUNDER, write_mailbox
+from tests.support.generators.people import invent_people
 
 ANN, ADDRESS = "Ann Zyxel", "ann@zyxel.example"
 BACKUP = "home/saved.crmbackup"

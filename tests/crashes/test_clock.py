@@ -7,21 +7,21 @@ import pytest
 import time_machine
 
 from crm_desktop.domain.activities import Activity, ActivityKind
-from crm_desktop.host.clock_watch import ClockWatch
-from crm_desktop.services.activities.edits import add_activity
-from crm_desktop.services.agent import leases
-from crm_desktop.services.agent.budget import BudgetSpent, reserve
-from crm_desktop.services.backups.making import back_up_daily, is_daily_due
-from crm_desktop.services.backups.rotation import Occasion, file_name
-from crm_desktop.services.journal.undo import undo
-from crm_desktop.services.records.edits import contact_at
-from crm_desktop.services.store import Location, Store
-from crm_desktop.services.team_agents.triggering import Lookout
-from crm_desktop.ui.timeline.clock import _catch_up
+from crm_desktop.host.background.maintenance import ClockWatch
+from crm_desktop.services.core.backup_folder import Occasion, file_name
+from crm_desktop.services.core.journal.undo import undo
+from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.crm.activities.edits import add_activity
+from crm_desktop.services.crm.records.edits import contact_at
+from crm_desktop.services.features.backups.create import back_up_daily, is_daily_due
+from crm_desktop.services.features.research import leases
+from crm_desktop.services.features.research.budget import BudgetSpent, reserve
+from crm_desktop.services.features.team_agents.triggers import Lookout
+from crm_desktop.ui.common.clock import _catch_up
 from tests.db.embedded_support import run
-from tests.mailbag import contact, edit, exchange, import_mail, research
+from tests.support.mail import contact, edit, exchange, import_mail, research
+from tests.support.team_agents import deploy
 from tests.sync.devices import assert_alike, join, settle_down
-from tests.team import deploy
 
 HOURS, YEARS, DAY = timedelta(hours=5), timedelta(days=1100), timedelta(days=1)
 

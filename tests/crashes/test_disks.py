@@ -7,12 +7,12 @@ from contextlib import closing, contextmanager, suppress
 import psycopg
 import pytest
 
-from crm_desktop.services import store as store_module
-from crm_desktop.services.store import Location, Store
+from crm_desktop.services.core import store as store_module
+from crm_desktop.services.core.store import Location, Store
 from tests.crashes.jobs import ADDRESS, ANN
 from tests.crashes.rig import Rig
 from tests.db.embedded_support import answers, run
-from tests.mailbag import contact, exchange, import_mail
+from tests.support.mail import contact, exchange, import_mail
 from tests.ui.conftest import open_window  # noqa: F401
 
 

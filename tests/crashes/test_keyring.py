@@ -7,22 +7,21 @@ import pytest
 from psycopg.conninfo import make_conninfo
 
 from crm_desktop.cli.main import main
-from crm_desktop.domain.trouble import Passing
-from crm_desktop.host.sources.trial import try_source
-from crm_desktop.services.accounts.connecting import disconnect, secret_of
-from crm_desktop.services.hub_link import HubLink
-from crm_desktop.services.sources.catalogue import SOURCES
-from crm_desktop.services.sources.settings import set_key, source_state, turn
+from crm_desktop.domain.service_errors import Passing
+from crm_desktop.host.sources.connection_test import try_source
+from crm_desktop.services.core.hub_link import HubLink
+from crm_desktop.services.features.accounts.connecting import disconnect, secret_of
+from crm_desktop.services.features.sources.catalogue import SOURCES
+from crm_desktop.services.features.sources.settings import set_key, source_state, turn
 from crm_desktop.sync.linking import linked_conninfo
-from crm_desktop.system import keyring_calls
-from crm_desktop.system.keyring_calls import KeyringLocked
-from crm_desktop.system.secrets import read_secret, renew_secret
-from tests.mailbag import ANN, ME, contact, exchange, import_mail, mail
-from tests.servers.dovecot import PASSWORD
-from tests.servers.imap_accounts import add_account, status, subjects
+from crm_desktop.system import secrets as keyring_calls
+from crm_desktop.system.secrets import KeyringLocked, read_secret, renew_secret
+from tests.support.mail import ANN, ME, contact, exchange, import_mail, mail
+from tests.support.servers.dovecot import PASSWORD
+from tests.support.servers.imap_accounts import add_account, status, subjects
 from tests.ui.conftest import open_window  # noqa: F401
 
-pytest_plugins = ["tests.servers.imap_fixtures"]
+pytest_plugins = ["tests.support.servers.imap_fixtures"]
 
 
 class Lock:

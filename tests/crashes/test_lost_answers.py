@@ -5,10 +5,10 @@ from contextlib import closing
 import pytest
 
 from crm_desktop.db.tables import contacts
-from crm_desktop.services.journal.writing import writing
-from crm_desktop.services.records.edits import contact_at
-from crm_desktop.services.store import ConnectionLost, Location, Store
-from tests.mailbag import contact, exchange, import_mail
+from crm_desktop.services.core.journal.writing import writing
+from crm_desktop.services.core.store import ConnectionLost, Location, Store
+from crm_desktop.services.crm.records.edits import contact_at
+from tests.support.mail import contact, exchange, import_mail
 from tests.sync.wire import Wire
 
 

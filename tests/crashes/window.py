@@ -7,12 +7,12 @@ from pathlib import Path
 from PySide6.QtCore import QEventLoop, QTimer
 
 from crm_desktop.system import worker
-from crm_desktop.ui.app import Application
-from crm_desktop.ui.importing.preview_dialog import PreviewDialog
-from crm_desktop.ui.importing.summary_dialog import SummaryDialog
 from crm_desktop.ui.kit import Dialog
-from crm_desktop.ui.main_window import MainWindow
-from crm_desktop.ui.record.drafts import Drafts
+from crm_desktop.ui.screens.importing.preview_dialog import PreviewDialog
+from crm_desktop.ui.screens.importing.summary_dialog import SummaryDialog
+from crm_desktop.ui.screens.record.refused_edits import Drafts
+from crm_desktop.ui.shell.app import Application
+from crm_desktop.ui.shell.main_window import MainWindow
 from tests.crashes import tap
 from tests.crashes.puppet import PATIENCE_SECONDS
 from tests.ui.driver import Driver

@@ -12,8 +12,8 @@ import platformdirs
 import pytest
 
 from crm_desktop import CrmError
-from crm_desktop.db.embedded.accounts import NOBODY
 from crm_desktop.db.embedded.cluster import Cluster
+from crm_desktop.db.embedded.posix.programs import NOBODY
 from crm_desktop.system.paths import PACKAGE_DIR
 from tests.db.embedded_support import (
     answers,

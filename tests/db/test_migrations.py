@@ -7,8 +7,8 @@ from sqlalchemy import text
 
 from crm_desktop import CrmError
 from crm_desktop.db.tables import metadata
-from crm_desktop.services.store import Location, Store
-from tests.mailbag import contact, exchange, import_mail, research
+from crm_desktop.services.core.store import Location, Store
+from tests.support.mail import contact, exchange, import_mail, research
 
 
 def test_the_migrations_build_exactly_the_tables(store):

@@ -7,9 +7,9 @@ from crm_desktop.db.migrate import SCHEMA, upgrade
 from crm_desktop.db.tables import contact_emails
 from crm_desktop.db.tables.people import removed_addresses
 from crm_desktop.domain.ids import new_id
-from crm_desktop.services.records.elements import EMAILS
-from crm_desktop.services.store import Location, Store
-from tests.people import rows_of
+from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.crm.records.elements import EMAILS
+from tests.support.records import rows_of
 
 FREE, TAKEN = "ann@acme.example", "bo@acme.example"
 

@@ -1,13 +1,11 @@
 from datetime import UTC, datetime
 from itertools import islice
 
-from crm_desktop.domain.manifest.card import card, difference
-from crm_desktop.domain.manifest.faults import faults_in, parse
+from crm_desktop.domain.manifest.description import card, difference
 from crm_desktop.domain.manifest.recipes import RECIPES
 from crm_desktop.domain.manifest.schedules import due, occurrences
-from crm_desktop.domain.manifest.shape import Trigger
-from crm_desktop.domain.manifest.surroundings import Place, Surroundings
-from crm_desktop.domain.manifest.templates import filled
+from crm_desktop.domain.manifest.schema import Trigger, filled
+from crm_desktop.domain.manifest.validation import Place, Surroundings, faults_in, parse
 
 SLACK = Surroundings(places=[Place("C1", "#wins"), Place("C3", "#board", False)])
 

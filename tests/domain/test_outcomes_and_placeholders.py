@@ -1,7 +1,7 @@
 import pytest
 
 from crm_desktop.domain import placeholders
-from crm_desktop.domain.outcomes import likely_outcome
+from crm_desktop.domain.stage_outcomes import likely_outcome
 
 WON = """Closed Won|7 - Closed Won|closedwon|Deal won|Won/Signed|Won 🎉|🏆|Signed|Contract signed
 |5. Signed ✅|Won - pending payment|Closed - Won (not invoiced)|Gewonnen|Fermée gagnée|Cierre ganado

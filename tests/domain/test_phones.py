@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crm_desktop.domain.phones import phone_key, tidy_phone
-from crm_desktop.services.people.merging import merge
-from crm_desktop.services.records.edits import contact_at
-from tests.mailbag import ANN, contact, edit, exchange, import_csv, import_mail, research
+from crm_desktop.services.crm.duplicates.merge import merge
+from crm_desktop.services.crm.records.edits import contact_at
+from tests.support.mail import ANN, contact, edit, exchange, import_csv, import_mail, research
 
 
 @pytest.mark.parametrize(

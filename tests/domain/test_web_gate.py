@@ -8,10 +8,10 @@ from crm_desktop.domain.claims import Claim, Status, claim_key, settle_field
 from crm_desktop.domain.evidence import Band, Kind, band, score
 from crm_desktop.domain.fields import Field, FieldType, built_in
 from crm_desktop.domain.gate import Observation, Refusal, Subject, cite
-from crm_desktop.domain.gate.identity import may_picture
+from crm_desktop.domain.gate.subject_match import may_picture
 from crm_desktop.domain.ownership import Stamp
-from crm_desktop.domain.pages import Origin, Page, statements
 from crm_desktop.domain.records import RecordKind
+from crm_desktop.domain.web_pages import Origin, Page, statements
 
 NOW = datetime(2027, 1, 1, tzinfo=UTC)
 PLACE = ("Acme Robotics",), ("acme.example",)

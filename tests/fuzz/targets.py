@@ -10,33 +10,32 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from crm_desktop import CrmError
-from crm_desktop.connectors.web.markup import read_page
-from crm_desktop.db.dump_file import Dumped, Manifest, reading_dump, writing_dump
+from crm_desktop.connectors.web.site import read_page
+from crm_desktop.db.backup_file import Dumped, Manifest, reading_dump, writing_dump
 from crm_desktop.domain import names, phones, titles, values
-from crm_desktop.domain.manifest import faults, templates
-from crm_desktop.domain.manifest.card import card
-from crm_desktop.domain.manifest.surroundings import Surroundings
+from crm_desktop.domain.expects_reply import deserves_an_answer
+from crm_desktop.domain.manifest import schema, validation
+from crm_desktop.domain.manifest.description import card
+from crm_desktop.domain.manifest.validation import Surroundings
 from crm_desktop.domain.money import parse_money
-from crm_desktop.domain.replies import deserves_an_answer
 from crm_desktop.domain.signature import find_signature
 from crm_desktop.domain.typed_dates import read_date
 from crm_desktop.domain.typed_numbers import read_number
-from crm_desktop.intake import tables
-from crm_desktop.intake.ical import read_calendar
-from crm_desktop.intake.mail.body import MAX_BODY
-from crm_desktop.intake.mail.html_text import html_to_text
-from crm_desktop.intake.mail.mbox import split_mbox
-from crm_desktop.intake.mail.parse import read_message
-from crm_desktop.intake.mail.raw import MAX_MESSAGE_BYTES, RawMessage
-from crm_desktop.intake.mail.rules import Rules
-from crm_desktop.intake.sources import recognise
-from crm_desktop.intake.tables.dates import parse_instant
-from crm_desktop.intake.tables.numbers import parse_amount
-from crm_desktop.intake.vcard import read_vcards
-from crm_desktop.protocol.framing import MAX_LINE_TO_HOST, MessageReader
-from crm_desktop.protocol.rpc import ProtocolError
-from crm_desktop.services.search.terms import near_misses, search_terms
-from crm_desktop.services.team_agents.checking import read_manifest_file
+from crm_desktop.importers import tables
+from crm_desktop.importers.ical import read_calendar
+from crm_desktop.importers.mail.body import MAX_BODY
+from crm_desktop.importers.mail.filters import Rules
+from crm_desktop.importers.mail.html_text import html_to_text
+from crm_desktop.importers.mail.mbox import split_mbox
+from crm_desktop.importers.mail.parse import read_message
+from crm_desktop.importers.mail.raw import MAX_MESSAGE_BYTES, RawMessage
+from crm_desktop.importers.sources import recognise
+from crm_desktop.importers.tables.cells import parse_amount
+from crm_desktop.importers.tables.dates import parse_instant
+from crm_desktop.importers.vcard.reading import read_vcards
+from crm_desktop.protocol.rpc import MAX_LINE_TO_HOST, MessageReader, ProtocolError
+from crm_desktop.services.crm.search.terms import near_misses, search_terms
+from crm_desktop.services.features.team_agents.validation import read_manifest_file
 from crm_desktop.system.progress import silent
 from tests.fuzz import seeds
 
@@ -122,9 +121,9 @@ def _calls(data: bytes) -> None:
 
 def _manifest(path: Path) -> object:
     raw, here = read_manifest_file(path), Surroundings()
-    complaints = list(map(faults.in_plain_words, faults.faults_in(raw, here)))
-    manifest = faults.parse(raw)
-    texts = [templates.filled(action.text, {"name": "{name}"}) for action in manifest.actions]
+    complaints = list(map(validation.in_plain_words, validation.faults_in(raw, here)))
+    manifest = validation.parse(raw)
+    texts = [schema.filled(action.text, {"name": "{name}"}) for action in manifest.actions]
     return manifest.model_dump(), texts, complaints or card(manifest, here)
 
 

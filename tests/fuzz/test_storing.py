@@ -7,11 +7,11 @@ from random import Random
 import pytest
 
 from crm_desktop import CrmError
-from crm_desktop.intake.importing import run_import
-from crm_desktop.intake.report import ImportRequest
-from crm_desktop.services.search.everything import find_records, find_writings
+from crm_desktop.importers.report import ImportRequest
+from crm_desktop.importers.run import run_import
+from crm_desktop.services.features.search import find_records, find_writings
 from tests.fuzz.trials import damaged
-from tests.mailbag import ME, exported, import_csv, snapshot
+from tests.support.mail import ME, exported, import_csv, snapshot
 
 
 def dense(count, first=0x20000):

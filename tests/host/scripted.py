@@ -12,7 +12,7 @@ PATIENCE = 20
 
 # Runs the code that it is sent, and answers with the variable `result`.
 OBEDIENT = """
-    from crm_desktop.agent.link import serve
+    from crm_desktop.agent.rpc_client import serve
 
     def run(host, params):
         scope = {"host": host, "result": None, **params}

@@ -3,18 +3,18 @@ import sys
 import threading
 from contextlib import contextmanager
 
+from crm_desktop.accounts.provider import Source
 from crm_desktop.cli.main import main
-from crm_desktop.host.accounts import AccountKeeper
-from crm_desktop.intake.accounts.provider import Source
-from crm_desktop.services.accounts.values import Counts
-from crm_desktop.services.today.rows import Topic
-from crm_desktop.services.today.today import read_today
-from tests.command_line import options_for
-from tests.mailbag import ANN, ME, mail
-from tests.servers.dovecot import PASSWORD
-from tests.servers.imap_accounts import add_account, eventually, status, subjects, sync
+from crm_desktop.host.background.accounts import AccountKeeper
+from crm_desktop.services.features.accounts.account import Counts
+from crm_desktop.services.features.today.rows import Topic
+from crm_desktop.services.features.today.today import read_today
+from tests.support.mail import ANN, ME, mail
+from tests.support.records import options_for
+from tests.support.servers.dovecot import PASSWORD
+from tests.support.servers.imap_accounts import add_account, eventually, status, subjects, sync
 
-pytest_plugins = ["tests.servers.imap_fixtures"]
+pytest_plugins = ["tests.support.servers.imap_fixtures"]
 
 
 @contextmanager

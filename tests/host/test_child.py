@@ -10,8 +10,7 @@ import pytest
 from pydantic import BaseModel
 
 from crm_desktop.host.child import Child, ChildFailure
-from crm_desktop.protocol.framing import MAX_LINE_TO_CHILD
-from crm_desktop.protocol.rpc import INVALID_PARAMS, REFUSED, RpcError
+from crm_desktop.protocol.rpc import INVALID_PARAMS, MAX_LINE_TO_CHILD, REFUSED, RpcError
 from tests.host.scripted import PATIENCE, no_tools, run, scripted
 
 CATCH_REFUSAL = """

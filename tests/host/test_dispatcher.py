@@ -10,16 +10,16 @@ import pytest
 from psycopg.conninfo import conninfo_to_dict
 from sqlalchemy import text
 
-from crm_desktop.host import dispatcher as dispatching
-from crm_desktop.host import runner
-from crm_desktop.host.dispatcher import Dispatcher
+from crm_desktop.host import child
+from crm_desktop.host.research import dispatcher as dispatching
+from crm_desktop.host.research.dispatcher import Dispatcher
 from crm_desktop.host.tools import call_tool
 from crm_desktop.protocol.rpc import INVALID_PARAMS, METHOD_NOT_FOUND, REFUSED
-from crm_desktop.services.agent import leases
-from crm_desktop.services.agent.overview import queue_overview, queue_state
-from crm_desktop.services.agent.queue import TOOL_CALL_BUDGET, research_now
+from crm_desktop.services.core.queue import TOOL_CALL_BUDGET, research_now
+from crm_desktop.services.features.research import leases
+from crm_desktop.services.features.research.overview import queue_overview, queue_state
 from tests.host.scripted import eventually
-from tests.mailbag import (
+from tests.support.mail import (
     ANN,
     ME,
     SIGNED,
@@ -35,7 +35,7 @@ from tests.mailbag import (
 
 PROGRAM = """
 import os, socket, time
-from crm_desktop.agent.link import serve
+from crm_desktop.agent.rpc_client import serve
 from crm_desktop.protocol.rpc import RpcError
 
 def research(host, params):
@@ -95,7 +95,7 @@ class Stage:
 @pytest.fixture
 def stage(store, tmp_path, monkeypatch):
     stage = Stage(store, tmp_path)
-    monkeypatch.setattr(runner, "call_tool", stage.call_tool)
+    monkeypatch.setattr(child, "call_tool", stage.call_tool)
     monkeypatch.setattr(leases, "RETRY_AFTER", timedelta())
     return stage
 

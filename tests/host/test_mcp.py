@@ -11,13 +11,13 @@ from mcp import Client, StdioServerParameters, types
 
 from crm_desktop.db.tables import change_sets
 from crm_desktop.domain.fields import built_in
-from crm_desktop.host.mcp import visit
+from crm_desktop.host import mcp_server
 from crm_desktop.protocol.rpc import RpcError
-from crm_desktop.services.mcp_permissions import permit
-from crm_desktop.services.records.edits import contact_at, set_field
-from crm_desktop.ui.mcp.snippet import URL_GOES_HERE, snippet
-from tests.mailbag import ANN, ME, contact, exchange, exported, import_mail, mail, research
-from tests.people import rows_of
+from crm_desktop.services.crm.records.edits import contact_at, set_field
+from crm_desktop.services.features.mcp_permissions import permit
+from crm_desktop.ui.screens.settings.mcp import URL_GOES_HERE, snippet
+from tests.support.mail import ANN, ME, contact, exchange, exported, import_mail, mail, research
+from tests.support.records import rows_of
 
 BOB = "Bob Secret <bob@acme.example>"
 
@@ -120,8 +120,8 @@ def test_a_connection_cites_only_what_it_was_lately_given(store, people, monkeyp
     ann, _ = people
     permit(store, mail=True, facts=True)
     import_mail(store, [*exchange("Cy Oh <cy@other.example>", "Yes."), mail(ME, ANN, days_ago=40)])
-    monkeypatch.setattr(visit, "MOST_REMEMBERED", 3)
-    mine, other = visit.Visit(store), visit.Visit(store)
+    monkeypatch.setattr(mcp_server, "MOST_REMEMBERED", 3)
+    mine, other = mcp_server.Visit(store), mcp_server.Visit(store)
     seen = mine.call("", "read_crm_history", {"record": ann}).observations[0].id
     with pytest.raises(RpcError, match="not given"):
         other.call("", "record_fact", claim(ann, seen))

@@ -4,29 +4,43 @@ import pytest
 from sqlalchemy import text
 
 from crm_desktop.db.tables.agent import brief_points
-from crm_desktop.domain.trouble import NeedsPerson
-from crm_desktop.host.dispatcher import SlowDispatcher
+from crm_desktop.domain.service_errors import NeedsPerson
+from crm_desktop.host.child import Runner
 from crm_desktop.host.model.chat import Chat
-from crm_desktop.host.model.trial import try_model
-from crm_desktop.host.runner import Runner
-from crm_desktop.services.agent.budget import Budget, set_budget
-from crm_desktop.services.agent.profile import read_profile, refresh_sketch, set_profile
-from crm_desktop.services.agent.queue import Priority, TaskKind, queue, research_now, wake_waiting
-from crm_desktop.services.agent.reach import Reach
-from crm_desktop.services.agent.subjects import company_of
-from crm_desktop.services.conversations.questions import waiting_questions
-from crm_desktop.services.conversations.turns import State, Step, read_conversation
-from crm_desktop.services.journal.undo import redo, undo
-from crm_desktop.services.models.setup import Provider
-from crm_desktop.services.people.merging import merge
-from crm_desktop.services.people.purge import purge
-from crm_desktop.services.records.edits import contact_at, create_record
-from crm_desktop.services.sources.catalogue import SOURCES
+from crm_desktop.host.model.connection_test import try_model
+from crm_desktop.host.research.dispatcher import SlowDispatcher
+from crm_desktop.services.core.journal.undo import redo, undo
+from crm_desktop.services.core.queue import Priority, TaskKind, queue, research_now, wake_waiting
+from crm_desktop.services.crm.duplicates.merge import merge
+from crm_desktop.services.crm.purge.purge import purge
+from crm_desktop.services.crm.records.edits import contact_at, create_record
+from crm_desktop.services.features.chat.turns import (
+    State,
+    Step,
+    read_conversation,
+    waiting_questions,
+)
+from crm_desktop.services.features.models.setup import Provider
+from crm_desktop.services.features.research.budget import Budget, set_budget
+from crm_desktop.services.features.research.profile import read_profile, refresh_sketch, set_profile
+from crm_desktop.services.features.research.read_scope import Reach
+from crm_desktop.services.features.research.subjects import company_of
+from crm_desktop.services.features.sources.catalogue import SOURCES
 from tests.host.test_sandbox import pretend_landlock_is
-from tests.mailbag import ANN, ME, contact, edit, exchange, import_mail, mail, research, snapshot
-from tests.people import rows_of
-from tests.scripted_model import KEY, Call, call, failure, scripted_model
-from tests.web import switch_on, the_web
+from tests.support.mail import (
+    ANN,
+    ME,
+    contact,
+    edit,
+    exchange,
+    import_mail,
+    mail,
+    research,
+    snapshot,
+)
+from tests.support.records import rows_of
+from tests.support.servers.model import KEY, Call, call, failure, scripted_model
+from tests.support.servers.web import switch_on, the_web
 
 BOB = "Bob Ray <bob@bolt.example>"
 HERON = {"path": "dossier.md", "text": "Bob says heron."}

@@ -4,20 +4,20 @@ from crm_desktop.db.tables import contacts
 from crm_desktop.db.tables.deals import deals
 from crm_desktop.domain.activities import Activity, ActivityKind
 from crm_desktop.domain.records import RecordKind, Ref
-from crm_desktop.host.dispatcher import SlowDispatcher
+from crm_desktop.host.research.dispatcher import SlowDispatcher
 from crm_desktop.host.run import Access, Run
 from crm_desktop.host.tools import call_tool
-from crm_desktop.services.activities import add_activity
-from crm_desktop.services.agent.reach import Reach
-from crm_desktop.services.agent.subjects import subjects
-from crm_desktop.services.journal.writing import writing
-from crm_desktop.services.records.edits import create_record
-from crm_desktop.services.team_agents import history
-from crm_desktop.services.team_agents.matching import values_of
-from crm_desktop.services.team_agents.triggering import run_now
-from tests.mailbag import research
-from tests.scripted_model import call, scripted_model
-from tests.team import deploy, old_deals, work, written
+from crm_desktop.services.core.journal.writing import writing
+from crm_desktop.services.crm.activities.edits import add_activity
+from crm_desktop.services.crm.records.edits import create_record
+from crm_desktop.services.features.research.read_scope import Reach
+from crm_desktop.services.features.research.subjects import subjects
+from crm_desktop.services.features.team_agents import history
+from crm_desktop.services.features.team_agents.selection import values_of
+from crm_desktop.services.features.team_agents.triggers import run_now
+from tests.support.mail import research
+from tests.support.servers.model import call, scripted_model
+from tests.support.team_agents import deploy, old_deals, work, written
 
 
 def test_a_run_that_has_read_something_private_writes_only_in_private(store):

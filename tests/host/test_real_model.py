@@ -4,12 +4,12 @@ import os
 
 import pytest
 
+from crm_desktop.host.child import Runner
 from crm_desktop.host.model.chat import Chat
-from crm_desktop.host.model.trial import try_model
-from crm_desktop.host.runner import Runner
-from crm_desktop.services.conversations.turns import State, Step
-from crm_desktop.services.models.setup import Provider, Setup, save_setup
-from tests.mailbag import exchange, import_mail
+from crm_desktop.host.model.connection_test import try_model
+from crm_desktop.services.features.chat.turns import State, Step
+from crm_desktop.services.features.models.setup import Provider, Setup, save_setup
+from tests.support.mail import exchange, import_mail
 
 URL = os.environ.get("CRM_TEST_MODEL_URL", "")
 MODEL = os.environ.get("CRM_TEST_MODEL", "local")

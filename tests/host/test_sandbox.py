@@ -14,10 +14,10 @@ import pytest
 
 import crm_desktop
 from crm_desktop.host.child import ChildFailure, Limits
-from crm_desktop.host.sandbox import grants, launch
-from crm_desktop.host.sandbox.proof import Proof
+from crm_desktop.host.sandbox import launch, policy
+from crm_desktop.host.sandbox.launch import Proof
 from crm_desktop.system import programs
-from crm_desktop.system.confinement.probe import try_to_escape
+from crm_desktop.system.sandbox.probe import try_to_escape
 from tests.host.scripted import eventually, run, scripted
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux has a sandbox.")
@@ -50,7 +50,7 @@ def pretend_landlock_is(patch, version):
     prelude = f"""if True:
         import runpy, sys
         sys.path.append({str(CHECKOUT)!r})
-        from crm_desktop.system.confinement.linux import landlock
+        from crm_desktop.system.sandbox.linux import landlock
         def abi_version():
             if not {version}:
                 raise OSError(38, "Function not implemented")
@@ -283,7 +283,7 @@ def test_without_landlock_it_runs_unproved_and_still_has_no_sockets(tmp_path, mo
 
 
 def test_with_its_code_out_of_reach_it_runs_unproved(tmp_path, monkeypatch):
-    monkeypatch.setattr(grants, "_code_paths", list)
+    monkeypatch.setattr(policy, "_code_paths", list)
     with scripted(tmp_path) as child:
         assert not child.confinement.proved
         assert "cannot run confined" in child.confinement.detail

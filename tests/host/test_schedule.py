@@ -6,32 +6,31 @@ import pytest
 from sqlalchemy import text
 
 from crm_desktop.domain.activities import Activity, ActivityKind, Guest
-from crm_desktop.domain.trouble import Unreachable
-from crm_desktop.host import mail_pass
-from crm_desktop.host.crew import Crew
-from crm_desktop.host.dispatcher import SlowDispatcher
-from crm_desktop.host.handler import Handler
-from crm_desktop.host.handlers import HANDLERS
-from crm_desktop.services.activities import add_activity, delete_activity
-from crm_desktop.services.agent.overview import queue_overview
-from crm_desktop.services.agent.pause import set_paused
-from crm_desktop.services.agent.queue import TaskKind, research_now
-from crm_desktop.services.deals.creating import create_deal
-from crm_desktop.services.deals.people import add_person
-from crm_desktop.services.facts.review import dismiss
-from crm_desktop.services.job_changes.noting import review_job_changes
-from crm_desktop.services.job_changes.reading import JobChange, move_to_new_company
-from crm_desktop.services.journal.undo import undo
-from crm_desktop.services.journal.writing import writing
-from crm_desktop.services.people.merging import merge
-from crm_desktop.services.placement import AGENTS_RUN_ON
-from crm_desktop.services.preferences import set_preference
-from crm_desktop.services.records.edits import contact_at
-from crm_desktop.services.timeline.timeline import read_timeline
-from crm_desktop.services.today.rows import Topic
-from crm_desktop.services.today.today import read_today
-from tests.dealbook import stages_of
-from tests.mailbag import SIGNED, contact, exchange, exported, import_mail, research
+from crm_desktop.domain.service_errors import Unreachable
+from crm_desktop.host.background.worker_pool import Crew
+from crm_desktop.host.research import stages as mail_pass
+from crm_desktop.host.research.dispatcher import SlowDispatcher
+from crm_desktop.host.research.handler import Handler
+from crm_desktop.host.research.stages import HANDLERS
+from crm_desktop.services.core.agent_control import AGENTS_RUN_ON, set_paused
+from crm_desktop.services.core.journal.undo import undo
+from crm_desktop.services.core.journal.writing import writing
+from crm_desktop.services.core.preferences import set_preference
+from crm_desktop.services.core.queue import TaskKind, research_now
+from crm_desktop.services.crm.activities.edits import add_activity, delete_activity
+from crm_desktop.services.crm.deals.edits import create_deal
+from crm_desktop.services.crm.deals.people import add_person
+from crm_desktop.services.crm.duplicates.merge import merge
+from crm_desktop.services.crm.facts.review import dismiss
+from crm_desktop.services.crm.job_changes.detection import review_job_changes
+from crm_desktop.services.crm.job_changes.reading import JobChange, move_to_new_company
+from crm_desktop.services.crm.records.edits import contact_at
+from crm_desktop.services.crm.timeline.timeline import read_timeline
+from crm_desktop.services.features.research.overview import queue_overview
+from crm_desktop.services.features.today.rows import Topic
+from crm_desktop.services.features.today.today import read_today
+from tests.support.deals import stages_of
+from tests.support.mail import SIGNED, contact, exchange, exported, import_mail, research
 
 
 class Stages:

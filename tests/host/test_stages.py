@@ -1,20 +1,20 @@
 """Mail, the web and a model in a row, each with its real handler."""
 
 from crm_desktop.domain.fields import FieldType
-from crm_desktop.host.dispatcher import SlowDispatcher
-from crm_desktop.services.agent.overview import queue_overview
-from crm_desktop.services.agent.planning import plan
-from crm_desktop.services.agent.queue import research_now
-from crm_desktop.services.custom_fields import add_field
-from crm_desktop.services.facts.briefs import set_brief
-from crm_desktop.services.facts.receipts import waiting_facts
-from crm_desktop.services.records.detail import read_record
-from crm_desktop.services.records.edits import contact_at
-from crm_desktop.services.sources.catalogue import GITHUB, GRAVATAR, SITE
-from crm_desktop.services.sources.log import departures
-from tests.mailbag import edit, exchange, import_mail, research
-from tests.scripted_model import call, scripted_model
-from tests.web import ANN_URL, switch_on, the_web
+from crm_desktop.host.research.dispatcher import SlowDispatcher
+from crm_desktop.services.core.queue import research_now
+from crm_desktop.services.core.request_log import departures
+from crm_desktop.services.crm.facts.receipts import waiting_facts
+from crm_desktop.services.crm.records.custom_fields import add_field
+from crm_desktop.services.crm.records.detail import read_record
+from crm_desktop.services.crm.records.edits import contact_at
+from crm_desktop.services.features.research.field_instructions import set_brief
+from crm_desktop.services.features.research.overview import queue_overview
+from crm_desktop.services.features.research.planning import plan
+from crm_desktop.services.features.sources.catalogue import GITHUB, GRAVATAR, SITE
+from tests.support.mail import edit, exchange, import_mail, research
+from tests.support.servers.model import call, scripted_model
+from tests.support.servers.web import ANN_URL, switch_on, the_web
 
 SIGNED = "We have 40 robots.\n\nBest,\nAnn Lee\nVP of Sales\nAcme Robotics\n"
 

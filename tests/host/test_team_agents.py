@@ -16,34 +16,34 @@ from crm_desktop.connectors import slack as connector
 from crm_desktop.db.tables.deals import deals
 from crm_desktop.domain.activities import Activity, ActivityKind
 from crm_desktop.domain.ids import new_id
-from crm_desktop.domain.manifest.card import EVENT_WORDS
-from crm_desktop.domain.manifest.faults import parse
+from crm_desktop.domain.manifest.description import EVENT_WORDS
+from crm_desktop.domain.manifest.validation import parse
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.host.team.builder import Building
-from crm_desktop.host.team.duties import ModelRuns, RecipeRuns, SlackPosts
-from crm_desktop.host.team.slack import connect_slack
-from crm_desktop.services.activities import add_activity
-from crm_desktop.services.agent.budget import reserve
-from crm_desktop.services.agent.pause import set_paused
-from crm_desktop.services.deals.moving import move_to_stage
-from crm_desktop.services.journal.undo import redo, undo
-from crm_desktop.services.journal.writing import writing
-from crm_desktop.services.models.setup import Provider
-from crm_desktop.services.placement import run_agents_on
-from crm_desktop.services.records.edits import create_record
-from crm_desktop.services.team_agents import agents, history, outbox
-from crm_desktop.services.team_agents.ledger import forget_actions, undo_run
-from crm_desktop.services.team_agents.slack import read_directory
-from crm_desktop.services.team_agents.states import cancel_run
-from crm_desktop.services.team_agents.triggering import Lookout, run_now
-from tests.command_line import options_for
+from crm_desktop.host.background.team_agents import ModelRuns, RecipeRuns, SlackPosts
+from crm_desktop.host.team_agents.builder import Building
+from crm_desktop.host.team_agents.slack import connect_slack
+from crm_desktop.services.core.agent_control import run_agents_on, set_paused
+from crm_desktop.services.core.journal.undo import redo, undo
+from crm_desktop.services.core.journal.writing import writing
+from crm_desktop.services.crm.activities.edits import add_activity
+from crm_desktop.services.crm.deals.edits import move_to_stage
+from crm_desktop.services.crm.records.edits import create_record
+from crm_desktop.services.features.models.setup import Provider
+from crm_desktop.services.features.research.budget import reserve
+from crm_desktop.services.features.team_agents import agents, history
+from crm_desktop.services.features.team_agents import slack as outbox
+from crm_desktop.services.features.team_agents.actions import forget_actions, undo_run
+from crm_desktop.services.features.team_agents.runs import cancel_run
+from crm_desktop.services.features.team_agents.slack import read_directory
+from crm_desktop.services.features.team_agents.triggers import Lookout, run_now
 from tests.host.test_schedule import signed
-from tests.loopback import Reply
-from tests.mailbag import SIGNED, exchange, import_mail, research
-from tests.scripted_model import call, failure, scripted_model
-from tests.slack import TOKEN, WINS, loopback_slack, refusal
-from tests.team import EVERYTHING, WON, deploy, old_deals, stage, work, written
+from tests.support.mail import SIGNED, exchange, import_mail, research
+from tests.support.records import options_for
+from tests.support.servers.loopback import Reply
+from tests.support.servers.model import call, failure, scripted_model
+from tests.support.servers.slack import TOKEN, WINS, loopback_slack, refusal
+from tests.support.team_agents import EVERYTHING, WON, deploy, old_deals, stage, work, written
 
 TASK = {"type": "task", "text": "Chase {name}"}
 POST = {"type": "slack", "text": "Won {name}", "destination": WINS}
@@ -209,7 +209,7 @@ def test_a_runner_is_refused_all_that_was_not_approved(store, slack, tmp_path):
     (program := tmp_path / "runner.py").write_text(
         textwrap.dedent(f"""
             from contextlib import suppress
-            from crm_desktop.agent.link import serve
+            from crm_desktop.agent.rpc_client import serve
 
             def run(host, _):
                 for tool, arguments in {tries!r}:

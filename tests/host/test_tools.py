@@ -13,17 +13,17 @@ from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.host.run import Access, Run
 from crm_desktop.host.tools import call_tool, tools_for
 from crm_desktop.protocol.rpc import RpcError
-from crm_desktop.services.activities import add_activity, delete_activity
-from crm_desktop.services.agent.profile import read_profile, refresh_sketch, set_profile
-from crm_desktop.services.agent.reach import Reach
-from crm_desktop.services.agent.subjects import subjects
-from crm_desktop.services.briefs.composing import read_brief
-from crm_desktop.services.briefs.lines import SourceKind
-from crm_desktop.services.deals.creating import create_deal
-from crm_desktop.services.deals.people import add_person
-from crm_desktop.services.records.edits import contact_at, set_field
-from tests.dealbook import stages_of
-from tests.mailbag import ANN, ME, contact, exchange, exported, import_mail, mail, research
+from crm_desktop.services.crm.activities.edits import add_activity, delete_activity
+from crm_desktop.services.crm.deals.edits import create_deal
+from crm_desktop.services.crm.deals.people import add_person
+from crm_desktop.services.crm.records.edits import contact_at, set_field
+from crm_desktop.services.features.briefs.brief import read_brief
+from crm_desktop.services.features.briefs.points import SourceKind
+from crm_desktop.services.features.research.profile import read_profile, refresh_sketch, set_profile
+from crm_desktop.services.features.research.read_scope import Reach
+from crm_desktop.services.features.research.subjects import subjects
+from tests.support.deals import stages_of
+from tests.support.mail import ANN, ME, contact, exchange, exported, import_mail, mail, research
 
 BOB = "Bob Secret <bob@acme.example>"
 

@@ -6,31 +6,34 @@ from sqlalchemy import text
 from crm_desktop.domain.activities import Activity, ActivityKind, Answer, Guest
 from crm_desktop.domain.fields import FieldType, built_in
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.host.dispatcher import SlowDispatcher
+from crm_desktop.host.research.dispatcher import SlowDispatcher
 from crm_desktop.host.run import Access, Run
 from crm_desktop.host.tools import call_tool
 from crm_desktop.protocol.rpc import RpcError
-from crm_desktop.services.activities.storing import write_activities
-from crm_desktop.services.agent.budget import Budget, set_budget
-from crm_desktop.services.agent.queue import research_now
-from crm_desktop.services.custom_fields import add_field
-from crm_desktop.services.facts import review
-from crm_desktop.services.facts.briefs import set_brief
-from crm_desktop.services.facts.receipts import read_receipt, waiting_facts
-from crm_desktop.services.journal.writing import writing
-from crm_desktop.services.people.merging import merge
-from crm_desktop.services.people.purge import purge
-from crm_desktop.services.records.detail import read_record
-from crm_desktop.services.records.edits import create_record, set_field
-from crm_desktop.services.sources import catalogue as sources
-from crm_desktop.services.sources.log import departures
-from crm_desktop.services.sources.photos import read_photo, remove_photo
-from crm_desktop.services.sources.settings import set_key, source_state
-from crm_desktop.services.sources.subjects import load_subject
-from crm_desktop.services.sources.work_history import read_work_history
-from tests.loopback import Reply
-from tests.mailbag import ANN, ME, SIGNED, contact, edit, exported, import_mail, mail, research
-from tests.web import ABOUT, ANN_URL, KEY, switch_on, the_web
+from crm_desktop.services.core.journal.writing import writing
+from crm_desktop.services.core.queue import research_now
+from crm_desktop.services.core.request_log import departures
+from crm_desktop.services.crm.activities.storing import write_activities
+from crm_desktop.services.crm.duplicates.merge import merge
+from crm_desktop.services.crm.facts import review
+from crm_desktop.services.crm.facts.receipts import read_receipt, waiting_facts
+from crm_desktop.services.crm.purge.purge import purge
+from crm_desktop.services.crm.records.custom_fields import add_field
+from crm_desktop.services.crm.records.detail import read_record
+from crm_desktop.services.crm.records.edits import create_record, set_field
+from crm_desktop.services.features.research.budget import Budget, set_budget
+from crm_desktop.services.features.research.field_instructions import set_brief
+from crm_desktop.services.features.sources import catalogue as sources
+from crm_desktop.services.features.sources.settings import set_key, source_state
+from crm_desktop.services.features.sources.stored_results import (
+    read_photo,
+    read_work_history,
+    remove_photo,
+)
+from crm_desktop.services.features.sources.subjects import load_subject
+from tests.support.mail import ANN, ME, SIGNED, contact, edit, exported, import_mail, mail, research
+from tests.support.servers.loopback import Reply
+from tests.support.servers.web import ABOUT, ANN_URL, KEY, switch_on, the_web
 
 CONTACT, COMPANY = RecordKind.CONTACT, RecordKind.COMPANY
 

@@ -8,11 +8,11 @@ from sqlalchemy import func, select
 
 from crm_desktop.db.tables import messages
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.services.people.careers import read_past_companies
-from crm_desktop.services.people.duplicates import find_duplicates, tell_apart
-from crm_desktop.services.people.merging import merge
+from crm_desktop.services.crm.duplicates.merge import merge
+from crm_desktop.services.crm.duplicates.review import find_duplicates, tell_apart
+from crm_desktop.services.crm.records.employment import read_past_companies
 from tests.journey.world import letters
-from tests.mailbag import exported
+from tests.support.mail import exported
 
 
 def digits(phone):

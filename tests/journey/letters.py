@@ -7,7 +7,7 @@ from email.message import EmailMessage
 from email.utils import format_datetime, formataddr, parseaddr
 
 from tests.journey.world import YEAR, Job, Person, plain
-from tests.mailbag import ME
+from tests.support.mail import ME
 
 FOUNDER = f"Sam Rivera <{ME}>"
 _MY_SIGNATURE = "Sam Rivera\nFounder & CEO, Founder Labs\n+1 646 555 0001"

@@ -5,12 +5,12 @@ from datetime import UTC, datetime
 
 import pytest
 
-from crm_desktop.services.journal.undo import undo
-from crm_desktop.services.people.careers import read_past_companies
-from crm_desktop.services.records.edits import contact_at
-from tests.importing.files import bring, contents, write
-from tests.importing.test_records import LINKEDIN
-from tests.mailbag import contact, edit
+from crm_desktop.services.core.journal.undo import undo
+from crm_desktop.services.crm.records.edits import contact_at
+from crm_desktop.services.crm.records.employment import read_past_companies
+from tests.importers.files import bring, contents, write
+from tests.importers.test_records import LINKEDIN
+from tests.support.mail import contact, edit
 
 ANN = "ann@gmail.com"
 

@@ -3,13 +3,13 @@
 import pytest
 
 from crm_desktop import CrmError
-from crm_desktop.services.journal.undo import undo
-from crm_desktop.services.people.duplicates import find_duplicates
-from crm_desktop.services.people.separating import separate
-from crm_desktop.services.records.edits import contact_at
-from tests.importing.files import bring, contents, named, write
-from tests.importing.test_records import LINKEDIN
-from tests.mailbag import contact, edit, exchange, exported, import_mail, research
+from crm_desktop.services.core.journal.undo import undo
+from crm_desktop.services.crm.duplicates.auto_merge import separate
+from crm_desktop.services.crm.duplicates.review import find_duplicates
+from crm_desktop.services.crm.records.edits import contact_at
+from tests.importers.files import bring, contents, named, write
+from tests.importers.test_records import LINKEDIN
+from tests.support.mail import contact, edit, exchange, exported, import_mail, research
 
 PROFILE = "https://www.linkedin.com/in"
 

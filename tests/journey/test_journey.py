@@ -2,19 +2,19 @@
 
 from datetime import timedelta
 
-from crm_desktop.services.conflicts import list_conflicts
-from crm_desktop.services.people.duplicates import find_duplicates
-from crm_desktop.services.store import Location, Store
-from tests.importing.files import bring
+from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.crm.duplicates.review import find_duplicates
+from crm_desktop.services.features.sync.conflicts import list_conflicts
+from tests.importers.files import bring
 from tests.journey.audit import Audit, review_duplicates, stored_messages
 from tests.journey.exports import write_hubspot, write_linkedin, write_takeout
 from tests.journey.letters import Post
 from tests.journey.world import World
-from tests.mailbag import ME, research
-from tests.servers.imap_accounts import add_account, sync
+from tests.support.mail import ME, research
+from tests.support.servers.imap_accounts import add_account, sync
 from tests.sync.devices import assert_alike, join, settle_down
 
-pytest_plugins = ["tests.servers.imap_fixtures"]
+pytest_plugins = ["tests.support.servers.imap_fixtures"]
 
 SEED, PEOPLE = 1, 36
 _FOLDERS = {"Inbox": "INBOX", "Sent": "Sent", "Category Promotions": "INBOX", "Spam": "Unwanted"}

@@ -14,15 +14,15 @@ from mcp import Client, StdioServerParameters
 from sqlalchemy import text
 
 from crm_desktop import __version__
-from crm_desktop.intake.jobs import survey_job
-from crm_desktop.services.agent.queue import research_now
-from crm_desktop.services.records.edits import contact_at
-from crm_desktop.services.store import Location, Store
+from crm_desktop.importers.worker_jobs import survey_job
+from crm_desktop.services.core.queue import research_now
+from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.crm.records.edits import contact_at
 from crm_desktop.system import worker
 from crm_desktop.system.programs import Helper
 from crm_desktop.system.secrets import variable_for
-from tests.mailbag import ME, exchange, write_mbox
-from tests.scripted_model import KEY, call, scripted_model
+from tests.support.mail import ME, exchange, write_mbox
+from tests.support.servers.model import KEY, call, scripted_model
 
 APP = os.environ.get("CRM_FROZEN_APP")
 pytestmark = pytest.mark.skipif(not APP, reason="CRM_FROZEN_APP is not set")

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crm_desktop.protocol import rpc
-from crm_desktop.protocol.framing import MAX_DEPTH, MessageReader, frame
+from crm_desktop.protocol.rpc import MAX_DEPTH, MessageReader, frame
 
 ROOMY = 1 << 20
 quick = settings(derandomize=True, max_examples=60, deadline=None, database=None)

@@ -8,20 +8,20 @@ from uuid import UUID
 import pytest
 from sqlalchemy import text
 
+from crm_desktop.db.backup_file import reading_dump
 from crm_desktop.db.bulk import driver
-from crm_desktop.db.dump_file import reading_dump
 from crm_desktop.db.embedded import EmbeddedServer
 from crm_desktop.db.engine import make_engine
 from crm_desktop.db.migrate import upgrade
-from crm_desktop.intake.importing import run_import
-from crm_desktop.intake.json_export import encode
-from crm_desktop.intake.report import ImportRequest
-from crm_desktop.services.backups.restoring import restore
-from crm_desktop.services.hub_link import home_of, read_link, save_link
-from crm_desktop.services.journal.undo import undo
-from crm_desktop.services.store import Location, Store
-from tests.mailbag import ME, contact, edit, exported
-from tests.people import mentions
+from crm_desktop.exporters.json_array import encode
+from crm_desktop.importers.report import ImportRequest
+from crm_desktop.importers.run import run_import
+from crm_desktop.services.core.hub_link import home_of, read_link, save_link
+from crm_desktop.services.core.journal.undo import undo
+from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.features.backups.restore import restore
+from tests.support.mail import ME, contact, edit, exported
+from tests.support.records import mentions
 from tests.sync.devices import assert_alike, join, settle_down
 
 # What an upgrade is meant to change: international domains are written in Unicode, and a signature

@@ -6,32 +6,35 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlalchemy import Engine, event, text
 
-from benchmarks.screens import open_record
-from benchmarks.world import samples
-from benchmarks.world.whole import fill
 from crm_desktop.db.bulk import driver
 from crm_desktop.db.tables import contacts
 from crm_desktop.db.tables.activities import activities
+from crm_desktop.domain.activities import Activity, ActivityKind, Answer, Guest
 from crm_desktop.domain.fields import built_in
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.host.run import Run
 from crm_desktop.host.tools import call_tool
-from crm_desktop.services.activities import Activity, ActivityKind, Answer, Guest, add_activity
-from crm_desktop.services.agent.reach import Reach
-from crm_desktop.services.journal.writing import writing
-from crm_desktop.services.records.detail import read_record
-from crm_desktop.services.records.edits import contact_at, set_field
-from crm_desktop.services.records.listing import ListQuery, all_ids, first_ids
-from crm_desktop.services.records.schema import list_fields
-from crm_desktop.services.timeline.timeline import Showing, read_timeline
-from crm_desktop.services.today import silences
-from crm_desktop.services.today.rows import Topic
-from crm_desktop.services.today.snoozes import mark_done
-from crm_desktop.services.today.today import read_today
-from tests.mailbag import ME, exchange, import_csv, import_mail, mail, research
-from tests.people import company_of
+from crm_desktop.services.core.journal.writing import writing
+from crm_desktop.services.crm.activities.edits import add_activity
+from crm_desktop.services.crm.records.detail import read_record
+from crm_desktop.services.crm.records.edits import contact_at, set_field
+from crm_desktop.services.crm.records.listing import ListQuery, all_ids, first_ids
+from crm_desktop.services.crm.records.schema import list_fields
+from crm_desktop.services.crm.timeline.timeline import Showing, read_timeline
+from crm_desktop.services.features.research.read_scope import Reach
+from crm_desktop.services.features.today import going_quiet
+from crm_desktop.services.features.today.rows import Topic, mark_done
+from crm_desktop.services.features.today.today import read_today
+from tests.support.generators.large_crm import samples
+from tests.support.generators.large_crm.whole import fill
+from tests.support.mail import ME, exchange, import_csv, import_mail, mail, research
+from tests.support.records import company_of
 
 CONTACT, COMPANY, DEAL = RecordKind
+
+
+def open_record(store, ref):
+    return read_record(store, ref), read_timeline(store, ref, 30)
 
 
 @contextmanager
@@ -82,7 +85,7 @@ def _recent_touches_are_enough_to_find_the_quiet_deals(store, monkeypatch):
     mark_done(store, oldest, now.date())
     pages = [read_today(store, limit, now)[Topic.QUIET_DEAL] for limit in (1, 3, 100)]
     assert oldest not in pages[-1].items
-    monkeypatch.setattr(silences, "_LATELY", timedelta(days=100_000))
+    monkeypatch.setattr(going_quiet, "_LATELY", timedelta(days=100_000))
     assert pages == [read_today(store, limit, now)[Topic.QUIET_DEAL] for limit in (1, 3, 100)]
 
 

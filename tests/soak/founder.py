@@ -8,14 +8,14 @@ from crm_desktop.domain.activities import Activity, ActivityKind
 from crm_desktop.domain.days import today
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.host.model.chat import Chat
-from crm_desktop.services.activities.edits import add_activity, set_done
-from crm_desktop.services.agent.queue import queue_recheck
-from crm_desktop.services.deals.creating import create_deal
-from crm_desktop.services.deals.moving import move_to_stage
-from crm_desktop.services.journal.undo import undo
-from crm_desktop.services.records.edits import contact_at
-from tests import mailbag, team
-from tests.scripted_model import call
+from crm_desktop.services.core.journal.undo import undo
+from crm_desktop.services.core.queue import queue_recheck
+from crm_desktop.services.crm.activities.edits import add_activity, set_done
+from crm_desktop.services.crm.deals.edits import create_deal, move_to_stage
+from crm_desktop.services.crm.records.edits import contact_at
+from tests.support import mail as mailbag
+from tests.support import team_agents
+from tests.support.servers.model import call
 
 FIRMS = tuple(f"{name}.example" for name in ("acme", "bolt", "cove", "dune", "echo", "fern"))
 _GIVEN = "Ann", "Bo", "Cy", "Dana", "Eli", "Fay", "Gus", "Hana", "Ivo", "Jo"
@@ -77,9 +77,9 @@ class Founder:
     def _work_on_deals(self, day):
         if earlier := self._ids("deals WHERE closed_at IS NULL ORDER BY created_at DESC OFFSET 3"):
             outcome = self._random.choice(("won", "lost"))
-            move_to_stage(self._store, earlier, team.stage(self._store, outcome))
+            move_to_stage(self._store, earlier, team_agents.stage(self._store, outcome))
         firm = self._random.choice(self._ids("companies ORDER BY name"))
-        create_deal(self._store, f"Deal {day}", team.stage(self._store), company=firm)
+        create_deal(self._store, f"Deal {day}", team_agents.stage(self._store), company=firm)
 
     def _ask_for_a_recheck(self, _day):
         firm = Ref(RecordKind.COMPANY, self._random.choice(self._ids("companies ORDER BY name")))

@@ -9,8 +9,8 @@ from PySide6.QtCore import QEvent, QObject
 from PySide6.QtWidgets import QApplication
 
 from crm_desktop.ui import theme
-from crm_desktop.ui.main_window import MainWindow
-from crm_desktop.ui.session import Session
+from crm_desktop.ui.core.session import Session
+from crm_desktop.ui.shell.main_window import MainWindow
 
 _PATIENCE_SECONDS = 120
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import psutil
 from sqlalchemy import text
 
-from crm_desktop.services import outside
-from crm_desktop.services.housekeeping.files import MOST_DOSSIER_BYTES
-from crm_desktop.services.journal.compaction import IS_ROUTINE, MOST_GONE
+from crm_desktop.services.core import request_log
+from crm_desktop.services.core.journal.compaction import IS_ROUTINE, MOST_GONE
+from crm_desktop.services.features.housekeeping import MOST_DOSSIER_BYTES
 from crm_desktop.system.logs import MAX_LOG_BYTES
 
 _KB, _MB = 1 << 10, 1 << 20
@@ -55,7 +55,7 @@ def _of_rows(year):
         "team-agent runs": Size(count("team_runs")),
         "team-agent actions": Size(count("team_actions")),
         "spending entries": Size(count("agent_spend")),
-        "log of what left": Size(count("outside_requests"), outside.MOST_KEPT),
+        "log of what left": Size(count("outside_requests"), request_log.MOST_KEPT),
         "device settings, KB": Size(settings / _KB, slack=1),
         "write-ahead log, MB": Size(count("pg_ls_waldir()", what="sum(size)") / _MB, 2048),
     }

@@ -8,20 +8,19 @@ import pytest
 import time_machine
 from sqlalchemy import insert
 
-from crm_desktop.db.tables.agent import agent_visits
-from crm_desktop.db.tables.models import agent_spend
+from crm_desktop.db.tables.agent import agent_spend, agent_visits
 from crm_desktop.db.tables.team_agents import team_actions, team_runs
 from crm_desktop.domain.ids import new_id
 from crm_desktop.domain.ownership import Actor
-from crm_desktop.host.housekeeping import Housekeeper
-from crm_desktop.services.agent.budget import reserve
-from crm_desktop.services.agent.dossiers import dossier_of, list_dossiers
-from crm_desktop.services.housekeeping import files, horizon
-from crm_desktop.services.journal.writing import writing
-from crm_desktop.services.team_agents.history import MOST_SHOWN
-from tests import team
-from tests.mailbag import edit
-from tests.people import rows_of
+from crm_desktop.host.background.maintenance import Housekeeper
+from crm_desktop.services.core.journal.writing import writing
+from crm_desktop.services.features import housekeeping
+from crm_desktop.services.features.research.budget import reserve
+from crm_desktop.services.features.research.workspaces import dossier_of, list_dossiers
+from crm_desktop.services.features.team_agents.history import MOST_SHOWN
+from tests.support import team_agents
+from tests.support.mail import edit
+from tests.support.records import rows_of
 from tests.sync.devices import add_contact
 
 
@@ -43,7 +42,7 @@ def write(path, days_ago, text="Notes"):
 @pytest.fixture
 def ann(store, monkeypatch):
     """In a CRM where anything from before 100 days ago is old."""
-    monkeypatch.setattr(horizon, "DAYS_KEPT", 2)
+    monkeypatch.setattr(housekeeping, "DAYS_KEPT", 2)
     with time_machine.travel(ago(100)):
         ann = add_contact(store, "Ann Lee", "ann@acme.example")
     with time_machine.travel(ago(1)):
@@ -54,7 +53,7 @@ def ann(store, monkeypatch):
 def test_only_days_of_use_make_anything_old(store, ann):
     def start():
         with store.transaction() as connection:
-            return horizon.horizon(connection)
+            return housekeeping.horizon(connection)
 
     before = start()
     assert ago(102) < before < ago(100)
@@ -75,7 +74,9 @@ def test_old_runs_go_but_not_the_latest_or_the_unsettled(store, ann):
         return ids
 
     with time_machine.travel(ago(300)):
-        agent = team.deploy(store, triggers=[{"type": "MANUAL"}], actions=[{"type": "summary"}])
+        agent = team_agents.deploy(
+            store, triggers=[{"type": "MANUAL"}], actions=[{"type": "summary"}]
+        )
         add_runs(3, post="done")
         add_runs(1, "schedule")
     with time_machine.travel(ago(200)):
@@ -110,7 +111,7 @@ def test_old_spending_visits_and_files_go(store, ann):
 
 
 def test_the_least_used_dossiers_make_room_once_a_day(store, monkeypatch):
-    monkeypatch.setattr(files, "MOST_DOSSIER_BYTES", 250)
+    monkeypatch.setattr(housekeeping, "MOST_DOSSIER_BYTES", 250)
 
     def add(*ages):
         dossiers = [dossier_of(store, new_id(), is_local=False) for _ in ages]

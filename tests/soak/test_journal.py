@@ -7,21 +7,21 @@ from sqlalchemy import text
 from crm_desktop.db.tables import change_sets, changes, evidence
 from crm_desktop.db.tables.agent import stage_visits
 from crm_desktop.domain.ownership import Actor
-from crm_desktop.host.schedule import Scheduler
-from crm_desktop.services.agent.queue import TaskKind, research_now
-from crm_desktop.services.agent.stages import look_afresh, note_visits
-from crm_desktop.services.hub_link import read_link
-from crm_desktop.services.journal import compaction
-from crm_desktop.services.journal.compaction import compact_journal
-from crm_desktop.services.journal.undo import redo, undo
-from crm_desktop.services.journal.writing import writing
-from crm_desktop.services.records.edits import contact_at
-from crm_desktop.services.store import Store
-from crm_desktop.services.timeline.history import field_entries
+from crm_desktop.host.background.research_schedule import Scheduler
+from crm_desktop.services.core.hub_link import read_link
+from crm_desktop.services.core.journal import compaction
+from crm_desktop.services.core.journal.compaction import compact_journal
+from crm_desktop.services.core.journal.undo import redo, undo
+from crm_desktop.services.core.journal.writing import writing
+from crm_desktop.services.core.queue import TaskKind, research_now
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.crm.records.edits import contact_at
+from crm_desktop.services.crm.timeline.field_history import field_entries
+from crm_desktop.services.features.research.planning import look_afresh, note_visits
 from crm_desktop.sync.linking import link, sync_now, unlink
-from tests import team
-from tests.mailbag import contact, edit, exchange, import_mail, research, snapshot
-from tests.people import rows_of
+from tests.support import team_agents
+from tests.support.mail import contact, edit, exchange, import_mail, research, snapshot
+from tests.support.records import rows_of
 from tests.sync.conftest import hub_url, new_device  # noqa: F401
 from tests.sync.devices import add_contact, assert_alike, join, settle_down
 
@@ -77,14 +77,14 @@ def test_history_receipts_and_undo_outlast_the_routine(store, monkeypatch):
 
 def test_polling_restarts_and_rereading_write_nothing(store):
     import_mail(store, exchange())
-    team.deploy(store, triggers=[team.WON], actions=[{"type": "summary"}])
+    team_agents.deploy(store, triggers=[team_agents.WON], actions=[{"type": "summary"}])
 
     def start_again():
         with Store(store.location) as again:
             research_now(again, [contact_at(again, "ann@acme.example").id])
             research(again)
             Scheduler(again).step()
-            team.work(again)
+            team_agents.work(again)
         return size(store)
 
     assert start_again() == start_again()

@@ -1,11 +1,11 @@
-from crm_desktop.services.housekeeping import horizon
-from crm_desktop.services.store import Location
+from crm_desktop.services.core.store import Location
+from crm_desktop.services.features import housekeeping
 from tests.soak import sizes
 from tests.soak.year import a_year
 
 
 def test_a_year_in_four_days_stays_within_bounds(new_database, tmp_path, qapp, monkeypatch):
-    monkeypatch.setattr(horizon, "DAYS_KEPT", 1)
+    monkeypatch.setattr(housekeeping, "DAYS_KEPT", 1)
     places = [Location(tmp_path / name, new_database()) for name in ("here", "away", "hub")]
     with a_year(*places, seed=1) as year:
         year.live(2, apart=60)

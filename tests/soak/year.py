@@ -9,23 +9,23 @@ from itertools import cycle
 
 import pytest
 
-from crm_desktop.host.dispatcher import Dispatcher, SlowDispatcher
-from crm_desktop.host.housekeeping import Housekeeper
-from crm_desktop.host.schedule import Scheduler
-from crm_desktop.host.team.duties import TEAM_DUTIES
-from crm_desktop.services.arrivals import catch_up_alone
-from crm_desktop.services.backups.making import back_up_daily
-from crm_desktop.services.notices import take_notices
-from crm_desktop.services.sources import catalogue
-from crm_desktop.services.store import Store
+from crm_desktop.host.background.maintenance import Housekeeper
+from crm_desktop.host.background.research_schedule import Scheduler
+from crm_desktop.host.background.team_agents import TEAM_DUTIES
+from crm_desktop.host.research.dispatcher import Dispatcher, SlowDispatcher
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.features.backups.create import back_up_daily
+from crm_desktop.services.features.sources import catalogue
+from crm_desktop.services.features.sync.catch_up import catch_up_alone
+from crm_desktop.services.features.today.notifications import take_notices
 from crm_desktop.sync.linking import sync_now
-from tests import mailbag, team
-from tests.scripted_model import scripted_model
 from tests.soak.clock import moving_clock
 from tests.soak.founder import FIRMS, Founder
 from tests.soak.screen import screen_on
+from tests.support import mail, team_agents
+from tests.support.servers.model import scripted_model
+from tests.support.servers.web import HOME, switch_on, the_web
 from tests.sync.devices import add_contact, assert_alike, join, settle_down
-from tests.web import HOME, switch_on, the_web
 
 _AWAY = "away@elsewhere.example"
 
@@ -86,14 +86,14 @@ class Year:
         catch_up_alone(self.hub)
         settle_down(self.store, self.away)
         assert_alike(self.store, self.away, self.hub)
-        assert mailbag.contact(self.store, _AWAY)["title"] == "Typed while away"
+        assert mail.contact(self.store, _AWAY)["title"] == "Typed while away"
 
     def _set_up(self, hub_url):
         self._first = add_contact(self.store, "Quiet Person", _AWAY)
         self._web.routes |= {f"{firm}/": HOME.replace("acme.example", firm) for firm in FIRMS}
         switch_on(self.store, self._web, catalogue.SITE, catalogue.PERPLEXITY)
         self._model.turn_on(self.store, researches=False)
-        team.deploy(
+        team_agents.deploy(
             self.store,
             triggers=[{"type": "SCHEDULE", "cron": "0 9 * * 1,3,5"}],
             conditions={"status": "open"},
@@ -101,7 +101,7 @@ class Year:
         )
         join(self.store, hub_url)
         join(self.away, hub_url)
-        mailbag.edit(self.away, "title", "Typed while away", _AWAY)
+        mail.edit(self.away, "title", "Typed while away", _AWAY)
 
 
 @contextmanager

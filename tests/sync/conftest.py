@@ -7,8 +7,8 @@ import psycopg
 import pytest
 from psycopg.conninfo import make_conninfo
 
-from crm_desktop.services.hub_link import home_of, read_link, save_link
-from crm_desktop.services.store import Location, Store
+from crm_desktop.services.core.hub_link import home_of, read_link, save_link
+from crm_desktop.services.core.store import Location, Store
 from tests.sync.devices import add_contact, join
 from tests.sync.wire import Wire
 

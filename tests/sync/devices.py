@@ -7,12 +7,12 @@ from sqlalchemy import select, text
 from crm_desktop.db.tables import contacts
 from crm_desktop.domain.fields import built_in
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.services.journal.compaction import IS_ROUTINE
-from crm_desktop.services.journal.writing import writing
-from crm_desktop.services.people.privacy import contact_is_private
-from crm_desktop.services.records.edits import contact_at, create_record
+from crm_desktop.services.core.journal.compaction import IS_ROUTINE
+from crm_desktop.services.core.journal.writing import writing
+from crm_desktop.services.crm.privacy.conditions import contact_is_private
+from crm_desktop.services.crm.records.edits import contact_at, create_record
 from crm_desktop.sync.linking import link, sync_now
-from crm_desktop.sync.tables import SHARED
+from crm_desktop.sync.staging import SHARED
 
 CONTACT = RecordKind.CONTACT
 PUSH_COMMIT = b"; COMMIT"

@@ -24,30 +24,30 @@ from crm_desktop.domain.fields import FieldType, built_in
 from crm_desktop.domain.ids import derived_id, new_id
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.records import RecordKind, Ref
-from crm_desktop.services.activities.edits import add_activity
-from crm_desktop.services.agent.queue import TaskKind
-from crm_desktop.services.agent.stages import look_afresh, note_visits
-from crm_desktop.services.arrivals import catch_up_alone
-from crm_desktop.services.backups.making import back_up
-from crm_desktop.services.backups.restoring import restore
-from crm_desktop.services.conflicts import list_conflicts, settle_conflict
-from crm_desktop.services.custom_fields import add_field, list_custom_fields
-from crm_desktop.services.deals.pipelines import list_pipelines
-from crm_desktop.services.hub_link import Answer, State, sync_status
-from crm_desktop.services.journal.compaction import compact_journal
-from crm_desktop.services.journal.undo import redo, undo
-from crm_desktop.services.journal.writing import writing
-from crm_desktop.services.people.merging import merge
-from crm_desktop.services.people.privacy import private_records
-from crm_desktop.services.people.purge import purge
-from crm_desktop.services.people.redirects import resolve_all
-from crm_desktop.services.people.tombstones import mark, purged_records
-from crm_desktop.services.records.edits import edit_element, set_archived, set_field
-from crm_desktop.services.records.elements import EMAILS
-from crm_desktop.services.records.kinds import table_of
-from crm_desktop.sync.halts import Halt
+from crm_desktop.services.core.hub_link import Answer, State, sync_status
+from crm_desktop.services.core.journal.compaction import compact_journal
+from crm_desktop.services.core.journal.undo import redo, undo
+from crm_desktop.services.core.journal.writing import writing
+from crm_desktop.services.core.queue import TaskKind
+from crm_desktop.services.core.record_types import table_of
+from crm_desktop.services.crm.activities.edits import add_activity
+from crm_desktop.services.crm.duplicates.merge import merge
+from crm_desktop.services.crm.pipelines.pipelines import list_pipelines
+from crm_desktop.services.crm.privacy.conditions import private_records
+from crm_desktop.services.crm.privacy.tombstones import mark, purged_records
+from crm_desktop.services.crm.purge.purge import purge
+from crm_desktop.services.crm.records.custom_fields import add_field, list_custom_fields
+from crm_desktop.services.crm.records.edits import edit_element, set_archived, set_field
+from crm_desktop.services.crm.records.elements import EMAILS
+from crm_desktop.services.crm.records.redirects import resolve_all
+from crm_desktop.services.features.backups.create import back_up
+from crm_desktop.services.features.backups.restore import restore
+from crm_desktop.services.features.research.planning import look_afresh, note_visits
+from crm_desktop.services.features.sync.catch_up import catch_up_alone
+from crm_desktop.services.features.sync.conflicts import list_conflicts, settle_conflict
+from crm_desktop.sync.hub import Halt
 from crm_desktop.sync.linking import link, sync_now
-from tests import mailbag
+from tests.support import mail
 from tests.sync.devices import CONTACT, PUSH_COMMIT, add_contact, assert_alike, join, settle_down
 
 _SKEWS = timedelta(days=-400), timedelta(), timedelta(hours=9), timedelta(minutes=-3)
@@ -102,7 +102,7 @@ class Simulation:
         self.senders = defaultdict(set)  # and the address and records that a purge could take
         self.marked = set()
         self.mailboxes = [
-            mailbag.exchange(f"Pen Pal{letter} <{letter}@pals.example>", subject=letter)
+            mail.exchange(f"Pen Pal{letter} <{letter}@pals.example>", subject=letter)
             for letter in "abcd"
         ]
         *early, self.latecomer = devices
@@ -280,18 +280,18 @@ class Simulation:
 
     def _import_table(self, store):
         rows = {"{},{},Imported".format(*self._person()) for _ in range(3)}
-        mailbag.import_csv(store, "\n".join(["Name,Email,Title", *sorted(rows)]))
+        mail.import_csv(store, "\n".join(["Name,Email,Title", *sorted(rows)]))
 
     def _import_mail(self, store):
         name, address = self._person()
         body = f"Fine.\n\nBest,\n{name}\nVP of Sales\nFirm\n+1 415 555 0142\n"
-        mailbag.import_mail(store, mailbag.exchange(f"{name} <{address}>", body))
+        mail.import_mail(store, mail.exchange(f"{name} <{address}>", body))
         if self.random.random() < 0.25:
-            mailbag.research(store)
+            mail.research(store)
 
     def _import_mailbox(self, store):
         messages = self.random.choice(self.mailboxes)
-        mailbag.import_mail(store, messages)
+        mail.import_mail(store, messages)
         newest = "SELECT group_id FROM change_sets WHERE actor = 'mail' ORDER BY seq DESC LIMIT 1"
         for subject in {str(each["Subject"]) for each in messages} & _subjects(store):
             self.mailed[subject].update(_column(store, newest))
@@ -304,7 +304,7 @@ class Simulation:
             f"{9000 + n},Deal {n},{('Closed Won', 'Scoping')[n % 2]},Partners,{n}00,Buyer {n},North"
             for n in self.random.sample(range(1, 6), 3)
         )
-        mailbag.import_csv(store, "\n".join([_DEALS, *rows]))
+        mail.import_csv(store, "\n".join([_DEALS, *rows]))
 
     def _back_up(self, store):
         self.backups[store] = store.location.data_dir / f"backup-{self.step}"
@@ -405,5 +405,5 @@ def _clock_off_by(skew):
         def now(cls, tz=None):
             return datetime.now(tz) + skew
 
-    with patch("crm_desktop.services.journal.change.datetime", Skewed):
+    with patch("crm_desktop.services.core.journal.change.datetime", Skewed):
         yield

@@ -16,24 +16,21 @@ from crm_desktop import CrmError
 from crm_desktop.cli.main import main
 from crm_desktop.db import migrate
 from crm_desktop.db.engine import conninfo_from_url
-from crm_desktop.host.hub_keeper import HubKeeper
-from crm_desktop.host.sync import Syncer
-from crm_desktop.services.backups.making import back_up
-from crm_desktop.services.backups.restoring import restore
-from crm_desktop.services.conflicts import list_conflicts
-from crm_desktop.services.hub_link import Answer, State, sync_status
-from crm_desktop.services.placement import SERVER, placement, run_agents_on
-from crm_desktop.services.records.edits import set_archived
-from crm_desktop.services.store import Location, Store
-from crm_desktop.sync.doorbell import Doorbell
-from crm_desktop.sync.halts import Halt
-from crm_desktop.sync.hub import BEGIN, LOCK, Hub
+from crm_desktop.host.background.sync import HubKeeper, Syncer
+from crm_desktop.services.core.agent_control import SERVER, placement, run_agents_on
+from crm_desktop.services.core.hub_link import Answer, State, sync_status
+from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.crm.records.edits import set_archived
+from crm_desktop.services.features.backups.create import back_up
+from crm_desktop.services.features.backups.restore import restore
+from crm_desktop.services.features.sync.conflicts import list_conflicts
+from crm_desktop.sync.hub import BEGIN, LOCK, Doorbell, Halt, Hub
 from crm_desktop.sync.linking import link, preview_link, sync_now, unlink
 from crm_desktop.sync.rounds import taking_turns
 from crm_desktop.system.paths import bundled
-from tests.mailbag import contact, edit, exchange, exported, import_csv, import_mail
-from tests.people import mentions
-from tests.servers.imap_accounts import eventually
+from tests.support.mail import contact, edit, exchange, exported, import_csv, import_mail
+from tests.support.records import mentions
+from tests.support.servers.imap_accounts import eventually
 from tests.sync.devices import CONTACT, PUSH_COMMIT, add_contact, assert_alike, settle_down
 from tests.sync.pooler import PASSWORD, pooled
 
@@ -246,7 +243,7 @@ def test_agents_run_in_one_place(pair, new_device, hub_url):
 
 def test_a_heavy_round_runs_in_a_process_of_its_own(pair, monkeypatch):
     one, two = pair
-    monkeypatch.setattr("crm_desktop.host.sync._MOST_ROWS_HERE", 0)
+    monkeypatch.setattr("crm_desktop.host.background.sync._MOST_ROWS_HERE", 0)
     edit(one, "title", "CTO")
     syncer = Syncer(one)
     with monkeypatch.context() as dying:
@@ -262,8 +259,8 @@ def test_a_heavy_round_runs_in_a_process_of_its_own(pair, monkeypatch):
 
 def test_an_edit_leaves_at_the_next_look_even_if_its_notification_never_comes(pair, monkeypatch):
     one, two = pair
-    monkeypatch.setattr("crm_desktop.host.sync._GREET_SECONDS", 3600)
-    monkeypatch.setattr("crm_desktop.host.sync.Syncer.notice", lambda *_: None)
+    monkeypatch.setattr("crm_desktop.host.background.sync._GREET_SECONDS", 3600)
+    monkeypatch.setattr("crm_desktop.host.background.sync.Syncer.notice", lambda *_: None)
     syncer = Syncer(one)
     for _ in range(3):  # until it has nothing left to do
         syncer.step()

@@ -4,14 +4,14 @@ import pytest
 from sqlalchemy import text
 
 from crm_desktop.domain.fields import FieldType
-from crm_desktop.intake.importing import run_import
-from crm_desktop.intake.report import ImportRequest
-from crm_desktop.services.conflicts import list_conflicts
-from crm_desktop.services.custom_fields import add_field
-from crm_desktop.services.journal.undo import undo
-from crm_desktop.services.records.edits import contact_at, set_field
+from crm_desktop.importers.report import ImportRequest
+from crm_desktop.importers.run import run_import
+from crm_desktop.services.core.journal.undo import undo
+from crm_desktop.services.crm.records.custom_fields import add_field
+from crm_desktop.services.crm.records.edits import contact_at, set_field
+from crm_desktop.services.features.sync.conflicts import list_conflicts
 from crm_desktop.sync.linking import sync_now
-from tests.mailbag import ME, contact, exchange, exported, import_csv, write_mbox
+from tests.support.mail import ME, contact, exchange, exported, import_csv, write_mbox
 from tests.sync.devices import CONTACT, add_contact, assert_alike, count, join, names, settle_down
 
 DEALS = """Record ID,Deal Name,Deal Stage,Pipeline,Amount,Close Date,\

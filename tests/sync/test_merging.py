@@ -10,24 +10,22 @@ from crm_desktop.db.tables import agent_tasks, metadata
 from crm_desktop.domain.fields import FieldType, built_in
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.services.agent.budget import BudgetSpent, reserve
-from crm_desktop.services.agent.planning import plan
-from crm_desktop.services.agent.queue import Priority, TaskKind
-from crm_desktop.services.agent.stages import look_afresh, note_visits, pass_on
-from crm_desktop.services.arrivals import catch_up_alone
-from crm_desktop.services.conflicts import list_conflicts, settle_conflict
-from crm_desktop.services.custom_fields import add_field
-from crm_desktop.services.journal.undo import undo
-from crm_desktop.services.journal.writing import writing
-from crm_desktop.services.models.spending import read_spending
-from crm_desktop.services.people.merging import merge
-from crm_desktop.services.people.purge import purge
-from crm_desktop.services.records.edits import contact_at, set_archived, set_field
-from crm_desktop.services.sources.catalogue import GRAVATAR
-from crm_desktop.services.sources.settings import turn
+from crm_desktop.services.core.journal.undo import undo
+from crm_desktop.services.core.journal.writing import writing
+from crm_desktop.services.core.queue import Priority, TaskKind
+from crm_desktop.services.crm.duplicates.merge import merge
+from crm_desktop.services.crm.purge.purge import purge
+from crm_desktop.services.crm.records.custom_fields import add_field
+from crm_desktop.services.crm.records.edits import contact_at, set_archived, set_field
+from crm_desktop.services.features.research.budget import BudgetSpent, read_spending, reserve
+from crm_desktop.services.features.research.planning import look_afresh, note_visits, pass_on, plan
+from crm_desktop.services.features.sources.catalogue import GRAVATAR
+from crm_desktop.services.features.sources.settings import turn
+from crm_desktop.services.features.sync.catch_up import catch_up_alone
+from crm_desktop.services.features.sync.conflicts import list_conflicts, settle_conflict
 from crm_desktop.sync.linking import preview_link, sync_now
-from crm_desktop.sync.tables import DERIVED, JOURNAL, SHARED
-from tests.mailbag import (
+from crm_desktop.sync.staging import DERIVED, JOURNAL, SHARED
+from tests.support.mail import (
     ANN,
     ME,
     contact,
@@ -39,7 +37,7 @@ from tests.mailbag import (
     mail,
     research,
 )
-from tests.people import add_deal, add_note, mentions, rows_of
+from tests.support.records import add_deal, add_note, mentions, rows_of
 from tests.sync.devices import CONTACT, add_contact, assert_alike, join, settle_down
 
 BOB = "bob@bolt.example"

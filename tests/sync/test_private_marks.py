@@ -7,14 +7,14 @@ from sqlalchemy import select
 
 from crm_desktop.db.tables import messages
 from crm_desktop.domain.fields import built_in
-from crm_desktop.services.backups.making import back_up
-from crm_desktop.services.backups.restoring import restore
-from crm_desktop.services.journal.undo import undo
-from crm_desktop.services.people.merging import merge
-from crm_desktop.services.people.privacy import message_is_private
-from crm_desktop.services.records.edits import contact_at, edit_element
+from crm_desktop.services.core.journal.undo import undo
+from crm_desktop.services.crm.duplicates.merge import merge
+from crm_desktop.services.crm.privacy.conditions import message_is_private
+from crm_desktop.services.crm.records.edits import contact_at, edit_element
+from crm_desktop.services.features.backups.create import back_up
+from crm_desktop.services.features.backups.restore import restore
 from crm_desktop.sync.linking import sync_now
-from tests.mailbag import ME, import_mail, mail
+from tests.support.mail import ME, import_mail, mail
 from tests.sync.devices import (
     CONTACT,
     add_contact,

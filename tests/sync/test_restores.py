@@ -7,17 +7,17 @@ import pytest
 from crm_desktop import CrmError
 from crm_desktop.cli.main import main
 from crm_desktop.domain.activities import Activity, ActivityKind
-from crm_desktop.services.activities.edits import add_activity
-from crm_desktop.services.backups.making import back_up
-from crm_desktop.services.backups.restoring import restore
-from crm_desktop.services.conflicts import list_conflicts
-from crm_desktop.services.hub_link import Answer, State, sync_status
-from crm_desktop.services.people.merging import merge
-from crm_desktop.services.people.purge import purge
-from crm_desktop.services.records.edits import contact_at
-from crm_desktop.sync.halts import Halt
+from crm_desktop.services.core.hub_link import Answer, State, sync_status
+from crm_desktop.services.crm.activities.edits import add_activity
+from crm_desktop.services.crm.duplicates.merge import merge
+from crm_desktop.services.crm.purge.purge import purge
+from crm_desktop.services.crm.records.edits import contact_at
+from crm_desktop.services.features.backups.create import back_up
+from crm_desktop.services.features.backups.restore import restore
+from crm_desktop.services.features.sync.conflicts import list_conflicts
+from crm_desktop.sync.hub import Halt
 from crm_desktop.sync.linking import sync_now
-from tests.mailbag import contact, edit, exchange, exported, import_csv, import_mail
+from tests.support.mail import contact, edit, exchange, exported, import_csv, import_mail
 from tests.sync.devices import (
     CONTACT,
     add_contact,

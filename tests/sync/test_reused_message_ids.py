@@ -2,9 +2,9 @@
 
 import pytest
 
-from crm_desktop.intake.importing import run_import
-from crm_desktop.intake.report import ImportRequest
-from tests.mailbag import ANN, ME, exported, import_mail, mail, write_mbox
+from crm_desktop.importers.report import ImportRequest
+from crm_desktop.importers.run import run_import
+from tests.support.mail import ANN, ME, exported, import_mail, mail, write_mbox
 from tests.sync.devices import contents, settle_down
 
 MESSAGES = {

@@ -1,8 +1,8 @@
-from crm_desktop.services.deals.moving import move_to_stage
-from crm_desktop.services.placement import run_agents_on
-from crm_desktop.services.team_agents.history import recent_runs
+from crm_desktop.services.core.agent_control import run_agents_on
+from crm_desktop.services.crm.deals.edits import move_to_stage
+from crm_desktop.services.features.team_agents.history import recent_runs
+from tests.support.team_agents import WON, deploy, old_deals, stage, work, written
 from tests.sync.devices import settle_down
-from tests.team import WON, deploy, old_deals, stage, work, written
 
 
 def test_an_event_on_another_device_fires_once_where_agents_run(pair):

@@ -1,7 +1,7 @@
-from crm_desktop.services.backups.making import back_up
-from crm_desktop.services.backups.restoring import restore
+from crm_desktop.services.features.backups.create import back_up
+from crm_desktop.services.features.backups.restore import restore
 from crm_desktop.sync.linking import sync_now
-from tests.mailbag import contact, edit
+from tests.support.mail import contact, edit
 from tests.sync.devices import add_contact, join
 from tests.ui.conftest import open_window  # noqa: F401
 

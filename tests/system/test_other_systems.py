@@ -9,19 +9,16 @@ from contextlib import closing
 import psycopg
 import pytest
 
-from crm_desktop.db.embedded.address import Loopback
-from crm_desktop.db.embedded.cluster import Cluster
-from crm_desktop.db.embedded.health import is_up
-from crm_desktop.db.embedded.initdb import create_cluster
+from crm_desktop.db.embedded.cluster import Cluster, Loopback, is_up
 from crm_desktop.db.embedded.locks import FileLock
 from crm_desktop.db.embedded.programs import Programs
-from crm_desktop.db.embedded.settings import server_options
+from crm_desktop.db.embedded.supervisor import create_cluster, server_options
 from crm_desktop.host.child import Child, ChildFailure
 from crm_desktop.host.sandbox import process
-from crm_desktop.host.sandbox.pipes import ThreadedPipe
-from crm_desktop.system.confinement import Policy
-from crm_desktop.system.confinement.macos.profile import profile_for
-from crm_desktop.system.confinement.windows import wording
+from crm_desktop.host.sandbox.process import ThreadedPipe
+from crm_desktop.system.sandbox import Policy
+from crm_desktop.system.sandbox.macos.profile import profile_for
+from crm_desktop.system.sandbox.windows import container
 from crm_desktop.system.win32 import structures
 
 
@@ -48,21 +45,21 @@ def test_windows_structures_have_the_layout_of_its_64_bit_headers():
 
 
 def test_a_container_gets_a_name_of_its_own_its_grants_and_no_secrets():
-    name = wording.container_name(r"C:\CRM\workspace\1")
+    name = container.container_name(r"C:\CRM\workspace\1")
     assert len(name) <= 64
-    assert name == wording.container_name(r"c:\crm\workspace\1") != wording.container_name("2")
-    command = wording.grant_command(r"C:\Windows", r"C:\A b", "S-1-15-2-7", "M", deep=True)
+    assert name == container.container_name(r"c:\crm\workspace\1") != container.container_name("2")
+    command = container.grant_command(r"C:\Windows", r"C:\A b", "S-1-15-2-7", "M", deep=True)
     assert command[1:4] == [r"C:\A b", "/grant:r", "*S-1-15-2-7:(OI)(CI)(M)"]
-    assert wording.is_open_to_containers("D:AI(A;OICIID;FA;;;SY)(A;OICI;0x1200a9;;;AC)")
-    assert not wording.is_open_to_containers("D:AI(D;;0x1200a9;;;AC)(A;;0x1200a9;;;BU)")
+    assert container.is_open_to_containers("D:AI(A;OICIID;FA;;;SY)(A;OICI;0x1200a9;;;AC)")
+    assert not container.is_open_to_containers("D:AI(D;;0x1200a9;;;AC)(A;;0x1200a9;;;BU)")
     variables = {"SYSTEMROOT": "a", "LOCALAPPDATA": "b", "CRM_SECRET_KEY": "c"}
-    assert wording.environment_block(variables) == "LOCALAPPDATA=b\0SYSTEMROOT=a\0\0"
+    assert container.environment_block(variables) == "LOCALAPPDATA=b\0SYSTEMROOT=a\0\0"
 
 
 def test_the_pipes_for_windows_carry_large_calls_and_time_out(tmp_path, monkeypatch):
     monkeypatch.setattr(process, "Pipe", ThreadedPipe)
     (program := tmp_path / "echo.py").write_text(
-        "import time\nfrom crm_desktop.agent.link import serve\n"
+        "import time\nfrom crm_desktop.agent.rpc_client import serve\n"
         "serve({'echo': lambda host, params: params, 'hang': lambda *_: time.sleep(600)})"
     )
     child = Child.start(tmp_path / "workspace", program=program)

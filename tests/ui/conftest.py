@@ -1,7 +1,7 @@
 import pytest
 
 from crm_desktop.ui import theme
-from crm_desktop.ui.main_window import MainWindow
+from crm_desktop.ui.shell.main_window import MainWindow
 from tests.ui.driver import Driver
 
 

@@ -2,11 +2,11 @@
 
 from PySide6.QtWidgets import QApplication
 
-from crm_desktop.intake.demo.loading import load_demo
-from crm_desktop.ui.deals.close_dialog import CloseDialog
-from crm_desktop.ui.deals.new_dialog import NewDealDialog
-from crm_desktop.ui.timeline.action_row import ActionRow
-from tests.mailbag import contact, exported, research
+from crm_desktop.demo.loading import load_demo
+from crm_desktop.ui.common.feed import ActionRow
+from crm_desktop.ui.common.stage_picker import CloseDialog
+from crm_desktop.ui.screens.deals.new_dialog import NewDealDialog
+from tests.support.mail import contact, exported, research
 
 
 def find_in_palette(app, text):

@@ -1,15 +1,15 @@
 from PySide6.QtCore import Qt
 
-from crm_desktop.services.accounts.turns import check_now
-from crm_desktop.ui.accounts.choices_dialog import ChoicesDialog
-from crm_desktop.ui.accounts.provider_dialog import ProviderDialog
-from crm_desktop.ui.accounts.sign_in_dialog import SignInDialog
+from crm_desktop.services.features.accounts.fetch_lock import check_now
 from crm_desktop.ui.kit import Dialog, LineItem
-from tests.mailbag import ANN, ME, exchange, mail
-from tests.servers.dovecot import PASSWORD
-from tests.servers.imap_accounts import subjects
+from crm_desktop.ui.screens.accounts.choices_dialog import ChoicesDialog
+from crm_desktop.ui.screens.accounts.provider_dialog import ProviderDialog
+from crm_desktop.ui.screens.accounts.sign_in_dialog import SignInDialog
+from tests.support.mail import ANN, ME, exchange, mail
+from tests.support.servers.dovecot import PASSWORD
+from tests.support.servers.imap_accounts import subjects
 
-pytest_plugins = ["tests.servers.imap_fixtures"]
+pytest_plugins = ["tests.support.servers.imap_fixtures"]
 
 
 def test_from_the_first_run_to_disconnecting(open_window, store, mailbox, secrets):

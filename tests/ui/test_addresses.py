@@ -5,14 +5,14 @@ from PySide6.QtWidgets import QTableView
 
 from crm_desktop.db.tables.deals import deals
 from crm_desktop.domain.fields import built_in
-from crm_desktop.services.deals.creating import create_deal
-from crm_desktop.services.deals.pipelines import list_pipelines
-from crm_desktop.services.records.detail import read_record
-from crm_desktop.services.records.edits import contact_at
-from crm_desktop.ui.lists.cell_editor import CellEditor
-from crm_desktop.ui.people.merge_dialog import MergeDialog
-from tests.mailbag import edit, exchange, import_mail, research
-from tests.people import add_deal, rows_of
+from crm_desktop.services.crm.deals.edits import create_deal
+from crm_desktop.services.crm.pipelines.pipelines import list_pipelines
+from crm_desktop.services.crm.records.detail import read_record
+from crm_desktop.services.crm.records.edits import contact_at
+from crm_desktop.ui.screens.lists.view import CellEditor
+from crm_desktop.ui.screens.people.merge import MergeDialog
+from tests.support.mail import edit, exchange, import_mail, research
+from tests.support.records import add_deal, rows_of
 from tests.ui.test_field_editing import choose, holds
 
 

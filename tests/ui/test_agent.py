@@ -6,21 +6,21 @@ from PySide6.QtWidgets import QMenu
 
 from crm_desktop.domain.activities import Activity, ActivityKind, Guest
 from crm_desktop.domain.ownership import Actor
-from crm_desktop.domain.pages import Origin, Page, statements
-from crm_desktop.services.activities import add_activity
-from crm_desktop.services.agent.overview import queue_overview
-from crm_desktop.services.agent.pause import set_paused
-from crm_desktop.services.agent.profile import draft_profile, read_profile, set_profile
-from crm_desktop.services.agent.queue import queue_recheck
-from crm_desktop.services.journal.writing import writing
-from crm_desktop.services.records.edits import contact_at
-from crm_desktop.services.sources.catalogue import PERPLEXITY
-from crm_desktop.services.sources.settings import turn
-from crm_desktop.services.sources.work_history import store_work_history
-from crm_desktop.ui.agent.profile import ProfileDialog
-from crm_desktop.ui.briefs.dialog import BriefDialog
+from crm_desktop.domain.web_pages import Origin, Page, statements
+from crm_desktop.services.core.agent_control import set_paused
+from crm_desktop.services.core.journal.writing import writing
+from crm_desktop.services.core.queue import queue_recheck
+from crm_desktop.services.crm.activities.edits import add_activity
+from crm_desktop.services.crm.records.edits import contact_at
+from crm_desktop.services.features.research.overview import queue_overview
+from crm_desktop.services.features.research.profile import draft_profile, read_profile, set_profile
+from crm_desktop.services.features.sources.catalogue import PERPLEXITY
+from crm_desktop.services.features.sources.settings import turn
+from crm_desktop.services.features.sources.stored_results import store_work_history
 from crm_desktop.ui.kit import LineItem
-from tests.mailbag import SIGNED, contact, edit, exchange, import_mail, research
+from crm_desktop.ui.screens.agent.page import ProfileDialog
+from crm_desktop.ui.screens.timeline.brief_dialog import BriefDialog
+from tests.support.mail import SIGNED, contact, edit, exchange, import_mail, research
 
 REASON = "She said that funding closes in spring"
 

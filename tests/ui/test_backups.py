@@ -1,10 +1,10 @@
 from PySide6.QtWidgets import QFileDialog, QLineEdit
 
-from crm_desktop.ui.backups.section import Backups
-from crm_desktop.ui.exporting.dialog import ExportDialog
-from crm_desktop.ui.exporting.progress import WorkDialog
+from crm_desktop.ui.common.export_dialog import ExportDialog
+from crm_desktop.ui.common.progress_dialog import WorkDialog
 from crm_desktop.ui.kit import Dialog, LineItem, Menu
-from tests.mailbag import contact, edit, exchange, import_mail
+from crm_desktop.ui.screens.settings.backups import Backups
+from tests.support.mail import contact, edit, exchange, import_mail
 
 
 def pick(app, path):

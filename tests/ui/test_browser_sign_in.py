@@ -2,17 +2,17 @@ import pytest
 from PySide6.QtGui import QDesktopServices, QGuiApplication
 from PySide6.QtWidgets import QPushButton
 
-from crm_desktop.host.accounts import Watcher
-from crm_desktop.intake.accounts.fetching import fetch_once
-from crm_desktop.services.accounts.turns import check_now
-from crm_desktop.ui.accounts.choices_dialog import ChoicesDialog
-from crm_desktop.ui.accounts.provider_dialog import ProviderDialog
-from crm_desktop.ui.accounts.sign_in_dialog import SignInDialog
+from crm_desktop.accounts.fetching import fetch_once
+from crm_desktop.host.background.accounts import Watcher
+from crm_desktop.services.features.accounts.fetch_lock import check_now
 from crm_desktop.ui.kit import LineItem
-from tests.clouds.cloud import browse
-from tests.mailbag import ME, exchange
+from crm_desktop.ui.screens.accounts.choices_dialog import ChoicesDialog
+from crm_desktop.ui.screens.accounts.provider_dialog import ProviderDialog
+from crm_desktop.ui.screens.accounts.sign_in_dialog import SignInDialog
+from tests.support.mail import ME, exchange
+from tests.support.servers.cloud.common import browse
 
-pytest_plugins = ["tests.clouds.fixtures"]
+pytest_plugins = ["tests.support.servers.cloud.fixtures"]
 
 
 @pytest.fixture

@@ -4,21 +4,18 @@ from PySide6.QtWidgets import QApplication
 
 from crm_desktop.domain.fields import built_in
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.services.deals.board import FIRST_CARDS
-from crm_desktop.services.deals.creating import NewDeal, create_deal, create_deals
-from crm_desktop.services.deals.moving import move_to_stage
-from crm_desktop.services.deals.people import people_on
-from crm_desktop.services.deals.pipelines import list_pipelines
-from crm_desktop.services.journal.writing import writing
-from crm_desktop.services.records.edits import create_record
-from crm_desktop.ui.deals.close_dialog import CloseDialog
-from crm_desktop.ui.deals.currency_settings import CurrencySettings
-from crm_desktop.ui.deals.new_dialog import NewDealDialog
-from crm_desktop.ui.deals.people_section import DealPeople
-from crm_desktop.ui.deals.pipeline_settings import PipelineSettings
-from crm_desktop.ui.deals.rate_section import RateSection
-from crm_desktop.ui.deals.related_section import RelatedDealsSection
-from tests.dealbook import frankfurter, placed, stages_of
+from crm_desktop.services.core.journal.writing import writing
+from crm_desktop.services.crm.deals.board import FIRST_CARDS
+from crm_desktop.services.crm.deals.edits import NewDeal, create_deal, create_deals, move_to_stage
+from crm_desktop.services.crm.deals.people import people_on
+from crm_desktop.services.crm.pipelines.pipelines import list_pipelines
+from crm_desktop.services.crm.records.edits import create_record
+from crm_desktop.ui.common.stage_picker import CloseDialog
+from crm_desktop.ui.screens.deals.new_dialog import NewDealDialog
+from crm_desktop.ui.screens.deals.panel_sections import DealPeople, RelatedDealsSection
+from crm_desktop.ui.screens.deals.pipeline_settings import PipelineSettings
+from crm_desktop.ui.screens.deals.rates import CurrencySettings, RateSection
+from tests.support.deals import frankfurter, placed, stages_of
 from tests.ui.driver import LEFT, NO_KEYS
 
 

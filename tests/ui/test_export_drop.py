@@ -1,6 +1,6 @@
-from crm_desktop.intake.exporting.everything import export_everything
-from tests.importing.files import another, named
-from tests.mailbag import exchange, import_mail
+from crm_desktop.exporters.everything import export_everything
+from tests.importers.files import another, named
+from tests.support.mail import exchange, import_mail
 
 
 def test_a_dropped_export_is_described_and_imported(open_window, store, new_database, tmp_path):

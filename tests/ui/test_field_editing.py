@@ -10,17 +10,17 @@ from PySide6.QtWidgets import QApplication, QPushButton
 from crm_desktop.domain.fields import FieldType, built_in
 from crm_desktop.domain.money import Money
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.services.custom_fields import add_field
-from crm_desktop.services.deals.creating import create_deal
-from crm_desktop.services.deals.pipelines import list_pipelines
-from crm_desktop.services.records.detail import read_record
-from crm_desktop.services.records.edits import create_record, set_archived
-from crm_desktop.ui.custom_fields.field_dialog import FieldDialog
-from crm_desktop.ui.custom_fields.section import CustomFields
+from crm_desktop.services.crm.deals.edits import create_deal
+from crm_desktop.services.crm.pipelines.pipelines import list_pipelines
+from crm_desktop.services.crm.records.custom_fields import add_field
+from crm_desktop.services.crm.records.detail import read_record
+from crm_desktop.services.crm.records.edits import create_record, set_archived
+from crm_desktop.ui.common.value_editor import entry_editor
 from crm_desktop.ui.kit import Calendar, Menu, literal
-from crm_desktop.ui.record.entry_editor import entry_editor
-from crm_desktop.ui.record.new_dialog import NewRecordDialog
-from tests.mailbag import ANN, ME, SIGNED, contact, import_mail, mail, research
+from crm_desktop.ui.screens.custom_fields.feature import CustomFields
+from crm_desktop.ui.screens.custom_fields.field_dialog import FieldDialog
+from crm_desktop.ui.screens.record.new_dialog import NewRecordDialog
+from tests.support.mail import ANN, ME, SIGNED, contact, import_mail, mail, research
 
 CONTACT = RecordKind.CONTACT
 EMAIL, TAGS = built_in(CONTACT, "email"), built_in(CONTACT, "tags")

@@ -1,14 +1,14 @@
 from PySide6.QtWidgets import QDialog
 
-from crm_desktop.intake.importing import run_import
-from crm_desktop.intake.report import ImportRequest
-from crm_desktop.ui.importing.mail_dialog import MailDialog
-from crm_desktop.ui.importing.preview_dialog import PreviewDialog
-from crm_desktop.ui.importing.summary_dialog import SummaryDialog
-from crm_desktop.ui.main_window import MainWindow
-from crm_desktop.ui.receipts.popover import ReceiptPopover
-from crm_desktop.ui.single_window import LaunchListener, hand_over
-from tests.mailbag import ANN, ME, SIGNED, exchange, exported, mail, write_mbox
+from crm_desktop.importers.report import ImportRequest
+from crm_desktop.importers.run import run_import
+from crm_desktop.ui.common.receipts import ReceiptPopover
+from crm_desktop.ui.screens.importing.mail_dialog import MailDialog
+from crm_desktop.ui.screens.importing.preview_dialog import PreviewDialog
+from crm_desktop.ui.screens.importing.summary_dialog import SummaryDialog
+from crm_desktop.ui.shell.app import LaunchListener, hand_over
+from crm_desktop.ui.shell.main_window import MainWindow
+from tests.support.mail import ANN, ME, SIGNED, exchange, exported, mail, write_mbox
 
 
 def sent(to, **headers):

@@ -1,10 +1,10 @@
 from PySide6.QtWidgets import QMenu
 
-from crm_desktop.intake.importing import run_import
-from crm_desktop.intake.report import ImportRequest
-from crm_desktop.ui.importing.preview_dialog import PreviewDialog
-from crm_desktop.ui.importing.summary_dialog import SummaryDialog
-from tests.mailbag import contact
+from crm_desktop.importers.report import ImportRequest
+from crm_desktop.importers.run import run_import
+from crm_desktop.ui.screens.importing.preview_dialog import PreviewDialog
+from crm_desktop.ui.screens.importing.summary_dialog import SummaryDialog
+from tests.support.mail import contact
 
 HEADER = "Name,Email,Gig,Met on\n"
 

@@ -2,9 +2,9 @@
 
 from PySide6.QtWidgets import QApplication
 
-from crm_desktop.ui.palette.shortcut_sheet import ShortcutSheet
-from crm_desktop.ui.people.careers import PastCompaniesView
-from tests.mailbag import ANN, exchange, import_mail
+from crm_desktop.ui.screens.palette.feature import ShortcutSheet
+from crm_desktop.ui.screens.people.employment import PastCompaniesView
+from tests.support.mail import ANN, exchange, import_mail
 
 BOB = "Bob Roy <bob@bolt.example>"
 

@@ -6,7 +6,7 @@ from PySide6.QtGui import QKeySequence, QShortcut, QStandardItemModel, QTextDocu
 from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
 
 from crm_desktop.ui import kit, theme
-from crm_desktop.ui.kit.avatar import initials
+from crm_desktop.ui.kit.icons import initials
 
 # The offscreen platform warns of each thing that it has no window system for.
 pytestmark = pytest.mark.qt_log_ignore("This plugin does not support", extend=True)

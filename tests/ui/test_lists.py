@@ -4,12 +4,12 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from crm_desktop.domain.filters import Chosen
-from crm_desktop.services.records import undoing
-from crm_desktop.ui.lists import bulk_run
-from crm_desktop.ui.lists.bulk_dialog import BulkDialog
-from crm_desktop.ui.lists.cell_editor import CellEditor
-from crm_desktop.ui.lists.ticks import TickList
-from tests.mailbag import contact, import_csv
+from crm_desktop.services.crm.records import bulk
+from crm_desktop.ui.screens.lists import selection
+from crm_desktop.ui.screens.lists.selection import BulkDialog
+from crm_desktop.ui.screens.lists.ticks import TickList
+from crm_desktop.ui.screens.lists.view import CellEditor
+from tests.support.mail import contact, import_csv
 
 PEOPLE = 400
 
@@ -155,14 +155,14 @@ def test_several_rows_are_edited_copied_archived_and_restored(app):
 
 
 def test_a_large_selection_is_tagged_by_a_worker_in_one_step(app, monkeypatch):
-    monkeypatch.setattr(bulk_run, "BATCH", 100)
-    monkeypatch.setattr(undoing, "BATCH", 100)
+    monkeypatch.setattr(selection, "BATCH", 100)
+    monkeypatch.setattr(bulk, "BATCH", 100)
     app.press("Ctrl+A")
     app.click("Add tags")
     app.find(BulkDialog)
     app.type("Lead")
     app.press("Return")
-    app.find(bulk_run.BulkProgress)
+    app.find(selection.BulkProgress)
     app.sees("Add Lead to 400 contacts")
     app.until(lambda: set(app.column("tags")) == {"Lead"})
     app.press("Ctrl+Z")

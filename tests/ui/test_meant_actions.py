@@ -4,22 +4,23 @@ from datetime import timedelta
 
 from PySide6.QtWidgets import QDialog
 
+from crm_desktop.domain.activities import Activity, ActivityKind
 from crm_desktop.domain.days import today
 from crm_desktop.domain.fields import built_in
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.services.activities import Activity, ActivityKind, add_activity
-from crm_desktop.services.deals.creating import create_deal
-from crm_desktop.services.deals.pipelines import list_pipelines
-from crm_desktop.services.deals.rates import rate_of, type_rate
-from crm_desktop.services.journal.undo import undo_state
-from crm_desktop.services.records.edits import create_record, set_field
-from crm_desktop.ui.deals.close_dialog import CloseDialog
-from crm_desktop.ui.deals.new_dialog import NewDealDialog
-from crm_desktop.ui.deals.pipeline_settings import NewPipelineDialog
-from crm_desktop.ui.timeline.composer import Composer
-from crm_desktop.ui.timeline.dialog import ActivityDialog
-from tests.dealbook import placed
-from tests.mailbag import contact, edit, exported, import_csv
+from crm_desktop.services.core.journal.undo import undo_state
+from crm_desktop.services.crm.activities.edits import add_activity
+from crm_desktop.services.crm.deals.edits import create_deal
+from crm_desktop.services.crm.deals.rates import rate_of, type_rate
+from crm_desktop.services.crm.pipelines.pipelines import list_pipelines
+from crm_desktop.services.crm.records.edits import create_record, set_field
+from crm_desktop.ui.common.stage_picker import CloseDialog
+from crm_desktop.ui.screens.deals.new_dialog import NewDealDialog
+from crm_desktop.ui.screens.deals.pipeline_settings import NewPipelineDialog
+from crm_desktop.ui.screens.timeline.composer import Composer
+from crm_desktop.ui.screens.timeline.dialog import ActivityDialog
+from tests.support.deals import placed
+from tests.support.mail import contact, edit, exported, import_csv
 from tests.ui.test_deals import shown
 from tests.ui.test_palette import opened, search, titles
 

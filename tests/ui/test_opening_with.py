@@ -1,8 +1,8 @@
 from pathlib import Path
 
 from crm_desktop.ui import theme
-from crm_desktop.ui.importing.flow import ImportFlow
-from crm_desktop.ui.main_window import MainWindow
+from crm_desktop.ui.screens.importing.flow import ImportFlow
+from crm_desktop.ui.shell.main_window import MainWindow
 from tests.ui.driver import Driver
 
 

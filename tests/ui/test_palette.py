@@ -2,12 +2,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog
 
-from crm_desktop.services.activities import Activity, ActivityKind, add_activity
-from crm_desktop.services.search.records import search_records
+from crm_desktop.domain.activities import Activity, ActivityKind
+from crm_desktop.services.crm.activities.edits import add_activity
+from crm_desktop.services.crm.search.records import search_records
 from crm_desktop.ui import theme
-from crm_desktop.ui.palette.palette import Palette
-from crm_desktop.ui.palette.shortcut_sheet import ShortcutSheet
-from tests.mailbag import ANN, ME, import_csv, import_mail, mail
+from crm_desktop.ui.screens.palette.feature import ShortcutSheet
+from crm_desktop.ui.screens.palette.palette import Palette
+from tests.support.mail import ANN, ME, import_csv, import_mail, mail
 
 PEOPLE = "Name,Email\nSøren Müller,sm@gmail.com\nSora Ito,si@gmail.com\nArchie Bell,ab@gmail.com\n"
 

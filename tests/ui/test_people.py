@@ -1,14 +1,14 @@
 from PySide6.QtWidgets import QDialog
 
-from crm_desktop.services.people.privacy import Rule
-from crm_desktop.services.people.rules import list_rules
-from crm_desktop.services.records.edits import contact_at
-from crm_desktop.ui.feature import Target
-from crm_desktop.ui.people.careers import PastCompaniesView
-from crm_desktop.ui.people.merge_dialog import MergeDialog
-from crm_desktop.ui.record.actions import record_actions
-from crm_desktop.ui.record.picker import RecordCompleter
-from tests.mailbag import (
+from crm_desktop.services.crm.privacy.conditions import Rule
+from crm_desktop.services.crm.purge.address_rules import list_rules
+from crm_desktop.services.crm.records.edits import contact_at
+from crm_desktop.ui.common.record_menu import record_actions
+from crm_desktop.ui.common.record_picker import RecordCompleter
+from crm_desktop.ui.core.feature import Target
+from crm_desktop.ui.screens.people.employment import PastCompaniesView
+from crm_desktop.ui.screens.people.merge import MergeDialog
+from tests.support.mail import (
     ANN,
     ME,
     contact,
@@ -20,7 +20,7 @@ from tests.mailbag import (
     mail,
     research,
 )
-from tests.people import company_of
+from tests.support.records import company_of
 
 
 def names(store):

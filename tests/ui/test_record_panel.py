@@ -2,8 +2,8 @@ import pytest
 from PySide6.QtCore import QUrl
 
 from crm_desktop.ui.kit import LineItem
-from crm_desktop.ui.mail.thread_dialog import ThreadText
-from tests.mailbag import SIGNED, contact, exchange, import_csv, import_mail, research
+from crm_desktop.ui.screens.mail.thread_dialog import ThreadText
+from tests.support.mail import SIGNED, contact, exchange, import_csv, import_mail, research
 
 QUOTED = "\nOn Monday, Sam <sam@founder.example> wrote:\n> Shall we start a pilot?\n"
 

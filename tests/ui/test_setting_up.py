@@ -2,14 +2,14 @@
 
 from PySide6.QtWidgets import QApplication, QScrollArea
 
-from crm_desktop.services.conversations.turns import Turn
-from crm_desktop.ui.accounts.provider_dialog import ProviderDialog
-from crm_desktop.ui.custom_fields.field_dialog import FieldDialog
-from crm_desktop.ui.importing.preparation import Preparation
+from crm_desktop.services.features.chat.turns import Turn
 from crm_desktop.ui.kit import Dialog
-from crm_desktop.ui.team_agents.agent_view import AgentView
-from crm_desktop.ui.team_agents.form import ManifestDialog
-from tests.mailbag import exchange, import_mail, write_mbox
+from crm_desktop.ui.screens.accounts.provider_dialog import ProviderDialog
+from crm_desktop.ui.screens.custom_fields.field_dialog import FieldDialog
+from crm_desktop.ui.screens.importing.preparation import Preparation
+from crm_desktop.ui.screens.team_agents.agent_view import AgentView
+from crm_desktop.ui.screens.team_agents.form import ManifestDialog
+from tests.support.mail import exchange, import_mail, write_mbox
 
 
 def focused():

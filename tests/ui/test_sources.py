@@ -1,13 +1,13 @@
 from crm_desktop.domain.fields import FieldType, built_in
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.services.agent.queue import research_now
-from crm_desktop.services.custom_fields import add_field
-from crm_desktop.services.facts.briefs import list_briefs
-from crm_desktop.services.records.edits import create_record
+from crm_desktop.services.core.queue import research_now
+from crm_desktop.services.crm.records.custom_fields import add_field
+from crm_desktop.services.crm.records.edits import create_record
+from crm_desktop.services.features.research.field_instructions import list_briefs
+from crm_desktop.ui.common.receipts import ReceiptPopover
 from crm_desktop.ui.kit import Menu
-from crm_desktop.ui.receipts.popover import ReceiptPopover
-from crm_desktop.ui.sources.portrait import Portrait
-from tests.web import KEY, the_web
+from crm_desktop.ui.screens.record.portrait import Portrait
+from tests.support.servers.web import KEY, the_web
 
 COMPANY = RecordKind.COMPANY
 

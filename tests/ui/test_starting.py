@@ -6,14 +6,14 @@ import sys
 import pytest
 
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.services.records.edits import create_record
-from crm_desktop.ui.places import PLACES
-from crm_desktop.ui.warm_up import WarmUp
+from crm_desktop.services.crm.records.edits import create_record
+from crm_desktop.ui.shell.pages import PLACES
+from crm_desktop.ui.shell.warm_up import WarmUp
 
 _FIRST_PAGES = """
 import sys
-import crm_desktop.ui.app, crm_desktop.ui.workspace
-from crm_desktop.ui.places import PLACES
+import crm_desktop.ui.shell.app, crm_desktop.ui.shell.workspace
+from crm_desktop.ui.shell.pages import PLACES
 for key in ("today", "contacts", "deals"):
     PLACES[key].load()
 print(*sys.modules)
@@ -23,7 +23,9 @@ _FOR_LATER = {"alembic", "babel", "httpx", "keyring", "phonenumbers", "pydantic"
 
 def test_the_usual_first_pages_load_no_more_than_they_need():
     loaded = subprocess.check_output([sys.executable, "-c", _FIRST_PAGES], text=True).split()
-    assert not {*_FOR_LATER, "crm_desktop.host", "crm_desktop.ui.features"}.intersection(loaded)
+    assert not {*_FOR_LATER, "crm_desktop.host", "crm_desktop.ui.shell.features"}.intersection(
+        loaded
+    )
 
 
 def test_each_place_leads_to_its_page():

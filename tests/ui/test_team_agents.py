@@ -3,17 +3,17 @@
 import pytest
 from PySide6.QtWidgets import QApplication
 
-from crm_desktop.host.team.slack import connect_slack
-from crm_desktop.services.deals.moving import move_to_stage
-from crm_desktop.services.team_agents.agents import list_agents
+from crm_desktop.host.team_agents.slack import connect_slack
+from crm_desktop.services.crm.deals.edits import move_to_stage
+from crm_desktop.services.features.team_agents.agents import list_agents
 from crm_desktop.ui.kit import Chip, LineItem
-from crm_desktop.ui.team_agents.account import DryRunDialog, RunDialog
-from crm_desktop.ui.team_agents.agent_view import VERSIONS
-from crm_desktop.ui.team_agents.form import ManifestDialog
-from crm_desktop.ui.team_agents.slack_section import SlackSection
-from tests.scripted_model import call, scripted_model
-from tests.slack import TOKEN, loopback_slack
-from tests.team import EVERYTHING, WON, old_deals, stage, written
+from crm_desktop.ui.screens.team_agents.agent_view import VERSIONS
+from crm_desktop.ui.screens.team_agents.feature import SlackSection
+from crm_desktop.ui.screens.team_agents.form import ManifestDialog
+from crm_desktop.ui.screens.team_agents.history import DryRunDialog, RunDialog
+from tests.support.servers.model import call, scripted_model
+from tests.support.servers.slack import TOKEN, loopback_slack
+from tests.support.team_agents import EVERYTHING, WON, old_deals, stage, written
 
 MONDAYS = {
     "name": "Quiet deals",

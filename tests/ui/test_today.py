@@ -8,25 +8,27 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel
 
-from crm_desktop.services.activities import Activity, ActivityKind, add_activity, write_activities
-from crm_desktop.services.deals.creating import create_deal
-from crm_desktop.services.deals.pipelines import list_pipelines
-from crm_desktop.services.journal.writing import writing
-from crm_desktop.services.people.merging import merge
-from crm_desktop.services.records.edits import contact_at
-from crm_desktop.services.timeline.timeline import Showing, read_timeline
-from crm_desktop.services.today.rows import Topic
-from crm_desktop.ui.mail.drafts import mailto
-from crm_desktop.ui.main_window import MainWindow
-from crm_desktop.ui.timeline.action_row import ActionRow
-from crm_desktop.ui.timeline.clock import clock_of
-from crm_desktop.ui.timeline.days import today
-from crm_desktop.ui.timeline.dialog import ActivityDialog
-from crm_desktop.ui.timeline.markdown import MarkdownLabel, to_html
-from crm_desktop.ui.timeline.reminders import ReminderCard
-from crm_desktop.ui.timeline.view import TimelineView
-from crm_desktop.ui.workspace import Workspace
-from tests.mailbag import exchange, import_mail
+from crm_desktop.domain.activities import Activity, ActivityKind
+from crm_desktop.services.core.journal.writing import writing
+from crm_desktop.services.crm.activities.edits import add_activity
+from crm_desktop.services.crm.activities.storing import write_activities
+from crm_desktop.services.crm.deals.edits import create_deal
+from crm_desktop.services.crm.duplicates.merge import merge
+from crm_desktop.services.crm.pipelines.pipelines import list_pipelines
+from crm_desktop.services.crm.records.edits import contact_at
+from crm_desktop.services.crm.timeline.timeline import Showing, read_timeline
+from crm_desktop.services.features.today.rows import Topic
+from crm_desktop.ui.common.clock import clock_of
+from crm_desktop.ui.common.day_choices import today
+from crm_desktop.ui.common.feed import ActionRow
+from crm_desktop.ui.common.markdown import MarkdownLabel, to_html
+from crm_desktop.ui.screens.mail.mailto import mailto
+from crm_desktop.ui.screens.timeline.dialog import ActivityDialog
+from crm_desktop.ui.screens.timeline.feature import ReminderCard
+from crm_desktop.ui.screens.timeline.view import TimelineView
+from crm_desktop.ui.shell.main_window import MainWindow
+from crm_desktop.ui.shell.workspace import Workspace
+from tests.support.mail import exchange, import_mail
 
 TASK = ActivityKind.TASK
 

@@ -10,22 +10,20 @@ from PySide6.QtGui import QCloseEvent, QGuiApplication
 from PySide6.QtWidgets import QApplication, QCheckBox, QSystemTrayIcon
 
 from crm_desktop.domain.activities import Activity, ActivityKind, Guest
-from crm_desktop.services.accounts.turns import CHECK_WANTED
-from crm_desktop.services.activities import add_activity
-from crm_desktop.services.agent.overview import queue_state
-from crm_desktop.services.conversations.turns import State, read_conversation
-from crm_desktop.services.mcp_permissions import Permissions, read_permissions
-from crm_desktop.services.notices import take_notices
-from crm_desktop.services.records.edits import contact_at
-from crm_desktop.ui.briefs.dialog import BriefDialog
-from crm_desktop.ui.conversation.chats import chats_of
-from crm_desktop.ui.timeline.clock import clock_of
-from crm_desktop.ui.tray import waking
-from crm_desktop.ui.tray.icon import TrayIcon
-from crm_desktop.ui.tray.news import News
-from crm_desktop.ui.tray.residence import take_up_residence
-from tests.mailbag import SIGNED, exchange, import_mail, research
-from tests.scripted_model import scripted_model
+from crm_desktop.services.crm.activities.edits import add_activity
+from crm_desktop.services.crm.records.edits import contact_at
+from crm_desktop.services.features.accounts.fetch_lock import CHECK_WANTED
+from crm_desktop.services.features.chat.turns import State, read_conversation
+from crm_desktop.services.features.mcp_permissions import Permissions, read_permissions
+from crm_desktop.services.features.research.overview import queue_state
+from crm_desktop.services.features.today.notifications import take_notices
+from crm_desktop.ui.common.clock import clock_of
+from crm_desktop.ui.screens.chat.view import chats_of
+from crm_desktop.ui.screens.timeline.brief_dialog import BriefDialog
+from crm_desktop.ui.shell.tray import icon
+from crm_desktop.ui.shell.tray.icon import News, TrayIcon, take_up_residence
+from tests.support.mail import SIGNED, exchange, import_mail, research
+from tests.support.servers.model import scripted_model
 
 pytestmark = pytest.mark.qt_log_ignore("systemTrayWindowChanged")  # There is no tray to watch.
 
@@ -35,8 +33,8 @@ MOVED = SIGNED.replace("Acme Robotics", "Globex Inc")
 @pytest.fixture
 def resident(open_window, store, monkeypatch):
     import_mail(store, exchange(days_ago=200))
-    monkeypatch.setattr(waking.Waking, "_watch_network", lambda _: None)
-    monkeypatch.setattr(waking, "_SETTLE_MS", 0)
+    monkeypatch.setattr(icon.Waking, "_watch_network", lambda _: None)
+    monkeypatch.setattr(icon, "_SETTLE_MS", 0)
     app = open_window()
     app.said, app.finished = [], []
     monkeypatch.setattr(TrayIcon, "showMessage", lambda _, *shown: app.said.append(shown[:2]))
@@ -111,7 +109,7 @@ def test_news_is_told_once_and_a_click_opens_it(resident, store):
     heard = []
     with store.listening(heard.append):
         app.until(lambda: heard)
-        session.findChild(waking.Waking).look(time.time() + 3600)
+        session.findChild(icon.Waking).look(time.time() + 3600)
         app.until(lambda: any(CHECK_WANTED in (tables or ()) for tables in heard))
 
 

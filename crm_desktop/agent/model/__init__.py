@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from crm_desktop.agent.link import Host
+from crm_desktop.agent.rpc_client import Host
 
 
 def run_loop(host: Host, params: dict[str, Any]) -> Any:

@@ -1,6 +1,8 @@
 """pydantic-ai's loop, with the host standing in for both the model and the tools."""
 
 import asyncio
+import selectors
+import time
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -9,12 +11,35 @@ from pydantic_ai import Agent, ModelRetry, Tool, UnexpectedModelBehavior, UsageL
 from pydantic_ai import messages as ai
 from pydantic_ai.models.function import AgentInfo, FunctionModel
 
-from crm_desktop.agent.link import Host
-from crm_desktop.agent.model import files
-from crm_desktop.agent.model.event_loop import SocketlessLoop
+from crm_desktop.agent.model import file_tools
+from crm_desktop.agent.rpc_client import Host
 from crm_desktop.protocol import model as api
-from crm_desktop.protocol.model_tools import FILE_TOOLS
+from crm_desktop.protocol.model import FILE_TOOLS
 from crm_desktop.protocol.rpc import INVALID_PARAMS, RpcError
+
+
+class _Sleeper(selectors.SelectSelector):
+    """There is nothing to select on, which Windows takes for an error."""
+
+    def select(self, timeout: float | None = None) -> list[tuple[selectors.SelectorKey, int]]:
+        time.sleep(1 if timeout is None else max(timeout, 0))
+        return []
+
+
+class SocketlessLoop(asyncio.SelectorEventLoop):
+    """The stock loop keeps a socket pair so that other threads can wake it. There are none."""
+
+    def __init__(self) -> None:
+        super().__init__(_Sleeper())
+
+    def _make_self_pipe(self) -> None:
+        pass
+
+    def _close_self_pipe(self) -> None:
+        pass
+
+    def _write_to_self(self) -> None:
+        pass
 
 
 def run(host: Host, params: dict[str, Any]) -> api.LoopEnd:
@@ -56,8 +81,8 @@ def _tool(host: Host, spec: api.ToolSpec) -> Tool[Any]:
 
 def _use_files(host: Host, name: str, arguments: dict[str, Any]) -> str:
     try:
-        result, refused = files.use(name, arguments), False
-    except files.Refused as refusal:
+        result, refused = file_tools.use(name, arguments), False
+    except file_tools.Refused as refusal:
         result, refused = str(refusal), True
     used = api.FilesUsed(name=name, arguments=arguments, result=result, refused=refused)
     host.call(api.USED_FILES, used.model_dump())

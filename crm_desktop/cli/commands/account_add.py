@@ -4,15 +4,15 @@ import sys
 from argparse import Namespace
 
 from crm_desktop import CrmError
+from crm_desktop.accounts.provider import Offer, Question
+from crm_desktop.accounts.providers import read_url
+from crm_desktop.accounts.sign_in import new_visit, sign_in
 from crm_desktop.cli.console import show
 from crm_desktop.cli.opening import open_store
 from crm_desktop.domain.values import parse_address
-from crm_desktop.intake.accounts.provider import Offer, Question
-from crm_desktop.intake.accounts.providers import read_url
-from crm_desktop.intake.accounts.signing_in import new_visit, sign_in
-from crm_desktop.services.accounts.connecting import connect, require_keyring
-from crm_desktop.services.accounts.values import Choices
-from crm_desktop.services.mail.identity import my_addresses
+from crm_desktop.services.crm.mail.own_address_edits import my_addresses
+from crm_desktop.services.features.accounts.account import Choices
+from crm_desktop.services.features.accounts.connecting import connect, require_keyring
 
 
 def run(arguments: Namespace) -> None:

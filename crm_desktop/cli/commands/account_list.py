@@ -1,12 +1,11 @@
 from argparse import Namespace
 from collections.abc import Iterator
 
+from crm_desktop.accounts.providers import noun_of
 from crm_desktop.cli.console import show
 from crm_desktop.cli.opening import open_store
-from crm_desktop.intake.accounts.providers import noun_of
-from crm_desktop.services.accounts.connecting import variable_of
-from crm_desktop.services.accounts.listing import statuses
-from crm_desktop.services.accounts.values import Status
+from crm_desktop.services.features.accounts.account import Status, statuses
+from crm_desktop.services.features.accounts.connecting import variable_of
 
 
 def run(arguments: Namespace) -> None:

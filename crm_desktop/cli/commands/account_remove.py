@@ -2,8 +2,8 @@ from argparse import Namespace
 
 from crm_desktop.cli.console import show
 from crm_desktop.cli.opening import open_store
-from crm_desktop.services.accounts.connecting import disconnect
-from crm_desktop.services.accounts.listing import find_account
+from crm_desktop.services.features.accounts.account import find_account
+from crm_desktop.services.features.accounts.connecting import disconnect
 
 
 def run(arguments: Namespace) -> None:

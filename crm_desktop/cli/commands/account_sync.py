@@ -2,15 +2,14 @@ import threading
 from argparse import Namespace
 
 from crm_desktop import CrmError
+from crm_desktop.accounts.fetching import Fetched, fetch_once
+from crm_desktop.accounts.providers import noun_of
 from crm_desktop.cli.console import on_interrupt, progress_line, say, show
 from crm_desktop.cli.opening import open_store
-from crm_desktop.intake.accounts.fetching import Fetched, fetch_once
-from crm_desktop.intake.accounts.providers import noun_of
-from crm_desktop.services.accounts.listing import list_accounts
-from crm_desktop.services.accounts.turns import Busy
-from crm_desktop.services.accounts.values import Account
-from crm_desktop.services.store import Store
-from crm_desktop.system.bulk_work import tune_for_bulk_work
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.features.accounts.account import Account, list_accounts
+from crm_desktop.services.features.accounts.fetch_lock import Busy
+from crm_desktop.system.threads import tune_for_bulk_work
 
 
 def run(arguments: Namespace) -> int:

@@ -2,8 +2,8 @@ from argparse import Namespace
 
 from crm_desktop.cli.console import show
 from crm_desktop.cli.opening import open_store
-from crm_desktop.services.people.addresses import add_address, disown_address, retire_address
-from crm_desktop.services.records.edits import contact_at
+from crm_desktop.services.crm.records.addresses import add_address, disown_address, retire_address
+from crm_desktop.services.crm.records.edits import contact_at
 
 _ACTIONS = {"add": add_address, "retire": retire_address, "disown": disown_address}
 

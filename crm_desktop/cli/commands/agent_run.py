@@ -4,14 +4,14 @@ from argparse import Namespace
 from crm_desktop.cli.console import on_interrupt, progress_line, say, show
 from crm_desktop.cli.opening import open_store
 from crm_desktop.domain.text import counted
-from crm_desktop.host.crew import Crew
-from crm_desktop.host.duties import on_duty
-from crm_desktop.services.agent.overview import queue_overview
-from crm_desktop.services.agent.pause import set_paused
-from crm_desktop.services.facts.receipts import count_waiting
-from crm_desktop.services.store import Store, despite_restarts
-from crm_desktop.system import signals
-from crm_desktop.system.bulk_work import tune_for_bulk_work
+from crm_desktop.host.background.scheduler import on_duty
+from crm_desktop.host.background.worker_pool import Crew
+from crm_desktop.services.core.agent_control import set_paused
+from crm_desktop.services.core.store import Store, despite_restarts
+from crm_desktop.services.crm.facts.receipts import count_waiting
+from crm_desktop.services.features.research.overview import queue_overview
+from crm_desktop.system import threads
+from crm_desktop.system.threads import tune_for_bulk_work
 
 
 def run(arguments: Namespace) -> None:
@@ -47,4 +47,4 @@ def _serve(store: Store, crew: Crew) -> None:
     with on_interrupt(interrupted.set), on_duty(store, crew):
         say("Working the queue. Ctrl+C stops.")
         while not interrupted.is_set():
-            interrupted.wait(signals.LONGEST_SLEEP_SECONDS)
+            interrupted.wait(threads.LONGEST_SLEEP_SECONDS)

@@ -1,9 +1,8 @@
 from argparse import Namespace
 
-from crm_desktop.cli.console import show
+from crm_desktop.cli.console import reporting, show
 from crm_desktop.cli.opening import open_store
-from crm_desktop.cli.reporting import reporting
-from crm_desktop.services.backups.making import back_up
+from crm_desktop.services.features.backups.create import back_up
 
 
 def run(arguments: Namespace) -> None:

@@ -7,13 +7,12 @@ from crm_desktop import CrmError, __version__
 from crm_desktop.cli.console import show
 from crm_desktop.cli.opening import open_store
 from crm_desktop.domain.text import counted
-from crm_desktop.host.child import Child
-from crm_desktop.host.runner import built_in_workspace
-from crm_desktop.services.agent.overview import queue_overview
-from crm_desktop.services.health import census
-from crm_desktop.services.mail.checkpoints import unfinished_imports
-from crm_desktop.services.mail.identity import my_addresses
-from crm_desktop.services.store import Store
+from crm_desktop.host.child import Child, built_in_workspace
+from crm_desktop.services.core.database_health import census
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.crm.mail.checkpoints import unfinished_imports
+from crm_desktop.services.crm.mail.own_address_edits import my_addresses
+from crm_desktop.services.features.research.overview import queue_overview
 from crm_desktop.system.qt_libraries import missing_libraries_advice
 
 

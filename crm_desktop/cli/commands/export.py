@@ -3,12 +3,11 @@ import sys
 from argparse import Namespace
 
 from crm_desktop import CrmError
-from crm_desktop.cli.console import say
+from crm_desktop.cli.console import reporting, say
 from crm_desktop.cli.opening import open_store
-from crm_desktop.cli.reporting import reporting
-from crm_desktop.intake.exporting.formats import Request, export_to_file, format_of, write_export
-from crm_desktop.services.store import Store
-from crm_desktop.system.bulk_work import tune_for_bulk_work
+from crm_desktop.exporters.formats import Request, export_to_file, format_of, write_export
+from crm_desktop.services.core.store import Store
+from crm_desktop.system.threads import tune_for_bulk_work
 
 
 def run(arguments: Namespace) -> None:
@@ -40,7 +39,7 @@ def _to_stdout(store: Store, request: Request) -> None:
 
 
 def _everything(arguments: Namespace) -> None:
-    from crm_desktop.intake.exporting.everything import export_everything
+    from crm_desktop.exporters.everything import export_everything
 
     if arguments.format or not arguments.output:
         raise CrmError("Everything goes into one zip. Name it with -o FILE, without --format.")

@@ -8,13 +8,13 @@ from crm_desktop import CrmError
 from crm_desktop.cli.console import on_interrupt, progress_line, say, show
 from crm_desktop.cli.opening import open_store
 from crm_desktop.domain.text import counted
-from crm_desktop.intake.importing import run_import
-from crm_desktop.intake.mail.sources import Mailbox
-from crm_desktop.intake.mail.survey import survey
-from crm_desktop.intake.report import ImportRequest
-from crm_desktop.intake.sources import recognise
-from crm_desktop.services.mail.identity import my_addresses
-from crm_desktop.system.bulk_work import tune_for_bulk_work
+from crm_desktop.importers.mail.sources import Mailbox
+from crm_desktop.importers.mail.survey import survey
+from crm_desktop.importers.report import ImportRequest
+from crm_desktop.importers.run import run_import
+from crm_desktop.importers.sources import recognise
+from crm_desktop.services.crm.mail.own_address_edits import my_addresses
+from crm_desktop.system.threads import tune_for_bulk_work
 
 
 def run(arguments: Namespace) -> None:

@@ -1,7 +1,7 @@
 from argparse import Namespace
 
 from crm_desktop.cli.opening import open_store
-from crm_desktop.host.mcp.server import serve
+from crm_desktop.host.mcp_server import serve
 
 
 def run(arguments: Namespace) -> None:

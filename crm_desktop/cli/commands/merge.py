@@ -3,8 +3,8 @@ from argparse import Namespace
 from crm_desktop.cli.console import show
 from crm_desktop.cli.opening import open_store
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.services.people.merging import merge
-from crm_desktop.services.records.finding import find_record
+from crm_desktop.services.crm.duplicates.merge import merge
+from crm_desktop.services.crm.records.lookup import find_record
 
 
 def run(arguments: Namespace) -> None:

@@ -10,14 +10,14 @@ from crm_desktop.cli.commands.sync import report
 from crm_desktop.cli.console import say, show
 from crm_desktop.cli.opening import open_store
 from crm_desktop.db.engine import conninfo_from_url, libpq_url
-from crm_desktop.services.conflicts import Version, list_conflicts
-from crm_desktop.services.hub_link import State, sync_status
-from crm_desktop.services.placement import SERVER, placement, run_agents_on
-from crm_desktop.services.store import Store
+from crm_desktop.services.core.agent_control import SERVER, placement, run_agents_on
+from crm_desktop.services.core.hub_link import State, sync_status
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.features.sync.conflicts import Version, list_conflicts
 from crm_desktop.sync.hub import Hub
 from crm_desktop.sync.linking import link, preview_link, unlink
 from crm_desktop.sync.rounds import sync_once
-from crm_desktop.system.bulk_work import tune_for_bulk_work
+from crm_desktop.system.threads import tune_for_bulk_work
 
 
 def run(arguments: Namespace) -> None:

@@ -1,9 +1,8 @@
 from argparse import Namespace
 
-from crm_desktop.cli.console import show
+from crm_desktop.cli.console import reporting, show
 from crm_desktop.cli.opening import open_store
-from crm_desktop.cli.reporting import reporting
-from crm_desktop.services.backups.restoring import date_of_backup, restore
+from crm_desktop.services.features.backups.restore import date_of_backup, restore
 
 
 def run(arguments: Namespace) -> None:

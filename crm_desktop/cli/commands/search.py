@@ -5,11 +5,11 @@ from uuid import UUID
 
 from crm_desktop.cli.console import say, show
 from crm_desktop.cli.opening import open_store
-from crm_desktop.intake.json_export import write_json
-from crm_desktop.services.activities import ActivityHit
-from crm_desktop.services.search.everything import find_records, find_writings
-from crm_desktop.services.search.mail import MailHit
-from crm_desktop.services.search.records import RecordHit
+from crm_desktop.exporters.json_array import write_json
+from crm_desktop.services.crm.activities.reading import ActivityHit
+from crm_desktop.services.crm.search.mail import MailHit
+from crm_desktop.services.crm.search.records import RecordHit
+from crm_desktop.services.features.search import find_records, find_writings
 
 
 def run(arguments: Namespace) -> None:

@@ -6,9 +6,9 @@ from crm_desktop.cli.opening import open_store
 from crm_desktop.domain.fields import Field
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import fold, words
-from crm_desktop.services.journal.outcome import with_outcome
-from crm_desktop.services.records.edits import contact_at, set_field, taken_by
-from crm_desktop.services.records.schema import list_fields
+from crm_desktop.services.core.journal.outcome import with_outcome
+from crm_desktop.services.crm.records.edits import contact_at, set_field, taken_by
+from crm_desktop.services.crm.records.schema import list_fields
 
 _ALIASES = {"emails": "email", "phones": "phone", "job title": "title"}
 _TAKEN_OVER = (

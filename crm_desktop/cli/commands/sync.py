@@ -4,13 +4,13 @@ from crm_desktop import CrmError
 from crm_desktop.cli.console import show
 from crm_desktop.cli.opening import open_store
 from crm_desktop.domain.text import counted
-from crm_desktop.services.conflicts import list_conflicts
-from crm_desktop.services.hub_link import Answer, State, sync_status
-from crm_desktop.services.store import Store
-from crm_desktop.sync.halts import Halt
+from crm_desktop.services.core.hub_link import Answer, State, sync_status
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.features.sync.conflicts import list_conflicts
+from crm_desktop.sync.hub import Halt
 from crm_desktop.sync.linking import sync_now
 from crm_desktop.sync.rounds import Moved
-from crm_desktop.system.bulk_work import tune_for_bulk_work
+from crm_desktop.system.threads import tune_for_bulk_work
 
 _HOW_TO_ANSWER = {
     State.DELETION: "To go on, use “sync --yes”.",

@@ -3,11 +3,15 @@ from argparse import Namespace
 from crm_desktop import CrmError
 from crm_desktop.cli.console import show
 from crm_desktop.cli.opening import open_store
-from crm_desktop.domain.manifest.card import card
-from crm_desktop.domain.manifest.faults import parse
+from crm_desktop.domain.manifest.description import card
+from crm_desktop.domain.manifest.validation import parse
 from crm_desktop.domain.text import counted
-from crm_desktop.host.team.slack import connect_from_environment
-from crm_desktop.services.team_agents.checking import check, read_manifest_file, read_surroundings
+from crm_desktop.host.team_agents.slack import connect_from_environment
+from crm_desktop.services.features.team_agents.validation import (
+    check,
+    read_manifest_file,
+    read_surroundings,
+)
 
 
 def run(arguments: Namespace) -> None:

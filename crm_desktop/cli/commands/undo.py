@@ -2,8 +2,8 @@ from argparse import Namespace
 
 from crm_desktop.cli.console import show
 from crm_desktop.cli.opening import open_store
-from crm_desktop.services.journal.outcome import with_outcome
-from crm_desktop.services.journal.undo import undo
+from crm_desktop.services.core.journal.outcome import with_outcome
+from crm_desktop.services.core.journal.undo import undo
 
 
 def run(arguments: Namespace) -> None:

@@ -5,7 +5,7 @@ from argparse import Namespace
 from contextlib import nullcontext
 
 from crm_desktop import CrmError
-from crm_desktop.db.embedded.head_start import head_start
+from crm_desktop.db.embedded.early_start import head_start
 from crm_desktop.system.qt_libraries import missing_libraries_advice
 
 _SCREEN_VARIABLES = "DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"
@@ -22,7 +22,7 @@ def run(arguments: Namespace) -> int:
 def _run_window(arguments: Namespace) -> int:
     if advice := missing_libraries_advice():
         raise CrmError(advice)
-    from crm_desktop.ui.app import run_app
+    from crm_desktop.ui.shell.app import run_app
 
     return run_app(
         arguments.own_dir,

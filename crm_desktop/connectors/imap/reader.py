@@ -4,19 +4,73 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from email.parser import BytesHeaderParser
 from typing import Any, NamedTuple
 
 from imapclient import imap_utf7
 
-from crm_desktop.connectors.imap import slim
-from crm_desktop.connectors.imap.failures import Dropped, Refused
-from crm_desktop.connectors.imap.session import Items, Session
+from crm_desktop.connectors.imap.session import Dropped, Items, Refused, Session
+from crm_desktop.domain.mail import REST_OF_TEXT
+
+_MOST_TEXT_BYTES = 48 << 20  # Text may hold pictures, and a signed message its attachments.
+_MOST_PARTS = 120
+_TEXT_DISPOSITION = 9  # its place in the BODYSTRUCTURE of a text part
 
 # A larger message is fetched in parts, without its attachments.
 LARGEST_WHOLE = 64 << 10
 _AT_ONCE = 500
 _MOST_FAILURES_IN_A_ROW = 20
 _FLAG_LABELS = {b"\\deleted": "Trash", b"\\draft": "Drafts"}
+
+
+def items_for(structure: Any) -> tuple[str, ...]:
+    """What to fetch of a message with this BODYSTRUCTURE."""
+    return tuple(_items(structure, ""))[: 2 * _MOST_PARTS]
+
+
+def assemble(head: bytes, structure: Any, fetched: Items, section: str = "") -> bytes:
+    """The attachments are there by name, and empty."""
+    if not structure.is_multipart:
+        text: bytes = fetched.get(f"BODY[{section or 1}]<0>".encode()) or b""
+        is_cut = len(text) >= _MOST_TEXT_BYTES
+        return head + (text[: text.rfind(b"\n") + 1] or text if is_cut else text)
+    boundary = BytesHeaderParser().parsebytes(head).get_boundary("")
+    fence = b"--" + boundary.encode(errors="surrogateescape")
+    parts = [
+        assemble(its_head, child, fetched, number)
+        for number, child in _children(structure, section)
+        if (its_head := fetched.get(f"BODY[{number}.MIME]".encode()))
+    ]
+    return head + b"".join(b"%s\r\n%s\r\n" % (fence, part) for part in parts) + fence + b"--\r\n"
+
+
+def _items(structure: Any, section: str) -> Iterator[str]:
+    if section:
+        yield f"BODY.PEEK[{section}.MIME]"
+    if structure.is_multipart:
+        for number, child in _children(structure, section):
+            yield from _items(child, number)
+    elif _is_text(structure):
+        yield f"BODY.PEEK[{section or 1}]<0.{_MOST_TEXT_BYTES}>"
+
+
+def _children(structure: Any, section: str) -> Iterator[tuple[str, Any]]:
+    for number, child in enumerate(structure[0], 1):
+        yield f"{section}.{number}".lstrip("."), child
+
+
+def _is_text(part: Any) -> bool:
+    kind = part[0].lower(), part[1].lower()
+    if kind[1].endswith(b"pkcs7-mime"):  # An opaque signature holds the text.
+        return b"enveloped-data" not in (part[2] or ())
+    if kind not in ((b"text", b"plain"), (b"text", b"html")):
+        return False
+    disposition = part[_TEXT_DISPOSITION] if len(part) > _TEXT_DISPOSITION else None
+    if not isinstance(disposition, tuple) or disposition[0].lower() != b"attachment":
+        return True
+    parameters = (*(part[2] or ()), *(disposition[1] or ()))
+    names = (each.decode("latin-1") for each in parameters if isinstance(each, bytes))
+    return any(map(REST_OF_TEXT.fullmatch, names))
 
 
 class Head(NamedTuple):
@@ -57,14 +111,14 @@ class FolderReader:
             found = self._fetch(list(structures), wanted or ["FLAGS"], at_once=20)
             for uid, items in found:
                 if None not in items.values():
-                    yield uid, slim.assemble(heads[uid].data, structures[uid], items)
+                    yield uid, assemble(heads[uid].data, structures[uid], items)
 
     def _by_shape(self, uids: list[int]) -> dict[tuple[str, ...], dict[int, Any]]:
         """Messages with the same parts are fetched together."""
         shapes: defaultdict[tuple[str, ...], dict[int, Any]] = defaultdict(dict)
         for uid, items in self._fetch(uids, ["BODYSTRUCTURE"]):
             if structure := items.get(b"BODYSTRUCTURE"):
-                shapes[slim.items_for(structure)][uid] = structure
+                shapes[items_for(structure)][uid] = structure
         return shapes
 
     def _fetch(

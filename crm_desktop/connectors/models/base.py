@@ -11,7 +11,7 @@ from uuid import uuid4
 import httpx
 
 from crm_desktop.connectors.http import Garbled, Service, bearer
-from crm_desktop.domain.trouble import NeedsPerson, Trouble, Unreachable
+from crm_desktop.domain.service_errors import NeedsPerson, Trouble, Unreachable
 from crm_desktop.protocol.model import Said, ToolCall, ToolSpec
 
 Json = dict[str, Any]

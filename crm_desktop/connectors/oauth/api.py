@@ -10,9 +10,8 @@ from typing import Any
 import httpx
 
 from crm_desktop.connectors.http import Service, Witness, bearer, retry_after
-from crm_desktop.connectors.oauth.client import Client, Grant
-from crm_desktop.connectors.oauth.tokens import Tokens
-from crm_desktop.domain.trouble import NeedsPerson, RateLimited, Trouble, Unreachable
+from crm_desktop.connectors.oauth.tokens import Client, Grant, Tokens
+from crm_desktop.domain.service_errors import NeedsPerson, RateLimited, Trouble, Unreachable
 
 FIRST_PAUSE = 1.0
 _LONGEST_PAUSE = 64  # A longer one is left to the caller, and shown to the founder.

@@ -11,9 +11,9 @@ from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 from urllib.parse import parse_qsl, urlencode
 
-from crm_desktop.connectors.oauth.client import Client
+from crm_desktop.connectors.oauth.tokens import Client
+from crm_desktop.domain.service_errors import Trouble
 from crm_desktop.domain.text import one_line
-from crm_desktop.domain.trouble import Trouble
 
 PATIENCE_MINUTES = 10
 _PAGE = """<!doctype html><meta charset="utf-8"><meta name="color-scheme" content="light dark">

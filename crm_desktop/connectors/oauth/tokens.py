@@ -3,17 +3,50 @@
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
 
 from crm_desktop.connectors.http import Garbled, Service
-from crm_desktop.connectors.oauth.client import Client, Grant
+from crm_desktop.domain.service_errors import NeedsPerson, Trouble, Unreachable
 from crm_desktop.domain.text import one_line
-from crm_desktop.domain.trouble import NeedsPerson, Trouble, Unreachable
 
 _MARGIN_SECONDS = 120
 _ENDED = ("invalid_grant", "interaction_required", "consent_required")
 _PASSING = ("temporarily_unavailable", "server_error")
+
+
+class Authority(NamedTuple):
+    name: str
+    consent_url: str
+    token_url: str
+    redirect_host: str  # the name for this computer that it accepts
+    consent_options: tuple[tuple[str, str], ...] = ()
+    scopes_each_token: bool = False  # so the scope is named again whenever one is asked for
+
+
+@dataclass(frozen=True)
+class Client:
+    """The founder's own registration with an authority."""
+
+    authority: Authority
+    id: str
+    scope: str
+
+
+@dataclass(frozen=True)
+class Grant:
+    """One line in the keyring. Neither part holds a space."""
+
+    refresh_token: str = field(repr=False)
+    client_secret: str = field(default="", repr=False)
+
+    def dump(self) -> str:
+        return f"{self.refresh_token} {self.client_secret}".strip()
+
+    @classmethod
+    def load(cls, secret: str) -> Self:
+        refresh_token, _, client_secret = secret.strip().partition(" ")
+        return cls(refresh_token, client_secret)
 
 
 def redeem(service: Service, client: Client, form: dict[str, str], client_secret: str) -> Grant:

@@ -5,9 +5,9 @@ from urllib.parse import quote
 import httpx
 
 from crm_desktop.connectors.http import Service, Witness, bearer, retry_after
-from crm_desktop.connectors.web.replies import LARGEST, Reply, dated, read
-from crm_desktop.domain.pages import Origin, Page, profile_links, prose, statements
-from crm_desktop.domain.trouble import RateLimited
+from crm_desktop.connectors.web.responses import LARGEST, Reply, dated, read
+from crm_desktop.domain.service_errors import RateLimited
+from crm_desktop.domain.web_pages import Origin, Page, profile_links, prose, statements
 
 API = "https://api.github.com"
 MOST_HITS = 3

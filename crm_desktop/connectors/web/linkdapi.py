@@ -9,10 +9,10 @@ from pydantic.alias_generators import to_camel
 
 from crm_desktop.connectors.http import Service, Witness
 from crm_desktop.connectors.web.linkedin import Job, profile_page
-from crm_desktop.connectors.web.replies import LARGEST, Reply, dated, read
-from crm_desktop.domain.pages import Page
-from crm_desktop.domain.profiles import handle_of
-from crm_desktop.domain.trouble import NeedsPerson, Trouble
+from crm_desktop.connectors.web.responses import LARGEST, Reply, dated, read
+from crm_desktop.domain.profile_links import handle_of
+from crm_desktop.domain.service_errors import NeedsPerson, Trouble
+from crm_desktop.domain.web_pages import Page
 
 API = "https://linkdapi-best-unofficial-linkedin-api.p.rapidapi.com"
 

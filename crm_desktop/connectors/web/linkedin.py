@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from crm_desktop.domain.pages import Origin, Page, profile_links, prose, statements
+from crm_desktop.domain.web_pages import Origin, Page, profile_links, prose, statements
 
 MOST_JOBS = 20
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from io import BytesIO
 
 from crm_desktop.connectors.http import Witness
-from crm_desktop.connectors.web.guard import fetch
-from crm_desktop.domain.trouble import Trouble
+from crm_desktop.connectors.web.safe_fetch import fetch
+from crm_desktop.domain.service_errors import Trouble
 
 LARGEST_FILE = 2_000_000
 MOST_PIXELS = 16_000_000

@@ -1,19 +1,153 @@
 """A company's own site, as far as its robots.txt allows."""
 
-from urllib.parse import urljoin
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urldefrag, urljoin, urlsplit
 
 from protego import Protego
+from selectolax.lexbor import LexborHTMLParser
 
 from crm_desktop.connectors.http import Witness, retry_after
-from crm_desktop.connectors.web.guard import Forbidden, fetch
-from crm_desktop.connectors.web.markup import read_page
-from crm_desktop.domain.pages import Page, host_of
-from crm_desktop.domain.trouble import RateLimited, Trouble
+from crm_desktop.connectors.web.responses import dated
+from crm_desktop.connectors.web.safe_fetch import Forbidden, fetch
+from crm_desktop.domain.html_depth import shallow
+from crm_desktop.domain.service_errors import RateLimited, Trouble
+from crm_desktop.domain.web_pages import Origin, Page, host_of, profile_links, prose, statements
+
+MOST_LINKS = 40
+
+_UNSEEN = "script, style, noscript, template, svg, iframe, select, [hidden]"
+_BLOCKS = "p,div,li,td,th,dt,dd,br,h1,h2,h3,h4,h5,h6,section,article,header,footer,nav,figcaption"
+_ORGANISATION = re.compile("Organization|Corporation|Business|Service$|Store$")
+_SUMMARY = "meta[name=description i], meta[property='og:description']"
+_OWN_ACCOUNTS = "footer a, header a, nav a, [class*=social] a, [class*=footer] a"
+_ICONS = "apple-touch-icon", "icon"
+_HOME = re.compile(r"(/[a-z]{2}([-_][a-z]{2})?)?(/home|/index\.\w+)?/?", re.IGNORECASE)
+_TEAM = re.compile(r"team|people|leadership|management|founders|staff", re.IGNORECASE)
+_ABOUT = re.compile(r"about|company|contact|imprint|impressum", re.IGNORECASE)
+_BREAK = "\ue000"  # Line ends in markup mean nothing, so a private character marks the real ones.
 
 ROBOT = "crm-desktop"
 LARGEST_PAGE = 2_000_000
 _LARGEST_RULES = 1_000_000
 _HTML = ("text/html", "application/xhtml+xml")
+
+
+def read_page(url: str, markup: str | bytes) -> Page:
+    tree = _parsed(markup)
+    owner = next((each for each in _described(tree) if _is_owner(each, url)), {})
+    title = prose(node.text())[:200] if (node := tree.css_first("title")) else ""
+    stated = statements(_stated(tree, url, owner))
+    logos, links = _logos(tree, url, owner), _own_links(tree, url)
+    return Page(
+        Origin.SITE, url, title, dated(), stated, _visible(tree), pictures=logos, links=links
+    )
+
+
+def _parsed(markup: str | bytes) -> LexborHTMLParser:
+    if isinstance(markup, str):
+        return LexborHTMLParser(shallow(markup))
+    # Latin-1 gives every byte back as it was, for the parser to decode.
+    return LexborHTMLParser(shallow(markup.decode("latin-1")).encode("latin-1"), encoding=True)
+
+
+def _stated(tree: LexborHTMLParser, url: str, owner: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    description, accounts = _text(owner.get("description")), _texts(owner.get("sameAs"))
+    if _HOME.fullmatch(urlsplit(url).path):  # Other pages describe themselves, and link to staff.
+        description = description or _first(tree, _SUMMARY, "content")
+        accounts += _addresses(tree, url, _OWN_ACCOUNTS)
+    yield "description", description
+    yield "industry", _text(owner.get("industry"))
+    yield "location", _place(owner.get("address") or owner.get("location"))
+    yield from (link for link in profile_links(accounts) if link[0] == "links")
+
+
+def _logos(tree: LexborHTMLParser, url: str, owner: dict[str, Any]) -> tuple[str, ...]:
+    """Square ones first, since that is how they are shown."""
+    found = [each for rel in _ICONS for each in _addresses(tree, url, f"link[rel~={rel}]")]
+    found += (_joined(url, each) for each in (*_texts(owner.get("logo"), "url"), "/favicon.ico"))
+    return tuple(each for each in found if each and not urlsplit(each).path.endswith(".svg"))
+
+
+def team_page(home: Page) -> str | None:
+    """The link that most likely lists the staff."""
+    return next((link for link in home.links if _rank(link)[0] < 2), None)
+
+
+def _own_links(tree: LexborHTMLParser, url: str) -> tuple[str, ...]:
+    found = dict.fromkeys(_addresses(tree, url, "a"))
+    own = (each for each in found if host_of(each) == host_of(url) and each != url)
+    return tuple(sorted((each for each in own if len(each) < 300), key=_rank))[:MOST_LINKS]
+
+
+def _rank(link: str) -> tuple[int, int]:
+    path = urlsplit(link).path
+    return 0 if _TEAM.search(path) else 1 if _ABOUT.search(path) else 2, len(path)
+
+
+def _visible(tree: LexborHTMLParser) -> str:
+    for node in reversed(tree.css(_UNSEEN)):
+        node.decompose()
+    for node in tree.css(_BLOCKS):
+        node.insert_before(_BREAK)
+        node.insert_after(_BREAK)
+    text = tree.body.text() if tree.body else ""
+    return prose(" ".join(text.split()).replace(_BREAK, "\n"))
+
+
+def _described(tree: LexborHTMLParser) -> Iterator[dict[str, Any]]:
+    for script in tree.css("script[type='application/ld+json']"):
+        with suppress(ValueError, RecursionError):
+            for top in _listed(json.loads(script.text())):
+                if isinstance(top, dict):
+                    things = [top, *_listed(top.get("@graph"))]
+                    yield from (each for each in things if isinstance(each, dict))
+
+
+def _is_owner(thing: dict[str, Any], url: str) -> bool:
+    """A page may describe a customer or a partner too."""
+    is_organisation = any(map(_ORGANISATION.search, _texts(thing.get("@type"))))
+    return is_organisation and host_of(_text(thing.get("url")) or url) in ("", host_of(url))
+
+
+def _place(address: Any) -> str:
+    first = next(iter(_listed(address)), None)
+    if not isinstance(first, dict):
+        return _text(first)
+    parts = (_text(first.get(f"address{part}")) for part in ("Locality", "Region", "Country"))
+    return ", ".join(dict.fromkeys(filter(None, parts)))
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _texts(value: Any, key: str = "name") -> list[str]:
+    values = (each.get(key) if isinstance(each, dict) else each for each in _listed(value))
+    return [each for each in values if isinstance(each, str)]
+
+
+def _text(value: Any, key: str = "name") -> str:
+    return next(iter(_texts(value, key)), "")
+
+
+def _first(tree: LexborHTMLParser, selector: str, attribute: str) -> str:
+    return next(filter(None, (node.attributes.get(attribute) for node in tree.css(selector))), "")
+
+
+def _addresses(tree: LexborHTMLParser, url: str, selector: str) -> list[str]:
+    targets = filter(None, (node.attributes.get("href") for node in tree.css(selector)))
+    return [address for target in targets if (address := _joined(url, target))]
+
+
+def _joined(url: str, target: str) -> str:
+    with suppress(ValueError):
+        if (address := urldefrag(urljoin(url, target.strip())).url).startswith("http"):
+            return address if address.isprintable() else ""
+    return ""
 
 
 class Site:

@@ -12,8 +12,7 @@ from typing import Self
 
 from crm_desktop import CrmError
 from crm_desktop.db.embedded.binaries import ensure_binaries
-from crm_desktop.db.embedded.cluster import Cluster
-from crm_desktop.db.embedded.health import is_up, log_size, start_failure
+from crm_desktop.db.embedded.cluster import Cluster, is_up, log_size, start_failure
 from crm_desktop.db.embedded.locks import FileLock, is_held
 from crm_desktop.system.logs import LOG_FOLDER
 from crm_desktop.system.paths import private_subfolder

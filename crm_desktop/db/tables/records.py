@@ -1,6 +1,7 @@
 """Contacts and companies, with their lists."""
 
-from sqlalchemy import Boolean, Column, Index, Integer, Text, text
+from sqlalchemy import Boolean, Column, Date, Index, Integer, Numeric, Table, Text, text
+from sqlalchemy.dialects.postgresql import ARRAY
 
 from crm_desktop.db.tables.base import (
     Instant,
@@ -10,6 +11,7 @@ from crm_desktop.db.tables.base import (
     journalled,
     link_to,
     list_of,
+    part_of,
     sortable,
 )
 
@@ -28,6 +30,17 @@ companies = journalled(
 )
 # Room on each page lets a head count change without a new entry in every index.
 companies.dialect_options["postgresql"]["with"] = {"fillfactor": 60}
+
+custom_fields = journalled(
+    "custom_fields",
+    Column("kind", Text, nullable=False),
+    Column("label", Text, nullable=False),
+    Column("type", Text, nullable=False),
+    Column("choices", ARRAY(Text), nullable=False),
+    Column("position", Integer, nullable=False),
+    Column("archived_at", Instant),
+)
+
 sortable(companies, "domain", "industry", "location", "last_contact_at")
 # Archived companies too, since people and deals are sorted by the name of theirs.
 Index("companies_by_name_idx", companies.c.name, companies.c.id)
@@ -66,3 +79,32 @@ company_domains = list_of("company_domains", "company_id", "companies")
 Index("company_domains_value_idx", company_domains.c.value)
 contact_tags = list_of("contact_tags", "contact_id", "contacts")
 company_tags = list_of("company_tags", "company_id", "companies")
+
+
+def _values_of(name: str, owner_column: str, owner: str) -> Table:
+    """One row per record and field. The field's type says which column holds the value."""
+    return journalled(
+        name,
+        part_of(owner_column, owner),
+        part_of("field_id", "custom_fields"),
+        Column("text", Text),
+        Column("long_text", Text),
+        Column("number", Numeric),
+        Column("day", Date),
+        Column("ticked", Boolean),
+        *(
+            Index(
+                f"{name}_by_{column}_idx",
+                "field_id",
+                column,
+                owner_column,
+                postgresql_where=text(f"{column} IS NOT NULL"),
+            )
+            for column in ("text", "number", "day", "ticked")
+        ),
+    )
+
+
+contact_values = _values_of("contact_values", "contact_id", "contacts")
+company_values = _values_of("company_values", "company_id", "companies")
+deal_values = _values_of("deal_values", "deal_id", "deals")

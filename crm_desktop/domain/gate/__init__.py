@@ -1,7 +1,7 @@
 """The gate: does this quote, in this source, say this about this record?"""
 
-from crm_desktop.domain.gate.citing import Cited, cite
+from crm_desktop.domain.gate.citations import Cited, cite
 from crm_desktop.domain.gate.mail import Observation, check
-from crm_desktop.domain.gate.terms import Excerpt, Receipt, Refusal, Subject
+from crm_desktop.domain.gate.types import Excerpt, Receipt, Refusal, Subject
 
 __all__ = ["Cited", "Excerpt", "Observation", "Receipt", "Refusal", "Subject", "check", "cite"]

@@ -6,8 +6,7 @@ from functools import cached_property
 from uuid import UUID
 
 from crm_desktop.domain.evidence import Evidence, Kind
-from crm_desktop.domain.gate.terms import Receipt, Refusal, Subject
-from crm_desktop.domain.gate.values import holds_value, stored_form
+from crm_desktop.domain.gate.types import Receipt, Refusal, Subject, holds_value, stored_form
 from crm_desktop.domain.names import display_name, mentions
 from crm_desktop.domain.quoting import own_spans
 from crm_desktop.domain.signature import Signature, find_signature, proves

@@ -2,7 +2,7 @@
 
 import re
 
-from crm_desktop.domain.gate.terms import Refusal
+from crm_desktop.domain.gate.types import Refusal
 from crm_desktop.domain.text import one_line, search_words
 
 _FEWEST_WORDS = 2

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from crm_desktop.domain.claims import LINKS, claim_key
 from crm_desktop.domain.evidence import JUDGE, Evidence, Kind
 from crm_desktop.domain.fields import Field
-from crm_desktop.domain.gate import identity
-from crm_desktop.domain.gate.terms import Excerpt, Receipt, Refusal, Subject
-from crm_desktop.domain.gate.values import is_labelled
-from crm_desktop.domain.pages import Origin, Page, Statement
+from crm_desktop.domain.gate import subject_match
+from crm_desktop.domain.gate.types import Excerpt, Receipt, Refusal, Subject, is_labelled
 from crm_desktop.domain.records import RecordKind
+from crm_desktop.domain.web_pages import Origin, Page, Statement
 
 EXCERPT_MARGIN = 600
 _SHORTEST_DESCRIPTION = 8  # words
@@ -18,9 +17,9 @@ _UNNAMED = "The quote does not name them, and nothing else ties that page to the
 
 def is_about(subject: Subject, page: Page, quote: str) -> bool:
     """It is from their own site or profile, or names them on a page that is no one's profile."""
-    kind = identity.profile_kind(subject, page) if page.is_profile else None
-    is_theirs = identity.is_own_site(subject, page) or kind not in (None, Kind.EMPLOYER_ONLY)
-    return is_theirs or (not page.is_profile and identity.names(quote, subject))
+    kind = subject_match.profile_kind(subject, page) if page.is_profile else None
+    is_theirs = subject_match.is_own_site(subject, page) or kind not in (None, Kind.EMPLOYER_ONLY)
+    return is_theirs or (not page.is_profile and subject_match.names(quote, subject))
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ class PageQuote:
         return self._receipt(Kind.JUDGEMENT, self.page.text.find(self.quote), JUDGE, trusted=False)
 
     def _about_company(self) -> Receipt:
-        if not identity.is_own_site(self.subject, self.page):
+        if not subject_match.is_own_site(self.subject, self.page):
             return self._hearsay()
         if (start := self._whole_statement()) is not None:
             return self._receipt(Kind.OWN_SITE, start)
@@ -59,7 +58,7 @@ class PageQuote:
         return self._receipt(Kind.WEB_CLAIM, self.page.text.find(self.quote))
 
     def _from_profile(self) -> list[Receipt]:
-        kind, start = identity.profile_kind(self.subject, self.page), self._whole_statement()
+        kind, start = subject_match.profile_kind(self.subject, self.page), self._whole_statement()
         if kind is None:
             if start is not None and (handle := self._handle(start)):
                 return handle
@@ -76,7 +75,7 @@ class PageQuote:
     def _from_search(self) -> list[Receipt]:
         start, page = self._whole_statement() or 0, self.page
         found = self._handle(start)
-        if page.searched_for == self.subject.id and identity.names(page.title, self.subject):
+        if page.searched_for == self.subject.id and subject_match.names(page.title, self.subject):
             found.append(self._receipt(Kind.SEARCH, start, f"search for {page.url}", trusted=False))
         if not found:
             raise Refusal("Neither that result's title nor its handle is this person's name.")
@@ -84,17 +83,17 @@ class PageQuote:
 
     def _handle(self, start: int) -> list[Receipt]:
         is_link = self.field.key in (LINKS, "linkedin_url")
-        if is_link and identity.handle_spells(self.value, self.subject.name):
+        if is_link and subject_match.handle_spells(self.value, self.subject.name):
             return [self._receipt(Kind.HANDLE, start, self.value, trusted=False)]
         return []
 
     def _hearsay(self) -> Receipt:
         subject, page = self.subject, self.page
-        if (start := self._in_prose()) < 0 or not identity.names(self.quote, subject):
+        if (start := self._in_prose()) < 0 or not subject_match.names(self.quote, subject):
             raise Refusal(_UNNAMED)
         # Without the employer it may be a namesake, who must not contradict what is proved.
         placed = page.host in subject.domains or (
-            subject.kind is RecordKind.CONTACT and identity.names_employer(page.text, subject)
+            subject.kind is RecordKind.CONTACT and subject_match.names_employer(page.text, subject)
         )
         return self._receipt(Kind.WEB_CLAIM, start, trusted=placed)
 
@@ -134,6 +133,6 @@ class PageQuote:
             self.quote,
             start - begin,
             excerpt=Excerpt(page.url, page.title, kept),
-            address=identity.shared_address(self.subject, page),
+            address=subject_match.shared_address(self.subject, page),
             about=self.subject.ref,
         )

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from crm_desktop.domain.manifest.shape import Action, Conditions, Manifest, Scope, Trigger
+from crm_desktop.domain.manifest.schema import Action, Conditions, Manifest, Scope, Trigger
 
 _ALL = Scope(mode="WORKSPACE")
 _MONDAYS = Trigger(type="SCHEDULE", cron="0 9 * * 1")

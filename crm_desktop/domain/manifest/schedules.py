@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 from cronsim import CronSim, CronSimError
 
-from crm_desktop.domain.manifest.shape import Trigger
+from crm_desktop.domain.manifest.schema import Trigger
 
 # What follows the time of day in a cron line, and how it is said.
 DAYS = {

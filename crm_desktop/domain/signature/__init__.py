@@ -4,7 +4,7 @@
 and the evidence gate checks anyone's proposal against the same reading with `proves`.
 """
 
-from crm_desktop.domain.signature.details import Detail, Signature, proves
-from crm_desktop.domain.signature.search import find_signature
+from crm_desktop.domain.signature.fields import Detail, Signature, proves
+from crm_desktop.domain.signature.locate import find_signature
 
 __all__ = ["Detail", "Signature", "find_signature", "proves"]

@@ -3,7 +3,9 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from crm_desktop.domain.employers import has_legal_form, is_legal_form
 from crm_desktop.domain.text import words
 
 _MOST_LINES = 80
@@ -27,6 +29,14 @@ _UNSEEN = re.compile("[\u200b-\u200f\u202a-\u202e\u2060\ufe0f\ufeff®™]")
 _UNDERLINED = re.compile(r"(?<!\S)[_/]([^\W_][^_/]*)[_/](?!\S)")
 _RULE = re.compile(r"[-_=~*#+.—–─━═＝・ ]+")
 _BROKEN_OFF = re.compile(r"[^\W\d]-? (?:&|and|und|et|of|for|für|de)$")
+
+_MOST_PIECES = 16
+_JOINT = re.compile(
+    r"( *[|¦│┃•·∙⋅●▪■◆♦►▸›;\t,、—]\s*| +(?:[-–~/\\:]|//|--|::) +|  +"
+    r"|(?<=[^\x00-\u303f]) (?=[^\x00-\u303f]))"
+)
+_MAY_HAVE_JOINT = re.compile(r"[^\w .&'()+@]|  |[^\x00-\u303f]")
+_CORE = re.compile(r"[\w(\"“«@].*[\w).!?\"”»:+]|\w")
 
 
 @dataclass(slots=True)
@@ -88,3 +98,31 @@ def _icon_label(image: re.Match[str]) -> str:
 def _is_broken_off(raw: str) -> bool:
     """Whether a short line, such as a firm's name, plainly goes on in the next."""
     return len(raw) < 45 and raw[0].isupper() and _BROKEN_OFF.search(raw[-7:]) is not None
+
+
+class Piece(NamedTuple):
+    joint: str
+    """What stands between it and the piece before."""
+    text: str
+
+
+def cut(line: str) -> list[Piece]:
+    parts = _JOINT.split(line, _MOST_PIECES) if _MAY_HAVE_JOINT.search(line) else [line]
+    pieces: list[Piece] = []
+    for joint, part in zip(["", *parts[1::2]], parts[::2], strict=True):
+        if not (core := _CORE.search(part)):
+            continue
+        if pieces and _continues(pieces[-1].text, joint, core[0]):
+            pieces[-1] = Piece(pieces[-1].joint, pieces[-1].text + joint + core[0])
+        else:
+            pieces.append(Piece(joint, core[0]))
+    return pieces
+
+
+def _continues(before: str, joint: str, text: str) -> bool:
+    """Whether the joint is inside brackets, or only sets off a legal form."""
+    if before.count("(") > before.count(")"):
+        return True
+    if "," not in joint or len(text) > 14 or not is_legal_form(text):
+        return False
+    return "&" in before or "." in text or has_legal_form(f"{before} {text}")

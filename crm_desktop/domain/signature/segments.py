@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import lru_cache
+from itertools import pairwise, takewhile
 
 from crm_desktop.domain.employers import (
     abbreviates_to_domain,
@@ -11,13 +13,108 @@ from crm_desktop.domain.employers import (
     spells_domain,
 )
 from crm_desktop.domain.names import is_credential
-from crm_desktop.domain.signature import wording
-from crm_desktop.domain.signature.numbers import NUMBER
-from crm_desktop.domain.signature.pieces import Piece
+from crm_desktop.domain.phones import EXTENSION, digits, tidy_phone
+from crm_desktop.domain.signature import classify
+from crm_desktop.domain.signature.lines import Line, Piece, cut
+from crm_desktop.domain.signature.signer import Sender, signed_names
 from crm_desktop.domain.text import fold, words
 from crm_desktop.domain.vocabulary.jobs import ADVERTS, FIELDS, NOT_A_JOB, ROLES, UNITS
-from crm_desktop.domain.vocabulary.letters import ORNAMENTS, PHONE_LABELS
+from crm_desktop.domain.vocabulary.mail import FAX_LABELS, ORNAMENTS, OTHER_NUMBERS, PHONE_LABELS
 from crm_desktop.domain.vocabulary.organisations import KINDS
+
+NUMBER = re.compile(
+    r"(?=[+(\d])(?<![\d@/=#_])(?:\(?\+ ?\(?|\()?\d(?:[-‐-–.·/ ()]{0,3}+\d){6,29}+"
+    rf"(?:[ ,(]{{0,3}}{EXTENSION}[.: ]{{0,3}}\d{{1,6}}\b\)?)?",
+    re.IGNORECASE,
+)
+_NEXT_NUMBER = re.compile(r" {2,}| [-–/·] |/| (?=\(\d{3}\))")
+# Postcodes, spans of years or hours, and network addresses.
+_LOOK_ALIKE = re.compile(
+    r"\d{5}-\d{3,4}|\d{4} ?[-–] ?\d{4}|[1-9]\d{0,2}(?:\.\d{1,3}){3}|[\d.]{4,5} ?[-–] ?[\d.]{4,5}"
+)
+_PHONE_SHAPE = re.compile(
+    r"\(?\+|\(\d{2,5}\)|(?:1[-. ])?\d{3}[-. ]\d{3}[-. ]\d{4}\b|0\d{1,4}[-. /]"
+)
+_SEPARATOR = re.compile(r"[|•·;,]")
+_ICONS = str.maketrans(dict.fromkeys("☎☏✆📞📱📲", " tel ") | dict.fromkeys("📠🖷", " fax "))
+
+
+@lru_cache(maxsize=1024)
+def phones_on(text: str, heading: str) -> tuple[str, ...]:
+    """The tidied phones on a line. `heading` is a label that stands alone on the line above."""
+    spans = [span for match in NUMBER.finditer(text) for span in _single_numbers(match)]
+    if not spans:
+        return ()
+    edges = [0, *(edge for span in spans for edge in span), len(text)]
+    gaps = [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+    gaps[0] = gaps[0] if words(gaps[0]) else f"{heading} {gaps[0]}"
+    phones = []
+    for (start, end), label in zip(spans, _labels(gaps), strict=True):
+        is_glued = text[end : end + 1] in ("@", "#", "%") or text.startswith(",,", end)
+        if not is_glued and _rings_signer(text[start:end], label):
+            phones.append(tidy_phone(text[start:end]))
+    return tuple(filter(None, phones))
+
+
+def _single_numbers(match: re.Match[str]) -> list[tuple[int, int]]:
+    """Parts numbers that only a slash, a dash or spaces keep apart."""
+    start, end = match.span()
+    for gap in _NEXT_NUMBER.finditer(match.string, start, end):
+        before, after = match.string[start : gap.start()], match.string[gap.end() : end]
+        if len(digits(before)) > 8 or (len(digits(before)) > 4 and len(digits(after)) > 9):
+            return [(start, gap.start()), (gap.end(), end)]
+    return [(start, end)]
+
+
+def _labels(gaps: list[str]) -> list[list[str]]:
+    """Each number's label, given the text before, between and after the numbers."""
+    cells = [_SEPARATOR.split(gap if gap.isascii() else gap.translate(_ICONS)) for gap in gaps]
+    labels_follow = not _is_label(_words_before(cells[0])) and _is_label(words(cells[-1][0]))
+    labels: list[list[str]] = []
+    for at, (before, after) in enumerate(pairwise(cells), start=1):
+        is_taken = labels_follow and at > 1 and len(before) == 1
+        label = [] if is_taken else _words_before(before, may_cross=not labels_follow)
+        is_own = labels_follow or len(after) > 1 or at == len(cells) - 1
+        trailing = words(after[0])[:2] if is_own else []
+        if labels and not label and not trailing and len(before) == 1 and not labels_follow:
+            label = labels[-1]
+        labels.append(label + trailing if _is_label(trailing) else label)
+    return labels
+
+
+def _words_before(cells: list[str], may_cross: bool = True) -> list[str]:
+    """The label before a number; in a table it has a cell of its own."""
+    label = words(cells[-1])
+    if not label and may_cross and len(cells) > 1:
+        beside = words(cells[-2])
+        return beside if len(beside) <= 3 and _is_label(beside) else []
+    return label
+
+
+def _is_label(label: list[str]) -> bool:
+    if not PHONE_LABELS.isdisjoint(label):
+        return True
+    return FAX_LABELS.occurs_in(label) or OTHER_NUMBERS.occurs_in(label)
+
+
+def _rings_signer(number: str, label: list[str]) -> bool:
+    near = label[-3:]
+    if OTHER_NUMBERS.occurs_in(near):
+        return False
+    if FAX_LABELS.occurs_in(near):
+        # "Tel/Fax" is one line for both.
+        return len(near) > 1 and near[-2] in ("tel", "phone", "ph", "t", "telefon", "тел")
+    # A lone letter is a label only right beside the number: "P.I." is a tax number.
+    if any(word in PHONE_LABELS for word in near if len(word) > 1 or word == near[-1]):
+        return True
+    if len(digits(number)) < 8 or _LOOK_ALIKE.fullmatch(number):
+        return False
+    return bool(_PHONE_SHAPE.match(number)) or (not label and _could_stand_alone(number))
+
+
+def _could_stand_alone(number: str) -> bool:
+    count = len(digits(number))
+    return 10 <= count <= 11 if number.isdigit() else count <= 13
 
 
 class Kind(Enum):
@@ -62,7 +159,7 @@ def segments_of(pieces: list[Piece], domain: str) -> tuple[Segment, ...]:
     for joint, piece in pieces:
         text = _without_frills(piece)
         parts = words(text)
-        may_be_both = wording.has_role(text, parts) or "@ " in text or " at " in text
+        may_be_both = classify.has_role(text, parts) or "@ " in text or " at " in text
         if may_be_both and (both := _title_and_company(text, domain)):
             segments += [Segment(both[0], Kind.TITLE, joint), Segment(both[1], Kind.COMPANY, AT)]
         elif company := _company_in_path(text, domain):
@@ -83,10 +180,10 @@ def _kind(text: str, parts: list[str], domain: str) -> Kind:
     if not parts or " ".join(parts) in ORNAMENTS or is_credential(text):
         return Kind.ORNAMENT
     if _is_contact(text, parts):
-        return Kind.SENTENCE if wording.is_sentence_around_contact(text) else Kind.CONTACT
+        return Kind.SENTENCE if classify.is_sentence_around_contact(text) else Kind.CONTACT
     if spells_domain(text, domain):
         return Kind.COMPANY
-    if wording.is_sentence(text, parts):
+    if classify.is_sentence(text, parts):
         return Kind.SENTENCE
     if ADVERTS.occurs_in(parts):
         return Kind.ADVERT
@@ -101,25 +198,29 @@ def _is_contact(text: str, parts: list[str]) -> bool:
 
 
 def _kind_of_noun(text: str, parts: list[str], domain: str) -> Kind:
-    name = wording.without_aside(text)
+    name = classify.without_aside(text)
     if has_legal_form(name) or abbreviates_to_domain(name, domain):
         return Kind.COMPANY
-    if wording.is_title(text, parts):
+    if classify.is_title(text, parts):
         return Kind.TITLE
     if matches_domain(name, domain) and not _is_a_branch(name):
         return Kind.COMPANY
-    if NOT_A_JOB.occurs_in(parts) or wording.is_sign_off(parts):
+    if NOT_A_JOB.occurs_in(parts) or classify.is_sign_off(parts):
         return Kind.ORNAMENT
-    is_organisation = wording.is_organisation(name)
-    if wording.is_building(name, parts) if is_organisation else wording.is_place(name, words(name)):
+    is_organisation = classify.is_organisation(name)
+    if (
+        classify.is_building(name, parts)
+        if is_organisation
+        else classify.is_place(name, words(name))
+    ):
         return Kind.PLACE
     if UNITS.occurs_in(parts):
         return Kind.DEPARTMENT
     if is_organisation:
         return Kind.COMPANY
-    if wording.is_department(parts):
+    if classify.is_department(parts):
         return Kind.DEPARTMENT
-    return Kind.PERSON if wording.is_someones_name(name) else Kind.UNKNOWN
+    return Kind.PERSON if classify.is_someones_name(name) else Kind.UNKNOWN
 
 
 def _is_a_remark(text: str, parts: list[str]) -> bool:
@@ -136,8 +237,8 @@ def _is_a_branch(name: str) -> bool:
     parts = words(name)
     if UNITS.occurs_in(parts) and parts[-2:] != ["family", "office"]:
         return True
-    is_long = len(parts) > 7 or (len(parts) > 4 and wording.is_department(parts[-1:]))
-    return is_long or wording.is_building(name, parts) or NOT_A_JOB.occurs_in(parts[1:])
+    is_long = len(parts) > 7 or (len(parts) > 4 and classify.is_department(parts[-1:]))
+    return is_long or classify.is_building(name, parts) or NOT_A_JOB.occurs_in(parts[1:])
 
 
 def _title_and_company(text: str, domain: str) -> tuple[str, str] | None:
@@ -160,7 +261,7 @@ def _title_and_company(text: str, domain: str) -> tuple[str, str] | None:
 def _is_a_function(text: str) -> bool:
     """At a small company, "Growth" or "GTM" is all the title there is."""
     parts = words(text)
-    is_short = 0 < len(parts) < 4 and not wording.is_sentence(text, parts)
+    is_short = 0 < len(parts) < 4 and not classify.is_sentence(text, parts)
     return is_short and FIELDS.occurs_in(parts) and not NOT_A_JOB.occurs_in(parts)
 
 
@@ -179,7 +280,7 @@ def _may_be_a_company(text: str, domain: str) -> bool:
 
 def _is_the_employer(text: str, domain: str) -> bool:
     parts = words(text)
-    if ROLES.occurs_in(parts) or wording.is_department(parts[:1]):
+    if ROLES.occurs_in(parts) or classify.is_department(parts[:1]):
         return False
     is_a_firm = has_legal_form(text) or KINDS.occurs_in(parts)
     return spells_domain(text, domain) or (is_a_firm and matches_domain(text, domain))
@@ -187,7 +288,7 @@ def _is_the_employer(text: str, domain: str) -> bool:
 
 def _is_plain_title(text: str) -> bool:
     parts = words(text)
-    return bool(parts) and not wording.is_sentence(text, parts) and wording.is_title(text, parts)
+    return bool(parts) and not classify.is_sentence(text, parts) and classify.is_title(text, parts)
 
 
 def _gather_partners(segments: list[Segment]) -> None:
@@ -198,3 +299,46 @@ def _gather_partners(segments: list[Segment]) -> None:
         if " " in before.text or before.kind not in names or firm.kind not in names:
             return
         segments[-2:] = [Segment(before.text + firm.joint + firm.text, Kind.COMPANY, before.joint)]
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    line: Line
+    segments: tuple[Segment, ...]
+    signer: str = ""
+
+    @property
+    def lead(self) -> Kind | None:
+        return self.segments[0].kind if self.segments else None
+
+    def has(self, *kinds: Kind) -> bool:
+        return any(segment.kind in kinds for segment in self.segments)
+
+    def before_adverts(self) -> list[Segment]:
+        """In "We're hiring | Head of Sales", the title is not the signer's."""
+        stops = (Kind.SENTENCE, Kind.ADVERT)
+        return list(takewhile(lambda segment: segment.kind not in stops, self.segments))
+
+
+def read_row(line: Line, sender: Sender) -> Row:
+    return signed_row(line, sender) or Row(line, _segments(line.text, sender.domain))
+
+
+def signed_row(line: Line, sender: Sender) -> Row | None:
+    """The line as a row, if the sender signs it."""
+    signed = _signed(line.text, sender) if sender.may_be_named_in(line) else None
+    return Row(line, *signed) if signed else None
+
+
+# A person's signature is the same in message after message, so each line is read once.
+@lru_cache(maxsize=4096)
+def _segments(text: str, domain: str) -> tuple[Segment, ...]:
+    return segments_of(cut(text), domain)
+
+
+@lru_cache(maxsize=1024)
+def _signed(text: str, sender: Sender) -> tuple[tuple[Segment, ...], str] | None:
+    for name, rest in signed_names(cut(text)):
+        if sender.is_called(name):
+            return segments_of(rest, sender.domain), name
+    return None

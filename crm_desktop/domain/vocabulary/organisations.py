@@ -50,3 +50,49 @@ the and of for de du la le el der die und et y e di van new first global interna
 american european general united group mail email online web net info home office my get go try
 use hq app team tech
 """)
+
+STREETS = Lexicon("""
+street st avenue ave road rd boulevard blvd drive lane ln plaza square parkway pkwy highway hwy
+suite ste floor building bldg tower room po_box p_o_box campus business_park science_park
+industrial_estate -strasse str -platz -allee -gasse postfach rue chemin quai cedex calle avenida
+av paseo carrer piso rua andar viale piazza corso -straat -laan -gracht -plein postbus -gatan
+-vägen -gade -vej -veien -katu ul ulica улица ул проспект
+""")
+
+PLACES = terms("""
+usa us u_s u_s_a united_states united_states_of_america america uk u_k united_kingdom england
+scotland wales ireland canada mexico brazil brasil argentina chile colombia peru germany
+deutschland austria österreich switzerland schweiz suisse france belgium belgië belgique
+netherlands the_netherlands nederland luxembourg spain españa portugal italy italia sweden
+sverige norway norge denmark danmark finland suomi iceland estonia latvia lithuania poland
+polska czech_republic czechia hungary romania bulgaria greece turkey türkiye ukraine russia
+россия israel uae egypt nigeria kenya south_africa india pakistan china taiwan japan korea
+south_korea singapore malaysia indonesia thailand vietnam philippines australia new_zealand
+hong_kong remote worldwide alabama alaska arizona arkansas california colorado connecticut
+delaware florida georgia hawaii idaho illinois indiana iowa kansas kentucky louisiana maine
+maryland massachusetts michigan minnesota mississippi missouri montana nebraska nevada
+new_hampshire new_jersey new_mexico north_carolina north_dakota ohio oklahoma oregon
+pennsylvania rhode_island south_carolina south_dakota tennessee texas utah vermont virginia
+washington wisconsin wyoming ontario québec alberta british_columbia new_york new_york_city nyc
+brooklyn san_francisco sf bay_area san_francisco_bay_area los_angeles san_diego san_jose
+santa_clara santa_monica palo_alto menlo_park mountain_view sunnyvale oakland berkeley seattle
+portland denver boulder austin houston dallas chicago boston cambridge atlanta miami
+philadelphia pittsburgh detroit minneapolis phoenix nashville salt_lake_city las_vegas toronto
+vancouver montréal ottawa calgary london manchester birmingham bristol leeds oxford edinburgh
+glasgow cardiff belfast dublin paris lyon marseille toulouse bordeaux nantes lille berlin
+münchen munich hamburg köln cologne frankfurt frankfurt_am_main stuttgart düsseldorf leipzig
+dresden wien vienna zürich geneva genève basel lausanne amsterdam rotterdam utrecht eindhoven
+the_hague den_haag brussels bruxelles antwerp madrid barcelona valencia sevilla lisbon lisboa
+porto milan milano rome roma torino stockholm göteborg malmö oslo copenhagen københavn aarhus
+helsinki tallinn riga vilnius warsaw warszawa kraków wrocław prague praha budapest bucharest
+athens istanbul kyiv moscow москва санкт_петербург tel_aviv dubai abu_dhabi cairo lagos nairobi
+cape_town johannesburg mumbai delhi new_delhi bangalore bengaluru hyderabad chennai pune kolkata
+beijing shanghai shenzhen taipei tokyo osaka seoul bangkok jakarta manila kuala_lumpur sydney
+melbourne brisbane auckland são_paulo rio_de_janeiro buenos_aires santiago bogotá lima
+mexico_city ciudad_de_méxico
+""")
+
+STATE_CODES = terms("""
+al ak az ar ca co ct de dc fl ga hi id il in ia ks ky la me md ma mi mn ms mo mt ne nv nh nj nm
+ny nc nd oh ok or pa ri sc sd tn tx ut vt va wa wv wi wy on qc bc nsw vic qld
+""")

@@ -12,31 +12,128 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
+from pydantic_core import to_json
 
 from crm_desktop.connectors.models.base import Turn
 from crm_desktop.domain.records import Ref
-from crm_desktop.domain.trouble import NeedsPerson, Trouble
-from crm_desktop.host.child import ChildFailure
-from crm_desktop.host.model.relay import Relay, Stopped
-from crm_desktop.host.model.toolbox import Toolbox, ToolEvent
+from crm_desktop.domain.service_errors import NeedsPerson, Trouble
+from crm_desktop.host.child import ChildFailure, Runner
+from crm_desktop.host.model.client import Relay, Stopped
 from crm_desktop.host.run import Run
-from crm_desktop.host.runner import Runner
+from crm_desktop.host.sandbox.shell import run_shell
+from crm_desktop.host.tools import call_tool, tools_for
+from crm_desktop.host.tools.registry import count_call, description_of, validated
 from crm_desktop.protocol import model as api
-from crm_desktop.protocol.model_tools import AskQuestion
+from crm_desktop.protocol.model import (
+    FILE_TOOLS,
+    AskQuestion,
+    Bash,
+    FilesUsed,
+    ToolCall,
+    ToolSpec,
+    ToolUse,
+)
 from crm_desktop.protocol.rpc import METHOD_NOT_FOUND, RpcError
-from crm_desktop.services.agent.budget import read_budget
-from crm_desktop.services.agent.dossiers import Dossier, dossier_of, workspace_of
-from crm_desktop.services.models.consent import NO_MODEL, is_withheld, withheld_from
-from crm_desktop.services.models.setup import Setup, read_setup
-from crm_desktop.services.store import Store
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.features.models.setup import (
+    NO_MODEL,
+    Setup,
+    is_withheld,
+    read_setup,
+    withheld_from,
+)
+from crm_desktop.services.features.research.budget import read_budget
+from crm_desktop.services.features.research.workspaces import Dossier, dossier_of, workspace_of
 
 _LONGEST_RUN_SECONDS = 3600
 _MOST_MISTAKES = 3
 _MOST_REPEATS = 3
 _TURNS_TO_FINISH = 2  # once its calls are spent
+
+
+@dataclass(frozen=True)
+class ToolEvent:
+    name: str
+    arguments: str  # JSON
+    result: str | None = None  # None as the call starts
+    refused: bool = False
+
+
+class Toolbox:
+    def __init__(
+        self,
+        run: Run,
+        workspace: Path | None,
+        on_event: Callable[[ToolEvent], object],
+        is_stopped: Callable[[], bool],
+    ) -> None:
+        self._run, self._workspace = run, workspace
+        self._on_event, self._is_stopped = on_event, is_stopped
+        requests: dict[str, type[BaseModel]] = {tool.name: tool.request for tool in tools_for(run)}
+        if workspace:
+            requests |= {**FILE_TOOLS, "bash": Bash}
+        self.specs = [_spec(name, request) for name, request in requests.items()]
+
+    def use(self, use: ToolUse) -> BaseModel | str:
+        arguments = to_json(use.arguments).decode()
+        self._on_event(ToolEvent(use.name, arguments))
+        try:
+            result = self._carry_out(use)
+        except RpcError as refusal:
+            self._on_event(ToolEvent(use.name, arguments, refusal.message, refused=True))
+            raise
+        text = result if isinstance(result, str) else result.model_dump_json()
+        self._on_event(ToolEvent(use.name, arguments, text))
+        return result
+
+    def note(self, used: FilesUsed) -> None:
+        self._run.calls += 1
+        arguments = to_json(used.arguments).decode()
+        self._on_event(ToolEvent(used.name, arguments, used.result, used.refused))
+
+    def note_malformed(self, calls: Sequence[ToolCall]) -> None:
+        """The child turns these down by itself, and the founder should still see them."""
+        for call in calls:
+            if fault := self._fault(call):
+                self._run.calls += 1
+                self._on_event(ToolEvent(call.name, call.arguments, fault, refused=True))
+
+    def _fault(self, call: ToolCall) -> str | None:
+        if all(spec.name != call.name for spec in self.specs):
+            return "There is no such tool."
+        try:
+            is_object = isinstance(json.loads(call.arguments or "{}"), dict)
+        except (ValueError, RecursionError):
+            is_object = False
+        return None if is_object else "The arguments are malformed."
+
+    def _carry_out(self, use: ToolUse) -> BaseModel | str:
+        if use.name != "bash" or not self._workspace:
+            return call_tool(self._run, use.name, use.arguments)
+        count_call(self._run)
+        return run_shell(self._workspace, validated(Bash, use.arguments).command, self._is_stopped)
+
+
+def _spec(name: str, request: type[BaseModel]) -> ToolSpec:
+    schema = request.model_json_schema()
+    schema.pop("description", None)
+    return ToolSpec(name=name, description=description_of(request), parameters=_untitled(schema))
+
+
+def _untitled(schema: Any) -> Any:
+    """Titles only repeat the names, and are paid for in every call."""
+    if isinstance(schema, dict):
+        return {
+            key: _untitled(value)
+            for key, value in schema.items()
+            if key != "title" or not isinstance(value, str)
+        }
+    return list(map(_untitled, schema)) if isinstance(schema, list) else schema
+
 
 Event = str | ToolEvent  # more of the model's text, or a tool call as it starts and as it ends
 

@@ -3,18 +3,93 @@
 import errno
 import json
 import os
+import secrets
+import socket
+import sys
+import tempfile
 import time
 from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from crm_desktop.host.sandbox import grants
+from crm_desktop.host.sandbox import policy as grants
 from crm_desktop.host.sandbox.launcher import GO_AHEAD, Plan
 from crm_desktop.host.sandbox.process import Process
-from crm_desktop.host.sandbox.proof import Confinement, Proof
-from crm_desktop.system.confinement import Policy
+from crm_desktop.system.files import draft_suffix, sweep_drafts
+from crm_desktop.system.sandbox import Policy, looks_confined
+from crm_desktop.system.sandbox.probe import LOOPBACK, Bait
+
+# A socket's whole path must fit in about a hundred bytes.
+_LONGEST_SOCKET_FOLDER = 60
 
 _REPORT_TIMEOUT = 30.0
+
+
+@dataclass(frozen=True)
+class Confinement:
+    proved: bool
+    detail: str
+
+    @classmethod
+    def unproved(cls, reason: str) -> "Confinement":
+        return cls(False, f"The agent's sandbox is not proved: {reason}.")
+
+
+class Proof:
+    """Bait that lasts as long as `cleanup`. The secret file goes in `private_folder`."""
+
+    def __init__(self, private_folder: Path, cleanup: ExitStack) -> None:
+        self._secret = secrets.token_bytes()
+        sweep_drafts(private_folder, ".proof-*")
+        self._secret_file = private_folder / f".proof-{secrets.token_hex(8)}{draft_suffix()}"
+        self._secret_file.write_bytes(self._secret)
+        cleanup.callback(self._secret_file.unlink, missing_ok=True)
+
+        tcp = cleanup.enter_context(socket.create_server((LOOPBACK, 0)))
+        self._listeners, socket_path = [tcp], ""
+        if sys.platform != "win32":
+            socket_path = f"{cleanup.enter_context(_socket_folder())}/bait"
+            unix = socket.create_server(socket_path, family=socket.AF_UNIX)
+            self._listeners.append(cleanup.enter_context(unix))
+        self.bait = Bait(tcp.getsockname()[1], socket_path, str(self._secret_file), os.getpid())
+
+    def judge(self, report: dict[str, Any], pid: int) -> Confinement:
+        """The report comes from the launcher, before any of the agent's code has run."""
+        if "unavailable" in report:
+            return Confinement.unproved(report["unavailable"])
+        if report["escapes"]:
+            return Confinement.unproved(f"it could {', '.join(report['escapes'])}")
+        try:
+            return self._verify(pid)
+        except OSError as error:
+            return Confinement.unproved(f"its test could not be checked ({error.strerror})")
+
+    def _verify(self, pid: int) -> Confinement:
+        if any(map(_was_called, self._listeners)):
+            return Confinement.unproved("a test connection got through")
+        if self._secret_file.read_bytes() != self._secret:
+            return Confinement.unproved("a test file was changed")
+        if not looks_confined(pid):
+            return Confinement.unproved("the system does not confirm it")
+        return Confinement(True, "The agent cannot reach the network, your files or the app.")
+
+
+def _socket_folder() -> "tempfile.TemporaryDirectory[str]":
+    fits = len(tempfile.gettempdirb()) <= _LONGEST_SOCKET_FOLDER
+    parent = tempfile.gettempdir() if fits else "/tmp"
+    sweep_drafts(Path(parent), "crm-proof-*")
+    return tempfile.TemporaryDirectory(draft_suffix(), "crm-proof-", parent)
+
+
+def _was_called(listener: socket.socket) -> bool:
+    listener.setblocking(False)
+    try:
+        connection, _ = listener.accept()
+    except BlockingIOError:
+        return False
+    connection.close()
+    return True
 
 
 def launch(workspace: Path, program: Path | None, policy: Policy) -> tuple[Process, Confinement]:

@@ -51,15 +51,15 @@ def _import_own_package() -> None:
 
 
 def _confine(plan: Plan) -> dict[str, Any]:
-    from crm_desktop.system import confinement
-    from crm_desktop.system.confinement.probe import Bait, try_to_escape
+    from crm_desktop.system import sandbox
+    from crm_desktop.system.sandbox.probe import Bait, try_to_escape
 
-    policy = confinement.Policy(**plan["policy"])
-    confinement.restrain(policy, plan["parent_pid"])
+    policy = sandbox.Policy(**plan["policy"])
+    sandbox.restrain(policy, plan["parent_pid"])
     if plan["confined"]:
         try:
-            confinement.confine(policy)
-        except confinement.Unavailable as reason:
+            sandbox.confine(policy)
+        except sandbox.Unavailable as reason:
             return {"unavailable": str(reason)}
     escapes = {"escapes": try_to_escape(Bait(**plan["bait"]))} if plan["bait"] else {}
     return {"pid": os.getpid(), **escapes}

@@ -1,20 +1,136 @@
 """The child as the operating system sees it: a process and three pipes."""
 
+import errno
+import json
+import os
 import re
+import select
 import signal
+import subprocess
+import sys
 import threading
-from concurrent.futures import Future
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
+from typing import IO, TypeVar
 
 from crm_desktop.host.sandbox.launcher import Plan
-from crm_desktop.host.sandbox.pipes import Check, Pipe
-from crm_desktop.host.sandbox.spawning import Spawned
-from crm_desktop.protocol.framing import CHUNK_SIZE
+from crm_desktop.protocol.rpc import CHUNK_SIZE
+from crm_desktop.system.programs import IS_FROZEN, Helper, helper_command
+
+_POLL_MILLISECONDS = 50
+
+T = TypeVar("T")
+Check = Callable[[], None]
 
 _EXIT_GRACE_SECONDS = 1.0
 _STDERR_KEPT = 4096
 _EXCEPTION_TYPE = re.compile(rb"^(?:\w+\.)*(\w{1,40}(?:Error|Exception))(?::|$)", re.MULTILINE)
+
+"""Called again and again during a wait, which it ends by raising."""
+
+
+class ThreadedPipe:
+    """Windows cannot poll a pipe, so a thread does the blocking. The child's death frees it."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._thread = ThreadPoolExecutor(1, "agent-pipe")
+
+    def read(self, check: Check) -> bytes:
+        return self._await(lambda: self._file.read(CHUNK_SIZE), check)
+
+    def write(self, data: bytes, check: Check) -> None:
+        self._await(lambda: self._write_all(memoryview(data)), check)
+
+    def close(self) -> None:
+        with suppress(RuntimeError):  # It has been closed already.
+            self._thread.submit(self._file.close)
+        self._thread.shutdown(wait=False)
+
+    def _write_all(self, unsent: memoryview) -> None:
+        with suppress(OSError):  # The next read finds out why.
+            while unsent:
+                unsent = unsent[self._file.write(unsent) :]
+
+    def _await(self, work: Callable[[], T], check: Check) -> T:
+        check()
+        outcome = self._thread.submit(work)
+        while not wait([outcome], _POLL_MILLISECONDS / 1000).done:
+            check()
+        return outcome.result()
+
+
+if sys.platform == "win32":
+    Pipe = ThreadedPipe
+else:
+
+    class Pipe:
+        def __init__(self, file: IO[bytes]) -> None:
+            self.close = file.close
+            self._descriptor = file.fileno()
+            os.set_blocking(self._descriptor, False)
+            self._poller = select.poll()
+            self._poller.register(file, select.POLLOUT if file.writable() else select.POLLIN)
+
+        def read(self, check: Check) -> bytes:
+            self._wait(check)
+            return os.read(self._descriptor, CHUNK_SIZE)
+
+        def write(self, data: bytes, check: Check) -> None:
+            unsent = memoryview(data)
+            while unsent:
+                try:
+                    unsent = unsent[os.write(self._descriptor, unsent) :]
+                except BlockingIOError:
+                    self._wait(check)
+                except BrokenPipeError:
+                    return  # The next read finds out why.
+
+        def _wait(self, check: Check) -> None:
+            check()
+            while not self._poller.poll(_POLL_MILLISECONDS):
+                check()
+
+
+if sys.platform == "win32":
+    from crm_desktop.system.sandbox import Policy
+    from crm_desktop.system.sandbox.windows.spawning import ContainedProcess
+
+    class Spawned(ContainedProcess):
+        def __init__(self, plan: Plan, workspace: Path) -> None:
+            command = helper_command(Helper.LAUNCHER, json.dumps(plan))
+            if not IS_FROZEN:  # A virtual environment's python.exe would start a second process.
+                command[0] = str(Path(sys.base_exec_prefix, "python.exe"))
+            try:
+                super().__init__(command, workspace, Policy(**plan["policy"]), plan["confined"])
+            except OSError as error:
+                reason = f"Windows refused ({error.strerror})"
+                raise ChildProcessError(errno.ECHILD, reason) from error
+
+else:
+
+    class Spawned(subprocess.Popen[bytes]):
+        def __init__(self, plan: Plan, workspace: Path) -> None:
+            super().__init__(
+                helper_command(Helper.LAUNCHER, json.dumps(plan)),
+                bufsize=0,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                cwd=workspace,
+                env={},
+                # Its own group spares it the terminal's Ctrl-C. A session of its own would also be
+                # scheduled apart, and its lower priority would then count for nothing.
+                process_group=0,
+            )
+
+        def pause(self) -> None:
+            self.send_signal(signal.SIGSTOP)
+
+        def resume(self) -> None:
+            self.send_signal(signal.SIGCONT)
 
 
 class Process:

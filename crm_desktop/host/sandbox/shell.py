@@ -5,11 +5,10 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from crm_desktop.host.sandbox.grants import Limits, shell_policy_for
 from crm_desktop.host.sandbox.launch import launch
+from crm_desktop.host.sandbox.policy import Limits, Quota, shell_policy_for
 from crm_desktop.host.sandbox.process import Process
-from crm_desktop.host.sandbox.quota import Quota
-from crm_desktop.system.confinement import TOO_MANY_PROCESSES
+from crm_desktop.system.sandbox import TOO_MANY_PROCESSES
 
 MOST_SECONDS = 10.0
 MOST_OUTPUT = 16_000

@@ -4,14 +4,13 @@ from dataclasses import replace
 from functools import partial
 
 from crm_desktop.connectors.web import context_dev, github, gravatar, linkdapi, search
-from crm_desktop.connectors.web.markup import team_page
-from crm_desktop.connectors.web.site import Site
-from crm_desktop.domain.gate.identity import shared_address
-from crm_desktop.domain.pages import Page, host_of
-from crm_desktop.domain.profiles import handle_of, social_url
+from crm_desktop.connectors.web.site import Site, team_page
+from crm_desktop.domain.gate.subject_match import shared_address
+from crm_desktop.domain.profile_links import handle_of, social_url
 from crm_desktop.domain.text import one_line
-from crm_desktop.host.sources.inquiry import Inquiry
-from crm_desktop.services.sources import catalogue as sources
+from crm_desktop.domain.web_pages import Page, host_of
+from crm_desktop.host.sources.requests import Inquiry
+from crm_desktop.services.features.sources import catalogue as sources
 
 # Sources that do the same job, the preferred one first. Each is tested by that job.
 SEARCH_ENGINES = {sources.SEARXNG: search.searxng, sources.PERPLEXITY: search.perplexity}

@@ -7,14 +7,14 @@ from functools import partial
 from crm_desktop.connectors.web.gravatar import avatar_url
 from crm_desktop.connectors.web.pictures import fetch_picture
 from crm_desktop.connectors.web.site import Site
-from crm_desktop.domain.gate.identity import may_picture
-from crm_desktop.domain.pages import Origin, Page
-from crm_desktop.host.sources.inquiry import Inquiry
+from crm_desktop.domain.gate.subject_match import may_picture
+from crm_desktop.domain.web_pages import Origin, Page
 from crm_desktop.host.sources.lookups import LINKEDIN_READERS
-from crm_desktop.services.outside import witness
-from crm_desktop.services.sources import catalogue as sources
-from crm_desktop.services.sources.catalogue import Source
-from crm_desktop.services.sources.photos import Photo, store_photo, wants_photo
+from crm_desktop.host.sources.requests import Inquiry
+from crm_desktop.services.core.request_log import witness
+from crm_desktop.services.features.sources import catalogue as sources
+from crm_desktop.services.features.sources.catalogue import Source
+from crm_desktop.services.features.sources.stored_results import Photo, store_photo, wants_photo
 
 _MOST_TRIES = 5
 _SOURCES = {

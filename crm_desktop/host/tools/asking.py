@@ -2,7 +2,7 @@
 
 from crm_desktop.host.run import Access, Run
 from crm_desktop.host.tools.registry import tool
-from crm_desktop.protocol import model_tools as api
+from crm_desktop.protocol import model as api
 
 
 @tool(Access.ASK)

@@ -1,31 +1,47 @@
 """The tools that find and read records."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import Any
+from itertools import accumulate
+from typing import Any, TypeVar
 from uuid import UUID
 
-from crm_desktop.domain.gate import Refusal
+from crm_desktop.domain.gate import Observation, Refusal
 from crm_desktop.domain.money import Money
 from crm_desktop.domain.records import Link, RecordKind, Ref
 from crm_desktop.host.run import Run
 from crm_desktop.host.tools.registry import tool
 from crm_desktop.protocol import reading as api
-from crm_desktop.services.agent import Connection, lookups
-from crm_desktop.services.agent.reach import Reach
-from crm_desktop.services.facts.fields import briefed_fields
-from crm_desktop.services.records import detail
-from crm_desktop.services.records.schema import fields_of
+from crm_desktop.services.core.queue import EVER
+from crm_desktop.services.crm.facts.claimed_fields import briefed_fields
+from crm_desktop.services.crm.records import detail
+from crm_desktop.services.crm.records.schema import fields_of
+from crm_desktop.services.crm.timeline.scope import scope_of
+from crm_desktop.services.features.research import Connection, record_lookups
+from crm_desktop.services.features.research.history_lookups import (
+    read_activities,
+    read_mail,
+    stages_passed,
+)
+from crm_desktop.services.features.research.read_scope import Reach
+from crm_desktop.services.features.research.subjects import Jotting
 
 SEARCH_RESULTS, PAGE = 10, 25
 _LONGEST_VALUE, _MOST_CHOICES = 1000, 50
 # Worked out from other records and from mail, which may be out of reach.
 _TALLIES = frozenset({"people", "last_contact_at", "they_wrote_last"})
 
+PAGE_MESSAGES = 50
+_ACTIVITIES, _STAGES = 15, 20
+_LONGEST_SUBJECT = 300
+_OVERHEAD = 200  # an entry's id, names and date
+
+Seen = TypeVar("Seen", Observation, Jotting)
+
 
 @tool()
 def search_crm(run: Run, request: api.SearchCrm) -> api.SearchResults:
-    hits = lookups.search(run.store, run.reach, request.text, SEARCH_RESULTS)
+    hits = record_lookups.search(run.store, run.reach, request.text, SEARCH_RESULTS)
     found = [api.Found.model_validate(hit, from_attributes=True) for hit in hits]
     return api.SearchResults(results=found)
 
@@ -44,7 +60,7 @@ def read_record(run: Run, request: api.ReadRecord) -> api.Record:
         others = [
             (*link, key.removesuffix("_id")) for key, link in links.items() if link.ref in readable
         ]
-        others += lookups.related(connection, run.reach, ref, PAGE)
+        others += record_lookups.related(connection, run.reach, ref, PAGE)
     return api.Record(
         id=ref.id,
         kind=ref.kind.noun,
@@ -63,7 +79,7 @@ def read_record(run: Run, request: api.ReadRecord) -> api.Record:
 def list_deals(run: Run, request: api.ListDeals) -> api.Deals:
     with run.store.probing() as connection:
         of = _optional(connection, run, request.record)
-        rows, total = lookups.find_deals(
+        rows, total = record_lookups.find_deals(
             connection, run.reach, request.status, of, request.offset, PAGE
         )
     return api.Deals(
@@ -75,8 +91,11 @@ def list_deals(run: Run, request: api.ListDeals) -> api.Deals:
 def list_outstanding_work(run: Run, request: api.ListOutstandingWork) -> api.OutstandingWork:
     with run.store.probing() as connection:
         bounds = connection, run.reach, _optional(connection, run, request.record), PAGE
-        tasks, total = lookups.open_tasks(*bounds)
-        meetings, gaps = lookups.coming_meetings(*bounds), lookups.people_with_blanks(*bounds)
+        tasks, total = record_lookups.open_tasks(*bounds)
+        meetings, gaps = (
+            record_lookups.coming_meetings(*bounds),
+            record_lookups.people_with_blanks(*bounds),
+        )
     return api.OutstandingWork(
         tasks=[api.Work.model_validate(row, from_attributes=True) for row in tasks],
         open_tasks=total,
@@ -117,3 +136,91 @@ def _as_text(values: Iterable[Any]) -> str:
         return str(getattr(value, "name", value))
 
     return ", ".join(map(spelt, values))[:_LONGEST_VALUE]
+
+
+@tool()
+def read_crm_history(run: Run, request: api.ReadCrmHistory) -> api.History:
+    return _history(
+        run, request.record, None, request.before, request.only_theirs, request.only_unread
+    )
+
+
+@tool()
+def read_company_history(run: Run, request: api.ReadCompanyHistory) -> api.History:
+    return _history(run, request.record, RecordKind.COMPANY, request.before)
+
+
+@tool()
+def read_deal_history(run: Run, request: api.ReadDealHistory) -> api.History:
+    return _history(run, request.record, RecordKind.DEAL, request.before)
+
+
+def show_mail(run: Run, found: Sequence[Observation]) -> api.History:
+    """As many as there is room for. `found` holds one more than a page if there are more."""
+    longest = run.room // 3
+    page = _fitting(found[:PAGE_MESSAGES], run.room, longest)
+    run.observe(*page)
+    shown = [
+        api.MailObservation(
+            id=seen.id,
+            sender=seen.sender,
+            sender_name=seen.sender_name,
+            at=seen.at,
+            subject=seen.subject[:_LONGEST_SUBJECT],
+            text=seen.text[:longest],
+            dmarc_failed=seen.dmarc_failed,
+        )
+        for seen in page
+    ]
+    return api.History(
+        observations=shown, more=len(found) > len(page), mail_is_withheld=not run.reach.mail
+    )
+
+
+def _history(
+    run: Run,
+    record: UUID,
+    kind: RecordKind | None,
+    before: UUID | None,
+    only_theirs: bool = False,
+    only_unread: bool = False,
+) -> api.History:
+    last = run.shown(before) if before else None
+    if not isinstance(last, Observation | None):
+        raise Refusal("`before` takes the id of a message.")
+    with run.store.probing() as connection:
+        ref = run.reach.find(connection, record)
+        if kind and ref.kind is not kind:
+            raise Refusal(f"That is a {ref.kind.noun}, not a {kind.noun}.")
+        scope = scope_of(connection, ref)
+        mail = read_mail(
+            connection,
+            scope,
+            run.reach,
+            only_theirs=only_theirs,
+            stored_since=run.task.unread_since if only_unread and run.task else EVER,
+            before=last,
+            limit=PAGE_MESSAGES + 1,
+        )
+        if before or only_theirs:
+            return show_mail(run, mail)
+        jottings = read_activities(connection, scope, run.reach, _ACTIVITIES)
+        moves = stages_passed(connection, ref.id, _STAGES) if ref.kind is RecordKind.DEAL else []
+    stages = [api.StageMove(stage=stage, at=at) for stage, at in moves]
+    rest = {"activities": _show_activities(run, jottings), "stages": stages}
+    return show_mail(run, mail).model_copy(update=rest)
+
+
+def _show_activities(run: Run, found: Sequence[Jotting]) -> list[api.ActivityObservation]:
+    longest = run.room // 12
+    page = _fitting(found, run.room // 2, longest)
+    run.observe(*page)
+    return [
+        api.ActivityObservation.model_validate(vars(it) | {"text": it.text[:longest]})
+        for it in page
+    ]
+
+
+def _fitting(found: Sequence[Seen], room: int, longest: int) -> Sequence[Seen]:
+    sizes = accumulate(min(len(seen.text), longest) + _OVERHEAD for seen in found)
+    return found[: max(1, sum(size <= room for size in sizes))]

@@ -1,23 +1,81 @@
-"""What research may write beside facts. Each write waits for the run to end well."""
+"""The tools that hand in claims for the gate to judge."""
 
+from collections.abc import Sequence
 from functools import partial
 
-from crm_desktop.domain.gate import Observation, Refusal, Subject, identity
+from crm_desktop.domain import gate
+from crm_desktop.domain.claims import COLUMN_FIELDS, LIST_FIELDS
+from crm_desktop.domain.fields import Field, FieldType, built_in
+from crm_desktop.domain.gate import Observation, Refusal, Subject, subject_match
 from crm_desktop.domain.gate.mail import find_in_prose
 from crm_desktop.domain.gate.sentences import quoted_sentences, supports
 from crm_desktop.domain.gate.web import is_about
-from crm_desktop.domain.pages import Page
+from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import one_line
+from crm_desktop.domain.web_pages import Page
 from crm_desktop.host.run import Access, Run
-from crm_desktop.host.tools.claims import record_fact
 from crm_desktop.host.tools.registry import tool
 from crm_desktop.protocol import research as api
-from crm_desktop.protocol.claims import Accepted, RecordFact
-from crm_desktop.services.agent.profile import draft_profile
-from crm_desktop.services.agent.queue import queue_recheck
-from crm_desktop.services.agent.subjects import Jotting
-from crm_desktop.services.briefs.points import Point, comes_from, replace_points
-from crm_desktop.services.sources.subjects import load_known
+from crm_desktop.protocol.research import Accepted, RecordFact
+from crm_desktop.services.core.queue import queue_recheck
+from crm_desktop.services.crm.facts.claimed_fields import briefed_fields
+from crm_desktop.services.features.briefs.points import Point, comes_from, replace_points
+from crm_desktop.services.features.research.profile import draft_profile
+from crm_desktop.services.features.research.subjects import Jotting
+from crm_desktop.services.features.sources.subjects import load_known, load_subject
+
+_LONGEST_CLAIM = 300
+
+_CLAIMABLE = {
+    (kind, key): built_in(kind, key)
+    for kind, columns in COLUMN_FIELDS.items()
+    for key in (*columns, *LIST_FIELDS[kind])
+    if key != "name"
+}
+
+
+@tool(Access.RESEARCH)
+def record_fact(run: Run, request: api.RecordFact) -> api.Accepted:
+    subject = run.writable(request.record)
+    field = _CLAIMABLE.get((subject.kind, request.field)) or _given(
+        run, subject.kind, request.field
+    )
+    if field.type is not FieldType.LONG_TEXT and len(request.value) > _LONGEST_CLAIM:
+        raise gate.Refusal(f"That field holds at most {_LONGEST_CLAIM} characters.")
+    return _claim(run, subject, field, request.value, request.citations)
+
+
+@tool(Access.RESEARCH)
+def identify_contact(run: Run, request: api.IdentifyContact) -> api.Accepted:
+    subject = run.own_record(request.record)
+    if subject.kind is not RecordKind.CONTACT:
+        raise gate.Refusal("That tool is for a contact.")
+    return _claim(run, subject, built_in(subject.kind, "name"), request.name, request.citations)
+
+
+def _given(run: Run, kind: RecordKind, key: str) -> Field:
+    """A custom field that the founder gave to the agent, by its key or its label."""
+    with run.store.transaction() as connection:
+        given = [
+            each.field for each in briefed_fields(connection) if each.brief and each.kind is kind
+        ]
+    if field := next((each for each in given if key in (each.key, each.label)), None):
+        return field
+    keys = [*(name for of, name in _CLAIMABLE if of is kind), *(each.key for each in given)]
+    raise gate.Refusal(f"The fields of a {kind.noun} that can be claimed are: {', '.join(keys)}.")
+
+
+def _claim(
+    run: Run, subject: gate.Subject, field: Field, value: str, citations: Sequence[api.Citation]
+) -> api.Accepted:
+    """One false citation refuses the whole claim."""
+    receipts = []
+    for cited in citations:
+        if isinstance(seen := run.observation(cited.observation), Page):
+            subject = run.once(load_subject, subject.ref)
+        receipts += gate.cite(subject, field, value, seen, cited.quote)
+    run.receipts.extend(receipts)
+    return api.Accepted(kinds=sorted({receipt.evidence.kind.value for receipt in receipts}))
 
 
 @tool(Access.RESEARCH)
@@ -78,4 +136,4 @@ def _sentences(seen: Observation | Jotting | Page, quote: str) -> str:
 def _is_about(run: Run, subject: Subject, seen: Observation | Jotting | Page, quote: str) -> bool:
     if isinstance(seen, Page):
         return is_about(run.once(load_known, subject.ref).subject, seen, quote)
-    return identity.names(quote, subject) or comes_from(run.store, subject.ref, seen)
+    return subject_match.names(quote, subject) or comes_from(run.store, subject.ref, seen)

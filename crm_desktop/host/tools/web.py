@@ -4,15 +4,15 @@ from functools import partial
 from uuid import UUID
 
 from crm_desktop.domain.gate import Refusal
-from crm_desktop.domain.gate.identity import is_own_site, names, profile_kind
-from crm_desktop.domain.pages import Origin, Page
-from crm_desktop.domain.profiles import linkedin_url
+from crm_desktop.domain.gate.subject_match import is_own_site, names, profile_kind
+from crm_desktop.domain.profile_links import linkedin_url
 from crm_desktop.domain.records import RecordKind
+from crm_desktop.domain.web_pages import Origin, Page
 from crm_desktop.host.run import Access, Run
-from crm_desktop.host.sources.inquiry import Inquiry
+from crm_desktop.host.sources.requests import Inquiry
 from crm_desktop.host.tools.registry import tool
 from crm_desktop.protocol import web as api
-from crm_desktop.services.sources.work_history import store_work_history
+from crm_desktop.services.features.sources.stored_results import store_work_history
 
 _UNKNOWN_URL = "That address is not on the record, nor in anything that a source gave this run."
 _MOST_LINKS = 15

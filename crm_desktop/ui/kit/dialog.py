@@ -4,8 +4,7 @@ from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtWidgets import QDialog, QPushButton, QWidget
 
 from crm_desktop.ui.kit.buttons import Handler, Kind, button
-from crm_desktop.ui.kit.layouts import STRETCH, Item, column, row
-from crm_desktop.ui.kit.tab_order import tab_within
+from crm_desktop.ui.kit.layouts import STRETCH, Item, column, row, tab_within
 from crm_desktop.ui.kit.text import label, show_text
 
 

@@ -1,13 +1,37 @@
-from PySide6.QtCore import QTimer
-from PySide6.QtGui import QAction, QKeyEvent, QResizeEvent
+"""Rounded corners for popup windows, with or without a compositor."""
+
+from PySide6.QtCore import QRectF, Qt, QTimer
+from PySide6.QtGui import QAction, QGuiApplication, QKeyEvent, QPainterPath, QRegion, QResizeEvent
 from PySide6.QtWidgets import QMenu, QWidget
 
 from crm_desktop.ui import theme
 from crm_desktop.ui.kit.buttons import Handler
-from crm_desktop.ui.kit.corners import cut_corners, prepare_corners
 from crm_desktop.ui.kit.text import literal
 
+# Tighter than the border's own radius, so that the mask never bites into the border.
+_MASK_RADIUS = 7
+
 _TYPING_PAUSE_MS = 1000
+
+
+def prepare_corners(popup: QWidget) -> None:
+    """Call before the popup is first shown."""
+    popup.setWindowFlag(Qt.WindowType.FramelessWindowHint)
+    if _is_composited():
+        popup.setAttribute(Qt.WidgetAttribute.WA_TranslucentBackground)
+
+
+def cut_corners(popup: QWidget) -> None:
+    """Call whenever the popup is resized."""
+    if QGuiApplication.platformName() == "xcb":
+        outline = QPainterPath()
+        outline.addRoundedRect(QRectF(popup.rect()), _MASK_RADIUS, _MASK_RADIUS)
+        popup.setMask(QRegion(outline.toFillPolygon().toPolygon()))
+
+
+def _is_composited() -> bool:
+    # X11 may have no compositor, and then paints translucent pixels black.
+    return QGuiApplication.platformName() != "xcb"
 
 
 class Menu(QMenu):

@@ -9,8 +9,8 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QFrame, QStyle, QStyleOption, QWidget
 
-from crm_desktop.ui.kit.corners import cut_corners, prepare_corners
 from crm_desktop.ui.kit.layouts import Item, Margins, column
+from crm_desktop.ui.kit.menu import cut_corners, prepare_corners
 
 _GAP = 4
 _SCREEN_MARGIN = 8

@@ -7,10 +7,10 @@ from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractButton, QFrame, QWidget
 
 from crm_desktop.ui import theme
-from crm_desktop.ui.kit.chip import chip_size, paint_chip
-from crm_desktop.ui.kit.keycap import KeyCap
+from crm_desktop.ui.kit.buttons import KeyCap
+from crm_desktop.ui.kit.chips import chip_size, paint_chip
+from crm_desktop.ui.kit.containers import HEADER_HEIGHT
 from crm_desktop.ui.kit.layouts import STRETCH, column, row
-from crm_desktop.ui.kit.page_header import HEADER_HEIGHT
 from crm_desktop.ui.kit.painting import fill_rounded, paint_line
 from crm_desktop.ui.kit.text import ElidedLabel, literal
 

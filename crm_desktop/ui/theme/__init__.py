@@ -2,10 +2,17 @@
 
 from PySide6.QtWidgets import QApplication
 
-from crm_desktop.ui.theme.fonts import font, load_fonts
 from crm_desktop.ui.theme.icons import app_icon, icon
-from crm_desktop.ui.theme.mode import Mode, colors, follow_scheme, set_mode
-from crm_desktop.ui.theme.states import ring_keyboard_focus, set_state
+from crm_desktop.ui.theme.mode import (
+    Mode,
+    colors,
+    follow_scheme,
+    font,
+    load_fonts,
+    ring_keyboard_focus,
+    set_mode,
+    set_state,
+)
 from crm_desktop.ui.theme.tokens import (
     DRAWER_WIDTH,
     ICON_SIZE,

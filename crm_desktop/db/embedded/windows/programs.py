@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from crm_desktop.db.embedded.locks import FileLock
-from crm_desktop.system.win32.jobs import take_children_along
+from crm_desktop.system.win32.calls import take_children_along
 
 assert sys.platform == "win32"
 

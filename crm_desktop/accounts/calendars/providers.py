@@ -1,0 +1,110 @@
+"""Calendars that need no registration: CalDAV servers, and subscription addresses."""
+
+from functools import partial
+from urllib.parse import unquote, urlsplit
+
+from crm_desktop import CrmError
+from crm_desktop.accounts import app_passwords
+from crm_desktop.accounts.app_passwords import Issuer
+from crm_desktop.accounts.provider import OF_CALENDARS, Answers, Provider, Question, Visit, lazily
+from crm_desktop.services.features.accounts.account import Login
+
+_open_caldav = lazily("calendars.caldav:CalDavSource")
+
+
+def _login(server: str, user: str, password: str) -> Login:
+    from crm_desktop.connectors.calendar_feeds import protected_url
+
+    url = protected_url(server)
+    if url.userinfo:
+        raise CrmError("Leave the user name and password out of the server's address.")
+    name = f"Calendars of {user if '@' in user else f'{user}@{url.host}'}"
+    key = f"caldav {user} {str(url).rstrip('/')}"
+    return Login(key, name, {"server": str(url), "user": user}, password)
+
+
+def _sign_in(answers: Answers, visit: Visit) -> Login:
+    return _login(answers["server"], answers["user"].strip(), answers["password"])
+
+
+def _sign_in_at(server: str, answers: Answers, visit: Visit) -> Login:
+    return _login(server, *app_passwords.credentials(answers))
+
+
+def _server_in(url: str) -> Answers:
+    parts = urlsplit(url)
+    user, _, host = parts.netloc.rpartition("@")
+    if not user:
+        raise CrmError("The URL needs a user name, as in caldavs://you@dav.example.com.")
+    return {"server": f"{parts.scheme}://{host}{parts.path}", "user": unquote(user)}
+
+
+def _feed_in(url: str) -> Answers:
+    """With a user name it is a CalDAV server. Given only a scheme, the address is asked for."""
+    parts = urlsplit(url)
+    if parts.username and not parts.scheme.startswith("webcal"):
+        return {}
+    return {"address": url} if parts.netloc else {"name": ""}
+
+
+def _preset(
+    key: str, title: str, server: str, issuer: Issuer, caption: str = "Email address"
+) -> Provider:
+    return Provider(
+        key=key,
+        title=title,
+        summary="With an app password",
+        questions=issuer.questions(caption),
+        sign_in=partial(_sign_in_at, server),
+        open=_open_caldav,
+        steps=issuer.steps_for("calendars (CalDAV)"),
+        link=issuer.link,
+        **OF_CALENDARS,
+    )
+
+
+SUBSCRIPTION = Provider(
+    key="feed",
+    title="Calendar link",
+    summary="From Google, Outlook or any other",
+    questions=(
+        Question("address", "Calendar address", "https://… or webcal://…", secret=True),
+        Question("name", "Name (optional)", "Work", optional=True),
+    ),
+    sign_in=lazily("calendars.feed:subscribe"),
+    open=lazily("calendars.feed:FeedSource"),
+    steps=(
+        "In Google Calendar's settings, choose your calendar and copy “Secret address in iCal "
+        "format”. In Outlook, publish it under Calendar › Shared calendars and copy the ICS link.",
+        "Paste it below. Anyone who has it can read your calendar, so it is kept like a password.",
+    ),
+    schemes=("webcal", "webcals", "https", "http"),
+    from_url=_feed_in,
+    **OF_CALENDARS,
+)
+FASTMAIL_CALENDAR = _preset(
+    "caldav-fastmail", "Fastmail Calendar", "https://caldav.fastmail.com", app_passwords.FASTMAIL
+)
+ICLOUD_CALENDAR = _preset(
+    "caldav-icloud",
+    "iCloud Calendar",
+    "https://caldav.icloud.com",
+    app_passwords.APPLE,
+    "Apple Account address",
+)
+OTHER_CALDAV = Provider(
+    key="caldav",
+    title="CalDAV",
+    summary="Calendars from any other server",
+    questions=(
+        Question("server", "CalDAV server", "dav.example.com"),
+        Question("user", "User name", "you@example.com"),
+        Question("password", "Password", secret=True),
+    ),
+    sign_in=_sign_in,
+    open=_open_caldav,
+    steps=("Your provider's help pages name its server. Use an app password if it has them.",),
+    schemes=("caldavs", "caldav", "https", "http"),
+    from_url=_server_in,
+    **OF_CALENDARS,
+)

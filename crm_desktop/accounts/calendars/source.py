@@ -1,0 +1,212 @@
+"""Calendars as pages of meetings. Each kind says what has changed, and reads entries whole."""
+
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime, timedelta
+from functools import partial
+from typing import Any, NamedTuple
+
+from dateutil.tz import tzlocal
+
+from crm_desktop import CrmError
+from crm_desktop.accounts.provider import LIGHT_WORK, Incomplete, Page, Part, Source, TooHeavy
+from crm_desktop.domain.incoming import Incoming, IncomingActivity, Rejected
+from crm_desktop.domain.ownership import Actor
+from crm_desktop.domain.text import counted
+from crm_desktop.importers.ical import read_calendar
+from crm_desktop.services.core.journal.change import Change
+from crm_desktop.services.features.accounts.account import Counts, Json
+from crm_desktop.services.features.accounts.storing import (
+    has_any_begun,
+    meet_those_seen,
+    store_series,
+)
+from crm_desktop.services.features.importing.meetings import uid_of
+
+# Occurrences are stored a year ahead, so a series is read again as time passes, until it has ended.
+_RENEW_AFTER = timedelta(days=7)
+_ENDED_AFTER = timedelta(days=2 * 366)
+
+ENTRIES_A_PAGE = 200
+
+
+class Entry(NamedTuple):
+    """One meeting, or one series. Days are ISO text."""
+
+    version: str
+    uid: str = ""
+    last_day: str = ""
+    renew_on: str = ""
+
+    @classmethod
+    def of(cls, version: str, meetings: Sequence[IncomingActivity], today: date) -> "Entry":
+        if not meetings:
+            return cls(version)
+        last_day = max(meeting.at.date() for meeting in meetings if meeting.at)
+        goes_on = meetings[0].series and last_day > today - _ENDED_AFTER
+        renew_on = str(today + _RENEW_AFTER) if goes_on else ""
+        return cls(version, uid_of(meetings[0]), str(last_day), renew_on)
+
+
+@dataclass
+class Shelf:
+    token: Any = None
+    entries: dict[str, Entry] = field(default_factory=dict)
+
+    def lacks(self, key: str, version: str) -> bool:
+        return key not in self.entries or self.entries[key].version != version
+
+    def to_renew(self, today: date) -> dict[str, str]:
+        day = str(today)
+        return {key: e.version for key, e in self.entries.items() if "" < e.renew_on <= day}
+
+
+class Shelves:
+    def __init__(self, cursor: Json) -> None:
+        self._shelves = {
+            calendar: Shelf(held["token"], {k: Entry(*e) for k, e in held["entries"].items()})
+            for calendar, held in cursor.get("calendars", {}).items()
+        }
+        # UIDs that have left a calendar. They may yet turn up in another.
+        self.departed: set[str] = set(cursor.get("departed", ()))
+        self.looked_at: str = cursor.get("looked_at", "")
+
+    def __getitem__(self, calendar: str) -> Shelf:
+        return self._shelves.setdefault(calendar, Shelf())
+
+    def take_gone(self, calendars: Sequence[str]) -> set[str]:
+        held = {entry.uid for each in calendars for entry in self[each].entries.values()}
+        gone, self.departed = self.departed - held - {""}, set()
+        return gone
+
+    def cursor(self) -> Json:
+        calendars = {
+            calendar: {"token": s.token, "entries": {k: list(e) for k, e in s.entries.items()}}
+            for calendar, s in self._shelves.items()
+        }
+        departed = sorted(self.departed)
+        return {"calendars": calendars, "departed": departed, "looked_at": self.looked_at}
+
+
+class Changes(NamedTuple):
+    versions: Mapping[str, str | None]  # by each entry's key, newest first; None if deleted
+    token: Any = None  # JSON, for the next call
+    is_complete: bool = False  # so what it does not name was deleted
+
+
+class CalendarSource(Source):
+    actor = Actor.IMPORT
+    poll_seconds = 120
+    remembers: timedelta | None = None  # An older meeting that vanishes was not deleted.
+
+    def calendars(self) -> Sequence[Part]:
+        raise NotImplementedError
+
+    def changes(self, calendar: str, shelf: Shelf) -> Changes:
+        raise NotImplementedError
+
+    def read(self, calendar: str, shelf: Shelf, keys: list[str]) -> Mapping[str, list[Incoming]]:
+        """An entry that has gone is empty. One that could not be fetched is left out."""
+        raise NotImplementedError
+
+    def pages(self, cursor: Json) -> Iterator[Page]:
+        shelves, began, owed = Shelves(cursor), datetime.now(UTC).isoformat(), 0
+        shelves.looked_at = shelves.looked_at or began
+        without = self.access.choices.without
+        chosen = [part.key for part in self.calendars() if part.key not in without]
+        for calendar in chosen:
+            owed += yield from self._catch_up(calendar, shelves)
+        if gone := shelves.take_gone(chosen):
+            yield Page(shelves.cursor(), partial(store_series, meetings=(), whole=gone, since=None))
+        if has_any_begun(self.access.store, since := datetime.fromisoformat(shelves.looked_at)):
+            shelves.looked_at = began
+            yield Page(shelves.cursor(), partial(meet_those_seen, since=since))
+        elif (latest := shelves.cursor()) != cursor:
+            yield Page(latest)
+        if owed:
+            raise Incomplete(
+                f"The server did not hand over {counted(owed, 'meeting')}. All else is fetched, "
+                "and it will be asked again."
+            )
+
+    def _catch_up(self, calendar: str, shelves: Shelves) -> Generator[Page, None, int]:
+        """Returns how many entries are still owed. Until none is, the token stays as it was."""
+        shelf = shelves[calendar]
+        changes = self.changes(calendar, shelf)
+        self._note_deleted(changes, shelf, shelves)
+        listed = {key: v for key, v in changes.versions.items() if v is not None}
+        due = shelf.to_renew(today()) | {k: v for k, v in listed.items() if shelf.lacks(k, v)}
+        keys, owed = list(due), len(due)
+        if self.only_light_work and owed > LIGHT_WORK:
+            raise TooHeavy
+        for start in range(0, len(keys), ENTRIES_A_PAGE):
+            batch, asked = _Batch(self.access.choices.since), keys[start : start + ENTRIES_A_PAGE]
+            given = self.read(calendar, shelf, asked)
+            for key in filter(given.__contains__, asked):
+                before = shelf.entries.get(key)
+                shelf.entries[key] = entry = batch.add(due[key], given[key], before)
+                if before and before.uid != entry.uid:
+                    shelves.departed.add(before.uid)
+                owed -= 1
+            yield Page(shelves.cursor(), batch.save, owed)
+        if not owed:
+            shelf.token = changes.token
+        return owed
+
+    def _note_deleted(self, changes: Changes, shelf: Shelf, shelves: Shelves) -> None:
+        earliest = str(today() - self.remembers) if self.remembers else ""
+        for key in list(shelf.entries if changes.is_complete else changes.versions):
+            entry = shelf.entries.pop(key, None) if changes.versions.get(key) is None else None
+            if entry and entry.last_day >= earliest:
+                shelves.departed.add(entry.uid)
+
+
+@dataclass
+class _Series:
+    meetings: list[IncomingActivity] = field(default_factory=list)
+    whole: set[str] = field(default_factory=set)
+
+
+@dataclass
+class _Batch:
+    since: date | None
+    new: _Series = field(default_factory=_Series)
+    again: _Series = field(default_factory=_Series)
+    unreadable: int = 0
+
+    def add(self, version: str, items: list[Incoming], before: Entry | None) -> Entry:
+        meetings = meetings_among(items)
+        entry, series = Entry.of(version, meetings, today()), self.again if before else self.new
+        series.meetings += meetings
+        if any(isinstance(item, Rejected) and not item.kept for item in items):
+            self.unreadable += 1  # What is stored of it stays.
+            return before._replace(version=version, renew_on="") if before else entry
+        if meetings:
+            series.whole.add(entry.uid)
+        return entry
+
+    def save(self, change: Change) -> Counts:
+        """What is read again and has not changed was counted the first time."""
+        new = store_series(change, self.new.meetings, self.new.whole, self.since)
+        again = store_series(change, self.again.meetings, self.again.whole, self.since)
+        return new + Counts(again.added, again.updated, unreadable=self.unreadable)
+
+
+def today() -> date:
+    return datetime.now(UTC).date()
+
+
+def parse(data: bytes, where: str = "The calendar") -> list[Incoming]:
+    return list(read_calendar(data, where, today=today(), zone=tzlocal()))
+
+
+def parse_entry(data: bytes) -> list[Incoming]:
+    """One that is damaged holds up no other."""
+    try:
+        return parse(data)
+    except CrmError as error:
+        return [Rejected("", str(error))]
+
+
+def meetings_among(items: Sequence[Incoming]) -> list[IncomingActivity]:
+    return [i for i in items if isinstance(i, IncomingActivity) and i.kind == "meeting"]

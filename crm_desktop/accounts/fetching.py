@@ -1,0 +1,97 @@
+"""Fetches an account once: each page is committed with its cursor."""
+
+from collections.abc import Callable
+from contextlib import closing, suppress
+from functools import partial
+from typing import NamedTuple
+
+from crm_desktop import CrmError
+from crm_desktop.accounts.provider import LIGHT_WORK, Access, Source
+from crm_desktop.accounts.providers import provider_of
+from crm_desktop.domain.service_errors import NeedsPerson, Trouble
+from crm_desktop.services.core.database_health import refresh_if_doubled
+from crm_desktop.services.core.request_log import witness
+from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.features.accounts.account import Account, Counts
+from crm_desktop.services.features.accounts.connecting import secret_of, variable_of
+from crm_desktop.services.features.accounts.fetch_lock import note_trouble, taking_turn
+from crm_desktop.system.secrets import NoKeyring, renew_secret
+from crm_desktop.system.worker import Channel
+
+
+class Fetched(NamedTuple):
+    counts: Counts
+    remaining: int = 0
+    finished: bool = False
+
+
+def open_source(store: Store, account: Account, secret: str | None = None) -> Source:
+    provider = provider_of(account.provider)
+    secret = secret or secret_of(account)
+    if not secret:
+        raise NeedsPerson(
+            "Its password is not on this device. Sign in again. "
+            f"A server with no window reads it from {variable_of(account)}.",
+            retry_after=300,
+        )
+    note, keep = witness(store, f"Fetch {account.name}"), partial(_keep_secret, account)
+    return provider.open(Access(store, account.settings, secret, note, keep, account.choices))
+
+
+def fetch(
+    account: Account,
+    source: Source,
+    goes_on: Callable[[Fetched], bool] = lambda _: True,
+    *,
+    only_light_work: bool = False,
+) -> Fetched:
+    """`goes_on` is asked after each page. It raises `Busy` if another process has the account."""
+    store, fetched = source.access.store, Fetched(Counts())
+    source.only_light_work = only_light_work
+    with taking_turn(store, account) as turn:
+        if only_light_work and (turn.backlog is None or turn.backlog > LIGHT_WORK):
+            return fetched
+        for page in source.pages(turn.cursor):
+            before = turn.counts.added
+            found = turn.commit(
+                page.save, page.cursor, page.remaining, source.actor, is_repeat=page.is_repeat
+            )
+            fetched = Fetched(fetched.counts + found, page.remaining)
+            refresh_if_doubled(store, before, turn.counts.added)
+            is_heavy = fetched.counts.total + page.remaining > LIGHT_WORK
+            if not goes_on(fetched) or (only_light_work and is_heavy):
+                return fetched
+        turn.succeed()
+    return Fetched(fetched.counts, finished=True)
+
+
+def fetch_once(
+    store: Store,
+    account: Account,
+    goes_on: Callable[[Fetched], bool] = lambda _: True,
+    secret: str | None = None,
+) -> Fetched:
+    """With a connection of its own. Trouble is noted for the founder, and raised."""
+    try:
+        with closing(open_source(store, account, secret)) as source:
+            return fetch(account, source, goes_on)
+    except Trouble as trouble:
+        note_trouble(store, account, str(trouble))
+        raise
+
+
+def fetch_job(
+    channel: Channel, location: Location, account: Account, secret: str | None
+) -> CrmError | None:
+    """For a worker process. Its failure is returned, so that the kind of trouble is kept."""
+    try:
+        with Store(location) as store:
+            fetch_once(store, account, lambda _: not channel.is_cancelled(), secret)
+    except CrmError as error:
+        return error
+    return None
+
+
+def _keep_secret(account: Account, secret: str) -> None:
+    with suppress(NoKeyring):  # A server goes on with the token in its environment.
+        renew_secret(account.secret_name, secret)

@@ -1,0 +1,153 @@
+"""Gmail: its history for what is new, and its list, newest first, for the rest."""
+
+from base64 import urlsafe_b64decode
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
+
+from crm_desktop.accounts import api_mail, browser_sign_in
+from crm_desktop.accounts import api_mail as mime
+from crm_desktop.accounts.api_mail import ApiMailSource, Listing
+from crm_desktop.accounts.google.sign_in import open_api
+from crm_desktop.accounts.provider import Access, Offer, Part
+from crm_desktop.connectors import google
+from crm_desktop.connectors.oauth.api import Refused
+from crm_desktop.domain.mail import REST_OF_TEXT
+from crm_desktop.importers.mail.raw import MAX_MESSAGE_BYTES, RawMessage
+from crm_desktop.services.features.accounts.account import Json
+
+_DISCARDED = frozenset({"SPAM", "TRASH", "DRAFT"})
+_CATEGORIES = ("CATEGORY_PROMOTIONS", "CATEGORY_SOCIAL", "CATEGORY_UPDATES", "CATEGORY_FORUMS")
+_AGAIN = {"again": True}
+
+
+class GmailSource(ApiMailSource):
+    """A position has `history`, and until the list has been gone through, `page` and `left`.
+
+    It has `again` while the list is gone through once more, because either had expired.
+    """
+
+    def __init__(self, access: Access) -> None:
+        super().__init__(access)
+        self._api = open_api(self, google.MAIL_ROOT, google.MAIL_SCOPE)
+        self._labels: dict[str, str] = {}  # names by id
+        self._large: set[str] = set()
+
+    def close(self) -> None:
+        self._api.close()
+
+    def offer(self) -> Offer:
+        labels = self._api.get("labels")["labels"]
+        own = [Part(each["id"], each["name"]) for each in labels if each.get("type") == "user"]
+        tabs = [Part(key, key.replace("_", ": ").title()) for key in _CATEGORIES]
+        aliases = (each["sendAsEmail"] for each in self._api.get("settings/sendAs")["sendAs"])
+        own.sort(key=lambda part: part.name.lower().split("/"))
+        return browser_sign_in.offer(own + tabs, self.access.settings["address"], *aliases)
+
+    def listings(self, position: Json) -> Iterator[Listing]:
+        """New mail is looked for between the pages of the old."""
+        position = position or self._start()
+        while True:
+            yield (news := self._news(position))
+            if "page" not in news.position:
+                return
+            yield (older := self._older(news.position))
+            position = older.position
+
+    def labels_left_out(self) -> Iterable[str]:
+        return [self._labels[key] for key in self.access.choices.without if key in self._labels]
+
+    def head(self, message_id: str) -> RawMessage:
+        message = self._api.get(f"messages/{message_id}", {"format": "metadata"})
+        if message.get("sizeEstimate", 0) > api_mail.LARGEST_WHOLE:
+            self._large.add(message_id)
+        keys = message.get("labelIds", ())
+        if any(key not in self._labels for key in keys):
+            named = {each["id"]: each["name"] for each in self._api.get("labels")["labels"]}
+            self._labels = self._labels | {key: key for key in keys} | named
+        arrived = datetime.fromtimestamp(int(message.get("internalDate", 0)) / 1000, UTC)
+        data = mime.header_block(_headers(message.get("payload", {})))
+        labels = tuple(self._labels.get(key, key) for key in keys)
+        return RawMessage(data, labels=labels, filed_at=arrived.isoformat())
+
+    def whole(self, message_id: str) -> bytes:
+        path = f"messages/{message_id}"
+        if message_id in self._large:
+            return self._slim(path, self._api.get(path, {"format": "full"})["payload"])
+        return _decoded(self._api.get(path, {"format": "raw"}).get("raw", ""))
+
+    def _start(self) -> Json:
+        """The history is marked before the list is read, so that nothing falls between them."""
+        profile = self._api.get("profile")
+        return {"history": profile["historyId"], "page": "", "left": profile["messagesTotal"]}
+
+    def _news(self, position: Json) -> Listing:
+        kinds = ["messageAdded", "labelRemoved"]
+        query = {"startHistoryId": position["history"], "historyTypes": kinds, "maxResults": 500}
+        try:
+            pages = list(self._api.pages("history", query))
+        except Refused as refusal:
+            if refusal.status != 404:
+                raise
+            return _listing([], self._start() | _AGAIN)
+        ids = [i for page in pages for each in page.get("history", ()) for i in self._wanted(each)]
+        return _listing(ids[::-1], position | {"history": pages[-1]["historyId"]})
+
+    def _wanted(self, record: Json) -> Iterator[str]:
+        """What arrived, and what lost a label that had kept it out."""
+        for added in record.get("messagesAdded", ()):
+            if "DRAFT" not in added["message"].get("labelIds", ()):
+                yield added["message"]["id"]
+        for removed in record.get("labelsRemoved", ()):
+            if (_DISCARDED | self.access.choices.without).intersection(removed["labelIds"]):
+                yield removed["message"]["id"]
+
+    def _older(self, position: Json) -> Listing:
+        query: Json = {"maxResults": api_mail.MESSAGES_A_PAGE}
+        if since := self.access.choices.since:  # Gmail's days begin in California.
+            query["q"] = f"after:{max(since, date(1971, 1, 1)) - timedelta(days=1):%Y/%m/%d}"
+        if position["page"]:
+            query["pageToken"] = position["page"]
+        try:
+            page = self._api.get("messages", query)
+        except Refused as refusal:
+            if refusal.status != 400 or not position["page"]:
+                raise
+            return _listing([], self._start() | _AGAIN | {"history": position["history"]})
+        ids = [message["id"] for message in page.get("messages", ())]
+        after = {"history": position["history"]}
+        if token := page.get("nextPageToken"):
+            after = position | {"page": token, "left": position["left"] - len(ids)}
+        return _listing(ids, after)._replace(is_repeat="again" in position)
+
+    def _slim(self, path: str, part: Json) -> bytes:
+        """The attachments are there by name, and empty."""
+        headers, kind = _headers(part), part.get("mimeType", "text/plain").lower()
+        if kind.startswith("multipart/"):
+            inner = (self._slim(path, each) for each in part.get("parts", ()))
+            return mime.multipart(headers, kind, inner)
+        stated = next((value for name, value in headers if name.lower() == "content-type"), kind)
+        name = part.get("filename")
+        is_text = kind in ("text/plain", "text/html") and (not name or REST_OF_TEXT.fullmatch(name))
+        if not is_text and not kind.endswith("pkcs7-mime"):  # An opaque signature holds the text.
+            return mime.leaf(headers, stated, b"")
+        body = part.get("body", {})
+        if "attachmentId" in body and body.get("size", 0) <= MAX_MESSAGE_BYTES:
+            body = self._api.get(f"{path}/attachments/{body['attachmentId']}")
+        text = _decoded(body.get("data", ""))
+        with suppress(UnicodeDecodeError):  # Gmail may convert a text, and leave its header.
+            if not text.decode().isascii():
+                stated = f"{kind}; charset=utf-8"
+        return mime.leaf(headers, stated, text)
+
+
+def _listing(ids: list[str], position: Json) -> Listing:
+    return Listing(ids, position, max(position["left"], 1) if "page" in position else 0)
+
+
+def _headers(part: Json) -> list[tuple[str, str]]:
+    return [(header["name"], header.get("value", "")) for header in part.get("headers", ())]
+
+
+def _decoded(data: str) -> bytes:
+    return urlsafe_b64decode(data + "==")

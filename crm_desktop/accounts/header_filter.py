@@ -1,0 +1,79 @@
+"""Headers before bodies: known, bulk and kept-out mail is never downloaded."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from crm_desktop.accounts.provider import Access
+from crm_desktop.domain.mail import Mail
+from crm_desktop.importers.mail.filters import Rules
+from crm_desktop.importers.mail.parse import Skipped, Unreadable, read_message
+from crm_desktop.importers.mail.raw import RawMessage
+from crm_desktop.services.core.journal.change import Change
+from crm_desktop.services.crm.mail.own_address_edits import my_addresses
+from crm_desktop.services.crm.mail.rows import PreparedMail, prepare
+from crm_desktop.services.features.accounts.account import Counts
+from crm_desktop.services.features.accounts.storing import store_mail, worth_downloading
+
+Key = TypeVar("Key")  # whatever the service calls a message by
+
+
+@dataclass
+class Load(Generic[Key]):
+    """A page of mail. `save` is for its `Page`."""
+
+    failed: set[Key] = field(default_factory=set)  # asked for and not got, so still owed
+    whole: list[PreparedMail] = field(default_factory=list)
+    heads: list[PreparedMail] = field(default_factory=list)
+    skipped: Counter[str] = field(default_factory=Counter)
+    unreadable: int = 0
+
+    def save(self, change: Change) -> Counts:
+        passed_over = Counts(skipped=self.skipped, unreadable=self.unreadable)
+        return passed_over + store_mail(change, self.whole, self.heads)
+
+
+class MailSieve:
+    """`labels_left_out` are the names, as a `RawMessage` has them, that the founder unticked."""
+
+    def __init__(self, access: Access, labels_left_out: Iterable[str] = ()) -> None:
+        self._store = access.store
+        own = my_addresses(access.store)
+        self._rules = Rules(own, frozenset(labels_left_out), since=access.choices.since)
+
+    def load(
+        self,
+        heads: Mapping[Key, RawMessage],
+        download: Callable[[list[Key]], Iterable[tuple[Key, RawMessage]]],
+    ) -> Load[Key]:
+        """`heads` hold headers alone. `download` gives whole messages, and omits any that fail."""
+        load: Load[Key] = Load()
+        wanted = self._sift(heads, load)
+        load.failed.update(wanted)
+        for key, raw in download(wanted) if wanted else ():
+            load.failed.discard(key)
+            match read_message(raw, self._rules):
+                case Mail() as mail:
+                    load.whole.append(prepare(mail, self._rules.own_addresses))
+                case Skipped(reason):
+                    load.skipped[reason] += 1
+                case Unreadable():
+                    load.unreadable += 1
+        return load
+
+    def _sift(self, heads: Mapping[Key, RawMessage], load: Load[Key]) -> list[Key]:
+        """Returns those whose bodies are needed."""
+        wanted, named = [], {}
+        for key, raw in heads.items():
+            match read_message(raw, self._rules):
+                case Skipped(reason):
+                    load.skipped[reason] += 1
+                case Mail() as mail if mail.message_id:
+                    head = mail._replace(hints=mail.hints._replace(is_head_only=True))
+                    named[key] = prepare(head, self._rules.own_addresses)
+                case _:  # Without a Message-ID, only its text tells whether it is known.
+                    wanted.append(key)
+        new = worth_downloading(self._store, list(named.values()))
+        load.heads += [head for head in named.values() if head.message.id not in new]
+        return wanted + [key for key, head in named.items() if head.message.id in new]

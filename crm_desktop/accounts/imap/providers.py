@@ -1,0 +1,76 @@
+"""The well-known IMAP services, and any other."""
+
+from dataclasses import asdict
+from functools import partial
+
+from crm_desktop.accounts import app_passwords
+from crm_desktop.accounts.app_passwords import Issuer
+from crm_desktop.accounts.provider import Answers, Provider, Question, Visit, lazily
+from crm_desktop.connectors.imap.server import Server, split_url
+from crm_desktop.services.features.accounts.account import Json, Login
+
+_open = lazily("imap.source:ImapSource")
+
+
+def _login(server: Server, password: str) -> Login:
+    name = server.user if "@" in server.user else f"{server.user}@{server.host}"
+    return Login(f"imap {server.user} {server.host}:{server.port}", name, asdict(server), password)
+
+
+def _sign_in_at(host: str, answers: Answers, visit: Visit) -> Login:
+    user, password = app_passwords.credentials(answers)
+    return _login(Server.at(host, user), password)
+
+
+def _sign_in(answers: Answers, visit: Visit) -> Login:
+    server = Server.at(answers["server"].strip(), answers["user"].strip())
+    return _login(server, answers["password"])
+
+
+def _from_url(url: str) -> Answers:
+    place, user = split_url(url)
+    Server.at(place, user)  # A bad one is refused before the password is asked for.
+    return {"server": place, "user": user}
+
+
+def _recall(settings: Json) -> Answers:
+    return {"server": Server(**settings).place, "user": settings["user"]}
+
+
+def _preset(
+    key: str, title: str, host: str, issuer: Issuer, caption: str = "Email address"
+) -> Provider:
+    return Provider(
+        key=key,
+        title=title,
+        summary="Mail, with an app password",
+        questions=issuer.questions(caption),
+        sign_in=partial(_sign_in_at, host),
+        open=_open,
+        steps=issuer.steps_for("mail (IMAP)"),
+        link=issuer.link,
+        parts_caption="Labels" if issuer is app_passwords.GOOGLE else "Folders",
+    )
+
+
+GMAIL = _preset("imap-gmail", "Gmail", "imap.gmail.com", app_passwords.GOOGLE)
+FASTMAIL = _preset("imap-fastmail", "Fastmail", "imap.fastmail.com", app_passwords.FASTMAIL)
+ICLOUD = _preset(
+    "imap-icloud", "iCloud Mail", "imap.mail.me.com", app_passwords.APPLE, "iCloud Mail address"
+)
+OTHER_IMAP = Provider(
+    key="imap",
+    title="IMAP",
+    summary="Mail from any other server",
+    questions=(
+        Question("server", "IMAP server", "imap.example.com"),
+        Question("user", "User name", "you@example.com"),
+        Question("password", "Password", secret=True),
+    ),
+    sign_in=_sign_in,
+    open=_open,
+    steps=("Your provider's help pages name its IMAP server. Use an app password if it has them.",),
+    recall=_recall,
+    schemes=("imaps", "imap"),
+    from_url=_from_url,
+)

@@ -1,0 +1,258 @@
+"""A mailbox as pages of mail."""
+
+import selectors
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from fast_mail_parser import ParseError
+
+from crm_desktop.accounts.header_filter import Load, MailSieve
+from crm_desktop.accounts.imap.backlog import Backlog, Due, by_folder
+from crm_desktop.accounts.provider import Access, Incomplete, Offer, Page, Part, Source
+from crm_desktop.connectors.imap.reader import FolderReader, Head
+from crm_desktop.connectors.imap.server import Server
+from crm_desktop.connectors.imap.session import Folder, Refused, Session
+from crm_desktop.domain.addresses import normalise_address
+from crm_desktop.domain.mail import Party
+from crm_desktop.domain.service_errors import RateLimited
+from crm_desktop.domain.text import counted
+from crm_desktop.importers.mail.addresses import parties
+from crm_desktop.importers.mail.filters import Rules
+from crm_desktop.importers.mail.labels import Role, role_of
+from crm_desktop.importers.mail.mime import read_headers
+from crm_desktop.importers.mail.parse import DISCARDED
+from crm_desktop.importers.mail.raw import RawMessage
+from crm_desktop.services.features.accounts.account import Json
+
+_DISCARDED_USES = frozenset({"\\junk", "\\trash", "\\drafts"})
+# These show mail that lives in other folders, including those left out.
+_VIEWS = frozenset({"\\all", "\\flagged", "\\important"})
+_EMPTY = frozenset({"\\noselect", "\\nonexistent"})
+
+# Timers stand still while a laptop sleeps, so the calendar is consulted this often.
+_GLANCE_SECONDS = 5
+
+# Pages start small, so that people appear at once, and grow, since large ones cost less.
+_FIRST_PAGE, _LARGEST_PAGE = 50, 1600
+_SLOW_PAGE_SECONDS = 4  # New mail is looked for between pages, so they must not take long.
+_SENT_SAMPLE = 100
+_OWN_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class Layout:
+    folders: Sequence[Folder]
+    is_gmail: bool
+
+    def parts(self) -> tuple[Part, ...]:
+        """Gmail's own folders are not labels, so its mail cannot be left out by them."""
+        offered = [f for f in self._ordinary() if not (self.is_gmail and f.path.startswith("["))]
+        offered.sort(key=lambda f: (not _is_inbox(f), not _is_sent(f), _name(f).lower().split("/")))
+        return tuple(Part(_name(folder), _name(folder)) for folder in offered)
+
+    def to_read(self, without: frozenset[str]) -> list[str]:
+        if everything := self._all_of_gmail():
+            return everything
+        rules = Rules(frozenset(), without)
+        return [f.name for f in self._ordinary() if not rules.leaves_out_label(_name(f))]
+
+    def to_watch(self, without: frozenset[str]) -> list[str]:
+        """Where new mail lands: the inbox, and the founder's sent mail."""
+        read = self.to_read(without)
+        inbox = [folder.name for folder in self.folders if _is_inbox(folder)]
+        return self._all_of_gmail() or [name for name in inbox + self.sent()[:2] if name in read]
+
+    def sent(self) -> list[str]:
+        """Mail programs do not always use the one that the server marks."""
+        found = sorted(filter(_is_sent, self._ordinary()), key=lambda f: "\\sent" not in f.flags)
+        return [folder.name for folder in found]
+
+    def _all_of_gmail(self) -> list[str]:
+        return [f.name for f in self.folders if self.is_gmail and "\\all" in f.flags]
+
+    def _ordinary(self) -> list[Folder]:
+        discarded = tuple(f"{folder.path}/" for folder in self.folders if _is_discarded(folder))
+        return [
+            folder
+            for folder in self.folders
+            if folder.flags.isdisjoint(_VIEWS | _EMPTY)
+            and not f"{folder.path}/".startswith(discarded)
+        ]
+
+
+def _name(folder: Folder) -> str:
+    """Some servers keep every folder inside the inbox."""
+    return "Inbox" if _is_inbox(folder) else folder.path.removeprefix("INBOX/")
+
+
+def _is_inbox(folder: Folder) -> bool:
+    return folder.name.upper() == "INBOX"
+
+
+def _is_sent(folder: Folder) -> bool:
+    return "\\sent" in folder.flags or role_of(folder.path) is Role.SENT
+
+
+def _is_discarded(folder: Folder) -> bool:
+    return bool(folder.flags & _DISCARDED_USES) or role_of(folder.path) in DISCARDED
+
+
+class Lookouts:
+    def __init__(self, new_session: Callable[[], Session]) -> None:
+        self._new_session = new_session
+        self._sessions: dict[str, Session] = {}
+
+    def wait(self, folders: Sequence[str], until: float) -> None:
+        """The caller looks at the folders afterwards, which covers any gap between two IDLEs."""
+        if self._sessions.keys() == set(folders):
+            self._listen(until)
+        else:
+            self.close()
+            self._sessions = {folder: self._new_session() for folder in folders}
+        try:
+            for folder, session in self._sessions.items():
+                session.idle(folder)  # Its answer also proves that the connection is alive.
+        except BaseException:
+            self.close()
+            raise
+
+    def interrupt(self) -> None:
+        for session in self._sessions.values():
+            session.interrupt()
+
+    def close(self) -> None:
+        sessions, self._sessions = self._sessions, {}
+        for session in sessions.values():
+            session.close()
+
+    def _listen(self, until: float) -> None:
+        with selectors.DefaultSelector() as selector:
+            for session in self._sessions.values():
+                selector.register(session, selectors.EVENT_READ)
+            while (left := until - time.time()) > 0:
+                if selector.select(min(left, _GLANCE_SECONDS)):
+                    return
+
+
+class ImapSource(Source):
+    def __init__(self, access: Access) -> None:
+        super().__init__(access)
+        self._session = self._new_session()
+        self._lookouts = Lookouts(self._new_session)
+        self._watched: list[str] = []
+        self._labels_left_out: frozenset[str] = frozenset()
+        self._is_owed = False
+        self._looked_everywhere = self._polls_until = 0.0
+
+    def offer(self) -> Offer:
+        layout = self._layout()
+        login = normalise_address(self._session.server.user)
+        senders = [address for folder in layout.sent()[:1] for address in self._senders(folder)]
+        return Offer(layout.parts(), tuple(dict.fromkeys(filter(None, [login, *senders]))))
+
+    def pages(self, cursor: Json) -> Iterator[Page]:
+        backlog = Backlog(self._session, cursor, self.access.choices.since)
+        backlog.look_in(self._folders_due(everything=self._is_owed or not cursor))
+        size, began = _FIRST_PAGE, time.monotonic()
+        while due := backlog.take(size):
+            for is_repeat in {backlog.is_repeat(each) for each in due}:
+                alike = [each for each in due if backlog.is_repeat(each) == is_repeat]
+                load = self._load(backlog, alike)
+                backlog.settle(each for each in alike if each not in load.failed)
+                yield Page(cursor := backlog.cursor(), load.save, backlog.remaining, is_repeat)
+            is_slow = time.monotonic() - began > _SLOW_PAGE_SECONDS
+            size = max(_FIRST_PAGE, size // 2) if is_slow else min(2 * size, _LARGEST_PAGE)
+            began = time.monotonic()
+            backlog.look_in(self._watched)
+        if backlog.cursor() != cursor:
+            yield Page(backlog.cursor(), remaining=backlog.remaining)
+        self._report(backlog)
+
+    def wait(self) -> None:
+        if not (self._watched and time.time() > self._polls_until and self._session.can("IDLE")):
+            super().wait()
+            return
+        try:
+            self._lookouts.wait(self._watched, self._looked_everywhere + self.poll_seconds)
+        except (Refused, RateLimited):  # It allows no further connection, or no IDLE after all.
+            self._polls_until = time.time() + 15 * self.poll_seconds
+
+    def interrupt(self) -> None:
+        super().interrupt()
+        self._session.interrupt()
+        self._lookouts.interrupt()
+
+    def close(self) -> None:
+        self._session.close()
+        self._lookouts.close()
+
+    def _new_session(self) -> Session:
+        session = Session(Server(**self.access.settings), self.access.secret, self.access.witness)
+        if self.interrupted.is_set():
+            session.interrupt()
+        return session
+
+    def _layout(self) -> Layout:
+        return Layout(self._session.folders(), self._session.can("X-GM-EXT-1"))
+
+    def _folders_due(self, *, everything: bool) -> list[str]:
+        """News of a watched folder is fetched at once, without a round of all the others."""
+        if not everything and 0 <= time.time() - self._looked_everywhere < self.poll_seconds:
+            return self._watched
+        layout, without = self._layout(), self.access.choices.without
+        self._watched, self._looked_everywhere = layout.to_watch(without), time.time()
+        self._labels_left_out = without if layout.is_gmail else frozenset()
+        return layout.to_read(without)
+
+    def _load(self, backlog: Backlog, page: list[Due]) -> Load[Due]:
+        heads: dict[Due, Head] = {}
+        for folder, due in by_folder(page).items():
+            heads |= {due[u]: head for u, head in backlog.reader(folder).heads(list(due)).items()}
+
+        def raw(due: Due, data: bytes) -> RawMessage:
+            return RawMessage(data, labels=heads[due].labels, filed_at=due.arrived)
+
+        def download(wanted: list[Due]) -> Iterator[tuple[Due, RawMessage]]:
+            for folder, due in by_folder(wanted).items():
+                its_heads = {uid: heads[each] for uid, each in due.items()}
+                for uid, data in backlog.reader(folder).messages(its_heads):
+                    yield due[uid], raw(due[uid], data)
+
+        sieve = MailSieve(self.access, self._labels_left_out)
+        load = sieve.load({due: raw(due, head.data) for due, head in heads.items()}, download)
+        load.failed.update(due for due in page if due not in heads)
+        return load
+
+    def _report(self, backlog: Backlog) -> None:
+        host = self._session.server.host
+        self._is_owed = bool(backlog.refused or backlog.remaining)
+        if backlog.refused:
+            raise Incomplete(
+                f"{host} would not open the folder “{backlog.refused[0]}”. All else is fetched. "
+                "It will be tried again; if this lasts, leave that folder out."
+            )
+        if backlog.remaining:
+            raise Incomplete(
+                f"{host} did not hand over {counted(backlog.remaining, 'message')}. All else is "
+                "fetched, and it will be asked again."
+            )
+
+    def _senders(self, folder: str) -> list[str]:
+        """Those that the latest sent mail is often from."""
+        with suppress(Refused):
+            mark = self._session.examine(folder)
+            span = f"{max(1, (mark.next_uid or 1) - _SENT_SAMPLE)}:*"
+            uids = self._session.uids(folder, mark.validity, span, None)[-_SENT_SAMPLE:]
+            heads = FolderReader(self._session, folder, mark.validity).heads(uids).values()
+            senders = Counter(party.address for head in heads for party in _from(head))
+            return [a for a, n in senders.most_common() if n > _OWN_SHARE * len(heads)]
+        return []
+
+
+def _from(head: Head) -> tuple[Party, ...]:
+    with suppress(ParseError):
+        return parties(read_headers(head.data).get("from", ""))[:1]
+    return ()

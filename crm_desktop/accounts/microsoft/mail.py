@@ -1,0 +1,215 @@
+"""Microsoft 365 mail: a delta query for each folder, read newest first across them all."""
+
+import time
+from collections.abc import Collection, Iterable, Iterator
+from datetime import datetime
+from email.parser import HeaderParser
+from email.utils import format_datetime, quote
+from functools import cached_property
+from typing import NamedTuple
+
+from crm_desktop.accounts import api_mail, browser_sign_in
+from crm_desktop.accounts import api_mail as mime
+from crm_desktop.accounts.api_mail import ApiMailSource, Listing
+from crm_desktop.accounts.microsoft.sign_in import open_api
+from crm_desktop.accounts.provider import Access, Offer, Part
+from crm_desktop.connectors import microsoft
+from crm_desktop.connectors.microsoft import Graph
+from crm_desktop.connectors.oauth.api import Refused
+from crm_desktop.importers.mail.raw import MAX_MESSAGE_BYTES, RawMessage
+from crm_desktop.services.features.accounts.account import Json
+
+_DISCARDED = "junkemail", "deleteditems", "drafts", "outbox", "conversationhistory", "syncissues"
+_QUERY = {"$select": "id,displayName,childFolderCount,totalItemCount", "$top": 250}
+_SAVED_SEARCH = "#microsoft.graph.mailSearchFolder"  # It shows the mail of other folders.
+
+_HEAD = (
+    "internetMessageHeaders,internetMessageId,subject,from,toRecipients,ccRecipients,"
+    "bccRecipients,sentDateTime,receivedDateTime,isDraft"
+)
+# No filter by date, since Graph ends a filtered query at 5,000 messages.
+_FROM_THE_START = {"$select": _HEAD, "$orderby": "receivedDateTime desc", "changeType": "created"}
+_EXPIRED = ("syncstatenotfound", "syncstateinvalid", "resyncrequired")
+_NOW = "9999"  # later than any time that Graph states
+
+
+class Folder(NamedTuple):
+    id: str
+    path: str
+    size: int
+
+
+def discarded_folders(api: Graph) -> Iterator[str]:
+    for name in _DISCARDED:
+        try:
+            yield api.get(f"me/mailFolders/{name}", {"$select": "id"})["id"]
+        except Refused as refusal:
+            if refusal.status != 404:
+                raise
+
+
+def folders(api: Graph, without: Collection[str], outer: Folder | None = None) -> Iterator[Folder]:
+    """One that is left out takes those inside it along."""
+    place = f"me/mailFolders/{outer.id}/childFolders" if outer else "me/mailFolders"
+    for found in api.items(place, _QUERY):
+        if found["id"] not in without and found.get("@odata.type") != _SAVED_SEARCH:
+            path = f"{outer.path}/{found['displayName']}" if outer else found["displayName"]
+            yield (folder := Folder(found["id"], path, found.get("totalItemCount", 0)))
+            if found.get("childFolderCount"):
+                yield from folders(api, without, folder)
+
+
+class GraphMailSource(ApiMailSource):
+    """For each folder, a position has its `link`, the time it has `reached`, and what is `left`.
+
+    A delta query tells of new mail only after its last page. Until then, what follows the `newest`
+    time is asked for by date, and noted as `early` so that it is not counted again. A folder
+    whose link has expired is read `again`.
+    """
+
+    poll_seconds = 60
+
+    def __init__(self, access: Access) -> None:
+        super().__init__(access)
+        self._api = open_api(self, microsoft.MAIL_SCOPE)
+        self._listed: dict[str, Json] = {}  # the heads that came with the latest listing
+
+    def close(self) -> None:
+        self._api.close()
+
+    @cached_property
+    def _discarded(self) -> frozenset[str]:
+        return frozenset(discarded_folders(self._api))
+
+    def offer(self) -> Offer:
+        parts = [Part(folder.id, folder.path) for folder in folders(self._api, self._discarded)]
+        return browser_sign_in.offer(parts, self.access.settings["address"])
+
+    def listings(self, position: Json) -> Iterator[Listing]:
+        """New mail is looked for between the pages of the old."""
+        chosen = folders(self._api, self._discarded | self.access.choices.without)
+        everywhere = {folder.id: folder for folder in chosen}
+        position = {key: position.get(key) or _unread(each) for key, each in everywhere.items()}
+        due, looked_at = list(everywhere), time.monotonic()
+        while due:
+            key = max(due, key=lambda each: position[each]["reached"])
+            page, state = self._next_page(everywhere[key], position[key])
+            position = position | {key: self._turn(page, state)}
+            yield self._listing(position)._replace(is_repeat="again" in state)
+            if not position[key]["left"]:
+                due.remove(key)
+            elif time.monotonic() - looked_at >= self.poll_seconds:
+                for behind in [each for each in due if position[each].get("newest")]:
+                    position = position | {behind: self._look_ahead(behind, position[behind])}
+                    yield self._listing(position)
+                due, looked_at = list(everywhere), time.monotonic()
+
+    def head(self, message_id: str) -> RawMessage:
+        message = self._listed.get(message_id, {})
+        if "receivedDateTime" not in message:
+            message = self._api.get(f"me/messages/{message_id}", {"$select": _HEAD})
+        data = mime.header_block(_headers(message))
+        labels = ("Drafts",) if message.get("isDraft") else ()
+        return RawMessage(data, labels=labels, filed_at=message.get("receivedDateTime") or "")
+
+    def whole(self, message_id: str) -> bytes:
+        """Graph does not state a size, so the download of a large message is broken off."""
+        path = f"me/messages/{message_id}"
+        data = self._api.beginning(f"{path}/$value", api_mail.LARGEST_WHOLE)
+        if len(data) <= api_mail.LARGEST_WHOLE:
+            return data
+        headers = HeaderParser().parsestr(data.decode(errors="replace"))
+        if headers.get_content_type().endswith("pkcs7-mime"):  # An opaque signature holds the text.
+            return self._api.beginning(f"{path}/$value", MAX_MESSAGE_BYTES)
+        query = {"$select": "body", "$expand": "attachments($select=name,isInline)"}
+        message = self._api.get(path, query)
+        return mime.multipart(headers.raw_items(), "multipart/mixed", _parts(message))
+
+    def _listing(self, position: Json) -> Listing:
+        return Listing(list(self._listed), position, sum(s["left"] for s in position.values()))
+
+    def _turn(self, page: Json, state: Json) -> Json:
+        """Lists the page, and returns the state after it."""
+        heads = {each["id"]: each for each in page["value"] if "@removed" not in each}
+        early = state.get("early", [])
+        self._listed = {key: head for key, head in heads.items() if key not in early}
+        after = {"early": [key for key in early if key not in heads]}
+        if not (link := page.get("@odata.nextLink")):
+            return after | {"link": page["@odata.deltaLink"], "reached": _NOW, "left": 0}
+        times = _times(heads.values())
+        return (
+            state
+            | after
+            | {
+                "link": link,
+                "reached": min(times, default=state["reached"]),
+                "newest": max([state.get("newest", ""), *times]),
+                "left": max(state["left"] - len(heads), 1),
+            }
+        )
+
+    def _look_ahead(self, folder_id: str, state: Json) -> Json:
+        """Lists mail that came while the folder's history was being read."""
+        query = {
+            "$select": _HEAD,
+            "$filter": f"receivedDateTime gt {state['newest']}",
+            "$orderby": "receivedDateTime asc",
+            "$top": str(api_mail.MESSAGES_A_PAGE),
+        }
+        found = self._api.get(f"me/mailFolders/{folder_id}/messages", query)["value"]
+        # A time is stated to the second, so the newest message can be later than its own time.
+        heads = [each for each in found if each["receivedDateTime"] > state["newest"]]
+        self._listed = {each["id"]: each for each in heads}
+        newest = max(_times(heads), default=state["newest"])
+        return state | {"newest": newest, "early": [*state["early"], *self._listed]}
+
+    def _next_page(self, folder: Folder, state: Json) -> tuple[Json, Json]:
+        """With the state that it follows, which is a new one if the link has expired."""
+        try:
+            if state["link"]:
+                return self._api.get(state["link"]), state
+        except Refused as refusal:
+            if refusal.status != 410 and refusal.reason.lower() not in _EXPIRED:
+                raise
+        afresh = _unread(folder) | ({"again": True} if state["link"] else {})
+        return self._api.get(f"me/mailFolders/{folder.id}/messages/delta", _FROM_THE_START), afresh
+
+
+def _unread(folder: Folder) -> Json:
+    return {"link": "", "reached": _NOW, "left": folder.size}
+
+
+def _times(heads: Iterable[Json]) -> list[str]:
+    return [at for head in heads if (at := head.get("receivedDateTime"))]
+
+
+def _headers(message: Json) -> list[tuple[str, str]]:
+    """Mail that never left Exchange has few headers, or none."""
+    stated = [(h["name"], h["value"]) for h in message.get("internetMessageHeaders") or ()]
+    sent = message.get("sentDateTime")
+    implied = {
+        "message-id": message.get("internetMessageId"),
+        "date": sent and format_datetime(datetime.fromisoformat(sent)),
+        "subject": message.get("subject"),
+        "from": _people([message.get("from") or {}]),
+        **{name: _people(message.get(f"{name}Recipients") or []) for name in ("to", "cc", "bcc")},
+    }
+    present = {name.lower() for name, _ in stated}
+    return stated + [(k, value) for k, value in implied.items() if value and k not in present]
+
+
+def _people(recipients: list[Json]) -> str:
+    people = (each.get("emailAddress", {}) for each in recipients)
+    named = ((p.get("name") or "", p["address"]) for p in people if p.get("address"))
+    return ", ".join(f'"{quote(name)}" <{address}>' for name, address in named)
+
+
+def _parts(message: Json) -> Iterator[bytes]:
+    body = message.get("body") or {}
+    kind = "html" if body.get("contentType") == "html" else "plain"
+    text = body.get("content", "").encode(errors="replace")
+    yield mime.leaf((), f"text/{kind}; charset=utf-8", text)
+    for attached in message.get("attachments", ()):
+        if not attached.get("isInline"):
+            name = f'attachment; filename="{quote(attached.get("name") or "")}"'
+            yield mime.leaf([("Content-Disposition", name)], "application/octet-stream", b"")

@@ -1,0 +1,156 @@
+"""What a kind of account declares. The window, the commands and the fetching do the rest.
+
+To add one, write a `Provider` and its `Source`, and list it in `providers.py`. Both report failure
+with `domain.trouble`, whose message the founder reads and whose `retry_after` is obeyed.
+"""
+
+import threading
+import webbrowser
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
+
+from crm_desktop.domain.ownership import Actor
+from crm_desktop.domain.service_errors import Trouble
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.features.accounts.account import Choices, Json, Login
+from crm_desktop.services.features.accounts.fetch_lock import Save
+
+Answers = Mapping[str, str]  # by the key of each question
+
+# What a provider of calendars declares in place of the defaults, which are for mail.
+OF_CALENDARS: Mapping[str, Any] = {
+    "icon": "calendar",
+    "noun": "meeting",
+    "parts_caption": "Calendars",
+}
+
+# So many things can be fetched beside the window without being felt.
+LIGHT_WORK = 50
+
+
+class TooHeavy(Exception):
+    """Raised before work that would stall the window. A worker process does it instead."""
+
+
+class Incomplete(Trouble):
+    """Raised after the last page: something is still owed, which holds up nothing else."""
+
+
+class Question(NamedTuple):
+    """A field of the connect dialog."""
+
+    key: str
+    caption: str
+    placeholder: str = ""
+    secret: bool = False
+    optional: bool = False
+
+
+class Part(NamedTuple):
+    """A folder, label or calendar that the founder can leave out."""
+
+    key: str
+    name: str  # one inside another is "Outer/Inner", and is left out with it
+
+
+class Offer(NamedTuple):
+    parts: tuple[Part, ...] = ()
+    addresses: tuple[str, ...] = ()  # probably the founder's own
+
+
+class Page(NamedTuple):
+    """One transaction: `save` and the cursor are committed together, or not at all."""
+
+    cursor: Json  # resumes after this page; never changed once it has been yielded
+    save: Save | None = None  # no network here; for mail, `MailSieve` makes it
+    remaining: int = 0  # how many things are still to come, as far as that is known
+    is_repeat: bool = False  # looked through before, so only what it adds is counted
+
+
+@dataclass(frozen=True)
+class Visit:
+    """What signing in is given."""
+
+    witness: Callable[[str], None]
+    cancelled: threading.Event = field(default_factory=threading.Event)
+    open_browser: Callable[[str], object] = webbrowser.open
+
+
+@dataclass(frozen=True)
+class Access:
+    """What a source is given."""
+
+    store: Store
+    settings: Json
+    secret: str = field(repr=False)
+    witness: Callable[[str], None]
+    keep_secret: Callable[[str], None]  # for a token that the service has replaced
+    choices: Choices = field(default_factory=Choices)
+
+
+class Source:
+    """An account in use, on one thread. It connects when it first needs to."""
+
+    poll_seconds: float = 60
+    actor = Actor.MAIL  # who writes what it brings
+    only_light_work = False  # set for each fetch
+
+    def __init__(self, access: Access) -> None:
+        self.access = access
+        self.interrupted = threading.Event()
+
+    def offer(self) -> Offer:
+        """What there is to choose from."""
+        return Offer()
+
+    def pages(self, cursor: Json) -> Iterator[Page]:
+        """All that the cursor does not cover, newest first. An empty cursor covers nothing.
+
+        Each page is committed before the next is asked for. What could not be fetched stays owed
+        in the cursor. With nothing new, there need be no page.
+        """
+        raise NotImplementedError
+
+    def wait(self) -> None:
+        """Returns when there may be news."""
+        self.interrupted.wait(self.poll_seconds)
+
+    def interrupt(self) -> None:
+        """From any thread: ends a wait, and a fetch if it can."""
+        self.interrupted.set()
+
+    def close(self) -> None:
+        """Lets go of its connections."""
+
+
+@dataclass(frozen=True)
+class Provider:
+    key: str  # stored with each account
+    title: str
+    summary: str  # a line under the title
+    questions: tuple[Question, ...]
+    sign_in: Callable[[Answers, Visit], Login]  # off the UI thread; `Source.offer` then tries it
+    open: Callable[[Access], Source]
+    steps: tuple[str, ...] = ()  # a short how-to
+    link: tuple[str, str] | None = None  # the title and address of the page that the steps use
+    icon: str = "mail"
+    noun: str = "message"  # what its counts count
+    parts_caption: str = "Folders"
+    action: str = "Continue"  # on the button that signs in
+    authority: str = ""  # who signs the founder in, if that happens in the browser
+    # For signing in again: the answers that an account's settings still hold.
+    recall: Callable[[Json], Answers] = dict
+    # For `account add URL`: the answers in a URL of these schemes. A secret one is asked for.
+    # With no answers, the URL is left to a later provider.
+    schemes: tuple[str, ...] = ()
+    from_url: Callable[[str], Answers] | None = None
+
+
+def lazily(name: str) -> Callable[..., Any]:
+    """A function or class such as "imap.source:ImapSource", imported when it is first called.
+
+    Every provider is listed at start-up, and few are used.
+    """
+    return lambda *arguments: resolve_name(f"{__package__}.{name}")(*arguments)

@@ -1,0 +1,243 @@
+"""WebDAV requests, and their multi-status answers."""
+
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any, NamedTuple
+from urllib.parse import quote
+from xml.etree.ElementTree import Element, ParseError, fromstring
+from xml.sax.saxutils import escape
+
+import httpx
+
+from crm_desktop.connectors.calendar_feeds import LARGEST_FEED, MOST_REDIRECTS
+from crm_desktop.connectors.http import Service, Witness
+from crm_desktop.domain.service_errors import NeedsPerson, Trouble
+
+NAMES = {"d": "DAV:", "c": "urn:ietf:params:xml:ns:caldav"}
+_DECLARED = " ".join(f'xmlns:{prefix}="{name}"' for prefix, name in NAMES.items())
+_ICLOUD = re.compile(r"(p\d+-)?caldav\.icloud\.com")
+_CONTROLS = bytes(set(range(32)) - set(b"\t\n\r"))  # Servers pass them on, and XML forbids them.
+
+_OF_A_CALENDAR = "d:resourcetype", "d:displayname", "c:supported-calendar-component-set"
+_PRINCIPAL, _HOME = "d:current-user-principal", "c:calendar-home-set"
+_ADDRESSES, _OWNER = "c:calendar-user-address-set", "d:owner"
+
+_ETAG, _DATA = "d:getetag", "c:calendar-data"
+_GONE, _MORE_TO_COME = 404, 507
+
+
+class Declined(Trouble):
+    """The server has no such place, or does not do that there."""
+
+
+class Resource(NamedTuple):
+    url: httpx.URL
+    status: int
+    properties: Element  # those that it has
+
+    def text(self, path: str) -> str:
+        return self.properties.findtext(path, "", NAMES).strip()
+
+    def all(self, path: str) -> list[Element]:
+        return self.properties.findall(path, NAMES)
+
+
+class Answer(NamedTuple):
+    resources: list[Resource]
+    sync_token: str
+
+
+class Dav:
+    def __init__(self, url: httpx.URL, user: str, password: str, witness: Witness) -> None:
+        self.url, self._service = url, Service(url.host, witness, seconds=120)
+        self._auth: httpx.Auth = httpx.BasicAuth(user, password)
+        self._digest = httpx.DigestAuth(user, password)
+
+    def close(self) -> None:
+        self._service.close()
+
+    def find(self, url: httpx.URL, depth: int, *properties: str) -> list[Resource]:
+        return self._ask("PROPFIND", url, depth, "d:propfind", wanting(*properties)).resources
+
+    def report(self, url: httpx.URL, kind: str, content: str) -> Answer:
+        return self._ask("REPORT", url, 0, kind, content)
+
+    def _ask(self, method: str, url: httpx.URL, depth: int, kind: str, content: str) -> Answer:
+        body = f'<?xml version="1.0" encoding="utf-8"?><{kind} {_DECLARED}>{content}</{kind}>'
+        headers = {"Depth": str(depth), "Content-Type": "application/xml; charset=utf-8"}
+        for _ in range(MOST_REDIRECTS + 1):
+            self._require_trusted(url)
+            response = self._send(method, url, headers=headers, content=body)
+            if not response.has_redirect_location:
+                return self._read(url, response)
+            url = url.join(response.headers["Location"])
+        raise Declined(f"{self.url.host} redirects too many times.")
+
+    def _send(self, method: str, url: httpx.URL, **request: Any) -> httpx.Response:
+        """Some servers, such as Baïkal as it comes, take a password only as a digest."""
+        send = partial(self._service.send, method, str(url), limit=LARGEST_FEED, **request)
+        response = send(auth=self._auth)
+        offered = response.headers.get("WWW-Authenticate", "").lower()
+        if response.status_code == 401 and "digest " in offered and self._auth is not self._digest:
+            self._auth = self._digest
+            return send(auth=self._auth)
+        return response
+
+    def _require_trusted(self, url: httpx.URL) -> None:
+        """The password goes to the server that was named, or by TLS to a part of it."""
+        ours = self.url
+        is_icloud = _ICLOUD.fullmatch(ours.host) and _ICLOUD.fullmatch(url.host)
+        is_part = url.scheme == "https" and (f".{url.host}".endswith(f".{ours.host}") or is_icloud)
+        if not is_part and (url.scheme, url.netloc) != (ours.scheme, ours.netloc):
+            raise Trouble(
+                f"{ours.host} points to {url.scheme}://{url.netloc.decode()}, and your password "
+                "was not sent there. If you trust that server, connect it instead."
+            )
+
+    def _read(self, url: httpx.URL, response: httpx.Response) -> Answer:
+        host, status = self.url.host, response.status_code
+        if status == 401:
+            raise NeedsPerson(
+                f"{host} refused the user name or password. Sign in again, with an app password "
+                "if it has them."
+            )
+        if status in (408, 429, 502, 503, 504):
+            self._service.require_success(response)
+        if status != 207:
+            raise Declined(f"{host} refused a request for calendars ({status}).")
+        try:
+            root = fromstring(response.content.translate(None, _CONTROLS))
+        except ParseError:
+            raise Declined(f"{host} sent an answer that cannot be read.") from None
+        resources = [_resource(url, each) for each in root.findall("d:response", NAMES)]
+        return Answer(resources, root.findtext("d:sync-token", "", NAMES).strip())
+
+
+def wanting(*properties: str) -> str:
+    return f"<d:prop>{''.join(f'<{name}/>' for name in properties)}</d:prop>"
+
+
+def _resource(asked: httpx.URL, response: Element) -> Resource:
+    properties = Element("properties")
+    for group in response.findall("d:propstat", NAMES):
+        if _status(group) == 200:
+            properties.extend(group.findall("d:prop/*", NAMES))
+    url = asked.join(response.findtext("d:href", "", NAMES).strip())
+    return Resource(url, _status(response), properties)
+
+
+def _status(element: Element) -> int:
+    found = re.search(r" (\d{3})\b", element.findtext("d:status", "", NAMES))
+    return int(found[1]) if found else 200
+
+
+class Home(NamedTuple):
+    places: list[httpx.URL]  # each holds calendars, or is one
+    addresses: list[str]
+    principal: httpx.URL | None = None
+
+
+class Calendar(NamedTuple):
+    url: httpx.URL
+    name: str
+
+
+def find_home(dav: Dav) -> Home:
+    for start in (dav.url, dav.url.join("/.well-known/caldav")):
+        with suppress(Declined):
+            for found in dav.find(start, 0, _PRINCIPAL, *_OF_A_CALENDAR):
+                if _holds_events(found):
+                    return Home([found.url], [])
+                for principal in _links(found, _PRINCIPAL):
+                    if home := _home_of(dav, principal):
+                        return home
+    raise Trouble(f"No CalDAV server answers at {dav.url}. Check the address with your provider.")
+
+
+def calendars_in(dav: Dav, home: Home) -> list[Calendar]:
+    """Not those that others have shared, which servers list among one's own."""
+    return [
+        Calendar(each.url, each.text("d:displayname") or each.url.path.strip("/").split("/")[-1])
+        for place in home.places
+        for each in dav.find(place, 1, _OWNER, *_OF_A_CALENDAR)
+        if _holds_events(each) and _is_owned_by(home.principal, each)
+    ]
+
+
+def _home_of(dav: Dav, principal: httpx.URL) -> Home | None:
+    for found in dav.find(principal, 0, _HOME, _ADDRESSES):
+        if places := _links(found, _HOME):
+            addresses = [link.text or "" for link in found.all(f"{_ADDRESSES}/d:href")]
+            return Home(places, addresses, principal)
+    return None
+
+
+def _is_owned_by(principal: httpx.URL | None, calendar: Resource) -> bool:
+    """A server may spell one principal's path in several ways, but always ends it alike."""
+    owners = {_last_segment(url) for url in _links(calendar, _OWNER)}
+    return not principal or not owners or _last_segment(principal) in owners
+
+
+def _last_segment(url: httpx.URL) -> str:
+    return url.path.rstrip("/").removesuffix("/principal").rpartition("/")[2].lower()
+
+
+def _links(resource: Resource, name: str) -> list[httpx.URL]:
+    links = resource.all(f"{name}/d:href")
+    return [resource.url.join(link.text.strip()) for link in links if link.text]
+
+
+def _holds_events(resource: Resource) -> bool:
+    kinds = {each.get("name") for each in resource.all("c:supported-calendar-component-set/*")}
+    return bool(resource.all("d:resourcetype/c:calendar")) and (not kinds or "VEVENT" in kinds)
+
+
+class Listing(NamedTuple):
+    etags: dict[str, str | None]  # None for an entry that was deleted
+    token: str
+    is_complete: bool
+
+
+def list_changes(dav: Dav, calendar: httpx.URL, token: str) -> Listing:
+    """If the token is stale, or the server has no tokens, everything is listed."""
+    for since in dict.fromkeys((token, "")):
+        with suppress(Declined):
+            return _sync(dav, calendar, since)
+    return Listing(_etags(calendar, dav.find(calendar, 1, _ETAG)), "", is_complete=True)
+
+
+def read_entries(dav: Dav, calendar: httpx.URL, paths: Sequence[str]) -> dict[str, bytes]:
+    """One that has gone is empty. One that the server fails on is left out, and holds up none."""
+    links = "".join(f"<d:href>{quote(path, safe='/@:+=,')}</d:href>" for path in paths)
+    try:
+        answer = dav.report(calendar, "c:calendar-multiget", wanting(_ETAG, _DATA) + links)
+    except Declined:
+        half = len(paths) // 2
+        halves = (paths[:half], paths[half:]) if half else ()
+        return {p: data for some in halves for p, data in read_entries(dav, calendar, some).items()}
+    given = (each for each in answer.resources if each.status == _GONE or each.text(_DATA))
+    return {each.url.path: each.text(_DATA).encode() for each in given}
+
+
+def _sync(dav: Dav, calendar: httpx.URL, since: str) -> Listing:
+    etags: dict[str, str | None] = {}
+    token = since
+    while True:
+        asked = f"<d:sync-token>{escape(token)}</d:sync-token><d:sync-level>1</d:sync-level>"
+        answer = dav.report(calendar, "d:sync-collection", asked + wanting(_ETAG))
+        etags |= _etags(calendar, answer.resources)
+        if all(each.status != _MORE_TO_COME for each in answer.resources):
+            return Listing(etags, answer.sync_token, is_complete=not since)
+        if answer.sync_token in (token, ""):
+            raise Declined(f"{calendar.host} never ends its list of changes.")
+        token = answer.sync_token
+
+
+def _etags(calendar: httpx.URL, resources: Iterable[Resource]) -> dict[str, str | None]:
+    return {
+        each.url.path: None if each.status == _GONE else each.text(_ETAG)
+        for each in resources
+        if not each.url.path.endswith("/") and f"{each.url.path}/" != calendar.path
+    }

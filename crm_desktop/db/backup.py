@@ -1,0 +1,158 @@
+"""Writes every table to a backup."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from uuid import UUID
+
+import psycopg
+from psycopg import sql
+from sqlalchemy import Connection, text
+from sqlalchemy.exc import DBAPIError
+
+from crm_desktop import CrmError
+from crm_desktop.db.backup_file import (
+    Damaged,
+    Dumped,
+    Manifest,
+    Reader,
+    TooNew,
+    Writer,
+    reading_dump,
+    writing_dump,
+)
+from crm_desktop.db.bulk import driver
+from crm_desktop.db.catalog import (
+    VERSION_TABLE,
+    names,
+    prepare_for_copy,
+    revision_of,
+    run_on,
+    stored_columns,
+    take_down_scaffolding,
+)
+from crm_desktop.db.engine import SCHEMA
+from crm_desktop.db.migrate import known_revisions, upgrade
+from crm_desktop.system.files import replacing
+from crm_desktop.system.progress import Report, share
+
+_REPORT_EVERY = 10_000
+_SIZE = text("SELECT pg_table_size(quote_ident(:table))")
+
+# Only ever forwards, since no rollback takes a sequence back.
+_COUNTERS = text(f"""
+    SELECT format('SELECT setval(%1$L, greatest(max(%2$I), nextval(%1$L))) FROM %3$I',
+                  counter, column_name, table_name)
+    FROM information_schema.columns,
+         pg_get_serial_sequence(format('%I.%I', table_schema, table_name), column_name) AS counter
+    WHERE table_schema = '{SCHEMA}' AND counter IS NOT NULL
+""")
+
+
+def dump(connection: Connection, path: Path, device_id: UUID, report: Report) -> Manifest:
+    """The caller holds the data still. The file takes its name only once it has been read back."""
+    if path.exists() and not path.is_file():
+        raise CrmError(f"Cannot write a backup to {path}: it is not a file.")
+    prepare_for_copy(connection)
+    made_at, revision = datetime.now(UTC), str(revision_of(connection))
+    with replacing(path) as draft:
+        with writing_dump(draft, share(report, 0.8, 0.85)) as writer:
+            tables = dict(_dump_tables(connection, writer, share(report, 0, 0.8)))
+            manifest = Manifest(revision, made_at, str(device_id), last_change(connection), tables)
+            writer.describe(manifest)
+        with reading_dump(draft, f"The copy written to {path}") as written:
+            written.check_seal(share(report, 0.85, 0.9))
+            written.check_rows(share(report, 0.9, 1))
+    return manifest
+
+
+def last_change(connection: Connection) -> str | None:
+    newest = text("SELECT id::text FROM change_sets ORDER BY seq DESC LIMIT 1")
+    change_id: str | None = connection.scalar(newest)
+    return change_id
+
+
+def _dump_tables(
+    connection: Connection, writer: Writer, report: Report
+) -> Iterator[tuple[str, Dumped]]:
+    tables = stored_columns(connection)
+    sizes = {table: connection.scalar(_SIZE, {"table": table}) + 1 for table in tables}
+    done, total = 0, sum(sizes.values())
+    for table, columns in tables.items():
+        rows = written = 0
+        statement = sql.SQL("COPY {} ({}) TO STDOUT").format(names([table]), names(columns))
+        with writer.table(table) as out, driver(connection).cursor().copy(statement) as lines:
+            for rows, line in enumerate(lines, 1):
+                written += out.write(line)
+                if rows % _REPORT_EVERY == 1:
+                    report("Backing up…", (done + min(written, sizes[table])) / total)
+        done += sizes[table]
+        yield table, Dumped(columns, rows)
+
+
+def check_version(backup: Reader) -> None:
+    if backup.manifest.revision not in known_revisions():
+        raise TooNew(backup.name)
+
+
+def load(connection: Connection, backup: Reader, report: Report) -> None:
+    """The caller has taken everything. An older backup is loaded as it was, and then migrated."""
+    prepare_for_copy(connection)
+    is_older = backup.manifest.revision != revision_of(connection)
+    with _refusals(backup):
+        if is_older:
+            run_on(connection, "DROP TABLE {}", [VERSION_TABLE, *stored_columns(connection)])
+            upgrade(connection, backup.manifest.revision)
+        tables = _matching_tables(connection, backup)
+        scaffolding = take_down_scaffolding(driver(connection), tables)
+        run_on(connection, "TRUNCATE {}", tables)
+        _copy_in(connection, backup, share(report, 0, 0.5))
+        _put_back(connection, scaffolding, share(report, 0.5, 0.95))
+        for statement in connection.scalars(_COUNTERS).all():
+            driver(connection).execute(statement)
+        report("Finishing…", 0.95)
+        run_on(connection, "ANALYZE {}", tables)
+        if is_older:
+            upgrade(connection)
+
+
+def _matching_tables(connection: Connection, backup: Reader) -> list[str]:
+    ours = {table: sorted(columns) for table, columns in stored_columns(connection).items()}
+    if ours != {table: sorted(held.columns) for table, held in backup.manifest.tables.items()}:
+        raise Damaged(backup.name, "does not hold the tables of this version of CRM Desktop")
+    return list(ours)
+
+
+def _copy_in(connection: Connection, backup: Reader, report: Report) -> None:
+    done = 0
+    for table, (columns, rows) in backup.manifest.tables.items():
+        statement = sql.SQL("COPY {} ({}) FROM STDIN").format(names([table]), names(columns))
+        with driver(connection).cursor() as cursor:
+            with cursor.copy(statement) as copy:
+                for block in backup.blocks(table):
+                    copy.write(block)
+                    done += len(block)
+                    report("Restoring…", done / backup.unpacked_bytes)
+            if cursor.rowcount != rows:
+                raise Damaged(backup.name)
+
+
+def _put_back(connection: Connection, scaffolding: list[str], report: Report) -> None:
+    for done, statement in enumerate(scaffolding):
+        report("Building indexes…", done / len(scaffolding))
+        driver(connection).execute(statement)
+
+
+@contextmanager
+def _refusals(backup: Reader) -> Iterator[None]:
+    try:
+        yield
+    except (psycopg.Error, DBAPIError) as raised:
+        error = getattr(raised, "orig", raised)
+        if isinstance(error, psycopg.DataError | psycopg.IntegrityError):
+            raise Damaged(backup.name, "holds rows that do not fit its tables") from None
+        if isinstance(error, psycopg.OperationalError):
+            raise
+        cause = str(error).splitlines()[0]
+        raise CrmError(f"Cannot restore: {cause}. Nothing was changed.") from raised

@@ -1,0 +1,35 @@
+"""What belongs to this copy of the CRM alone. None of it is journalled, undone or synced."""
+
+from sqlalchemy import BigInteger, Column, Identity, Table, Text, Uuid, func
+from sqlalchemy.dialects.postgresql import JSONB
+
+from crm_desktop.db.tables.base import Instant, Key, journalled, metadata
+
+device_settings = Table(
+    "device_settings",
+    metadata,
+    Column("key", Key, primary_key=True),
+    Column("value", JSONB, nullable=False),
+)
+
+outside_requests = Table(
+    "outside_requests",
+    metadata,
+    Column("id", BigInteger, Identity(), primary_key=True),
+    Column("at", Instant, nullable=False, server_default=func.now()),
+    Column("destination", Text, nullable=False),
+    Column("purpose", Text, nullable=False),
+    Column("record_kind", Text),
+    Column("record_id", Uuid),
+)
+
+preferences = journalled(
+    "preferences", Column("key", Key, nullable=False, unique=True), Column("value", JSONB)
+)
+
+saved_views = journalled(
+    "saved_views",
+    Column("kind", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("definition", JSONB, nullable=False),
+)

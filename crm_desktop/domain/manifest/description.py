@@ -1,0 +1,138 @@
+"""A manifest in plain language. It is made from the manifest alone, never by a model."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from crm_desktop.domain.manifest.schedules import in_words
+from crm_desktop.domain.manifest.schema import Action, Conditions, Event, Manifest, Trigger
+from crm_desktop.domain.manifest.validation import Surroundings
+from crm_desktop.domain.text import counted
+
+EVENT_WORDS: dict[Event, str] = {
+    "contact.created": "When a contact is added",
+    "company.created": "When a company is added",
+    "deal.created": "When a deal is added",
+    "deal.stage.changed": "When a deal changes stage",
+    "deal.opened": "When a deal is reopened",
+    "deal.closed": "When a deal is closed",
+    "contact.job_changed": "When a contact changes job",
+    "meeting.ended": "When a meeting ends",
+}
+ACTION_WORDS = {
+    "note": "Add a note",
+    "task": "Add a task",
+    "summary": "Write a run summary",
+    "slack": "Post to Slack",
+}
+TOPICS = "Name", "When it runs", "Runs for", "What it reads", "What it may do", "Where it posts"
+
+
+class Line(NamedTuple):
+    topic: str
+    text: str
+    change: Literal["", "added", "removed"] = ""
+
+
+def card(manifest: Manifest, here: Surroundings) -> list[Line]:
+    said = {
+        "Name": [manifest.name],
+        "When it runs": [_when(trigger, here) for trigger in manifest.triggers],
+        "Runs for": [_which(manifest.conditions, here)] if manifest.conditions else [],
+        "What it reads": _reads(manifest, here),
+        "What it may do": [_does(action, manifest) for action in manifest.actions],
+        "Where it posts": [f"{to} in Slack ({key})" for key, to in manifest.destinations.items()]
+        or ["Nowhere"],
+        "How it works": _how(manifest),
+        "Its limits": _limits(manifest),
+    }
+    return [Line(topic, text) for topic, texts in said.items() for text in texts]
+
+
+def difference(old: list[Line], new: list[Line]) -> list[Line]:
+    """Both cards as one, with what has come and gone marked."""
+    lines = [line._replace(change="removed") for line in old if line not in new]
+    lines += [line if line in old else line._replace(change="added") for line in new]
+    order = list(dict.fromkeys((*TOPICS, *(line.topic for line in new))))
+    return sorted(lines, key=lambda line: order.index(line.topic))
+
+
+def _when(trigger: Trigger, here: Surroundings) -> str:
+    if trigger.type == "SCHEDULE":
+        return in_words(trigger)
+    if not trigger.event:
+        return "When you press Run now"
+    opening = EVENT_WORDS[trigger.event]
+    if trigger.outcome:
+        is_close = trigger.event == "deal.closed"
+        opening = f"{'When a deal' if is_close else f'{opening} and'} is {trigger.outcome}"
+    return ", ".join([opening, *_placed(trigger.pipeline, trigger.stage, here)])
+
+
+def _which(it: Conditions, here: Surroundings) -> str:
+    parts = (
+        " ".join(filter(None, ("Each", it.status, it.record))),
+        *_placed(it.pipeline, it.stage, here),
+        it.min_amount is not None and f"worth {it.min_amount:,} or more in its own currency",
+        it.quiet_days and f"quiet for {counted(it.quiet_days, 'day')} with nothing planned",
+        it.tag and f"tagged “{it.tag}”",
+    )
+    return ", ".join(part for part in parts if part)
+
+
+def _placed(pipeline: str | None, stage: str | None, here: Surroundings) -> Iterator[str]:
+    if stage:
+        stages = here.stages_named(pipeline, stage)
+        yield f"in the stage {stages[0].name if stages else stage}"
+    if pipeline:
+        pipelines = here.pipelines_named(pipeline)
+        yield f"in the {pipelines[0].name if pipelines else pipeline} pipeline"
+
+
+def _reads(manifest: Manifest, here: Surroundings) -> Iterator[str]:
+    links = [here.records[each] for each in manifest.scope.records if each in here.records]
+    if not manifest.is_selective:
+        yield "Every contact, company and deal, with their notes and tasks"
+    elif not links:
+        yield "Nothing: no record is selected"
+    else:
+        yield from (f"The {it.ref.kind.noun} {it.name}, with its notes and tasks" for it in links)
+    if "mail" in manifest.sources:
+        yield "Their mail. A deal's or company's includes that of its people, selected or not"
+    if "calendar" in manifest.sources:
+        yield "Their meetings"
+    if withheld := [source for source in ("mail", "calendar") if source not in manifest.sources]:
+        yield f"No {' and no '.join(withheld)}"
+    if manifest.destinations:
+        yield "Nothing private, since it posts to Slack"
+    elif manifest.needs_model:
+        yield "Private records only if the model runs on this computer"
+
+
+def _does(action: Action, manifest: Manifest) -> str:
+    doing = ACTION_WORDS[action.type]
+    if action.destination:
+        doing = f"Post {'one list ' if action.digest else ''}to {action.destination.label}"
+    if manifest.needs_model:
+        return f"{doing}, in the model's words"
+    if (days := action.due_in_days) is not None:
+        doing += f", due in {counted(days, 'day')}" if days else ", due that day"
+    return f"{doing}: “{action.text}”" if action.text else doing
+
+
+def _how(manifest: Manifest) -> Iterator[str]:
+    if manifest.needs_model:
+        yield f"A model follows: “{manifest.instructions}”"
+    else:
+        yield "It fills in the texts above, with no model"
+    yield "It has no shell and no web, and cannot send mail or change a field"
+
+
+def _limits(manifest: Manifest) -> Iterator[str]:
+    most = manifest.limits
+    each_run = (
+        counted(most.actions, "action"),
+        manifest.destinations and counted(most.posts, "post"),
+        manifest.needs_model and f"${most.dollars:.2f}",
+    )
+    yield f"A run: at most {', '.join(part for part in each_run if isinstance(part, str))}"
+    yield f"At most {counted(most.runs_a_day, 'run')} a day"

@@ -1,0 +1,277 @@
+"""Finds the sender's own signature in a message."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from crm_desktop.domain.employers import matches_domain, spells_domain
+from crm_desktop.domain.names import name_parts
+from crm_desktop.domain.profile_links import linkedin_url
+from crm_desktop.domain.quoting import Span, own_spans
+from crm_desktop.domain.signature import classify
+from crm_desktop.domain.signature.fields import Signature, read_signature
+from crm_desktop.domain.signature.lines import Line, cut, last_lines
+from crm_desktop.domain.signature.segments import Kind, Row, read_row, segments_of, signed_row
+from crm_desktop.domain.signature.signer import Sender, sender_of, signed_names
+from crm_desktop.domain.text import fold, words
+from crm_desktop.domain.vocabulary.mail import REFERRALS, SMALL_PRINT, TO
+from crm_desktop.domain.vocabulary.people import DESK_WORDS
+
+_MOST_ROWS = 24
+_WIDEST_GAP = 4
+_LONGEST_SLOGAN = 70
+_AFTERWORD = re.compile(
+    r"p\.? ?p?\.?s\b|(?:sent|get outlook|envoyé|enviado|gesendet|inviato|verzonden) "
+    r"(?:from|via|with|for|de|desde|do|von|mit|da|vanaf)\b|- .*\.\w{3,4}$",
+    re.IGNORECASE,
+)
+_OWN_CAPTIONS = (["contact"], ["contact", "no"], ["contact", "number"], ["contact", "me"])
+_MAILBOX = re.compile(r"(?<![\w.+-])([\w.+-]{1,64})@[\w-]+\.\w")
+
+_MOST_SPANS = 3
+_MOST_BLOCKS = 6
+_LONGEST_THREAD = 20_000
+_NOT_AUTHORS = re.compile(rf"^(?:[ \t]*>|\*?(?:{TO}|Cc|CC|Kopie)\*? ?[:：]).*", re.MULTILINE)
+
+
+def rows_from(first: Row, below: list[Line], sender: Sender) -> list[Row]:
+    """The first row, and those below it that still speak of the sender."""
+    rows = [first]
+    for line in below[:_MOST_ROWS]:
+        if line.gap > _WIDEST_GAP or _is_afterword(line):
+            break
+        row = read_row(line, sender)
+        if _turns_to_others(row, rows, sender):
+            break
+        if _belongs_to_name_above(row, rows):
+            rows.pop()
+            break
+        rows.append(row)
+    rows += _own_profile(below[len(rows) - 1 :][:3], sender)
+    while len(rows) > 1 and not _says_something(rows[-1]):
+        rows.pop()
+    return rows
+
+
+def rows_above(above: list[Line], first: Line, sender: Sender) -> list[Row]:
+    """The company, and perhaps the department and title, where they precede the name."""
+    rows: list[Row] = []
+    top = first
+    if above and first.gap == 1 and spells_domain(above[-1].text, sender.domain):
+        return [read_row(above[-1], sender)]
+    for line in reversed(above):
+        if _opens_block(top, line):
+            break
+        row = read_row(line, sender)
+        if len(rows) == 3 or row.signer or row.has(Kind.SENTENCE, Kind.PERSON, Kind.CONTACT):
+            return []
+        rows.insert(0, row)
+        top = line
+    return rows if rows and rows[0].lead is Kind.COMPANY else []
+
+
+def _own_profile(lines: list[Line], sender: Sender) -> list[Row]:
+    """Icons may follow an assistant's line; a profile in the sender's name is still theirs."""
+    for line in lines:
+        slug = (linkedin_url(line.raw) or "").rpartition("/")[2]
+        if (
+            slug
+            and len(line.words) < 6
+            and sender.is_called(" ".join(filter(str.isalpha, slug.split("-"))))
+        ):
+            return [Row(line, ())]
+    return []
+
+
+def _opens_block(line: Line, above: Line) -> bool:
+    return bool(line.gap) or not above.words or classify.is_sign_off(above.words)
+
+
+def _is_afterword(line: Line) -> bool:
+    return bool(_AFTERWORD.match(line.text)) or SMALL_PRINT.occurs_in(line.words)
+
+
+def _says_something(row: Row) -> bool:
+    if row.signer or "linkedin.com" in row.line.raw.lower():
+        return True
+    return any(
+        segment.kind not in (Kind.SENTENCE, Kind.ADVERT, Kind.ORNAMENT) for segment in row.segments
+    )
+
+
+def _turns_to_others(row: Row, rows: list[Row], sender: Sender) -> bool:
+    if row.signer or not row.segments:
+        return False
+    line, lead = row.line, row.segments[0]
+    caption, colon, _ = line.text.partition(":")
+    if colon and _refers_elsewhere(words(caption.rpartition("  |")[2])):
+        return True
+    if lead.kind is Kind.SENTENCE:
+        is_paragraph = line.gap and len(line.text) > _LONGEST_SLOGAN
+        hands_over = row.has(Kind.PERSON) or REFERRALS.occurs_in(line.words)
+        return bool(is_paragraph or hands_over or line.text.endswith(":"))
+    return _starts_a_second_card(row, rows) or _has_a_colleagues_address(line, sender)
+
+
+def _refers_elsewhere(caption: list[str]) -> bool:
+    return caption not in _OWN_CAPTIONS and REFERRALS.occurs_in(caption)
+
+
+def _starts_a_second_card(row: Row, rows: list[Row]) -> bool:
+    """A name with a title beside it, after the signer's own, is a colleague's."""
+    kinds = [segment.kind for segment in row.segments[:2]]
+    if kinds == [Kind.TITLE, Kind.PERSON] and any(above.has(Kind.TITLE) for above in rows):
+        return True
+    return kinds[0] is Kind.PERSON or (
+        kinds in ([Kind.UNKNOWN, Kind.TITLE], [Kind.UNKNOWN, Kind.CONTACT])
+        and (kinds[1] is Kind.TITLE or any(above.has(Kind.CONTACT) for above in rows))
+        and _could_be_a_person(row.segments[0].text)
+    )
+
+
+def _belongs_to_name_above(row: Row, rows: list[Row]) -> bool:
+    """Whether a title shows that the unknown words above it were someone else's name."""
+    above = rows[-1]
+    if len(rows) < 2 or above.signer or not row.has(Kind.TITLE) or len(above.segments) != 1:
+        return False
+    is_second = above.line.gap or any(earlier.has(Kind.TITLE) for earlier in rows)
+    name = above.segments[0]
+    return bool(is_second) and name.kind is Kind.UNKNOWN and _could_be_a_person(name.text)
+
+
+def _could_be_a_person(text: str) -> bool:
+    return " " in text and classify.is_capitalised(text) and classify.looks_like_a_name(text)
+
+
+def _has_a_colleagues_address(line: Line, sender: Sender) -> bool:
+    if "@" not in line.text or sender.address in line.raw.lower() or not sender.name:
+        return False
+    mailboxes = [words(mailbox) for mailbox in _MAILBOX.findall(line.text)]
+    return any(
+        len(parts) > 1 and DESK_WORDS.isdisjoint(parts) and not sender.shares_a_word_with(parts)
+        for parts in mailboxes
+    )
+
+
+def block_at(lines: list[Line], at: int, sender: Sender) -> list[Row]:
+    """The rows of the sender's signature, if it opens on this line."""
+    if first := signed_row(lines[at], sender):
+        return _under_own_name(first, lines, at, sender)
+    if not _is_set_off(lines, at):
+        return []
+    first = read_row(lines[at], sender)
+    if first.lead in (Kind.TITLE, Kind.COMPANY):
+        return _without_name(first, lines, at, sender)
+    return _under_new_name(lines, at, sender)
+
+
+def _is_set_off(lines: list[Line], at: int) -> bool:
+    if at == 0 or len(lines[at].words) > 12 or classify.is_sign_off(lines[at].words):
+        return False
+    return lines[at - 1].is_rule or classify.is_sign_off(lines[at - 1].words)
+
+
+def _under_own_name(first: Row, lines: list[Line], at: int, sender: Sender) -> list[Row]:
+    if first.has(Kind.PERSON) or first.lead is Kind.SENTENCE:
+        return []
+    if at == 0 and len(lines) > 1 and first.line.text.endswith((",", ":")):
+        return []  # a greeting to a namesake
+    rows = rows_from(first, lines[at + 1 :], sender)
+    if classify.is_full_name(first.signer):
+        return rows
+    if any(classify.is_full_name(row.signer) for row in rows):
+        return rows[:1]
+    # Below a bare first name and a gap may stand anything: a pasted profile, a venue, a vacancy.
+    is_detached = len(rows) > 1 and (rows[1].line.gap or rows[1].line.is_rule)
+    return rows[:1] if is_detached and not _is_tied_to(sender, rows[1:]) else rows
+
+
+def _without_name(first: Row, lines: list[Line], at: int, sender: Sender) -> list[Row]:
+    rows = rows_from(first, lines[at + 1 :], sender)
+    if any(row.signer for row in rows):
+        return []
+    if _has_own_address(sender, rows):
+        return rows
+    after = lines[at + len(rows) : at + len(rows) + 1]
+    is_footer = lines[at - 1].is_rule and lines[at - 1].raw != "--"
+    is_cut_short = lines[at - 1].raw != "--" and any(not line.gap for line in after)
+    is_own = sender.name and _is_tied_to(sender, rows)
+    return rows if is_own and not is_footer and not is_cut_short else []
+
+
+def _under_new_name(lines: list[Line], at: int, sender: Sender) -> list[Row]:
+    """A name that the From line does not give: it has none, an older one, or another script."""
+    readings = signed_names(cut(lines[at].text))
+    if not readings or not classify.is_full_name(readings[0][0]) or lines[at].text[0].islower():
+        return []
+    name, rest = readings[0]
+    first = Row(lines[at], segments_of(rest, sender.domain), name)
+    rows = rows_from(first, lines[at + 1 :], sender)
+    if _has_own_address(sender, rows):
+        shares_a_name = not sender.cues.isdisjoint(name_parts(name))
+        return rows if not sender.name or shares_a_name or sender.could_be_called(name) else []
+    has_other_address = any("@" in row.line.text and row.has(Kind.CONTACT) for row in rows)
+    is_own = sender.could_be_called(name) and _is_tied_to(sender, rows)
+    return rows if is_own and not has_other_address else []
+
+
+def _has_own_address(sender: Sender, rows: list[Row]) -> bool:
+    return any(sender.address in row.line.raw.lower() for row in rows)
+
+
+def _is_tied_to(sender: Sender, rows: list[Row]) -> bool:
+    """Whether the rows name the sender's address, site or company."""
+    return any(sender.domain in row.line.raw.lower() for row in rows) or any(
+        segment.kind is Kind.COMPANY and matches_domain(segment.text, sender.domain)
+        for row in rows
+        for segment in row.segments
+    )
+
+
+def find_signature(body: str, sender_name: str, sender_address: str) -> Signature | None:
+    """The block that the sender signed; of several, the last that states most."""
+    sender = sender_of(sender_name, sender_address)
+    spans = own_spans(body)
+    found = [
+        read_signature(body, rows, sender)
+        for span in _likeliest(spans)
+        for rows in islice(_blocks(last_lines(body, *span), sender), _MOST_BLOCKS)
+    ]
+    if not any(signature.stated for signature in found):
+        rows = _block_below_thread(body, spans[-1][1] if spans else 0, sender)
+        found += [read_signature(body, rows, sender)] if rows else []
+    return max(reversed(found), key=lambda signature: len(signature.stated), default=None)
+
+
+def _likeliest(spans: list[Span]) -> list[Span]:
+    """People sign above the first quotation or below the last."""
+    return spans if len(spans) <= _MOST_SPANS else [spans[0], *spans[1 - _MOST_SPANS :]]
+
+
+def _blocks(lines: list[Line], sender: Sender) -> Iterator[list[Row]]:
+    reached = -1
+    for at, line in enumerate(lines):
+        if line.start > reached and line.words and (rows := block_at(lines, at, sender)):
+            reached = rows[-1].line.start
+            yield rows_above(lines[:at], line, sender) + rows
+
+
+def _block_below_thread(body: str, start: int, sender: Sender) -> list[Row]:
+    """A signature that the mail program put at the very end, below a quotation without marks.
+
+    It cannot be part of the quotation if the sender figures there only as a recipient.
+    """
+    if not sender.name or not 0 < len(body) - start < _LONGEST_THREAD:
+        return []
+    surname = max(words(sender.name)[-2:][::-1], key=lambda word: len(word) > 2)
+    if surname not in fold(_NOT_AUTHORS.sub("", body[start:])):
+        return []
+    lines = last_lines(body, start, len(body))
+    for rows in _blocks(lines[-30:], sender):
+        thread = fold(_NOT_AUTHORS.sub("", body[start : rows[0].line.start])).rstrip()
+        if surname in thread or sender.address in thread or thread.endswith(":"):
+            break
+        is_signed = any(classify.is_full_name(row.signer) for row in rows)
+        if is_signed and rows[-1].line is lines[-1]:
+            return [] if any(row.line.raw[0] == ">" for row in rows) else rows
+    return []

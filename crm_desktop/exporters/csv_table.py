@@ -1,0 +1,77 @@
+"""Writes an export as CSV that Excel opens as it is, and that the importer takes back."""
+
+import csv
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from itertools import chain
+from typing import Any, TextIO
+
+from crm_desktop.domain import spreadsheet
+from crm_desktop.domain.fields import FieldType
+from crm_desktop.domain.spreadsheet import guard
+from crm_desktop.importers.tables.cells import join_list
+from crm_desktop.services.features.export import Column, Export, Item
+
+Spell = Callable[[Any], str]
+
+_NO_ITEMS: list[str] = []
+_BOM = "\ufeff"  # without which Excel takes UTF-8 for the local code page
+
+
+def write_csv(export: Export, out: TextIO, point: str = ".", order: Iterable[str] = ()) -> None:
+    """`out` has `newline=""`, and `point` is the decimal mark that the spreadsheet expects.
+
+    Given the `order` of its labels, the table is for reading: as in the window, its times are
+    local and its headers name no types.
+    """
+    places = {label: place for place, label in enumerate(order)}
+    columns = [*export.columns, *(Column(c.label, c.label, c.type) for c in export.custom)]
+    typed = [c.label if places else spreadsheet.typed_header(c) for c in export.custom]
+    header = [*(column.label for column in export.columns), *typed]
+    spellings = [_spelling(column, point, is_local=bool(places)) for column in columns]
+    keys = [column.key for column in export.columns]
+
+    def cells(item: Item) -> list[str]:
+        values = (*map(item.__getitem__, keys), *item.get("custom", {}).values())
+        pairs = zip(spellings, values, strict=True)
+        return [
+            "" if value is None or value == _NO_ITEMS else spell(value) for spell, value in pairs
+        ]
+
+    rows: Iterable[list[str]] = chain([list(map(guard, header))], map(cells, export.items))
+    if places:
+        arranged = sorted(range(len(header)), key=lambda at: places[header[at]])
+        rows = ([row[at] for at in arranged] for row in rows)
+    out.write(_BOM)
+    # Where the comma marks decimals, Excel parts cells at semicolons.
+    csv.writer(out, delimiter=";" if point == "," else ",").writerows(rows)
+
+
+def _spelling(column: Column, point: str, *, is_local: bool) -> Spell:
+    if nested := _NESTED.get(column.key) if column.is_list else None:
+        return lambda value: guard(nested(value))
+    if column.is_list:
+        return _list
+    match column.type:
+        case FieldType.CHECKBOX:
+            return {ticked: spreadsheet.cell(ticked) for ticked in (False, True)}.__getitem__
+        case FieldType.NUMBER | FieldType.MONEY | FieldType.DAYS:
+            return lambda number: str(number).replace(".", point)
+        case FieldType.INSTANT if is_local:
+            return lambda text: spreadsheet.cell(datetime.fromisoformat(text))
+        case FieldType.INSTANT | FieldType.DATE:
+            return str
+    return guard
+
+
+def _list(values: list[str]) -> str:
+    return guard(values[0] if len(values) == 1 and ";" not in values[0] else join_list(values))
+
+
+_NESTED: dict[str, Spell] = {
+    "roles": lambda roles: (
+        join_list([role or spreadsheet.NO_ROLE for role in roles]) if any(roles) else ""
+    ),
+    "guests": lambda guests: join_list(list(map(spreadsheet.guest_text, guests))),
+    "evidence": lambda found: "\n".join("{kind}: “{quote}” ({source})".format(**e) for e in found),
+}

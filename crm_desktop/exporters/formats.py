@@ -1,0 +1,101 @@
+"""Writes one export in one format."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TextIO
+from uuid import UUID
+
+from crm_desktop import CrmError
+from crm_desktop.domain import spreadsheet
+from crm_desktop.domain.fields import Field
+from crm_desktop.domain.records import RecordKind
+from crm_desktop.exporters.json_array import write_json
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.crm.records.listing import ListQuery, all_ids
+from crm_desktop.services.features.export import EXPORTS, Export, Item
+from crm_desktop.services.features.export.records import records
+from crm_desktop.system.files import replacing
+from crm_desktop.system.progress import Report, silent
+
+_BY_SUFFIX = {".json": "json", ".csv": "csv", ".vcf": "vcf", ".vcard": "vcf"}
+_REPORT_EVERY = 2000
+
+
+@dataclass(frozen=True)
+class Request:
+    what: str
+    format: str = "json"
+    rows: ListQuery | Sequence[UUID] | None = None  # else all live ones
+    fields: tuple[Field, ...] = ()  # else all
+    point: str = "."  # the decimal mark in CSV
+
+    def __post_init__(self) -> None:
+        if self.format == "vcf" and self.what != RecordKind.CONTACT:
+            raise CrmError(f"A vCard holds contacts. Export {self.what} as json or csv.")
+
+
+def format_of(path: Path | None) -> str | None:
+    return _BY_SUFFIX.get(path.suffix.lower()) if path else None
+
+
+def export_to_file(store: Store, report: Report = silent, *, request: Request, path: Path) -> str:
+    """Returns what to tell the founder."""
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as out:
+        count = write_export(store, request, out, report)
+    what = f"{count:,} {request.what}"
+    if request.what in tuple(RecordKind):
+        what = RecordKind(request.what).counted(count)
+    return f"Exported {what} to {path.name}"
+
+
+def write_export(store: Store, request: Request, out: TextIO, report: Report = silent) -> int:
+    """`out` has `newline=""`. Returns how many were written."""
+    rows = all_ids(store, request.rows) if isinstance(request.rows, ListQuery) else request.rows
+    is_vcard = request.format == "vcf"
+    keys = [] if is_vcard else [field.key for field in request.fields]
+    with store.snapshot() as connection:
+        if rows is None and not keys and not is_vcard:
+            export = EXPORTS[request.what](connection)
+        else:
+            export = records(connection, RecordKind(request.what), rows, keys, with_labels=is_vcard)
+        tally = Tally(export.count(), report)
+        _write(replace(export, items=tally.of(export.items, request.what)), request, out)
+    return tally.done
+
+
+class Tally:
+    """Reports progress as items pass."""
+
+    def __init__(self, total: int, report: Report) -> None:
+        self.done, self._total, self._report = 0, max(total, 1), report
+
+    def of(self, items: Iterator[Item], what: str) -> Iterator[Item]:
+        for count, item in enumerate(items):
+            if not count % _REPORT_EVERY:
+                status = f"{count:,} {what} written" if count else f"Writing {what}…"
+                self._report(status, min(self.done / self._total, 1))
+            self.done += 1
+            yield item
+        self._report("Finishing…", min(self.done / self._total, 1))
+
+
+def _write(export: Export, request: Request, out: TextIO) -> None:
+    # Each of these brings its readers along, which the other formats need not wait for.
+    if request.format == "csv":
+        from crm_desktop.exporters.csv_table import write_csv
+
+        write_csv(export, out, request.point, spreadsheet.labels(request.fields))
+    elif request.format == "vcf":
+        from crm_desktop.exporters.vcard import write_vcards
+
+        write_vcards(export.items, out, export.custom)
+    else:
+        write_json(_with_types(export), out)
+
+
+def _with_types(export: Export) -> Iterator[Item]:
+    """The first item tells the types of the custom fields."""
+    if export.custom and (first := next(export.items, None)):
+        yield first | {"custom_types": {c.label: spreadsheet.type_name(c) for c in export.custom}}
+    yield from export.items

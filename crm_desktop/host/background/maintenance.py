@@ -1,0 +1,93 @@
+"""Tidies up once a day, in batches so small that no one waits for it."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date
+
+from crm_desktop.domain.days import today
+from crm_desktop.exporters.job import reporting_job
+from crm_desktop.host.job import Duty
+from crm_desktop.services.core.hub_link import State, read_link, sync_status
+from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.features.accounts.wake import wake_up
+from crm_desktop.services.features.backups.create import back_up_daily, is_daily_due
+from crm_desktop.services.features.housekeeping import tidy, tidy_hub
+from crm_desktop.sync.linking import linked_conninfo
+from crm_desktop.system import worker
+
+_SETTLING_SECONDS = 120  # The founder, and then the day's backup, come first.
+_PAUSE_SECONDS = 0.05
+
+log = logging.getLogger(__name__)
+
+_SETTLING_SECONDS_BACKUPS = 60  # The first minute belongs to the founder.
+_AFTER_FAILURE_SECONDS = 3600
+
+_JUMP_SECONDS = 30
+
+
+class Housekeeper(Duty):
+    def __init__(self, store: Store, settling_seconds: float = _SETTLING_SECONDS) -> None:
+        super().__init__(store)
+        self._not_before = time.monotonic() + settling_seconds
+        self._done_on: date | None = None
+
+    def step(self) -> float | None:
+        if time.monotonic() >= self._not_before and self._done_on != today():
+            self._done_on = today()  # What fails can wait until tomorrow.
+            for _ in self._batches():
+                if self.stopping.wait(_PAUSE_SECONDS):
+                    break
+        return None
+
+    def _batches(self) -> Iterator[int]:
+        yield from tidy(self.store)
+        with self.store.transaction() as connection:
+            link = read_link(connection)
+        if link and sync_status(self.store).state is State.SYNCED:
+            with Store(Location(self.store.location.data_dir, linked_conninfo(link))) as hub:
+                yield from tidy_hub(hub)
+
+
+class DailyBackups(Duty):
+    """Each step asks the calendar, so a day that began during sleep is caught up with."""
+
+    def __init__(self, store: Store, settling_seconds: float = _SETTLING_SECONDS_BACKUPS) -> None:
+        super().__init__(store)
+        self._not_before = time.monotonic() + settling_seconds
+        self._worker = worker.Caller(kills=False)  # so that it removes its draft
+
+    def step(self) -> float | None:
+        if time.monotonic() >= self._not_before and is_daily_due(self.store):
+            self._back_up()
+            if is_daily_due(self.store) and not self.stopping.is_set():
+                log.warning("The daily backup did not reach its folder")
+                self._not_before = time.monotonic() + _AFTER_FAILURE_SECONDS
+        return None
+
+    def stop(self) -> None:
+        super().stop()
+        self._worker.stop()
+
+    def _back_up(self) -> None:
+        location = self.store.location
+        with suppress(worker.Failed):  # The backup is then still due.
+            self._worker.call(location.data_dir, reporting_job, location, back_up_daily)
+
+
+class ClockWatch(Duty):
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self._lead = _lead_over_timers()
+
+    def step(self) -> None:
+        lead = _lead_over_timers()
+        if lead < self._lead - _JUMP_SECONDS:
+            wake_up(self.store)
+        self._lead = lead
+
+
+def _lead_over_timers() -> float:
+    return time.time() - time.monotonic()

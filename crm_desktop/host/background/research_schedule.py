@@ -1,0 +1,59 @@
+"""The agent's own schedule."""
+
+import time
+from datetime import UTC, datetime, timedelta
+
+from crm_desktop.host.job import Duty
+from crm_desktop.host.research.stages import later_stages
+from crm_desktop.services.core.agent_control import is_paused
+from crm_desktop.services.core.queue import EVER
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.crm.job_changes.detection import review_job_changes
+from crm_desktop.services.features.research.planning import plan
+from crm_desktop.services.features.research.profile import refresh_sketch
+
+_PLAN_EVERY = timedelta(minutes=15)
+_SKETCH_EVERY = timedelta(hours=1)
+# An import or a batch of research changes these tables many times a second.
+_QUIET_SECONDS = 5
+
+
+class Scheduler(Duty):
+    tables = frozenset(
+        {"activities", "agent_visits", "contacts", "deals", "deal_people", "facts", "preferences"}
+    )
+    steps_until_idle = True
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self._has_news = True
+        self._stepped = -float(_QUIET_SECONDS)
+        # By the calendar, which unlike a timer goes on while a laptop sleeps.
+        self._planned_at = self._sketched_at = EVER
+
+    def notice(self, tables: frozenset[str] | None) -> None:
+        self._has_news |= tables is None or bool(tables & self.tables)
+        super().notice(tables)
+
+    def step(self) -> float | None:
+        now = datetime.now(UTC)
+        if not self._has_news and abs(now - self._planned_at) < _PLAN_EVERY:
+            return None
+        if (quiet := self._stepped + _QUIET_SECONDS - time.monotonic()) > 0:
+            return quiet
+        self._has_news, self._planned_at = False, EVER  # so that a step that fails is taken again
+        with self.store.transaction() as connection:
+            paused = is_paused(connection)
+        if not paused:
+            self._look_around(now)
+        self._planned_at, self._stepped = now, time.monotonic()
+        return None
+
+    def _look_around(self, now: datetime) -> None:
+        review_job_changes(self.store)
+        with self.store.transaction() as connection:
+            # Mail is read as it comes, so without a later stage there is nothing to plan.
+            if later_stages(self.store, connection):
+                plan(connection)
+        if abs(now - self._sketched_at) > _SKETCH_EVERY and refresh_sketch(self.store):
+            self._sketched_at = now

@@ -1,0 +1,174 @@
+"""Keeps a linked CRM in step with its hub."""
+
+import time
+from concurrent.futures import wait
+from contextlib import closing
+
+from crm_desktop import CrmError
+from crm_desktop.host.job import Duty
+from crm_desktop.services.core.agent_control import note_server_seen, offer_to_run_agents
+from crm_desktop.services.core.hub_link import (
+    HubLink,
+    State,
+    is_hub,
+    note_state,
+    read_link,
+    sync_status,
+)
+from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.features.sync.catch_up import catch_up_alone
+from crm_desktop.sync.hub import Doorbell, Hub
+from crm_desktop.sync.linking import linked_conninfo
+from crm_desktop.sync.rounds import TooHeavy, has_waiting, is_unmoved, sync_once
+from crm_desktop.sync.staging import SHARED
+from crm_desktop.system import worker
+from crm_desktop.system.threads import in_background
+
+# Both sides are asked too: notifications do not pass a pooler, and one can be held up.
+_POLL_SECONDS = 0.5
+_GLANCE_SECONDS = 0.05
+_GREET_SECONDS = 30
+_LONGEST_RETRY_SECONDS = 30
+# More than this would keep the interpreter from the window.
+_MOST_ROWS_HERE = 2000
+
+
+class Syncer(Duty):
+    tables = frozenset({"change_sets", "device_settings", *(table.name for table in SHARED)})
+    steps_until_idle = True
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self._hub: Hub | None = None
+        self._doorbell: Doorbell | None = None
+        self._hub_of = ""
+        self._worker = worker.Caller()
+        self._greet_at = self._retry_at = 0.0
+        self._patience = 1
+        self._has_news = True
+        self._link: HubLink | None = None
+
+    def notice(self, tables: frozenset[str] | None) -> None:
+        if tables is None or tables & self.tables:
+            self._has_news = True
+        super().notice(tables)
+
+    def step(self) -> float | None:
+        if self._is_quiet():
+            return _POLL_SECONDS
+        self._has_news, self._link = False, None
+        with self.store.transaction() as connection:
+            link = read_link(connection)
+        if link is None:
+            self.rest()
+            return None
+        status = sync_status(self.store)
+        if status.asks:
+            return None
+        left = self._retry_at - time.monotonic()
+        if left > 0 and status.state in (State.OFFLINE, State.FAILED):
+            return left
+        try:
+            self._sync(link)
+        except CrmError:  # The status says why.
+            self.rest()  # The password is read again, in case it was that.
+            self._patience = min(2 * self._patience, _LONGEST_RETRY_SECONDS)
+            self._retry_at = time.monotonic() + self._patience
+            return self._patience
+        self._patience, self._link = 1, link
+        return _POLL_SECONDS
+
+    def stop(self) -> None:
+        super().stop()
+        if hub := self._hub:
+            hub.interrupt()
+        self._worker.stop()
+
+    def rest(self) -> None:
+        hub, self._hub = self._hub, None
+        if hub:
+            hub.close()
+        if self._doorbell:
+            self._doorbell.close()
+            self._doorbell = None
+
+    def _is_quiet(self) -> bool:
+        if self._has_news or time.monotonic() >= self._greet_at:
+            return False
+        if not self._hub or not self._link or has_waiting(self.store):
+            return False
+        return is_unmoved(self._hub, self._link)
+
+    def _sync(self, link: HubLink) -> None:
+        if self._hub is None or self._hub_of != link.conninfo:
+            self.rest()
+            self._hub, self._hub_of = self._reach(link), link.conninfo
+        if self._hub is None or self.stopping.is_set():
+            return
+        if self._doorbell is None:
+            self._doorbell = Doorbell(self._hub.conninfo, lambda: self.notice(None))
+        greet = time.monotonic() >= self._greet_at
+        try:
+            sync_once(self.store, self._hub, most_rows=_MOST_ROWS_HERE, greet=greet)
+        except TooHeavy:
+            self._sync_apart(self._hub.conninfo)
+        if greet:
+            self._greet_at = time.monotonic() + _GREET_SECONDS
+
+    def _reach(self, link: HubLink) -> Hub | None:
+        """The keyring and connecting cannot be interrupted, so quitting leaves them behind."""
+
+        def reach() -> Hub:
+            hub = Hub(linked_conninfo(link))
+            hub.open()
+            if self.stopping.is_set():
+                hub.close()
+            return hub
+
+        reaching = in_background(reach, "hub")
+        while not wait([reaching], _GLANCE_SECONDS).done:
+            if self.stopping.is_set():
+                return None
+        try:
+            return reaching.result()
+        except CrmError as error:
+            note_state(self.store, getattr(error, "state", State.FAILED), str(error))
+            raise
+
+    def _sync_apart(self, conninfo: str) -> None:
+        note_state(self.store, State.SYNCING)
+        location = self.store.location
+        try:
+            self._worker.call(location.data_dir, _sync_in_worker, location, conninfo)
+        except worker.Failed as failure:
+            # A worker that was killed could not say so itself.
+            if not self.stopping.is_set() and sync_status(self.store).state is State.SYNCING:
+                note_state(self.store, State.FAILED, str(failure))
+            raise
+
+
+def _sync_in_worker(channel: worker.Channel, location: Location, conninfo: str) -> None:
+    with Store(location) as store, closing(Hub(conninfo)) as hub:
+        sync_once(store, hub)
+
+
+class HubKeeper(Duty):
+    """On a hub, reads what devices push, and shows them that the server is about."""
+
+    tables = frozenset({"arrivals", "device_settings"})
+    steps_until_idle = True
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self._greet_at = 0.0
+
+    def step(self) -> float | None:
+        with self.store.transaction() as connection:
+            if not is_hub(connection):
+                return None
+        if time.monotonic() >= self._greet_at:
+            offer_to_run_agents(self.store)
+            note_server_seen(self.store)
+            self._greet_at = time.monotonic() + _GREET_SECONDS
+        catch_up_alone(self.store)
+        return _GREET_SECONDS

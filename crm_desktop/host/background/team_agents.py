@@ -1,0 +1,155 @@
+"""Team agents at work. Recipes, a model and Slack have a thread each, so none holds up another."""
+
+import logging
+import os
+import time
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import ClassVar
+from uuid import UUID
+
+from crm_desktop import CrmError
+from crm_desktop.domain.service_errors import Passing
+from crm_desktop.host.child import Runner
+from crm_desktop.host.job import Duty
+from crm_desktop.host.team_agents.permissions import Warrant
+from crm_desktop.host.team_agents.runner import NothingToDo, work
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.features.team_agents import runs
+from crm_desktop.services.features.team_agents.runs import Desk, RunState, sitting_at
+from crm_desktop.services.features.team_agents.slack import SLACK_SECRET, unsent_posts
+from crm_desktop.services.features.team_agents.triggers import Lookout
+from crm_desktop.system.secrets import variable_for
+
+log = logging.getLogger(__name__)
+
+_SETTINGS = frozenset({"preferences", "device_settings"})
+_WHEN_TAKEN_SECONDS = 5
+
+
+class Triggers(Duty):
+    tables = _SETTINGS | {
+        *("team_agents", "contacts", "companies", "stage_moves", "job_changes", "activities")
+    }
+    steps_until_idle = True
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self._lookout = Lookout(store)
+
+    def step(self) -> float | None:
+        coming = self._lookout.look()
+        return max((coming - datetime.now(UTC)).total_seconds(), 0) if coming else None
+
+
+class _Patient(Duty):
+    """After a trouble that passes it waits, until that is over or a setting changes."""
+
+    steps_until_idle = True
+    settings: ClassVar[frozenset[str]] = _SETTINGS
+    _not_before = 0.0
+
+    def step(self) -> float | None:
+        if (wait := self._not_before - time.time()) > 0:
+            return wait
+        try:
+            return self.serve()
+        except Passing as trouble:
+            self._not_before = time.time() + (wait := max(trouble.retry_after, 1))
+            return wait
+
+    def serve(self) -> float | None:
+        raise NotImplementedError
+
+    def notice(self, tables: frozenset[str] | None) -> None:
+        if tables is None or tables & self.settings:
+            self._not_before = 0
+        super().notice(tables)
+
+
+class RecipeRuns(_Patient):
+    tables = _SETTINGS | {"team_runs", "team_agents"}
+    desk = Desk.RECIPES
+
+    def __init__(self, store: Store, program: Path | None = None) -> None:
+        super().__init__(store)
+        self._runner = Runner(store, program)
+        self._running: UUID | None = None
+
+    def serve(self) -> float | None:
+        by_model = self.desk is Desk.MODEL
+        orders = [it for it in runs.open_orders(self.store) if it.manifest.needs_model == by_model]
+        if not orders:
+            return None
+        with sitting_at(self.store, self.desk) as is_ours:
+            try:
+                for order in orders if is_ours else ():
+                    self._take_up(order)
+            finally:
+                self._runner.close()
+        return None if is_ours else _WHEN_TAKEN_SECONDS
+
+    def notice(self, tables: frozenset[str] | None) -> None:
+        super().notice(tables)
+        if (run_id := self._running) and (tables is None or tables & self.tables):
+            with suppress(CrmError):
+                if not self._may_go_on(run_id) and run_id == self._running:
+                    self._runner.interrupt()
+
+    def stop(self) -> None:
+        super().stop()
+        self._runner.interrupt()
+
+    def _may_go_on(self, run_id: UUID) -> bool:
+        with self.store.transaction() as connection:
+            return runs.may_go_on(self.store, connection, run_id)
+
+    def _take_up(self, order: runs.Order) -> None:
+        self._runner.interrupted = False
+        if self.stopping.is_set() or not runs.begin(self.store, order.id):
+            return
+        self._running, warrant = order.id, Warrant(order)
+        state, detail = RunState.FAILED, "An internal error; see the log."
+        try:
+            work(self.store, self._runner, warrant)
+            state, detail = RunState.DONE, warrant.shortfall
+        except NothingToDo as nothing:
+            state, detail = RunState.SKIPPED, str(nothing)
+        except Passing as trouble:
+            state, detail = RunState.QUEUED, str(trouble)
+            raise
+        except CrmError as error:
+            detail = str(error)
+        except Exception:
+            log.exception("A team agent's run failed")
+        finally:
+            self._running = None
+            if self._runner.interrupted or not self._may_go_on(order.id):
+                state, detail = RunState.QUEUED, ""
+            runs.end(self.store, order.id, state, detail, warrant.trail)
+
+
+class ModelRuns(RecipeRuns):
+    desk = Desk.MODEL
+
+
+class SlackPosts(_Patient):
+    tables = _SETTINGS | {"team_actions"}
+    settings = frozenset({"preferences"})
+
+    def serve(self) -> float | None:
+        if not unsent_posts(self.store) and variable_for(SLACK_SECRET) not in os.environ:
+            return None
+        # They bring the HTTP client.
+        from crm_desktop.host.team_agents.slack import connect_from_environment, send
+
+        connect_from_environment(self.store)
+        with sitting_at(self.store, Desk.SLACK) as is_ours:
+            for post in unsent_posts(self.store) if is_ours else ():
+                if not self.stopping.is_set():
+                    send(self.store, post)
+        return None if is_ours else _WHEN_TAKEN_SECONDS
+
+
+TEAM_DUTIES = Triggers, RecipeRuns, ModelRuns, SlackPosts

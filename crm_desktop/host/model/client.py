@@ -1,0 +1,204 @@
+"""Makes the child's model calls. The model, its key and its caps are the host's alone."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import wait
+from dataclasses import replace
+from decimal import Decimal
+
+from pydantic import BaseModel
+from pydantic_core import to_json
+
+from crm_desktop import CrmError
+from crm_desktop.connectors.http import Service
+from crm_desktop.connectors.models.anthropic import Anthropic
+from crm_desktop.connectors.models.base import Dialect, Overflow, Prompt, Reply
+from crm_desktop.connectors.models.compatible import Compatible
+from crm_desktop.connectors.models.ollama import Ollama
+from crm_desktop.connectors.models.responses import Responses
+from crm_desktop.domain.records import Ref
+from crm_desktop.domain.service_errors import NeedsPerson, Passing, Trouble, Unreachable
+from crm_desktop.protocol.model import Said, ToolSpec
+from crm_desktop.services.core.request_log import witness
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.features.models.setup import (
+    USUAL_ADDRESS,
+    Cost,
+    Provider,
+    Setup,
+    cost_of,
+    key_for,
+)
+from crm_desktop.services.features.research.budget import reserve
+from crm_desktop.system.threads import in_background
+
+BYTES_A_TOKEN = 3
+_LEAST_KEPT = 200
+_CUT = "\n[Cut short for lack of room.]"
+
+MOST_REPLY_TOKENS = 4096
+SILENCE_SECONDS = 120
+_LOCAL_SILENCE_SECONDS = 600  # A laptop reads a long prompt slowly.
+_MOST_TRIES = 4
+_WORTH_WAITING_SECONDS = 10
+_GLANCE_SECONDS = 0.05
+_PROVIDERS_OWN_TOKENS = 1000  # what a provider adds to a prompt to explain its tools
+
+
+def size_of(items: Sequence[BaseModel]) -> int:
+    return sum(len(item.model_dump_json(exclude_defaults=True).encode()) for item in items)
+
+
+def fitted(earlier: Sequence[Said], messages: Sequence[Said], room: int) -> list[Said]:
+    """`earlier` is pairs of a prompt and its answer. The result may still exceed the room."""
+    while earlier and size_of([*earlier, *messages]) > room:
+        earlier = earlier[2:]
+    excess, kept = size_of(messages) - room, list(earlier)
+    for said in messages:
+        if excess > 0 and said.role == "tool" and len(said.text) > _LEAST_KEPT + len(_CUT):
+            text = said.text[: max(_LEAST_KEPT, len(said.text) - excess - 2 * len(_CUT))] + _CUT
+            shorter = said.model_copy(update={"text": text})
+            excess -= size_of([said]) - size_of([shorter])
+            said = shorter
+        kept.append(said)
+    return kept
+
+
+class Stopped(CrmError):
+    def __init__(self) -> None:
+        super().__init__("The agent was stopped.")
+
+
+class Relay:
+    def __init__(
+        self,
+        store: Store,
+        setup: Setup,
+        purpose: str,
+        about: Ref | None,
+        is_stopped: Callable[[], bool],
+        typed_key: str = "",
+    ) -> None:
+        self._store, self._setup, self._about, self._is_stopped = store, setup, about, is_stopped
+        self.dialect = _dialect(setup, key_for(setup, typed_key))
+        self._witness = (lambda _: None) if setup.is_local else witness(store, purpose, about)
+        self.dollars_left: Decimal | None = None
+        self.in_background = False
+        self.on_cost: Callable[[Decimal], object] = lambda _: None
+        self._reply_tokens = min(MOST_REPLY_TOKENS, setup.context_tokens // 4)
+        self._room = (setup.context_tokens - self._reply_tokens) * BYTES_A_TOKEN
+
+    def ask(
+        self,
+        instructions: str,
+        earlier: Sequence[Said],
+        messages: Sequence[Said],
+        tools: Sequence[ToolSpec],
+        on_text: Callable[[str], object],
+    ) -> Reply:
+        """Tries again after a short refusal, and with less after an overflow."""
+        bare = Prompt(instructions, [], tools, self._reply_tokens, self._setup.context_tokens)
+        for tries_left in reversed(range(_MOST_TRIES)):
+            room = self._room - size_of(tools) - len(instructions)
+            prompt, reply = replace(bare, messages=fitted(earlier, messages, room)), Reply()
+            try:
+                self._paid_call(prompt, reply, on_text)
+                break
+            except Overflow:
+                if not tries_left:
+                    raise
+                self._room -= max(room - size_of(prompt.messages) // 2, 0)
+            except Passing as trouble:
+                if not tries_left or reply.text or trouble.retry_after > _WORTH_WAITING_SECONDS:
+                    raise
+                self._sleep(trouble.retry_after)
+        if reply.is_declined:
+            raise Trouble("The model declined to answer.")
+        return reply
+
+    def _paid_call(self, prompt: Prompt, reply: Reply, on_text: Callable[[str], object]) -> None:
+        size = len(to_json(self.dialect.body(prompt)))  # No token is shorter than a byte.
+        most = cost_of(self._setup, size + _PROVIDERS_OWN_TOKENS, prompt.most_tokens)
+        if self.dollars_left is not None and most.dollars > self.dollars_left:
+            raise Trouble("Another call to the model could pass this run's limit on spending.")
+        source = self._setup.source
+        with reserve(
+            self._store,
+            source,
+            most.dollars,
+            self._about,
+            tokens=most.tokens,
+            in_background=self.in_background,
+        ) as held:
+            try:
+                self._stream(prompt, reply, on_text)
+            except Stopped:
+                reply.has_begun = True  # The request is out, and may be billed.
+                raise
+            finally:
+                if reply.has_begun:
+                    held.settle(*(cost := self._cost(reply, size)))
+                    if self.dollars_left is not None:
+                        self.dollars_left -= cost.dollars
+                    if cost.dollars:
+                        self.on_cost(cost.dollars)
+
+    def _cost(self, reply: Reply, prompt_size: int) -> Cost:
+        """Estimated, where the server did not get as far as counting."""
+        tokens_in = max(reply.tokens_in or 0, 0) or prompt_size // BYTES_A_TOKEN
+        written = len(reply.text.encode()) + len(to_json(reply.calls))
+        tokens_out = max(reply.tokens_out or 0, 0) or written // BYTES_A_TOKEN
+        return cost_of(self._setup, tokens_in, tokens_out)
+
+    def _stream(self, prompt: Prompt, reply: Reply, on_text: Callable[[str], object]) -> None:
+        """A read cannot be interrupted, so it has a thread, which a stop leaves to end alone."""
+        abandoned = threading.Event()
+        call = in_background(lambda: self._call(prompt, reply, abandoned), "model")
+        told, is_over = 0, False
+        while not is_over:
+            is_over = bool(wait([call], _GLANCE_SECONDS).done)
+            if self._is_stopped():
+                abandoned.set()
+                raise Stopped
+            if more := reply.text[told:]:
+                told += len(more)
+                on_text(more)
+        call.result()
+
+    def _call(self, prompt: Prompt, reply: Reply, abandoned: threading.Event) -> None:
+        def go_on() -> None:
+            if abandoned.is_set():
+                raise Stopped
+
+        setup = self._setup
+        seconds = _LOCAL_SILENCE_SECONDS if setup.is_local else SILENCE_SECONDS
+        try:
+            # A proxy must not carry off what is meant for this computer.
+            with Service(
+                setup.source, self._witness, seconds=seconds, trust_env=not setup.is_loopback
+            ) as service:
+                self.dialect.stream(service, setup.url, prompt, reply, go_on)
+        except Unreachable as error:
+            if setup.is_loopback and "offline" in str(error):  # It needs no network.
+                advice = f"Nothing answers at {setup.url}. Is the model's server running?"
+                raise Unreachable(advice) from error
+            raise
+
+    def _sleep(self, seconds: float) -> None:
+        until = time.monotonic() + seconds
+        while time.monotonic() < until:
+            if self._is_stopped():
+                raise Stopped
+            time.sleep(_GLANCE_SECONDS)
+
+
+def _dialect(setup: Setup, key: str | None) -> Dialect:
+    if setup.provider is Provider.OLLAMA:
+        return Ollama(setup.model, key)
+    if setup.provider is Provider.ANTHROPIC:
+        if not key:
+            raise NeedsPerson("Anthropic needs a key. Add it in Settings, under Model.")
+        return Anthropic(setup.model, key)
+    is_openai = setup.url == USUAL_ADDRESS[Provider.COMPATIBLE]
+    return (Responses if is_openai else Compatible)(setup.model, key)

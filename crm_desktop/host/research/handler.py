@@ -1,0 +1,27 @@
+"""How a kind of task is worked."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from crm_desktop.host.child import Runner
+from crm_desktop.host.run import Run
+from crm_desktop.services.features.research import Connection
+
+
+@dataclass(frozen=True)
+class Handler:
+    """`work` is given a run that may read and research, and sets its reach and further access.
+
+    If it raises `Passing`, the task waits at no cost in attempts. Any other error is an attempt.
+    """
+
+    kind: str
+    work: Callable[[Run, Runner], None]
+    # Slow work waits on the outside. It is claimed singly, and only on the device that runs agents.
+    slow: bool = False
+    # A stage that is not enabled is passed over, also for the tasks that it has already.
+    enabled: Callable[[Connection], bool] = lambda _: True
+    # Whether it sends a record off this computer, and so is given no private one.
+    goes_outside: Callable[[Connection], bool] = lambda _: False
+    # Reads ahead for a whole batch.
+    prepare: Callable[[Sequence[Run]], None] = lambda _: None

@@ -1,0 +1,161 @@
+"""A run's questions to the outside about one record. A source that fails never stops the others."""
+
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import TypeVar
+
+from crm_desktop.domain.gate import Refusal
+from crm_desktop.domain.records import Ref
+from crm_desktop.domain.service_errors import NeedsPerson, Passing, Trouble
+from crm_desktop.domain.web_pages import Page
+from crm_desktop.host.run import Run
+from crm_desktop.services.core.request_log import witness
+from crm_desktop.services.core.secrets import needed_secret
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.crm.privacy.conditions import private_records
+from crm_desktop.services.features.research.budget import reserve
+from crm_desktop.services.features.sources.catalogue import SITE, Source
+from crm_desktop.services.features.sources.settings import (
+    Health,
+    SourceState,
+    note_health,
+    source_state,
+    sources_on,
+)
+from crm_desktop.services.features.sources.subjects import Known, load_known
+
+_MOST_KEPT = 500
+_lock = threading.Lock()
+_kept: OrderedDict[Hashable, tuple[float, list[Page]]] = OrderedDict()
+
+T = TypeVar("T")
+# It is given the witness, and the source's key or else its address.
+Call = Callable[[Callable[[str], object], str], T]
+
+_FRESH_SECONDS, _FRESH_IF_ASKED_SECONDS = 86_400, 600
+
+
+def recall(question: Hashable, seconds: float) -> list[Page] | None:
+    with _lock:
+        at, pages = _kept.get(question, (0, None))
+    return pages if 0 <= time.time() - at < seconds else None
+
+
+def keep(question: Hashable, pages: list[Page]) -> None:
+    with _lock:
+        _kept[question] = time.time(), pages
+        _kept.move_to_end(question)
+        if len(_kept) > _MOST_KEPT:
+            _kept.popitem(last=False)
+
+
+def call_source(
+    store: Store,
+    state: SourceState,
+    purpose: str,
+    about: Ref | None,
+    call: Call[T],
+    *,
+    in_background: bool = False,
+) -> T:
+    source = state.source
+    if not state.on:
+        raise Trouble(f"{source.name} is off. Turn it on in Settings, under Sources.")
+    if state.missing:
+        raise NeedsPerson(
+            f"{source.name} needs {state.missing}. Enter it in Settings, under Sources."
+        )
+    key = needed_secret(source.secret_name) if state.has_key else None
+    with reserve(store, source.name, source.price, about, in_background=in_background):
+        try:
+            answer = call(witness(store, purpose, about), key or state.address)
+        except Trouble as trouble:
+            if source is not SITE or about is None:  # One company's site says nothing of the rest.
+                note_health(store, source, _ailing(trouble))
+            raise
+    note_health(store, source, Health(datetime.now(UTC)))
+    return answer
+
+
+def require_rested(state: SourceState) -> None:
+    """A service that asked for a pause gets it from every task, not only the one that it told."""
+    health = state.health
+    if health and state.source is not SITE and (left := health.rest_left) > 0:
+        raise (NeedsPerson if health.needs_person else Passing)(health.trouble, left)
+
+
+def _ailing(trouble: Trouble) -> Health:
+    rest = trouble.retry_after if isinstance(trouble, Passing) else 0
+    return Health(datetime.now(UTC), str(trouble), rest, isinstance(trouble, NeedsPerson))
+
+
+@dataclass
+class Outcome:
+    """How the sources have treated a run."""
+
+    answered: bool = False
+    setbacks: list[tuple[Source, Trouble]] = field(default_factory=list)
+
+
+def outcome_of(run: Run) -> Outcome:
+    outcome: Outcome = run.memo.setdefault(Outcome, Outcome())
+    return outcome
+
+
+@dataclass
+class Inquiry:
+    run: Run
+    known: Known
+    on: list[Source]
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def about(cls, run: Run, ref: Ref) -> "Inquiry":
+        with run.store.transaction() as connection:
+            if private_records(connection, ref.kind, [ref.id]):
+                raise Refusal("This record is private, so no outside source is asked about it.")
+            on = sources_on(connection)
+        return cls(run, run.once(load_known, ref), on)
+
+    def first_on(self, *sources: Source) -> Source | None:
+        """Of sources that do the same job, preferring one that is ready."""
+        on = [source for source in sources if source in self.on]
+        if not on:
+            self.note(f"{' and '.join(each.name for each in sources)}: off in Settings.")
+        ready = (source for source in on if not source_state(self.run.store, source).missing)
+        return next(ready, on[0] if on else None)
+
+    def ask(
+        self, source: Source, purpose: str, question: Hashable, call: Call[list[Page]]
+    ) -> list[Page]:
+        key = self.run.store.location, source.key, question
+        seconds = _FRESH_SECONDS if self.run.in_background else _FRESH_IF_ASKED_SECONDS
+        pages = recall(key, seconds)
+        if pages is None:
+            pages = self.attempt(source, lambda: self._call(source, purpose, call))
+            if pages is not None:
+                keep(key, pages)
+        outcome_of(self.run).answered |= pages is not None
+        return pages or []
+
+    def attempt(self, source: Source, call: Callable[[], T]) -> T | None:
+        try:
+            return call()
+        except Trouble as trouble:
+            outcome_of(self.run).setbacks.append((source, trouble))
+            self.note(str(trouble))
+            return None
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def _call(self, source: Source, purpose: str, call: Call[T]) -> T:
+        state = source_state(self.run.store, source)
+        require_rested(state)
+        run, about = self.run, self.known.subject.ref
+        return call_source(run.store, state, purpose, about, call, in_background=run.in_background)

@@ -1,0 +1,149 @@
+"""What one run may do. Every action passes through here, whatever its instructions say."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+from uuid import UUID
+
+from crm_desktop.domain.gate import Refusal
+from crm_desktop.domain.ids import derived_id
+from crm_desktop.domain.records import Ref
+from crm_desktop.host.run import Run
+from crm_desktop.host.tools.notes import Author, activity_for
+from crm_desktop.protocol.team_agents import Deed
+from crm_desktop.services.features.research import Connection
+from crm_desktop.services.features.research.read_scope import private_among
+from crm_desktop.services.features.team_agents.actions import Claim, carry_out, within_limits
+from crm_desktop.services.features.team_agents.runs import Mark, Order
+from crm_desktop.services.features.team_agents.selection import values_of
+
+_LONGEST_TRAIL = 200
+
+ONCE_PRIVATE = "may write only on private records and in its summary"
+
+
+class Warrant(Author):
+    def __init__(self, order: Order) -> None:
+        super().__init__(order.manifest.name)
+        self.order = order
+        self.subjects: list[Ref] = []  # the records that it is for
+        self.seen: set[UUID] = set()
+        self.trail: list[Mark] = []
+        self.shortfall = ""  # a limit that it ran into
+        self._handed = 0
+        self._known: dict[UUID, Ref] = {}
+        self._alike: Counter[tuple[object, ...]] = Counter()
+
+    @property
+    def has_more(self) -> bool:
+        return self._handed < len(self.subjects)
+
+    def next_page(self, run: Run, size: int) -> dict[UUID, dict[str, str]]:
+        with run.store.transaction() as connection:
+            if self.order.manifest.needs_model:
+                size = min(size, self._put_private_last(connection) or size)
+            refs = self.subjects[self._handed : self._handed + size]
+            self._handed += len(refs)
+            values = values_of(connection, run.reach, refs, self.order.meeting_id)
+        self._known.update((ref.id, ref) for ref in refs)
+        self.seen.update(values)
+        if self.order.meeting_id and any(each.get("meeting") for each in values.values()):
+            self.seen.add(self.order.meeting_id)
+        self._mark(Mark("next_records", str(refs[0].id) if len(refs) == 1 else None, "", len(refs)))
+        return values
+
+    def add(self, run: Run, deed: Deed) -> UUID:
+        return self.perform(run, [deed])[0].id
+
+    def perform(self, run: Run, deeds: Sequence[Deed]) -> list[Claim]:
+        """One that is out of bounds refuses them all. At a limit, those that fit are done."""
+        for deed in deeds:
+            self._require_approved(deed)
+        with run.store.transaction() as connection:
+            refs = self._in_reach(connection, run, {deed.record for deed in deeds if deed.record})
+            if self.order.manifest.needs_model:
+                self._require_discretion(connection, deeds, refs)
+        claims = [self._claim(deed, refs) for deed in deeds]
+        if refusal := self._carry_out(run, claims):
+            self.shortfall = refusal
+            raise Refusal(refusal)
+        return claims
+
+    def note_call(self, tool: str, arguments: Any, refusal: str = "") -> None:
+        """What was done is in the ledger, so the trail has only readings and refusals."""
+        record = None
+        with suppress(ValueError, TypeError, KeyError):
+            record = str(UUID(str(arguments["record"])))
+        if refusal or tool.startswith(("read_", "list_", "search_")):
+            name = tool if tool.isascii() and tool.isidentifier() else "unknown"
+            self._mark(Mark(name[:40], record, refusal.replace("\0", "")[:300]))
+
+    def _mark(self, mark: Mark) -> None:
+        if len(self.trail) < _LONGEST_TRAIL and (mark.given or mark not in self.trail):
+            self.trail.append(mark)
+
+    def _require_approved(self, deed: Deed) -> None:
+        manifest = self.order.manifest
+        if all(action.type != deed.type for action in manifest.actions):
+            raise Refusal(f"The action “{deed.type}” is not approved for this agent.")
+        if deed.type == "slack" and deed.destination not in manifest.destinations:
+            raise Refusal("This agent is not approved to post there.")
+        if deed.type in ("note", "task") and not deed.record:
+            raise Refusal(f"A {deed.type} needs a record.")
+        if not deed.text.strip():
+            raise Refusal("The text is empty.")
+
+    def _put_private_last(self, connection: Connection) -> int:
+        """So that a model can finish with the others first. Returns how many of those are left."""
+        left = self.subjects[self._handed :]
+        private = private_among(connection, [ref.id for ref in left])
+        self.subjects[self._handed :] = sorted(left, key=lambda ref: ref.id in private)
+        return len(left) - len(private)
+
+    def _require_discretion(
+        self, connection: Connection, deeds: Sequence[Deed], refs: dict[UUID, Ref]
+    ) -> None:
+        """A model may repeat anything that it has read, and outside parties read the rest."""
+        private = private_among(connection, self.seen | refs.keys())
+        exposed = (
+            deed.type == "slack" or (deed.type != "summary" and deed.record not in private)
+            for deed in deeds
+        )
+        if not private.isdisjoint(self.seen) and any(exposed):
+            raise Refusal(f"This run has read something private, so it {ONCE_PRIVATE}.")
+
+    def _in_reach(self, connection: Connection, run: Run, ids: set[UUID]) -> dict[UUID, Ref]:
+        handed = [self._known[each] for each in ids if each in self._known]
+        refs = {ref.id: ref for ref in run.reach.among(connection, handed)}
+        return refs | {each: run.reach.find(connection, each) for each in ids - refs.keys()}
+
+    def _claim(self, deed: Deed, refs: dict[UUID, Ref]) -> Claim:
+        """Its id leaves the text out, since a model that tries again would word it anew."""
+        destination = deed.destination if deed.type == "slack" else None
+        self._alike[key := (deed.type, deed.record, destination)] += 1
+        claim_id = derived_id(self.order.id, *key, self._alike[key])
+        ref = refs[deed.record] if deed.record else None
+        if deed.type in ("note", "task"):
+            activity = replace(activity_for(deed), id=claim_id)
+            return Claim(claim_id, deed.type, deed.text, ref, activity=activity)
+        about = (ref.id,) if ref else tuple(self.seen)
+        return Claim(claim_id, deed.type, deed.text, ref, destination, about=about)
+
+    def _carry_out(self, run: Run, claims: Sequence[Claim]) -> str:
+        return carry_out(run.store, self.order, claims)
+
+
+class Rehearsal(Warrant):
+    """The same checks and limits, and nothing written."""
+
+    def __init__(self, order: Order) -> None:
+        super().__init__(order)
+        self.claims: list[Claim] = []
+        self._made: Counter[str] = Counter()
+
+    def _carry_out(self, run: Run, claims: Sequence[Claim]) -> str:
+        allowed, refusal = within_limits(claims, self._made, self.order.manifest.limits)
+        self.claims += allowed
+        return refusal

@@ -1,0 +1,117 @@
+"""Connecting Slack, and sending what waits for it."""
+
+import os
+import re
+
+from crm_desktop import CrmError
+from crm_desktop.connectors.slack import InDoubt, Slack
+from crm_desktop.domain.service_errors import NeedsPerson, Passing, Trouble
+from crm_desktop.services.core.request_log import witness
+from crm_desktop.services.core.secrets import needed_secret
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.features.team_agents.runs import ActionState
+from crm_desktop.services.features.team_agents.slack import (
+    SLACK_SECRET,
+    Directory,
+    Post,
+    clear_to_send,
+    read_directory,
+    save_directory,
+    settle_post,
+)
+from crm_desktop.system.secrets import forget_secret, store_secret, variable_for
+
+_BOT_TOKEN = re.compile(r"xoxb-[A-Za-z0-9-]+")
+_CUT_OFF = "The app stopped while it was being sent. Look in Slack before you send it again."
+
+
+def connect_slack(store: Store, token: str) -> None:
+    if not _BOT_TOKEN.fullmatch(token := token.strip()):
+        raise CrmError("Paste the Bot User OAuth Token, which starts with xoxb-.")
+    directory = _inspect(store, token)
+    if token != _token_in_environment():
+        store_secret(SLACK_SECRET, token)
+    save_directory(store, directory)
+
+
+def refresh_slack(store: Store) -> None:
+    save_directory(store, _inspect(store, _token()))
+
+
+def connect_from_environment(store: Store) -> None:
+    """Where there is no keyring, setting the variable is how one connects."""
+    if _token_in_environment() and not read_directory(store):
+        refresh_slack(store)
+
+
+def disconnect_slack(store: Store) -> None:
+    if _token_in_environment():
+        raise CrmError(f"Slack is connected by {variable_for(SLACK_SECRET)}. Unset that first.")
+    forget_secret(SLACK_SECRET)
+    save_directory(store, None)
+
+
+def try_to_refresh(store: Store) -> str:
+    """Returns what went wrong. The last inspection then stands."""
+    try:
+        if read_directory(store) or _token_in_environment():
+            refresh_slack(store)
+    except Trouble as trouble:
+        return str(trouble)
+    return ""
+
+
+def send(store: Store, post: Post) -> None:
+    """Raises `Passing` if the post has to wait."""
+    if post.state == ActionState.SENDING:
+        settle_post(store, post.id, post.state, ActionState.UNKNOWN, _CUT_OFF)
+        return
+    try:
+        connect_from_environment(store)
+        if not read_directory(store):
+            raise NeedsPerson("Slack is not connected. Connect it in Settings, under Slack.")
+        with Slack(_token(), witness(store, "A team agent's post")) as slack:
+            if post.detail:  # It has waited before, and each try would be journalled.
+                _probe(slack)
+            if clear_to_send(store, post.id):
+                _deliver(store, slack, post)
+    except Passing as trouble:
+        settle_post(store, post.id, ActionState.WAITING, ActionState.WAITING, str(trouble))
+        raise
+
+
+def _probe(slack: Slack) -> None:
+    """Any lasting trouble is left for the post itself to meet."""
+    try:
+        slack.workspace()
+    except Trouble as trouble:
+        if isinstance(trouble, Passing):
+            raise
+
+
+def _deliver(store: Store, slack: Slack, post: Post) -> None:
+    state, detail = ActionState.DONE, ""
+    try:
+        slack.post(post.destination, post.text)
+    except Passing as trouble:
+        settle_post(store, post.id, ActionState.SENDING, ActionState.WAITING, str(trouble))
+        raise
+    except Trouble as trouble:
+        state = ActionState.UNKNOWN if isinstance(trouble, InDoubt) else ActionState.FAILED
+        detail = str(trouble)
+    settle_post(store, post.id, ActionState.SENDING, state, detail)
+
+
+def _inspect(store: Store, token: str) -> Directory:
+    with Slack(token, witness(store, "Listing Slack's channels and people")) as slack:
+        return Directory(slack.workspace(), tuple(slack.places()))
+
+
+def _token_in_environment() -> str | None:
+    return os.environ.get(variable_for(SLACK_SECRET))
+
+
+def _token() -> str:
+    if not (token := needed_secret(SLACK_SECRET)):
+        raise NeedsPerson("This computer has no Slack token. Paste it in Settings, under Slack.")
+    return token

@@ -1,0 +1,58 @@
+"""The tools that add notes and tasks. A run needs `Access.ACT`, and someone to write as:
+
+act_as(run, Author("Claude Desktop"))
+"""
+
+from uuid import UUID
+
+from crm_desktop.domain.activities import Activity, ActivityKind
+from crm_desktop.domain.gate import Refusal
+from crm_desktop.domain.values import BadValue
+from crm_desktop.host.run import Access, Run
+from crm_desktop.host.tools.registry import tool
+from crm_desktop.protocol import team_agents as api
+from crm_desktop.services.features.team_agents.actions import add_as
+
+
+class Author:
+    """Writes under a name, to any record in the run's reach."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def add(self, run: Run, deed: api.Deed) -> UUID:
+        assert deed.record
+        with run.store.transaction() as connection:
+            ref = run.reach.find(connection, deed.record)
+        add_as(run.store, self.name, activity := activity_for(deed), ref)
+        return activity.id
+
+
+def act_as(run: Run, author: Author) -> None:
+    run.memo[Author] = author
+
+
+@tool(Access.ACT)
+def add_note(run: Run, request: api.AddNote) -> api.Added:
+    return _add(run, api.Deed(type="note", record=request.record, text=request.text))
+
+
+@tool(Access.ACT)
+def add_task(run: Run, request: api.AddTask) -> api.Added:
+    rest = request.model_dump(exclude={"title"})
+    return _add(run, api.Deed(type="task", text=request.title, **rest))
+
+
+def activity_for(deed: api.Deed) -> Activity:
+    try:
+        if deed.type == "note":
+            return Activity(ActivityKind.NOTE, body=deed.text).checked()
+        return Activity(ActivityKind.TASK, deed.text, deed.details, due_on=deed.due_on).checked()
+    except BadValue as fault:
+        raise Refusal(str(fault)) from None
+
+
+def _add(run: Run, deed: api.Deed) -> api.Added:
+    if (author := run.memo.get(Author)) is None:
+        raise Refusal("This run has no name to write under.")
+    return api.Added(id=author.add(run, deed))

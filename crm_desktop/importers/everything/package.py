@@ -1,0 +1,195 @@
+"""An export of everything, zipped or unpacked: ordinary files, and an exact copy of each table.
+
+The copy is a file of JSON lines for each table. A manifest names the schema's revision, and has a
+checksum of every file, which tells a damaged copy and an edited spreadsheet.
+"""
+
+import json
+import zlib
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+from zipfile import ZipFile
+
+from sqlalchemy import Table
+
+from crm_desktop import CrmError
+from crm_desktop.db.backup_file import Damaged, TooNew
+from crm_desktop.db.migrate import known_revisions
+from crm_desktop.db.tables import metadata
+from crm_desktop.db.tables.accounts import accounts
+from crm_desktop.db.tables.settings import preferences
+from crm_desktop.importers.files import UNPACKING_FAULTS, File, Member, size_of
+from crm_desktop.services.crm.pipelines.currency import REPORTING_CURRENCY
+
+FORMAT = 1
+FOLDER = "crm-desktop"
+MANIFEST = f"{FOLDER}/manifest"
+
+_BLOCK = 1 << 20
+_TABLE_SUFFIX = ".jsonl"
+
+# An account is a sign-in, and leave to fetch from it.
+TABLES = tuple(
+    table
+    for table in metadata.sorted_tables
+    if table.info.get("journalled") and table is not accounts
+)
+
+# Listed, because most settings let the app spend money or call out, which a file must not do.
+_SETTINGS = f"key = '{REPORTING_CURRENCY}' OR starts_with(key, 'profile/')"
+
+
+class Checksum(NamedTuple):
+    size: int
+    crc32: int
+
+
+@dataclass(frozen=True)
+class Manifest:
+    revision: str  # of the schema
+    tables: dict[str, int]  # how many rows each has, if any
+    files: dict[str, Checksum]
+
+    def to_json(self) -> str:
+        return json.dumps({"format": FORMAT, **asdict(self)}, indent=1)
+
+
+@dataclass(frozen=True)
+class Package:
+    path: Path
+    manifest: Manifest
+    tables: dict[str, File]
+    other_files: tuple[File, ...]  # edited or added since the export
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    def lines(self, table: str) -> Iterator[bytes]:
+        """Raises after the last one if they are not what was exported."""
+        name, size, crc32 = table_file(table), 0, 0
+        expected = self.manifest.files[name]
+        try:
+            with self.tables[table].open("rb") as stream:
+                for line in stream:
+                    size, crc32 = size + len(line), zlib.crc32(line, crc32)
+                    yield line
+        except (CrmError, OSError) as error:
+            raise Damaged(self.name, f"is damaged: its {name} cannot be read") from error
+        if (size, crc32) != expected:
+            raise _altered(self.name, name)
+
+
+def table_file(table: str) -> str:
+    return f"{FOLDER}/{table}{_TABLE_SUFFIX}"
+
+
+def find_package(path: Path) -> Package | None:
+    """The export that this zip or folder is. Raises CrmError for one that is not whole."""
+    if path.is_dir():
+        if not (path / MANIFEST).is_file():
+            _refuse_part(path, path)
+            return None
+        found = (each for each in sorted(path.rglob("*")) if each.is_file())
+        files: dict[str, File] = {each.relative_to(path).as_posix(): each for each in found}
+        return _package(path.resolve(), files)
+    if members := _members(path):
+        return _package(path, members)
+    _refuse_part(path, path.parent)
+    return None
+
+
+def packages_under(folder: Path) -> list[Package]:
+    roots = (manifest.parents[1] for manifest in sorted(folder.rglob(MANIFEST)))
+    return [package for root in roots if (package := find_package(root))]
+
+
+def _refuse_part(path: Path, folder: Path) -> None:
+    if folder.name == FOLDER and (folder.parent / MANIFEST).is_file():
+        whole = folder.resolve().parent
+        raise CrmError(f"{path.name} is one part of an export. Import the whole folder {whole}.")
+
+
+def _members(path: Path) -> dict[str, File]:
+    """By their names within the export, which may have been zipped again inside a folder."""
+    try:
+        if not path.is_file():
+            return {}
+        with ZipFile(path) as archive:
+            entries = archive.infolist()
+    except (*UNPACKING_FAULTS, OSError):
+        return {}  # Whatever it is, the other readers say what is wrong with it.
+    manifests = [e.filename for e in entries if f"/{e.filename}".endswith(f"/{MANIFEST}")]
+    if len(manifests) > 1:
+        raise CrmError(f"{path.name} holds several exports. Unpack it, and import its folder.")
+    return {
+        entry.filename.removeprefix(manifest.removesuffix(MANIFEST)): Member(
+            path, index, f"{path.name}/{entry.filename}", entry.file_size
+        )
+        for manifest in manifests
+        for index, entry in enumerate(entries)
+        if not entry.is_dir()
+    }
+
+
+def _package(path: Path, files: Mapping[str, File]) -> Package:
+    manifest = _manifest(path.name, files[MANIFEST])
+    for name in map(table_file, manifest.tables):
+        if name not in files or name not in manifest.files:
+            raise Damaged(path.name, f"is incomplete: it has no {name}")
+        if size_of(files[name]) != manifest.files[name].size:
+            raise _altered(path.name, name)
+    others = (
+        file
+        for name, file in files.items()
+        if not name.startswith((f"{FOLDER}/", "__MACOSX/"))
+        and not PurePosixPath(name).name.startswith(".")
+        and not _is_as_exported(file, manifest.files.get(name))
+    )
+    tables = {table: files[table_file(table)] for table in manifest.tables}
+    return Package(path, manifest, tables, tuple(others))
+
+
+def _manifest(name: str, file: File) -> Manifest:
+    try:
+        with file.open("rb") as stream:
+            said = json.loads(stream.read(_BLOCK))
+        if said["format"] > FORMAT:
+            raise TooNew(name)
+        manifest = Manifest(
+            str(said["revision"]),
+            {table: int(rows) for table, rows in said["tables"].items()},
+            {each: Checksum(*map(int, checksum)) for each, checksum in said["files"].items()},
+        )
+    except (AttributeError, KeyError, OSError, RecursionError, TypeError, ValueError) as error:
+        raise Damaged(name, f"is damaged: its {MANIFEST} cannot be read") from error
+    if manifest.revision not in known_revisions():
+        raise TooNew(name)
+    return manifest
+
+
+def _is_as_exported(file: File, checksum: Checksum | None) -> bool:
+    if checksum is None or size_of(file) != checksum.size:
+        return False
+    if isinstance(file, Member):
+        with ZipFile(file.archive) as archive:
+            return checksum.crc32 == archive.infolist()[file.index].CRC
+    crc32 = 0
+    try:
+        with file.open("rb") as stream:
+            while block := stream.read(_BLOCK):
+                crc32 = zlib.crc32(block, crc32)
+    except OSError:
+        return False
+    return crc32 == checksum.crc32
+
+
+def _altered(package: str, name: str) -> CrmError:
+    return Damaged(package, f"is damaged: its {name} is not as it was exported")
+
+
+def wanted_rows(table: Table) -> str:
+    """A condition in SQL."""
+    return _SETTINGS if table is preferences else "true"

@@ -1,0 +1,109 @@
+"""Imports the exact copy in an export.
+
+It is one transaction, since a part could show a note or a message without what makes it private.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from uuid import UUID
+
+from sqlalchemy import Table
+
+from crm_desktop.db.locks import MAIL_AND_WRITE
+from crm_desktop.db.tables import companies, contacts, messages
+from crm_desktop.db.tables.activities import activities
+from crm_desktop.db.tables.deals import deals
+from crm_desktop.db.tables.team_agents import team_agents
+from crm_desktop.domain.ownership import Actor
+from crm_desktop.domain.text import counted
+from crm_desktop.importers.everything.matching import match_messages, match_records
+from crm_desktop.importers.everything.merging import Merge
+from crm_desktop.importers.everything.package import FOLDER, Package
+from crm_desktop.importers.everything.remapping import Remapping
+from crm_desktop.importers.everything.screening import COUNTED, Skipped, screen, spare_those_on_file
+from crm_desktop.importers.everything.staging import Staging
+from crm_desktop.importers.files import name_of
+from crm_desktop.importers.report import Report
+from crm_desktop.services.core.journal.writing import writing
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.crm.mail.checkpoints import require_open
+from crm_desktop.services.features.importing.outcome import ADDED, UNCHANGED, UPDATED, Ledger
+from crm_desktop.services.features.sync.catch_up import catch_up
+
+_NOUNS = {
+    contacts: ("contact", "contacts"),
+    companies: ("company", "companies"),
+    deals: ("deal", "deals"),
+    activities: ("note, task or meeting", "notes, tasks and meetings"),
+    messages: ("message", "messages"),
+}
+
+
+def import_package(
+    store: Store,
+    package: Package,
+    group_id: UUID,
+    label: str,
+    report: Report,
+    on_progress: Callable[[float], None],
+) -> None:
+    """If `on_progress` raises, nothing is stored."""
+    with store.transaction() as connection:
+        staging = Staging(connection, package)
+        staging.load(lambda fraction: on_progress(0.3 * fraction))
+        joined = store.within(connection)
+        with joined.transaction(*MAIL_AND_WRITE):
+            skipped = screen(connection, staging)
+        staging.set_aside()
+        with writing(joined, label, Actor.IMPORT, group_id=group_id) as change:
+            require_open(connection, group_id)
+            spared = spare_those_on_file(connection)
+            matched = match_records(connection)
+            Remapping(connection).run(matched, match_messages(connection))
+            merge = Merge(change)
+            for fraction in merge.run(matched):
+                on_progress(0.3 + 0.4 * fraction)
+            staging.discard()
+            catch_up(change)
+            on_progress(0.8)
+    _account(report, package.manifest.tables, merge, skipped)
+    if spared:
+        report.remark(f"Kept {counted(spared, 'record')} that the exported CRM had purged.")
+    if merge.added[team_agents]:
+        report.remark("Team agents came in paused. Turn on those that you want to run here.")
+    _explain_other_files(report, package)
+
+
+def describe(package: Package, report: Report) -> None:
+    """For the window's preview. Trying it out would take as long as importing it."""
+    counts = package.manifest.tables
+    held = [counted(counts[t.name], *nouns) for t, nouns in _NOUNS.items() if t.name in counts]
+    report.remark(f"{package.name} is an export of a whole CRM: {', '.join(held) or 'no records'}.")
+    report.remark("What is here already is not added again, and what you typed here stays.")
+    _explain_other_files(report, package)
+
+
+def _explain_other_files(report: Report, package: Package) -> None:
+    if names := ", ".join(map(name_of, package.other_files)):
+        report.remark(
+            f"Changed or added since the export: {names}. These are read after the exact copy, "
+            "so deleted rows still come in, and values that were typed in the CRM stand. To "
+            f"import only your own version, take the folder {FOLDER} out of the export."
+        )
+
+
+def _account(report: Report, counts: Mapping[str, int], merge: Merge, skipped: Skipped) -> None:
+    def known(table: Table) -> int:
+        return max(0, counts.get(table.name, 0) - merge.added[table] - skipped[table].total())
+
+    ledger = Ledger(kept=merge.kept)
+    for table in (each for each in COUNTED if each is not messages):
+        updated = min(len(merge.updated[table]), known(table))
+        outcomes = {ADDED: merge.added[table], UPDATED: updated, UNCHANGED: known(table) - updated}
+        ledger.rows += Counter(outcomes) + skipped[table]
+    ledger.made += Counter({_NOUNS[t][0]: merge.added[t] for t in (contacts, companies, deals)})
+    report.add(ledger)
+    report.had_mail |= messages.name in counts
+    report.added += merge.added[messages]
+    report.known += known(messages)
+    report.skipped = dict(Counter(report.skipped) + skipped[messages])

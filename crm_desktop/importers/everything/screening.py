@@ -1,0 +1,160 @@
+"""Takes out of a staged export what this CRM must not receive.
+
+The export's tables still have their usual names here, and the CRM's own are named by their schema.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from uuid import UUID
+
+from sqlalchemy import Connection, Table, delete, func, select, text, update
+
+from crm_desktop.db.bulk import among, batches, driver
+from crm_desktop.db.engine import SCHEMA
+from crm_desktop.db.tables import contact_emails, contacts, message_parties, messages
+from crm_desktop.db.tables.activities import activities
+from crm_desktop.db.tables.people import address_rules, tombstones
+from crm_desktop.db.tables.team_agents import team_actions, team_agents, team_runs
+from crm_desktop.domain.ids import new_id
+from crm_desktop.domain.ownership import Actor
+from crm_desktop.domain.records import RecordKind
+from crm_desktop.importers.everything.package import TABLES
+from crm_desktop.importers.everything.staging import Staging, staged
+from crm_desktop.services.core.journal.change import Change, Step
+from crm_desktop.services.core.journal.relations import RECORD_TABLES
+from crm_desktop.services.core.record_types import table_of
+from crm_desktop.services.crm.mail.screening import KEPT_OUT, PURGED
+from crm_desktop.services.crm.privacy.conditions import Rule
+from crm_desktop.services.crm.privacy.tombstones import (
+    address_marks,
+    all_marks,
+    handle_marks,
+    name_mark,
+    party_mark,
+)
+from crm_desktop.services.crm.purge.address_rules import covered_traces
+from crm_desktop.services.crm.purge.purge import erase, find_traces, reapply_in
+from crm_desktop.services.features.importing.outcome import DELETED_HERE
+from crm_desktop.services.features.sync.catch_up import catch_up, noting
+from crm_desktop.services.features.team_agents.runs import OPEN, ActionState, RunState
+
+COUNTED = (*RECORD_TABLES, activities, messages)
+
+Skipped = dict[Table, Counter[str]]  # by reason
+
+_PURGED = text(f"SELECT id FROM {SCHEMA}.tombstones EXCEPT SELECT id FROM pg_temp.tombstones")
+_KEPT_OUT = text(f"SELECT value FROM {SCHEMA}.address_rules WHERE rule = '{Rule.KEEP_OUT}'")
+# A merged record has not gone, and its row is still wanted: it may say that it is private.
+_DELETED = text(f"""
+    SELECT table_name, array_agg(gone.id) FROM (
+        SELECT table_name, unnest(row_ids) FROM {SCHEMA}.changes
+        JOIN {SCHEMA}.change_sets AS sets ON sets.id = change_set_id
+        WHERE action = 'delete' AND actor = '{Actor.HUMAN}' AND step = '{Step.DO}' AND NOT reverted
+        UNION SELECT 'activities', id FROM {SCHEMA}.activity_sources AS source
+        WHERE NOT EXISTS (SELECT FROM {SCHEMA}.activities WHERE id = source.id)
+    ) AS gone (table_name, id)
+    WHERE NOT EXISTS (SELECT FROM {SCHEMA}.redirects WHERE id = gone.id) GROUP BY table_name
+""")
+_STRANGERS = """
+    SELECT it.id, it.name, {company} FROM pg_temp.{table} AS it
+    WHERE NOT EXISTS (SELECT FROM {schema}.{table} WHERE id = it.id)
+"""
+_COMPANY = "(SELECT name FROM pg_temp.companies WHERE id = it.company_id)"
+_PARTIES = select(contacts.c.id, contact_emails.c.value, contacts.c.name).join_from(
+    contacts, contact_emails
+)
+_UNFINISHED = "It had not finished when the CRM was exported."
+
+
+def screen(connection: Connection, staging: Staging) -> Skipped:
+    """Returns how many records, activities and messages went."""
+    skipped: Skipped = {table: Counter() for table in COUNTED}
+    before = _counts(connection)
+    for reason in _remove_unwanted(connection, staging):
+        after = _counts(connection)
+        for table in COUNTED:
+            skipped[table] += Counter({reason: before[table] - after[table]})
+        before = after
+    _stop_team_agents(connection)
+    return skipped
+
+
+def spare_those_on_file(connection: Connection) -> int:
+    """An import erases no one, so it drops the purges of whoever is here. Returns how many are.
+
+    Unlike the rest, this is for an export that has been set aside.
+    """
+    theirs = staged(tombstones)
+    marks = set(connection.scalars(select(theirs.c.id).except_(select(tombstones.c.id))))
+    if not marks:
+        return 0
+    addresses = connection.scalars(select(message_parties.c.address).distinct())
+    dropped = {mark for address in addresses for mark in address_marks(address) & marks}
+    spared = 0
+    for kind in RecordKind:
+        for ids in batches(connection.scalars(select(table_of(kind).c.id)).all()):
+            for its_marks in handle_marks(connection, kind, ids).values():
+                spared += bool(its_marks & marks)
+                dropped |= its_marks & marks
+    connection.execute(delete(theirs).where(among(theirs.c.id, dropped)))
+    return spared
+
+
+def _remove_unwanted(connection: Connection, staging: Staging) -> Iterator[str]:
+    """Yields each reason once its rows have gone."""
+    marks, kept_out = set(connection.scalars(_PURGED)), list(connection.scalars(_KEPT_OUT))
+    if marks or kept_out:
+        staging.build_indexes()
+        own_marks = all_marks(connection)
+        scratch = Change(connection, new_id(), Actor.IMPORT, "")
+        driver(connection).execute(noting(messages, "ARRAY(SELECT id FROM messages)"))
+        catch_up(scratch)  # A purge finds mail by its links.
+        if marks:
+            reapply_in(scratch, marks)
+            erase(scratch, find_traces(connection, _purged_by_name(connection, marks)))
+            yield PURGED
+        if kept_out:
+            erase(scratch, covered_traces(connection, kept_out), keep_rules=True)
+            yield KEPT_OUT
+        connection.execute(delete(tombstones).where(~among(tombstones.c.id, own_marks)))
+    deleted = {name: ids for name, ids in connection.execute(_DELETED)}  # noqa: C416
+    for table in TABLES:
+        if table is not address_rules and (ids := deleted.get(table.name)):
+            staging.build_indexes()
+            elsewhere = text(f"id NOT IN (SELECT id FROM {SCHEMA}.{table.name})")
+            connection.execute(delete(table).where(among(table.c.id, ids), elsewhere))
+    yield DELETED_HERE
+
+
+def _purged_by_name(connection: Connection, marks: set[UUID]) -> dict[RecordKind, list[UUID]]:
+    """In another CRM they have other ids. A bare name beside an address may be someone else's."""
+    found = {}
+    for kind in RecordKind:
+        company = "NULL" if kind is RecordKind.COMPANY else _COMPANY
+        query = _STRANGERS.format(table=table_of(kind).name, company=company, schema=SCHEMA)
+        if kind is RecordKind.CONTACT:
+            query += " AND (it.email IS NULL OR it.company_id IS NOT NULL)"
+        rows = connection.execute(text(query))
+        found[kind] = [key for key, name, firm in rows if name_mark(kind, name, firm) in marks]
+    parties = connection.execute(_PARTIES)
+    found[RecordKind.CONTACT] += {key for key, *party in parties if party_mark(*party) in marks}
+    return found
+
+
+def _stop_team_agents(connection: Connection) -> None:
+    """Nothing that comes in a file runs or posts until the founder turns it on."""
+    agent, run, action = team_agents.c, team_runs.c, team_actions.c
+    unsent = update(team_actions).where(action.state == ActionState.WAITING)
+    unsure = update(team_actions).where(action.state == ActionState.SENDING)
+    unfinished = update(team_runs).where(run.state.in_(OPEN))
+    for statement in (
+        update(team_agents).where(agent.version_id.is_not(None)).values(paused=True),
+        unfinished.values(state=RunState.CANCELLED, detail=_UNFINISHED),
+        unsent.values(state=ActionState.CANCELLED, detail=_UNFINISHED),
+        unsure.values(state=ActionState.UNKNOWN, detail=_UNFINISHED),
+    ):
+        connection.execute(statement)
+
+
+def _counts(connection: Connection) -> dict[Table, int]:
+    return {t: connection.scalar(select(func.count()).select_from(t)) or 0 for t in COUNTED}

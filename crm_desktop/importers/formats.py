@@ -1,0 +1,36 @@
+"""The kinds of file that need no mapping, as tables do. To import another, add it to `FORMATS`."""
+
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from typing import NamedTuple
+
+from dateutil.tz import tzlocal
+
+from crm_desktop.domain.incoming import Incoming
+from crm_desktop.importers.files import File, name_of
+from crm_desktop.importers.ical import LARGEST_CALENDAR, is_calendar, read_calendar
+from crm_desktop.importers.vcard.ldif import is_ldif, read_ldif
+from crm_desktop.importers.vcard.reading import is_vcard, read_vcards
+
+
+class Format(NamedTuple):
+    noun: str  # as in "over the limit for a calendar"
+    suffixes: tuple[str, ...]  # which files of a folder or zip are worth a look
+    largest: int  # in bytes
+    recognises: Callable[[bytes], bool]  # by the start of the file
+    read: Callable[[File], Iterable[Incoming]]
+
+
+def _read_calendar(file: File) -> list[Incoming]:
+    """All at once, so that one which is past a limit is refused before any of it is stored."""
+    with file.open("rb") as stream:
+        data, zone = stream.read(), tzlocal()
+    return list(read_calendar(data, name_of(file), today=datetime.now(zone).date(), zone=zone))
+
+
+# In the order of import: what others link to comes first.
+FORMATS = (
+    Format("vCards", (".vcf", ".vcard"), 2 << 30, is_vcard, read_vcards),
+    Format("an LDIF address book", (".ldif", ".ldi"), 200 << 20, is_ldif, read_ldif),
+    Format("a calendar", (".ics",), LARGEST_CALENDAR, is_calendar, _read_calendar),
+)

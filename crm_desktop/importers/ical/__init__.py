@@ -1,0 +1,5 @@
+"""Meetings and tasks from iCalendar data."""
+
+from crm_desktop.importers.ical.reading import LARGEST_CALENDAR, is_calendar, read_calendar
+
+__all__ = ["LARGEST_CALENDAR", "is_calendar", "read_calendar"]

@@ -1,0 +1,145 @@
+"""One VEVENT or VTODO as an activity, before any repeating."""
+
+import re
+from datetime import timedelta
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from crm_desktop.domain.addresses import normalise_address
+from crm_desktop.domain.ids import derived_hex
+from crm_desktop.domain.incoming import Attendee, IncomingActivity, Mention
+from crm_desktop.domain.names import display_name
+from crm_desktop.domain.records import RecordKind
+from crm_desktop.domain.text import one_line
+from crm_desktop.domain.values import LONGEST_LINE, LONGEST_TEXT, BadValue
+from crm_desktop.importers.content_lines import Component, Property
+from crm_desktop.importers.ical.times import Moment, Zones, moment, parse_duration
+
+MOST_GUESTS = 1000
+
+_NOT_PEOPLE = ("ROOM", "RESOURCE", "GROUP")
+_CALENDARS = (".calendar.google.com", "@calendar.google.com", "@imip.me.com")
+_ANSWERS = ("accepted", "declined", "tentative")
+
+# Google keeps a description as HTML, and does not say so.
+_HTML = re.compile(r"<br ?/?>|</(?:a|b|i|u|p|li|div|span|html-blob)>", re.IGNORECASE)
+_IDENTIFYING = ("SUMMARY", "DTSTART", "DUE", "RRULE", "LOCATION", "ORGANIZER")
+
+
+def attendees(event: Component) -> tuple[Attendee, ...]:
+    """Each person once, the organiser first."""
+    people: dict[str, Attendee] = {}
+    things = set()
+    for role in ("ORGANIZER", "ATTENDEE"):
+        for found in event.all(role):
+            if not (address := _address(found)):
+                continue
+            if found.parameter("CUTYPE").upper() in _NOT_PEOPLE:
+                things.add(address)
+            known = people.get(address) or Attendee(address, is_organiser=role == "ORGANIZER")
+            answer = found.parameter("PARTSTAT").lower()
+            people[address] = Attendee(
+                address,
+                known.name or display_name(found.parameter("CN"), address) or "",
+                answer if answer in _ANSWERS else known.answer,
+                known.is_organiser,
+            )
+    return tuple(people[address] for address in people if address not in things)[:MOST_GUESTS]
+
+
+def _address(found: Property) -> str | None:
+    # Apple's value is an account's path or a relay, with the address in a parameter.
+    for text in (unquote(found.text), found.parameter("EMAIL")):
+        address = normalise_address(text)
+        if address and not address.endswith(_CALENDARS):
+            return address
+    return None
+
+
+class Event(NamedTuple):
+    component: Component
+    details: IncomingActivity  # all but its id and times
+    start: Moment
+    length: timedelta | None
+    replaces: Moment | None
+
+
+def uid_of(entry: Component) -> str:
+    """An entry without one is known by its content."""
+    return entry.text("UID") or derived_hex(*map(entry.text, _IDENTIFYING))
+
+
+def revision_of(entry: Component) -> int:
+    sequence = entry.text("SEQUENCE")
+    return int(sequence) if sequence.isdecimal() and len(sequence) <= 9 else 0
+
+
+def recency(entry: Component) -> tuple[int, str]:
+    return revision_of(entry), entry.text("LAST-MODIFIED") or entry.text("DTSTAMP")
+
+
+def read_event(event: Component, where: str, zones: Zones) -> Event:
+    details = _activity("meeting", event, where)
+    replaces = moment(event, "RECURRENCE-ID", zones)
+    if not (start := moment(event, "DTSTART", zones) or replaces):
+        raise BadValue("The event has no start time.")
+    details.location = _line(", ".join(event.text("LOCATION").splitlines())) or None
+    details.attendees = attendees(event)
+    return Event(event, details, start, _length(event, start, zones), replaces)
+
+
+def read_task(todo: Component, where: str, zones: Zones) -> IncomingActivity:
+    task = _activity("task", todo, where)
+    if not (task.subject or task.body):
+        raise BadValue("The task has no title.")
+    task.source_id = f"ical:{uid_of(todo)}"
+    if made := moment(todo, "CREATED", zones) or moment(todo, "DTSTAMP", zones):
+        task.at = made.utc
+    if due := moment(todo, "DUE", zones):
+        is_utc = todo.text("DUE").endswith("Z") and not due.all_day
+        task.due_on = (due.at.astimezone(zones.default) if is_utc else due.at).date()
+    elif (start := moment(todo, "DTSTART", zones)) and (duration := todo.text("DURATION")):
+        task.due_on = (start.at + parse_duration(duration)).date()
+    if completed := moment(todo, "COMPLETED", zones):
+        task.done_at = completed.utc
+    task.done = bool(completed) or todo.text("STATUS").upper() == "COMPLETED"
+    task.about = tuple(
+        Mention(RecordKind.CONTACT, name=person.name or None, address=person.address)
+        for person in attendees(todo)
+    )
+    return task
+
+
+def _activity(kind: str, entry: Component, where: str) -> IncomingActivity:
+    entry.require_whole()
+    return IncomingActivity(
+        kind,
+        where,
+        subject=_line(entry.text("SUMMARY")),
+        body=_plain(entry.text("DESCRIPTION")[:LONGEST_TEXT]),
+        cancelled=entry.text("STATUS").upper() == "CANCELLED",
+        revision=revision_of(entry),
+    )
+
+
+def _length(event: Component, start: Moment, zones: Zones) -> timedelta | None:
+    length = None
+    if end := moment(event, "DTEND", zones):
+        length = end.like(start).utc - start.utc
+    elif duration := event.text("DURATION"):
+        length = parse_duration(duration)
+    if start.all_day:
+        return max(length or timedelta(), timedelta(days=1))
+    return length if length is not None and length >= timedelta() else None
+
+
+def _line(text: str) -> str:
+    return one_line(text)[:LONGEST_LINE]
+
+
+def _plain(description: str) -> str:
+    if not _HTML.search(description):
+        return description
+    from crm_desktop.importers.mail.html_text import html_to_text
+
+    return html_to_text(description.replace("\n", "<br>")).strip()

@@ -1,0 +1,176 @@
+"""The text of a message, and the names of the files that came with it."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice, pairwise
+from typing import NamedTuple
+
+from fast_mail_parser import ParseError
+
+from crm_desktop.domain.mail import REST_OF_TEXT
+from crm_desktop.domain.text import is_garbled, one_line, storable
+from crm_desktop.importers.decoding import decode
+from crm_desktop.importers.mail import mime
+from crm_desktop.importers.mail.html_text import html_to_text
+from crm_desktop.importers.mail.mime import Headers, Part
+
+MAX_BODY = 200_000
+MAX_ATTACHMENTS = 100
+MAX_FILE_NAME = 255
+_MAX_PART_BYTES = 1 << 20
+
+_MAX_FORWARDS = 20
+_FORWARD_BANNER = "---------- Forwarded message ----------"
+_SHOWN = ("From", "Date", "Subject")
+
+_STUB_LENGTH = 300
+_STUB = re.compile(
+    r"html|browser|plain[- ]?text|text[- ](?:only|version)|(?:mail|your) (?:client|reader)"
+)
+_SEALS = ("pkcs7-signature", "pgp-signature", "pgp-encrypted")
+
+
+class Content(NamedTuple):
+    text: str
+    attachments: tuple[str, ...]
+    has_text_after_file: bool
+
+
+def read_content(headers: Headers, body: bytes) -> Content:
+    try:
+        content = _content(mime.parse(headers, body))
+        if content.attachments and is_garbled("".join(content.attachments)):
+            names = _content(mime.salvage(headers, body)).attachments
+            if len(names) == len(content.attachments):
+                return content._replace(attachments=names)
+    except ParseError:  # parts are decoded lazily, so this can come from anywhere in _content
+        return _content(mime.salvage(headers, body))
+    return content
+
+
+def unflow(text: str, *, delete_space: bool) -> str:
+    """Joins the lines that format=flowed (RFC 3676) broke."""
+    lines: list[str] = []
+    open_depth = None
+    for line in text.split("\n"):
+        content = line.lstrip(">")
+        depth = len(line) - len(content)
+        content = content.removeprefix(" ")
+        if depth != open_depth or content == "-- ":
+            lines.append(f"\n{'>' * depth} " if depth else "\n")
+        flows = content.endswith(" ") and content != "-- "
+        lines.append(content[:-1] if flows and delete_space else content)
+        open_depth = depth if flows else None
+    return "".join(lines)[1:]
+
+
+def _content(root: Part) -> Content:
+    root = _unwrapped(root)
+    names = [one_line(name)[:MAX_FILE_NAME] for name in _file_names(root)]
+    forwards = list(islice(_forwards(root), _MAX_FORWARDS))
+    text = "\n\n".join([_text(root).rstrip(), *forwards]) if forwards else _text(root)
+    text = storable(text[:MAX_BODY]).lstrip("\n").rstrip()
+    has_text_after_file = bool(forwards) or _has_text_after_file(root)
+    return Content(text, tuple(names[:MAX_ATTACHMENTS]), has_text_after_file)
+
+
+def _forwards(part: Part) -> Iterator[str]:
+    """Each attached message as an inline forward would show it, so that it counts as quoted."""
+    for child in part.children:
+        if part.content_type != "message/rfc822":
+            yield from _forwards(child)
+            continue
+        headers = {name.title(): values[0] for name, values in child.headers.items()}
+        shown = [f"{name}: {one_line(headers[name])}" for name in _SHOWN if headers.get(name)]
+        if len(shown) > 1 and (text := _text(child).strip()):
+            yield "\n".join([_FORWARD_BANNER, *shown, "", text])
+
+
+def _unwrapped(part: Part) -> Part:
+    """A mailing list puts a signed message into a multipart, above its footer."""
+    first = part.children[0] if part.content_type == "multipart/mixed" and part.children else part
+    if first.content_type.endswith("pkcs7-mime") or (
+        first is part and part.filename == "smime.p7m"
+    ):
+        return mime.signed_content(first) or part
+    return part
+
+
+def _has_text_after_file(part: Part) -> bool:
+    if not (children := part.children):
+        return False
+    is_text = [child.content_type.startswith(("text/", "multipart/")) for child in children]
+    return (False, True) in pairwise(is_text) or any(map(_has_text_after_file, children))
+
+
+def _is_file(part: Part) -> bool:
+    return bool(name := part.filename) and not REST_OF_TEXT.fullmatch(name)
+
+
+def _text(part: Part) -> str:
+    """Without attached messages and digests, whose words are someone else's."""
+    kind = part.content_type
+    if kind == "multipart/alternative":
+        return _best_alternative(part)
+    if kind == "multipart/related" and part.children:
+        return _text(part.children[0])  # the others are its pictures and frames
+    if kind.startswith("multipart/") and kind != "multipart/digest":
+        texts = (_text(child).strip("\n") for child in part.children if not _is_file(child))
+        return "\n\n".join(text for text in texts if text)
+    if kind in ("text/plain", "text/html") and (
+        part.disposition != "attachment" or REST_OF_TEXT.fullmatch(part.filename)
+    ):
+        return _leaf_text(part, kind)
+    return ""
+
+
+def _best_alternative(part: Part) -> str:
+    """The plain version, unless it is missing or only points to the HTML."""
+    stub = ""
+    for child in sorted(part.children, key=lambda child: child.content_type != "text/plain"):
+        text = _text(child)
+        if child.content_type == "text/plain" and _is_stub(text):
+            stub = text
+        elif text.strip():
+            return text
+    return stub
+
+
+def _is_stub(text: str) -> bool:
+    if len(text) < _STUB_LENGTH:
+        return not text.strip() or bool(_STUB.search(text.lower()))
+    return text.startswith(("<!DOCTYPE", "<!doctype", "<html"))
+
+
+def _leaf_text(part: Part, kind: str) -> str:
+    parameters = mime.text_parameters(part)
+    content = part.content or b""
+    if len(content) > _MAX_PART_BYTES:
+        content = mime.EMBEDDED_PICTURE.sub(b"", content)[:_MAX_PART_BYTES]
+    text = decode(content, parameters.get("charset", ""))
+    if kind == "text/html":
+        return html_to_text(storable(text))
+    text = text[: 2 * MAX_BODY].removeprefix("\ufeff")
+    if "\r" in text:
+        text = text.replace("\r", "" if "\n" in text else "\n")
+    if parameters.get("format") == "flowed":
+        return unflow(text, delete_space=parameters.get("delsp") == "yes")
+    return text
+
+
+def _file_names(part: Part) -> Iterator[str]:
+    if name := part.filename:
+        if _is_file(part) and not _is_decoration(part):
+            yield name
+    elif part.content_type.startswith("multipart/"):
+        for child in part.children:
+            yield from _file_names(child)
+    elif part.content_type == "message/rfc822":
+        yield "Attached message.eml"
+
+
+def _is_decoration(part: Part) -> bool:
+    """A picture set into the text, such as a logo, or a cryptographic signature."""
+    if part.content_type.startswith("image/"):
+        return part.content_id is not None and part.disposition != "attachment"
+    return part.content_type.endswith(_SEALS)

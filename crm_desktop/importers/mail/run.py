@@ -1,0 +1,119 @@
+"""Streams mailboxes into the CRM. One batch is parsed while Postgres stores the last."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from itertools import accumulate
+from typing import Any
+
+from crm_desktop.domain.mail import Mail
+from crm_desktop.importers.mail.filters import Rules
+from crm_desktop.importers.mail.parse import Skipped, read_message
+from crm_desktop.importers.mail.raw import RawMessage
+from crm_desktop.importers.mail.sources import Mailbox
+from crm_desktop.importers.report import MOST_FAULTS_LISTED, Report
+from crm_desktop.services.core.database_health import refresh_if_doubled
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.crm.mail.checkpoints import Added, Checkpoint, store_batch
+from crm_desktop.services.crm.mail.rows import PreparedMail, prepare
+from crm_desktop.system.pipelining import Overlap
+
+# Batches start small, so that people appear at once, and grow, since large ones cost less.
+# They shrink again at the end, since nothing is left to parse while the last is stored.
+_FIRST_BATCH = 250
+_LARGEST_BATCH = 4000
+_MOST_CHARACTERS = 8_000_000
+
+
+@dataclass
+class _Batch:
+    start: int
+    end: int = 0
+    size: int = 0
+    characters: int = 0
+    mail: list[PreparedMail] = field(default_factory=list)
+    skipped: Counter[str] = field(default_factory=Counter)
+    unreadable: int = 0
+    faults: list[tuple[str, str]] = field(default_factory=list)
+
+    def is_full(self, limit: int, total: int) -> bool:
+        is_near_end = (
+            self.size >= 2 * _FIRST_BATCH and 2 * (self.end - self.start) > total - self.end
+        )
+        return self.size >= limit or self.characters >= _MOST_CHARACTERS or is_near_end
+
+
+@dataclass
+class MailImport:
+    store: Store
+    checkpoint: Checkpoint
+    label: str
+    mailboxes: Sequence[Mailbox]
+    rules: Rules
+    report: Report
+    on_progress: Callable[[Report], None]
+    is_cancelled: Callable[[], bool]
+
+    def run(self) -> Report:
+        start = self.checkpoint.progress.get("position", 0)
+        with Overlap(self._store) as writer:
+            for batch in self._batches(start, writer.in_spare_time(self._messages(start))):
+                writer.submit(batch)
+        return self.report
+
+    @cached_property
+    def _total(self) -> int:
+        return sum(mailbox.size for mailbox in self.mailboxes)
+
+    def _messages(self, start: int) -> Iterator[tuple[RawMessage, int]]:
+        """Each with the position of its end, counted through the mailboxes as if they were one."""
+        bases = accumulate((mailbox.size for mailbox in self.mailboxes), initial=0)
+        for mailbox, base in zip(self.mailboxes, bases, strict=False):
+            if start < base + mailbox.size:
+                yield from ((raw, base + raw.end) for raw in mailbox.read(max(0, start - base)))
+
+    def _batches(self, start: int, messages: Iterator[tuple[RawMessage, int]]) -> Iterator[_Batch]:
+        limit, batch = _FIRST_BATCH, _Batch(start)
+        for raw, end in messages:
+            outcome = read_message(raw, self.rules)
+            if isinstance(outcome, Mail):
+                batch.mail.append(prepare(outcome, self.rules.own_addresses))
+                batch.characters += len(outcome.body) + 100 * len(batch.mail[-1].parties)
+            elif isinstance(outcome, Skipped):
+                batch.skipped[outcome.reason] += 1
+            else:
+                batch.unreadable += 1
+                if len(self.report.faults) + len(batch.faults) < MOST_FAULTS_LISTED:
+                    batch.faults.append((raw.where, outcome.cause))
+            batch.size, batch.end = batch.size + 1, end
+            if batch.is_full(limit, self._total):
+                yield batch
+                if self.is_cancelled():
+                    return
+                limit, batch = min(2 * limit, _LARGEST_BATCH), _Batch(end)
+        batch.end = self._total
+        yield batch
+
+    def _store(self, batch: _Batch) -> None:
+        before = self.report
+
+        def advance(added: Added) -> dict[str, Any]:
+            self.report = replace(
+                before,
+                fraction=batch.end / self._total if self._total else 1.0,
+                added=before.added + added.messages,
+                known=before.known + len(batch.mail) - added.messages - added.skipped.total(),
+                skipped=dict(Counter(before.skipped) + batch.skipped + added.skipped),
+                unreadable=before.unreadable + batch.unreadable,
+                contacts=before.contacts + added.contacts,
+                companies=before.companies + added.companies,
+            )
+            for where, cause in batch.faults:
+                self.report.add_fault(where, cause)
+            return {"position": batch.end, "report": asdict(self.report)}
+
+        own = self.rules.own_addresses
+        store_batch(self.store, self.checkpoint.group_id, self.label, own, batch.mail, advance)
+        refresh_if_doubled(self.store, before.added, self.report.added)
+        self.on_progress(self.report)

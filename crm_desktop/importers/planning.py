@@ -1,0 +1,97 @@
+"""A plan for each table: proposed, then corrected as the founder has done before and does now."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+from crm_desktop.domain.fields import FieldType
+from crm_desktop.domain.incoming import CustomColumn, Rejected
+from crm_desktop.domain.spreadsheet import guard
+from crm_desktop.importers.report import ImportRequest
+from crm_desktop.importers.tables import Dropped, KnownCustom, Plan, Sheet, propose, signature
+from crm_desktop.services.core.device_settings import device_setting, set_device_setting
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.features.importing.custom_fields import known_custom
+from crm_desktop.system.files import replacing
+
+CAUSE = "Import problem"  # the column that says what to fix, and that an import passes over
+
+Planned = tuple[Sheet, Plan]
+
+# What others link to comes first.
+_ORDER = {"companies": 0, "contacts": 1, "deals": 2}
+
+
+def save_rejects(folder: Path, name: str, header: Sequence[str], rows: Sequence[Rejected]) -> Path:
+    """Under the table's name, which may say what its rows are. No file is written over."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    stem = re.sub(r"\W+", "-", re.sub(r"\.\w{2,4}\b", "", name.rpartition("/")[2]))[:80].strip("-")
+    data = _table(header, rows).encode("utf-8-sig")
+    paths = (folder / f"{stem}-to-fix{f'-{n}' if n > 1 else ''}.csv" for n in count(1))
+    path = next(path for path in paths if not path.exists() or path.read_bytes() == data)
+    if not path.exists():
+        with replacing(path) as draft:
+            draft.write_bytes(data)
+    return path
+
+
+def _table(header: Sequence[str], rows: Sequence[Rejected]) -> str:
+    writer = csv.writer(out := io.StringIO())
+    writer.writerow(map(guard, [CAUSE, *(each for each in header if each != CAUSE)]))
+    for row in rows:
+        cells = (cell for key, cell in (row.cells or {}).items() if key != CAUSE)
+        writer.writerow(map(guard, [row.cause, *cells]))
+    return out.getvalue()
+
+
+def plan_tables(store: Store, sheets: Sequence[Sheet], request: ImportRequest) -> list[Planned]:
+    chosen = {plan.sheet: plan for plan in map(Plan.from_json, request.plans)}
+    with store.transaction() as connection:
+        known = known_custom(connection)
+        remembered = [device_setting(connection, _key(signature(s.header))) for s in sheets]
+    planned = [
+        (sheet, _plan(sheet, request, known, earlier, chosen.get(sheet.name)))
+        for sheet, earlier in zip(sheets, remembered, strict=True)
+    ]
+    return sorted(planned, key=lambda each: (_ORDER.get(each[1].kind, len(_ORDER)), each[0].name))
+
+
+def remember_corrections(store: Store, request: ImportRequest, planned: Sequence[Planned]) -> None:
+    """For the next file with the same headers. Nothing of its rows is kept."""
+    corrected = {plan.sheet for plan in map(Plan.from_json, request.plans)}
+    with store.transaction() as connection:
+        for plan in (plan for _, plan in planned if plan.sheet in corrected):
+            blank = CustomColumn("", FieldType.TEXT)
+            columns = tuple(
+                replace(c, samples=(), as_custom=blank, doubtful_date=None, doubtful_number=None)
+                for c in plan.columns
+                if c.is_corrected
+            )
+            kept = replace(plan, sheet="", columns=columns)
+            set_device_setting(connection, _key(plan.signature), kept.to_json())
+
+
+def _key(of_headers: str) -> str:
+    return f"import_plan.{of_headers}"
+
+
+def _plan(
+    sheet: Sheet, request: ImportRequest, known: KnownCustom, stored: str | None, now: Plan | None
+) -> Plan:
+    earlier = Plan.from_json(stored) if stored else None
+    picked = now.kind if now and not now.kind_is_guess else None
+    plan = propose(sheet, picked or request.kind or (earlier.kind if earlier else None), known)
+    for corrected in filter(None, (earlier, now)):
+        plan = plan.with_corrections_of(corrected)
+    if CAUSE in sheet.header:
+        plan = plan.with_target(sheet.header.index(CAUSE), Dropped.BOOKKEEPING)
+    for column in now.columns if now and now.signature == plan.signature else ():
+        at = sheet.header.index(column.header)
+        plan = plan.with_date_order(column.date_order, at) if column.date_order else plan
+        plan = plan.with_decimal_mark(column.decimal_mark, at) if column.decimal_mark else plan
+    plan = plan.with_date_order(request.date_order) if request.date_order else plan
+    return plan.with_decimal_mark(request.decimal_mark) if request.decimal_mark else plan

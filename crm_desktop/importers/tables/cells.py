@@ -1,0 +1,181 @@
+"""What one cell says: nothing, yes or no, or a list of addresses, phones or tags."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from decimal import Decimal
+from enum import StrEnum
+from functools import lru_cache
+from typing import NamedTuple
+from unicodedata import normalize
+
+from crm_desktop.domain.addresses import normalise_address
+from crm_desktop.domain.amounts import split_amount
+from crm_desktop.domain.money import parse_currency
+from crm_desktop.domain.phones import tidy_phone
+from crm_desktop.domain.text import fold, one_line
+from crm_desktop.domain.values import BadValue, parse_number, parse_phone, quoted
+
+MOST_IN_LIST = 1000
+
+NO_VALUE = frozenset(
+    r"""- -- --- – — n/a N/A N/a n.a. #N/A #NV #REF! #VALUE! #NAME? #DIV/0! NULL null NaN nan \N
+    (blank) <NA> 0/0/00 0.0.00 00/00/0000 0000-00-00""".split()  # noqa: SIM905
+)
+# As text these may be meant: NA is also North America.
+NO_TYPED_VALUE = frozenset("? ?? . NA na None none Null nil unknown Unknown tbd TBD TBC".split())  # noqa: SIM905
+
+_YES = {"yes", "y", "true", "1", "x", "✓", "✔", "ja", "wahr", "oui", "vrai", "si", "sim", "on"}
+
+_YES |= {"verdadero", "vero", "waar", "done", "completed", "complete", "erledigt", "checked"}
+_NO = {"no", "n", "false", "0", "nein", "falsch", "non", "faux", "nao", "falso", "nee", "off"}
+_NO |= {"onwaar", "unchecked"}
+_YES |= {"ein", "はい", "是", "да"}
+_NO |= {"aus", "いいえ", "否", "нет"}
+_SCIENTIFIC = re.compile(r"\d(?:[.,]\d+)?E\+\d+", re.IGNORECASE)
+_WHOLE_NUMBER = re.compile(r"(\d+)[.,]0+")
+_EXCHANGE_PATH = ("/o=", "/O=")  # what Outlook exports in place of a colleague's address
+_WORD = re.compile(r"""[^\s,;|<>()\[\]"]+""")
+_TWO_PHONES = 15  # characters at the least
+_BETWEEN_PHONES = re.compile(
+    r":::|;(?!\d{1,6}\b(?![-. ]\d)|ext=)|[|\r\n]| or |[,/](?= *[+(]?(?:\W{0,2}\d){9})"
+)
+
+
+def refusal(text: str, wanted: str) -> BadValue:
+    return BadValue(f"{quoted(text)} is not {wanted}.")
+
+
+def join_list(items: Sequence[str]) -> str:
+    """A list as one cell of this CRM's export, which `split_list` takes apart."""
+    if any(";" in item for item in items):
+        return " ".join(f"{item} :::" for item in items)
+    return "; ".join(items)
+
+
+def split_list(cell: str, *, at_commas: bool = True) -> list[str]:
+    """Cuts at the clearest separator that the cell has."""
+    separators = (":::", ";", "\n", "|", ",") if at_commas else (":::", ";")
+    separator = next((mark for mark in separators if mark in cell), ";")
+    return [item for part in cell.split(separator) if (item := part.strip())]
+
+
+def split_addresses(cell: str) -> list[str]:
+    if cell.startswith(_EXCHANGE_PATH):
+        return []
+    if cell.count("@") == 1 and _WORD.fullmatch(cell):
+        return [cell]
+    written = [word for word in _WORD.findall(cell.replace(":::", ";")) if "@" in word]
+    # In "ann lee@example.com", the address is not lee@example.com.
+    if len(written) == 1 and " " in cell and not re.search(r"[<(\[,;:]", cell):
+        return [cell]
+    return written or [cell]
+
+
+def split_phones(cell: str) -> list[str]:
+    if len(cell) < _TWO_PHONES:
+        return [cell]
+    return [phone for part in _BETWEEN_PHONES.split(cell) if (phone := part.strip())]
+
+
+def name_and_address(cell: str) -> tuple[str | None, str | None]:
+    """From "Ann Lee <ann@example.com>", "Ann Lee (ann@example.com)", or either part alone."""
+    if "@" in cell:
+        name, address = re.split(r"[<(](?=[^<(]*$)|^(?!.*[<(])", one_line(cell), maxsplit=1)
+        if found := normalise_address(address.rstrip(")>")):
+            return None if "@" in name else name.strip(' "') or None, found
+    return cell, None
+
+
+def undamaged(cell: str) -> str:
+    """The digits of an id or a phone, which a spreadsheet may have taken for a number."""
+    if _SCIENTIFIC.fullmatch(cell):
+        raise BadValue(f"a spreadsheet has cut it down to {cell}.")
+    return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(cell)) else cell
+
+
+def phone(text: str) -> str:
+    whole = undamaged(text) if "." in text or "," in text else text
+    return tidy_phone(whole) or parse_phone(undamaged(text))  # which says why not
+
+
+def yes_or_no(cell: str) -> bool:
+    if (answer := fold(cell)) not in _YES and answer not in _NO:
+        raise refusal(cell, "yes or no")
+    return answer in _YES
+
+
+def is_yes(cell: str) -> bool:
+    return fold(cell) in _YES
+
+
+class DecimalMark(StrEnum):
+    POINT = "."
+    COMMA = ","
+
+
+class Amount(NamedTuple):
+    number: Decimal
+    currency: str | None
+    is_sure: bool = False  # of its currency: "€" is, while "$" may be Canada's
+
+
+SIGNS = {"$": "USD", "US$": "USD", "€": "EUR", "£": "GBP", "¥": "JPY", "円": "JPY"}
+SIGNS |= {"₹": "INR", "₩": "KRW", "₽": "RUB", "₺": "TRY", "₪": "ILS", "zł": "PLN", "Kč": "CZK"}
+SIGNS |= {"R$": "BRL", "A$": "AUD", "AU$": "AUD", "C$": "CAD", "CA$": "CAD", "S$": "SGD"}
+SIGNS |= {"HK$": "HKD", "NZ$": "NZD", "MX$": "MXN", "CN¥": "CNY", "Fr.": "CHF", "Euro": "EUR"}
+
+_UNIT = "|".join([*map(re.escape, sorted(SIGNS, key=len, reverse=True)), "[A-Z]{3}"])
+_BEFORE = re.compile(rf"(?P<minus>\(?[-−–]|\()?\+? ?(?P<unit>{_UNIT})? ?\$?(?P<inner>[-−(])? ?")
+_AFTER = re.compile(rf"(?:[.,][-–]*)? ?(?P<unit>{_UNIT})?(?P<minus>-)?\)?")
+# Nobody prices a deal to a tenth of a cent.
+_PLAINLY_THOUSANDS = {("USD", ","): DecimalMark.POINT, ("GBP", ","): DecimalMark.POINT}
+_PLAINLY_THOUSANDS |= {("JPY", ","): DecimalMark.POINT, ("EUR", "."): DecimalMark.COMMA}
+
+
+class _Cell(NamedTuple):
+    readings: dict[str, Decimal]
+    unit: str | None
+    has_mark: bool
+
+
+def parse_amount(text: str, mark: DecimalMark | None) -> Amount:
+    """The mark settles only what can be read both ways, such as 1.234."""
+    if not (cell := _read(text)):
+        raise refusal(text, "a number")
+    number = cell.readings[mark if mark and mark in cell.readings else next(iter(cell.readings))]
+    currency = currency_of(cell.unit) if cell.unit else None
+    return Amount(parse_number(f"{number:f}"), currency, cell.unit not in (None, "$", "¥"))
+
+
+def possible_marks(text: str) -> tuple[DecimalMark, ...]:
+    """One if the text proves a mark, both if it depends on it, else none."""
+    cell = _read(text)
+    return tuple(map(DecimalMark, cell.readings)) if cell and cell.has_mark else ()
+
+
+def stated_currency(text: str) -> str | None:
+    with suppress(BadValue):
+        return currency_of(cell.unit) if (cell := _read(text)) and cell.unit else None
+    return None
+
+
+def currency_of(text: str) -> str:
+    """From a sign, a code, or a code and its name as in "USD - U.S. Dollar"."""
+    return SIGNS.get(text) or parse_currency(normalize("NFKC", text).partition(" ")[0].rstrip("."))
+
+
+@lru_cache(maxsize=1 << 13)
+def _read(text: str) -> _Cell | None:
+    if not (written := split_amount(text)):
+        return None
+    before, after = _BEFORE.fullmatch(written.before), _AFTER.fullmatch(written.after)
+    if not before or not after or not (readings := written.readings()):
+        return None
+    unit, digits = after["unit"] or before["unit"], written.digits
+    plain = _PLAINLY_THOUSANDS.get((SIGNS.get(unit, unit), digits[-4:-3]))
+    if plain and len(readings) == 2 and not written.multiple:
+        readings = {plain: readings[plain]}
+    if before["minus"] or before["inner"] or after["minus"]:
+        readings = {mark: -size for mark, size in readings.items()}
+    return _Cell(readings, unit, "." in digits or "," in digits)

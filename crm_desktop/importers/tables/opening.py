@@ -1,0 +1,211 @@
+"""Opens a file as tables. Its content decides what it is, not its name."""
+
+import csv
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from crm_desktop import CrmError
+from crm_desktop.domain.fields import BUILT_IN
+from crm_desktop.domain.spreadsheet import FORMER_EMAILS, NO_ROLE, guest_text
+from crm_desktop.domain.text import storable
+from crm_desktop.importers.decoding import codec_of, decode_naming
+from crm_desktop.importers.files import File, name_of, saved_at, size_of
+from crm_desktop.importers.tables import delimited
+from crm_desktop.importers.tables.cells import join_list
+from crm_desktop.importers.tables.headers import key
+from crm_desktop.importers.tables.large_csv import streamed_sheet
+from crm_desktop.importers.tables.notion import from_notion, is_from_notion
+from crm_desktop.importers.tables.sheet import (
+    Row,
+    Sheet,
+    check_width,
+    distinct,
+    find_sheet,
+    rewritten,
+    sample,
+    with_linked_names,
+)
+from crm_desktop.importers.tables.systems import CRM_ID, PLAIN, TWENTY, ZOHO, has, recognise
+from crm_desktop.importers.tables.twenty import from_twenty
+from crm_desktop.importers.tables.workbook import HiddenSheet, workbook_sheets
+from crm_desktop.importers.unsupported import COMPOUND_FILE, ZIP, unsupported_format
+
+_LABELS = {field.key: field.label for fields in BUILT_IN.values() for field in fields}
+
+# Airtable names a file after its table and view.
+_AIRTABLE_NAME = re.compile(r"(?i)\S-(?:\w+ view|all \w+)[^/]*\.csv$")
+_AIRTABLE_CELL = re.compile(r"^checked$|airtable(?:usercontent)?\.com/", re.MULTILINE)
+_ZOHO_ID = re.compile(r"^zcrm_(?=\d+$)", re.MULTILINE)
+
+MAX_FILE_BYTES = 100 << 20
+
+_BINARY = re.compile(r"[\x00-\x08\x0e-\x19]")
+_WIDE_TEXT = re.compile(rb"\0?(?:[\t\r\n -\xff]\0){3}")  # UTF-16 without a byte order mark
+_JSON = re.compile(r"\s*(?:\[\s*[{\]]|\{\s*[\"}])")
+
+_LABELS |= {"emails": "Email", "phones": "Phone", "domains": "Domain"}
+_LABELS |= {FORMER_EMAILS.key: FORMER_EMAILS.label}
+_LABELS |= {"company_id": f"Company {CRM_ID}", "contact_ids": f"People {CRM_ID}"}
+_LABELS |= {
+    "companies": "Company",
+    "company_ids": f"Company {CRM_ID}",
+    "deal_ids": f"Deal {CRM_ID}",
+}
+_LABELS |= {"status": "Open, won or lost", "ends_at": "Ends", "due_on": "Due"}
+_LABELS |= {"introduced_by_id": f"Introduced by {CRM_ID}", "introduced_by": "Introduced by"}
+_LABELS |= {"done_at": "Done on", "remind_at": "Reminder"}
+_OWN_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+def json_sheets(name: str, text: str) -> list[Sheet]:
+    try:
+        items = json.loads(text, parse_float=str, parse_int=str)
+    except (ValueError, RecursionError) as error:
+        raise CrmError(f"{name} is not valid JSON: {error}.") from None
+    if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
+        raise CrmError(f"{name} is JSON, but not an array of records as this CRM exports them.")
+    if not items:
+        return []
+    keys = list(
+        {key: None for item in items for key in item if key not in ("custom", "custom_types")}
+    )
+    custom = list({label: None for item in items for label in _custom(item)})
+    check_width(name, len(keys) + len(custom))
+    labels = _LABELS | ({"id": CRM_ID} if _OWN_ID.fullmatch(str(items[0].get("id"))) else {})
+    types = stated if isinstance(stated := items[0].get("custom_types"), dict) else {}
+    typed = (f"{label} [{types[label]}]" if label in types else label for label in custom)
+    header = distinct([*(labels.get(key, key) for key in keys), *typed])
+    return [
+        Sheet(
+            name,
+            header,
+            partial(_rows, items, keys, custom),
+            Row(0, []),
+            "record",
+            is_guarded=False,
+        )
+    ]
+
+
+def _custom(item: dict[str, Any]) -> dict[str, Any]:
+    return custom if isinstance(custom := item.get("custom"), dict) else {}
+
+
+def _rows(items: list[dict[str, Any]], keys: list[str], custom: list[str]) -> Iterator[Row]:
+    for number, item in enumerate(items, 1):
+        with suppress(KeyError, TypeError):
+            item["roles"] = [role or NO_ROLE for role in item["roles"]]
+        with suppress(KeyError, TypeError):
+            item["guests"] = list(map(guest_text, item["guests"]))
+        values = (*map(item.get, keys), *map(_custom(item).get, custom))
+        yield Row(number, [storable(_text(value)) for value in values])
+
+
+def _text(value: object) -> str:
+    if isinstance(value, list):
+        return join_list([str(item) for item in value if item is not None])
+    return "" if value is None else str(value).strip()
+
+
+def in_common_notation(sheet: Sheet) -> Sheet:
+    if not sheet.header:
+        return sheet
+    system = recognise(sheet.header)
+    if system is TWENTY:
+        return from_twenty(sheet)
+    if system is ZOHO:
+        return _from_zoho(sheet)
+    if system is not PLAIN:
+        return sheet
+    if is_from_notion(sheet):
+        return from_notion(sheet)
+    if _AIRTABLE_NAME.search(sheet.name) or _AIRTABLE_CELL.search(sample(sheet)):
+        return with_linked_names(sheet, _airtable_names)
+    return sheet
+
+
+def _from_zoho(sheet: Sheet) -> Sheet:
+    """Some exports guard ids with a prefix, and older ones have no column of a link's name."""
+
+    def rewrite(cells: list[str]) -> None:
+        cells[:] = (_ZOHO_ID.sub("", cell) if cell.startswith("zcrm_") else cell for cell in cells)
+
+    header = tuple(
+        f"{name}.id" if key(name) == "parentid" and not has(sheet.header, "parentidid") else name
+        for name in sheet.header
+    )
+    return replace(rewritten(sheet, rewrite), header=header)
+
+
+def _airtable_names(cell: str) -> list[str]:
+    """Linked records are parted by a bare comma, and quoted if they have one. Typed text is not."""
+    if not cell.startswith('"') and not re.search(r",\S", cell):
+        return [cell] if cell else []
+    return [name.strip() for name in next(csv.reader([" ".join(cell.splitlines())]))]
+
+
+def open_tables(file: File, encoding: str | None = None) -> list[Sheet]:
+    """No sheets for an empty file. Raises CrmError for another kind of file, or too large a one."""
+    try:
+        sheets = _sheets(file, encoding)
+    except OSError as error:
+        raise CrmError(f"Cannot read {name_of(file)}: {error.strerror}.") from error
+    return [in_common_notation(replace(sheet, saved_at=saved_at(file))) for sheet in sheets]
+
+
+def _sheets(file: File, encoding: str | None) -> list[Sheet]:
+    name = name_of(file)
+    _refuse_other_formats(file, name)
+    if size_of(file) > MAX_FILE_BYTES:
+        if sheet := streamed_sheet(file):
+            return [sheet]
+        raise CrmError(f"{name} is over a table's limit of {MAX_FILE_BYTES >> 20} MB. Split it.")
+    with file.open("rb") as stream:
+        data = stream.read()
+    if data.startswith((ZIP, COMPOUND_FILE)):
+        return _workbook_sheets(name, data)
+    if encoding and not codec_of(encoding):
+        raise CrmError(f"{name} cannot be read as {encoding}. Name another encoding.")
+    if not encoding and _WIDE_TEXT.match(data):
+        encoding = json.detect_encoding(data)
+    text, code_page = decode_naming(data, encoding or "")
+    text = text.lstrip("\ufeff").rstrip("\x1a\0")
+    del data
+    if len(_BINARY.findall(text, 0, 2000)) > 10:
+        raise CrmError(f"{name} is a binary file of an unknown kind. Export it as CSV or xlsx.")
+    if not re.search(r'[^\s,;"]', text):
+        return []
+    if _JSON.match(text):
+        return json_sheets(name, text)
+    if sheet := find_sheet(name, delimited.grids(text)):
+        return [replace(sheet, code_page=code_page)]
+    raise _no_header(name)
+
+
+def _refuse_other_formats(file: File, name: str) -> None:
+    if isinstance(file, Path) and file.exists() and not file.is_file():
+        raise CrmError(f"{name} is not a file.")
+    is_cheap = isinstance(file, Path) or file.size <= MAX_FILE_BYTES
+    with file.open("rb") as stream:
+        if kind := unsupported_format(stream, name, is_cheap=is_cheap):
+            raise CrmError(f"{name} {kind}")
+
+
+def _workbook_sheets(name: str, data: bytes) -> list[Sheet]:
+    sheets = workbook_sheets(name, data)
+    if sheets and not any(sheet.header or isinstance(sheet, HiddenSheet) for sheet in sheets):
+        raise _no_header(name)
+    return sheets
+
+
+def _no_header(name: str) -> CrmError:
+    return CrmError(
+        f"{name} has no header row that names its columns. "
+        "A first row such as Name,Email,Phone,Job title,Company will do."
+    )

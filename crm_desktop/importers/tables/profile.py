@@ -1,0 +1,265 @@
+"""One pass over a table, to learn what each column's values are like."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import partial
+from itertools import islice
+from typing import NamedTuple
+
+from crm_desktop.domain import values
+from crm_desktop.domain.addresses import normalise_address
+from crm_desktop.domain.employers import matches_domain
+from crm_desktop.domain.fields import FieldType
+from crm_desktop.domain.phones import tidy_phone
+from crm_desktop.domain.placeholders import is_placeholder
+from crm_desktop.domain.profile_links import linkedin_url
+from crm_desktop.domain.spreadsheet import unguard
+from crm_desktop.domain.text import excerpt, words
+from crm_desktop.domain.values import BadValue
+from crm_desktop.importers.tables import cells
+from crm_desktop.importers.tables.cells import (
+    parse_amount,
+    possible_marks,
+    split_list,
+    split_phones,
+    stated_currency,
+    yes_or_no,
+)
+from crm_desktop.importers.tables.dates import (
+    parse_date_text,
+    parse_moment,
+    parse_time,
+    possible_orders,
+)
+from crm_desktop.importers.tables.omissions import Omissions, Why
+from crm_desktop.importers.tables.sheet import Row, Sheet
+
+MAX_CHOICES = 12
+
+_BATCH = 2000
+_SAMPLES = 3
+_GUARDED = re.compile(r"""="(.*)"|'(\d.*)""")  # other programs' guards against Excel's conversions
+_CODE = re.compile(r"\+\d{7}|[+]?0\d|\d{12}|.*[A-Za-z]$(?<![A-Z]{3})|[A-Z]{3}\d")
+_SHORT_DATE = re.compile(r"(?:[^\W\d]{2,10}+\W{1,2})?\d\d? ?[-/. ] ?\d")
+_HAS_MARK = re.compile(r"[^\d@]{0,6}[\d'’\s]*[.,]\d")
+
+SAMPLE_SIZE = 50
+
+_MOST = 0.8  # a few stray values do not change what a column is
+_DIALLED = re.compile(
+    r"\+\d|\(\d|0\d{1,4}[ /-](?:\d[ -]?){6}|0\d(?:\.\d\d){4}|(?:1[ .-])?\d{3}[ .-]\d{3}[ .-]\d{4}"
+)
+
+
+class Example(NamedTuple):
+    line: int
+    value: str
+
+
+@dataclass
+class Spelling:
+    """What a column's values prove about day order or the decimal mark, and one that needs it."""
+
+    may_tell: re.Pattern[str]
+    readings: Callable[[str], tuple[str, ...]]
+    proved: set[str] = field(default_factory=set)
+    doubt: Example | None = None
+
+    def add(self, lines: dict[str, int]) -> None:
+        for value in filter(self.may_tell.match, lines):
+            readings = self.readings(value)
+            if len(readings) == 1:
+                self.proved.add(readings[0])
+            elif readings and (not self.doubt or lines[value] < self.doubt.line):
+                self.doubt = Example(lines[value], value)
+
+
+def _number(value: str) -> object:
+    """Postcodes, phones and ids look like numbers, but are not."""
+    return not _CODE.match(value) and parse_amount(value, None).currency is None
+
+
+_TESTS: dict[FieldType, Callable[[str], object]] = {
+    FieldType.CHECKBOX: lambda value: cells.yes_or_no(value) is not None,
+    FieldType.DATE: parse_date_text,
+    FieldType.NUMBER: _number,
+    FieldType.EMAIL: lambda value: values.parse_address(value) == value.lower(),
+    FieldType.URL: lambda value: re.match(r"https?://|www\.", value) and values.parse_url(value),
+    FieldType.PHONE: lambda value: value.startswith("+") and values.parse_phone(value),
+}
+
+
+class Profile:
+    def __init__(self) -> None:
+        self.filled = 0
+        self.distinct: dict[str, None] = {}  # the first few
+        self.order = Spelling(_SHORT_DATE, possible_orders)
+        self.mark = Spelling(_HAS_MARK, possible_marks)
+        self.currencies: set[str] = set()  # that its amounts name
+        self._types = list(_TESTS)
+        self._is_long = self._is_typed = False
+
+    def add(self, column: Sequence[str], lines: Sequence[int], *, test_all: bool) -> None:
+        first_lines = dict(zip(reversed(column), reversed(lines), strict=True))
+        first_lines.pop("", None)
+        if test_all or not self.filled:
+            self._narrow_type(first_lines.keys() - cells.NO_TYPED_VALUE, test_all)
+        self.filled += len(column) - column.count("")
+        if len(self.distinct) <= MAX_CHOICES:
+            self.distinct |= dict.fromkeys(filter(None, column))
+        self.order.add(first_lines)
+        self.mark.add(first_lines)
+
+    def add_amounts(self, column: Sequence[str]) -> None:
+        self.currencies.update(filter(None, map(stated_currency, set(column))))
+
+    @property
+    def samples(self) -> tuple[str, ...]:
+        return tuple(excerpt(value, length=80) for value in islice(self.distinct, _SAMPLES))
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        return tuple(self.distinct) if len(self.distinct) <= MAX_CHOICES else ()
+
+    @property
+    def holds_day_counts(self) -> bool:
+        """Whether its numbers could be dates that have lost their format."""
+        return _all_pass(partial(parse_moment, order=None), self.distinct)
+
+    @property
+    def type(self) -> FieldType:
+        """The narrowest type that loses none of the values."""
+        if self._types and self._is_typed:
+            return self._types[0]
+        if self._is_long:
+            return FieldType.LONG_TEXT
+        repeats = 1 < len(self.choices) <= self.filled // 5
+        return FieldType.SELECT if repeats and max(map(len, self.choices)) <= 40 else FieldType.TEXT
+
+    def _narrow_type(self, found: Collection[str], test_all: bool) -> None:
+        tested = found if test_all else sorted(found)[:50]
+        self._is_typed |= bool(found)
+        self._types = [kind for kind in self._types if _all_pass(_TESTS[kind], tested)]
+        self._is_long |= any(len(value) > 200 or "\n" in value for value in found)
+
+
+def survey(
+    sheet: Sheet, typed: Collection[int], amounts: Collection[int], literal: bool
+) -> tuple[int, list[Profile]]:
+    """The number of rows and each column's profile. Only `typed` ones have every value tested."""
+    profiles = [Profile() for _ in sheet.header]
+    count, rows = 0, plain_rows(sheet, literal, Omissions())
+    while batch := list(islice(rows, _BATCH)):
+        count += len(batch)
+        sound = [row for row in batch if not row.fault]
+        lines = [row.line for row in sound]
+        for at, column in enumerate(zip(*(row.cells for row in sound), strict=True)):
+            profiles[at].add(column, lines, test_all=at in typed)
+            if at in amounts:
+                profiles[at].add_amounts(column)
+    return count, profiles
+
+
+def plain_rows(sheet: Sheet, literal: bool, omissions: Omissions) -> Iterator[Row]:
+    """The rows without guards against formulas, and with blanks for "n/a" and the like."""
+    blanks = frozenset() if literal else cells.NO_VALUE
+    plain = partial(_plain, blanks, literal)
+    for row in sheet.rows(lambda _: omissions.add(sheet.name, Why.NOT_A_ROW)):
+        joined = "\0" + "\0".join(row.cells)
+        is_guarded = sheet.is_guarded and ("\0'" in joined or '\0="' in joined)
+        if is_guarded or not blanks.isdisjoint(row.cells):
+            for header, cell in zip(sheet.header, row.cells, strict=False):
+                if cell in blanks:
+                    omissions.add(header, Why.PLACEHOLDER)
+            row = row._replace(cells=list(map(plain, row.cells)))
+        if any(row.cells):
+            yield row
+
+
+def _plain(blanks: frozenset[str], literal: bool, cell: str) -> str:
+    if not literal and (guarded := _GUARDED.fullmatch(cell)):
+        return (guarded[1] or guarded[2] or "").strip()
+    return "" if cell in blanks else unguard(cell).strip()
+
+
+def _all_pass(test: Callable[[str], object], found: Collection[str]) -> bool:
+    try:
+        return all(map(test, found))
+    except values.BadValue:
+        return False
+
+
+class Content(Enum):
+    NOTHING = auto()
+    ADDRESSES = auto()
+    PROFILES = auto()
+    URLS = auto()
+    TIMES = auto()
+    DATES = auto()
+    PHONES = auto()  # written as only a phone is
+    DIGITS = auto()  # a phone, an id or an amount
+    TICKS = auto()
+    TEXT = auto()
+
+
+def _are_phones(value: str) -> bool:
+    return bool(_DIALLED.match(value) and tidy_phone(split_phones(value)[0]))
+
+
+_TESTS_CONTENT: dict[Content, Callable[[str], object]] = {
+    Content.ADDRESSES: lambda value: (
+        "@" in value and all(" " not in one and normalise_address(one) for one in split_list(value))
+    ),
+    Content.PROFILES: lambda value: " " not in value and linkedin_url(value),
+    Content.URLS: re.compile(r"(?:https?://|www\.)\S+").fullmatch,
+    Content.TIMES: lambda value: parse_time(value) is not None,
+    Content.DATES: parse_date_text,
+    Content.PHONES: _are_phones,
+    Content.DIGITS: re.compile(r"[-+(]?\d[-\d ,./()]{3,}").fullmatch,
+    Content.TICKS: lambda value: len(value) > 1 and yes_or_no(value) is not None,
+}
+
+
+def content_of(values: Collection[str]) -> Content:
+    sample = [value for value in islice(values, SAMPLE_SIZE) if not is_placeholder(value)]
+    if not sample:
+        return Content.TEXT if values else Content.NOTHING
+    found = (
+        content
+        for content, test in _TESTS_CONTENT.items()
+        if _most(_passes(test, v) for v in sample)
+    )
+    return next(found, Content.TEXT)
+
+
+def role_beside_addresses(pairs: Sequence[tuple[str, str]]) -> str | None:
+    """The contact's field that these values are, if the address beside each spells it out."""
+    roles = [_role(value, address) for value, address in pairs if value and "@" in address]
+    best = max(filter(None, roles), key=roles.count, default=None)
+    return best if 2 * roles.count(best) >= len(roles) else None
+
+
+def _role(value: str, address: str) -> str | None:
+    mailbox, _, domain = address.partition("@")
+    said, spelled = words(value), re.findall("[a-z]{2,}", mailbox.lower())
+    if not said or len(said) > 4 or not value[0].isupper():
+        return None
+    if len(said) > 1 and any(len(word) > 2 and word in mailbox.lower() for word in said):
+        return "name"
+    if len(spelled) == 2 and said[0] in spelled:
+        return "first_name" if said[0] == spelled[0] else "last_name"
+    return "employer" if matches_domain(value, domain.lower()) else None
+
+
+def _passes(test: Callable[[str], object], value: str) -> bool:
+    try:
+        return bool(test(value))
+    except BadValue:
+        return False
+
+
+def _most(answers: Iterable[bool]) -> bool:
+    given = list(answers)
+    return sum(given) >= _MOST * len(given)

@@ -1,0 +1,291 @@
+"""Reads a table by its plan."""
+
+import re
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
+
+from crm_desktop import CrmError
+from crm_desktop.domain import placeholders, values
+from crm_desktop.domain.fields import Field, FieldType
+from crm_desktop.domain.incoming import CustomColumn, Incoming, Rejected
+from crm_desktop.domain.values import BadValue, parse_line
+from crm_desktop.domain.websites import parse_website
+from crm_desktop.importers.tables import cells
+from crm_desktop.importers.tables.cells import (
+    MOST_IN_LIST,
+    SIGNS,
+    Amount,
+    currency_of,
+    parse_amount,
+)
+from crm_desktop.importers.tables.dates import parse_day, parse_instant, parse_time
+from crm_desktop.importers.tables.omissions import Omissions, Why
+from crm_desktop.importers.tables.plan import Column, Plan
+from crm_desktop.importers.tables.profile import plain_rows
+from crm_desktop.importers.tables.records import Said
+from crm_desktop.importers.tables.rows import Assembler, Parts, Slot
+from crm_desktop.importers.tables.sheet import Row, Sheet
+from crm_desktop.importers.tables.systems import System, system_named
+from crm_desktop.importers.tables.targets import CustomTarget, Dropped, FieldTarget, Part
+
+_TEXT_TYPES = (FieldType.TEXT, FieldType.LONG_TEXT, FieldType.SELECT, FieldType.TAG)
+_SELDOM_REPEATED = (FieldType.EMAIL, FieldType.PHONE, FieldType.LINKEDIN, FieldType.LONG_TEXT)
+_REMEMBERED = 1 << 13  # most columns repeat a few values
+_HONORIFIC = re.compile(r"(?:mr|mrs|ms|miss|mx|dr|prof|sir|herr|frau|mme)\.?", re.IGNORECASE)
+_UNIT_IN_HEADER = re.compile(r"[(\[ ]([A-Z]{3}|[$€£¥])[)\]]?$")
+_JOINED = {"note": "\n\n", "body": "\n\n", "location": ", "}
+_PLACEHOLDERS: dict[str, Callable[[str], bool]] = {
+    **dict.fromkeys(
+        ("name", "first_name", "middle_name", "last_name", "introduced_by_id"),
+        placeholders.is_placeholder_name,
+    ),
+    **dict.fromkeys(
+        ("title", "domain", "linkedin_url", "amount", "close_date"), placeholders.is_placeholder
+    ),
+    "employer": placeholders.is_placeholder_employer,
+    "email": placeholders.is_placeholder_address,
+    "former_emails": placeholders.is_placeholder_address,
+    "phone": placeholders.is_placeholder_phone,
+}
+
+_WHY_DROPPED = {
+    Dropped.BOOKKEEPING: Why.BOOKKEEPING,
+    Dropped.BY_FOUNDER: Why.BY_FOUNDER,
+    Dropped.EMPTY: Why.PLACEHOLDER,
+}
+
+
+class Parser(NamedTuple):
+    parse: Callable[[str], Any]  # gives None for a value that says nothing
+    split: Callable[[str], list[str]] | None  # for a list
+    is_placeholder: Callable[[str], bool]
+    joiner: str | None  # between the values of several columns; without one, the first stands
+
+
+def parser_for(
+    column: Column, target: FieldTarget | CustomTarget, own: Part, system: System
+) -> Parser:
+    if isinstance(target, CustomTarget):
+        label, wanted, choices = target.column
+        is_open = wanted is FieldType.SELECT  # a new value is a new choice
+        field = Field("", label, FieldType.TEXT if is_open else wanted, choices=choices)
+    else:
+        field = target.field
+    parse = _by_key(field.key, column, system) or _by_type(field, column, system)
+    return Parser(
+        parse if field.type in _SELDOM_REPEATED else lru_cache(_REMEMBERED)(parse),
+        _splitter(field, system),
+        _placeholder_test(target, field, own, system),
+        _JOINED.get(field.key),
+    )
+
+
+def _placeholder_test(
+    target: FieldTarget | CustomTarget, field: Field, own: Part, system: System
+) -> Callable[[str], bool]:
+    if not system.is_literal and field.key in _PLACEHOLDERS:
+        is_employer = target == FieldTarget(Part.COMPANIES, "name") and own is not Part.COMPANIES
+        if field.key != "name" or target.part is not Part.DEALS:
+            return _PLACEHOLDERS["employer" if is_employer else field.key]
+    return (frozenset() if field.type in _TEXT_TYPES else cells.NO_TYPED_VALUE).__contains__
+
+
+def _by_key(key: str, column: Column, system: System) -> Callable[[str], Any] | None:
+    parsers: dict[str, Callable[[str], Any]] = {
+        "id": partial(_source_id, system),
+        "parent": partial(_source_id, system),
+        "tags": lambda tag: (
+            None if re.fullmatch(system.system_tags, tag) else values.parse_line(tag)
+        ),
+        "title": values.parse_line if system.is_literal else _job_title,
+        "currency": currency_of,
+        "probability": partial(_probability, column),
+        "at_time": parse_time,
+        "ends_at_time": parse_time,
+        "done": cells.is_yes,
+        "keep_in_touch_days": lambda text: values.parse_days(text.removesuffix(" days")),
+    }
+    return parsers.get(key)
+
+
+def _by_type(field: Field, column: Column, system: System) -> Callable[[str], Any]:
+    parsers: dict[FieldType, Callable[[str], Any]] = {
+        FieldType.TEXT: values.parse_line,
+        FieldType.EMAIL: values.parse_address,
+        FieldType.DOMAIN: parse_website,
+        FieldType.PHONE: cells.phone,
+        FieldType.CHECKBOX: cells.yes_or_no,
+        FieldType.DATE: partial(parse_day, order=column.date_order),
+        FieldType.INSTANT: partial(parse_instant, order=column.date_order, zone=system.zone),
+        FieldType.NUMBER: lambda text: parse_amount(text, column.decimal_mark).number,
+        FieldType.MONEY: partial(_amount, column, _currency_in(column.header) or column.currency),
+    }
+    return parsers.get(field.type, field.parse)
+
+
+def _splitter(field: Field, system: System) -> Callable[[str], list[str]] | None:
+    if field.key == "id":
+        return cells.split_list
+    if not field.is_list:
+        return None
+    splitters = {FieldType.EMAIL: cells.split_addresses, FieldType.PHONE: cells.split_phones}
+    at_commas = not system.is_literal and field.type is not FieldType.URL and field.key != "guests"
+    return splitters.get(field.type, partial(cells.split_list, at_commas=at_commas))
+
+
+def _source_id(system: System, text: str) -> str | None:
+    issued = values.parse_line(cells.undamaged(text))[: system.id_length]
+    return f"{system.key or 'sheet'}:{issued}" if issued.strip("0") else None
+
+
+def _job_title(text: str) -> str | None:
+    return None if len(text) < 6 and _HONORIFIC.fullmatch(text) else values.parse_line(text)
+
+
+def _probability(column: Column, text: str) -> int:
+    number = parse_amount(text.rstrip("% "), column.decimal_mark).number
+    if 0 < number < 1 and "%" not in text:
+        number *= Decimal(100)  # as a spreadsheet stores a percentage
+    if not 0 <= number <= 100:
+        raise cells.refusal(text, "a probability")
+    return round(number)
+
+
+def _amount(column: Column, currency: str | None, text: str) -> Amount:
+    amount = parse_amount(text, column.decimal_mark)
+    return amount if amount.currency else Amount(amount.number, currency)
+
+
+def _currency_in(header: str) -> str | None:
+    from babel.numbers import is_currency
+
+    unit = found[1] if (found := _UNIT_IN_HEADER.search(header)) else ""
+    return SIGNS.get(unit) or (unit if is_currency(unit) else None)
+
+
+class _Reader(NamedTuple):
+    at: int
+    header: str
+    slot: Slot
+    key: str | CustomColumn
+    parser: Parser
+
+
+def read(sheet: Sheet, plan: Plan, omissions: Omissions | None = None) -> Iterator[Incoming]:
+    """Raises CrmError at once if the plan has open questions, or is for other columns.
+
+    Each cell with a value ends up in an item, in a rejected row, or counted in `omissions`.
+    """
+    if tuple(column.header for column in plan.columns) != sheet.header:
+        raise CrmError(f"The columns of {sheet.name} have changed. Import it again.")
+    if plan.questions:
+        raise CrmError("\n".join(map(str, plan.questions)))
+    if not sheet.header:
+        return iter([Rejected(sheet.name, "it has no header row that names its columns")])
+    return _Table(sheet, plan, omissions or Omissions()).items()
+
+
+class _Table:
+    def __init__(self, sheet: Sheet, plan: Plan, omissions: Omissions) -> None:
+        self._sheet, self._omissions = sheet, omissions
+        self._system = system = system_named(plan.system)
+        self._readers: list[_Reader] = []
+        self._dropped: list[tuple[int, Why]] = []
+        for at, column in enumerate(plan.columns):
+            if isinstance(target := column.target, Dropped):
+                self._dropped.append((at, _WHY_DROPPED[target]))
+                continue
+            parser = parser_for(column, target, plan.kind.part, system)
+            if isinstance(target, FieldTarget):
+                reader = _Reader(
+                    at, column.header, (target.part, target.person), target.key, parser
+                )
+            else:
+                reader = _Reader(at, column.header, (target.part, 1), target.column, parser)
+            self._readers.append(reader)
+        self._cells: list[str] = []  # of the row being read
+        self._assemble = Assembler(plan.kind, system, sheet.saved_at, self._omit)
+
+    def items(self) -> Iterator[Incoming]:
+        for row in plain_rows(self._sheet, self._system.is_literal, self._omissions):
+            yield from self._read_row(row)
+
+    def _read_row(self, row: Row) -> list[Incoming]:
+        sheet, self._cells = self._sheet, row.cells
+        where = sheet.where(row.line)
+        if row.fault:
+            return [Rejected(where, row.fault, sheet.by_header(row))]
+        for at, why in self._dropped:
+            if row.cells[at]:
+                self._omissions.add(sheet.header[at], why)
+        parts, faults = self._parse(row.cells)
+        try:
+            found = self._assemble(parts, where, faults)
+        except BadValue as error:
+            return [Rejected(where, "; ".join([str(error), *faults[:3]]), sheet.by_header(row))]
+        if not found:
+            self._omissions.add(sheet.name, Why.DELETED)
+        elif faults:
+            cause = f"{'; '.join(faults[:3])}; the rest of the row is kept"
+            found.append(Rejected(where, cause, sheet.by_header(row), kept=True))
+        return found
+
+    def _parse(self, cells: list[str]) -> tuple[Parts, list[str]]:
+        parts: Parts = {}
+        faults: list[str] = []
+        for reader in self._readers:
+            if cell := cells[reader.at]:
+                self._parse_cell(cell, reader, parts.setdefault(reader.slot, {}), faults)
+        return parts, faults
+
+    def _parse_cell(self, cell: str, reader: _Reader, said: Said, faults: list[str]) -> None:
+        _, header, _, key, parser = reader
+        texts = parser.split(cell) if parser.split else (cell,)
+        if len(texts) > MOST_IN_LIST:
+            faults.append(f"{header}: it lists more than the limit of {MOST_IN_LIST:,}")
+            self._omissions.add(header, Why.UNREADABLE)
+            return
+        if not texts:
+            self._omissions.add(header, Why.NO_FIELD)
+        for text in texts:
+            try:
+                if why := _put(said, key, text, parser):
+                    self._omissions.add(header, why)
+            except BadValue as error:
+                faults.append(f"{header}: {str(error).rstrip('.')}")
+                self._omissions.add(header, Why.UNREADABLE)
+        if key == "email" and "<" in cell and len(said.get(key, ())) == 1:
+            said.setdefault("addressee", cell)
+
+    def _omit(self, slot: Slot, key: object, why: Why) -> None:
+        """Names the column that a value came from."""
+        for reader in self._readers:
+            if (reader.slot, reader.key) == (slot, key) and self._cells[reader.at]:
+                self._omissions.add(reader.header, why)
+
+
+def _put(said: Said, key: object, text: str, parser: Parser) -> Why | None:
+    """Returns why not, if the value is left out."""
+    parse, split, is_placeholder, joiner = parser
+    if is_placeholder(text):
+        return Why.PLACEHOLDER
+    if (value := parse(text)) is None:
+        return Why.NO_FIELD
+    if key not in said:
+        said[key] = (value,) if split else value
+    elif split or joiner:
+        said[key] = _combined(said[key], value, joiner)
+    elif value != said[key]:
+        return Why.SECOND_VALUE
+    return None
+
+
+def _combined(first: Any, value: Any, joiner: str | None) -> Any:
+    if not joiner:
+        return first if value in first else (*first, value)
+    if value == first:
+        return first
+    joined = f"{first}{joiner}{value}"
+    return joined if "\n" in joiner else parse_line(joined)

@@ -1,0 +1,1 @@
+"""Contacts from vCard and LDIF files. Start at `reading`."""

@@ -1,0 +1,71 @@
+"""The imports that the window runs in a worker process."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from crm_desktop.importers.everything.run import describe
+from crm_desktop.importers.mail.survey import survey
+from crm_desktop.importers.planning import plan_tables
+from crm_desktop.importers.records import RecordImport
+from crm_desktop.importers.report import ImportRequest, Report
+from crm_desktop.importers.run import own_addresses_for, run_import
+from crm_desktop.importers.sources import recognise
+from crm_desktop.importers.tables import KnownCustom, Plan
+from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.features.importing.custom_fields import known_custom
+from crm_desktop.services.features.importing.transactions import rehearsing
+from crm_desktop.system.worker import Channel
+
+REHEARSED_ROWS = 3000  # or a batch more; the window cannot save while they are tried
+
+
+@dataclass(frozen=True)
+class Preview:
+    plans: tuple[Plan, ...]
+    known_custom: KnownCustom = field(default_factory=dict)
+    code_page: str = ""  # of the first table that is not Unicode
+    report: Report | None = None  # none while there are questions; cancelled if of a first part
+
+
+def preview(store: Store, request: ImportRequest) -> Preview:
+    sources = recognise(request.paths, request.encoding)
+    code_page = next((sheet.code_page for sheet in sources.sheets if sheet.code_page), "")
+    planned = plan_tables(store, sources.sheets, request)
+    plans = tuple(plan for _, plan in planned)
+    with store.transaction() as connection:
+        known = known_custom(connection)
+    if any(plan.questions for plan in plans):
+        return Preview(plans, known, code_page)
+    report = Report()
+    report.note_files(sources.empty, sources.passed_over)
+    for package in sources.packages:
+        describe(package, report)
+    with rehearsing(store, own_addresses_for(store, request)) as turn:
+        trial = RecordImport(
+            turn, report, is_cancelled=lambda: report.rows + report.meetings >= REHEARSED_ROWS
+        )
+        report.cancelled = not trial.run(sources, planned)
+    return Preview(plans, known, code_page, report)
+
+
+def survey_job(channel: Channel, paths: Sequence[Path]) -> bool:
+    """Reports whether there are records, then surveys of the mail. Returns whether there is any."""
+    sources = recognise(paths)
+    mailboxes = sources.mailboxes
+    channel.progress(sources.has_records)
+    for snapshot in survey(mailboxes) if mailboxes else ():
+        if channel.is_cancelled():
+            break
+        channel.progress(snapshot)
+    return bool(mailboxes)
+
+
+def preview_job(channel: Channel, location: Location, request: ImportRequest) -> Preview:
+    with Store(location) as store:
+        return preview(store, request)
+
+
+def import_job(channel: Channel, location: Location, request: ImportRequest) -> Report:
+    with Store(location) as store:
+        return run_import(store, request, channel.progress, channel.is_cancelled)

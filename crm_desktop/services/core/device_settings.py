@@ -1,0 +1,24 @@
+"""Settings and state of this copy of the CRM."""
+
+from typing import Any
+
+from sqlalchemy import Connection, delete, select
+from sqlalchemy.dialects.postgresql import insert
+
+from crm_desktop.db.tables.settings import device_settings
+from crm_desktop.services.core.store import announce
+
+
+def device_setting(connection: Connection, key: str, default: Any = None) -> Any:
+    value = connection.scalar(select(device_settings.c.value).where(device_settings.c.key == key))
+    return default if value is None else value
+
+
+def set_device_setting(connection: Connection, key: str, value: Any) -> None:
+    """None removes it."""
+    if value is None:
+        connection.execute(delete(device_settings).where(device_settings.c.key == key))
+    else:
+        row = insert(device_settings).values(key=key, value=value)
+        connection.execute(row.on_conflict_do_update(index_elements=["key"], set_={"value": value}))
+    announce(connection, device_settings.name)

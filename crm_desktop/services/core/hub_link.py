@@ -1,0 +1,143 @@
+"""This copy's link to a hub, and how syncing with it stands."""
+
+from dataclasses import asdict, dataclass
+from enum import StrEnum, auto
+
+from sqlalchemy import Connection, func, select
+
+from crm_desktop import CrmError
+from crm_desktop.db.tables import change_sets
+from crm_desktop.domain.ownership import Actor
+from crm_desktop.domain.text import counted
+from crm_desktop.services.core.device_settings import device_setting, set_device_setting
+from crm_desktop.services.core.store import Store
+
+HUB_ID = "hub_id"  # a setting of the hub itself
+_LINK, _STATE, _ANSWERS, _RESTORED = "hub_link", "sync_state", "sync_answers", "restored"
+
+
+@dataclass(frozen=True)
+class HubLink:
+    conninfo: str  # never with a password
+    name: str
+    hub_id: str
+    device_id: str
+    home: int
+    # The hub's newest change set when it was last pulled, and whether it held records then.
+    seq: int = 0
+    set_id: str | None = None
+    had_records: bool = False
+
+
+class State(StrEnum):
+    UNLINKED = auto()
+    SYNCED = auto()
+    SYNCING = auto()
+    OFFLINE = auto()
+    FAILED = auto()
+    # Syncing has stopped until a person agrees.
+    DELETION = auto()
+    REPLACED = auto()
+    RESTORED = auto()
+
+
+class Answer(StrEnum):
+    GO_ON = auto()
+    # The side that is to stand.
+    HERE = auto()
+    HUB = auto()
+
+
+@dataclass(frozen=True)
+class Status:
+    state: State
+    hub: str = ""
+    waiting: int = 0
+    detail: str = ""  # the cause and its remedy
+
+    @property
+    def asks(self) -> bool:
+        return self.state in (State.DELETION, State.REPLACED, State.RESTORED)
+
+    @property
+    def summary(self) -> str:
+        waiting = f", {counted(self.waiting, 'change')} waiting" if self.waiting else ""
+        return {
+            State.UNLINKED: "Not linked",
+            State.SYNCED: "Syncing…" if self.waiting else "Synced",
+            State.SYNCING: "Syncing…",
+            State.OFFLINE: f"Offline{waiting}",
+            State.FAILED: f"Sync failed{waiting}",
+        }.get(self.state, "Sync needs your answer")
+
+
+def read_link(connection: Connection) -> HubLink | None:
+    stored = device_setting(connection, _LINK)
+    return HubLink(**stored) if stored else None
+
+
+def save_link(connection: Connection, link: HubLink | None) -> None:
+    set_device_setting(connection, _LINK, link and asdict(link))
+    if link is None:
+        set_device_setting(connection, _ANSWERS, None)
+
+
+def note_restore(connection: Connection, *, is_open: bool = True) -> None:
+    """A restore is open until this copy has been squared with a hub, or has become one."""
+    set_device_setting(connection, _RESTORED, is_open or None)
+    set_device_setting(connection, _ANSWERS, None)
+
+
+def has_open_restore(connection: Connection) -> bool:
+    return bool(device_setting(connection, _RESTORED))
+
+
+def is_hub(connection: Connection) -> bool:
+    return device_setting(connection, HUB_ID) is not None
+
+
+def home_of(store: Store) -> int:
+    """Stays the same when the data folder is moved, and differs in a copy."""
+    return store.location.data_dir.stat().st_ino
+
+
+def note_state(store: Store, state: State, detail: str = "") -> None:
+    with store.transaction() as connection:
+        if device_setting(connection, _STATE) != [state, detail]:
+            set_device_setting(connection, _STATE, [state, detail])
+            if state is State.SYNCED:
+                set_device_setting(connection, _ANSWERS, None)
+
+
+def go_on(store: Store, *, agreeing: bool = False, keep: Answer | None = None) -> None:
+    """Starts the next round at once; with an answer, past the question that stopped the last."""
+    status = sync_status(store)
+    with store.transaction() as connection:
+        answers = answers_given(connection)
+        if keep is Answer.HUB and status.state is State.REPLACED:
+            answers[State.REPLACED] = keep
+        elif keep and has_open_restore(connection):
+            answers[State.RESTORED] = keep
+        elif keep:
+            raise CrmError("No restore is waiting for that answer.")
+        elif agreeing and status.asks:
+            answers[status.state] = Answer.HERE if status.state is State.RESTORED else Answer.GO_ON
+        set_device_setting(connection, _ANSWERS, answers or None)
+    note_state(store, State.SYNCING)
+
+
+def answers_given(connection: Connection) -> dict[State, Answer]:
+    given = device_setting(connection, _ANSWERS, {})
+    return {State(question): Answer(answer) for question, answer in given.items()}
+
+
+def sync_status(store: Store) -> Status:
+    sets = change_sets.c
+    waiting = select(func.count(sets.group_id.distinct())).where(
+        ~sets.synced, sets.actor != Actor.AGENT
+    )
+    with store.transaction() as connection:
+        state, detail = device_setting(connection, _STATE, [State.SYNCING, ""])
+        if not (link := read_link(connection)):
+            return Status(State.UNLINKED, detail=detail if state == State.UNLINKED else "")
+        return Status(State(state), link.name, connection.scalar(waiting) or 0, detail)

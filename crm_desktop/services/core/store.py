@@ -1,0 +1,232 @@
+"""An open CRM: the handle that every service takes."""
+
+import copy
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self, TypeVar
+from uuid import UUID
+
+import psycopg
+from sqlalchemy import Connection, func, select
+from sqlalchemy.exc import OperationalError
+
+from crm_desktop import CrmError
+from crm_desktop.db.bulk import existing
+from crm_desktop.db.catalog import VERSION_TABLE
+from crm_desktop.db.embedded import EmbeddedServer
+from crm_desktop.db.engine import connect, conninfo_from_url, make_engine
+from crm_desktop.db.locks import Lock, hold_until_commit
+from crm_desktop.db.migrate import migrate
+from crm_desktop.db.notifications import CHANNEL, Changed, hear
+from crm_desktop.db.priority import share_priority
+from crm_desktop.db.probing import keeping_plans
+from crm_desktop.db.tables import change_sets
+from crm_desktop.db.tables.mail import pending_upgrades
+from crm_desktop.domain.ids import new_id
+from crm_desktop.services.core.backup_folder import Occasion, Shelf
+from crm_desktop.system.files import is_disk_full, replacing, sweep_drafts
+from crm_desktop.system.progress import silent
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+LOST = "The connection to the database was lost"
+_DISK_FULL = "The disk is full, so that was not saved. Free some space and try again."
+_DEVICE_ID = "device-id"
+_RESTART_SECONDS = 15
+_MOST_RESTARTS = 3
+
+Listener = Callable[[Changed], None]
+
+
+class ConnectionLost(CrmError):
+    """The server went away during a transaction. The embedded one is soon back."""
+
+
+@dataclass(frozen=True)
+class Location:
+    """Where a CRM lives: in the data folder's own server, or in the one at a URL."""
+
+    data_dir: Path
+    database_url: str | None = None
+
+
+class Store:
+    def __init__(
+        self, location: Location, progress: Callable[[str], None] = lambda _: None
+    ) -> None:
+        self.location = location
+        self.shelf = Shelf(location.data_dir, location.database_url)
+        self._joined: Connection | None = None
+        with ExitStack() as opened:
+            if location.database_url:
+                self._conninfo, patience = conninfo_from_url(location.database_url), 0
+            else:
+                server = EmbeddedServer.attach(location.data_dir, progress)
+                opened.callback(server.release)
+                self._conninfo, patience = server.conninfo, _RESTART_SECONDS
+            for folder in (location.data_dir, self.shelf.home):
+                sweep_drafts(folder)
+            _device_id(location.data_dir)
+            self._engine = make_engine(self._conninfo, patience=patience)
+            opened.callback(self._engine.dispose)
+            if not location.database_url:
+                share_priority(self._engine)
+            despite_restarts(lambda: self._migrate(progress))
+            despite_restarts(lambda: self._finish_upgrade(progress))
+            self._opened = opened.pop_all()
+
+    @property
+    def device_id(self) -> UUID:
+        """Read each time, since a restore by any process changes it."""
+        return _device_id(self.location.data_dir)
+
+    @device_id.setter
+    def device_id(self, device_id: UUID) -> None:
+        if device_id != self.device_id:
+            with replacing(self.location.data_dir / _DEVICE_ID) as draft:
+                draft.write_text(str(device_id))
+
+    def within(self, connection: Connection) -> Self:
+        """This store with all its transactions joined to one, so that use cases can be combined."""
+        joined = copy.copy(self)
+        joined._joined = connection
+        return joined
+
+    def close(self) -> None:
+        self._opened.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @contextmanager
+    def transaction(self, *locks: Lock) -> Iterator[Connection]:
+        """For reading, and for what is outside the journal. Records are written by `writing`."""
+        try:
+            with nullcontext(self._joined) if self._joined else self._engine.begin() as connection:
+                hold_until_commit(connection, *locks)
+                yield connection
+        except (OperationalError, psycopg.OperationalError) as error:
+            raise self._explain(getattr(error, "orig", error)) from error
+        except CrmError as error:
+            # A server that has run out of room cannot start again either.
+            if isinstance(error.__cause__, psycopg.OperationalError) and self._is_out_of_room():
+                raise CrmError(_DISK_FULL) from error
+            raise
+
+    @contextmanager
+    def probing(self) -> Iterator[Connection]:
+        """For small, frequent reads that only walk indexes. Their plans are kept."""
+        with self.transaction() as connection, keeping_plans(connection):
+            yield connection
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        """For a long read of one moment's data. Writers go on, while a restore waits for it."""
+        with self.transaction() as connection:
+            connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            # Before the first query, whose moment it is: emptying a table reaches into snapshots.
+            connection.exec_driver_sql(f"LOCK TABLE {VERSION_TABLE} IN ACCESS SHARE MODE")
+            yield connection
+
+    @contextmanager
+    def listening(self, on_change: Listener) -> Iterator[None]:
+        """Reports, from a thread of its own, the tables of each commit by any process."""
+        stop = threading.Event()
+        thread = threading.Thread(target=self._listen, args=(on_change, stop), name="listener")
+        thread.start()
+        try:
+            yield
+        finally:
+            stop.set()
+            thread.join()
+
+    def _explain(self, error: object) -> CrmError:
+        if isinstance(error, psycopg.errors.DiskFull) or self._is_out_of_room():
+            return CrmError(_DISK_FULL)
+        log.warning("Database unavailable: %s", type(error).__name__)
+        return ConnectionLost(f"{LOST}. Try again.")
+
+    def _is_out_of_room(self) -> bool:
+        return not self.location.database_url and is_disk_full(self.location.data_dir)
+
+    def _migrate(self, progress: Callable[[str], None]) -> None:
+        with self.transaction() as connection:
+            migrate(connection, progress, self._back_up_old_schema)
+
+    def _finish_upgrade(self, progress: Callable[[str], None]) -> None:
+        with self.transaction() as connection:
+            if not connection.scalar(select(pending_upgrades.c.name).limit(1)):
+                return
+        from crm_desktop.services.features.upgrades import finish_upgrade  # which needs this module
+
+        progress("Upgrading your data…")
+        finish_upgrade(self)
+
+    def _back_up_old_schema(self, connection: Connection) -> None:
+        self.shelf.take_precaution(Occasion.UPGRADE, connection, self.device_id, silent)
+
+    def _listen(self, on_change: Listener, stop: threading.Event) -> None:
+        while not stop.is_set():
+            with (
+                suppress(CrmError, psycopg.OperationalError),
+                connect(self._conninfo) as connection,
+            ):
+                for tables in hear(connection, stop):
+                    on_change(tables)
+            stop.wait(1)
+
+
+def announce(connection: Connection, *tables: str) -> None:
+    """Tells listeners, in every process, which tables this transaction changed. None means all."""
+    connection.execute(select(func.pg_notify(CHANNEL, " ".join(sorted(tables)))))
+
+
+def despite_restarts(work: Callable[[], T]) -> T:
+    """For work that is safe to repeat."""
+    for _ in range(_MOST_RESTARTS):
+        with suppress(ConnectionLost):
+            return work()
+    return work()
+
+
+def _device_id(data_dir: Path) -> UUID:
+    path = data_dir / _DEVICE_ID
+    try:
+        with suppress(FileNotFoundError, ValueError):
+            return UUID(path.read_text().strip())
+        data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.write_text(str(device_id := new_id()))
+    except OSError as error:
+        raise CrmError(f"Cannot use the data folder {data_dir}: {error.strerror}.") from error
+    return device_id
+
+
+@contextmanager
+def saving(store: Store, change_id: UUID) -> Iterator[Connection]:
+    is_committing = False
+    try:
+        with store.transaction() as connection:
+            yield connection
+            is_committing = True
+    except ConnectionLost as lost:
+        # Only the answer may have been lost, and to try again would then do it twice.
+        if not (is_committing and _was_saved(store, change_id)):
+            raise ConnectionLost(f"{LOST}, so that was not saved. Try again.") from lost
+
+
+def _was_saved(store: Store, change_id: UUID) -> bool:
+    try:
+        with store.transaction(Lock.WRITE) as connection:  # The commit may still be under way.
+            return bool(existing(connection, change_sets, [change_id]))
+    except CrmError as error:
+        doubt = f"{LOST} at the last moment. Once it is back, check whether that was saved."
+        raise ConnectionLost(doubt) from error

@@ -1,0 +1,63 @@
+"""Someone becomes a contact when the founder has met them."""
+
+from collections.abc import Collection
+from datetime import datetime
+from uuid import UUID
+
+from sqlalchemy import ColumnElement, exists, func, select
+
+from crm_desktop.db.bulk import among
+from crm_desktop.db.tables import contact_emails
+from crm_desktop.db.tables.activities import activities, activity_guests
+from crm_desktop.domain.activities import Answer, Guest
+from crm_desktop.domain.addresses import is_among, is_no_reply
+from crm_desktop.domain.incoming import IncomingActivity
+from crm_desktop.services.core.journal.change import Change
+from crm_desktop.services.core.own_addresses import own_addresses_in
+from crm_desktop.services.crm.mail.contacts_from_mail import create_contacts
+from crm_desktop.services.crm.mail.correspondents import Tally
+from crm_desktop.services.crm.mail.screening import barred_addresses
+from crm_desktop.services.crm.records.removed_addresses import former_owners
+
+MOST_GUESTS = 15  # besides the founder; any more, and it is a mass event
+
+
+def guests_of(meeting: IncomingActivity, barred: Collection[str]) -> tuple[Guest, ...]:
+    return tuple(
+        Guest(address, name, Answer(answer if answer in tuple(Answer) else "unanswered"), organises)
+        for address, name, answer, organises in meeting.attendees
+        if address not in barred
+    )
+
+
+def meet_guests(change: Change, meeting_ids: Collection[UUID]) -> int:
+    """Returns how many contacts were made."""
+    return _meet(change, among(activities.c.id, meeting_ids)) if meeting_ids else 0
+
+
+def meet_guests_since(change: Change, since: datetime) -> int:
+    """For the meetings that were still ahead when they were stored."""
+    return _meet(change, activities.c.at >= since)
+
+
+def _meet(change: Change, which: ColumnElement[bool]) -> int:
+    connection, guest, invited = change.connection, activity_guests.c, activity_guests.alias()
+    size = select(func.count()).where(invited.c.activity_id == activities.c.id).scalar_subquery()
+    query = (
+        select(guest.address, func.max(guest.name))
+        .join_from(activity_guests, activities)
+        .where(which, activities.c.at <= change.at, ~activities.c.cancelled)
+        .where(guest.answer != Answer.DECLINED, size <= MOST_GUESTS + 1)
+        .where(~exists().where(contact_emails.c.value == guest.address))
+        .group_by(guest.address)
+        .order_by(guest.address)
+    )
+    own = own_addresses_in(connection)
+    names = {row[0]: row[1] for row in connection.execute(query)}
+    left_out = {*barred_addresses(connection, names), *former_owners(connection, names)}
+    met = [
+        Tally(address, name)
+        for address, name in names.items()
+        if not (address in left_out or is_among(address, own) or is_no_reply(address))
+    ]
+    return create_contacts(change, met) if met else 0

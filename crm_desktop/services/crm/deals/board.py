@@ -1,0 +1,146 @@
+"""One pipeline as columns of cards."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import NamedTuple
+from uuid import UUID
+
+from sqlalchemy import ColumnElement, Connection, select, true
+
+from crm_desktop import CrmError
+from crm_desktop.db.bulk import AnyRow, AnySelect, among
+from crm_desktop.db.tables import companies, search_entries
+from crm_desktop.db.tables.deals import deals, stages
+from crm_desktop.domain.money import Money, Part, Total
+from crm_desktop.domain.pipelines import Outcome, Pipeline, Stage
+from crm_desktop.domain.records import RecordKind, Ref
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.crm.pipelines.currency import lacks_rate, parts_by, reporting_currency
+from crm_desktop.services.crm.pipelines.pipelines import pipelines_in
+from crm_desktop.services.crm.search.terms import matching_forgivingly
+
+FIRST_CARDS = 40
+
+
+class DealCard(NamedTuple):
+    id: UUID
+    stage_id: UUID
+    name: str
+    company: str | None
+    close_date: date | None
+    stage_since: datetime
+    close_reason: str | None
+    lacks_rate: bool
+    amount: Money | None
+
+    @property
+    def ref(self) -> Ref:
+        return Ref(RecordKind.DEAL, self.id)
+
+
+def live_cards(currency: str) -> AnySelect:
+    company = select(companies.c.name).where(companies.c.id == deals.c.company_id)
+    return select(
+        *deals.c["id", "stage_id", "name"],
+        company.correlate(deals).scalar_subquery().label("company"),
+        *deals.c["close_date", "stage_since", "close_reason"],
+        lacks_rate(currency).label("lacks_rate"),
+        *deals.c["amount", "currency"],
+    ).where(deals.c.archived_at.is_(None))
+
+
+def card_of(row: AnyRow) -> DealCard:
+    *plain, amount, currency = row[: len(DealCard._fields) + 1]
+    return DealCard._make((*plain, None if amount is None else Money(amount, currency)))
+
+
+@dataclass(frozen=True)
+class Column:
+    stage: Stage
+    total: Total  # of all its deals, however many of them are among the cards
+    cards: tuple[DealCard, ...]
+
+
+@dataclass(frozen=True)
+class Board:
+    pipelines: tuple[Pipeline, ...]
+    pipeline: Pipeline
+    columns: tuple[Column, ...]
+    open: Total
+    weighted: Total
+
+
+def read_board(
+    store: Store,
+    pipeline_id: UUID | None = None,
+    text: str = "",
+    depths: Mapping[UUID, int] | None = None,
+) -> Board:
+    """The given pipeline or else the first, with the latest arrivals in each stage.
+
+    `depths` says how many, for the stages that have been scrolled past their first cards.
+    """
+    with store.transaction() as connection:
+        pipelines, currency = pipelines_in(connection), reporting_currency(connection)
+        pipeline = next((p for p in pipelines if p.id == pipeline_id), pipelines[0])
+        stage_ids, matching = [stage.id for stage in pipeline.stages], _matching(connection, text)
+        parts: defaultdict[UUID, list[Part]] = defaultdict(list)
+        sums = parts_by(currency, deals.c.stage_id).where(among(deals.c.stage_id, stage_ids))
+        for *part, stage_id in connection.execute(sums.where(matching)):
+            parts[stage_id].append(Part(*part))
+        cards = _cards(connection, currency, stage_ids, matching, depths or {})
+    columns = (
+        Column(s, Total.of(parts[s.id], currency), tuple(cards[s.id])) for s in pipeline.stages
+    )
+    in_play = [(s, p) for s in pipeline.stages if s.outcome is Outcome.OPEN for p in parts[s.id]]
+    return Board(
+        tuple(pipelines),
+        pipeline,
+        tuple(columns),
+        Total.of((part for _, part in in_play), currency),
+        Total.of((part.weighted(stage.probability) for stage, part in in_play), currency),
+    )
+
+
+def stage_of(store: Store, deal_id: UUID) -> Stage:
+    """For a deal that is open, and has no card on the board."""
+    live = select(deals.c.stage_id).where(deals.c.id == deal_id, deals.c.archived_at.is_(None))
+    with store.transaction() as connection:
+        stage_id = connection.scalar(live)
+        every = (stage for pipeline in pipelines_in(connection) for stage in pipeline.stages)
+        if stage := next((stage for stage in every if stage.id == stage_id), None):
+            return stage
+    raise CrmError("That deal is archived. Restore it first.")
+
+
+def _cards(
+    connection: Connection,
+    currency: str,
+    stage_ids: list[UUID],
+    matching: ColumnElement[bool],
+    depths: Mapping[UUID, int],
+) -> dict[UUID, list[DealCard]]:
+    by_depth: defaultdict[int, list[UUID]] = defaultdict(list)
+    for stage_id in stage_ids:
+        by_depth[depths.get(stage_id, FIRST_CARDS)].append(stage_id)
+    in_stage = live_cards(currency).where(deals.c.stage_id == stages.c.id, matching)
+    latest = in_stage.order_by(deals.c.stage_since.desc(), deals.c.id.desc())
+    cards: defaultdict[UUID, list[DealCard]] = defaultdict(list)
+    for depth, ids in by_depth.items():
+        top = latest.limit(depth).lateral()
+        query = select(top).join_from(stages, top, true()).where(among(stages.c.id, ids))
+        for row in connection.execute(query.order_by(top.c.stage_since.desc(), top.c.id.desc())):
+            cards[row.stage_id].append(card_of(row))
+    return cards
+
+
+def _matching(connection: Connection, text: str) -> ColumnElement[bool]:
+    """The same deals as a search of the table finds."""
+    if (match := matching_forgivingly(connection, text, RecordKind.DEAL)) is None:
+        return true()
+    entries = search_entries.c
+    found = select(entries.record_id).where(entries.kind == RecordKind.DEAL.value, match)
+    # Looked up once, rather than for the totals and again for each stage.
+    return among(deals.c.id, connection.scalars(found))

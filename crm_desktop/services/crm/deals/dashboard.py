@@ -1,0 +1,198 @@
+"""The figures of the dashboard, from one pass over the open deals and one over the closed."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from sqlalchemy import ARRAY, ColumnElement, Connection, Date, func, literal, select
+
+from crm_desktop.db.bulk import among
+from crm_desktop.db.tables.base import Instant
+from crm_desktop.db.tables.deals import deals
+from crm_desktop.domain import days
+from crm_desktop.domain.money import Part, Total
+from crm_desktop.domain.pipelines import Outcome, Pipeline, Stage
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.crm.pipelines.currency import lacks_rate, parts_by, reporting_currency
+from crm_desktop.services.crm.pipelines.pipelines import pipelines_in
+
+# From the first, and up to but without the second. None leaves that end open.
+Span = tuple[date | None, date | None]
+
+# A deal that was entered already won says nothing of how long winning takes.
+HAS_CYCLE = deals.c.closed_at > deals.c.created_at
+
+FORECAST_MONTHS = 6
+
+
+@dataclass(frozen=True)
+class Slice:
+    stage_ids: tuple[UUID, ...]
+    due: Span | None = None
+    closed: Span | None = None
+    undated: bool = False
+    with_cycle: bool = False
+    unrated: bool = False
+    unpriced: bool = False
+
+
+def deals_in(store: Store, part: Slice) -> tuple[UUID, ...]:
+    query = select(deals.c.id).where(
+        deals.c.archived_at.is_(None),
+        among(deals.c.stage_id, part.stage_ids),
+        *_within(deals.c.close_date, part.due),
+        *_within(deals.c.closed_at, part.closed),
+    )
+    if part.undated:
+        query = query.where(deals.c.close_date.is_(None))
+    if part.unpriced:
+        query = query.where(deals.c.amount.is_(None))
+    if part.with_cycle:
+        query = query.where(HAS_CYCLE)
+    with store.transaction() as connection:
+        if part.unrated:
+            query = query.where(lacks_rate(reporting_currency(connection)))
+        return tuple(connection.scalars(query))
+
+
+def _within(column: ColumnElement[Any], span: Span | None) -> list[ColumnElement[bool]]:
+    start, end = span or (None, None)
+    return [*([column >= start] if start else []), *([column < end] if end else [])]
+
+
+class Figure(NamedTuple):
+    total: Total
+    deals: Slice
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """Open deals, each weighted by the probability of its stage."""
+
+    whole: Figure
+    overdue: Figure
+    by_month: dict[date, Figure]
+    later: Figure
+    undated: Figure
+
+
+@dataclass(frozen=True)
+class Results:
+    """The deals that closed in the period."""
+
+    won: Figure
+    closed: Figure
+    won_by_month: dict[date, Figure]
+    cycled: Slice
+    cycles: int
+    cycle_days: float | None  # the mean, from being added to being won
+
+    @property
+    def win_rate(self) -> float | None:
+        return self.won.total.count / self.closed.total.count if self.closed.total.count else None
+
+
+@dataclass(frozen=True)
+class Dashboard:
+    pipelines: tuple[Pipeline, ...]
+    shown: tuple[Pipeline, ...]
+    open: Figure
+    by_stage: dict[Stage, Figure]
+    forecast: Forecast
+    results: Results
+
+
+class _Cell(NamedTuple):
+    part: Part
+    stage: Stage
+    bucket: int | None  # how many of the period's edges its date has reached
+
+
+def read_dashboard(
+    store: Store, pipeline_id: UUID | None = None, months: int = 12, today: date | None = None
+) -> Dashboard:
+    """Of one pipeline, or of all that count as revenue. Months are the user's own."""
+    today = today or days.today()
+    with store.transaction() as connection:
+        pipelines, currency = pipelines_in(connection), reporting_currency(connection)
+        shown = [p for p in pipelines if p.id == pipeline_id] or [
+            p for p in pipelines if p.is_revenue
+        ]
+        stages = [stage for pipeline in shown for stage in pipeline.stages]
+        in_play = {stage.id: stage for stage in stages if stage.outcome is Outcome.OPEN}
+        edges = [today, *(_month(today, ahead + 1) for ahead in range(FORECAST_MONTHS))]
+        bucket = func.width_bucket(deals.c.close_date, literal(edges, ARRAY(Date))).label("bucket")
+        sums = parts_by(currency, deals.c.stage_id, bucket).where(among(deals.c.stage_id, in_play))
+        cells = [
+            _Cell(Part(*row[:3]), in_play[row.stage_id], row.bucket)
+            for row in connection.execute(sums)
+        ]
+        past = [_month(today, back) for back in range(1 - months, 1)]
+        results = _results(connection, currency, [s for s in stages if s.id not in in_play], past)
+    by_stage = {
+        stage: _figure((c for c in cells if c.stage is stage), currency, Slice((stage.id,)))
+        for stage in in_play.values()
+    }
+    whole = _figure(cells, currency, Slice(tuple(in_play)))
+    forecast = _forecast(cells, currency, whole.deals, edges)
+    return Dashboard(tuple(pipelines), tuple(shown), whole, by_stage, forecast, results)
+
+
+def _forecast(cells: list[_Cell], currency: str, whole: Slice, edges: list[date]) -> Forecast:
+    cells = [cell._replace(part=cell.part.weighted(cell.stage.probability)) for cell in cells]
+
+    def figure(bucket: int | None, part: Slice) -> Figure:
+        return _figure((cell for cell in cells if cell.bucket == bucket), currency, part)
+
+    spans = zip([None, *edges], [*edges, None], strict=True)
+    overdue, *monthly, later = (figure(at, replace(whole, due=due)) for at, due in enumerate(spans))
+    return Forecast(
+        _figure(cells, currency, whole),
+        overdue,
+        {day.replace(day=1): month for day, month in zip(edges, monthly, strict=False)},
+        later,
+        figure(None, replace(whole, undated=True)),
+    )
+
+
+def _results(
+    connection: Connection, currency: str, stages: Sequence[Stage], months: list[date]
+) -> Results:
+    edges = list(map(days.start_of, months))
+    by_id = {stage.id: stage for stage in stages}
+    bucket = func.width_bucket(deals.c.closed_at, literal(edges, ARRAY(Instant))).label("bucket")
+    sums = parts_by(currency, deals.c.stage_id, bucket).add_columns(
+        func.count().filter(HAS_CYCLE).label("cycles"),
+        func.sum(deals.c.closed_at - deals.c.created_at).filter(HAS_CYCLE).label("spent"),
+    )
+    in_period = among(deals.c.stage_id, by_id), deals.c.closed_at >= edges[0]
+    rows = connection.execute(sums.where(*in_period)).all()
+    cells = [_Cell(Part(*row[:3]), by_id[row.stage_id], row.bucket) for row in rows]
+    wins = [cell for cell in cells if cell.stage.outcome is Outcome.WON]
+    won = Slice(tuple(s.id for s in stages if s.outcome is Outcome.WON), closed=(edges[0], None))
+    spans = zip(months, edges, [*edges[1:], None], strict=True)
+    by_month = {
+        month: _figure((c for c in wins if c.bucket == at), currency, replace(won, closed=(a, b)))
+        for at, (month, a, b) in enumerate(spans, 1)
+    }
+    timed = [row for row in rows if row.cycles and row.stage_id in won.stage_ids]
+    cycles = sum(row.cycles for row in timed)
+    return Results(
+        _figure(wins, currency, won),
+        _figure(cells, currency, replace(won, stage_ids=tuple(by_id))),
+        by_month,
+        replace(won, with_cycle=True),
+        cycles,
+        sum(row.spent / timedelta(days=1) for row in timed) / cycles if cycles else None,
+    )
+
+
+def _figure(cells: Iterable[_Cell], currency: str, part: Slice) -> Figure:
+    return Figure(Total.of((cell.part for cell in cells), currency), part)
+
+
+def _month(day: date, ahead: int) -> date:
+    year, month = divmod(12 * day.year + day.month - 1 + ahead, 12)
+    return date(year, month + 1, 1)

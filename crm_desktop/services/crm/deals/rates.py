@@ -1,0 +1,187 @@
+"""The rates frozen on deals, and the choices that govern them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from typing import NamedTuple
+from uuid import UUID
+
+from sqlalchemy import Connection, Date, cast, func, select
+
+from crm_desktop import CrmError
+from crm_desktop.db.tables.base import Instant
+from crm_desktop.db.tables.deals import deals
+from crm_desktop.domain.money import Money, Quote, parse_currency, parse_rate
+from crm_desktop.domain.ownership import Actor, Stamp
+from crm_desktop.domain.records import RecordKind
+from crm_desktop.services.core.journal.change import Change
+from crm_desktop.services.core.journal.writing import writing
+from crm_desktop.services.core.preferences import preference, set_preference
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.crm.pipelines.currency import (
+    REPORTING_CURRENCY,
+    lacks_rate,
+    reporting_currency,
+)
+from crm_desktop.services.crm.records.edits import describe
+
+_FETCH_RATES = "fetch_rates"
+_LIVE = deals.c.archived_at.is_(None)
+_NOT_TYPED = deals.c.rate.is_(None) | deals.c.rate_day.is_not(None)
+_CLOSED_ON = cast(deals.c.closed_at, Date)
+
+
+class Question(NamedTuple):
+    """All that the rate service is told."""
+
+    base: str
+    quote: str
+    day: date | None  # that of the close; none for the latest rate
+
+
+@dataclass(frozen=True)
+class DealRate:
+    question: Question
+    amount: Decimal | None
+    rate: Decimal | None  # none unless it is into the reporting currency
+    fetched_for: date | None
+    may_fetch: bool
+    last_used: Decimal | None = None  # on another deal, while this one has no rate
+
+    @property
+    def worth(self) -> Money | None:
+        if self.amount is None or self.rate is None:
+            return None
+        return Money(self.amount * self.rate, self.question.quote)
+
+
+@dataclass(frozen=True)
+class MoneySettings:
+    currency: str
+    fetches_rates: bool
+    unrated: dict[str, int]  # how many deals lack a rate, by currency
+    last_used: dict[str, Decimal | None]  # for those currencies
+
+
+def money_settings(store: Store) -> MoneySettings:
+    with store.transaction() as connection:
+        currency = reporting_currency(connection)
+        counts = select(deals.c.currency, func.count()).where(_LIVE, lacks_rate(currency))
+        rows = connection.execute(counts.group_by(deals.c.currency).order_by(deals.c.currency))
+        unrated = {row[0]: row[1] for row in rows}
+        last_used = {code: _last_rate(connection, code, currency) for code in unrated}
+        return MoneySettings(currency, _fetches(connection), unrated, last_used)
+
+
+def set_reporting_currency(store: Store, code: str) -> str:
+    """Rates into the old one stay on their deals, and count again if it comes back."""
+    code = parse_currency(code)
+    with writing(store, f"Report in {code}") as change:
+        set_preference(change, REPORTING_CURRENCY, code)
+    return change.label
+
+
+def allow_fetching(store: Store, *, allowed: bool) -> str:
+    with writing(store, f"Turn {'on' if allowed else 'off'} fetched rates") as change:
+        set_preference(change, _FETCH_RATES, allowed)
+    return change.label
+
+
+def rate_of(store: Store, deal_id: UUID) -> DealRate | None:
+    """None for a deal that needs no rate."""
+    with store.transaction() as connection:
+        currency = reporting_currency(connection)
+        query = select(deals, _CLOSED_ON.label("closed_on")).where(deals.c.id == deal_id)
+        deal = connection.execute(query).first()
+        if deal is None or deal.currency == currency or deal.amount is None:
+            return None
+        rate, day = (deal.rate, deal.rate_day) if deal.rate_currency == currency else (None, None)
+        question = Question(deal.currency, currency, deal.closed_on)
+        last_used = None if rate else _last_rate(connection, deal.currency, currency)
+        return DealRate(question, deal.amount, rate, day, _fetches(connection), last_used)
+
+
+def type_rate(store: Store, deal_id: UUID, text: str) -> str:
+    """A blank clears it."""
+    rate = parse_rate(text) if text.strip() else None
+    with writing(store, "") as change:
+        change.label = f"Edit the rate of {describe(change, RecordKind.DEAL, [deal_id])}"
+        _freeze(change, [deal_id], rate, None)
+    return change.label
+
+
+def type_missing_rates(store: Store, currency: str, text: str) -> str:
+    """One rate for all the deals in this currency that have none."""
+    rate = parse_rate(text)
+    with writing(store, "") as change:
+        unrated = (
+            _LIVE,
+            deals.c.currency == currency,
+            lacks_rate(reporting_currency(change.connection)),
+        )
+        ids = list(change.connection.scalars(select(deals.c.id).where(*unrated)))
+        change.label = f"Set the rate of {RecordKind.DEAL.counted(len(ids))} in {currency}"
+        _freeze(change, ids, rate, None)
+    return change.label
+
+
+def take_quote(store: Store, deal_id: UUID, question: Question, quote: Quote) -> str:
+    """A rate that a person asked for. It still yields to one that they typed meanwhile."""
+    with writing(store, "") as change:
+        change.label = f"Fetch the rate of {describe(change, RecordKind.DEAL, [deal_id])}"
+        deal, currency = change.rows(deals, [deal_id])[0], reporting_currency(change.connection)
+        if (deal["currency"], currency) != question[:2]:
+            raise CrmError("The currency changed while the rate was fetched. Fetch it again.")
+        if deal["rate_currency"] == currency and not deal["rate_day"]:
+            raise CrmError("This deal has a typed rate. Clear it to use a fetched one.")
+        _freeze(change, [deal_id], *quote)
+    return change.label
+
+
+def open_questions(store: Store) -> list[Question]:
+    """What to ask for the deals that lack a rate: nothing, unless fetching is on."""
+    with store.transaction() as connection:
+        if not _fetches(connection):
+            return []
+        currency = reporting_currency(connection)
+        query = select(deals.c.currency, _CLOSED_ON).where(_LIVE, _NOT_TYPED, lacks_rate(currency))
+        rows = connection.execute(query.distinct().order_by(_CLOSED_ON.desc()))
+        return [Question(base, currency, day) for base, day in rows]
+
+
+def fill_missing_rates(store: Store, answers: Mapping[Question, Quote]) -> None:
+    """Outside the undo history, and never over a rate that counts or that was typed."""
+    with writing(store, "Fetch exchange rates", Actor.AGENT, step=None) as change:
+        currency = reporting_currency(change.connection)
+        waiting = select(deals.c.id, deals.c.currency, _CLOSED_ON)
+        rows = change.connection.execute(
+            waiting.where(_LIVE, _NOT_TYPED, lacks_rate(currency))
+        ).all()
+        for question, quote in answers.items():
+            ids = [i for i, base, day in rows if question == (base, currency, day)]
+            _freeze(change, ids, *quote)
+
+
+def _freeze(change: Change, ids: list[UUID], rate: Decimal | None, day: date | None) -> None:
+    """The three columns go together, whoever cleared one of them."""
+    currency = reporting_currency(change.connection) if rate else None
+    values = {"rate": rate, "rate_currency": currency, "rate_day": day}
+    stamp = Stamp(change.actor, change.at)
+    rows = change.rows(deals, ids)
+    change.overwrite(deals, [(row, *value, stamp) for row in rows for value in values.items()])
+
+
+def _last_rate(connection: Connection, base: str, quote: str) -> Decimal | None:
+    """A fetched rate is as old as its day, and a typed one as its typing."""
+    typed_at = cast(deals.c.stamps["rate"]["at"].astext, Instant)
+    age = func.coalesce(cast(deals.c.rate_day, Instant), typed_at, deals.c.created_at)
+    rated = deals.c.currency == base, deals.c.rate_currency == quote, deals.c.rate.is_not(None)
+    rate: Decimal | None = connection.scalar(
+        select(deals.c.rate).where(*rated).order_by(age.desc()).limit(1)
+    )
+    return rate
+
+
+def _fetches(connection: Connection) -> bool:
+    return bool(preference(connection, _FETCH_RATES, False))

@@ -1,0 +1,162 @@
+"""Merges the twins about whom no one need be asked: after an import, and after research."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager
+from datetime import datetime
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from sqlalchemy import Connection, Row, RowMapping, bindparam, select, update
+
+from crm_desktop import CrmError
+from crm_desktop.db.bulk import among
+from crm_desktop.db.tables import change_sets, changes, contacts
+from crm_desktop.db.tables.people import redirects
+from crm_desktop.domain.ids import new_id
+from crm_desktop.domain.ownership import Actor, Stamp
+from crm_desktop.domain.records import RecordKind
+from crm_desktop.services.core.journal.change import Change, Step
+from crm_desktop.services.core.journal.revert import Reversal
+from crm_desktop.services.core.journal.writing import writing
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.crm.duplicates.certain_matches import Scope, twin_companies, twin_people
+from crm_desktop.services.crm.duplicates.merge import merge_records, read_pair
+from crm_desktop.services.crm.duplicates.review import note_apart, told_apart
+
+LABEL = "Merge twins"
+
+_FINDERS = {RecordKind.COMPANY: twin_companies, RecordKind.CONTACT: twin_people}
+
+_MERGES = (
+    select(*change_sets.c["id", "at", "seq"], changes.c.record_id)
+    .add_columns(*(changes.c.old[key].astext.label(key) for key in ("name", "email", "domain")))
+    .join_from(change_sets, changes)
+    .join(redirects, redirects.c.id == changes.c.record_id)
+    .where(redirects.c.target_id == bindparam("survivor"), changes.c.row_ids[1] == redirects.c.id)
+    .where(changes.c.action == "delete", change_sets.c.label == LABEL)
+    .where(change_sets.c.step.is_(None), ~change_sets.c.reverted)
+)
+
+
+def join_twins(turn: Callable[[], AbstractContextManager[Change]]) -> Counter[RecordKind]:
+    """Ends an import, and returns how many fewer records there are.
+
+    Each round has a turn and sees the last one's work, since a merge can bring a third to light.
+    """
+    joined: Counter[RecordKind] = Counter()
+    for kind in _FINDERS:
+        while count := _join_in_import(turn, kind):
+            joined[kind] += count
+    return joined
+
+
+def join_researched(store: Store, contact_ids: Collection[UUID]) -> None:
+    """For the ground that comes later: a new address, or what a signature or a profile says."""
+    seeds = set(contact_ids)
+    with store.transaction() as connection:
+        joined, scope = store.within(connection), Scope().near(connection, seeds)
+        for kind in _FINDERS:
+            while pairs := list(_pairs(connection, kind, scope)):
+                for pair in pairs:
+                    seeds |= _join_aside(joined, connection, kind, *pair)
+                scope = scope.near(connection, seeds)
+
+
+def _join_in_import(turn: Callable[[], AbstractContextManager[Change]], kind: RecordKind) -> int:
+    with turn() as change:
+        scope = Scope.of_import(change.connection, change.group_id)
+        if kind is RecordKind.CONTACT:
+            scope = scope.beyond_its_rows(change.connection)
+        pairs = list(_pairs(change.connection, kind, scope))
+        for keep, other in pairs:
+            merge_records(change, kind, keep["id"], other["id"])
+    return len(pairs)
+
+
+def _join_aside(
+    store: Store, connection: Connection, kind: RecordKind, keep: RowMapping, other: RowMapping
+) -> set[UUID]:
+    """It is no step of the founder's, but goes with the import that made one of the two.
+
+    Returns the contacts that it touched.
+    """
+    group_id = _last_import(connection, keep["created_in"], other["created_in"])
+    with writing(store, LABEL, Actor.AGENT, step=None, group_id=group_id) as change:
+        merge_records(change, kind, keep["id"], other["id"])
+    return change.touched[contacts]
+
+
+def _last_import(connection: Connection, *set_ids: UUID) -> UUID | None:
+    sets = change_sets.c
+    query = select(sets.group_id).where(
+        among(sets.id, set_ids), sets.step == Step.DO, ~sets.reverted, ~sets.arrived
+    )
+    imports = query.where(sets.actor != Actor.HUMAN)
+    found: UUID | None = connection.scalar(imports.order_by(sets.seq.desc()).limit(1))
+    return found
+
+
+def _pairs(
+    connection: Connection, kind: RecordKind, scope: Scope
+) -> Iterator[tuple[RowMapping, RowMapping]]:
+    """No record is in two of them. The one that stays comes first."""
+    found = _FINDERS[kind](connection, scope)
+    settled = told_apart(connection) if found else set()
+    taken: set[UUID] = set()
+    for ids in sorted(found):
+        if taken.isdisjoint(ids) and frozenset(ids) not in settled:
+            keep, other = _ranked(kind, *read_pair(connection, kind, *sorted(ids)))
+            if not _is_typed(other):  # If both are, a choice between them is the founder's.
+                taken.update(ids)
+                yield keep, other
+
+
+def _ranked(
+    kind: RecordKind, older: RowMapping, newer: RowMapping
+) -> tuple[RowMapping, RowMapping]:
+    """One that the founder worked on stays; else the person's newer address; else the older."""
+    then, now = older["last_contact_at"], newer["last_contact_at"]
+    has_moved_on = kind is RecordKind.CONTACT and then and now and then < now
+    newer_stays = _is_typed(newer) or (has_moved_on and not _is_typed(older))
+    return (newer, older) if newer_stays else (older, newer)
+
+
+def _is_typed(row: RowMapping) -> bool:
+    owners = (Stamp.from_json(stored).owner for stored in row["stamps"].values())
+    return Actor.HUMAN in (row["origin"], *owners)
+
+
+class Joined(NamedTuple):
+    known_as: str  # Twins often share their name, so an address or a domain says more.
+    at: datetime
+
+
+def last_joined(store: Store, record_id: UUID) -> Joined | None:
+    """The twin that `separate` would bring back."""
+    with store.probing() as connection:
+        found = _last_merge(connection, record_id)
+    return Joined(found.email or found.domain or found.name, found.at) if found else None
+
+
+def separate(store: Store, record_id: UUID) -> str:
+    """The last record to be merged into this one comes back, and the two stay apart.
+
+    Returns the label to undo it by.
+    """
+    with writing(store, "") as change:
+        if not (found := _last_merge(change.connection, record_id)):
+            raise CrmError("The agent has merged nothing into this record.")
+        # It leaves the group of the import that would have taken it back.
+        alone = update(change_sets).where(change_sets.c.id == found.id)
+        change.connection.execute(alone.values(group_id=(group_id := new_id()), reverted=True))
+        change.label, change.reverts = f"Separate {found.name}", group_id
+        Reversal(change, group_id).run()
+        note_apart(change, record_id, found.record_id)
+    return change.label
+
+
+def _last_merge(connection: Connection, record_id: UUID) -> Row[Any] | None:
+    """Chosen here: asked for the newest, Postgres may read the whole journal to find none."""
+    merges = connection.execute(_MERGES, {"survivor": record_id})
+    return max(merges, key=lambda merge: merge.seq, default=None)

@@ -1,0 +1,35 @@
+"""Compares two versions of a row, field by field: typed beats imported beats agent."""
+
+from functools import cache
+
+from sqlalchemy import Table
+
+from crm_desktop.domain.ownership import Actor, stamp_of
+from crm_desktop.services.crm.duplicates.merge_deals import COLUMN_GROUPS
+from crm_desktop.services.crm.duplicates.merge_references import Row, is_blank, own_columns
+
+# Columns that only make sense together, and so stand or give way as one.
+_TOGETHER: dict[str, tuple[tuple[str, ...], ...]] = {
+    "deals": tuple(COLUMN_GROUPS.values()),
+    "activities": (("at", "ends_at", "all_day"),),
+}
+_NO_DISPUTE = {"position", "stage_since", "closed_at", "rate_day", "archived_at", "done_at"}
+_RANKS: dict[Actor | None, int] = {Actor.HUMAN: 3, Actor.IMPORT: 2, None: 0}
+TYPED, UNSAID = _RANKS[Actor.HUMAN], -1
+
+
+@cache
+def field_groups(table: Table) -> tuple[tuple[str, ...], ...]:
+    groups = _TOGETHER.get(table.name, ())
+    grouped = {name for group in groups for name in group}
+    return (*groups, *((name,) for name in own_columns(table) if name not in grouped))
+
+
+def rank(row: Row, names: tuple[str, ...]) -> int:
+    """A blank that no one wrote says nothing."""
+    said = (n for n in names if n in row["stamps"] or not is_blank(row[n]))
+    return max((_RANKS.get(stamp_of(row, name).owner, 1) for name in said), default=UNSAID)
+
+
+def disagree(one: Row, other: Row, names: tuple[str, ...]) -> bool:
+    return any(one[name] != other[name] for name in names if name not in _NO_DISPUTE)

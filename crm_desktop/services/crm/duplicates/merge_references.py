@@ -1,0 +1,184 @@
+"""Hands all that refers to one record over to another, by following the foreign keys."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import permutations
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import Column, RowMapping, Table, select
+
+from crm_desktop.db.bulk import among
+from crm_desktop.db.tables import evidence, facts, metadata
+from crm_desktop.db.tables.deals import deal_people, deal_threads
+from crm_desktop.db.tables.people import removed_addresses
+from crm_desktop.domain.ids import derived_id
+from crm_desktop.domain.ownership import Actor, Stamp, stamp_of
+from crm_desktop.services.core.journal.change import Change
+from crm_desktop.services.core.journal.relations import references_from, references_to
+from crm_desktop.services.crm.records.elements import LISTS
+from crm_desktop.services.crm.records.removed_addresses import removal_id
+
+Row = Mapping[Any, Any]
+Write = tuple[RowMapping, str, Any, Stamp]
+
+_BOOKKEEPING = {"id", "origin", "created_in", "created_at", "stamps"}
+
+
+_LISTS = {elements.table: elements for elements in LISTS.values()}
+_KEYS = {table for table, elements in _LISTS.items() if elements.is_key}
+# The columns by which two rows are one. For any other table, it takes all of them.
+_IDENTITIES = {
+    deal_people: ["deal_id", "contact_id"],
+    deal_threads: ["deal_id", "thread_id"],
+} | {table: ["value"] for table in _KEYS}
+# Ids that are derived from more than the row's foreign keys.
+_IDS: dict[Table, Callable[[Row], UUID]] = {
+    facts: lambda row: derived_id(row["contact_id"] or row["company_id"], row["field"], row["key"]),
+    evidence: lambda row: derived_id(row["fact_id"], row["observation_id"], row["kind"]),
+    deal_threads: lambda row: derived_id(row["deal_id"], row["thread_id"]),
+    removed_addresses: lambda row: removal_id(row["contact_id"], row["value"]),
+}
+
+
+def own_columns(table: Table) -> list[str]:
+    """The columns that hold what someone said."""
+    return [c.name for c in table.c if c.name not in _BOOKKEEPING and c.comment != "derived"]
+
+
+def is_blank(value: Any) -> bool:
+    return value is None or value is False or value == ""
+
+
+def prevails(other: Row, kept: Row, name: str) -> bool:
+    """A blank is filled, unless a person cleared it and the value is only the agent's."""
+    theirs, ours = stamp_of(other, name), stamp_of(kept, name)
+    if is_blank(other[name]):
+        return False
+    if is_blank(kept[name]):
+        return theirs.by_person or not ours.by_person or other[name] is True
+    return theirs.owner is not None and (
+        theirs.is_newer_than(ours.as_of)
+        or ours.owner is None
+        or ours.ranks_below(Actor(theirs.owner))
+    )
+
+
+def absorbed(kept: RowMapping, other: Row, names: Sequence[str]) -> Iterator[Write]:
+    """What a row takes from its twin. Each value keeps its owner."""
+    for name in names:
+        if prevails(other, kept, name):
+            yield kept, name, other[name], stamp_of(other, name)
+
+
+class Move:
+    """A row whose id is derived from the record is made anew, and the rows below it follow.
+
+    The old rows go when the record is deleted, as do the twins that collapsed.
+    """
+
+    def __init__(self, change: Change, table: Table, gone_id: UUID, kept_id: UUID) -> None:
+        self._change, self._kept_id = change, kept_id
+        self._new_ids: dict[Table, dict[UUID, UUID]] = {table: {gone_id: kept_id}}
+
+    def run(self) -> None:
+        for table in metadata.sorted_tables:
+            targets = self._new_ids.items()
+            moves = {
+                column: ids
+                for target, ids in targets
+                for column, *_ in references_to(target)
+                if column.table is table
+            }
+            if rows := self._referring(table, moves):
+                self._move(table, rows, moves)
+
+    def _referring(
+        self, table: Table, moves: Mapping[Column[Any], Mapping[UUID, UUID]]
+    ) -> list[RowMapping]:
+        queries = (select(table).where(among(column, ids)) for column, ids in moves.items())
+        found = (row for q in queries for row in self._change.connection.execute(q).mappings())
+        return list({row["id"]: row for row in found}.values())
+
+    def _move(
+        self, table: Table, rows: list[RowMapping], moves: Mapping[Column[Any], Mapping[UUID, UUID]]
+    ) -> None:
+        offset, names = self._end_of_list(table), own_columns(table)
+        moved, id_of = [], self._id_maker(table)
+        for row in rows:
+            new = dict(row) | {
+                c.name: ids.get(row[c.name], row[c.name]) for c, ids in moves.items()
+            }
+            if offset:
+                new["position"] = row["position"] + offset
+            moved.append((row, new | {"id": id_of(row, new)}))
+        twins = self._twins(table, [new for _, new in moved], moves)
+        created: list[Row] = []
+        writes: list[Write] = []
+        for row, new in moved:
+            if twin := twins.get(new["id"]):
+                writes += absorbed(twin, new, [n for n in names if n not in ("position", "former")])
+                if twin.get("former") and not new["former"]:  # current on either is current
+                    writes.append((twin, "former", False, stamp_of(new, "former")))
+                self._new_ids.setdefault(table, {})[row["id"]] = twin["id"]
+            elif new["id"] != row["id"]:
+                created.append(new | {"created_in": self._change.id})
+                self._new_ids.setdefault(table, {})[row["id"]] = new["id"]
+            else:
+                writes += ((row, n, new[n], stamp_of(row, n)) for n in names if new[n] != row[n])
+        self._change.create(table, created)
+        self._change.overwrite(table, writes)
+
+    def _twins(
+        self, table: Table, moved: list[Row], moves: Mapping[Column[Any], Mapping[UUID, UUID]]
+    ) -> dict[UUID, RowMapping]:
+        """For each moved row, the one already there with its derived id, or just the same."""
+        parts = {column for column, _, is_part in references_from(table) if is_part}
+        arrivals = {c: {i: i for i in ids.values()} for c, ids in moves.items() if c in parts}
+        there = self._referring(table, arrivals)
+        if not there:
+            return {}
+        names = _IDENTITIES.get(table) or own_columns(table)
+        by_id = {row["id"]: row for row in there}
+        alike = {repr([row[name] for name in names]): row for row in there}
+        found = {
+            new["id"]: by_id.get(new["id"]) or alike.get(repr([new[name] for name in names]))
+            for new in moved
+        }
+        return {row_id: twin for row_id, twin in found.items() if twin}
+
+    def _id_maker(self, table: Table) -> Callable[[Row, Row], UUID]:
+        """An element takes the id of its twin on the kept record, and no two take the same."""
+        if not (elements := _LISTS.get(table)) or table in _KEYS:
+            return partial(moved_id, table)
+        rows = elements.rows_of(self._change.connection, [self._kept_id])
+        kept, given = {row["id"]: row["value"] for row in rows}, set()
+
+        def element_id(_: Row, moved: Row) -> UUID:
+            row_id: UUID = elements.row_beside(kept, self._kept_id, moved["value"])["id"]
+            while row_id in given:
+                row_id = derived_id(row_id, moved["value"])
+            given.add(row_id)
+            return row_id
+
+        return element_id
+
+    def _end_of_list(self, table: Table) -> int:
+        """The kept record's elements stay first."""
+        if table not in _LISTS:
+            return 0
+        held = _LISTS[table].rows_of(self._change.connection, [self._kept_id])
+        return int(held[-1]["position"]) + 1 if held else 0
+
+
+def moved_id(table: Table, row: Row, moved: Row) -> UUID:
+    """An id that was derived from the row's foreign keys, in any order, is derived so again."""
+    if table in _IDS:
+        return _IDS[table](moved)
+    parts = [c.name for c, _, is_part in references_from(table) if is_part and row[c.name]]
+    for order in permutations(parts):
+        for scope in ((), (table.name,)):
+            if parts and row["id"] == derived_id(*scope, *(row[name] for name in order)):
+                return derived_id(*scope, *(moved[name] for name in order))
+    unchanged: UUID = row["id"]
+    return unchanged

@@ -1,0 +1,211 @@
+"""Makes touched records agree with their claims. It may apply a value, or withdraw one."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import RowMapping, select, text
+
+from crm_desktop.db.bulk import among, array_text, batches, patch_rows
+from crm_desktop.db.tables import companies, contact_emails, contacts, facts
+from crm_desktop.domain.claims import (
+    COLUMN_FIELDS,
+    CUSTOM_PREFIX,
+    LIST_FIELDS,
+    PHONE,
+    Claim,
+    Status,
+    applied_value,
+    claim_key,
+    custom_text,
+    settle_element,
+    settle_field,
+)
+from crm_desktop.domain.fields import Field
+from crm_desktop.domain.ids import derived_id
+from crm_desktop.domain.ownership import Actor, Stamp, stamp_of
+from crm_desktop.domain.records import RecordKind
+from crm_desktop.domain.titles import seniority
+from crm_desktop.domain.values import BadValue
+from crm_desktop.services.core.journal.change import Change
+from crm_desktop.services.core.record_types import table_of
+from crm_desktop.services.crm.facts.claimed_fields import claimed_fields
+from crm_desktop.services.crm.facts.loading import CaseFile, load_case_files
+from crm_desktop.services.crm.records.custom_values import CustomValues, value_column
+from crm_desktop.services.crm.records.elements import LISTS, ElementList
+
+Claims = dict[UUID, dict[str, list[Claim]]]  # by record, then by field
+
+# What the agent found comes after what a person entered.
+_FOUND_POSITION = 1000
+
+_WITH_SAME_ADDRESS = text("""
+    SELECT contact_id FROM contact_emails AS other
+    WHERE value IN (SELECT value FROM contact_emails WHERE contact_id = ANY(CAST(:ids AS uuid[])))
+      AND EXISTS (SELECT FROM facts WHERE contact_id = other.contact_id)
+""")
+
+
+def _is_among(elements: ElementList, claim: Claim, values: Iterable[str]) -> bool:
+    if claim.evidence:
+        return elements.is_among(claim.newest.value, values)
+    return claim.key in map(elements.key, values)
+
+
+def settle_list(change: Change, elements: ElementList, claims: Claims) -> dict[UUID, Status]:
+    name = elements.field
+    ids = [record_id for record_id, its in claims.items() if name == PHONE or name in its]
+    entered: defaultdict[UUID, dict[UUID, str]] = defaultdict(dict)
+    found: dict[UUID, str] = {}
+    for row in elements.rows_of(change.connection, ids) if ids else ():
+        if not stamp_of(row, "value").by_person:
+            found[row["id"]] = row["value"]
+        elif name in claims[record_id := row[elements.owner_column]]:
+            entered[record_id][row["id"]] = row["value"]
+    statuses, wanted = {}, {}
+    for record_id in ids:
+        placed = dict(entered[record_id])
+        for claim in sorted(claims[record_id].get(name, ()), key=lambda claim: claim.key):
+            is_entered = _is_among(elements, claim, entered[record_id].values())
+            statuses[claim.id] = settle_element(claim, held_by_person=is_entered)
+            if statuses[claim.id] is Status.APPLIED and not is_entered:
+                value = claim.newest.value
+                new = elements.row_beside(placed, record_id, value, _FOUND_POSITION)
+                wanted[new["id"]], placed[new["id"]] = new, value
+    respelled = {
+        i: {"value": r["value"]}
+        for i, r in wanted.items()
+        if found.get(i, r["value"]) != r["value"]
+    }
+    change.delete(elements.table, found.keys() - wanted.keys())
+    change.update(elements.table, respelled)
+    change.create(elements.table, [row for row_id, row in wanted.items() if row_id not in found])
+    return statuses
+
+
+def settle_custom(change: Change, kind: RecordKind, claims: Claims) -> dict[UUID, Status]:
+    keys = [(i, key) for i, its in claims.items() for key in its if key.startswith(CUSTOM_PREFIX)]
+    if not keys:
+        return {}
+    home, known = CustomValues(kind), claimed_fields(change.connection, {key for _, key in keys})
+    slots = {
+        derived_id(record_id, field.custom_id): (record_id, field)
+        for record_id, key in keys
+        if (field := known.get((kind, key)))
+    }
+    rows = {row["id"]: row for row in change.rows(home.values, slots)}
+    statuses: dict[UUID, Status] = {}
+    writes = []
+    for row_id, (record_id, field) in slots.items():
+        held, stamp = _held(rows.get(row_id), field)
+        fitting = [claim for claim in claims[record_id][field.key] if _fits(field, claim)]
+        held_key = None if held is None else claim_key(field.key, custom_text(held))
+        statuses |= settle_field(fitting, stamp, held_key)
+        value = field.parse(applied_value(fitting, statuses))
+        may_write = not stamp.by_person and (value is not None or stamp.owner is Actor.AGENT)
+        if may_write and value != held:
+            writes.append((record_id, field, value))
+    home.put(change, writes)
+    return statuses
+
+
+def _held(row: RowMapping | None, field: Field) -> tuple[Any, Stamp]:
+    column = value_column(field)
+    return (row[column], stamp_of(row, column)) if row else (None, Stamp())
+
+
+def _fits(field: Field, claim: Claim) -> bool:
+    """A select may since have lost the option."""
+    with suppress(BadValue):
+        return not claim.evidence or field.parse(claim.newest.value) is not None
+    return False
+
+
+def settle(change: Change) -> None:
+    if contact_emails.name in change.tables:  # A further holder changes whose words are whose.
+        touched = {"ids": array_text(change.touched[contacts])}
+        change.touched[contacts].update(change.connection.scalars(_WITH_SAME_ADDRESS, touched))
+    for ids in batches(list(change.touched[contacts])):
+        _settle(change, RecordKind.CONTACT, ids)
+    for ids in batches(list(change.touched[companies])):
+        query = select(facts.c.company_id).where(among(facts.c.company_id, ids)).distinct()
+        if claimed := change.connection.scalars(query).all():
+            _settle(change, RecordKind.COMPANY, claimed)
+
+
+def _settle(change: Change, kind: RecordKind, ids: Sequence[UUID]) -> None:
+    case_files = load_case_files(change.connection, ids, kind)
+    claims: Claims = {record_id: case_file.claims() for record_id, case_file in case_files.items()}
+    columns = _Columns()
+    statuses = settle_custom(change, kind, claims)
+    for record_id, case_file in case_files.items():
+        statuses |= columns.settle(case_file, claims[record_id])
+    columns.write(change, kind)
+    for name in LIST_FIELDS[kind]:
+        statuses |= settle_list(change, LISTS[kind, name], claims)
+    _note_statuses(change, case_files, claims, statuses)
+
+
+def _note_statuses(
+    change: Change, case_files: dict[UUID, CaseFile], claims: Claims, statuses: dict[UUID, Status]
+) -> None:
+    stored = {fact.id: fact for case_file in case_files.values() for fact in case_file.facts}
+    patches = {}
+    for claim in (c for fields in claims.values() for some in fields.values() for c in some):
+        fact, newest = stored[claim.id], claim.newest if claim.evidence else None
+        value, seen_at = (newest.value, newest.at) if newest else (fact.value, None)
+        patch = {
+            "status": statuses.get(claim.id, Status.HIDDEN),
+            "value": value,
+            "seen_at": seen_at,
+        }
+        if patch["status"] != fact.status:
+            patches[claim.id] = patch | {"status_at": change.at}
+        elif (value, seen_at) != (fact.value, fact.seen_at):
+            patches[claim.id] = patch
+    patch_rows(change.connection, facts, patches)
+    if patches:
+        change.tables.add(facts.name)
+
+
+class _Columns:
+    """The fields that are columns of their record."""
+
+    def __init__(self) -> None:
+        self._patches: defaultdict[UUID, dict[str, Any]] = defaultdict(dict)
+        self._guesses: list[tuple[RowMapping, str, Any, Stamp]] = []
+
+    def settle(self, case_file: CaseFile, claims: dict[str, list[Claim]]) -> dict[UUID, Status]:
+        statuses: dict[UUID, Status] = {}
+        is_contact, record = case_file.kind is RecordKind.CONTACT, case_file.record
+        for name in COLUMN_FIELDS[case_file.kind]:
+            if is_contact or name in claims:
+                statuses |= self._settle_field(case_file, name, claims.get(name, ()))
+        if is_contact:
+            title = self._patches[record["id"]].get("title", record["title"])
+            self._set(record, "seniority", seniority(title) if title else None)
+        return statuses
+
+    def write(self, change: Change, kind: RecordKind) -> None:
+        change.overwrite(table_of(kind), self._guesses)
+        change.update(table_of(kind), {key: patch for key, patch in self._patches.items() if patch})
+
+    def _settle_field(
+        self, case_file: CaseFile, name: str, claims: Sequence[Claim]
+    ) -> dict[UUID, Status]:
+        stamp, held = stamp_of(case_file.record, name), case_file.record[name]
+        statuses = settle_field(claims, stamp, held and claim_key(name, held)) if claims else {}
+        if stamp.by_person:
+            return statuses
+        applied = applied_value(claims, statuses)
+        if applied or name != "name":
+            self._set(case_file.record, name, applied)
+        elif (guess := case_file.guessed_name()) != held:
+            self._guesses.append((case_file.record, name, guess, Stamp()))
+        return statuses
+
+    def _set(self, record: RowMapping, name: str, value: str | None) -> None:
+        if value != record[name] and not stamp_of(record, name).by_person:
+            self._patches[record["id"]][name] = value

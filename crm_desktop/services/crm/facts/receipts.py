@@ -1,0 +1,213 @@
+"""Facts as a person reads them: the value, the quote, and the message or page it sits in."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from sqlalchemy import Connection, exists, func, select
+
+from crm_desktop.db.bulk import AnySelect, among
+from crm_desktop.db.tables import companies, contacts, evidence, facts, messages
+from crm_desktop.domain.claims import Status, custom_text
+from crm_desktop.domain.evidence import OWN_WORDS, Band, Evidence, Kind, band
+from crm_desktop.domain.fields import Field
+from crm_desktop.domain.ids import derived_id
+from crm_desktop.domain.ownership import Actor, stamp_of
+from crm_desktop.domain.records import Link
+from crm_desktop.domain.web_pages import host_of
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.crm.facts.claimed_fields import ARCHIVED_KEYS, claimed_fields
+from crm_desktop.services.crm.facts.loading import CaseFile, load_case_files
+from crm_desktop.services.crm.facts.recording import record_of
+from crm_desktop.services.crm.records.custom_values import CustomValues, value_column
+
+# The most telling first.
+_WHERE = {
+    Kind.SIGNATURE: "It is in their own signature",
+    Kind.EMAIL_MATCH: "It is on a profile that carries their email address",
+    Kind.LINKEDIN: "It is on a LinkedIn profile with their name and employer",
+    Kind.OWN_SITE: "It is on the company's own site",
+    Kind.GITHUB: "It is on a GitHub account with their name and employer",
+    Kind.FROM_LINE: "It is the name on their mail",
+    Kind.WEB_CLAIM: "A web page says so",
+    Kind.MESSAGE_CLAIM: "A message says so in passing",
+    Kind.SEARCH: "A search for them gave this profile",
+    Kind.HANDLE: "The handle spells their name",
+    Kind.JUDGEMENT: "It is the agent's judgement of the quote below",
+    Kind.EMPLOYER_ONLY: "It is on a profile that shares only their employer",
+}
+_KNOWN_BY = {
+    Kind.THREAD_REPLY: "you have written to each other",
+    Kind.MEETING: "they accepted a meeting with you",
+}
+
+
+def why(status: Status, owner: Actor | None, weighed: Collection[Evidence], forged: bool) -> str:
+    kinds = {item.kind for item in weighed}
+    main = next((kind for kind in _WHERE if kind in kinds), Kind.MESSAGE_CLAIM)
+    primary = {item.kind for item in weighed if item.primary}
+    where, known = _WHERE[main], next((_KNOWN_BY[k] for k in _KNOWN_BY if k in primary), "")
+    if status is not Status.SUGGESTED:
+        return f"{where}, and {known}." if known else f"{where}."
+    if owner in (Actor.HUMAN, Actor.IMPORT):
+        how = "imported" if owner is Actor.IMPORT else "entered"
+        return f"{where}, but it differs from what you {how}."
+    if main in (Kind.SEARCH, Kind.HANDLE):
+        return f"{where}, but it could be a namesake's."
+    if not main.primary and main not in OWN_WORDS:
+        return f"{where}, which is not proof."
+    if not any(item.trusted for item in weighed):
+        doubt = "the mail failed its sender check" if forged else "that address is not one person's"
+        return f"{where}, but {doubt}."
+    if band(list(weighed)) is Band.VERIFIED:
+        return f"{where}, but another source says otherwise."
+    if main in OWN_WORDS:
+        return f"{where}, but you have never written to them."
+    return f"{where}, but nothing else confirms it."
+
+
+@dataclass(frozen=True)
+class Quote:
+    """From a message, which has a thread, or from a page, which has a URL."""
+
+    kind: Kind
+    text: str
+    start: int | None  # in `body`; none for the From line
+    sender: str  # an address or a site
+    sender_name: str
+    at: datetime
+    subject: str
+    body: str
+    thread_id: UUID | None
+    url: str | None
+
+
+@dataclass(frozen=True)
+class FactLine:
+    id: UUID
+    contact: Link  # or the company, for one of its facts
+    field: str
+    field_label: str
+    value: str
+    seen_at: datetime
+
+
+@dataclass(frozen=True)
+class FactReceipt:
+    fact: FactLine
+    status: Status
+    current: str | None  # what the field holds now
+    why: str
+    quotes: tuple[Quote, ...]  # the strongest first, then the newest
+
+
+_LINES = (
+    select(facts, func.coalesce(contacts.c.name, companies.c.name).label("name"))
+    .outerjoin_from(facts, contacts)
+    .outerjoin(companies, companies.c.id == facts.c.company_id)
+)
+_LIVE = _LINES.where(contacts.c.archived_at.is_(None), companies.c.archived_at.is_(None))
+_waiting = (facts.c.status == Status.SUGGESTED) & facts.c.field.not_in(ARCHIVED_KEYS)
+
+
+def waiting_facts(store: Store, limit: int) -> list[FactLine]:
+    """Those about recent correspondents first."""
+    order = (
+        func.coalesce(contacts.c.last_contact_at, companies.c.last_contact_at).desc().nulls_last(),
+        facts.c.contact_id,
+        facts.c.company_id,
+        facts.c.field.desc(),
+        facts.c.id,
+    )
+    with store.transaction() as connection:
+        return _lines(connection, _LIVE.where(_waiting).order_by(*order).limit(limit))
+
+
+def count_waiting(store: Store) -> int:
+    live = (
+        ~exists().where(table.c.id == owner, table.c.archived_at.is_not(None))
+        for table, owner in ((contacts, facts.c.contact_id), (companies, facts.c.company_id))
+    )
+    with store.transaction() as connection:
+        return connection.execute(select(func.count()).where(_waiting, *live)).scalar_one()
+
+
+def applied_facts(store: Store, limit: int) -> list[FactLine]:
+    """Those with the newest evidence first."""
+    query = _LIVE.where(facts.c.status == Status.APPLIED, facts.c.seen_at.is_not(None))
+    with store.transaction() as connection:
+        return _lines(
+            connection, query.order_by(facts.c.seen_at.desc(), facts.c.field.desc()).limit(limit)
+        )
+
+
+def read_receipt(store: Store, fact_id: UUID) -> FactReceipt | None:
+    with store.transaction() as connection:
+        lines = _lines(
+            connection, _LINES.where(facts.c.id == fact_id, facts.c.seen_at.is_not(None))
+        )
+        if not lines:
+            return None
+        (line,) = lines
+        kind, record_id = line.contact.ref
+        case_file = load_case_files(connection, [record_id], kind)[record_id]
+        weighed = next(c.evidence for c in case_file.claims()[line.field] if c.id == fact_id)
+        quotes = _quotes(connection, fact_id, {item.observation for item in weighed})
+        field = claimed_fields(connection, [line.field])[kind, line.field]
+        current, owner = _held(connection, case_file, field)
+    status = next(Status(fact.status) for fact in case_file.facts if fact.id == fact_id)
+    forged = any(row.message_id and not row.trusted for row in case_file.evidence)
+    return FactReceipt(line, status, current, why(status, owner, weighed, forged), quotes)
+
+
+def _lines(connection: Connection, query: AnySelect) -> list[FactLine]:
+    rows = connection.execute(query).mappings().all()
+    fields = claimed_fields(connection, {row["field"] for row in rows})
+    return [
+        FactLine(
+            row["id"], Link(ref, row["name"]), field.key, field.label, row["value"], row["seen_at"]
+        )
+        for row in rows
+        if (field := fields.get(((ref := record_of(row)).kind, row["field"])))
+    ]
+
+
+def _held(
+    connection: Connection, case_file: CaseFile, field: Field
+) -> tuple[str | None, Actor | None]:
+    """What the field holds, and whose it is."""
+    row, column = None if field.is_list else case_file.record, field.key
+    if field.custom_id:
+        values, column = CustomValues(case_file.kind).values, value_column(field)
+        its = values.c.id == derived_id(case_file.record["id"], field.custom_id)
+        row = connection.execute(select(values).where(its)).mappings().first()
+    if row is None:
+        return None, None
+    return None if row[column] is None else custom_text(row[column]), stamp_of(row, column).owner
+
+
+def _quotes(connection: Connection, fact_id: UUID, standing: Collection[UUID]) -> tuple[Quote, ...]:
+    """One for each observation."""
+    query = (
+        select(evidence, *messages.c["sender", "sender_name", "subject", "body", "thread_id"])
+        .outerjoin_from(evidence, messages)
+        .where(evidence.c.fact_id == fact_id, among(evidence.c.observation_id, standing))
+    )
+    rows = sorted(connection.execute(query), key=lambda r: (Kind(r.kind).weight, r.observed_at))
+    quotes = (
+        Quote(
+            Kind(row.kind),
+            row.quote,
+            row.quote_start,
+            row.sender or host_of(row.url or ""),
+            row.sender_name or "",
+            row.observed_at,
+            row.subject or row.title or "",
+            row.body or row.excerpt or "",
+            row.thread_id,
+            row.url,
+        )
+        for row in {row.observation_id: row for row in reversed(rows)}.values()
+    )
+    return tuple(quotes)

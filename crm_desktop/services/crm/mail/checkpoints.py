@@ -1,0 +1,111 @@
+"""Stores an import's batches together with how far it has come, so that it can resume."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import Connection, delete, func, insert, select, update
+
+from crm_desktop import CrmError
+from crm_desktop.db.locks import Lock, Work, keys_held, try_to_hold
+from crm_desktop.db.tables import companies, contacts, imports
+from crm_desktop.domain.ids import new_id
+from crm_desktop.domain.ownership import Actor
+from crm_desktop.services.core.journal.writing import writing
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.crm.mail.own_address_edits import add_my_addresses
+from crm_desktop.services.crm.mail.rows import PreparedMail
+from crm_desktop.services.crm.mail.storing import add_messages
+
+Json = dict[str, Any]
+
+_ENDED = "This import was undone, or finished by another run."
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    group_id: UUID
+    request: Json
+    progress: Json
+
+
+@dataclass(frozen=True)
+class Added:
+    messages: int
+    contacts: int
+    companies: int
+    skipped: Counter[str]  # messages, by reason
+
+
+def unfinished_imports(store: Store) -> list[Checkpoint]:
+    """Those that were stopped, as against those that some process is still running."""
+    query = select(*imports.c["id", "request", "progress"]).order_by(imports.c.updated_at)
+    with store.transaction() as connection:
+        running = keys_held(connection, Work.IMPORT)
+        rows = connection.execute(query).all()
+    return [Checkpoint(*row) for row in rows if _lock_key(row.id) not in running]
+
+
+@contextmanager
+def running_import(store: Store, fingerprint: str, request: Json) -> Iterator[Checkpoint]:
+    """Holds a lock meanwhile, which a process that dies lets go of."""
+    checkpoint = begin_import(store, fingerprint, request)
+    with store.transaction() as connection:
+        if not try_to_hold(connection, Work.IMPORT, _lock_key(checkpoint.group_id)):
+            raise CrmError("These files are being imported already. Wait for that to finish.")
+        connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
+        yield checkpoint
+
+
+def require_open(connection: Connection, group_id: UUID) -> None:
+    if not connection.scalar(select(imports.c.id).where(imports.c.id == group_id)):
+        raise CrmError(_ENDED)
+
+
+def _lock_key(group_id: UUID) -> int:
+    return group_id.int & 0x7FFFFFFF
+
+
+def begin_import(store: Store, fingerprint: str, request: Json) -> Checkpoint:
+    """Takes up the interrupted import of the same files and choices, if there is one."""
+    with store.transaction() as connection:
+        same = select(*imports.c["id", "request", "progress"]).where(
+            imports.c.fingerprint == fingerprint
+        )
+        if row := connection.execute(same).first():
+            return Checkpoint(*row)
+        connection.execute(delete(imports).where(imports.c.request["paths"] == request["paths"]))
+        checkpoint = Checkpoint(new_id(), request, {})
+        values = {"fingerprint": fingerprint, "request": request, "progress": {}}
+        connection.execute(
+            insert(imports).values(id=checkpoint.group_id, updated_at=func.now(), **values)
+        )
+    return checkpoint
+
+
+def store_batch(
+    store: Store,
+    group_id: UUID,
+    label: str,
+    own: frozenset[str],
+    batch: Sequence[PreparedMail],
+    advance: Callable[[Added], Json],
+) -> None:
+    """`advance` is told what was added, and returns the progress to save in the same commit."""
+    with writing(store, label, Actor.MAIL, group_id=group_id, locks=(Lock.MAIL,)) as change:
+        add_my_addresses(change, own)
+        count, skipped = add_messages(change, batch)
+        progress = advance(
+            Added(count, len(change.created(contacts)), len(change.created(companies)), skipped)
+        )
+        saved = update(imports).where(imports.c.id == group_id).returning(imports.c.id)
+        if not change.connection.scalar(saved.values(progress=progress, updated_at=func.now())):
+            raise CrmError(_ENDED)
+
+
+def end_import(store: Store, group_id: UUID) -> None:
+    with store.transaction() as connection:
+        connection.execute(delete(imports).where(imports.c.id == group_id))

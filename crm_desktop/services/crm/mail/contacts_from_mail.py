@@ -1,0 +1,98 @@
+"""What mail means for the CRM's people: who becomes a contact, and who is to be researched."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import exists, select
+
+from crm_desktop.db.tables import companies, contact_emails, contacts
+from crm_desktop.domain.addresses import is_no_reply, is_role_address
+from crm_desktop.domain.employers import matches_domain
+from crm_desktop.domain.ids import new_id
+from crm_desktop.domain.names import name_from_address
+from crm_desktop.domain.ownership import guesses
+from crm_desktop.domain.records import RecordKind
+from crm_desktop.services.core.journal.change import Change
+from crm_desktop.services.core.queue import queue_new_mail
+from crm_desktop.services.crm.mail.correspondents import Tallied, Tally
+from crm_desktop.services.crm.matching.entries import name_key
+from crm_desktop.services.crm.matching.lookups import MOST_NAMESAKES, Namesake, namesakes
+from crm_desktop.services.crm.privacy.tombstones import outside_purged_companies
+from crm_desktop.services.crm.records.derived_columns import summarise_people
+from crm_desktop.services.crm.records.elements import DOMAINS, EMAILS
+from crm_desktop.services.crm.records.employers import companies_by_address, company_domains_of
+from crm_desktop.services.crm.records.removed_addresses import former_owners
+
+_ANYONE_WAITS = select(
+    exists().where(contacts.c.email.is_(None), contacts.c.company_id.is_not(None))
+)
+
+
+def claim_addresses(change: Change, names: Mapping[str, str]) -> dict[str, UUID]:
+    """By address, the only bearer of its name at its company, which gains the domain."""
+    connection = change.connection
+    if not names or not connection.scalar(_ANYONE_WAITS):
+        return {}
+    left_out = {*former_owners(connection, names), *filter(is_role_address, names)}
+    domains = company_domains_of(connection, (a for a in names if a not in left_out))
+    owners = DOMAINS.holders(connection, set(domains.values()))
+    keys = {address: name_key(RecordKind.CONTACT, names[address]) for address in domains}
+    alike = namesakes(connection, RecordKind.CONTACT, {(key, None) for key in keys.values()})
+    employers = {one.company_id for some in alike.values() for one in some if one.company_id}
+    unplaced = {r["id"]: r["name"] for r in change.rows(companies, employers) if not r["domain"]}
+
+    def works_at(one: Namesake, domain: str) -> bool:
+        is_likely = one.company_id in unplaced and matches_domain(unplaced[one.company_id], domain)
+        return is_likely or one.company_id in owners.get(domain, ())
+
+    found = {}
+    for address, domain in domains.items():
+        bearers = alike[keys[address], None]
+        there = [one for one in bearers if works_at(one, domain)]
+        if len(there) == 1 and len(bearers) <= MOST_NAMESAKES and not there[0].addresses:
+            found[address] = there[0]
+    claims = Counter(one.id for one in found.values())
+    found = {address: one for address, one in found.items() if claims[one.id] == 1}
+    learnt = {domains[a]: one.company_id for a, one in found.items() if one.company_id}
+    DOMAINS.add(change, [(i, domain) for domain, i in learnt.items() if domain not in owners])
+    return {address: one.id for address, one in found.items()}
+
+
+def meet(change: Change, news: Mapping[str, Tallied]) -> None:
+    """Someone becomes a contact when the founder has written to them."""
+    known = EMAILS.holders(change.connection, news)
+    met = [item.tally for address, item in news.items() if item.written_to and address not in known]
+    create_contacts(change, [tally for tally in met if not is_no_reply(tally.address)])
+    for address, ids in known.items():
+        item = news[address]
+        if item.was_named != item.tally.name or item.was_written_to != (item.tally.sent > 0):
+            change.touched[contacts].update(ids)
+    summarise_people(change.connection, set().union(*known.values()))
+    wrote = {i for address, ids in known.items() if news[address].wrote for i in ids}
+    queue_new_mail(change.connection, wrote, since=change.at)
+    change.tables.add(contacts.name)
+
+
+def create_contacts(change: Change, tallies: list[Tally]) -> int:
+    """Returns how many were made. Someone who was here without an address gains it instead."""
+    names = {tally.address: tally.name or name_from_address(tally.address) for tally in tallies}
+    addresses = outside_purged_companies(change.connection, list(names))
+    owners = claim_addresses(change, {address: names[address] for address in addresses})
+    employers = companies_by_address(change, [a for a in addresses if a not in owners])
+    rows: dict[str, dict[str, Any]] = {
+        address: {
+            "id": new_id(),
+            "name": name,
+            "company_id": employers.get(address),
+            "stamps": guesses("name", "company_id"),
+        }
+        for address, name in names.items()
+        if address not in owners
+    }
+    owners |= {address: row["id"] for address, row in rows.items()}
+    change.create(contacts, list(rows.values()))
+    emails = [EMAILS.row(i, address) for address, i in owners.items()]
+    change.create(contact_emails, EMAILS.with_free_ids(change.connection, emails))
+    return len(rows)

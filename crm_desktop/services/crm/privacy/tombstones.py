@@ -1,0 +1,157 @@
+"""Hashes of what was purged, so that it can be recognised without being kept.
+
+A mark is the hash of something that identifies a record. `purge.reapply` erases whatever a set
+of marks stands for.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
+from typing import TypeVar
+from uuid import UUID
+
+from sqlalchemy import Connection, exists, null, select
+
+from crm_desktop.db.bulk import among, existing
+from crm_desktop.db.tables import companies, company_domains, contact_emails, contacts
+from crm_desktop.db.tables.people import tombstones
+from crm_desktop.domain.addresses import ascii_spelling, company_domain, domain_of, untagged
+from crm_desktop.domain.employers import employer_key
+from crm_desktop.domain.ids import derived_id
+from crm_desktop.domain.records import RecordKind
+from crm_desktop.domain.text import words
+from crm_desktop.services.core.journal.change import Change
+from crm_desktop.services.core.record_types import table_of
+from crm_desktop.services.crm.records.elements import EMAILS, KEYS
+
+T = TypeVar("T")
+
+
+def mark(handle: str | UUID) -> UUID:
+    """Of an address, a domain, a profile's URL or a record's id."""
+    return derived_id("purged", handle)
+
+
+def name_mark(kind: RecordKind, name: str, company: str | None = None) -> UUID:
+    """Of a record that a file gives by name alone: a contact or deal at a company, or a company."""
+    key = employer_key(name) if kind is RecordKind.COMPANY else " ".join(words(name))
+    return derived_id("purged", kind, key, employer_key(company or ""))
+
+
+def party_mark(address: str, name: str) -> UUID:
+    """Of one of the people who share an address."""
+    return derived_id("purged", address, *sorted(words(name)))
+
+
+def key_marks(key: str) -> set[UUID]:
+    """Of an address or a domain. Older tombstones spell an international one in ASCII."""
+    return {mark(key), mark(ascii_spelling(key))}
+
+
+def address_marks(address: str) -> set[UUID]:
+    return key_marks(address) | key_marks(untagged(address))
+
+
+def domain_marks(address: str) -> set[UUID]:
+    """Of the company that an address would be given."""
+    return key_marks(domain_of(address)) | key_marks(company_domain(address) or domain_of(address))
+
+
+def buried(
+    connection: Connection, items: Iterable[T], marks: Callable[[T], Iterable[UUID]]
+) -> set[T]:
+    """The items that have a mark on a tombstone. Nothing is hashed until there has been a purge."""
+    if not _has_any(connection):
+        return set()
+    marked = {item: set(marks(item)) for item in items}
+    found = existing(connection, tombstones, set().union(*marked.values()))
+    return {item for item, its_marks in marked.items() if its_marks & found}
+
+
+def purged_addresses(connection: Connection, addresses: Iterable[str]) -> set[str]:
+    found = buried(connection, addresses, address_marks)
+    if not found:
+        return found
+    # ann+home@ may be another contact's, although ann@ was purged.
+    in_use = select(contact_emails.c.value).where(among(contact_emails.c.value, found))
+    return found.difference(connection.scalars(in_use))
+
+
+def purged_parties(
+    connection: Connection, parties: Iterable[tuple[str, str]]
+) -> set[tuple[str, str]]:
+    """Of some (address, name), those who were purged from an address that another still has."""
+    return buried(connection, parties, lambda party: [party_mark(*party)] if party[1] else [])
+
+
+def purged_records(connection: Connection, ids: Iterable[UUID]) -> set[UUID]:
+    return buried(connection, ids, lambda record_id: [mark(record_id)])
+
+
+def outside_purged_companies(connection: Connection, addresses: Collection[str]) -> list[str]:
+    """The addresses for which a company may be made."""
+    barred = buried(connection, addresses, domain_marks)
+    return [address for address in addresses if address not in barred]
+
+
+def all_marks(connection: Connection) -> set[UUID]:
+    return set(connection.scalars(select(tombstones.c.id)))
+
+
+def handle_marks(
+    connection: Connection, kind: RecordKind, ids: Collection[UUID]
+) -> dict[UUID, set[UUID]]:
+    """Per record, its marks, but for an address or domain that a record not among these has."""
+    marks = defaultdict(set, {record_id: {mark(record_id)} for record_id in ids})
+    if keys := KEYS.get(kind):
+        rows = keys.rows_of(connection, ids)
+        shared = keys.held_by_others(connection, {row["value"] for row in rows}, ids)
+        for row in rows:
+            if row["value"] not in shared:
+                marks[row[keys.owner_column]].update(key_marks(row["value"]))
+    if kind is RecordKind.CONTACT:
+        profiles = select(*contacts.c["id", "linkedin_url"]).where(among(contacts.c.id, ids))
+        for record_id, url in connection.execute(profiles.where(contacts.c.linkedin_url != "")):
+            marks[record_id].add(mark(url))
+    return marks
+
+
+def marks_of(connection: Connection, kind: RecordKind, ids: Collection[UUID]) -> set[UUID]:
+    """All that an import could know these records by."""
+    table, firms = table_of(kind), companies.alias()
+    firm = select(firms.c.name).where(firms.c.id == table.c.get("company_id", null()))
+    names = select(table.c.name, firm.scalar_subquery(), table.c.get("employer", null()))
+    by_name = {
+        name_mark(kind, name, each)
+        for name, company, employer in connection.execute(names.where(among(table.c.id, ids)))
+        for each in (company, employer or company)
+    }
+    if kind is RecordKind.CONTACT:
+        held = select(contact_emails.c.value, contacts.c.name).join_from(contact_emails, contacts)
+        parties = connection.execute(held.where(among(contacts.c.id, ids))).all()
+        shared = EMAILS.held_by_others(connection, {address for address, _ in parties}, ids)
+        by_name.update(party_mark(address, name) for address, name in parties if address in shared)
+    return by_name.union(*handle_marks(connection, kind, ids).values())
+
+
+def bury(change: Change, marks: Iterable[UUID]) -> None:
+    change.put(tombstones, [{"id": each} for each in marks])
+
+
+def lift_for_typed(change: Change) -> None:
+    """A person who enters a purged address, domain or name by hand means to have it back."""
+    made = {kind: ids for kind in RecordKind if (ids := change.created(table_of(kind)))}
+    added = {t: ids for t in (contact_emails, company_domains) if (ids := change.created(t))}
+    if (made or added) and _has_any(change.connection):
+        marks = {
+            each
+            for t, ids in added.items()
+            for row in change.rows(t, ids)
+            for each in key_marks(row["value"])
+        }
+        for kind, ids in made.items():
+            marks |= marks_of(change.connection, kind, ids)
+        change.delete(tombstones, marks)
+
+
+def _has_any(connection: Connection) -> bool:
+    return bool(connection.scalar(select(exists().select_from(tombstones))))

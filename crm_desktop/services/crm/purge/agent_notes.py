@@ -1,0 +1,191 @@
+"""Takes purged records out of what the agent wrote or noted down under other records."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import combinations
+from string import digits
+from uuid import UUID
+
+from sqlalchemy import Connection, Text, delete, func, select, update
+
+from crm_desktop.db.bulk import among
+from crm_desktop.db.tables import change_sets, changes, contacts, correspondents
+from crm_desktop.db.tables.agent import (
+    agent_tasks,
+    agent_visits,
+    brief_points,
+    conversation_turns,
+    stage_visits,
+)
+from crm_desktop.db.tables.settings import outside_requests, preferences
+from crm_desktop.db.tables.team_agents import team_actions
+from crm_desktop.domain.ownership import Actor
+from crm_desktop.domain.records import RecordKind
+from crm_desktop.domain.text import words
+from crm_desktop.services.core.journal.change import Change
+from crm_desktop.services.core.record_types import table_of
+from crm_desktop.services.core.store import announce
+from crm_desktop.services.crm.records.elements import EMAILS
+from crm_desktop.services.crm.records.redirects import merged_into
+from crm_desktop.services.features.research.profile import SKETCH
+
+PURGED = "(purged)"
+_IMPORT_LABEL = "Import a file about someone since purged"
+
+_WRITTEN = {
+    brief_points: brief_points.c.text + " " + brief_points.c.quote,
+    team_actions: team_actions.c.text,
+}
+
+
+class Telltales:
+    """Full names, addresses and profiles, as runs of words."""
+
+    def __init__(self, phrases: Iterable[str]) -> None:
+        self._runs = {run for each in phrases if len(run := tuple(words(each))) > 1}
+        self._firsts = {run[0] for run in self._runs}
+        self._lengths = set(map(len, self._runs))
+
+    def __bool__(self) -> bool:
+        return bool(self._runs)
+
+    def are_in(self, text: str) -> bool:
+        held = tuple(words(text))
+        starts = (at for at, word in enumerate(held) if word in self._firsts)
+        return any(held[at : at + n] in self._runs for at in starts for n in self._lengths)
+
+
+def telltales_of(
+    connection: Connection, ids: Collection[UUID], addresses: Iterable[str] = ()
+) -> Telltales:
+    query = select(*contacts.c["name", "linkedin_url"]).where(among(contacts.c.id, ids))
+    people = connection.execute(query).all()
+    namesakes = select(contacts.c.name).where(~among(contacts.c.id, ids))
+    names = {name for name, _ in people}
+    if names:  # A name that someone else bears too gives no one away.
+        shared = among(contacts.c.name, names)
+        names -= set(connection.scalars(namesakes.where(shared)))
+    return Telltales(
+        [
+            *addresses,
+            *(row["value"] for row in EMAILS.rows_of(connection, ids)),
+            *names,
+            *(url.partition("://")[2].removeprefix("www.") for _, url in people if url),
+        ]
+    )
+
+
+def forget_hearsay(
+    change: Change, ids: Collection[UUID], addresses: Iterable[str], domains: Collection[str]
+) -> set[UUID]:
+    """For while the records are still there. Returns the rows that the journal must forget too."""
+    telltales = telltales_of(change.connection, ids, addresses)
+    _forget_looks(change.connection, ids, domains)
+    doomed = {stage_visits: among(stage_visits.c.record_id, ids)}
+    if ids:  # It lists the titles and industries on deals, and is drafted anew.
+        doomed[preferences] = preferences.c.key == SKETCH
+    if telltales:
+        _forget_on_this_device(change, telltales)
+        for table, said in _WRITTEN.items():
+            query = select(table.c.id, said).where(said.is_not(None))
+            telling = [i for i, text in change.connection.execute(query) if telltales.are_in(text)]
+            doomed[table] = among(table.c.id, telling)
+    gone: set[UUID] = set()
+    for table, condition in doomed.items():
+        rows = change.connection.scalars(select(table.c.id).where(condition)).all()
+        change.delete(table, rows, restorable=False)
+        gone.update(rows)
+    return gone
+
+
+def forget_labels(
+    change: Change, records: Mapping[RecordKind, Collection[UUID]], addresses: Collection[str]
+) -> None:
+    """An import is labelled with its file's name, which may be theirs. It can still be undone."""
+    connection, sets = change.connection, change_sets.c
+    names = set(_names_of(connection, records, addresses))
+    spellings = {spelling for name in (*names, *addresses) for spelling in _spellings(name)}
+    parts = {word for name in names for word in words(name) if len(word) > 2 or not word.isascii()}
+    is_import = sets.actor.in_([Actor.IMPORT, Actor.MAIL])
+    imported = select(sets.label).where(is_import).distinct()
+    telling = {
+        label for label in connection.scalars(imported) if not spellings.isdisjoint(_runs(label))
+    }
+    for kind, ids in records.items():  # Of the file that brought them, one word is enough.
+        table = table_of(kind)
+        made = imported.where(sets.id.in_(select(table.c.created_in).where(among(table.c.id, ids))))
+        telling.update(label for label in connection.scalars(made) if parts & set(words(label)))
+    relabel = update(change_sets).where(among(sets.label, telling)).values(label=_IMPORT_LABEL)
+    change.mention(change_sets, connection.scalars(relabel.returning(sets.id)).all())
+
+
+def _names_of(
+    connection: Connection,
+    records: Mapping[RecordKind, Collection[UUID]],
+    addresses: Collection[str],
+) -> Iterator[str]:
+    """Those that they have, once had, had in a merged record, or gave in mail."""
+    for kind, ids in records.items():
+        table = table_of(kind)
+        yield from connection.scalars(select(table.c.name).where(among(table.c.id, ids)))
+        past = select(changes.c.field, changes.c.old).where(
+            among(changes.c.record_id, [*ids, *merged_into(connection, ids)]),
+            changes.c.table_name == table.name,
+            (changes.c.field == "name") | (changes.c.action == "delete"),
+        )
+        for field, old in connection.execute(past):
+            yield old if field else old["name"]
+    in_mail = select(correspondents.c.name).where(among(correspondents.c.address, addresses))
+    yield from connection.scalars(in_mail)
+
+
+def _spellings(name: str) -> set[str]:
+    """A full name in either order, with or without its middle, and with nothing between words."""
+    parts = words(name)
+    if len(parts) < 2:
+        return {part for part in parts if not part.isascii()}
+    first, last = parts[0], parts[-1]
+    return {"".join(parts), first + last, last + first, last + "".join(parts[:-1])}
+
+
+def _runs(label: str) -> set[str]:
+    """Each run of words, joined. A file's name may have digits stuck to it."""
+    parts = words(label)
+    runs = {"".join(parts[start:end]) for start, end in combinations(range(len(parts) + 1), 2)}
+    return runs | {run.strip(digits) for run in runs}
+
+
+def _forget_looks(connection: Connection, ids: Collection[UUID], domains: Collection[str]) -> None:
+    """That a request was made stays in the log, but not a host that gives the record away."""
+    connection.execute(delete(agent_visits).where(among(agent_visits.c.record_id, ids)))
+    log = outside_requests.c
+    is_theirs = among(func.regexp_replace(log.destination, r"^www\.", "", type_=Text), domains)
+    if domains:
+        connection.execute(update(outside_requests).where(is_theirs).values(destination=PURGED))
+
+
+def _forget_on_this_device(change: Change, telltales: Telltales) -> None:
+    connection, turns, tasks = change.connection, conversation_turns.c, agent_tasks.c
+    said = connection.execute(select(turns.id, turns.content))
+    telling = [i for i, content in said if any(map(telltales.are_in, _strings(content)))]
+    connection.execute(delete(conversation_turns).where(among(turns.id, telling)))
+    reasons = filter(telltales.are_in, connection.scalars(select(tasks.reason).distinct()).all())
+    renamed = update(agent_tasks).where(tasks.reason.in_(list(reasons)))
+    if connection.execute(renamed.values(reason="The reason was purged")).rowcount:
+        change.tables.add(agent_tasks.name)
+
+
+def _strings(value: object) -> Iterable[str]:
+    if isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _strings(each)
+    elif isinstance(value, str):
+        yield value
+
+
+def forget_mentions(connection: Connection, ids: Collection[UUID]) -> None:
+    """For a purge: their own turns go, and those in which the model was shown any of them."""
+    if ids:
+        turns = conversation_turns.c
+        theirs = among(turns.record_id, ids) | turns.seen.overlap(list(ids))
+        connection.execute(delete(conversation_turns).where(theirs))
+        announce(connection, conversation_turns.name)

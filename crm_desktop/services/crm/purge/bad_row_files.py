@@ -1,0 +1,72 @@
+"""Takes purged people out of the bad rows that imports have saved."""
+
+import csv
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import unquote
+from uuid import UUID
+
+from sqlalchemy import Connection, select
+
+from crm_desktop.db.bulk import among
+from crm_desktop.db.tables import contacts
+from crm_desktop.domain.text import words
+from crm_desktop.services.crm.records.elements import EMAILS
+from crm_desktop.system.files import replacing
+
+FOLDER = "rows-to-fix"
+
+
+@dataclass(frozen=True)
+class Signs:
+    """What gives some people away in a row."""
+
+    handles: Collection[str]  # addresses and profiles, as `_spaced` spells them
+    names: Collection[frozenset[str]]  # whose words may be in several cells
+
+    def are_in(self, cells: list[str]) -> bool:
+        text = _spaced(" ".join(cells))
+        held = set(text.split())
+        return any(one in text for one in self.handles) or any(one <= held for one in self.names)
+
+
+def saved_tables(data_dir: Path) -> list[Path]:
+    return list((data_dir / FOLDER).glob("*.csv"))
+
+
+def signs_of(connection: Connection, ids: Collection[UUID]) -> Signs:
+    query = select(*contacts.c["name", "linkedin_url"]).where(among(contacts.c.id, ids))
+    people = connection.execute(query).all()
+    addresses = {row["value"] for row in EMAILS.rows_of(connection, ids)}
+    handles = list(addresses - EMAILS.held_by_others(connection, addresses, ids))
+    handles += [url.partition("linkedin.com")[2] or url for _, url in people if url]
+    names = (
+        frozenset(words(name.partition(", ")[0] if name.count(" ") > 1 else name))
+        for name, _ in people
+    )
+    return Signs(set(map(_spaced, handles)), {name for name in names if len(name) > 1})
+
+
+def strike_rows(path: Path, signs: Signs) -> None:
+    """The founder may have saved the file with other delimiters, or in a code page, since."""
+    data = path.read_bytes()
+    encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8"
+    with path.open(encoding=encoding, errors="surrogateescape", newline="") as file:
+        lines = file.readlines()
+    csv.field_size_limit(max(csv.field_size_limit(), len(data)))
+    delimiter = max(",;\t", key="".join(lines[:1]).count)
+    reader, kept, start = csv.reader(lines, delimiter=delimiter), [], 0
+    for cells in reader:
+        if not start or not signs.are_in(cells):
+            kept.append("".join(lines[start : reader.line_num]))
+        start = reader.line_num
+    if len(kept) < 2:
+        path.unlink()
+    elif kept != lines:
+        with replacing(path) as draft:
+            draft.write_bytes("".join(kept).encode(encoding, "surrogateescape"))
+
+
+def _spaced(text: str) -> str:
+    return f" {' '.join(words(unquote(text)))} "

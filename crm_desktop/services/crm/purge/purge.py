@@ -1,0 +1,358 @@
+"""Erases records for good: their mail, their history, and any way back."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from uuid import UUID
+
+from sqlalchemy import Connection, Table, delete, exists, func, or_, select, text, tuple_, update
+
+from crm_desktop import CrmError
+from crm_desktop.db.bulk import among, batches, existing, patch_rows
+from crm_desktop.db.locks import MAIL_AND_WRITE
+from crm_desktop.db.tables import (
+    change_sets,
+    contact_emails,
+    contacts,
+    correspondents,
+    evidence,
+    facts,
+    message_parties,
+    messages,
+)
+from crm_desktop.db.tables.activities import activities, activity_guests, activity_links
+from crm_desktop.db.tables.people import address_rules, redirects, removed_addresses
+from crm_desktop.domain.addresses import is_among
+from crm_desktop.domain.records import RecordKind
+from crm_desktop.domain.shared_addresses import is_named_alone
+from crm_desktop.services.core.journal.change import Change
+from crm_desktop.services.core.journal.redaction import blank_journal
+from crm_desktop.services.core.journal.relations import references_to
+from crm_desktop.services.core.journal.writing import writing
+from crm_desktop.services.core.own_addresses import own_addresses_in
+from crm_desktop.services.core.record_types import table_of
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.crm.mail.correspondents import recount
+from crm_desktop.services.crm.mail.relink import remove_messages
+from crm_desktop.services.crm.mail.screening import without_recipients
+from crm_desktop.services.crm.privacy import tombstones
+from crm_desktop.services.crm.purge.agent_notes import (
+    forget_hearsay,
+    forget_labels,
+    forget_mentions,
+    telltales_of,
+)
+from crm_desktop.services.crm.purge.bad_row_files import saved_tables, signs_of, strike_rows
+from crm_desktop.services.crm.records.elements import DOMAINS, EMAILS
+from crm_desktop.services.crm.records.redirects import merged_into
+from crm_desktop.services.crm.search.index import reindex
+from crm_desktop.services.features.research.workspaces import drop_dossiers_of_purged
+from crm_desktop.services.features.team_agents.actions import forget_actions
+
+Records = Mapping[RecordKind, Collection[UUID]]
+Party = tuple[str, str]  # an address, and the name beside it
+
+# "," follows "+", so this is a range of the index.
+_TAGGED = text("""
+    SELECT DISTINCT address FROM unnest(CAST(:names AS text[])) AS wanted (name)
+    JOIN message_parties ON address >= wanted.name || '+' AND address < wanted.name || ','
+""")
+
+_NAMED = 3
+_ADDRESSES = contact_emails.c.value, removed_addresses.c.value, activity_guests.c.address
+_FORGET_WORDS = text("""
+    DELETE FROM search_words WHERE word IN (
+        SELECT word FROM search_words
+        EXCEPT SELECT string_to_table(name || terms, ' ') FROM search_entries
+    )
+""")
+
+
+@dataclass(frozen=True)
+class Traces:
+    records: Records
+    merged: list[UUID]  # records that were merged into them
+    addresses: set[str]
+    shared_addresses: set[str]  # which stay, since another contact has them too
+    parties: set[Party]  # who they are at those
+    their_messages: list[UUID]  # sent by them, or with no one else
+    shared_messages: list[UUID]
+    activities: list[UUID]  # about no other record
+
+    @property
+    def record_ids(self) -> list[UUID]:
+        return [*(i for ids in self.records.values() for i in ids), *self.merged]
+
+
+def find_traces(connection: Connection, records: Records, addresses: Iterable[str] = ()) -> Traces:
+    """Of some records, and of further addresses that may be no contact's."""
+    people = records.get(RecordKind.CONTACT, ())
+    own = own_addresses_in(connection)
+    given, held = set(addresses), {row["value"] for row in EMAILS.rows_of(connection, people)}
+    shared = EMAILS.held_by_others(connection, held - given, people)
+    parties = _parties_at(connection, shared - own, people)
+    theirs = given | (held - shared)
+    theirs |= _tagged(connection, theirs)
+    theirs = {address for address in theirs if not is_among(address, own)}
+    return Traces(
+        records,
+        merged_into(connection, [i for ids in records.values() for i in ids]),
+        theirs,
+        shared,
+        parties,
+        *_mail_of(connection, theirs, parties, own),
+        _only_about(connection, records, theirs, own),
+    )
+
+
+def parts_of(connection: Connection, table: Table, ids: Collection[UUID]) -> set[UUID]:
+    """The rows, of any table, that go when these do."""
+    found: set[UUID] = set()
+    for column, _, is_part in references_to(table) if ids else ():
+        if is_part:
+            parts = connection.scalars(select(column.table.c.id).where(among(column, ids))).all()
+            found |= {*parts, *parts_of(connection, column.table, parts)}
+    return found
+
+
+def _tagged(connection: Connection, addresses: set[str]) -> set[str]:
+    """ann+news@ goes with ann@, unless it is another contact's."""
+    names = list({address.rpartition("@")[0] for address in addresses})
+    found = {a for a in connection.scalars(_TAGGED, {"names": names}) if is_among(a, addresses)}
+    return found - EMAILS.holders(connection, found).keys()
+
+
+def _parties_at(connection: Connection, shared: set[str], people: Collection[UUID]) -> set[Party]:
+    """The names in mail at these addresses that are surely theirs, and no other holder's."""
+    holders = select(contact_emails.c.value, contacts.c.name, among(contacts.c.id, people))
+    holders = holders.join_from(contact_emails, contacts)
+    names: defaultdict[tuple[str, bool], list[str]] = defaultdict(list)
+    for address, name, goes in connection.execute(
+        holders.where(among(contact_emails.c.value, shared))
+    ):
+        names[address, goes].append(name)
+    seen = select(*message_parties.c["address", "name"]).distinct()
+    return {
+        (address, name)
+        for address, name in connection.execute(
+            seen.where(among(message_parties.c.address, shared))
+        )
+        if is_named_alone(name, names[address, True], names[address, False])
+    }
+
+
+def _mail_of(
+    connection: Connection, addresses: set[str], parties: set[Party], own: frozenset[str]
+) -> tuple[list[UUID], list[UUID]]:
+    reached = addresses | {address for address, _ in parties}
+    linked = select(message_parties.c.message_id).where(among(message_parties.c.address, reached))
+    theirs: list[UUID] = []
+    shared: list[UUID] = []
+    for ids in batches(connection.scalars(linked.distinct()).all()):
+        query = select(*messages.c["id", "sender", "sender_name", "recipients"])
+        for row in connection.execute(query.where(among(messages.c.id, ids))):
+            sender = row.sender, row.sender_name
+            everyone = {
+                sender,
+                *((party[0], party[1]) for group in row.recipients for party in group),
+            }
+            if them := {each for each in everyone if each[0] in addresses or each in parties}:
+                alone = all(is_among(address, own) for address, _ in everyone - them)
+                (theirs if alone or sender in them else shared).append(row.id)
+    return theirs, shared
+
+
+def _only_about(
+    connection: Connection, records: Records, addresses: set[str], own: frozenset[str]
+) -> list[UUID]:
+    links, guests = activity_links.c, activity_guests.c
+    to_them = or_(*(among(links[f"{kind.noun}_id"], records.get(kind, ())) for kind in RecordKind))
+    with_them = among(guests.address, addresses)
+    theirs = {
+        *connection.scalars(select(links.activity_id).where(to_them)),
+        *connection.scalars(select(guests.activity_id).where(with_them)),
+    }
+    linked_on = select(links.activity_id).where(
+        among(links.activity_id, theirs), to_them.is_not(True)
+    )
+    with_others = select(guests.activity_id).where(
+        among(guests.activity_id, theirs), ~with_them, ~among(guests.address, own)
+    )
+    return list(theirs.difference(connection.scalars(linked_on.union(with_others))))
+
+
+@dataclass(frozen=True)
+class Loss:
+    """What a purge would erase."""
+
+    records: dict[RecordKind, int]
+    names: tuple[str, ...]  # the first few
+    messages: int
+    shared_messages: int  # these stay, without them among the recipients
+    activities: int
+    facts: int
+    shared_addresses: tuple[str, ...] = ()  # these stay, with the mail that is not in their name
+
+    def __bool__(self) -> bool:
+        return bool(self.records or self.messages or self.shared_messages)
+
+
+def preview_purge(store: Store, kind: RecordKind, ids: Collection[UUID]) -> Loss:
+    with store.transaction() as connection:
+        return loss_of(connection, find_traces(connection, {kind: _present(connection, kind, ids)}))
+
+
+def purge(store: Store, kind: RecordKind, ids: Collection[UUID]) -> str:
+    """Returns what to tell the founder. It cannot be undone."""
+    with erasing(store) as (change, erased):
+        ids = _present(change.connection, kind, ids)
+        traces = find_traces(change.connection, {kind: ids})
+        marks = tombstones.marks_of(change.connection, kind, ids)
+        marks.update(map(tombstones.mark, traces.addresses))
+        marks.update(tombstones.party_mark(*party) for party in traces.parties)
+        tombstones.bury(change, marks)
+        erased += erase(change, traces)
+    said = f"Purged {kind.counted(len(ids))}."
+    if shared := ", ".join(sorted(traces.shared_addresses)[:_NAMED]):
+        said += f" Another contact has {shared} too, so mail there that is not in their name stays."
+    return said
+
+
+def reapply(store: Store, marks: Collection[UUID]) -> None:
+    """Purges whatever these tombstones stand for, as in a backup from before they were made."""
+    if wanted := set(marks):
+        with erasing(store) as (change, erased):
+            erased += reapply_in(change, wanted)
+
+
+def reapply_in(change: Change, marks: set[UUID]) -> list[UUID]:
+    """Returns the erased records. The caller holds the mail lock."""
+    connection = change.connection
+    records = {kind: list(_marked(connection, kind, marks)) for kind in RecordKind}
+    tombstones.bury(change, marks)
+    everyone = connection.scalars(select(message_parties.c.address).distinct())
+    return erase(
+        change, find_traces(connection, records, tombstones.purged_addresses(connection, everyone))
+    )
+
+
+@contextmanager
+def erasing(store: Store) -> Iterator[tuple[Change, list[UUID]]]:
+    """A change set outside the undo history. The listed records lose the agent's notes after it."""
+    erased: list[UUID] = []
+    with writing(store, "Purge", step=None, locks=MAIL_AND_WRITE) as change:
+        yield change, erased
+        if not erased:
+            return
+        with store.transaction() as earlier:  # which sees them until the purge is committed
+            telltales = telltales_of(earlier, erased)
+            if tables := saved_tables(store.location.data_dir):
+                signs = signs_of(earlier, erased)
+        for table in tables:
+            strike_rows(table, signs)
+    drop_dossiers_of_purged(store, telltales.are_in if telltales else None)
+
+
+def erase(change: Change, traces: Traces, *, keep_rules: bool = False) -> list[UUID]:
+    """Returns the erased records, whose ids it leaves tombstones for."""
+    connection = change.connection
+    firms = traces.records.get(RecordKind.COMPANY, ())
+    domains = {row["value"] for row in DOMAINS.rows_of(connection, firms)}
+    domains -= DOMAINS.held_by_others(connection, domains, firms)
+    forget_labels(change, traces.records, traces.addresses)
+    handles = {*traces.addresses, *domains}
+    gone = forget_hearsay(change, traces.record_ids, traces.addresses, domains)
+    doomed = [(table_of(kind), ids) for kind, ids in traces.records.items()]
+    doomed += [(activities, traces.activities), (redirects, traces.merged)]
+    for column in (*_ADDRESSES, *([] if keep_rules else [address_rules.c.value])):
+        holding = select(column.table.c.id).where(among(column, traces.addresses))
+        doomed.append((column.table, connection.scalars(holding).all()))
+    for table, ids in doomed:
+        gone |= {*ids, *parts_of(connection, table, ids)}
+        change.delete(table, ids, restorable=False)
+    remove_messages(change, traces.their_messages)
+    gone |= _forget_unproven_facts(change, traces.shared_addresses)
+    forget_mentions(connection, [*traces.record_ids, *traces.their_messages])
+    forget_actions(change, [*traces.record_ids, *traces.their_messages])
+    _strike(change, traces)
+    values = [*handles, *map(str, traces.their_messages)]
+    blank_journal(change, traces.record_ids, gone, values)
+    tombstones.bury(change, map(tombstones.mark, traces.record_ids))
+    reindex(change)
+    connection.execute(_FORGET_WORDS)
+    change.tables.add(change_sets.name)
+    return traces.record_ids
+
+
+def loss_of(connection: Connection, traces: Traces) -> Loss:
+    names: list[str] = []
+    for kind, ids in traces.records.items():
+        table = table_of(kind)
+        named = select(table.c.name).where(among(table.c.id, ids)).order_by(table.c.name)
+        names += connection.scalars(named.limit(_NAMED))
+    people = traces.records.get(RecordKind.CONTACT, ())
+    return Loss(
+        {kind: len(ids) for kind, ids in traces.records.items() if ids},
+        tuple(names[:_NAMED]),
+        len(traces.their_messages),
+        len(traces.shared_messages),
+        len(traces.activities),
+        connection.scalar(select(func.count()).where(among(facts.c.contact_id, people))) or 0,
+        tuple(sorted(traces.shared_addresses)),
+    )
+
+
+def _strike(change: Change, traces: Traces) -> None:
+    """Written past the journal, which would otherwise keep the old recipients."""
+    connection = change.connection
+    for ids in batches(traces.shared_messages):
+        query = select(*messages.c["id", "recipients"]).where(among(messages.c.id, ids))
+        patches = {
+            message_id: {
+                "recipients": without_recipients(recipients, traces.addresses, traces.parties)
+            }
+            for message_id, recipients in connection.execute(query)
+        }
+        patch_rows(connection, messages, patches)
+        change.mention(messages, ids)
+        change.tables.add(messages.name)
+    connection.execute(
+        delete(message_parties).where(among(message_parties.c.address, traces.addresses))
+    )
+    gone = among(correspondents.c.address, traces.addresses)
+    connection.execute(delete(correspondents).where(gone))
+    if traces.parties:
+        is_them = tuple_(*message_parties.c["address", "name"]).in_(traces.parties)
+        connection.execute(update(message_parties).where(is_them).values(name=""))
+        recount(connection, {address for address, _ in traces.parties})
+
+
+def _forget_unproven_facts(change: Change, shared_addresses: Collection[str]) -> set[UUID]:
+    """The others at a shared address hold, unseen, what the erased mail said of its sender."""
+    query = select(facts.c.id).where(
+        among(facts.c.contact_id, EMAILS.holder_ids(change.connection, shared_addresses)),
+        ~facts.c.dismissed,
+        ~exists().where(evidence.c.fact_id == facts.c.id),
+    )
+    ids = set(change.connection.scalars(query))
+    change.delete(facts, ids, restorable=False)
+    return ids
+
+
+def _present(connection: Connection, kind: RecordKind, ids: Collection[UUID]) -> list[UUID]:
+    if present := existing(connection, table_of(kind), ids):
+        return list(present)
+    raise CrmError(f"That {kind.noun} no longer exists.")
+
+
+def _marked(connection: Connection, kind: RecordKind, marks: set[UUID]) -> Iterator[UUID]:
+    """Not by name, which would take namesakes along, nor by an address that several share."""
+    for ids in batches(connection.scalars(select(table_of(kind).c.id)).all()):
+        found = tombstones.handle_marks(connection, kind, ids)
+        for record_id in (i for i, its_marks in found.items() if its_marks & marks):
+            if (
+                tombstones.mark(record_id) in marks
+                or tombstones.handle_marks(connection, kind, [record_id])[record_id] & marks
+            ):
+                yield record_id

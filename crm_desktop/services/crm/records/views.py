@@ -1,0 +1,114 @@
+"""Saved views: a search, a filter, a sort and columns under a name."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import Connection, RowMapping, select
+
+from crm_desktop.db.tables.settings import saved_views
+from crm_desktop.domain import filters
+from crm_desktop.domain.fields import Field
+from crm_desktop.domain.filters import Group
+from crm_desktop.domain.ids import new_id
+from crm_desktop.domain.records import RecordKind
+from crm_desktop.domain.text import fold
+from crm_desktop.domain.values import BadValue, quoted
+from crm_desktop.services.core.journal.change import Change
+from crm_desktop.services.core.journal.writing import writing
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.crm.pipelines.currency import reporting_currency
+from crm_desktop.services.crm.records.schema import fields_of
+
+
+@dataclass(frozen=True)
+class Layout:
+    """It may name fields that are archived. They are passed over until they are restored."""
+
+    columns: tuple[str, ...]
+    sort: str = "name"
+    descending: bool = False
+    filter: Group = Group()  # noqa: RUF009
+    search: str = ""
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"columns": list(self.columns), "filter": filters.to_json(self.filter)}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Layout":
+        group = filters.from_json(stored["filter"])
+        order = stored["sort"], stored["descending"]
+        return cls(tuple(stored["columns"]), *order, group, stored.get("search", ""))
+
+
+@dataclass(frozen=True)
+class SavedView:
+    id: UUID
+    name: str
+    layout: Layout
+
+
+@dataclass(frozen=True)
+class ListSetup:
+    """What a list is built from, beside its rows."""
+
+    fields: tuple[Field, ...]
+    views: tuple[SavedView, ...] = ()
+    currency: str = "USD"
+
+
+def read_setup(store: Store, kind: RecordKind) -> ListSetup:
+    with store.transaction() as connection:
+        setup = ListSetup(fields_of(connection, kind), _views(connection, kind))
+        if kind is not RecordKind.DEAL:  # Only they hold money, and locales are slow to load.
+            return setup
+        return replace(setup, currency=reporting_currency(connection))
+
+
+def create_view(store: Store, kind: RecordKind, name: str, layout: Layout) -> UUID:
+    with writing(store, "") as change:
+        name, view_id = _free_name(change, kind, name), new_id()
+        change.label = f"Save the view {name}"
+        row = {"id": view_id, "kind": kind.value, "name": name, "definition": layout.to_json()}
+        change.create(saved_views, [row])
+    return view_id
+
+
+def update_view(store: Store, view_id: UUID, layout: Layout) -> str:
+    with writing(store, "") as change:
+        change.label = f"Update the view {_row(change, view_id)['name']}"
+        change.update(saved_views, {view_id: {"definition": layout.to_json()}})
+    return change.label
+
+
+def rename_view(store: Store, view_id: UUID, name: str) -> str:
+    with writing(store, "") as change:
+        row = _row(change, view_id)
+        change.label = f"Rename the view {row['name']}"
+        name = _free_name(change, RecordKind(row["kind"]), name, view_id)
+        change.update(saved_views, {view_id: {"name": name}})
+    return change.label
+
+
+def delete_view(store: Store, view_id: UUID) -> str:
+    with writing(store, "") as change:
+        change.label = f"Delete the view {_row(change, view_id)['name']}"
+        change.delete(saved_views, [view_id])
+    return change.label
+
+
+def _views(connection: Connection, kind: RecordKind) -> tuple[SavedView, ...]:
+    query = select(saved_views).where(saved_views.c.kind == kind).order_by(saved_views.c.name)
+    rows = connection.execute(query)
+    return tuple(SavedView(row.id, row.name, Layout.from_json(row.definition)) for row in rows)
+
+
+def _row(change: Change, view_id: UUID) -> RowMapping:
+    return change.row(saved_views, view_id, "That view no longer exists.")
+
+
+def _free_name(change: Change, kind: RecordKind, typed: str, own_id: UUID | None = None) -> str:
+    name: str = Field("name", "The name", required=True).parse(typed)
+    if any(fold(v.name) == fold(name) and v.id != own_id for v in _views(change.connection, kind)):
+        raise BadValue(f"There is already a view called {quoted(name)}.")
+    return name

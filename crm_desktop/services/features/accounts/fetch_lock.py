@@ -1,0 +1,150 @@
+"""One process fetches an account at a time, and saves its cursor with the data that it covers.
+
+The lock belongs to a transaction, so it works through a pooler and goes with a process that dies.
+A process that has lost it without knowing, as in sleep, is stopped by the token in `turn`.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import Connection, func, select, text, update
+from sqlalchemy.dialects.postgresql import insert
+
+from crm_desktop import CrmError
+from crm_desktop.db.locks import Lock, Work, try_to_hold
+from crm_desktop.db.tables.accounts import account_states, accounts
+from crm_desktop.db.tables.people import address_rules
+from crm_desktop.domain.ids import new_id
+from crm_desktop.domain.ownership import Actor
+from crm_desktop.services.core.journal.change import Change
+from crm_desktop.services.core.journal.writing import writing
+from crm_desktop.services.core.store import Store, announce
+from crm_desktop.services.crm.privacy.conditions import Rule
+from crm_desktop.services.features.accounts.account import (
+    Account,
+    Choices,
+    Counts,
+    Json,
+    account_of,
+)
+
+Save = Callable[[Change], Counts]
+
+CHECK_WANTED = "account_states.check"  # announced as a table is
+
+_LET_GO_WHEN_SILENT = text("SET LOCAL idle_in_transaction_session_timeout = '15min'")
+_states = account_states.c
+
+
+class Busy(CrmError):
+    """Another process is fetching the account."""
+
+
+class Superseded(CrmError):
+    """The account was changed or disconnected, or another process has taken over."""
+
+
+@dataclass
+class Turn:
+    store: Store
+    account: Account
+    cursor: Json
+    counts: Counts
+    backlog: int | None  # what was still to come; unknown before an account is looked through
+    _token: UUID
+    _lock: Connection
+
+    def commit(
+        self,
+        save: Save | None,
+        cursor: Json,
+        remaining: int,
+        actor: Actor,
+        *,
+        is_repeat: bool = False,
+    ) -> Counts:
+        """Outside the undo history. Returns the counts of this page alone."""
+        self._lock.execute(select(1))  # A lock that stays silent is let go.
+        label = f"Fetch {self.account.name}"
+        with writing(
+            self.store, label, actor, step=None, group_id=self.account.id, locks=(Lock.MAIL,)
+        ) as change:
+            if _current(change.connection, self.account.id) != self.account:
+                raise Superseded(f"{self.account.name} was changed or disconnected.")
+            found = save(change) if save else Counts()
+            counts = self.counts + (Counts(found.added) if is_repeat else found)
+            self._note(change.connection, cursor=cursor, counts=asdict(counts), remaining=remaining)
+        self.cursor, self.counts = cursor, counts
+        return found
+
+    def succeed(self) -> None:
+        with self.store.transaction() as connection:
+            self._note(connection, succeeded_at=func.now(), remaining=0)
+
+    def _note(self, connection: Connection, **values: Any) -> None:
+        ours = update(account_states).where(_states.turn == self._token)
+        if not connection.execute(ours.values(trouble=None, **values)).rowcount:
+            raise Superseded(f"Another process has taken over {self.account.name}.")
+        announce(connection, account_states.name)
+
+
+@contextmanager
+def taking_turn(store: Store, account: Account) -> Iterator[Turn]:
+    key = int.from_bytes(account.id.bytes[-4:], signed=True)
+    with store.transaction() as lock:
+        if not try_to_hold(lock, Work.ACCOUNT, key):
+            raise Busy(f"Another process is fetching {account.name}.")
+        lock.execute(_LET_GO_WHEN_SILENT)
+        token = new_id()
+        with store.transaction() as connection:
+            progress = _begin(connection, account, token)
+        yield Turn(store, account, *progress, token, lock)
+
+
+def note_trouble(store: Store, account: Account, trouble: str) -> None:
+    row = insert(account_states).values(account_id=account.id, trouble=trouble)
+    noted = row.on_conflict_do_update(index_elements=["account_id"], set_={"trouble": trouble})
+    with store.transaction() as connection:
+        if _current(connection, account.id) == account:
+            connection.execute(noted)
+            announce(connection, account_states.name)
+
+
+def check_now(store: Store) -> None:
+    """Asks whichever processes keep the accounts to fetch them at once."""
+    with store.transaction() as connection:
+        connection.execute(update(account_states).values(trouble=None))
+        announce(connection, CHECK_WANTED, account_states.name)
+
+
+def _begin(
+    connection: Connection, account: Account, token: UUID
+) -> tuple[Json, Counts, int | None]:
+    """If something that was passed over is now wanted, the account is looked through afresh."""
+    if _current(connection, account.id) != account:
+        raise Superseded(f"{account.name} was changed or disconnected.")
+    connection.execute(
+        insert(account_states).values(account_id=account.id).on_conflict_do_nothing()
+    )
+    its_own = _states.account_id == account.id
+    state = connection.execute(select(account_states).where(its_own).with_for_update()).one()
+    rules = select(address_rules.c.id).where(address_rules.c.rule == Rule.KEEP_OUT)
+    kept_out = {rule.hex for rule in connection.scalars(rules)}
+    scope = account.choices.to_json() | {"kept_out": sorted(kept_out)}
+    values: dict[str, Any] = {"turn": token, "scope": scope}
+    lets_someone_in = not kept_out.issuperset(state.scope.get("kept_out", ()))
+    afresh = lets_someone_in or account.choices.takes_more_than(Choices.from_json(state.scope))
+    if afresh:
+        values |= {"cursor": {}, "counts": {}}
+    connection.execute(update(account_states).where(its_own).values(values))
+    if afresh or not (state.cursor or state.succeeded_at):
+        return {}, Counts(), None
+    return state.cursor, Counts(**state.counts), state.remaining
+
+
+def _current(connection: Connection, account_id: UUID) -> Account | None:
+    row = connection.execute(select(accounts).where(accounts.c.id == account_id)).first()
+    return account_of(row) if row else None

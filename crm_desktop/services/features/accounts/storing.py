@@ -1,0 +1,118 @@
+"""Live mail: what need not be downloaded, and storing the rest as an import does."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from datetime import date, datetime
+from uuid import UUID
+
+from sqlalchemy import Connection, exists, func, select
+
+from crm_desktop.db.bulk import among
+from crm_desktop.db.locks import Lock, hold_until_commit
+from crm_desktop.db.tables.activities import activities
+from crm_desktop.db.tables.importing import activity_sources
+from crm_desktop.domain.activities import ActivityKind
+from crm_desktop.domain.incoming import IncomingActivity
+from crm_desktop.services.core.journal.change import Change
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.crm.activities.guests import meet_guests_since
+from crm_desktop.services.crm.mail.duplicates import may_lack_text, stored_copies
+from crm_desktop.services.crm.mail.rows import MessageRow, PreparedMail
+from crm_desktop.services.crm.mail.screening import screen_mail
+from crm_desktop.services.crm.mail.storing import add_messages
+from crm_desktop.services.features.accounts.account import Counts
+from crm_desktop.services.features.accounts.fetch_lock import Superseded
+from crm_desktop.services.features.accounts.known_signatures import MOST_MESSAGES, spare_the_agent
+from crm_desktop.services.features.importing.meetings import (
+    meeting_id,
+    series_id,
+    store_meetings,
+    uid_of,
+)
+
+Meetings = Sequence[IncomingActivity]
+
+
+def worth_downloading(store: Store, heads: Sequence[PreparedMail]) -> set[str]:
+    """The ids of those that are not kept out, and not stored or stored without their text."""
+    with store.transaction() as connection:
+        copies = _copies_of(connection, heads)
+    return {head.message.id for head, copy in copies if copy is None or may_lack_text(copy)}
+
+
+def store_mail(
+    change: Change, whole: Sequence[PreparedMail], heads: Sequence[PreparedMail]
+) -> Counts:
+    """`heads` were not worth downloading. They are counted, and noted as this account's too."""
+    if any(copy is None for _, copy in _copies_of(change.connection, heads)):
+        raise Superseded("Mail that was passed over is now wanted.")
+    added, skipped = add_messages(change, [*whole, *heads])
+    if 0 < added <= MOST_MESSAGES:
+        spare_the_agent(change)
+    known = len(whole) + len(heads) - added - skipped.total()
+    return Counts(added=added, known=known, skipped=dict(skipped))
+
+
+def _copies_of(
+    connection: Connection, heads: Sequence[PreparedMail]
+) -> list[tuple[PreparedMail, MessageRow | None]]:
+    if not heads:
+        return []
+    admitted = screen_mail(connection, heads)[0]
+    return list(zip(admitted, stored_copies(connection, admitted), strict=True))
+
+
+def store_series(
+    change: Change, meetings: Meetings, whole: Collection[str], since: date | None
+) -> Counts:
+    """`whole` names the UIDs whose other occurrences are dropped."""
+    if not (meetings or whole):
+        return Counts()
+    hold_until_commit(change.connection, Lock.WRITE)
+    before = _stamps(change, meetings)
+    # One that is here already stays right, however early it is.
+    wanted = [m for m in meetings if _id(m) in before or not (since and _day(m) < since)]
+    stored = store_meetings(change, _as_latest(change, wanted), whole)
+    after = _stamps(change, meetings)
+    updated = sum(after.get(row_id) != stamps for row_id, stamps in before.items())
+    skipped = stored.skipped + Counter({"before the start date": len(meetings) - len(wanted)})
+    return Counts(stored.added, updated + stored.dropped, stored.known - updated, dict(skipped))
+
+
+def has_any_begun(store: Store, since: datetime) -> bool:
+    is_meeting = activities.c.kind == ActivityKind.MEETING
+    with store.transaction() as connection:
+        begun = exists().where(is_meeting, activities.c.at.between(since, func.now()))
+        return bool(connection.scalar(select(begun)))
+
+
+def meet_those_seen(change: Change, since: datetime) -> Counts:
+    """Guests become contacts once their meeting has begun."""
+    hold_until_commit(change.connection, Lock.WRITE)
+    meet_guests_since(change, since)
+    return Counts()
+
+
+def _as_latest(change: Change, meetings: Meetings) -> Meetings:
+    """A live calendar is never behind a file, though it may number its revisions lower, or not."""
+    source = activity_sources.c
+    series = {uid: series_id(uid) for uid in set(map(uid_of, meetings))}
+    highest = func.max(func.greatest(source.revision, source.series_revision))
+    query = select(source.series, highest).where(among(source.series, series.values()))
+    held = {row[0]: row[1] for row in change.connection.execute(query.group_by(source.series))}
+    return [replace(m, revision=max(m.revision, held.get(series[uid_of(m)], 0))) for m in meetings]
+
+
+def _stamps(change: Change, meetings: Meetings) -> dict[UUID, object]:
+    query = select(*activities.c["id", "stamps"]).where(among(activities.c.id, map(_id, meetings)))
+    return {row.id: row.stamps for row in change.connection.execute(query)}
+
+
+def _id(meeting: IncomingActivity) -> UUID:
+    return meeting_id(meeting.source_id or "")
+
+
+def _day(meeting: IncomingActivity) -> date:
+    assert meeting.at
+    return meeting.at.date()

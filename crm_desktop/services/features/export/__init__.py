@@ -1,0 +1,26 @@
+"""Records as plain values, streamed from one snapshot."""
+
+from collections.abc import Callable, Generator
+from functools import partial
+
+from sqlalchemy import Connection
+
+from crm_desktop.domain.records import RecordKind
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.features.export.activities import all_activities
+from crm_desktop.services.features.export.facts import all_facts
+from crm_desktop.services.features.export.records import records
+from crm_desktop.services.features.export.shape import Column, Export, Item
+
+__all__ = ["EXPORTS", "Column", "Export", "Item", "export_items"]
+
+EXPORTS: dict[str, Callable[[Connection], Export]] = {
+    **{kind.value: partial(records, kind=kind) for kind in RecordKind},
+    "activities": all_activities,
+    "facts": all_facts,
+}
+
+
+def export_items(store: Store, what: str) -> Generator[Item]:
+    with store.snapshot() as connection:
+        yield from EXPORTS[what](connection).items

@@ -1,0 +1,172 @@
+"""All of a day's housekeeping."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import Connection, Table, delete, exists, func, select
+
+from crm_desktop.db.bulk import AnySelect
+from crm_desktop.db.locks import Lock
+from crm_desktop.db.tables import change_sets
+from crm_desktop.db.tables.agent import agent_spend, agent_visits, conversation_turns
+from crm_desktop.db.tables.people import redirects
+from crm_desktop.db.tables.team_agents import team_actions, team_runs
+from crm_desktop.domain.days import today
+from crm_desktop.domain.ownership import Actor
+from crm_desktop.services.core.agent_control import agents_run_here
+from crm_desktop.services.core.journal.compaction import compact_journal
+from crm_desktop.services.core.journal.relations import RECORD_TABLES
+from crm_desktop.services.core.journal.undo import is_overtaken
+from crm_desktop.services.core.journal.undone_rows import discard_kept_rows
+from crm_desktop.services.core.journal.writing import writing
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.crm.purge.bad_row_files import saved_tables
+from crm_desktop.services.crm.records.detail import vanished
+from crm_desktop.services.features.research.budget import DAYS_SHOWN
+from crm_desktop.services.features.research.planning import REVISIT_AFTER
+from crm_desktop.services.features.research.workspaces import drop_dossiers_of_purged, list_dossiers
+from crm_desktop.services.features.team_agents.history import MOST_SHOWN
+from crm_desktop.services.features.team_agents.runs import OPEN, ActionState
+from crm_desktop.services.features.team_agents.triggers import FRESH, SCHEDULE
+
+MOST_DOSSIER_BYTES = 256 << 20
+
+_IN_USE_SECONDS = 3600  # No run of a model is longer.
+
+DAYS_KEPT = 90
+
+_BATCH = 500
+_UNSETTLED = ActionState.WAITING, ActionState.SENDING, ActionState.UNKNOWN
+
+
+def drop_old_rows_to_fix(store: Store, before: datetime) -> Iterator[int]:
+    """They are copies, and importing the file again makes them anew."""
+    for path in saved_tables(store.location.data_dir):
+        with suppress(OSError):  # A spreadsheet may have it open.
+            if path.stat().st_mtime < before.timestamp():
+                path.unlink()
+                yield 1
+
+
+def drop_orphaned_dossiers(store: Store, before: datetime) -> Iterator[int]:
+    """Not at once, since an undo may bring the record back."""
+    old = [d for d in list_dossiers(store) if d.measure().used_at < before.timestamp()]
+    gone = vanished(store, ids={d.record_id for d in old}) if old else set()
+    for dossier in old:
+        if dossier.record_id in gone:
+            dossier.remove()
+            yield 1
+
+
+def trim_dossiers(store: Store) -> Iterator[int]:
+    """Those written longest ago make room. A purge that was cut short is finished too."""
+    drop_dossiers_of_purged(store)
+    measured = [(each.measure(), each) for each in list_dossiers(store)]
+    excess = sum(extent.size for extent, _ in measured) - MOST_DOSSIER_BYTES
+    for extent, dossier in sorted(measured, key=lambda pair: pair[0].used_at):
+        if excess <= 0 or extent.used_at > time.time() - _IN_USE_SECONDS:
+            return
+        dossier.remove()
+        excess -= extent.size
+        yield 1
+
+
+def horizon(connection: Connection) -> datetime | None:
+    """The start of the last `DAYS_KEPT` days of use, if there have been as many.
+
+    A day on which nothing changed does not count, so neither a long absence nor a clock that has
+    jumped ahead makes anything old.
+    """
+    day = func.date_trunc("day", change_sets.c.at).label("day")
+    days = select(day).where(change_sets.c.at <= datetime.now(UTC)).distinct()
+    start: datetime | None = connection.scalar(
+        days.order_by(day.desc()).offset(DAYS_KEPT - 1).limit(1)
+    )
+    return start
+
+
+def drop_old_runs(store: Store, before: datetime) -> Iterator[int]:
+    """With their ledger. The notes and tasks that they wrote stay."""
+    run, action = team_runs.c, team_actions.c
+    place = func.row_number().over(partition_by=run.agent_id, order_by=run.created_at.desc())
+    of_cause = func.row_number().over(
+        partition_by=(run.agent_id, run.cause), order_by=run.at.desc()
+    )
+    ranked = select(run.id, place.label("place"), of_cause.label("of_cause")).subquery()
+    old = (
+        select(run.id)
+        .join(ranked, ranked.c.id == run.id)
+        .where(run.created_at < before, run.state.not_in(OPEN), ranked.c.place > MOST_SHOWN)
+        .where(~exists().where(action.run_id == run.id, action.state.in_(_UNSETTLED)))
+        # These two keep the same event, or the same hour, from setting the agent off again.
+        .where(run.at < func.now() - FRESH, (run.cause != SCHEDULE) | (ranked.c.of_cause > 1))
+    )
+    return _drop(store, team_runs, old)
+
+
+def drop_old_spend(store: Store, before: datetime) -> Iterator[int]:
+    first_day = min(before.astimezone().date(), today() - timedelta(DAYS_SHOWN))
+    return _drop(store, agent_spend, select(agent_spend.c.id).where(agent_spend.c.day < first_day))
+
+
+def drop_old_visits(store: Store, before: datetime) -> Iterator[int]:
+    is_old = agent_visits.c.at < func.least(before, func.now() - REVISIT_AFTER)
+    with store.transaction() as connection:  # At most a few hundred are made in a day.
+        count = connection.execute(delete(agent_visits).where(is_old)).rowcount
+    yield count
+
+
+def drop_orphaned_turns(store: Store, before: datetime) -> Iterator[int]:
+    """Of records that were undone. Not at once, since a redo or an import may bring them back."""
+    turn = conversation_turns.c
+    gone = (~exists().where(table.c.id == turn.record_id) for table in (*RECORD_TABLES, redirects))
+    old = delete(conversation_turns).where(turn.at < before, turn.record_id.is_not(None), *gone)
+    with store.transaction() as connection:
+        count = connection.execute(old).rowcount
+    yield count
+
+
+def drop_undone_imports(store: Store, before: datetime | None) -> Iterator[int]:
+    """What was kept to redo them, once it is old or another import has taken their place."""
+    is_spent = is_overtaken() | (change_sets.c.at < before) if before else is_overtaken()
+    with store.transaction(Lock.WRITE) as connection:
+        count = discard_kept_rows(connection, is_spent)
+    yield count
+
+
+def _drop(store: Store, table: Table, old: AnySelect) -> Iterator[int]:
+    while True:
+        with writing(store, "Tidy up", Actor.AGENT, step=None) as change:
+            ids = change.connection.scalars(old.limit(_BATCH)).all()
+            change.delete(table, ids, restorable=False)
+        if not ids:
+            return
+        yield len(ids)
+
+
+# These are synced, so one device drops them for all.
+_WHERE_AGENTS_RUN = drop_old_runs, drop_old_spend
+_IN_EVERY_DATABASE = compact_journal, drop_old_visits, drop_orphaned_turns
+_IN_EVERY_FOLDER = drop_old_rows_to_fix, drop_orphaned_dossiers
+
+
+def tidy(store: Store) -> Iterator[int]:
+    """Works as it is iterated, a small batch at a time, and may be left off after any."""
+    with store.transaction() as connection:
+        before = horizon(connection)
+        shared = _WHERE_AGENTS_RUN if agents_run_here(store, connection) else ()
+    if before:
+        for chore in (*shared, *_IN_EVERY_DATABASE, *_IN_EVERY_FOLDER):
+            yield from chore(store, before)
+    yield from drop_undone_imports(store, before)
+    yield from trim_dossiers(store)
+
+
+def tidy_hub(hub: Store) -> Iterator[int]:
+    """A hub may have no worker of its own."""
+    with hub.transaction() as connection:
+        before = horizon(connection)
+    if before:
+        yield from compact_journal(hub, before)

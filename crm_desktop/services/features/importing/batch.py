@@ -1,0 +1,318 @@
+"""Stores some rows of a file: companies, then contacts, then deals, then what hangs on them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from uuid import UUID
+
+from sqlalchemy import Connection, select
+
+from crm_desktop.db.bulk import among
+from crm_desktop.db.tables import companies, contacts, search_entries
+from crm_desktop.db.tables.activities import activities
+from crm_desktop.domain.addresses import company_domain
+from crm_desktop.domain.ids import derived_id
+from crm_desktop.domain.incoming import IncomingActivity, IncomingRecord, IncomingRole, Mention
+from crm_desktop.domain.records import RecordKind
+from crm_desktop.services.core.journal.change import Change
+from crm_desktop.services.core.own_addresses import own_addresses_in
+from crm_desktop.services.core.record_types import table_of
+from crm_desktop.services.crm.matching.entries import Entry, Memory, company_key, is_at_domain
+from crm_desktop.services.crm.matching.lookups import by_ids
+from crm_desktop.services.crm.records.elements import EMAILS, PHONES
+from crm_desktop.services.features.importing.activities import CANCELLED, activity_ids, write_logged
+from crm_desktop.services.features.importing.blocked import bar_addresses
+from crm_desktop.services.features.importing.links import (
+    End,
+    Link,
+    end_of,
+    mention_parents,
+    write_links,
+)
+from crm_desktop.services.features.importing.matching import AMBIGUOUS
+from crm_desktop.services.features.importing.outcome import (
+    ADDED,
+    DELETED_HERE,
+    UNCHANGED,
+    UPDATED,
+    Ledger,
+)
+from crm_desktop.services.features.importing.records import write_records
+
+_Job = tuple[str, str | None]  # the company's domain, and what the person calls it
+
+Item = Entry | IncomingActivity | IncomingRole
+
+_CONTACT, _COMPANY, _DEAL = RecordKind.CONTACT, RecordKind.COMPANY, RecordKind.DEAL
+_NOT_LINKED = "names a record that is purged, kept out or ambiguous"
+
+
+def with_domains(connection: Connection, people: Sequence[Entry]) -> dict[Entry, Mention]:
+    """From their own address; or, as for LinkedIn, from a namesake who is known to work there."""
+    named = {entry: company for entry in people if (company := entry.named_company)}
+    own = set(map(company_domain, own_addresses_in(connection)))
+    jobs = _jobs(connection, {entry.name for entry in named if not entry.addresses})
+    found = {}
+    for entry, company in named.items():
+        if entry.addresses:
+            domain = None if entry.employer_domain in own else entry.employer_domain
+        else:
+            domain = _only_fitting(company.name or "", jobs[entry.name])
+        if domain:
+            found[entry] = Mention(company.kind, company.source_id, company.name, domain)
+    return found
+
+
+def _only_fitting(name: str, jobs: list[_Job]) -> str | None:
+    fitting = {
+        domain
+        for domain, employer in jobs
+        if is_at_domain(name, domain) or company_key(employer or "") == company_key(name)
+    }
+    return fitting.pop() if len(fitting) == 1 else None
+
+
+def _jobs(connection: Connection, names: set[str]) -> defaultdict[str, list[_Job]]:
+    jobs: defaultdict[str, list[_Job]] = defaultdict(list)
+    query = (
+        select(search_entries.c.name, companies.c.domain, contacts.c.employer)
+        .join(contacts, contacts.c.id == search_entries.c.record_id)
+        .join(companies, companies.c.id == contacts.c.company_id)
+        .where(search_entries.c.kind == RecordKind.CONTACT, among(search_entries.c.name, names))
+        .where(companies.c.domain.is_not(None))
+    )
+    for name, domain, employer in connection.execute(query) if names else ():
+        jobs[name].append((domain, employer))
+    return jobs
+
+
+def put_labels(change: Change, items: Iterable[object]) -> None:
+    """Once the records are stored."""
+    entries = [each for each in items if isinstance(each, Entry) and each.id and each.record.labels]
+    for elements in (EMAILS, PHONES):
+        labels = {
+            (entry.id, elements.key(value)): label
+            for entry in entries
+            for value in entry.values.get(elements.field, ())
+            if (label := entry.record.labels.get(value))
+        }
+        if not labels:
+            continue
+        rows = elements.rows_of(change.connection, {i for i, _ in labels if i})
+        stated = (
+            (row, labels.get((row["contact_id"], elements.key(row["value"])))) for row in rows
+        )
+        patches = {row["id"]: {"label": new} for row, new in stated if new and new != row["label"]}
+        change.update(elements.table, patches)
+
+
+def prepared(item: IncomingRecord | IncomingActivity | IncomingRole) -> Item:
+    """Works out what needs no database, which can be done while an earlier batch is stored."""
+    return Entry(item) if isinstance(item, IncomingRecord) else item
+
+
+def weight(row: Sequence[Item]) -> float:
+    """What a row costs in time and memory, counted in plain records."""
+    return sum(map(_weight, row))
+
+
+def _weight(item: Item) -> float:
+    if isinstance(item, Entry):
+        return 1 + len(item.record.custom) / 8 + len(item.record.note or "") / 5000
+    return 1 + len(item.body) / 5000 if isinstance(item, IncomingActivity) else 1
+
+
+def store_rows(change: Change, memory: Memory, rows: Sequence[Sequence[Item]]) -> Ledger:
+    """A row may hold several items, and is counted by its last."""
+    before = _made(change)
+    for row in rows:
+        if isinstance(row[-1], Entry):
+            row[-1].is_row = True
+    items = [item for row in rows for item in row]
+    mention_parents(change, items, memory.barred)
+    batch = _Batch(change, memory, items)
+    batch.store()
+    put_labels(change, items)
+    batch.ledger.rows.update(batch.outcome(row) for row in rows)
+    batch.ledger.rows_differing = sum(batch.is_overruled(row) for row in rows)
+    batch.ledger.made += _made(change) - before
+    return batch.ledger
+
+
+def link_introducers(change: Change, memory: Memory) -> Ledger:
+    """At the end of a file, since an introducer's own row may come last."""
+    ledger, before = Ledger(), _made(change)
+    entries = {mention: Entry.mentioned(mention) for _, mention in memory.introductions}
+    bar_addresses(change, list(entries.values()))
+    write_records(change, ledger, memory, _CONTACT, list(entries.values()))
+    found = ((i, entries[mention].id) for i, mention in memory.introductions)
+    change.update(contacts, {i: {"introduced_by_id": by} for i, by in found if by and by != i})
+    ledger.made += _made(change) - before
+    return ledger
+
+
+def _made(change: Change) -> Counter[str]:
+    return Counter({kind.noun: len(change.created(table_of(kind))) for kind in RecordKind})
+
+
+class _Batch:
+    def __init__(self, change: Change, memory: Memory, items: Sequence[Item]) -> None:
+        self._change, self._memory, self._items = change, memory, items
+        self.ledger = Ledger()
+        self._records = [item for item in items if isinstance(item, Entry)]
+        self._roles = [item for item in items if isinstance(item, IncomingRole)]
+        self._mentions: dict[tuple[Mention, Mention | None], Entry] = {}
+        self._outcomes: dict[int, str] = {}  # of activities and roles, by identity
+        self._activity_ids: dict[int, UUID] = {}
+
+    def store(self) -> None:
+        for item in self._items:
+            self._mentioned_by(item)
+        people = self._entries(_CONTACT)
+        bar_addresses(self._change, people)
+        domains = with_domains(self._change.connection, people)
+        for entry in (*people, *self._entries(_DEAL)):
+            if not entry.barred and (company := entry.values.get("company_id")):
+                entry.company = self._entry(domains.get(entry, company))
+        self._store_companies()
+        for kind in (_CONTACT, _DEAL):
+            entries = self._entries(kind)
+            for entry in entries:
+                entry.link_company()
+            write_records(self._change, self.ledger, self._memory, kind, entries)
+        links = [*self._record_links(), *self._store_activities()]
+        gained = write_links(self._change, self.ledger, links)
+        self.ledger.changed |= gained
+        self._note_roles(gained)
+        self._note_unlinked()
+
+    def outcome(self, row: Sequence[Item]) -> str:
+        if isinstance(item := row[-1], Entry):
+            own = item.barred or self.ledger.outcome(item.id, is_new=item.is_new)
+        else:
+            own = self._outcomes[id(item)]
+        if own != UNCHANGED:
+            return own
+        described = (each for each in row if isinstance(each, Entry))
+        is_news = any(each.is_new or each.id in self.ledger.changed for each in described)
+        return UPDATED if is_news else UNCHANGED
+
+    def is_overruled(self, row: Sequence[Item]) -> bool:
+        """Whether a row changed nothing, although not all of its values are there."""
+        if not self.ledger.differing or self.outcome(row) != UNCHANGED:
+            return False
+        ids = (e.id if isinstance(e, Entry) else self._activity_ids.get(id(e)) for e in row)
+        return not self.ledger.differing.isdisjoint(ids)
+
+    def _note_unlinked(self) -> None:
+        for (mention, _), entry in self._mentions.items():
+            if entry.barred == AMBIGUOUS:
+                noun = mention.kind.noun
+                remark = f"More than one {noun} is called “{mention.name}”, so none was linked."
+                self.ledger.remarks.append(remark)
+        for entry in (each for each in self._records if each.id and not each.barred):
+            for other in filter(None, (entry.company, *self._mentioned_by(entry))):
+                if other.barred:
+                    what = "Company" if other is entry.company else "People"
+                    self.ledger.leave_out(entry.id, what, _NOT_LINKED)
+
+    def _store_companies(self) -> None:
+        """One that an earlier row has named in the same words need only be there still."""
+        known = self._memory.companies
+        named = {one: entry for (one, _), entry in self._mentions.items() if one.kind is _COMPANY}
+        present = by_ids(self._change.connection, _COMPANY, {known[m] for m in named if m in known})
+        for mention, entry in named.items():
+            entry.id = present.get(known[mention]) if mention in known else None
+        entries = [entry for entry in self._entries(_COMPANY) if not entry.id]
+        write_records(self._change, self.ledger, self._memory, _COMPANY, entries)
+        known.update((m, e.id) for m, e in named.items() if e.id and not e.is_doubtful)
+
+    def _entries(self, kind: RecordKind) -> list[Entry]:
+        every = (*self._records, *self._mentions.values())
+        return [entry for entry in every if entry.record.kind is kind]
+
+    def _entry(self, mention: Mention, company: Mention | None = None) -> Entry:
+        key = mention._replace(role=None) if mention.role else mention, company
+        if key not in self._mentions:
+            self._mentions[key] = Entry.mentioned(*key)
+        return self._mentions[key]
+
+    def _mentioned_by(self, item: Item) -> list[Entry]:
+        """The company beside a name tells which of its bearers is meant."""
+        if isinstance(item, Entry):
+            return [self._entry(one, item.values.get("company_id")) for one in item.record.people]
+        if isinstance(item, IncomingRole):
+            return [self._entry(item.deal), self._entry(item.person)]
+        company = next((one for one in item.about if one.kind is _COMPANY), None)
+        return [self._entry(one, None if one.kind is _COMPANY else company) for one in item.about]
+
+    def _barred(self, entry: Entry) -> str:
+        earlier = self._memory.barred.get(entry.key, "") if entry.key and not entry.id else ""
+        return entry.barred or earlier
+
+    def _end(self, entry: Entry) -> End | None:
+        return None if self._barred(entry) else end_of(entry)
+
+    def _record_links(self) -> Iterator[Link]:
+        for entry in self._records:
+            if not entry.id:
+                continue
+            record, company = entry.record, entry.company
+            if introducer := entry.values.get("introduced_by_id"):
+                self._memory.introductions.append((entry.id, introducer))
+            if company and not company.id and (awaited := self._end(company)):
+                yield Link(End(record.kind.value, entry.id), awaited, as_of=record.as_of)
+            for mention in record.people:
+                person = self._entry(mention, entry.values.get("company_id"))
+                if (end := self._end(person)) and (entry.is_new or not person.is_doubtful):
+                    yield Link(End(record.kind.value, entry.id), end, mention.role)
+        for role in self._roles:
+            deal, member = map(self._end, self._mentioned_by(role))
+            if deal and member:
+                yield Link(deal, member, role.person.role)
+
+    def _note_roles(self, gained: set[UUID]) -> None:
+        for role in self._roles:
+            deal, person = self._mentioned_by(role)
+            is_news = deal.id in gained or not (deal.id and person.id)
+            barred = self._barred(deal) or self._barred(person)
+            self._outcomes[id(role)] = barred or (ADDED if is_news else UNCHANGED)
+
+    def _store_activities(self) -> Iterator[Link]:
+        given: dict[UUID, IncomingActivity] = {}
+        about: dict[UUID, list[Entry]] = {}
+        ids = self._activity_ids
+        items = [each for each in self._items if isinstance(each, IncomingActivity)]
+        for item, row_id in zip(items, activity_ids(self._change, items), strict=True):
+            entries = self._mentioned_by(item)
+            if reason := self._reason_to_skip(entries):
+                self._outcomes[id(item)] = reason
+            else:
+                ids[id(item)] = row_id
+                given[row_id] = item
+                invited = {guest.address for guest in item.attendees}  # and so need no link
+                linked = (entry for entry in entries if invited.isdisjoint(entry.addresses))
+                about.setdefault(row_id, []).extend(linked)
+        for entry in self._records:
+            if entry.id and (note := entry.record.note):
+                row_id, at = derived_id(entry.id, "note", note), entry.values.get("created_at")
+                given[row_id], about[row_id] = (
+                    IncomingActivity("note", "", body=note, at=at),
+                    [entry],
+                )
+        outcomes = write_logged(self._change, self.ledger, given)
+        for item_id, row_id in ids.items():
+            is_repeat = id(given[row_id]) != item_id and outcomes[row_id] in (ADDED, UPDATED)
+            self._outcomes[item_id] = UNCHANGED if is_repeat else outcomes[row_id]
+        for row_id, entries in about.items():
+            if outcomes[row_id] not in (DELETED_HERE, CANCELLED):
+                ends = filter(None, map(self._end, entries))
+                yield from (Link(End(activities.name, row_id), end) for end in ends)
+
+    def _reason_to_skip(self, about: Sequence[Entry]) -> str:
+        """What is about someone purged or kept out stays out with them."""
+        reasons = [(self._barred(entry), entry.record.kind) for entry in about]
+        for reason, kind in reasons:
+            is_theirs = (kind is _CONTACT and reason != AMBIGUOUS) or all(r for r, _ in reasons)
+            if reason and is_theirs:
+                return reason
+        return ""

@@ -1,0 +1,56 @@
+"""Holds a file's records to what the founder has purged or kept out."""
+
+from collections.abc import Sequence
+from functools import cache
+from uuid import UUID
+
+from crm_desktop.db.tables import companies
+from crm_desktop.domain.records import RecordKind
+from crm_desktop.services.core.journal.change import Change
+from crm_desktop.services.crm.mail.screening import KEPT_OUT, PURGED, barred_addresses, kept_out
+from crm_desktop.services.crm.matching.entries import Entry
+from crm_desktop.services.crm.privacy.tombstones import (
+    buried,
+    key_marks,
+    mark,
+    name_mark,
+    party_mark,
+)
+
+
+def bar_addresses(change: Change, people: Sequence[Entry]) -> None:
+    held = {entry: (*entry.addresses, *entry.values.get("former_emails", ())) for entry in people}
+    addresses = {address for some in held.values() for address in some}
+    if barred := barred_addresses(change.connection, addresses):
+        for entry in people:
+            entry.barred = next((barred[a] for a in held[entry] if a in barred), "")
+
+
+def bar_purged(change: Change, kind: RecordKind, unknown: Sequence[Entry]) -> None:
+    """For entries that are surely no record on file."""
+
+    @cache
+    def company_names() -> dict[UUID | None, str]:
+        ids = {entry.company_id for entry in unknown if entry.company_id}
+        return {row["id"]: row["name"] for row in change.rows(companies, ids)}
+
+    for entry in buried(change.connection, unknown, lambda e: _marks(e, company_names())):
+        entry.barred = entry.barred or PURGED
+    if kind is RecordKind.COMPANY:
+        domains = kept_out(change.connection, (d for entry in unknown for d in entry.addresses))
+        for entry in unknown:
+            if not domains.isdisjoint(entry.addresses):
+                entry.barred = KEPT_OUT
+
+
+def _marks(entry: Entry, company_names: dict[UUID | None, str]) -> list[UUID]:
+    """A person's bare name beside an unknown address may well be someone else's."""
+    kind, values = entry.record.kind, entry.values
+    marks = [mark(handle) for handle in (entry.profile, entry.own_id) if handle]
+    for address in entry.addresses:
+        marks += (*key_marks(address), party_mark(address, values.get("name", "")))
+    linked = values["company_id"].name if "company_id" in values else None
+    firms = {linked, values.get("employer"), company_names.get(entry.company_id)} - {None}
+    if "name" in values and (firms or kind is not RecordKind.CONTACT or not entry.addresses):
+        marks += [name_mark(kind, values["name"], firm) for firm in firms or [None]]
+    return marks

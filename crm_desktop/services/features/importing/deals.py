@@ -1,0 +1,245 @@
+"""Makes and updates the deals of a file."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import UTC, date, datetime, time
+from uuid import UUID
+
+from sqlalchemy import RowMapping
+
+from crm_desktop.db.tables.deals import deals, stages
+from crm_desktop.domain.ids import new_id
+from crm_desktop.domain.incoming import StatedStage
+from crm_desktop.domain.money import Money
+from crm_desktop.domain.ownership import Actor, Stamp, stamp_of
+from crm_desktop.domain.pipelines import Outcome, Pipeline, Stage
+from crm_desktop.domain.stage_outcomes import likely_outcome, says_closed
+from crm_desktop.domain.text import fold, words
+from crm_desktop.services.core.journal.change import Change
+from crm_desktop.services.crm.deals.edits import NewDeal, create_deals
+from crm_desktop.services.crm.pipelines.currency import reporting_currency
+from crm_desktop.services.crm.pipelines.editing import MOST_STAGES, add_pipeline
+from crm_desktop.services.crm.pipelines.pipelines import enter_stage, pipelines_in
+from crm_desktop.services.features.importing.drafts import Draft, weigh
+from crm_desktop.services.features.importing.outcome import NEWER_FILE, Ledger
+
+_MOST_PIPELINES = 30
+_LONGEST_NAME = 60
+_FILLER = {"pipeline", "default"}  # "Sales Pipeline" is "Sales"
+_CLOSING = (("Won", 100, Outcome.WON), ("Lost", 0, Outcome.LOST))
+# The stages that HubSpot, Salesforce and Zoho come with, whose exports seldom state a probability.
+_USUAL = {
+    "appointment scheduled": 20,
+    "qualified to buy": 40,
+    "presentation scheduled": 60,
+    "decision maker bought in": 80,
+    "contract sent": 90,
+    "prospecting": 10,
+    "qualification": 10,
+    "needs analysis": 20,
+    "value proposition": 50,
+    "id decision makers": 60,
+    "identify decision makers": 60,
+    "perception analysis": 70,
+    "proposal price quote": 75,
+    "negotiation review": 90,
+}
+
+_OF_A_CLOSE = ("closed_at", "close_reason")
+
+
+class StageMap:
+    def __init__(self, change: Change, ledger: Ledger) -> None:
+        self._change, self._ledger = change, ledger
+        self._pipelines = pipelines_in(change.connection)
+
+    def stage(self, stated: StatedStage, present: Stage | None = None) -> Stage:
+        """A won or lost deal goes to the stage of that outcome, whatever its last one was."""
+        name, outcome = (stated.name or "")[:_LONGEST_NAME], stated.outcome
+        if stated.probability is None:
+            stated = stated._replace(probability=_USUAL.get(" ".join(words(name))))
+        pipeline = self._pipeline(stated, name, present)
+        for stage in pipeline.stages:
+            if _alike(stage.name, name) and outcome in (None, stage.outcome):
+                return stage
+        outcome = _outcome(stated)
+        if name and outcome is Outcome.OPEN:
+            if len(pipeline.stages) < MOST_STAGES:
+                if says_closed(name):
+                    doubt = f"“{name}” does not say whether won or lost, so it is an open stage."
+                    self._ledger.remarks.append(doubt)
+                return self._add(pipeline, name, stated.probability)
+            self._ledger.remarks.append(f"{pipeline.name} has no room for the stage “{name}”.")
+        if present in pipeline.stages and present and present.outcome is outcome:
+            return present
+        return next((s for s in pipeline.stages if s.outcome is outcome), pipeline.stages[0])
+
+    def with_id(self, stage_id: object) -> Stage | None:
+        return next((s for p in self._pipelines for s in p.stages if s.id == stage_id), None)
+
+    def _pipeline(self, stated: StatedStage, stage: str, present: Stage | None) -> Pipeline:
+        name = (stated.pipeline or "")[:_LONGEST_NAME]
+        for pipeline in self._pipelines:
+            if _alike(pipeline.name, name):
+                return pipeline
+        if key := _key(name):
+            if found := next((p for p in self._pipelines if _key(p.name) == key), None):
+                return found
+            if len(self._pipelines) < _MOST_PIPELINES:
+                return self._add_pipeline(name, stated, stage)
+            self._ledger.remarks.append(f"There is no room for the pipeline “{name}”.")
+        own = [p for p in self._pipelines if present in p.stages]
+        having = [p for p in self._pipelines if any(_alike(s.name, stage) for s in p.stages)]
+        selling = [p for p in self._pipelines if p.is_revenue]
+        likely = [*own, *(p for p in having if p in selling), *selling, *self._pipelines]
+        return likely[0] if likely else self._add_pipeline("Sales", stated, stage)
+
+    def _add_pipeline(self, name: str, stated: StatedStage, stage: str) -> Pipeline:
+        is_open = stage and _outcome(stated) is Outcome.OPEN
+        first = (stage, _percent(stated.probability, 10)) if is_open else ("New", 10)
+        made = add_pipeline(self._change, name, [(*first, Outcome.OPEN), *_CLOSING])
+        self._ledger.made["pipeline"] += 1
+        self._pipelines = pipelines_in(self._change.connection)
+        pipeline = next(pipeline for pipeline in self._pipelines if pipeline.id == made)
+        counts = "counts" if pipeline.is_revenue else "does not count"
+        self._ledger.remarks.append(
+            f"The new pipeline “{name}” {counts} as revenue. Change that in Settings › Pipelines."
+        )
+        return pipeline
+
+    def _add(self, pipeline: Pipeline, name: str, probability: int | None) -> Stage:
+        """Among the open stages by its probability, or else as the last of them."""
+        before = [stage for stage in pipeline.stages if stage.outcome is Outcome.OPEN]
+        chance = _percent(probability, before[-1].probability if before else 10)
+        before = [stage for stage in before if probability is None or stage.probability <= chance]
+        stage = Stage(new_id(), pipeline.id, name, chance, Outcome.OPEN)
+        order = [*before, stage, *(other for other in pipeline.stages if other not in before)]
+        places = {each.id: at for at, each in enumerate(order)}
+        moves = [
+            (row, "position", places[row["id"]], stamp_of(row, "position"))
+            for row in self._change.rows(stages, places)
+            if row["position"] != places[row["id"]]
+        ]
+        self._change.overwrite(stages, moves)
+        self._change.create(
+            stages, [vars(stage) | {"position": places[stage.id], "outcome": Outcome.OPEN.value}]
+        )
+        self._ledger.made["stage"] += 1
+        self._pipelines = pipelines_in(self._change.connection)
+        return stage
+
+
+def _outcome(stated: StatedStage) -> Outcome:
+    """For a stage that the pipeline does not have. One that it has means what it means here."""
+    return stated.outcome or likely_outcome(stated.name or "", stated.probability) or Outcome.OPEN
+
+
+def _alike(one: str, other: str) -> bool:
+    return (words(one) or fold(one)) == (words(other) or fold(other))
+
+
+def _key(name: str) -> list[str]:
+    return [word for word in words(name) if word not in _FILLER]
+
+
+def _percent(stated: int | None, otherwise: int) -> int:
+    return otherwise if stated is None else max(0, min(100, int(stated)))
+
+
+def create(change: Change, ledger: Ledger, drafts: Sequence[Draft]) -> None:
+    """An amount with no currency is in the reporting one."""
+    stages, currency = StageMap(change, ledger), reporting_currency(change.connection)
+    new = [
+        NewDeal(
+            said.get("name") or draft.called or "Unnamed",
+            stages.stage(said.get("stage_id") or StatedStage(None)).id,
+            Money(said.get("amount"), said.get("currency", currency)),  # type: ignore[arg-type]
+            said.get("company_id"),
+            said.get("close_date"),
+            created_at=said.get("created_at"),
+            stage_since=said.get("stage_since"),
+            closed_at=said.get("closed_at") or _past(said.get("close_date"), change.at),
+            close_reason=said.get("close_reason"),
+            id=draft.id,
+            stamps=draft.stamps(change.at),
+        )
+        for draft in drafts
+        for said in [draft.values]
+    ]
+    create_deals(change, new)
+    change.update(deals, {d.id: {"private": True} for d in drafts if d.values.get("private")})
+
+
+def _past(day: date | None, now: datetime) -> datetime | None:
+    """Most CRMs say when a deal was won or lost by its close date alone."""
+    noon = datetime.combine(day, time(12), UTC) if day else None
+    return noon if noon and noon < now else None
+
+
+def move(change: Change, ledger: Ledger, held: Sequence[tuple[RowMapping, Draft]]) -> None:
+    """Settles stage and currency, and leaves in each draft only what may follow from them."""
+    stages = StageMap(change, ledger)
+    moving: defaultdict[Stage, list[UUID]] = defaultdict(list)
+    for row, draft in held:
+        stage = stages.with_id(row["stage_id"])
+        if stated := draft.values.pop("stage_id", None):
+            wanted = stages.stage(stated, stage)
+            draft.is_stale = _would_reopen(row, draft, stage, wanted)
+            if _may_enter(ledger, row, draft, wanted):
+                _note_entry(row, draft, wanted, change.at)
+                moving[stage := wanted].append(row["id"])
+            elif wanted != stage:
+                _forget(draft, "stage_since", *_OF_A_CLOSE)
+        if stage and stage.outcome is Outcome.OPEN:
+            _forget(draft, *_OF_A_CLOSE)
+        _settle_currency(change, ledger, row, draft)
+    for stage, ids in moving.items():
+        enter_stage(change, ids, stage)
+
+
+def _would_reopen(row: RowMapping, draft: Draft, present: Stage | None, wanted: Stage) -> bool:
+    """Where dates do not say which came first, a deal was open before it was won."""
+    stamp = stamp_of(row, "stage_id")
+    is_dated = draft.age_of("stage_id") and stamp.as_of
+    is_won = present and present.outcome is Outcome.WON and stamp.owner is Actor.IMPORT
+    return bool(is_won and wanted.outcome is Outcome.OPEN and not is_dated)
+
+
+def _may_enter(ledger: Ledger, row: RowMapping, draft: Draft, stage: Stage) -> bool:
+    if not draft.is_outdated("stage_id", row, "stage_id"):
+        return weigh(ledger, row, "Stage", row, "stage_id", stage.id)
+    if stage.id != row["stage_id"]:
+        ledger.note_outdated(row["id"], "Stage")
+    return False
+
+
+def _note_entry(row: RowMapping, draft: Draft, stage: Stage, now: datetime) -> None:
+    """The stage gets its row's age, and a close its date, as if the deal were new."""
+    draft.values["stage_id"] = stage.id
+    closed_at = _past(draft.values.get("close_date"), now)
+    if closed_at and stage.id != row["stage_id"]:
+        draft.values.setdefault("closed_at", closed_at)
+
+
+def _settle_currency(change: Change, ledger: Ledger, row: RowMapping, draft: Draft) -> None:
+    """An amount and its currency stand or fall together, and a rate is for one currency."""
+    currency = draft.values.get("currency", row["currency"])
+    if currency == row["currency"]:
+        return
+    is_old = draft.is_outdated("amount", row, "amount")
+    if is_old or (
+        row["amount"] is not None and not stamp_of(row, "amount").yields_to(Actor.IMPORT)
+    ):
+        ledger.leave_out(row["id"], "Currency", NEWER_FILE if is_old else "you typed the amount")
+        _forget(draft, "currency")
+        return
+    ledger.note_update(row["id"], "Currency")
+    stamp, fresh = Stamp(change.actor, change.at, draft.age_of("currency")), {"currency": currency}
+    fresh |= dict.fromkeys(("rate", "rate_currency", "rate_day"))
+    change.overwrite(deals, [(row, k, v, stamp) for k, v in fresh.items() if row[k] != v])
+    _forget(draft, "currency")
+
+
+def _forget(draft: Draft, *keys: str) -> None:
+    for key in keys:
+        draft.values.pop(key, None)

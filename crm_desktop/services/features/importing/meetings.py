@@ -1,0 +1,187 @@
+"""Stores a calendar's meetings. A file and an account of the same calendar converge."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import RowMapping, select
+
+from crm_desktop.db.bulk import among
+from crm_desktop.db.tables import companies
+from crm_desktop.db.tables.activities import activities, activity_links
+from crm_desktop.db.tables.importing import activity_sources
+from crm_desktop.domain.activities import Activity, ActivityKind, Answer
+from crm_desktop.domain.addresses import is_among
+from crm_desktop.domain.ids import derived_id
+from crm_desktop.domain.incoming import Incoming, IncomingActivity, Rejected
+from crm_desktop.domain.ownership import Actor
+from crm_desktop.services.core.journal.change import Change
+from crm_desktop.services.core.own_addresses import own_addresses_in
+from crm_desktop.services.crm.activities.guests import guests_of, meet_guests
+from crm_desktop.services.crm.activities.storing import parts_of, write_activities
+from crm_desktop.services.crm.mail.screening import barred_addresses
+from crm_desktop.services.features.importing.outcome import DELETED_HERE
+
+
+@dataclass
+class StoredMeetings:
+    """Each meeting that was given is added, known or skipped."""
+
+    added: int = 0
+    known: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)  # by reason
+    dropped: int = 0  # occurrences that their series no longer has
+    contacts: int = 0
+    companies: int = 0
+
+
+def meeting_id(source_id: str) -> UUID:
+    return derived_id(ActivityKind.MEETING, source_id)
+
+
+def series_id(uid: str) -> UUID:
+    return derived_id("series", uid)
+
+
+def uid_of(meeting: IncomingActivity) -> str:
+    return meeting.series or (meeting.source_id or "").removeprefix("ical:")
+
+
+def whole_series(calendar: Sequence[Incoming]) -> set[str]:
+    """The UIDs whose every occurrence is among what `read_calendar` gave."""
+    if any(isinstance(item, Rejected) and not item.kept for item in calendar):
+        return set()
+    given = [item for item in calendar if isinstance(item, IncomingActivity)]
+    return set(map(uid_of, given)) - {uid_of(item) for item in given if item.is_excerpt}
+
+
+def store_meetings(
+    change: Change, meetings: Iterable[IncomingActivity], whole: Collection[str] = ()
+) -> StoredMeetings:
+    """Open the change as `Actor.IMPORT`, so that what a person edited stands.
+
+    `whole` names the UIDs that are given in full: their other occurrences are dropped. A UID
+    with no meeting at all is thus removed. A meeting that the founder declined is cancelled.
+    """
+    by_revision = sorted(meetings, key=lambda meeting: meeting.revision)
+    given = {meeting_id(meeting.source_id or ""): meeting for meeting in by_revision}
+    revisions = {series_id(uid): 0 for uid in whole}
+    revisions |= {
+        key: m.revision for m in by_revision if (key := series_id(uid_of(m))) in revisions
+    }
+    held = _sources(change, {*revisions, *(series_id(uid_of(m)) for m in by_revision)})
+    change.rely_on(activities, [row_id for row_id in given if row_id in held])
+    stored = StoredMeetings(known=len(by_revision))
+    current = _undeleted(change, _current(given, held), held, stored.skipped)
+    admitted = _admitted(change, current, stored.skipped)
+    stored.added = write_activities(change, ((activity, ()) for activity in admitted))
+    change.put(activity_sources, [_source(each.id, given[each.id], revisions) for each in admitted])
+    stored.dropped = _drop(change, _stale(given, held, revisions))
+    firms = len(change.created(companies))
+    stored.contacts = meet_guests(change, [activity.id for activity in admitted])
+    stored.companies = len(change.created(companies)) - firms
+    stored.known -= stored.added + stored.skipped.total()
+    return stored
+
+
+Given = Mapping[UUID, IncomingActivity]
+Held = Mapping[UUID, RowMapping]
+
+
+def _sources(change: Change, series: Collection[UUID]) -> Held:
+    query = select(activity_sources).where(among(activity_sources.c.series, series))
+    return {row["id"]: row for row in change.connection.execute(query).mappings()}
+
+
+def _source(row_id: UUID, meeting: IncomingActivity, whole: Mapping[UUID, int]) -> dict[str, Any]:
+    series = series_id(uid_of(meeting))
+    row = {"id": row_id, "revision": meeting.revision, "series": series}
+    return row | ({"series_revision": whole[series]} if series in whole else {})
+
+
+def _current(given: Given, held: Held) -> Given:
+    """An old file neither moves a meeting back nor revives an occurrence that was dropped."""
+    stored: Counter[UUID] = Counter()
+    for row in held.values():
+        stored[row["series"]] = max(stored[row["series"]], row["series_revision"] or 0)
+    offered: Counter[str] = Counter()
+    for meeting in given.values():
+        offered[uid_of(meeting)] = max(offered[uid_of(meeting)], meeting.revision)
+
+    def is_current(row_id: UUID, meeting: IncomingActivity) -> bool:
+        if row_id in held:
+            return bool(meeting.revision >= held[row_id]["revision"])
+        return offered[uid_of(meeting)] >= stored[series_id(uid_of(meeting))]
+
+    return {row_id: meeting for row_id, meeting in given.items() if is_current(row_id, meeting)}
+
+
+def _undeleted(change: Change, given: Given, held: Held, skipped: Counter[str]) -> Given:
+    deleted = given.keys() & held.keys()
+    present = select(activities.c.id).where(among(activities.c.id, deleted))
+    deleted.difference_update(change.connection.scalars(present))
+    skipped.update(DELETED_HERE for _ in deleted)
+    return {row_id: meeting for row_id, meeting in given.items() if row_id not in deleted}
+
+
+def _admitted(change: Change, given: Given, skipped: Counter[str]) -> list[Activity]:
+    """As with mail, someone purged or kept out takes along what is theirs alone."""
+    own = own_addresses_in(change.connection)
+    invited = {guest.address for meeting in given.values() for guest in meeting.attendees}
+    barred = barred_addresses(change.connection, invited)
+    admitted = []
+    for row_id, meeting in given.items():
+        others = [guest for guest in meeting.attendees if not is_among(guest.address, own)]
+        struck = [guest for guest in others if guest.address in barred]
+        if struck and (struck == others or any(guest.is_organiser for guest in struck)):
+            skipped[barred[struck[0].address]] += 1
+        else:
+            admitted.append(_activity(row_id, meeting, own, barred))
+    return admitted
+
+
+def _activity(
+    row_id: UUID, meeting: IncomingActivity, own: frozenset[str], barred: Collection[str]
+) -> Activity:
+    assert meeting.at
+    guests = guests_of(meeting, barred)
+    answers = {guest.answer for guest in guests if is_among(guest.address, own)}
+    return Activity(
+        ActivityKind.MEETING,
+        meeting.subject,
+        meeting.body,
+        meeting.at,
+        meeting.ends_at,
+        meeting.all_day,
+        meeting.location,
+        cancelled=meeting.cancelled or answers == {Answer.DECLINED},
+        guests=guests,
+        id=row_id,
+    )
+
+
+def _stale(given: Given, held: Held, whole: Mapping[UUID, int]) -> list[UUID]:
+    offered = {series_id(uid_of(meeting)) for meeting in given.values()}
+    return [
+        row_id
+        for row_id, row in held.items()
+        if row_id not in given
+        and (series := row["series"]) in whole
+        and (series not in offered or whole[series] >= row["revision"])
+    ]
+
+
+def _drop(change: Change, ids: Collection[UUID]) -> int:
+    """An occurrence that a person has written on or linked is cancelled instead."""
+    rows = change.rows(activities, ids)
+    worked_on = {link["activity_id"] for link in parts_of(change, activity_links, ids)}
+    for row in rows:
+        if any(stamp.get("owner") == Actor.HUMAN for stamp in row["stamps"].values()):
+            worked_on.add(row["id"])
+    cancelled = change.update(activities, {row_id: {"cancelled": True} for row_id in worked_on})
+    gone = [row["id"] for row in rows if row["id"] not in worked_on]
+    change.delete(activities, gone)
+    change.delete(activity_sources, gone)
+    return len(gone) + len(cancelled)

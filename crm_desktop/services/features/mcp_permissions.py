@@ -1,0 +1,31 @@
+"""What programs that connect over MCP may do. They run on this device, so it is not synced."""
+
+from dataclasses import asdict, dataclass, replace
+
+from crm_desktop.services.core.device_settings import device_setting, set_device_setting
+from crm_desktop.services.core.store import Store
+
+MCP_SETTING = "mcp/permissions"
+
+
+@dataclass(frozen=True)
+class Permissions:
+    mail: bool = False
+    notes: bool = False  # and tasks
+    facts: bool = False
+
+    @property
+    def may_claim(self) -> bool:
+        """A claim must quote mail."""
+        return self.facts and self.mail
+
+
+def read_permissions(store: Store) -> Permissions:
+    with store.transaction() as connection:
+        return Permissions(**device_setting(connection, MCP_SETTING, {}))
+
+
+def permit(store: Store, **switches: bool) -> None:
+    permissions = replace(read_permissions(store), **switches)
+    with store.transaction() as connection:
+        set_device_setting(connection, MCP_SETTING, asdict(permissions))

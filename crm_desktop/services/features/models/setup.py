@@ -1,0 +1,209 @@
+"""The choice of model. It is this device's own, like the key and like "localhost"."""
+
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from decimal import Decimal
+from enum import StrEnum
+from typing import Literal, NamedTuple
+from urllib.parse import urlsplit
+
+from sqlalchemy import Connection
+
+from crm_desktop import CrmError
+from crm_desktop.domain.hosts import is_loopback
+from crm_desktop.domain.records import Ref
+from crm_desktop.services.core.agent_control import is_paused
+from crm_desktop.services.core.device_settings import device_setting, set_device_setting
+from crm_desktop.services.core.queue import wake_waiting
+from crm_desktop.services.core.secrets import AwaitsKeyring, needed_secret
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.crm.privacy.conditions import private_records
+from crm_desktop.services.features.research.planning import plan_afresh
+from crm_desktop.system.secrets import forget_secret, store_secret
+
+MODEL_SETTING = "model"
+
+NO_MODEL = "No model is turned on. Choose one in Settings, under Model."
+
+_WHAT = "the text of your mail, notes and meetings, and the records that the agent looks up"
+
+
+class Provider(StrEnum):
+    OLLAMA = "ollama"
+    COMPATIBLE = "compatible"
+    ANTHROPIC = "anthropic"
+
+
+USUAL_ADDRESS = {
+    Provider.OLLAMA: "http://localhost:11434",
+    Provider.COMPATIBLE: "https://api.openai.com/v1",
+    Provider.ANTHROPIC: "https://api.anthropic.com",
+}
+
+
+@dataclass(frozen=True)
+class Setup:
+    provider: Provider = Provider.OLLAMA
+    url: str = USUAL_ADDRESS[Provider.OLLAMA]
+    model: str = ""
+    context_tokens: int = 32_000
+    runs_here: bool = False  # the founder's word that a loopback server is not a gateway
+    researches: bool = True  # by itself, beside answering
+    is_on: bool = False
+
+    @property
+    def host(self) -> str:
+        with suppress(ValueError):
+            parts = urlsplit(self.url)
+            return parts.hostname or "" if parts.port != 0 else ""
+        return ""
+
+    @property
+    def is_loopback(self) -> bool:
+        return is_loopback(self.host)
+
+    @property
+    def is_local(self) -> bool:
+        """Whether what it is sent stays on this computer. Ollama forwards its "cloud" models."""
+        if self.provider is Provider.OLLAMA:
+            return self.is_loopback and not self.model.lower().endswith("cloud")
+        return self.is_loopback and self.provider is Provider.COMPATIBLE and self.runs_here
+
+    @property
+    def source(self) -> str:
+        """Its name in messages and in the spending."""
+        is_usual = self.url == USUAL_ADDRESS[self.provider]
+        return self.provider.title() if is_usual and self.provider != "compatible" else self.host
+
+    @property
+    def secret_name(self) -> str:
+        """Each server has its own, so that a changed address is never sent another's key."""
+        return f"model {urlsplit(self.url).netloc}"
+
+
+def checked(setup: Setup) -> Setup:
+    """As it is to be used. Raises `CrmError` for what cannot work."""
+    setup = replace(setup, url=setup.url.strip().rstrip("/"), model=setup.model.strip())
+    if not setup.url.startswith(("http://", "https://")) or not setup.host:
+        raise CrmError(f"The address must look like {USUAL_ADDRESS[setup.provider]}.")
+    if set(setup.url) & set("@?#"):
+        raise CrmError("The address cannot hold a password or a query. Put a key in its own field.")
+    if not setup.model:
+        raise CrmError("Name the model, as its provider spells it.")
+    if setup.provider is not Provider.COMPATIBLE:
+        setup = replace(setup, url=setup.url.removesuffix("/v1"))
+    return setup
+
+
+def key_for(setup: Setup, typed: str = "") -> str | None:
+    key = typed.strip() or _saved_key(setup)
+    if key and not (key.isascii() and key.isprintable()):
+        raise CrmError("The key holds a character that no key has. Paste it again.")
+    if key and setup.url.startswith("http:") and not setup.is_loopback:
+        raise CrmError("A key is never sent unencrypted. Use an address that starts with https.")
+    return key
+
+
+def _saved_key(setup: Setup) -> str | None:
+    try:
+        return needed_secret(setup.secret_name)
+    except AwaitsKeyring:
+        if setup.is_loopback:  # A model on this computer seldom asks for one.
+            return None
+        raise
+
+
+def model_setup(connection: Connection) -> Setup:
+    saved = device_setting(connection, MODEL_SETTING)
+    return Setup(**saved | {"provider": Provider(saved["provider"])}) if saved else Setup()
+
+
+def researches(connection: Connection) -> bool:
+    setup = model_setup(connection)
+    return setup.is_on and setup.researches
+
+
+def read_setup(store: Store) -> Setup:
+    with store.transaction() as connection:
+        return model_setup(connection)
+
+
+def save_setup(store: Store, setup: Setup, key: str = "") -> None:
+    """Without a key, the one in the keyring stays."""
+    setup = checked(setup)
+    if key.strip():
+        store_secret(setup.secret_name, key_for(setup, key) or "")
+    with store.transaction() as connection:
+        if setup.is_on and setup.researches and not researches(connection):
+            plan_afresh(connection)
+        set_device_setting(connection, MODEL_SETTING, asdict(setup))
+        wake_waiting(connection)
+
+
+def turn_off(store: Store, *, forget_key: bool = False) -> None:
+    save_setup(store, replace(setup := read_setup(store), is_on=False))
+    if forget_key:
+        forget_secret(setup.secret_name)
+
+
+class Cost(NamedTuple):
+    dollars: Decimal = Decimal(0)
+    tokens: int = 0  # in place of money, where the price is not known
+
+
+def cost_of(setup: Setup, tokens_in: int, tokens_out: int) -> Cost:
+    if setup.is_local:
+        return Cost()
+    from genai_prices import Usage, calc_price
+
+    usage = Usage(input_tokens=tokens_in, output_tokens=tokens_out)
+    try:
+        if setup.provider is Provider.ANTHROPIC:
+            price = calc_price(usage, setup.model, provider_id="anthropic")
+        else:
+            price = calc_price(usage, setup.model, provider_api_url=setup.url)
+    except LookupError:
+        return Cost(tokens=tokens_in + tokens_out)
+    return Cost(price.total_price) if price.total_price else Cost(tokens=tokens_in + tokens_out)
+
+
+class Obstacle(NamedTuple):
+    text: str
+    remedy: Literal["model", "resume"]
+
+
+def is_withheld(connection: Connection, setup: Setup, ref: Ref) -> bool:
+    return not setup.is_local and bool(private_records(connection, ref.kind, [ref.id]))
+
+
+def withheld_from(setup: Setup) -> str:
+    return (
+        f"This record is private, so it is never sent to {setup.source}. "
+        "A model on this computer could work on it."
+    )
+
+
+def disclosure(setup: Setup) -> str:
+    """For the founder to read before turning it on."""
+    if setup.is_local:
+        return f"It runs on this computer, at no cost. It reads {_WHAT}, private ones included."
+    where = setup.host or "the server"
+    if setup.is_loopback:
+        where += ", which may pass it on,"
+    when = "when you ask, and when it researches by itself" if setup.researches else "when you ask"
+    plain = setup.url.startswith("http:") and not setup.is_loopback
+    return (
+        f"{where} is sent {_WHAT}, {when}. Private records and their mail are never sent."
+        f"{' This address is not encrypted.' if plain else ''}"
+    )
+
+
+def obstacle(store: Store, about: Ref | None) -> Obstacle | None:
+    """Why there can be no conversation about this just now."""
+    with store.transaction() as connection:
+        setup = model_setup(connection)
+        if not setup.is_on:
+            return Obstacle(NO_MODEL, "model")
+        if about and is_withheld(connection, setup, about):
+            return Obstacle(withheld_from(setup), "model")
+        return Obstacle("The agent is paused.", "resume") if is_paused(connection) else None

@@ -1,0 +1,219 @@
+"""What the agent looks at unasked. It plans from the present, so missed days never pile up."""
+
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime, timedelta
+from typing import NamedTuple
+from uuid import UUID
+
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Table,
+    delete,
+    exists,
+    false,
+    func,
+    or_,
+    select,
+    true,
+)
+from sqlalchemy.dialects.postgresql import insert
+
+from crm_desktop.db.bulk import among
+from crm_desktop.db.locks import Lock, hold_until_commit
+from crm_desktop.db.tables import companies, contacts
+from crm_desktop.db.tables.agent import agent_tasks, agent_visits, stage_visits
+from crm_desktop.db.tables.deals import deal_people, deals
+from crm_desktop.domain.claims import COLUMN_FIELDS
+from crm_desktop.domain.ids import derived_id
+from crm_desktop.domain.ownership import Actor
+from crm_desktop.domain.records import RecordKind
+from crm_desktop.services.core.device_settings import device_setting, set_device_setting
+from crm_desktop.services.core.journal.change import Change
+from crm_desktop.services.core.preferences import preference, set_preference
+from crm_desktop.services.core.queue import NEWS_SPAN, Priority, TaskKind, queue
+from crm_desktop.services.core.record_types import table_of
+from crm_desktop.services.core.store import announce
+from crm_desktop.services.crm.activities.meetings import attendance, coming
+from crm_desktop.services.crm.facts.claimed_fields import briefed_fields
+from crm_desktop.services.crm.privacy.conditions import private_records
+from crm_desktop.services.crm.records.custom_values import CustomValues
+
+REVISIT_AFTER = timedelta(days=30)
+# As a preference, the latest call to start over; as a device setting, the last one heeded.
+_AFRESH = "agent/afresh"
+
+# The fields that research can fill. A name is never blank.
+RESEARCHED = {kind: tuple(k for k in keys if k != "name") for kind, keys in COLUMN_FIELDS.items()}
+
+MEETINGS_AHEAD = timedelta(days=2)
+_NEW = timedelta(days=14)
+_CONTACT, _COMPANY = RecordKind.CONTACT, RecordKind.COMPANY
+
+
+def has_blanks(kind: RecordKind) -> ColumnElement[bool]:
+    record = table_of(kind).c
+    return or_(*(record[name].is_(None) for name in RESEARCHED[kind]))
+
+
+def is_news(kind: RecordKind) -> ColumnElement[bool]:
+    return table_of(kind).c.last_contact_at > func.now() - NEWS_SPAN
+
+
+def is_within(at: ColumnElement[datetime], span: timedelta) -> ColumnElement[bool]:
+    """What is dated far ahead, by a clock that was wrong, would otherwise count for years."""
+    return at.between(func.now() - span, func.now() + timedelta(days=1))
+
+
+def visited(
+    table: Table, kind: str, record_id: ColumnElement[UUID], within: timedelta
+) -> ColumnElement[bool]:
+    visits = table.c
+    lately = is_within(visits.at, within)
+    return exists().where(visits.record_id == record_id, visits.kind == kind, lately)
+
+
+def note_visits(change: Change, stage: str, ids: Collection[UUID]) -> None:
+    visit = {"kind": stage, "at": change.at}
+    rows = [{"id": derived_id(stage_visits.name, stage, i), "record_id": i, **visit} for i in ids]
+    change.put(stage_visits, rows)
+
+
+def plan_afresh(connection: Connection) -> None:
+    connection.execute(delete(agent_visits))
+    announce(connection, agent_visits.name)
+
+
+def plan_afresh_if_asked(connection: Connection) -> None:
+    """Each device has its own schedule, and the call to start over may come from another."""
+    if (asked := preference(connection, _AFRESH)) != device_setting(connection, _AFRESH):
+        plan_afresh(connection)
+        set_device_setting(connection, _AFRESH, asked)
+
+
+def look_afresh(change: Change, stage: TaskKind) -> None:
+    """For when more can be found than before: the schedule starts over, and so does this stage."""
+    seen = select(stage_visits.c.id).where(stage_visits.c.kind == str(stage))
+    forgetting = change.follow_up(Actor.AGENT, "Look afresh")
+    forgetting.delete(stage_visits, change.connection.scalars(seen).all(), restorable=False)
+    set_preference(forgetting, _AFRESH, str(forgetting.id))
+    forgetting.close()
+
+
+def pass_on(
+    connection: Connection,
+    ids: Collection[UUID],
+    stage: str,
+    priority: int,
+    reason: str,
+    *,
+    withholds_private: bool,
+) -> set[UUID]:
+    """Queues `stage` for those of these records, and their companies, that it could add to."""
+    contacts = table_of(RecordKind.CONTACT).c
+    employers = select(contacts.company_id).where(among(contacts.id, ids))
+    taken: set[UUID] = set()
+    for kind in RESEARCHED if ids else ():
+        record = table_of(kind).c
+        worth_it = has_blanks(kind)
+        if stage == TaskKind.MODEL:  # No other can fill them.
+            worth_it |= has_custom_blanks(connection, kind)
+        worth_it &= ~visited(stage_visits, stage, record.id, REVISIT_AFTER)
+        if priority < Priority.NEW_PERSON:
+            worth_it &= is_news(kind)
+        # These two are about what is filled in as well.
+        is_wanted = priority in (Priority.ASKED, Priority.RECHECK)
+        wanted = among(record.id, ids) & (true() if is_wanted else worth_it)
+        if kind is RecordKind.COMPANY:
+            tasks = agent_tasks.c
+            under_way = exists().where(tasks.company_id == record.id, tasks.failed_at.is_(None))
+            wanted |= record.id.in_(employers) & worth_it & ~under_way
+        found = set(connection.scalars(select(record.id).where(wanted)))
+        if found and withholds_private:
+            found -= private_records(connection, kind, found)
+        taken |= found
+    queue(connection, taken, priority, reason, stage)
+    return taken
+
+
+def has_custom_blanks(connection: Connection, kind: RecordKind) -> ColumnElement[bool]:
+    """Whether a custom field that the founder gave to the agent has never been filled."""
+    values, record = CustomValues(kind).values.c, table_of(kind).c
+    given = (b.field.custom_id for b in briefed_fields(connection) if b.brief and b.kind is kind)
+    owner = values[f"{kind.noun}_id"]
+    return or_(false(), *(~exists().where(owner == record.id, values.field_id == f) for f in given))
+
+
+class Occasion(NamedTuple):
+    priority: Priority
+    reason: str
+    kind: RecordKind
+    condition: ColumnElement[bool]
+    most_a_day: int
+    again_after: timedelta = REVISIT_AFTER
+
+    @property
+    def key(self) -> str:
+        return f"{self.priority.name.lower()}/{self.kind}"
+
+
+def plan(connection: Connection) -> None:
+    plan_afresh_if_asked(connection)
+    for occasion in _occasions(connection):
+        record = table_of(occasion.kind).c
+        due = select(record.id).where(
+            occasion.condition,
+            record.archived_at.is_(None),
+            ~visited(agent_visits, occasion.key, record.id, occasion.again_after),
+        )
+        if (room := occasion.most_a_day - _planned_today(connection, occasion)) > 0:
+            closest = due.order_by(record.last_contact_at.desc().nulls_last()).limit(room)
+            ids = connection.scalars(closest).all()
+            _queue(connection, occasion, ids)
+
+
+def _queue(connection: Connection, occasion: Occasion, ids: Sequence[UUID]) -> None:
+    if ids:
+        hold_until_commit(connection, Lock.WRITE)
+        queue(connection, ids, occasion.priority, occasion.reason)
+        rows = insert(agent_visits).values([{"kind": occasion.key, "record_id": i} for i in ids])
+        key = ["record_id", "kind"]
+        connection.execute(rows.on_conflict_do_update(index_elements=key, set_={"at": func.now()}))
+
+
+def _planned_today(connection: Connection, occasion: Occasion) -> int:
+    today = agent_visits.c.kind == occasion.key, is_within(agent_visits.c.at, timedelta(days=1))
+    return connection.execute(select(func.count()).where(*today)).scalar_one()
+
+
+def _occasions(connection: Connection) -> Iterator[Occasion]:
+    """Most important first."""
+    person, going = contacts.c, attendance().subquery().c
+    meeting = person.id.in_(
+        select(going.contact_id).where(going.activity_id.in_(coming(MEETINGS_AHEAD)))
+    )
+    yield Occasion(Priority.UPCOMING_MEETING, "You meet soon", _CONTACT, meeting, 100, timedelta(7))
+
+    # An imported deal that no one has written about, or touched, is history.
+    is_open = deals.c.closed_at.is_(None) & deals.c.archived_at.is_(None)
+    moved = (deals.c.stage_since > func.now() - NEWS_SPAN) & or_(
+        deals.c.origin != Actor.IMPORT.value, deals.c.stamps.has_key("stage_id")
+    )
+    on_deals = {
+        _CONTACT: select(deal_people.c.contact_id).join_from(deal_people, deals).where(is_open),
+        _COMPANY: select(deals.c.company_id).where(is_open),
+    }
+    for kind, theirs in on_deals.items():
+        key = table_of(kind).c.id
+        active = key.in_(theirs) & (is_news(kind) | key.in_(theirs.where(moved)))
+        yield Occasion(Priority.OPEN_DEAL, "On an open deal", kind, active, 25)
+
+    for kind, record in ((_CONTACT, person), (_COMPANY, companies.c)):
+        lately = func.now() - _NEW
+        is_typed_or_met = (record.origin == Actor.HUMAN.value) | (record.last_contact_at > lately)
+        is_new = (record.created_at > lately) & is_typed_or_met
+        yield Occasion(Priority.NEW_PERSON, "New in your CRM", kind, is_new, 25)
+
+    for kind in (_CONTACT, _COMPANY):
+        blank = has_blanks(kind) | has_custom_blanks(connection, kind)
+        yield Occasion(Priority.SWEEP, "Some fields are blank", kind, blank & is_news(kind), 20)

@@ -1,0 +1,181 @@
+"""Records, deals and work, as far as a run may read them."""
+
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import ColumnElement, Connection, func, literal_column, select, true, union
+
+from crm_desktop.db.bulk import AnyRow, AnySelect, among
+from crm_desktop.db.tables import companies, contact_emails, contacts, search_entries
+from crm_desktop.db.tables.activities import activities, activity_guests, activity_links
+from crm_desktop.db.tables.deals import deal_people, deals, pipelines, stages
+from crm_desktop.domain.activities import ActivityKind
+from crm_desktop.domain.records import RecordKind, Ref
+from crm_desktop.services.core.record_types import table_of
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.crm.activities.meetings import coming
+from crm_desktop.services.crm.search.records import RecordHit, search_records
+from crm_desktop.services.crm.search.terms import as_typed, holding_all, search_terms
+from crm_desktop.services.crm.timeline.activity_entries import activity_ids
+from crm_desktop.services.crm.timeline.scope import scope_of
+from crm_desktop.services.features.research.planning import RESEARCHED, has_blanks, is_news
+from crm_desktop.services.features.research.read_scope import Reach
+
+_CONTACT, _COMPANY, _DEAL = RecordKind.CONTACT, RecordKind.COMPANY, RecordKind.DEAL
+_RANKED = 200
+_MEETINGS_AHEAD = timedelta(days=14)
+
+
+def search(store: Store, reach: Reach, text: str, limit: int) -> list[RecordHit]:
+    if reach.records is None:
+        hits = search_records(store, text, _RANKED if reach.withholds_private else limit)
+    else:
+        hits = _search_among(store, reach.records, text)
+    with store.probing() as connection:
+        readable = reach.among(connection, [hit.ref for hit in hits])
+    return [hit for hit in hits if hit.ref in readable][:limit]
+
+
+def _search_among(store: Store, records: frozenset[Ref], text: str) -> list[RecordHit]:
+    """Without details, which name other records."""
+    if not (terms := search_terms(text)):
+        return []
+    entry = search_entries.c
+    found = select(entry.record_id).where(
+        among(entry.record_id, (ref.id for ref in records)), holding_all(as_typed(terms))
+    )
+    hits = []
+    with store.transaction() as connection:
+        for kind in RecordKind:
+            record = table_of(kind).c
+            named = select(record.id, record.name).where(record.id.in_(found))
+            rows = connection.execute(named.where(record.archived_at.is_(None)).limit(_RANKED))
+            hits += [RecordHit(kind, row.id, row.name, "", None) for row in rows]
+    return sorted(hits, key=lambda hit: hit.name)
+
+
+def related(
+    connection: Connection, reach: Reach, ref: Ref, limit: int
+) -> Iterator[tuple[Ref, str, str]]:
+    """The people and deals that point at a record: each with its name, and how it is related."""
+    person = contacts.c
+    people = {
+        _COMPANY: select(person.id, person.name, person.title).where(person.company_id == ref.id),
+        _DEAL: select(person.id, person.name, deal_people.c.role)
+        .join_from(contacts, deal_people)
+        .where(deal_people.c.deal_id == ref.id),
+    }
+    if ref.kind in people:
+        live = people[ref.kind].where(person.archived_at.is_(None))
+        closest = reach.first(
+            _CONTACT, live.order_by(person.last_contact_at.desc().nulls_last()), limit
+        )
+        for key, name, role in connection.execute(closest).all():
+            yield Ref(_CONTACT, key), name, role or ""
+    if ref.kind is not _DEAL:
+        for deal in find_deals(connection, reach, "any", ref, 0, limit)[0]:
+            yield Ref(_DEAL, deal.id), deal.name, deal.stage
+
+
+def find_deals(
+    connection: Connection, reach: Reach, status: str, of: Ref | None, offset: int, limit: int
+) -> tuple[Sequence[AnyRow], int]:
+    """A page, and how many there are."""
+    deal = deals.c
+    company = select(companies.c.name).where(
+        companies.c.id == deal.company_id, reach.record(_COMPANY, companies.c.id)
+    )
+    query = (
+        select(*deal["id", "name", "amount", "currency", "close_date"])
+        .add_columns(deal.stage_since.label("in_stage_since"), stages.c.outcome.label("status"))
+        .add_columns(stages.c.name.label("stage"), pipelines.c.name.label("pipeline"))
+        .add_columns(company.scalar_subquery().label("company"))
+        .join_from(deals, stages)
+        .join(pipelines)
+        .where(deal.archived_at.is_(None), _deals_of(of))
+        .where(true() if status == "any" else stages.c.outcome == status)
+    )
+    page = reach.first(_DEAL, query.order_by(deal.stage_since.desc(), deal.id), limit)
+    return connection.execute(page.offset(offset)).all(), _count(
+        connection, query.where(reach.record(_DEAL, deal.id))
+    )
+
+
+def _deals_of(ref: Ref | None) -> ColumnElement[bool]:
+    if ref is None:
+        return true()
+    if ref.kind is _CONTACT:
+        return deals.c.id.in_(
+            select(deal_people.c.deal_id).where(deal_people.c.contact_id == ref.id)
+        )
+    return (deals.c.id if ref.kind is _DEAL else deals.c.company_id) == ref.id
+
+
+def open_tasks(
+    connection: Connection, reach: Reach, of: Ref | None, limit: int
+) -> tuple[Sequence[AnyRow], int]:
+    task = activities.c
+    # Spelt out, since the index of open tasks is partial.
+    is_open = task.kind == literal_column(f"'{ActivityKind.TASK}'"), task.done_at.is_(None)
+    tasks = _work(connection, of, task.due_on).where(*is_open)
+    return _page(connection, reach, tasks, limit), _count(connection, tasks.where(reach.activity()))
+
+
+def coming_meetings(
+    connection: Connection, reach: Reach, of: Ref | None, limit: int
+) -> Sequence[AnyRow]:
+    is_coming = activities.c.id.in_(coming(_MEETINGS_AHEAD).correlate(None))
+    return _page(connection, reach, _work(connection, of, activities.c.at).where(is_coming), limit)
+
+
+def _work(connection: Connection, of: Ref | None, when: ColumnElement[Any]) -> AnySelect:
+    """Of a record: what its timeline shows, which includes its people's."""
+    key = activities.c.id
+    query = select(key, activities.c.subject.label("title"), when.label("when"))
+    return query.where(key.in_(activity_ids(scope_of(connection, of)))) if of else query
+
+
+def _page(connection: Connection, reach: Reach, work: AnySelect, limit: int) -> Sequence[AnyRow]:
+    """The soonest, each with the ids of its records and guests."""
+    in_order = work.order_by(*work.selected_columns["when", "id"])
+    page, link = reach.first_activities(in_order, limit).subquery(), activity_links.c
+    guest, email = activity_guests.c, contact_emails.c
+    linked = select(func.coalesce(link.contact_id, link.company_id, link.deal_id)).where(
+        link.activity_id == page.c.id, reach.link()
+    )
+    invited = select(email.contact_id).where(
+        guest.activity_id == page.c.id,
+        guest.address == email.value,
+        reach.record(_CONTACT, email.contact_id),
+    )
+    records = union(linked.correlate(page), invited.correlate(page)).scalar_subquery()
+    shown = select(page, func.array(records).label("records")).order_by(*page.c["when", "id"])
+    return connection.execute(shown).all()
+
+
+def people_with_blanks(
+    connection: Connection, reach: Reach, of: Ref | None, limit: int
+) -> list[tuple[UUID, str, list[str]]]:
+    person, fields = contacts.c, RESEARCHED[_CONTACT]
+    whose = _people_of(of) if of else is_news(_CONTACT)
+    query = select(person.id, person.name, *person[fields]).where(
+        whose, has_blanks(_CONTACT), person.archived_at.is_(None)
+    )
+    rows = connection.execute(
+        reach.first(_CONTACT, query.order_by(person.last_contact_at.desc()), limit)
+    )
+    return [(row.id, row.name, [f for f in fields if getattr(row, f) is None]) for row in rows]
+
+
+def _people_of(ref: Ref) -> ColumnElement[bool]:
+    if ref.kind is _DEAL:
+        on_it = select(deal_people.c.contact_id).where(deal_people.c.deal_id == ref.id)
+        return contacts.c.id.in_(on_it)
+    return (contacts.c.id if ref.kind is _CONTACT else contacts.c.company_id) == ref.id
+
+
+def _count(connection: Connection, query: AnySelect) -> int:
+    counting = query.with_only_columns(func.count(), maintain_column_froms=True)
+    return int(connection.execute(counting).scalar_one())

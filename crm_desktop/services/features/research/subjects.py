@@ -1,0 +1,52 @@
+"""Whom a run is about, and what it can be shown beside mail and pages."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from sqlalchemy import Connection, select, text
+
+from crm_desktop.db.tables import contacts
+from crm_desktop.domain.gate import Subject
+from crm_desktop.domain.records import RecordKind
+from crm_desktop.services.features.research.read_scope import Reach
+
+_SUBJECTS = text("""
+    SELECT true, id, name, ARRAY(SELECT value FROM contact_emails WHERE contact_id = contacts.id)
+    FROM contacts WHERE id = ANY(:ids)
+    UNION ALL
+    SELECT false, id, name, ARRAY(
+        SELECT value FROM company_domains WHERE company_id = companies.id ORDER BY position
+    )
+    FROM companies WHERE id = ANY(:ids)
+""")
+
+
+@dataclass(frozen=True)
+class Jotting:
+    """An activity as a run was shown it. A brief may cite it; a fact may not."""
+
+    id: UUID
+    kind: str
+    at: datetime
+    subject: str
+    text: str
+    state: str = ""
+
+
+def subjects(connection: Connection, ids: Collection[UUID]) -> dict[UUID, Subject]:
+    """Of those that are contacts or companies."""
+    return {
+        key: Subject(key, name, frozenset(values))
+        if is_contact
+        else Subject(key, name, frozenset(), RecordKind.COMPANY, (name,), tuple(values))
+        for is_contact, key, name, values in connection.execute(_SUBJECTS, {"ids": list(ids)})
+    }
+
+
+def company_of(connection: Connection, contact_id: UUID, reach: Reach) -> Subject | None:
+    company_id = contacts.c.company_id
+    in_reach = reach.record(RecordKind.COMPANY, company_id)
+    found = connection.scalar(select(company_id).where(contacts.c.id == contact_id, in_reach))
+    return subjects(connection, [found]).get(found) if found else None

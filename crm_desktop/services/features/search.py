@@ -1,0 +1,24 @@
+"""The search of the palette and of the command line."""
+
+from typing import NamedTuple
+
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.crm.activities.reading import ActivityHit, search_activities
+from crm_desktop.services.crm.search.mail import MailHit, search_mail
+from crm_desktop.services.crm.search.records import RecordHit, search_records
+
+
+class Writings(NamedTuple):
+    activities: list[ActivityHit]
+    mail: list[MailHit]
+
+
+def find_records(store: Store, typed: str, limit: int) -> list[RecordHit]:
+    return search_records(store, typed, limit, archived_too=True)
+
+
+def find_writings(store: Store, typed: str, limit: int, *, has_records: bool) -> Writings:
+    """A slip is looked for in mail only as a last resort: a name is no misspelt word."""
+    activities = search_activities(store, typed, limit)
+    forgiving = not (has_records or activities)
+    return Writings(activities, search_mail(store, typed, limit, forgiving=forgiving))

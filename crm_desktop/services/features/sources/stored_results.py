@@ -1,0 +1,76 @@
+"""A contact's photo or a company's logo."""
+
+from base64 import b64decode, b64encode
+from datetime import datetime
+from typing import NamedTuple
+from uuid import UUID
+
+from sqlalchemy import Connection, select
+
+from crm_desktop.db.tables import contacts
+from crm_desktop.db.tables.facts import photos, work_histories
+from crm_desktop.domain.ids import derived_id
+from crm_desktop.domain.records import Ref
+from crm_desktop.domain.web_pages import Page
+from crm_desktop.services.core.journal.change import Change
+from crm_desktop.services.core.journal.writing import writing
+from crm_desktop.services.core.record_types import table_of
+from crm_desktop.services.core.store import Store
+
+
+class Photo(NamedTuple):
+    png: bytes
+    source: str  # the site that it came from
+
+
+def read_photo(store: Store, ref: Ref) -> Photo | None:
+    with store.transaction() as connection:
+        row = connection.execute(select(photos).where(photos.c.id == _id(ref))).first()
+    return Photo(b64decode(row.png), row.source) if row and row.png else None
+
+
+def wants_photo(connection: Connection, ref: Ref) -> bool:
+    """Not if it has one, nor once a person has removed one."""
+    return connection.scalar(select(photos.c.id).where(photos.c.id == _id(ref))) is None
+
+
+def store_photo(change: Change, ref: Ref, photo: Photo) -> None:
+    if wants_photo(change.connection, ref) and change.rows(table_of(ref.kind), [ref.id]):
+        row = {"id": _id(ref), f"{ref.kind.noun}_id": ref.id, "source": photo.source}
+        change.create(photos, [row | {"png": b64encode(photo.png).decode()}])
+
+
+def remove_photo(store: Store, ref: Ref) -> str:
+    with writing(store, "Remove the picture") as change:
+        change.update(photos, {_id(ref): {"png": None}})
+    return change.label
+
+
+def _id(ref: Ref) -> UUID:
+    return derived_id(photos.name, ref.id)
+
+
+class WorkHistory(NamedTuple):
+    jobs: list[str]  # the present ones first
+    url: str
+    at: datetime
+
+
+def store_work_history(change: Change, contact_id: UUID, profile: Page) -> None:
+    jobs = [*profile.stated("job"), *profile.stated("past_job")]
+    if jobs and change.rows(contacts, [contact_id]):
+        row = {"id": derived_id(work_histories.name, contact_id), "contact_id": contact_id}
+        change.put(
+            work_histories, [row | {"jobs": "\n".join(jobs), "url": profile.url, "at": profile.at}]
+        )
+
+
+def read_work_history(store: Store, contact_id: UUID) -> WorkHistory | None:
+    """Only while that profile is on the record, so that clearing a wrong one takes its jobs too."""
+    query = select(work_histories).join(contacts, contacts.c.id == work_histories.c.contact_id)
+    theirs = query.where(
+        contacts.c.id == contact_id, contacts.c.linkedin_url == work_histories.c.url
+    )
+    with store.transaction() as connection:
+        row = connection.execute(theirs).first()
+    return WorkHistory(row.jobs.split("\n"), row.url, row.at) if row else None

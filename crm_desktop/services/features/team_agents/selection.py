@@ -1,0 +1,164 @@
+"""The records that a run is for, and what its templates may say of them."""
+
+from collections.abc import Collection, Iterator
+from datetime import date, timedelta
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import Connection, exists, func, select
+
+from crm_desktop.db.bulk import AnySelect, among
+from crm_desktop.db.tables import companies, contacts, messages
+from crm_desktop.db.tables.activities import activities, activity_links
+from crm_desktop.db.tables.deals import deal_people, deal_threads, deals, pipelines, stages
+from crm_desktop.domain import days
+from crm_desktop.domain.manifest.schema import Conditions, Manifest, Trigger
+from crm_desktop.domain.manifest.validation import Surroundings
+from crm_desktop.domain.money import Money, brief_money
+from crm_desktop.domain.records import RecordKind, Ref
+from crm_desktop.services.core.record_types import table_of
+from crm_desktop.services.crm.pipelines.pipelines import pipelines_in
+from crm_desktop.services.crm.privacy.conditions import Condition, Expression
+from crm_desktop.services.crm.records.elements import TAGS
+from crm_desktop.services.features.research.read_scope import Reach, private_among
+from crm_desktop.services.features.team_agents.validation import records_now
+
+_LONGEST_VALUE = 300
+
+
+def reach_of(connection: Connection, manifest: Manifest) -> Reach:
+    """An agent that posts to Slack reads nothing private, so nothing private can get there."""
+    selected = frozenset(it.ref for it in records_now(connection, manifest.scope.records).values())
+    return Reach(
+        withholds_private=bool(manifest.destinations),
+        mail="mail" in manifest.sources,
+        calendar="calendar" in manifest.sources,
+        records=selected if manifest.is_selective else None,
+    )
+
+
+def matching(
+    connection: Connection, manifest: Manifest, reach: Reach, ids: Collection[UUID] | None = None
+) -> list[Ref]:
+    """Of those ids, if an event names any; else of the selection; else of all deals."""
+    conditions, found = manifest.conditions, []
+    is_narrowed = ids is not None or manifest.is_selective
+    kinds = [conditions.kind] if conditions else RecordKind if is_narrowed else [RecordKind.DEAL]
+    for kind in kinds:
+        it = table_of(kind).c
+        query = select(it.id).where(it.archived_at.is_(None), reach.record(kind, it.id))
+        if ids is not None:
+            query = query.where(among(it.id, ids))
+        if conditions:
+            query = query.where(*_met(connection, conditions))
+        found += [Ref(kind, each) for each in connection.scalars(query.order_by(it.name, it.id))]
+    return found
+
+
+def example_for(
+    connection: Connection, manifest: Manifest, reach: Reach, trigger: Trigger
+) -> list[Ref]:
+    """For a dry run: the latest record that this event could have been about."""
+    it, order = table_of(trigger.kind).c, []
+    if trigger.kind is RecordKind.DEAL:
+        outcome = trigger.outcome or ("won" if trigger.event == "deal.closed" else None)
+        fitting = stage_ids(connection, trigger.pipeline, trigger.stage, outcome)
+        order = [among(it.stage_id, fitting).desc(), it.stage_since.desc()]
+    query = select(it.id).where(reach.record(trigger.kind, it.id), it.archived_at.is_(None))
+    if manifest.conditions and manifest.conditions.kind is trigger.kind:
+        query = query.where(*_met(connection, manifest.conditions))
+    latest = connection.scalars(query.order_by(*order, it.created_at.desc()).limit(1)).all()
+    return matching(connection, manifest, reach, latest)
+
+
+def stage_ids(
+    connection: Connection, pipeline: str | None, stage: str | None, outcome: str | None
+) -> set[UUID]:
+    named = Surroundings(pipelines_in(connection)).stages_named(pipeline, stage)
+    return {each.id for each in named if outcome in (None, each.outcome)}
+
+
+def values_of(
+    connection: Connection, reach: Reach, refs: Collection[Ref], meeting_id: UUID | None
+) -> dict[UUID, dict[str, str]]:
+    today, values = days.today(), {}
+    titles = _meeting_titles(connection, reach, refs, meeting_id) if meeting_id else {}
+    for kind in {ref.kind for ref in refs}:
+        key = table_of(kind).c.id
+        query = _described(kind).where(among(key, (r.id for r in refs)), reach.record(kind, key))
+        for row in connection.execute(query).mappings():
+            said = {"today": today.isoformat()} | titles.get(row["id"], {})
+            values[row["id"]] = said | _spelt(dict(row), today)
+    return {ref.id: values[ref.id] for ref in refs if ref.id in values}
+
+
+def _meeting_titles(
+    connection: Connection, reach: Reach, refs: Collection[Ref], meeting_id: UUID
+) -> dict[UUID, dict[str, str]]:
+    """Outside parties can read what is written on a guest who is not private."""
+    query = select(activities.c.subject).where(activities.c.id == meeting_id, reach.activity())
+    title = (connection.scalar(query) or "")[:_LONGEST_VALUE]
+    private = private_among(connection, [meeting_id, *(ref.id for ref in refs)])
+    in_public = "a private meeting" if title and meeting_id in private else title
+    return {ref.id: {"meeting": title if ref.id in private else in_public} for ref in refs}
+
+
+def _met(connection: Connection, wanted: Conditions) -> Iterator[Condition]:
+    kind, it = wanted.kind, table_of(wanted.kind).c
+    if wanted.status or wanted.pipeline or wanted.stage:
+        fitting = stage_ids(connection, wanted.pipeline, wanted.stage, wanted.status)
+        yield among(deals.c.stage_id, fitting)
+    if wanted.min_amount is not None:
+        yield deals.c.amount >= wanted.min_amount
+    if wanted.quiet_days:  # By the calendar, so that the hour of a weekly run does not matter.
+        day_after = days.today() - timedelta(wanted.quiet_days - 1)
+        yield _last_touch(kind) < days.start_of(day_after)
+    if wanted.tag:
+        tags = TAGS[kind].table.c
+        same = func.lower(tags.value.collate("default")) == func.lower(wanted.tag)
+        yield exists().where(tags[f"{kind.noun}_id"] == it.id, same)
+
+
+def _last_touch(kind: RecordKind) -> Expression:
+    """As on Today. Open tasks and coming meetings lie in the future, so a next step counts."""
+    it, link = table_of(kind).c, activity_links.c
+    logged = select(func.max(link.place)).where(link[f"{kind.noun}_id"] == it.id).scalar_subquery()
+    if kind is not RecordKind.DEAL:
+        return func.coalesce(func.greatest(it.last_contact_at, logged), it.created_at)
+    people = select(func.max(contacts.c.last_contact_at)).join_from(deal_people, contacts)
+    firm = select(companies.c.last_contact_at).where(companies.c.id == it.company_id)
+    attached = select(func.max(messages.c.sent_at)).where(
+        deal_threads.c.deal_id == it.id,
+        deal_threads.c.attached,
+        messages.c.thread_id == deal_threads.c.thread_id,
+    )
+    contact = func.coalesce(
+        people.where(deal_people.c.deal_id == it.id).scalar_subquery(), firm.scalar_subquery()
+    )
+    return func.greatest(it.stage_since, logged, contact, attached.scalar_subquery())
+
+
+def _described(kind: RecordKind) -> AnySelect:
+    it = table_of(kind).c
+    query = select(it.id, it.name, _last_touch(kind).label("touched"))
+    if kind is RecordKind.COMPANY:
+        return query.add_columns(it.name.label("company"))
+    firm = select(companies.c.name).where(companies.c.id == it.company_id).scalar_subquery()
+    if kind is RecordKind.CONTACT:
+        company = func.coalesce(it.employer, firm).label("company")
+        return query.add_columns(company, it.title, it.email)
+    return query.add_columns(
+        firm.label("company"),
+        *it["amount", "currency", "close_date"],
+        it.close_reason.label("reason"),
+        stages.c.name.label("stage"),
+        pipelines.c.name.label("pipeline"),
+    ).select_from(deals.join(stages).join(pipelines))
+
+
+def _spelt(row: dict[str, Any], today: date) -> dict[str, str]:
+    del row["id"]
+    row["quiet_days"] = max((today - row.pop("touched").astimezone().date()).days, 0)
+    if (currency := row.pop("currency", None)) and row["amount"] is not None:
+        row["amount"] = brief_money(Money(row["amount"], currency))
+    return {key: str(value)[:_LONGEST_VALUE] for key, value in row.items() if value is not None}

@@ -1,0 +1,91 @@
+"""The rows of Today."""
+
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from enum import StrEnum, auto
+from typing import NamedTuple
+from uuid import UUID
+
+from crm_desktop.db.tables.activities import snoozes
+from crm_desktop.domain.activities import Activity
+from crm_desktop.domain.days import start_of
+from crm_desktop.domain.ids import derived_id
+from crm_desktop.domain.records import Link
+from crm_desktop.services.core.journal.writing import writing
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.crm.activities.edits import postpone_task, set_done
+from crm_desktop.services.crm.job_changes.reading import JobChange
+
+
+class Topic(StrEnum):
+    TASK = auto()
+    MEETING = auto()
+    TO_ANSWER = auto()
+    UNANSWERED = auto()
+    QUIET_DEAL = auto()
+    KEEP_IN_TOUCH = auto()
+    JOB_CHANGE = auto()
+    SUGGESTIONS = auto()
+    APPLIED = auto()
+
+
+@dataclass(frozen=True)
+class Item:
+    topic: Topic
+    id: UUID  # of the activity, thread, deal, contact or fact
+    at: datetime  # of the newest thing that it is about
+    title: str
+    detail: str = ""
+    record: Link | None = None
+    write_to: tuple[str, ...] = ()
+    activity: Activity | None = None
+    answers: str = ""  # the Message-ID that a draft would reply to
+    subject: str = ""  # for a draft
+    rests_for: int | None = None  # days until it can return once done; none if only news brings it
+    job: JobChange | None = None
+
+
+class Section(NamedTuple):
+    items: tuple[Item, ...]  # the first few
+    total: int
+
+
+class Day(NamedTuple):
+    """A moment, and the day that it falls on in the user's zone."""
+
+    now: datetime
+
+    @property
+    def today(self) -> date:
+        return self.now.astimezone().date()
+
+    def midnight(self, days_ahead: int = 0) -> datetime:
+        return start_of(self.today + timedelta(days_ahead))
+
+
+def awake(topic: Topic, subject_id: str, at: str) -> str:
+    """SQL for "not put off", given SQL for a row's id and time. It needs `:today`."""
+    return f"""NOT EXISTS (
+        SELECT FROM snoozes WHERE topic = '{topic}' AND subject_id = {subject_id}
+        AND about_at >= {at} AND (until IS NULL OR until > :today)
+    )"""
+
+
+def mark_done(store: Store, item: Item, today: date) -> str:
+    if item.topic is Topic.TASK:
+        return set_done(store, item.id, done=True)
+    until = today + timedelta(item.rests_for) if item.rests_for else None
+    return _put_off(store, item, until, f"Clear “{item.title[:60]}” from Today")
+
+
+def snooze(store: Store, item: Item, until: date) -> str:
+    if item.topic is Topic.TASK:
+        return postpone_task(store, item.id, until)
+    return _put_off(store, item, until, f"Snooze “{item.title[:60]}”")
+
+
+def _put_off(store: Store, item: Item, until: date | None, label: str) -> str:
+    row = {"topic": item.topic, "subject_id": item.id, "about_at": item.at, "until": until}
+    with writing(store, label) as change:
+        change.put(snoozes, [{"id": derived_id(item.topic, item.id), **row}])
+    return label

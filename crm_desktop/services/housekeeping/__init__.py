@@ -1,1 +1,0 @@
-"""Keeps what grows with use, rather than with the founder's data, within bounds."""

@@ -1,0 +1,198 @@
+"""One stand-alone editor for each type of field, for dialogs, filters and cells.
+
+Each has `entry()`, `set_entry(value)` and `submitted`, which fires on Enter or on a pick.
+`entry()` never raises: `Field.parse`, and so every write, refuses what could not be read.
+"""
+
+from datetime import date, datetime
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit
+
+from crm_desktop.domain.days import today
+from crm_desktop.domain.fields import RHYTHMS, Entry, Field, FieldType
+from crm_desktop.domain.pipelines import Pipeline, Stage
+from crm_desktop.domain.records import Link
+from crm_desktop.domain.typed_dates import read_date
+from crm_desktop.domain.typed_numbers import read_number
+from crm_desktop.domain.values import BadValue, Unreadable
+from crm_desktop.services.crm.pipelines.pipelines import list_pipelines
+from crm_desktop.ui import theme
+from crm_desktop.ui.common.record_picker import RecordCompleter, TagCompleter
+from crm_desktop.ui.core.display import display, user_locale
+from crm_desktop.ui.core.session import Session
+from crm_desktop.ui.kit import GrowingText, pick_day
+
+DAY_TYPES = FieldType.DATE, FieldType.INSTANT
+
+
+def entry_from(field: Field, text: str) -> Entry:
+    """Never raises: what cannot be read is refused by the write, like any other bad value."""
+    if not text.strip():
+        return ""
+    try:
+        if field.type is FieldType.NUMBER:
+            return read_number(text, user_locale())
+        if field.type in DAY_TYPES:
+            return read_date(text, user_locale(), today())
+    except BadValue as error:
+        return Unreadable(text, str(error))
+    return text
+
+
+class LineEntry(QLineEdit):
+    submitted = Signal()
+
+    def __init__(self, field: Field) -> None:
+        super().__init__()
+        self._field = field
+        self.returnPressed.connect(self.submitted)
+
+    def entry(self) -> Entry:
+        return entry_from(self._field, self.text())
+
+    def set_entry(self, value: Any) -> None:
+        self.setText(display(self._field, value))
+
+
+class DayEntry(LineEntry):
+    def __init__(self, field: Field) -> None:
+        super().__init__(field)
+        self.setPlaceholderText("Tomorrow, Friday, 12 Mar…")
+        opener = self.addAction(theme.icon("calendar"), QLineEdit.ActionPosition.TrailingPosition)
+        opener.setText("Open the calendar")
+        opener.triggered.connect(self._open_calendar)
+
+    def set_entry(self, value: Any) -> None:
+        super().set_entry(value.astimezone().date() if isinstance(value, datetime) else value)
+
+    def _open_calendar(self) -> None:
+        typed = self.entry()
+        pick_day(self, typed if isinstance(typed, date) else None, self._pick)
+
+    def _pick(self, day: date) -> None:
+        self.set_entry(day)
+        self.submitted.emit()
+
+
+class LinkEntry(LineEntry):
+    """Gives the id of the record that was picked, or else the name that was typed."""
+
+    def __init__(self, session: Session, field: Field) -> None:
+        super().__init__(field)
+        assert field.links_to
+        self.link: Link | None = None
+        RecordCompleter(session, self, field.links_to).picked.connect(self._pick)
+
+    def entry(self) -> Entry:
+        return self.link.ref.id if self.link and self.link.name == self.text() else self.text()
+
+    def set_entry(self, value: Any) -> None:
+        self.link = value if isinstance(value, Link) else None
+        super().set_entry(value)
+
+    def _pick(self, link: Link) -> None:
+        self.link = link
+        self.submitted.emit()
+
+
+class LongTextEntry(GrowingText):
+    submitted = Signal()
+
+    def __init__(self) -> None:
+        super().__init__(most_lines=6)
+        self.returnPressed.connect(self.submitted)
+
+    def entry(self) -> Entry:
+        return self.text()
+
+    def set_entry(self, value: Any) -> None:
+        self.setText(value or "")
+
+
+class TickEntry(QCheckBox):
+    submitted = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.clicked.connect(self.submitted)
+
+    def entry(self) -> Entry:
+        return self.isChecked()
+
+    def set_entry(self, value: Any) -> None:
+        self.setChecked(bool(value))
+
+
+class ChoiceEntry(QComboBox):
+    submitted = Signal()
+
+    def __init__(self, field: Field) -> None:
+        super().__init__()
+        self._field = field
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(12)
+        self.activated.connect(self.submitted)
+        if not field.required:
+            self.addItem("None", None)
+        for value in RHYTHMS if field.type is FieldType.DAYS else field.choices:
+            self.addItem(display(field, value), str(value))
+
+    def entry(self) -> Entry:
+        entry: Entry = self.currentData()
+        return entry
+
+    def set_entry(self, value: Any) -> None:
+        if value and self.findData(str(value)) < 0:
+            is_days = self._field.type is FieldType.DAYS
+            self.addItem(display(self._field, int(value) if is_days else value), str(value))
+        self.setCurrentIndex(self.findData(str(value)) if value else 0)
+
+
+class StageEntry(ChoiceEntry):
+    def __init__(self, session: Session, field: Field) -> None:
+        super().__init__(field)
+        self._wanted: Entry = None  # until the stages have arrived
+        session.read(self, list_pipelines, self._offer)
+
+    def entry(self) -> Entry:
+        return self.currentData() or self._wanted
+
+    def set_entry(self, value: Any) -> None:
+        self._wanted = value.id if isinstance(value, Stage) else value
+        held = [self.itemData(at) for at in range(self.count())]
+        self.setCurrentIndex(held.index(self._wanted) if self._wanted in held else -1)
+
+    def _offer(self, pipelines: list[Pipeline]) -> None:
+        for pipeline in pipelines:
+            for stage in pipeline.stages:
+                self.addItem(f"{pipeline.name} · {stage.name}", stage.id)
+        self.set_entry(self._wanted)
+
+
+EntryEditor = LineEntry | LongTextEntry | TickEntry | ChoiceEntry
+
+
+def entry_editor(session: Session, field: Field) -> EntryEditor:
+    editor = _editor_for(session, field)
+    editor.setAccessibleName(field.label)
+    return editor
+
+
+def _editor_for(session: Session, field: Field) -> EntryEditor:
+    match field.type:
+        case FieldType.LONG_TEXT:
+            return LongTextEntry()
+        case FieldType.CHECKBOX:
+            return TickEntry()
+        case FieldType.SELECT | FieldType.DAYS:
+            return ChoiceEntry(field)
+        case FieldType.STAGE:
+            return StageEntry(session, field)
+        case FieldType.LINK:
+            return LinkEntry(session, field)
+    line = DayEntry(field) if field.type in DAY_TYPES else LineEntry(field)
+    if field.type is FieldType.TAG:
+        TagCompleter(session, line)
+    return line

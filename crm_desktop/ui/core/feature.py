@@ -1,0 +1,117 @@
+"""What one folder of the window adds to it, pages apart. `features.py` lists them all."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+from uuid import UUID
+
+from PySide6.QtCore import QEvent
+from PySide6.QtWidgets import QWidget
+
+from crm_desktop.domain.records import RecordKind, Ref
+from crm_desktop.services.core.store import Store
+from crm_desktop.ui.core.commands import Command
+from crm_desktop.ui.core.session import Session
+from crm_desktop.ui.shell.pages import PLACES
+
+_SECTION_GAP = 10
+_REARRANGING = frozenset({QEvent.Type.LayoutRequest, QEvent.Type.Show})
+
+
+class PanelSection(QWidget):
+    """A part of the record panel, below the fields. It is made once, and shown many records."""
+
+    kinds: ClassVar[tuple[RecordKind, ...]] = tuple(RecordKind)
+    place: ClassVar[int] = 50  # from the top; the timeline is at 100
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+
+    def show_record(self, ref: Ref | None) -> None:
+        """Given none while the panel shows another kind, or is closed."""
+        raise NotImplementedError
+
+    def save_typing(self) -> None:
+        """The record is about to change, or the window to close."""
+
+    def event(self, event: QEvent) -> bool:
+        """The gap above is the section's own, so that an empty one leaves none."""
+        if event.type() in _REARRANGING and (layout := self.layout()) is not None:
+            self.setContentsMargins(0, 0 if layout.isEmpty() else _SECTION_GAP, 0, 0)
+        return super().event(event)
+
+
+class SettingsSection(QWidget):
+    """A page of Settings. Each control saves as it is changed."""
+
+    key: ClassVar[str]
+    title: ClassVar[str]
+    icon: ClassVar[str]
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+
+
+class RecordAction(NamedTuple):
+    """An entry in the menu of the open record, and of the selected rows."""
+
+    title: str
+    icon: str
+    run: Callable[[], object]
+    is_final: bool = False  # It cannot be undone, so it comes last.
+
+
+class Target(NamedTuple):
+    kind: RecordKind
+    ids: Sequence[UUID]
+    archived: bool
+
+
+def _none(*_: object) -> tuple[()]:
+    return ()
+
+
+@dataclass(frozen=True)
+class Feature:
+    """The widget that each function is given is the parent for any dialog."""
+
+    panel_sections: tuple[type[PanelSection], ...] = ()
+    settings: tuple[type[SettingsSection], ...] = ()
+    commands: Callable[[Session, QWidget], Iterable[Command]] = _none
+    record_actions: Callable[[Session, QWidget, Target], Iterable[RecordAction]] = _none
+    footer: tuple[Callable[[Session], QWidget], ...] = ()  # lines at the foot of the sidebar
+    preload: Callable[[], object] = _none  # off the UI thread: what would stall its first use
+    start: Callable[[Session, QWidget], object] = _none  # for what runs while the window is open
+
+
+class Page(QWidget):
+    """Built when it is first shown. To add one, give it a place in `places.py`."""
+
+    key: ClassVar[str]  # that of its place
+    keys: ClassVar[tuple[tuple[str, str], ...]] = ()  # for the sheet of shortcuts
+    follows_record: ClassVar[bool] = False  # its keys act on the open record, however it was opened
+    badge_tables: ClassVar[tuple[str, ...]] = ()  # what its badge depends on, if not on everything
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session, self.title = session, PLACES[self.key].title
+        self.setAccessibleName(self.title)
+
+    @staticmethod
+    def badge(store: Store) -> int:
+        """The number beside it in the sidebar."""
+        return 0
+
+    def reveal(self, what: object) -> None:
+        """Shows what another part of the window asked for with `Session.page_wanted`."""
+
+    def focus_search(self) -> None:
+        """Ctrl+F."""
+
+    def create_new(self) -> None:
+        """Ctrl+N."""
+
+    def save_state(self) -> None:
+        """The window is closing."""

@@ -1,0 +1,166 @@
+"""A query whose result a widget shows, kept fresh while the widget can be seen."""
+
+import time
+from collections.abc import Callable, Collection, Set
+from functools import partial
+from typing import Any, ClassVar, Generic, TypeVar
+
+from PySide6.QtCore import QEvent, QObject, QTimer, Slot
+from PySide6.QtWidgets import QWidget
+
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.core.table_reads import with_tables_read
+from crm_desktop.ui.core.session import Session
+
+T = TypeVar("T")
+
+# These change often, and only what names them is interested.
+BOOKKEEPING = frozenset(
+    {
+        "account_states",
+        "agent_spend",
+        "agent_tasks",
+        "backups",
+        "device_settings",
+        "stage_visits",
+        "sightings",
+        "outside_requests",
+    }
+)
+
+NO_TABLES = ("",)  # for a query that no change is to run again
+# Changes to derived tables are announced under other names.
+_FROM_MAIL = frozenset({"message_parties", "correspondents"})
+_FROM_ANY_RECORD = frozenset({"search_entries", "search_words"})
+_NOTHING = object()
+_SHOW = QEvent.Type.Show
+
+_CHEAP_SECONDS = 0.2
+_REST_PER_RUN = 20
+
+
+class LiveQuery(QObject, Generic[T]):
+    """Runs again when one of its tables changes; with no tables given, when any record does.
+
+    Its tables are those given and those that it was seen to read, so none can be forgotten.
+
+    One run is in flight at a time, and a result is delivered only if it is news.
+    """
+
+    is_aside: ClassVar[bool] = False  # see `Session.read_aside`
+    rests_while_hidden: ClassVar[bool] = True
+
+    def __init__(
+        self,
+        session: Session,
+        widget: QWidget,
+        on_result: Callable[[T], object],
+        query: Callable[[Store], T] | None = None,
+        tables: Collection[str] = (),
+    ) -> None:
+        super().__init__(widget)
+        self._session, self._widget, self._on_result = session, widget, on_result
+        self._query, self._tables = query, frozenset(tables)
+        self._result: object = _NOTHING
+        self._follows_all = not tables
+        self._missed: set[str] = set()  # changed during a run, which may turn out to read them
+        self._stale, self._in_flight = True, False
+        session.changed.connect(self._notice)
+        widget.installEventFilter(self)
+        self._run_if_due()
+
+    def watch(self, query: Callable[[Store], T] | None) -> None:
+        """Replaces the query. It runs at once, even for a widget that is about to be shown."""
+        self._query, self._result, self._stale = query, _NOTHING, True
+        self._run_if_due(even_if_hidden=True)
+
+    def refresh(self) -> None:
+        self._stale = True
+        self._run_if_due()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == _SHOW:
+            self._run_if_due()
+        return False
+
+    @Slot(object)
+    def _notice(self, tables: Any) -> None:
+        if tables is None or self._is_affected_by(tables):
+            self.refresh()
+        elif self._in_flight:
+            self._missed |= tables
+
+    def _is_affected_by(self, tables: Set[str]) -> bool:
+        return bool(tables & self._tables or (self._follows_all and tables - BOOKKEEPING))
+
+    def _follow(self, read: frozenset[str]) -> None:
+        if not (self._follows_all or self._tables == frozenset(NO_TABLES)):
+            self._tables |= (read - BOOKKEEPING) | ({"messages"} if read & _FROM_MAIL else set())
+            self._follows_all = bool(read & _FROM_ANY_RECORD)
+        missed, self._missed = self._missed, set()
+        self._stale |= self._is_affected_by(missed)
+
+    def _run_if_due(self, *, even_if_hidden: bool = False) -> None:
+        query = self._query
+        is_wanted = even_if_hidden or not self.rests_while_hidden or self._widget.isVisible()
+        if query and self._stale and not self._in_flight and is_wanted:
+            self._stale, self._in_flight = False, True
+            read = self._session.read_aside if self.is_aside else self._session.read
+            run = partial(with_tables_read, query)
+            read(self, run, lambda found: self._deliver(query, *found), self._fail)
+
+    def _deliver(self, query: object, result: T, tables_read: frozenset[str]) -> None:
+        self._in_flight = False
+        self._follow(tables_read)
+        replaced = query is not self._query
+        self._run_if_due(even_if_hidden=replaced)
+        if not replaced and result != self._result:
+            self._result = result
+            self._on_result(result)
+
+    def _fail(self, message: str) -> None:
+        self._in_flight = False
+        self._session.said.emit(message)
+        self._run_if_due()
+
+
+class WakefulQuery(LiveQuery[T]):
+    """For a widget that hides itself while the result is empty, and must learn when it is not."""
+
+    rests_while_hidden = False
+
+
+class PacedQuery(LiveQuery[int]):
+    """Rests after a slow run, so that a stream of edits cannot keep the database busy with it."""
+
+    is_aside = True
+
+    def __init__(
+        self,
+        session: Session,
+        widget: QWidget,
+        on_result: Callable[[int], object],
+        count: Callable[[Store], int],
+        tables: Collection[str] = (),
+    ) -> None:
+        self._count, self._rested_at, self._is_put_off = count, 0.0, False
+        super().__init__(session, widget, on_result, self._timed, tables)
+
+    def refresh(self) -> None:
+        if not self._is_put_off:
+            self._refresh_once_rested()
+
+    def _refresh_once_rested(self) -> None:
+        rest = self._rested_at - time.monotonic()
+        self._is_put_off = rest > 0
+        if self._is_put_off:
+            QTimer.singleShot(round(1000 * rest) + 1, self, self._refresh_once_rested)
+        else:
+            super().refresh()
+
+    def _timed(self, store: Store) -> int:
+        started = time.monotonic()
+        count = self._count(store)
+        if (took := time.monotonic() - started) > _CHEAP_SECONDS:
+            self._rested_at = time.monotonic() + _REST_PER_RUN * took
+        return count

@@ -1,0 +1,229 @@
+"""An open CRM as screens see it: reads, writes, news of changes, and requests to the window."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+from PySide6.QtCore import QObject, QSettings, Qt, QTimer, Signal, Slot
+from shiboken6 import isValid
+
+from crm_desktop.domain.records import Ref
+from crm_desktop.services.core.journal.outcome import Outcome, with_outcome
+from crm_desktop.services.core.store import Store
+from crm_desktop.ui.core.background import Lane
+from crm_desktop.ui.core.commands import Commands
+from crm_desktop.ui.shell.warm_up import WarmUp
+
+if TYPE_CHECKING:
+    from crm_desktop.host.child import Confinement
+    from crm_desktop.host.research.dispatcher import Dispatcher
+    from crm_desktop.ui.core.feature import Feature
+
+
+T = TypeVar("T")
+
+# During an import or research, commits come faster than anyone reads.
+_REFRESH_MS, _SLOWEST_REFRESH_MS = 350, 1400
+
+
+class Read(NamedTuple):
+    owner: QObject
+    query: Callable[[Store], Any]
+    on_done: Callable[[Any], object]
+    on_refused: Callable[[str], object]
+
+
+class ReadBatch(list[Read]):
+    def run(self, store: Store) -> list[Any]:
+        with store.transaction() as connection:
+            joined = store.within(connection)
+            return [read.query(joined) for read in self]
+
+    def deliver(self, results: list[Any]) -> None:
+        for read, result in zip(self, results, strict=True):
+            if isValid(read.owner):
+                read.on_done(result)
+
+    def refuse(self, why: str) -> None:
+        for read in self:
+            if isValid(read.owner):
+                read.on_refused(why)
+
+
+class Session(QObject):
+    changed = Signal(object)  # the names of the tables, or None if any may have changed
+    said = Signal(str)
+    did = Signal(str)  # the label of a change that is worth an offer to undo
+    record_wanted = Signal(object)  # a Ref
+    record_focused = Signal(object)  # a Ref, for the panel to follow if it is open
+    record_found = Signal(object)  # a Ref to open, which no row of the page led to
+    record_shown = Signal(object)  # the Ref that is now in the panel
+    thread_wanted = Signal(object)  # a thread's id
+    page_wanted = Signal(str, object)  # its key, and what it is to show, or None
+    command_wanted = Signal(str)
+    closing = Signal()  # while the store is still open
+    _notified = Signal(object)
+
+    def __init__(self, store: Store, *, is_demo: bool = False) -> None:
+        super().__init__()
+        self.store, self.is_demo = store, is_demo
+        self.gather_commands: Callable[[], Commands]  # set by the workspace
+        self._open_record: Ref | None = None
+        self.last_outcome = Outcome()  # of the write that `did` tells of
+        self.settings = _private_settings(store.location.data_dir / "window.ini", self)
+        self._dispatcher: Dispatcher | None = None
+        self.warm_up = WarmUp(self, lambda: not self.is_reading(), self.said.emit)
+        self._reads, self._writes = Lane(self, "read", 3), Lane(self, "write", 1)
+        self._asides = Lane(self, "aside", 1)
+        self._gathered: ReadBatch | None = None
+        self._unannounced: frozenset[str] | None = frozenset()
+        self._pause = QTimer(self, singleShot=True, interval=_REFRESH_MS)
+        self._pause.timeout.connect(self._end_pause)
+        self._notified.connect(self._collect, Qt.ConnectionType.QueuedConnection)
+        self._running = ExitStack()
+        self._running.enter_context(store.listening(self._notified.emit))
+
+    @property
+    def open_record(self) -> Ref | None:
+        """The one in the panel."""
+        return self._open_record
+
+    @open_record.setter
+    def open_record(self, ref: Ref | None) -> None:
+        self._open_record = ref
+        if ref:
+            self.record_shown.emit(ref)
+
+    @property
+    def confinement(self) -> "Confinement | None":
+        return self._dispatcher.confinement if self._dispatcher else None
+
+    @property
+    def features(self) -> "Sequence[Feature]":
+        from crm_desktop.ui.shell.features import FEATURES
+
+        return FEATURES
+
+    @property
+    def commands(self) -> Commands:
+        return self.gather_commands()
+
+    def start_agent(self) -> None:
+        self.warm_up.add_in_background(self._go_on_duty)
+
+    def read(
+        self,
+        owner: QObject,
+        query: Callable[[Store], T],
+        on_done: Callable[[T], object],
+        on_refused: Callable[[str], object] | None = None,
+    ) -> None:
+        on_refused = on_refused or self.said.emit
+        if self._gathered is None:
+            self._reads.submit(owner, lambda: query(self.store), on_done, on_refused)
+        else:
+            self._gathered.append(Read(owner, query, on_done, on_refused))
+
+    @contextmanager
+    def reading_together(self) -> Iterator[None]:
+        """The reads that are asked for within are made, and shown, as one."""
+        batch = self._gathered = ReadBatch()
+        try:
+            yield
+        finally:
+            self._gathered = None
+            if batch:
+                self._reads.submit(self, lambda: batch.run(self.store), batch.deliver, batch.refuse)
+
+    def read_aside(
+        self,
+        owner: QObject,
+        query: Callable[[Store], T],
+        on_done: Callable[[T], object],
+        on_refused: Callable[[str], object],
+    ) -> None:
+        """For what no one is waiting for. Such reads take turns, and hold up no other."""
+        self._asides.submit(owner, lambda: query(self.store), on_done, on_refused)
+
+    def write(
+        self,
+        use_case: Callable[[Store], T],
+        on_done: Callable[[T], object] | None = None,
+        on_refused: Callable[[str], object] | None = None,
+        owner: QObject | None = None,
+    ) -> None:
+        """Writes happen in order. If the owner is gone by then, a refusal is said in a toast."""
+
+        def done(written: tuple[T, Outcome]) -> None:
+            result, self.last_outcome = written
+            self._pause.stop()  # A person's own change is shown at once.
+            self._pause.setInterval(_REFRESH_MS)
+            self._announce()
+            if on_done and (owner is None or isValid(owner)):
+                on_done(result)
+
+        def refused(message: str) -> None:
+            shown_by_owner = on_refused and (owner is None or isValid(owner))
+            (on_refused if on_refused and shown_by_owner else self.said.emit)(message)
+
+        self._writes.submit(self, lambda: with_outcome(use_case, self.store), done, refused)
+
+    def act(self, use_case: Callable[[Store], str]) -> None:
+        """A write that returns its label, which is shown with an offer to undo."""
+        self.write(use_case, self.did.emit)
+
+    def is_reading(self) -> bool:
+        return not self._reads.is_idle()
+
+    def is_saving(self) -> bool:
+        return not self._writes.is_idle()
+
+    def is_idle(self) -> bool:
+        workers = self.warm_up, self._reads, self._asides, self._writes
+        return all(each.is_idle() for each in workers) and self._unannounced == frozenset()
+
+    def close(self) -> None:
+        """Finishes the writes that were asked for. The store stays open."""
+        self.closing.emit()
+        self._pause.stop()
+        self.warm_up.close()
+        self._writes.close(finish_waiting=True)
+        self._reads.close(finish_waiting=False)
+        self._asides.close(finish_waiting=False)
+        self._running.close()
+        self.settings.sync()
+
+    def _go_on_duty(self) -> None:
+        from crm_desktop.host.background.scheduler import on_duty
+        from crm_desktop.host.research.dispatcher import Dispatcher
+
+        self._dispatcher = Dispatcher(self.store)
+        self._running.enter_context(on_duty(self.store, self._dispatcher))
+
+    @Slot(object)
+    def _collect(self, tables: Any) -> None:
+        everything = tables is None or self._unannounced is None
+        self._unannounced = None if everything else self._unannounced | tables
+        if not self._pause.isActive():
+            self._announce()
+
+    @Slot()
+    def _end_pause(self) -> None:
+        """The pauses grow for as long as the commits keep coming."""
+        longer = min(self._pause.interval() + _REFRESH_MS // 2, _SLOWEST_REFRESH_MS)
+        self._pause.setInterval(_REFRESH_MS if self._unannounced == frozenset() else longer)
+        self._announce()
+
+    def _announce(self) -> None:
+        tables, self._unannounced = self._unannounced, frozenset()
+        if tables != frozenset():
+            self._pause.start()
+            self.changed.emit(tables)
+
+
+def _private_settings(path: Path, parent: QObject) -> QSettings:
+    """They hold unsent typing, and the data folder may be one that others can enter."""
+    with suppress(OSError):
+        path.touch(0o600, exist_ok=False)  # Qt keeps the mode that it finds.
+    return QSettings(str(path), QSettings.Format.IniFormat, parent)

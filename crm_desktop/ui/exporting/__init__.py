@@ -1,1 +1,0 @@
-"""Exporting a view, a selection or everything."""

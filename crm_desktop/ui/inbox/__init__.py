@@ -1,1 +1,0 @@
-"""Suggestions that wait for a person."""

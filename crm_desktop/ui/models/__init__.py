@@ -1,1 +1,0 @@
-"""The Model and Budget sections of Settings."""

@@ -1,5 +1,0 @@
-from crm_desktop.ui.feature import Feature
-from crm_desktop.ui.models.budget import BudgetSection
-from crm_desktop.ui.models.section import ModelSection
-
-FEATURE = Feature(settings=(ModelSection, BudgetSection))

@@ -1,1 +1,0 @@
-"""A fact with the quote that proves it."""

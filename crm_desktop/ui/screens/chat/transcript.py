@@ -1,0 +1,218 @@
+"""The turns of a conversation. It follows what arrives, unless the founder has scrolled back."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from uuid import UUID
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel, QLayout, QSizePolicy, QWidget
+
+from crm_desktop.domain.records import Link, Ref
+from crm_desktop.services.features.chat.turns import State, Step, Turn
+from crm_desktop.ui.common.markdown import MarkdownLabel
+from crm_desktop.ui.core.session import Session
+from crm_desktop.ui.kit import (
+    STRETCH,
+    Card,
+    FlowLayout,
+    LineItem,
+    button,
+    clear,
+    column,
+    label,
+    row,
+    scrolling,
+)
+from crm_desktop.ui.kit.layouts import Item, scroll_by_keys
+from crm_desktop.ui.kit.text import Role
+from crm_desktop.ui.screens.timeline.brief_dialog import RECORD_ICONS
+
+_LINK = re.compile(r'<a href="([^"]*)"[^>]*>(.*?)</a>', re.DOTALL)
+_TELLING_ARGUMENTS = "command", "pattern", "path", "text", "value", "name", "reason"
+_SELECTABLE = Qt.TextInteractionFlag.TextSelectableByMouse
+
+_LONGEST_NAME = 32
+
+
+class ModelText(MarkdownLabel):
+    """Its links are spelt out and inert: a misled model could pack mail into one."""
+
+    def set_markdown(self, markdown: str) -> None:
+        super().set_markdown(markdown)
+        self.setText(_LINK.sub(_spelt_out, self.text()))
+        self.setTextInteractionFlags(_SELECTABLE)
+
+
+class StepView(QWidget):
+    """A line that opens to show what was sent and what came back."""
+
+    def __init__(self, step: Step) -> None:
+        super().__init__()
+        self._step = step
+        icon, role, aside = "check", "secondary", ""
+        if step.refused:
+            icon, role, aside = "ban", "warning", "Refused"
+        elif step.result is None:
+            icon, role = "clock", "agent"
+        title = " · ".join(filter(None, (_title(step.tool), _gist(step))))
+        self.line = LineItem(icon, title, "", aside, self._toggle, icon_role=role, quiet=True)
+        self._details = column(spacing=4, margins=(36, 0, 8, 0))
+        self.setLayout(column(self.line, self._details, spacing=0))
+
+    def _toggle(self) -> None:
+        if self._details.count():
+            clear(self._details)
+            return
+        for caption, text in (("Sent", self._step.arguments), ("Got", self._step.result)):
+            self._details.addWidget(plain(f"{caption}: {text or 'nothing'}", "caption"))
+
+
+def plain(text: str, role: Role = "body") -> QLabel:
+    """A word that is too long is cut off, and does not widen the panel."""
+    shown = label(text, role, wrap=True)
+    policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+    policy.setHeightForWidth(True)
+    shown.setSizePolicy(policy)
+    shown.setTextInteractionFlags(_SELECTABLE)
+    return shown
+
+
+def _spelt_out(link: re.Match[str]) -> str:
+    return link[2] if link[1].removeprefix("mailto:") == link[2] else f"{link[2]} ({link[1]})"
+
+
+def _title(tool: str) -> str:
+    words = tool.replace("_", " ").capitalize()
+    return words.replace("crm", "CRM").replace("linkedin", "LinkedIn")
+
+
+def _gist(step: Step) -> str:
+    with suppress(ValueError, TypeError, RecursionError):
+        arguments = json.loads(step.arguments)
+        told = next((arguments[key] for key in _TELLING_ARGUMENTS if key in arguments), "")
+        return " ".join(str(told).split())
+    return ""
+
+
+class TurnView(QWidget):
+    def __init__(
+        self, turn: Turn, say: Callable[[str], object], open_record: Callable[[Ref], object]
+    ) -> None:
+        super().__init__()
+        self._say, self._open_record = say, open_record
+        self._shown: list[tuple[str | Step, QWidget]] = []
+        self._ending_of: object = None
+        self._parts, self._ending = column(spacing=2), column(margins=(8, 0))
+        opening = (
+            Card(plain(turn.prompt, "strong"), margins=(10, 8))
+            if turn.prompt
+            else plain("While researching", "section")
+        )
+        self.setLayout(column(row(opening, margins=(8, 0)), self._parts, self._ending, spacing=6))
+
+    def show_turn(self, turn: Turn, links: Mapping[UUID, Link], *, live: bool, last: bool) -> None:
+        """Only what has changed is rebuilt, since it is called for every few words."""
+        for at, part in enumerate(turn.parts):
+            if at == len(self._shown):
+                self._shown.append((part, view := _view_of(part)))
+                self._parts.addWidget(view)
+            elif part != self._shown[at][0]:
+                self._update(at, part)
+        used = [links[each] for each in turn.used if each in links]
+        if (ending := (turn.state, used, live, last)) != self._ending_of:
+            self._ending_of = ending
+            clear(self._ending)
+            self._ending.addLayout(column(*self._ending_items(turn, used, live, last)))
+
+    def _update(self, at: int, part: str | Step) -> None:
+        view = self._shown[at][1]
+        if isinstance(view, ModelText) and isinstance(part, str):
+            view.set_markdown(part)
+        else:
+            old, view = view, _view_of(part)
+            self._parts.replaceWidget(old, view)
+            old.hide()
+            old.deleteLater()
+        self._shown[at] = part, view
+
+    def _ending_items(self, turn: Turn, used: list[Link], live: bool, last: bool) -> Iterator[Item]:
+        if live:
+            yield plain("Working…", "agent")
+            return
+        if turn.question:
+            options = [
+                LineItem("reply", it, on_click=partial(self._say, it)) for it in turn.options
+            ]
+            choices = column(*options, spacing=0) if last and options else None
+            yield Card(plain("The agent asks", "agent"), plain(turn.question), choices, spacing=4)
+        if used:
+            yield FlowLayout(*map(self._link, used))
+        if turn.trouble:
+            yield plain(turn.trouble, "danger" if turn.state is State.FAILED else "warning")
+        elif turn.state is not State.DONE:
+            was_stopped = turn.state is State.STOPPED
+            yield plain("Stopped." if was_stopped else "This was interrupted.", "secondary")
+        if last and turn.state is not State.DONE:
+            yield row(
+                button("Try again", "refresh-cw", on_click=partial(self._say, turn.prompt)), STRETCH
+            )
+
+    def _link(self, link: Link) -> QWidget:
+        name = link.name if len(link.name) <= _LONGEST_NAME else f"{link.name[:_LONGEST_NAME]}…"
+        return button(
+            name, RECORD_ICONS[link.ref.kind], on_click=partial(self._open_record, link.ref)
+        )
+
+
+def _view_of(part: str | Step) -> QWidget:
+    if isinstance(part, Step):
+        return StepView(part)
+    text = ModelText(part)
+    text.setContentsMargins(8, 4, 8, 0)
+    return text
+
+
+class Transcript(QWidget):
+    def __init__(
+        self,
+        session: Session,
+        owner: QWidget,
+        say: Callable[[str], object],
+        above: QLayout | None = None,
+    ) -> None:
+        """Page Up and Page Down scroll it from anywhere in the owner."""
+        super().__init__()
+        self._say, self._open_record = say, session.record_wanted.emit
+        self._views: dict[UUID, TurnView] = {}
+        self._turns = column(spacing=20)
+        self.follows = True
+        area = scrolling(column(above, self._turns, STRETCH, spacing=4, margins=8))
+        scroll_by_keys(area, owner)
+        self.bar = area.verticalScrollBar()
+        self.bar.rangeChanged.connect(self._keep_up)
+        self.bar.valueChanged.connect(self._note_scrolling)
+        self.setLayout(column(area))
+
+    def show_turns(
+        self, turns: Sequence[Turn], links: Mapping[UUID, Link], live: Turn | None
+    ) -> None:
+        if list(self._views) != [turn.id for turn in turns[: len(self._views)]]:
+            clear(self._turns)
+            self._views = {}
+        for turn in turns:
+            if turn.id not in self._views:
+                self._views[turn.id] = TurnView(turn, self._say, self._open_record)
+                self._turns.addWidget(self._views[turn.id])
+            is_live = live is not None and live.id == turn.id
+            self._views[turn.id].show_turn(turn, links, live=is_live, last=turn is turns[-1])
+        self.setVisible(bool(turns))
+
+    def _keep_up(self) -> None:
+        if self.follows:
+            self.bar.setValue(self.bar.maximum())
+
+    def _note_scrolling(self, position: int) -> None:
+        self.follows = position == self.bar.maximum()

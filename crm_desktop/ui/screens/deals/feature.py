@@ -1,0 +1,49 @@
+from collections.abc import Iterator
+from functools import partial
+
+from PySide6.QtGui import QCursor
+from PySide6.QtWidgets import QWidget
+
+from crm_desktop.domain.pipelines import Pipeline
+from crm_desktop.domain.records import RecordKind
+from crm_desktop.services.crm.pipelines.pipelines import list_pipelines
+from crm_desktop.ui.common.stage_picker import move_deals, stage_menu
+from crm_desktop.ui.core.commands import Command
+from crm_desktop.ui.core.feature import Feature, RecordAction, Target
+from crm_desktop.ui.core.session import Session
+from crm_desktop.ui.screens.deals.new_dialog import NewDealDialog
+from crm_desktop.ui.screens.deals.panel_sections import (
+    DealPeople,
+    RelatedDealsSection,
+    StageHistory,
+)
+from crm_desktop.ui.screens.deals.pipeline_settings import PipelineSettings
+from crm_desktop.ui.screens.deals.rates import CurrencySettings, RateFetcher, RateSection
+
+
+def _commands(session: Session, parent: QWidget) -> Iterator[Command]:
+    def create() -> None:
+        ref = session.open_record
+        is_party = ref is not None and ref.kind is not RecordKind.DEAL
+        NewDealDialog(session, parent, ref=ref if is_party else None).open()
+
+    yield Command("new-deal", "File", "New deal…", create, icon="handshake")
+
+
+def _actions(session: Session, parent: QWidget, target: Target) -> Iterator[RecordAction]:
+    def offer(pipelines: list[Pipeline]) -> None:
+        move = partial(move_deals, session, parent, target.ids)
+        stage_menu(parent, pipelines, None, move).popup(QCursor.pos())
+
+    if target.kind is RecordKind.DEAL and not target.archived:
+        choose = partial(session.read, parent, list_pipelines, offer)
+        yield RecordAction("Move to a stage…", "arrow-right", choose)
+
+
+FEATURE = Feature(
+    panel_sections=(RateSection, DealPeople, StageHistory, RelatedDealsSection),
+    settings=(PipelineSettings, CurrencySettings),
+    commands=_commands,
+    record_actions=_actions,
+    start=RateFetcher,
+)

@@ -1,0 +1,198 @@
+"""The deals of a pipeline, as a board or as a table."""
+
+from functools import partial
+from uuid import UUID
+
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from crm_desktop.domain.filters import Chosen, Condition, Group, Operator
+from crm_desktop.domain.money import brief_money
+from crm_desktop.domain.pipelines import Pipeline, Stage
+from crm_desktop.domain.records import RecordKind
+from crm_desktop.services.crm.deals.board import FIRST_CARDS, Board, read_board
+from crm_desktop.ui.common.pipeline_switcher import PipelineSwitcher
+from crm_desktop.ui.core.commands import on_key
+from crm_desktop.ui.core.feature import Page
+from crm_desktop.ui.core.live_query import LiveQuery
+from crm_desktop.ui.core.session import Session
+from crm_desktop.ui.kit import (
+    ElidedLabel,
+    EmptyState,
+    PageHeader,
+    SearchField,
+    button,
+    column,
+    icon_button,
+    row,
+)
+from crm_desktop.ui.screens.deals.board import BoardView
+from crm_desktop.ui.screens.deals.new_dialog import NewDealDialog
+from crm_desktop.ui.screens.lists.view import RecordList
+
+_TABLES = "deals", "stages", "pipelines", "companies", "preferences"
+
+
+class DealsPage(Page):
+    key = "deals"
+    follows_record = True
+    keys = (
+        ("Left, Right, Up, Down", "Go from card to card"),
+        ("Shift+Left, Shift+Right", "Move the deal by one stage"),
+        ("M", "Move it to any stage"),
+        ("W, L", "Mark it won or lost"),
+        ("N", "New deal in this stage"),
+        ("Return", "Open the deal"),
+    )
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        saved = session.settings.value("deals/pipeline")
+        self._pipeline_id = UUID(str(saved)) if saved else None
+        self._pipeline: Pipeline | None = None
+        self._depths: dict[UUID, int] = {}  # of the columns that were scrolled
+        self._list: RecordList | None = None
+        self._scope: tuple[UUID, ...] = ()
+        self._wanted: Condition | Group | Chosen | None = None
+        self.switcher = PipelineSwitcher()
+        self.search = SearchField("Search this board")
+        self.search.setFixedWidth(200)
+        self.summary = ElidedLabel(role="secondary")
+        self.board = BoardView(session)
+        self._board_pane = QWidget()
+        tools = row(self.search, (self.summary, 1), spacing=12, margins=(16, 10))
+        self._board_pane.setLayout(column(tools, (self.board, 1), spacing=0))
+        self._first = button("New deal", "plus", "primary", self.create_new)
+        self._empty = EmptyState("handshake", "", "", self._first)
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self._board_pane)
+        self._stack.addWidget(self._empty)
+        header = self._build_header()
+        self.setLayout(column(header, (self._stack, 1), spacing=0))
+        self._is_empty = False
+        self._query = LiveQuery(session, self, self._show, tables=_TABLES)
+        self._connect()
+        self._set_mode(table=session.settings.value("deals/mode") == "table")
+        self._read()
+
+    @property
+    def records(self) -> RecordList:
+        """The table, which is built when it is first wanted."""
+        if self._list is None:
+            self._list = RecordList(self.session, RecordKind.DEAL)
+            self._stack.addWidget(self._list)
+        return self._list
+
+    def reveal(self, what: object) -> None:
+        """A pipeline's id, or a filter for the table."""
+        if isinstance(what, UUID):
+            self._switch(what)
+        elif isinstance(what, Condition | Group | Chosen):
+            self._wanted = what
+            self._set_mode(table=True)
+
+    def focus_search(self) -> None:
+        if self._as_table.isChecked():
+            self.records.focus_search()
+        else:
+            self.search.setFocus()
+            self.search.selectAll()
+
+    def create_new(self, stage: Stage | None = None) -> None:
+        first = self._pipeline.stages[0] if self._pipeline else None
+        NewDealDialog(self.session, self, stage or first).open()
+
+    def save_state(self) -> None:
+        self.session.settings.setValue("deals/pipeline", str(self._pipeline_id or ""))
+        mode = "table" if self._as_table.isChecked() else "board"
+        self.session.settings.setValue("deals/mode", mode)
+        if self._list:
+            self._list.save_state()
+
+    def _build_header(self) -> PageHeader:
+        self._as_board = icon_button("kanban", "Board", partial(self._set_mode, table=False))
+        self._as_table = icon_button("table-2", "Table", partial(self._set_mode, table=True))
+        for mode in (self._as_board, self._as_table):
+            mode.setCheckable(True)
+        edit = partial(self.session.page_wanted.emit, "settings", "pipelines")
+        return PageHeader(
+            self.title,
+            self.switcher,
+            row(self._as_board, self._as_table, spacing=2),
+            icon_button("settings", "Edit pipelines and stages", edit),
+            button("New deal", "plus", "primary", self.create_new),
+        )
+
+    def _connect(self) -> None:
+        self.switcher.chosen.connect(self._switch)
+        self.search.textChanged.connect(self._read_from_the_top)
+        on_key(self.search, "Down, Return, Enter", self.board.setFocus)
+        self.board.new_wanted.connect(self.create_new)
+        self.board.reload_wanted.connect(self._read)
+        self.board.more_wanted.connect(self._read_more)
+
+    def _switch(self, pipeline_id: UUID) -> None:
+        self._pipeline_id = pipeline_id
+        self._read_from_the_top()
+
+    def _read_from_the_top(self) -> None:
+        self._depths = {}
+        self._read()
+
+    def _read_more(self, stage_id: UUID, shown: int) -> None:
+        """Once, however far the scrolling goes on before the cards arrive."""
+        if shown >= (depth := self._depths.get(stage_id, FIRST_CARDS)):
+            self._depths = self._depths | {stage_id: 3 * depth}
+            self._read()
+
+    def _read(self) -> None:
+        text = self.search.text()
+        self._query.watch(
+            partial(read_board, pipeline_id=self._pipeline_id, text=text, depths=self._depths)
+        )
+
+    def _show(self, board: Board) -> None:
+        self._pipeline, self._pipeline_id = board.pipeline, board.pipeline.id
+        count = sum(shown.total.count for shown in board.columns)
+        self._is_empty = not count and not self.search.text()
+        self.switcher.show_pipelines(board.pipelines, board.pipeline.id)
+        self.summary.setText(_summary(board) if count else "No deal or company has that name.")
+        self._empty.set_text(
+            f"No deals in {board.pipeline.name} yet",
+            "Add one, then drag it from stage to stage. Or import a spreadsheet of deals.",
+        )
+        self.board.show_board(board)
+        self._arrange()
+
+    def _set_mode(self, *, table: bool) -> None:
+        self._as_board.setChecked(not table)
+        self._as_table.setChecked(table)
+        self._arrange()
+        if self.isVisible():
+            self.setFocus()
+
+    def _arrange(self) -> None:
+        pane: QWidget = self._empty if self._is_empty else self._board_pane
+        focus: QWidget = self._first if self._is_empty else self.board
+        if self._as_table.isChecked() and self._pipeline:
+            pane = focus = self._scoped_table(self._pipeline)
+        had_focus = self.hasFocus() and focus is not self.focusProxy()
+        self._stack.setCurrentWidget(pane)
+        self.setFocusProxy(focus)
+        if had_focus:
+            self.setFocus()
+
+    def _scoped_table(self, pipeline: Pipeline) -> RecordList:
+        stage_ids = tuple(stage.id for stage in pipeline.stages)
+        if stage_ids != self._scope:
+            self._scope = stage_ids
+            self.records.set_scope([Condition("stage_id", Operator.ANY_OF, stage_ids)])
+        if self._wanted is not None:
+            self.records.reveal(self._wanted)
+            self._wanted = None
+        return self.records
+
+
+def _summary(board: Board) -> str:
+    sums = f"{brief_money(board.open.worth)} open · {brief_money(board.weighted.worth)} weighted"
+    note = "" if board.pipeline.is_revenue else " · Not counted as revenue"
+    return " ".join((sums, *board.open.left_out)) + note

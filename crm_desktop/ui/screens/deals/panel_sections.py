@@ -1,0 +1,190 @@
+"""The people on the open deal, each with a role."""
+
+from functools import partial
+from uuid import UUID
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCompleter, QLineEdit, QWidget
+
+from crm_desktop.domain.money import brief_money
+from crm_desktop.domain.pipelines import Outcome
+from crm_desktop.domain.records import Link, RecordKind, Ref
+from crm_desktop.services.crm.deals.people import (
+    DealPerson,
+    RelatedDeals,
+    add_person,
+    deals_of,
+    people_on,
+    remove_person,
+    set_role,
+)
+from crm_desktop.services.crm.pipelines.pipelines import Stay, stage_history
+from crm_desktop.ui.common.record_picker import RecordCompleter
+from crm_desktop.ui.common.stage_picker import STAGE_ICONS
+from crm_desktop.ui.core.display import time_spent
+from crm_desktop.ui.core.feature import PanelSection
+from crm_desktop.ui.core.live_query import LiveQuery
+from crm_desktop.ui.core.session import Session
+from crm_desktop.ui.kit import (
+    STRETCH,
+    InlineEdit,
+    LineItem,
+    button,
+    clear,
+    column,
+    icon_button,
+    label,
+    row,
+    set_tooltip,
+    short_date,
+)
+from crm_desktop.ui.screens.deals.new_dialog import NewDealDialog
+from crm_desktop.ui.screens.deals.saving import save_on_commit
+
+_ROLES = "Champion", "Decision maker", "Budget holder", "Evaluator", "Legal", "Lead investor"
+
+_FIRST = 5
+
+_FIRST_RELATED_SECTION = 4
+
+
+class PersonRow(QWidget):
+    def __init__(self, session: Session, deal_id: UUID, person: DealPerson) -> None:
+        super().__init__()
+        ref = Ref(RecordKind.CONTACT, person.contact_id)
+        show = partial(session.record_wanted.emit, ref)
+        name = LineItem(None, person.name, person.title or "", on_click=show)
+        self.role = InlineEdit(placeholder="Add a role", accessible_name=f"Role of {person.name}")
+        self.role.setFixedWidth(124)
+        roles = QCompleter(_ROLES, self)
+        roles.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
+        roles.setCompletionMode(QCompleter.CompletionMode.InlineCompletion)
+        self.role.editor.setCompleter(roles)
+        save_on_commit(session, self.role, set_role, deal_id, ref.id)
+        remove = partial(session.act, partial(remove_person, deal_id=deal_id, contact_id=ref.id))
+        off = icon_button("x", f"Take {person.name} off this deal", remove)
+        self.setLayout(layout := row((name, 1), self.role, off, spacing=2))
+        layout.setAlignment(self.role, Qt.AlignmentFlag.AlignVCenter)
+
+
+class DealPeople(PanelSection):
+    kinds, place = (RecordKind.DEAL,), 30
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._ref: Ref | None = None
+        self.rows: dict[DealPerson, PersonRow] = {}
+        self._people = column(spacing=0)
+        self.adder = QLineEdit(placeholderText="Add a person…")
+        self.adder.setProperty("kind", "inline")
+        self.adder.setAccessibleName("Add a person to this deal")
+        RecordCompleter(session, self.adder, RecordKind.CONTACT).picked.connect(self._add)
+        heading = row(label("People", "section"), margins=(8, 0))
+        self.setLayout(column(heading, self._people, self.adder, spacing=4))
+        self._query = LiveQuery(session, self, self._show, tables=("deal_people", "contacts"))
+
+    def show_record(self, ref: Ref | None) -> None:
+        self._ref = ref
+        self._show([])
+        self.adder.clear()
+        self._query.watch(partial(people_on, deal_id=ref.id) if ref else None)
+
+    def save_typing(self) -> None:
+        for each in self.rows.values():
+            each.role.commit()
+
+    def _show(self, people: list[DealPerson]) -> None:
+        """Rows outlive a change of role, so that the focus and any typing do too."""
+        who = [person._replace(role=None) for person in people]
+        if who != list(self.rows):
+            clear(self._people)
+            ref = self._ref
+            self.rows = {each: PersonRow(self.session, ref.id, each) for each in who if ref}
+            for each in self.rows.values():
+                self._people.addWidget(each)
+        for person, each in zip(people, self.rows.values(), strict=True):
+            each.role.set_value(person.role)
+
+    def _add(self, link: Link) -> None:
+        self.adder.clear()
+        if self._ref:
+            self.session.act(partial(add_person, deal_id=self._ref.id, contact_id=link.ref.id))
+
+
+class StageHistory(PanelSection):
+    kinds, place = (RecordKind.DEAL,), 40
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._stays: list[Stay] = []
+        self._limit = _FIRST
+        self._lines = column(spacing=0)
+        self._more = button("Show earlier stages", kind="ghost", on_click=self._show_more)
+        heading = row(label("Stage history", "section"), margins=(8, 0))
+        self.setLayout(column(heading, self._lines, self._more, spacing=4))
+        self._query = LiveQuery(session, self, self._show, tables=("stage_moves", "stages"))
+
+    def show_record(self, ref: Ref | None) -> None:
+        self._limit = _FIRST
+        self._query.watch(partial(stage_history, deal_id=ref.id) if ref else None)
+
+    def _show_more(self) -> None:
+        self._limit *= 4
+        self._show(self._stays)
+
+    def _show(self, stays: list[Stay]) -> None:
+        self._stays = stays
+        clear(self._lines)
+        for stay in stays[: self._limit]:
+            icon = STAGE_ICONS[stay.stage.outcome]
+            role = "secondary" if stay.until else "link"
+            self._lines.addWidget(LineItem(icon, stay.stage.name, "", _when(stay), icon_role=role))
+        self._more.setVisible(len(stays) > self._limit)
+
+
+def _when(stay: Stay) -> str:
+    day = short_date(stay.since.astimezone().date())
+    if not stay.until and stay.stage.outcome is not Outcome.OPEN:
+        return day
+    return f"{day} · {time_spent(stay.since, stay.until)}{'' if stay.until else ' so far'}"
+
+
+class RelatedDealsSection(PanelSection):
+    kinds, place = (RecordKind.CONTACT, RecordKind.COMPANY), 40
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._ref: Ref | None = None
+        self._limit = _FIRST_RELATED_SECTION
+        self._heading = label("Deals", "section")
+        self._deals = column(spacing=0)
+        self._more = button(
+            "Show more", kind="ghost", on_click=lambda: self.show_record(self._ref, 4 * self._limit)
+        )
+        self._more.hide()
+        add = button("New deal", "plus", "ghost", self._create)
+        head = row(self._heading, STRETCH, add, margins=(8, 0, 0, 0))
+        self.setLayout(column(head, self._deals, self._more, spacing=0))
+        self._query = LiveQuery(
+            session, self, self._show, tables=("deals", "deal_people", "stages")
+        )
+
+    def show_record(self, ref: Ref | None, limit: int = _FIRST_RELATED_SECTION) -> None:
+        self._ref, self._limit = ref, limit
+        self._query.watch(partial(deals_of, ref=ref, limit=limit) if ref else None)
+
+    def _create(self) -> None:
+        NewDealDialog(self.session, self.window(), ref=self._ref).open()
+
+    def _show(self, related: RelatedDeals) -> None:
+        self._heading.setText(f"Deals · {related.total:,}" if related.total else "Deals")
+        self._more.setVisible(related.total > len(related.deals))
+        clear(self._deals)
+        for card, stage, role in related.deals:
+            amount = brief_money(card.amount) if card.amount else ""
+            show = partial(self.session.record_wanted.emit, card.ref)
+            aside = " · ".join(filter(None, (stage.name, amount)))
+            line = LineItem(STAGE_ICONS[stage.outcome], card.name, aside=aside, on_click=show)
+            set_tooltip(line, " · ".join(filter(None, (card.name, role))))
+            line.setAccessibleDescription(role or "")
+            self._deals.addWidget(line)

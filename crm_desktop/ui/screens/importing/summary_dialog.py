@@ -1,0 +1,43 @@
+"""The account of a finished import."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
+
+from crm_desktop.importers.report import Report
+from crm_desktop.ui.kit import Dialog, column, label
+
+_TO_GO_ON = "What came in is kept. Import the same files to go on."
+_WHAT_FOLLOWS = "The agent reads their signatures for titles, employers and phones."
+
+
+class Details(QPlainTextEdit):
+    def __init__(self, height: int) -> None:
+        super().__init__(readOnly=True, tabChangesFocus=True)
+        self.setAccessibleName("What was unreadable, left out, kept or passed over")
+        self.setFixedHeight(height)
+
+    def show_lines(self, lines: list[str]) -> None:
+        self.setPlainText("\n".join(lines))
+        self.setVisible(bool(lines))
+
+
+class SummaryDialog(Dialog):
+    def __init__(self, parent: QWidget, report: Report) -> None:
+        finished = "Import finished" if report.is_complete else "Imported in part"
+        super().__init__(parent, "Import stopped" if report.cancelled else finished, width=560)
+        self.body.addLayout(
+            column(*(label(line, wrap=True) for line in report.summary()), spacing=4)
+        )
+        self.details = Details(120)
+        self.body.addWidget(self.details)
+        self.details.show_lines(report.details())
+        if report.saved:
+            folder = QUrl.fromLocalFile(Path(report.saved[0]).parent)
+            self.add_button("Show rows to fix", on_click=lambda: QDesktopServices.openUrl(folder))
+        if report.cancelled or report.added:
+            note = _TO_GO_ON if report.cancelled else _WHAT_FOLLOWS
+            self.body.addWidget(label(note, "secondary", wrap=True))
+        self.add_button("Done", "primary", self.accept).setFocus()

@@ -1,0 +1,135 @@
+"""The bar above a list: its view, filter, sort, columns and search."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QListWidget, QPushButton, QWidget
+
+from crm_desktop.ui import theme
+from crm_desktop.ui.core.commands import on_key
+from crm_desktop.ui.kit import (
+    STRETCH,
+    ElidedLabel,
+    Menu,
+    Popover,
+    SearchField,
+    button,
+    label,
+    literal,
+    row,
+)
+from crm_desktop.ui.kit.buttons import Handler
+from crm_desktop.ui.screens.lists.state import ListState
+from crm_desktop.ui.screens.lists.ticks import TickList
+from crm_desktop.ui.screens.lists.view_menu import save_view, view_menu, view_title
+
+BAR_HEIGHT = 44
+_LONGEST_TITLE = 150
+
+
+class ColumnChooser(Popover):
+    def __init__(self, parent: QWidget, state: ListState) -> None:
+        self.list = TickList("Columns")
+        alt = QKeySequence("Alt+A").toString(QKeySequence.SequenceFormat.NativeText)[:-1]
+        hint = label(f"Drag, or {alt}↑ and {alt}↓, to move", "caption")
+        reset = button("Reset", kind="ghost", on_click=self._reset)
+        super().__init__(parent, self.list, row(4, hint, STRETCH, reset), width=290, margins=6)
+        self._state = state
+        self.list.setDragDropMode(QListWidget.DragDropMode.InternalMove)
+        self.list.setDefaultDropAction(Qt.DropAction.MoveAction)
+        self._fill()
+        self.list.itemChanged.connect(self._apply)
+        self.list.model().rowsMoved.connect(self._apply)
+        on_key(self.list, "Alt+Up", lambda: self._move(-1))
+        on_key(self.list, "Alt+Down", lambda: self._move(1))
+        self.list.setFocus()
+
+    def _fill(self) -> None:
+        shown = self._state.columns
+        offered = {field.key: field.label for field in (*shown, *self._state.setup.fields)}
+        del offered["name"]
+        self.list.fill(offered, {field.key for field in shown})
+
+    def _apply(self) -> None:
+        self._state.show_columns(self.list.ticked())
+
+    def _move(self, step: int) -> None:
+        at = self.list.currentRow()
+        if 0 <= at + step < self.list.count():
+            self.list.insertItem(at + step, self.list.takeItem(at))
+            self.list.setCurrentRow(at + step)
+            self._apply()
+
+    def _reset(self) -> None:
+        self._state.arrange(columns=self._state.usual.columns)
+        self._fill()
+
+
+class Toolbar(QWidget):
+    filter_toggled = Signal()
+
+    def __init__(self, state: ListState) -> None:
+        super().__init__()
+        self._state = state
+        self.views = button("", "chevron-down", "ghost", self.offer_views)
+        self.views.setAccessibleName("Views")
+        self.views.setLayoutDirection(Qt.LayoutDirection.RightToLeft)
+        self._save = button("Save view", on_click=lambda: save_view(self, state))
+        self._count = ElidedLabel(role="secondary")
+        self.filter = _tool("Filter", "list-filter", self.filter_toggled.emit)
+        self.filter.setCheckable(True)
+        self._sort = _tool("Sort", "arrow-down", self.offer_sorts)
+        self._columns = _tool("Columns", "columns-3", self.offer_columns)
+        self.search = SearchField(f"Search {state.kind.value}")
+        self.search.setMinimumWidth(90)
+        self.search.setMaximumWidth(220)
+        self.search.textChanged.connect(lambda text: state.arrange(search=text))
+        tools = self.filter, self._sort, self._columns, 4, (self.search, 100)
+        left = self.views, self._save, 4, self._count, 8
+        self.setLayout(row(*left, STRETCH, *tools, spacing=2, margins=(8, 0, 16, 0)))
+        self.setFixedHeight(BAR_HEIGHT)
+
+    def follow_state(self) -> None:
+        state = self._state
+        title = self.fontMetrics().elidedText(
+            view_title(state), Qt.TextElideMode.ElideRight, _LONGEST_TITLE
+        )
+        self.views.setText(literal(title))
+        conditions = len(list(state.filter.conditions()))
+        self.filter.setText(f"Filter · {conditions}" if conditions else "Filter")
+        self.filter.setChecked(bool(conditions))
+        is_new = (
+            state.layout != state.view.layout if state.view else bool(conditions or state.search)
+        )
+        self._save.setVisible(is_new and not state.archived)
+        self._sort.setIcon(theme.icon(self._arrow()))
+        if self.search.text() != state.search:
+            self.search.setText(state.search)
+
+    def show_count(self, count: int | None) -> None:
+        state = self._state
+        is_narrowed = state.search or state.filter.parts or state.chosen
+        self._count.setText(state.kind.counted(count) if count and is_narrowed else "")
+
+    def offer_views(self) -> None:
+        view_menu(self, self._state).open_below(self.views)
+
+    def offer_sorts(self) -> None:
+        state, menu = self._state, Menu(self)
+        for field in state.setup.fields:
+            icon = self._arrow() if field.key == state.layout.sort else None
+            menu.add(field.label, partial(state.sort_by, field), icon)
+        menu.open_below(self._sort)
+
+    def offer_columns(self) -> None:
+        ColumnChooser(self, self._state).open_at(self._columns)
+
+    def _arrow(self) -> str:
+        return "arrow-down" if self._state.layout.descending else "arrow-up"
+
+
+def _tool(text: str, icon: str, on_click: Handler) -> QPushButton:
+    tool = button(text, icon, "ghost", on_click)
+    tool.setAccessibleName(text)
+    return tool

@@ -1,0 +1,126 @@
+"""Duplicates: pairs that may be one record, to merge or tell apart."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.crm.duplicates.review import Pair, find_duplicates, tell_apart
+from crm_desktop.ui.common.review_list import Face, ReviewList
+from crm_desktop.ui.core.commands import on_key
+from crm_desktop.ui.core.feature import Page
+from crm_desktop.ui.core.session import Session
+from crm_desktop.ui.kit import (
+    EmptyState,
+    PageHeader,
+    button,
+    column,
+    divider,
+    key_hints,
+    label,
+    row,
+)
+from crm_desktop.ui.screens.people.merge import ComparisonView
+
+_LISTED = 200
+_TABLES = (
+    "contacts",
+    "contact_emails",
+    "contact_phones",
+    "companies",
+    "company_domains",
+    "deals",
+    "distinct_pairs",
+)
+_WHY_EMPTY = (
+    "Contacts, companies and deals that look alike are listed here. "
+    "To merge any other two, select them in their list and choose Merge."
+)
+
+
+class DuplicatesPage(Page):
+    key = "duplicates"
+    badge_tables = _TABLES
+    keys = (
+        ("M", "Merge"),
+        ("N", "Not duplicates"),
+        ("1–9", "Pick the other value"),
+        ("S", "Swap sides"),
+        ("O", "Open"),
+    )
+
+    @staticmethod
+    def badge(store: Store) -> int:
+        return len(find_duplicates(store, _LISTED))
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.list = ReviewList(
+            session, self, partial(find_duplicates, limit=_LISTED), _face, _TABLES
+        )
+        self.list.setMinimumWidth(160)
+        self.list.setMaximumWidth(360)
+        review = QWidget()
+        self.sides = ComparisonView(session, review)
+        self._actions = (
+            button("Swap sides", kind="ghost", on_click=self.sides.swap),
+            button("Not duplicates", "x", on_click=self._tell_apart),
+            button("Merge", "merge", "primary", self._merge_current),
+        )
+        self._lay_out(review)
+        self._more = label("More follow as you go", "secondary")
+        self._more.hide()
+        self._header = PageHeader(self.title, self._more, *self._actions)
+        self._body = QStackedWidget()
+        self._body.addWidget(review)
+        self._body.addWidget(EmptyState("circle-check", "No duplicates found", _WHY_EMPTY))
+        self.setLayout(column(self._header, (self._body, 1), spacing=0))
+        self.setFocusProxy(self.list)
+        self.list.shown.connect(self._show_count)
+        self.list.moved.connect(self._show_current)
+        on_key(review, "M", self._merge_current)
+        on_key(review, "N", self._tell_apart)
+        on_key(review, "O", self._open)
+
+    def _lay_out(self, review: QWidget) -> None:
+        panes = row(
+            (column(self.list, margins=(0, 6)), 1),
+            divider(vertical=True),
+            (column(self.sides, margins=20), 2),
+            spacing=0,
+        )
+        review.setLayout(column((panes, 1), divider(), key_hints(self.keys), spacing=0))
+
+    def _show_count(self, count: int) -> None:
+        self._header.set_count(count or None)
+        self._more.setVisible(count >= _LISTED)
+        self._body.setCurrentIndex(0 if count else 1)
+        for each in self._actions:
+            each.setVisible(bool(count))
+        if not count:
+            self.sides.show_pair(None)
+
+    def _show_current(self) -> None:
+        if pair := self.list.current():
+            self.sides.show_pair((pair.keep.ref, pair.other.ref))
+
+    def _merge_current(self) -> None:
+        """Other pairs with the record that goes are put away too, until the list is read again."""
+        if (merging := self.sides.merging()) and self.sides.comparison:
+            gone = self.sides.comparison.records[1].ref.id
+            self.list.setFocus()
+            self.list.decide([pair for pair in self.list.items if gone in pair.ids], merging)
+
+    def _tell_apart(self) -> None:
+        if pair := self.list.current():
+            self.list.setFocus()
+            self.list.decide([pair], lambda store: tell_apart(store, *pair.ids))
+
+    def _open(self) -> None:
+        if self.sides.comparison:
+            self.session.record_wanted.emit(self.sides.comparison.records[0].ref)
+
+
+def _face(pair: Pair) -> Face:
+    also = "" if pair.other.name == pair.keep.name else f"and {pair.other.name}"
+    return Face(pair.ids, pair.keep.name, also, pair.reason)

@@ -1,0 +1,73 @@
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from crm_desktop.domain.records import RecordKind, Ref
+from crm_desktop.services.crm.privacy.conditions import Rule
+from crm_desktop.services.crm.purge.address_rules import add_rules, handles_of
+from crm_desktop.ui.core.feature import Feature, RecordAction, Target
+from crm_desktop.ui.core.session import Session
+from crm_desktop.ui.screens.people.address_rules import RulesSection
+from crm_desktop.ui.screens.people.employment import (
+    FormerPeopleView,
+    IntroducedView,
+    PastCompaniesView,
+    PeopleView,
+)
+from crm_desktop.ui.screens.people.merge import JoinedView, MergeDialog
+from crm_desktop.ui.screens.people.purge_dialog import ask_to_purge, keep_out
+
+_HANDLES = {RecordKind.CONTACT: "address", RecordKind.COMPANY: "domain"}
+
+
+def _actions(session: Session, parent: QWidget, target: Target) -> Iterator[RecordAction]:
+    window = parent.window()  # The panel closes when its record goes.
+    past = window.findChild(PastCompaniesView)
+    if past and target.kind is RecordKind.CONTACT and len(target.ids) == 1:
+        add = partial(past.add_to, Ref(target.kind, target.ids[0]))
+        yield RecordAction("Add a past company", "building-2", add)
+    if len(target.ids) <= 2:
+        dialog = partial(MergeDialog, session, window, target.kind, target.ids)
+        yield RecordAction("Merge…", "merge", lambda: dialog().open())
+    if handle := _HANDLES.get(target.kind):
+        with_handles = partial(_with_handles, session, window, target)
+        yield RecordAction(
+            f"Mark {handle} private", "lock", partial(with_handles, partial(_hide, session))
+        )
+        yield RecordAction(
+            f"Keep {handle} out…",
+            "ban",
+            partial(with_handles, partial(keep_out, session, window), alone=True),
+        )
+    purge = partial(ask_to_purge, session, window, target)
+    yield RecordAction("Purge…", "trash-2", purge, is_final=True)
+
+
+def _with_handles(
+    session: Session,
+    window: QWidget,
+    target: Target,
+    use: Callable[[list[str]], object],
+    *,
+    alone: bool = False,
+) -> None:
+    """`alone` leaves out what another record has too, which a rule would also hit."""
+    whose = " of theirs alone" if alone else ""
+    lacking = f"There is no {_HANDLES[target.kind]}{whose} to make a rule for."
+    session.read(
+        window,
+        partial(handles_of, kind=target.kind, ids=target.ids, alone=alone),
+        lambda handles: use(handles) if handles else session.said.emit(lacking),
+    )
+
+
+def _hide(session: Session, handles: list[str]) -> None:
+    session.act(partial(add_rules, rule=Rule.PRIVATE, typed=handles))
+
+
+FEATURE = Feature(
+    panel_sections=(PeopleView, FormerPeopleView, PastCompaniesView, IntroducedView, JoinedView),
+    settings=(RulesSection,),
+    record_actions=_actions,
+)

@@ -1,0 +1,116 @@
+"""Asks before anything is erased for good, and says exactly what will go."""
+
+from collections.abc import Callable, Collection, Iterator
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from crm_desktop.domain.records import RecordKind
+from crm_desktop.domain.text import counted
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.crm.privacy.conditions import Rule
+from crm_desktop.services.crm.purge.address_rules import add_rules, preview_removal, remove_stored
+from crm_desktop.services.crm.purge.purge import Loss, preview_purge, purge
+from crm_desktop.ui.core.feature import Target
+from crm_desktop.ui.core.session import Session
+from crm_desktop.ui.kit import Dialog, Glyph, column, label, row
+
+_STAYS = {
+    RecordKind.CONTACT: "What other people wrote about them stays.",
+    RecordKind.COMPANY: "People, their mail and deals stay, without a company.",
+    RecordKind.DEAL: "People, their mail and companies stay.",
+}
+
+_BACKUPS = (
+    "Backups made before now still hold it until they are rotated out; "
+    "restoring one here purges it again."
+)
+
+
+def ask_to_purge(session: Session, parent: QWidget, target: Target) -> None:
+    kind, ids = target.kind, list(target.ids)
+
+    def ask(loss: Loss) -> None:
+        title = f"Purge {loss.names[0] if len(ids) == 1 else kind.counted(len(ids))}?"
+        after = f"{_STAYS[kind]} No later import brings back what is purged. {_BACKUPS}"
+        if shared := ", ".join(loss.shared_addresses[:3]):
+            kept = "and keeps the mail there that is not in this name"
+            after = f"Another contact has {shared} too, {kept}. {after}"
+        _ask(
+            session,
+            parent,
+            title,
+            loss,
+            after,
+            ("Cancel", "Purge"),
+            partial(purge, kind=kind, ids=ids),
+        )
+
+    session.read(parent, partial(preview_purge, kind=kind, ids=ids), ask)
+
+
+def keep_out(
+    session: Session,
+    parent: QWidget,
+    typed: Collection[str],
+    on_saved: Callable[[], object] = lambda: None,
+    on_refused: Callable[[str], object] | None = None,
+) -> None:
+    """Adds the rule, then offers to remove what is already stored."""
+
+    def offer(done: str, loss: Loss) -> None:
+        if loss:
+            after = f"“{done}” is saved either way: no more of their mail is imported."
+            title, verbs = "Also remove what is already stored?", ("Leave it", "Remove")
+            _ask(session, parent, title, loss, after, verbs, partial(remove_stored, typed=typed))
+
+    def saved(done: str) -> None:
+        on_saved()
+        session.did.emit(done)
+        session.read(parent, partial(preview_removal, typed=typed), partial(offer, done))
+
+    session.write(partial(add_rules, rule=Rule.KEEP_OUT, typed=typed), saved, on_refused, parent)
+
+
+def _ask(
+    session: Session,
+    parent: QWidget,
+    title: str,
+    loss: Loss,
+    after: str,
+    verbs: tuple[str, str],
+    erase: Callable[[Store], str],
+) -> None:
+    lines = (row(Glyph(icon), (label(text, wrap=True), 1)) for icon, text in _lines(loss))
+    dialog = Dialog(
+        parent,
+        title,
+        label("This erases the following, and cannot be undone:", wrap=True),
+        column(*lines, margins=(4, 0)),
+        label(after, "secondary", wrap=True),
+        width=480,
+    )
+    cancel = dialog.add_cancel(verbs[0])
+    dialog.add_button(verbs[1], "danger", dialog.accept)
+    dialog.accepted.connect(lambda: session.write(erase, session.said.emit))
+    cancel.setFocus()
+    dialog.open()
+
+
+def _lines(loss: Loss) -> Iterator[tuple[str, str]]:
+    if loss.records:
+        what = " and ".join(kind.counted(count) for kind, count in loss.records.items())
+        more = ", …" if sum(loss.records.values()) > len(loss.names) else ""
+        yield "trash-2", f"{what} ({', '.join(loss.names)}{more}), with all fields and history"
+    if loss.messages:
+        yield "mail", f"{counted(loss.messages, 'message')} from them, or only with them"
+    if loss.shared_messages:
+        shared = counted(loss.shared_messages, "other message")
+        yield "users", f"Their name and address among the recipients of {shared}"
+    if loss.activities:
+        what = counted(
+            loss.activities, "note, call, meeting or task", "notes, calls, meetings or tasks"
+        )
+        yield "sticky-note", f"{what} about nothing else"
+    if loss.facts:
+        yield "sparkles", f"{counted(loss.facts, 'fact')}, the evidence and the agent's notes"

@@ -1,0 +1,58 @@
+"""Giving custom fields to the agent."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QLineEdit
+
+from crm_desktop.domain.fields import Field
+from crm_desktop.domain.values import LONGEST_LINE
+from crm_desktop.services.crm.facts.claimed_fields import Briefed
+from crm_desktop.services.features.research.field_instructions import list_briefs, set_brief
+from crm_desktop.ui.core.feature import SettingsSection
+from crm_desktop.ui.core.live_query import LiveQuery
+from crm_desktop.ui.core.session import Session
+from crm_desktop.ui.kit import EmptyState, FormField, button, clear, column, label
+
+_ABOUT = (
+    "Say in one line what belongs in a custom field, and the agent looks for it; that needs a "
+    "model. It fills in only what a trusted source states outright. Its own judgement waits for "
+    "you, with the quote that it rests on."
+)
+_NONE = "No custom fields yet", "Add one to contacts or companies, then give it to the agent here."
+
+
+class BriefSettings(SettingsSection):
+    key, title, icon = "briefs", "Agent fields", "sparkles"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.editors: dict[Field, QLineEdit] = {}
+        add = partial(session.page_wanted.emit, "settings", "fields")
+        self._empty = EmptyState(self.icon, *_NONE, button("Go to custom fields", on_click=add))
+        self._empty.setMinimumHeight(300)
+        self._empty.hide()
+        self._list = column(spacing=12)
+        self.setLayout(
+            column(label(_ABOUT, "secondary", wrap=True), self._empty, self._list, spacing=16)
+        )
+        LiveQuery(session, self, self._show, list_briefs, ("custom_fields", "field_briefs"))
+
+    def _show(self, fields: list[Briefed]) -> None:
+        self._empty.setVisible(not fields)
+        if list(self.editors) != [each.field for each in fields]:
+            clear(self._list)
+            self.editors = {each.field: self._add(each) for each in fields}
+        for each in fields:
+            if not (editor := self.editors[each.field]).isModified():
+                editor.setText(each.brief)
+
+    def _add(self, briefed: Briefed) -> QLineEdit:
+        editor = QLineEdit(placeholderText="Not given to the agent", maxLength=LONGEST_LINE)
+        editor.editingFinished.connect(partial(self._save, editor, briefed.field))
+        self._list.addWidget(FormField(f"{briefed.field.label} of a {briefed.kind.noun}", editor))
+        return editor
+
+    def _save(self, editor: QLineEdit, field: Field) -> None:
+        if editor.isModified():
+            editor.setModified(False)
+            self.session.act(partial(set_brief, field=field, text=editor.text()))

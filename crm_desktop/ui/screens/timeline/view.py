@@ -1,0 +1,179 @@
+"""A record's timeline: the composer, what is ahead, and what has happened."""
+
+from collections.abc import Sequence
+from functools import partial
+from uuid import UUID
+
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QLineEdit, QPushButton, QWidget
+
+from crm_desktop.domain.days import today
+from crm_desktop.domain.mail import without_reply_prefix
+from crm_desktop.domain.records import RecordKind, Ref
+from crm_desktop.services.crm.deals.threads import set_attached
+from crm_desktop.services.crm.search.mail import MailHit, search_mail
+from crm_desktop.services.crm.timeline.entries import Entry, time_of
+from crm_desktop.services.crm.timeline.timeline import PINNED, Showing, Timeline, read_timeline
+from crm_desktop.ui import theme
+from crm_desktop.ui.common.clock import clock_of
+from crm_desktop.ui.common.feed import ActionRow, Feed, keeping_focus, step_through
+from crm_desktop.ui.core.commands import on_key
+from crm_desktop.ui.core.feature import PanelSection
+from crm_desktop.ui.core.live_query import LiveQuery
+from crm_desktop.ui.core.session import Session
+from crm_desktop.ui.kit import (
+    STRETCH,
+    Card,
+    Dialog,
+    LineItem,
+    ago,
+    button,
+    clear,
+    column,
+    icon_button,
+    label,
+    row,
+)
+from crm_desktop.ui.screens.timeline.composer import Composer
+from crm_desktop.ui.screens.timeline.rows import row_for
+
+_OFFERED = 6
+
+_PAGE = 20
+_NOTHING = {
+    Showing.ALL: "Nothing yet. Write a note above; mail with them will show here too.",
+    Showing.MAIL: "No mail yet. It shows here once it is imported.",
+    Showing.NOTES: "No notes, calls or meetings yet. Add one above.",
+    Showing.CHANGES: "No field has been changed yet.",
+}
+
+
+class AttachDialog(Dialog):
+    def __init__(self, session: Session, parent: QWidget, deal_id: UUID) -> None:
+        self.search = QLineEdit(placeholderText="Words from the subject or the text")
+        self.search.setAccessibleName("Search mail")
+        self._found = column(spacing=0)
+        results = QWidget()
+        results.setFixedHeight(50 * _OFFERED)
+        results.setLayout(column(self._found, STRETCH))
+        super().__init__(parent, "Attach a thread", self.search, results, width=520)
+        self._session, self._deal_id = session, deal_id
+        self._hits: list[MailHit] = []
+        self.add_cancel()
+        self._query = LiveQuery(session, self, self._show, tables=("messages",))
+        self.search.textEdited.connect(self._look_up)
+        on_key(self.search, "Down", self.focusNextChild)
+        on_key(self.search, "Return", lambda: self._attach(self._hits[0]) if self._hits else None)
+
+    def _look_up(self, typed: str) -> None:
+        self._query.watch(lambda store: search_mail(store, typed, _OFFERED))
+
+    def _show(self, hits: list[MailHit]) -> None:
+        self._hits = hits
+        clear(self._found)
+        above: QWidget = self.search
+        for hit in self._hits:
+            subject, detail = without_reply_prefix(hit.subject), f"{hit.sender}: {hit.excerpt}"
+            item = LineItem("mail", subject, detail, ago(hit.at), partial(self._attach, hit))
+            self._found.addWidget(item)
+            QWidget.setTabOrder(above, item)
+            above = item
+        if not hits and self.search.text():
+            self._found.addWidget(label("No mail has these words.", "secondary"))
+
+    def _attach(self, hit: MailHit) -> None:
+        self._session.act(
+            partial(set_attached, deal_id=self._deal_id, thread_id=hit.thread_id, attached=True)
+        )
+        self.accept()
+
+
+class TimelineView(PanelSection):
+    place = 100
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._ref: Ref | None = None
+        self._showing, self._limit, self._pinned_limit = Showing.ALL, _PAGE, PINNED
+        self.composer = Composer(session)
+        self.pinned, self.history = Feed(), Feed()
+        self._more_pinned = button("Show more", kind="ghost", on_click=self._show_more_pinned)
+        self._ahead = Card(self.pinned, self._more_pinned, spacing=0, margins=2)
+        self._ahead.setAccessibleName("Open tasks and coming meetings")
+        self._filters = {showing: self._filter_button(showing) for showing in Showing}
+        self._attach = icon_button("paperclip", "Attach a thread", self._ask_for_thread)
+        self._none = label(role="muted", wrap=True)
+        self._none.setContentsMargins(8, 4, 8, 4)
+        self.more = button("Show earlier", kind="ghost", on_click=self._show_more)
+        heading = row(
+            label("Timeline", "section"),
+            STRETCH,
+            *self._filters.values(),
+            self._attach,
+            spacing=0,
+            margins=(8, 0, 8, 2),
+        )
+        ahead = column(self._ahead, margins=(8, 4, 8, 0))
+        parts = heading, self.composer, ahead, self.history, self._none, self.more
+        self.setLayout(column(*parts, spacing=4))
+        self._query = LiveQuery(session, self, self._show)
+        clock_of(session).day_changed.connect(self._watch)
+
+    def show_record(self, ref: Ref | None) -> None:
+        self._ref, self._limit, self._pinned_limit = ref, _PAGE, PINNED
+        self.composer.show_record(ref)
+        self._attach.setVisible(ref is not None and ref.kind is RecordKind.DEAL)
+        self._watch()
+
+    def rows(self) -> list[ActionRow]:
+        return self.pinned.rows() + self.history.rows()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if not step_through(self.rows(), event):
+            super().keyPressEvent(event)
+
+    def _filter_button(self, showing: Showing) -> QPushButton:
+        widget = button(showing, kind="ghost", on_click=partial(self._filter, showing))
+        widget.setFont(theme.font(12))
+        widget.setCheckable(True)
+        widget.setChecked(showing is self._showing)
+        return widget
+
+    def _filter(self, showing: Showing) -> None:
+        self._showing, self._limit = showing, _PAGE
+        for each, widget in self._filters.items():
+            widget.setChecked(each is showing)
+        self._watch()
+
+    def _show_more(self) -> None:
+        self._limit += 2 * _PAGE
+        self._watch()
+
+    def _show_more_pinned(self) -> None:
+        self._pinned_limit += _PAGE
+        self._watch()
+
+    def _ask_for_thread(self) -> None:
+        if self._ref:
+            AttachDialog(self.session, self, self._ref.id).open()
+
+    def _watch(self) -> None:
+        ref, choices = self._ref, (self._limit, self._showing, self._pinned_limit)
+        self._query.watch((lambda store: read_timeline(store, ref, *choices)) if ref else None)
+
+    def _show(self, timeline: Timeline) -> None:
+        with keeping_focus(self.rows, self.composer.text):
+            self._fill(self.pinned, timeline.pinned)
+            self._fill(self.history, timeline.entries)
+            self._ahead.setVisible(bool(timeline.pinned))
+        self._more_pinned.setVisible(timeline.has_more_pinned)
+        self._none.setText(_NOTHING[self._showing])
+        self._none.setVisible(not timeline.entries)
+        self.more.setVisible(timeline.has_more)
+
+    def _fill(self, feed: Feed, entries: Sequence[Entry]) -> None:
+        if ref := self._ref:
+            build = partial(row_for, self.session, self, ref)
+            # A row also says how long ago it was, so it is built anew when that reads differently.
+            keys = ((ref, entry, today(), ago(time_of(entry))) for entry in entries)
+            feed.show_rows([(key, partial(build, key[1])) for key in keys])

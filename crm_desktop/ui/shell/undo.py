@@ -1,0 +1,136 @@
+"""Undo and redo in the window."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+from uuid import UUID
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QProgressBar, QWidget
+
+from crm_desktop.services.core.journal.outcome import Outcome
+from crm_desktop.services.core.journal.undo import (
+    Target,
+    UndoState,
+    next_to_redo,
+    next_to_undo,
+    redo,
+    undo,
+    undo_state,
+)
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.crm.records.bulk import is_large, revert_apart, with_outcome_apart
+from crm_desktop.ui.core.background import WorkerJob
+from crm_desktop.ui.core.live_query import LiveQuery
+from crm_desktop.ui.core.session import Session
+from crm_desktop.ui.kit import Dialog, Toast, confirm, literal
+
+
+class _Direction(NamedTuple):
+    verb: str
+    doing: str
+    done: str
+    effect_on_import: str
+    find: Callable[[Store, UUID | None], Target]
+    run: Callable[..., str]
+
+
+_TAKEN_OUT = "Everything that it brought in is taken out. Redo brings it back."
+_UNDO = _Direction("Undo", "Undoing…", "Undone", _TAKEN_OUT, next_to_undo, undo)
+_PUT_BACK = "Everything that it had brought in is put back."
+_REDO = _Direction("Redo", "Redoing…", "Redone", _PUT_BACK, next_to_redo, redo)
+
+
+class Undoing(QObject):
+    """Keys and menus act on the latest step, and a toast's button on the step that it names."""
+
+    def __init__(self, session: Session, window: QWidget, toast: Toast) -> None:
+        super().__init__(window)
+        self._session, self._window, self._toast = session, window, toast
+        session.did.connect(self._offer_undo)
+
+    def label_actions(self, undo_action: QAction, redo_action: QAction) -> None:
+        def show(state: UndoState) -> None:
+            undo_action.setText(literal(f"Undo: {state.undo[:60]}" if state.undo else "Undo"))
+            redo_action.setText(literal(f"Redo: {state.redo[:60]}" if state.redo else "Redo"))
+
+        LiveQuery(self._session, self._window, show, undo_state)
+
+    def undo(self) -> None:
+        self._revert(_UNDO)
+
+    def redo(self) -> None:
+        self._revert(_REDO)
+
+    def _offer_undo(self, label: str) -> None:
+        outcome = self._session.last_outcome
+        take_back = partial(self._revert, _UNDO, outcome.step_id)
+        self._toast.show_message(
+            outcome.describe(label), "Undo" if outcome.step_id else "", take_back
+        )
+
+    def _revert(self, direction: _Direction, step_id: UUID | None = None) -> None:
+        def go_on(attempt: tuple[Target, bool]) -> None:
+            target, is_done = attempt
+            run_apart = partial(self._run_apart, direction, target)
+            if is_done:
+                self._report(direction, target, self._session.last_outcome)
+            elif target.is_import and not (step_id and direction is _REDO):
+                # One key press too many must not move years of mail.
+                title, verb = f"{direction.verb} “{target.label}”?", f"{direction.verb} the import"
+                text = direction.effect_on_import
+                confirm(self._window, title, text, verb, run_apart, danger=direction is _UNDO)
+            else:
+                run_apart()
+
+        # In the lane of writes, so that it sees an edit that was made a moment ago.
+        self._session.write(partial(_revert_if_small, direction, step_id), go_on)
+
+    def _report(self, direction: _Direction, target: Target, outcome: Outcome) -> None:
+        text = outcome.describe_reversal(direction.done, target.label)
+        back, step_id = (_REDO, outcome.step_id) if direction is _UNDO else (_UNDO, target.reverts)
+        self._toast.show_message(text, back.verb, partial(self._revert, back, step_id))
+
+    def _run_apart(self, direction: _Direction, target: Target) -> None:
+        if any(each.isVisible() for each in self._window.findChildren(_Reverting)):
+            return  # A held key repeats.
+        report = partial(self._report, direction, target)
+        revert = partial(direction.run, group_id=target.group_id)
+        _Reverting(self._session, self._window, direction.doing, revert, report).open()
+
+
+def _revert_if_small(
+    direction: _Direction, step_id: UUID | None, store: Store
+) -> tuple[Target, bool]:
+    """Returns the step, and whether it is dealt with."""
+    target = direction.find(store, step_id)
+    if target.is_import or is_large(store, target.group_id):
+        return target, False
+    direction.run(store, target.group_id)
+    return target, True
+
+
+class _Reverting(Dialog):
+    """Waits for a worker process."""
+
+    def __init__(
+        self,
+        session: Session,
+        parent: QWidget,
+        title: str,
+        revert: Callable[[Store], str],
+        on_done: Callable[[Outcome], object],
+    ) -> None:
+        bar = QProgressBar(maximum=0)
+        bar.setAccessibleName("Progress")
+        super().__init__(parent, title, bar, width=380)
+        location = session.store.location
+        job = WorkerJob(self, location.data_dir, with_outcome_apart, revert_apart, location, revert)
+        for ended in (job.done, job.failed):
+            ended.connect(self.accept)
+        job.done.connect(lambda result: on_done(result[1]))
+        job.failed.connect(session.said)
+
+    def reject(self) -> None:
+        """It is one transaction, which has no point to stop at."""

@@ -1,0 +1,101 @@
+"""What the stand-ins for Google and Microsoft share: OAuth with PKCE, and mishaps on demand."""
+
+import hashlib
+import itertools
+import threading
+from base64 import urlsafe_b64encode
+from dataclasses import replace
+from urllib.parse import urlencode, urlsplit
+
+import httpx
+
+from crm_desktop.accounts.sign_in import new_visit, sign_in
+from crm_desktop.services.features.accounts.connecting import connect
+from tests.support.mail import ME
+from tests.support.servers.loopback import Reply
+
+CUT = Reply(b'{"half', headers={"Content-Length": 1000})
+PAGE = 3
+
+
+def browse(url):
+    """As a browser does once the founder has accepted."""
+    assert urlsplit(url).hostname == "127.0.0.1"
+    options = {"follow_redirects": True, "trust_env": False, "verify": False}
+    (thread := threading.Thread(target=httpx.get, args=(url,), kwargs=options)).start()
+    return thread
+
+
+def paged(items, place):
+    """A page, and the next one's place. The second page is empty, as the docs allow."""
+    number = int(place or 0)
+    start = PAGE * max(number - 1, 0)
+    page = [] if number == 1 else items[start : start + PAGE]
+    return page, (str(number + 1) if start + len(page) < len(items) else None)
+
+
+class Cloud:
+    rotates = needs_scope = False
+
+    def __init__(self):
+        self.server, self.consents, self.denies = None, {}, False
+        self.refresh_tokens, self.access_tokens = set(), set()
+        self.mishap = lambda request: None  # may answer in the API's place
+        self.numbers = itertools.count(1)
+        self.clock = self.oldest = 1  # A cursor from before `oldest` has expired.
+        self.outage = None  # of the token endpoint
+
+    def expire(self):
+        self.oldest = self.tick()
+
+    def tick(self):
+        self.clock += 1
+        return self.clock
+
+    def add_account(self, store, provider, choices=None):
+        visit = replace(new_visit(store), open_browser=browse)
+        login, self.offer = sign_in(store, provider, self.answers, visit)
+        return connect(store, provider.key, login, choices, [ME])
+
+    def once(self, ending, *replies):
+        """The next requests for such a path get these replies."""
+        left = list(replies)
+        self.mishap = lambda r: left.pop(0) if left and r.path.endswith(ending) else None
+
+    def __call__(self, request):
+        if request.path.endswith(("/auth", "/authorize")):
+            return self._consent(request.query)
+        if request.path.endswith("/token"):
+            return self.outage or self._token(request.form)
+        assert request.method == "GET"
+        if request.headers["Authorization"].removeprefix("Bearer ") not in self.access_tokens:
+            return self.error(401, "authError")
+        return self.mishap(request) or self.api(request)
+
+    def _consent(self, query):
+        assert (query["response_type"], query["code_challenge_method"]) == ("code", "S256")
+        assert urlsplit(query["redirect_uri"]).hostname == self.redirect_host
+        self.consents[code := f"code{next(self.numbers)}"] = query
+        answer = {"error": "access_denied"} if self.denies else {"code": code}
+        back = f"{query['redirect_uri']}/?{urlencode(answer | {'state': query['state']})}"
+        return Reply(status=302, headers={"Location": back})
+
+    def _token(self, form):
+        if any(form.get(k) != self.answers.get(k) for k in ("client_id", "client_secret")):
+            return Reply({"error": "invalid_client", "error_description": "Unauthorized"}, 401)
+        if self.needs_scope and "offline_access" not in form.get("scope", ""):
+            return Reply({"error": "invalid_request", "error_description": "No scope"}, 400)
+        is_first = form["grant_type"] == "authorization_code"
+        if not (self._proves(form) if is_first else form["refresh_token"] in self.refresh_tokens):
+            return Reply({"error": "invalid_grant"}, 400)
+        self.access_tokens.add(token := f"access{next(self.numbers)}")
+        answer = {"access_token": token, "expires_in": 3599, "token_type": "Bearer"}
+        if is_first or self.rotates:
+            self.refresh_tokens.discard(form.get("refresh_token"))
+            self.refresh_tokens.add(answer.setdefault("refresh_token", f"refresh-{token}"))
+        return answer
+
+    def _proves(self, form):
+        asked, digest = self.consents[form["code"]], hashlib.sha256(form["code_verifier"].encode())
+        challenge = urlsafe_b64encode(digest.digest()).rstrip(b"=").decode()
+        return (asked["code_challenge"], asked["redirect_uri"]) == (challenge, form["redirect_uri"])

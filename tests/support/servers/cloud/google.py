@@ -1,0 +1,104 @@
+"""Gmail and Google Calendar on loopback, as their references describe them."""
+
+from base64 import urlsafe_b64encode
+
+from tests.support.mail import ME
+from tests.support.servers.cloud.common import Cloud, paged
+from tests.support.servers.loopback import Reply
+
+
+class Google(Cloud):
+    redirect_host = "127.0.0.1"
+
+    def __init__(self):
+        super().__init__()
+        self.answers = {"client_id": "1.apps.googleusercontent.com", "client_secret": "GOCSPX-1"}
+        self.messages, self.history, self.events = {}, [], {}
+        self.other_calendars = []
+
+    def error(self, status, reason, message=""):
+        error = {"code": status, "message": message, "errors": [{"reason": reason}]}
+        return Reply({"error": error}, status)
+
+    def throttle(self):
+        return self.error(403, "userRateLimitExceeded")
+
+    def add(self, message, place="INBOX"):
+        self.messages[key := f"{self.tick():016x}"] = message, [place]
+        added = [{"message": {"id": key, "labelIds": [place]}}]
+        self.history.append({"id": str(self.clock), "messagesAdded": added})
+        return key
+
+    def move_to_inbox(self, key):
+        removed = [{"message": {"id": key}, "labelIds": self.messages[key][1]}]
+        self.messages[key] = self.messages[key][0], ["INBOX"]
+        self.history.append({"id": str(self.tick()), "labelsRemoved": removed})
+
+    def downloaded(self):
+        asked = (r for r in self.server.requests if r.query.get("format") in ("raw", "full"))
+        return [request.path.split("/")[-1] for request in asked]
+
+    def put(self, key, **event):
+        self.events[key] = {"id": key, "etag": f'"{self.tick()}"', "status": "confirmed"} | event
+
+    def api(self, request):
+        query = request.query
+        match request.path.split("/")[2:]:
+            case ["profile"]:
+                total = len(self.messages)
+                return {"emailAddress": ME, "messagesTotal": total, "historyId": str(self.clock)}
+            case ["labels"]:
+                system = [{"id": k, "name": k, "type": "system"} for k in ("INBOX", "SPAM", "SENT")]
+                return {"labels": [*system, {"id": "Label_1", "name": "Home", "type": "user"}]}
+            case ["settings", "sendAs"]:
+                return {"sendAs": [{"sendAsEmail": ME}]}
+            case ["messages"]:
+                ids = [{"id": k} for k, (_, labels) in self.messages.items() if labels != ["SPAM"]]
+                return _page("messages", ids[::-1], query)
+            case ["messages", key] if key in self.messages:
+                return self._message(key, query["format"])
+            case ["history"] if (start := int(query["startHistoryId"])) >= self.oldest:
+                records = [each for each in self.history if int(each["id"]) > start]
+                return _page("history", records, query) | {"historyId": str(self.clock)}
+            case ["users", "me", "calendarList", *primary]:
+                calendar = {"id": ME, "summary": "Work", "primary": True}
+                return calendar if primary else {"items": [*self.other_calendars, calendar]}
+            case ["calendars", _, "events"]:
+                return self._events(query)
+        return self.error(404, "notFound")
+
+    def _message(self, key, form):
+        message, labels = self.messages[key]
+        about = {"id": key, "labelIds": labels, "sizeEstimate": len(bytes(message))}
+        about["internalDate"] = f"{message['Date'].datetime.timestamp() * 1000:.0f}"
+        if form == "raw":
+            return about | {"raw": urlsafe_b64encode(bytes(message)).decode()}
+        payload = _payload(message)
+        return about | {"payload": payload if form == "full" else {"headers": payload["headers"]}}
+
+    def _events(self, query):
+        assert not {"syncToken", "iCalUID"} <= query.keys()
+        if (since := int(query.get("syncToken", 0))) and since < self.oldest:
+            return self.error(410, "fullSyncRequired")
+        events = [each for each in self.events.values() if int(each["etag"].strip('"')) > since]
+        if uid := query.get("iCalUID"):
+            events = [e for e in events if e.get("recurringEventId", e["id"]) == uid.split("@")[0]]
+        page = _page("items", events, query)
+        return page if "nextPageToken" in page else page | {"nextSyncToken": str(self.clock)}
+
+
+def _page(name, items, query):
+    some, token = paged(items, query.get("pageToken"))
+    return ({name: some} if some else {}) | ({"nextPageToken": token} if token else {})
+
+
+def _payload(part):
+    headers = [{"name": name, "value": str(value)} for name, value in part.items()]
+    about = {"mimeType": part.get_content_type(), "filename": part.get_filename("")}
+    if part.is_multipart():
+        return about | {"headers": headers, "parts": [_payload(p) for p in part.iter_parts()]}
+    data = part.get_payload(decode=True)
+    body = (
+        {"attachmentId": "a"} if about["filename"] else {"data": urlsafe_b64encode(data).decode()}
+    )
+    return about | {"headers": headers, "body": body | {"size": len(data)}}
