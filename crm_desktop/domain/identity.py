@@ -406,7 +406,7 @@ def _is_same_numbered_deal(one: Traits, other: Traits) -> bool:
     is_reworded = any(a <= b or b <= a for a, b in pairs) or (
         words(one.names[0])[:1] == words(other.names[0])[:1]
     )
-    has_terms = has_amount and not _conflict(one.close_date, other.close_date)
+    has_terms = has_amount and _agree(one.close_date, other.close_date)
     return is_reworded or has_terms or _agree(one.company, other.company)
 
 

@@ -16,7 +16,7 @@ _NO_VALUE = re.compile(
     "|inconnue?|aucune?|neant|nonrenseignee?|noncommuniquee?|sansobjet"
     "|desconocid[oa]|ningun[oa]|noaplica|nodisponible|notiene|sin(?:datos|nombre|empresa)"
     "|desconhecid[oa]|nenhuma?|naoinformado|naoseaplica|sconosciut[oa]|nessun[oa]|nondisponibile"
-    "|onbekend|geen|nvt|okand|ukendt|ukjent|saknas|brak|brakdanych|nieznany|bilinmiyor"
+    "|onbekend|geen|nvt|okand|ukendt|ukjent|saknas|brak|brakdanych|nieznany|bilinmiyor|yok"
     "|нет|нетданных|неизвестно|неуказано|なし|無し|不明|未定|該当なし|无|無|暂无|未知|不详|없음|미정"
 )
 _NO_EMPLOYER = re.compile(

@@ -48,7 +48,7 @@ _USUAL = {
 _FILLER = _any_of(
     "closed?|deal|contract|agreement|offer|quote|proposal|opportunity|lead|stage|fully|and|by|the"
     "|we|they|us|them|on|client|customer|investor|vertrag|angebot|contrat|devis|affaire|contrato"
-    "|negocio|contratto|[0-9]+"
+    "|negocio|contratto|invoice|in full|закрыто|и|[0-9]+"
 )
 _CUSTOMER = _any_of("(?:active |paying |new )?(?:customer|client|kunde|cliente)")
 _NOT_YET = _any_of(

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
@@ -10,9 +10,13 @@ from typing import NamedTuple
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
 from crm_desktop import CrmError
+from crm_desktop.importers.content_lines import HEAD_SIZE
+from crm_desktop.importers.decoding import decode
 from crm_desktop.importers.files import UNPACKING_FAULTS, File, Member
 from crm_desktop.importers.formats import FORMATS
+from crm_desktop.importers.tables.headers import meaning
 from crm_desktop.importers.tables.notion import is_notion_page
+from crm_desktop.importers.tables.targets import Part
 from crm_desktop.importers.unsupported import Unsupported, enclosing_bundle, unsupported_format
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".json"}
@@ -34,6 +38,9 @@ _RECORD_SUFFIXES = {suffix for each in FORMATS for suffix in each.suffixes}
 _MAIL_SUFFIXES = {".mbox", ".eml"}
 
 _SALESFORCE_RECORDS |= {"note", "task", "event"}
+_SALESFORCE_COLUMN = re.compile(r"[A-Z]\w*[a-z]Id|IsDeleted|SystemModstamp")
+_NOTION_TABLE = re.compile(r".* [0-9a-f]{32}")
+_ZOHO_TABLE = re.compile(r".+_0\d\d")
 _ZOHO_SIGNS = {"accounts_001", "contacts_001", "users_001", "potentials_001", "deals_001"}
 _ZOHO_RECORDS = re.compile(
     r"(?:accounts|contacts|leads|deals|potentials|opportunities|notes(?:_[a-z]+)?|tasks|calls"
@@ -41,6 +48,7 @@ _ZOHO_RECORDS = re.compile(
 )
 _TAKEOUT_CONTACTS = re.compile(r"/(?:[ck]onta[ck]?t\w*|контакты|連絡先)/", re.IGNORECASE)
 _DRIVE_CLUTTER = {".zip", ".gz", ".tgz", ".7z", ".rar", ".db", ".sqlite", ".html", ".numbers"}
+_NO_RECORDS = "it is not one of {}'s tables of people, companies, deals or activities"
 _OTHER_PRODUCT = "it belongs to another Google product"
 _LINKEDIN_RECORDS = {"connections", "messages", "invitations"}
 _LINKEDIN_OTHERS = re.compile(
@@ -52,10 +60,17 @@ _LINKEDIN_OTHERS = re.compile(
 )
 _ABOUT_YOU = "it is about your own LinkedIn account, not about your connections"
 _SURELY_LINKEDIN = 3  # of its own tables, after which a table of an unknown name is its too
+_ADDRESS = re.compile(r"[\w.+-]+@[\w-]+\.\w")
 
 
-def tables_to_pass_over(names: Iterable[str]) -> dict[str, str]:
-    """The reason for each, by its path."""
+ReadHead = Callable[[str], bytes]  # the first bytes of the file with this path
+
+
+def tables_to_pass_over(names: Iterable[str], read_head: ReadHead) -> dict[str, str]:
+    """The reason for each, by its path.
+
+    The founder's own files may lie beside an export, so a table must look like its system's.
+    """
     folders: defaultdict[PurePosixPath, dict[str, str]] = defaultdict(dict)  # paths, by stem
     reasons: dict[str, str] = {}
     for name in names:
@@ -65,36 +80,65 @@ def tables_to_pass_over(names: Iterable[str]) -> dict[str, str]:
         elif "Takeout" in path.parts and path.suffix.lower() in _DRIVE_CLUTTER:
             reasons[name] = _OTHER_PRODUCT
     for folder, tables in folders.items():
-        reasons |= {tables[stem]: reason for stem, reason in _in_folder(tables)}
-        if _is_linkedin_archive(folder, tables):
+        reasons |= {tables[stem]: reason for stem, reason in _in_folder(tables, read_head)}
+        is_named = "linkedindataexport" in folder.name.lower()
+        if is_named or _has_linkedin_tables(tables):
             inside = (each for at, each in folders.items() if folder in at.parents)
             others = [name for each in inside for name in each.values()]
             others += [name for stem, name in tables.items() if stem not in _LINKEDIN_RECORDS]
-            reasons |= dict.fromkeys(others, _ABOUT_YOU)
+            for name in (name for name in others if name.lower().endswith(".csv")):
+                is_known = _LINKEDIN_OTHERS.fullmatch(PurePosixPath(name).stem.lower())
+                if is_named or is_known or not _lists_records(read_head(name)):
+                    reasons[name] = _ABOUT_YOU
     return reasons
 
 
-def _in_folder(tables: dict[str, str]) -> Iterator[tuple[str, str]]:
+def _in_folder(tables: dict[str, str], read_head: ReadHead) -> Iterator[tuple[str, str]]:
     is_salesforce = len(tables.keys() & _SALESFORCE_SIGNS) > 1
     is_zoho = len(tables.keys() & _ZOHO_SIGNS) > 2
     for stem, name in tables.items():
-        if is_salesforce and stem not in _SALESFORCE_RECORDS:
-            yield stem, "it is Salesforce's own bookkeeping"
-        elif is_zoho and not _ZOHO_RECORDS.fullmatch(stem):
-            yield stem, "it is not one of Zoho's tables of people, companies, deals or activities"
+        may_be_bookkeeping = is_salesforce and stem not in _SALESFORCE_RECORDS
+        if may_be_bookkeeping and _is_from_salesforce(stem, _header(read_head(name))):
+            yield stem, _NO_RECORDS.format("Salesforce")
+        elif is_zoho and _ZOHO_TABLE.fullmatch(stem) and not _ZOHO_RECORDS.fullmatch(stem):
+            yield stem, _NO_RECORDS.format("Zoho")
         elif "/Takeout/" in f"/{name}" and not _TAKEOUT_CONTACTS.search(name):
             yield stem, _OTHER_PRODUCT
-        elif f"{stem}_all" in tables:
+        elif f"{stem}_all" in tables and _NOTION_TABLE.fullmatch(stem):
             yield stem, "Notion has put all of its rows in the file that ends in _all"
         elif "connections" in tables and _LINKEDIN_OTHERS.fullmatch(stem):
             yield stem, _ABOUT_YOU
 
 
-def _is_linkedin_archive(folder: PurePosixPath, tables: dict[str, str]) -> bool:
+def _has_linkedin_tables(tables: dict[str, str]) -> bool:
     own = sum(1 for stem in tables if _LINKEDIN_OTHERS.fullmatch(stem))
-    is_named = "linkedindataexport" in folder.name.lower()
-    return is_named or (
-        own >= _SURELY_LINKEDIN and not {"connections", "profile"}.isdisjoint(tables)
+    return own >= _SURELY_LINKEDIN and not {"connections", "profile"}.isdisjoint(tables)
+
+
+def _header(head: bytes) -> list[str]:
+    line = decode(head).lstrip("\ufeff").partition("\n")[0]
+    return [cell.strip('"\r ') for cell in re.split("[,;\t]", line)]
+
+
+def _is_from_salesforce(stem: str, header: list[str]) -> bool:
+    """Its tables have API names for headers, and link to others by id."""
+    if stem in _SALESFORCE_SIGNS:
+        return "Id" in header
+    return all(map(str.isidentifier, header)) and any(map(_SALESFORCE_COLUMN.fullmatch, header))
+
+
+def _lists_records(head: bytes) -> bool:
+    """Whether it has people to reach, companies' websites or deals, as no table about you does."""
+    header = _header(head)
+    person, company, deal = (
+        {target.key for name in header if (target := meaning(name, (part,)))}
+        for part in (Part.CONTACTS, Part.COMPANIES, Part.DEALS)
+    )
+    return bool(
+        (person & {"name", "last_name"} and person & {"email", "phone"})
+        or company >= {"name", "domain"}
+        or (deal & {"stage_id", "amount"} and "name" in deal)
+        or len(set(_ADDRESS.findall(decode(head)))) > 2
     )
 
 
@@ -160,7 +204,8 @@ def _contents(archive: File) -> Iterator[Member | PassedOver]:
         is_own = _OWN_EXPORT.issubset(file.namelist())
         _check_limits(archive.name, entries, may_be_dense=is_own)
         names = [f"{archive.name}/{_safe_name(entry.filename)}" for entry in entries]
-        reasons = tables_to_pass_over(names)
+        by_name = dict(zip(names, entries, strict=True))
+        reasons = tables_to_pass_over(names, lambda name: _head(file, by_name[name]))
         if is_own:
             reasons[f"{archive.name}/facts.jsonl"] = "the agent finds these facts in the mail again"
         for index, (entry, name) in enumerate(zip(entries, names, strict=True)):
@@ -175,6 +220,12 @@ def _contents(archive: File) -> Iterator[Member | PassedOver]:
                 yield from _inner_contents(member)
             else:
                 yield member
+
+
+def _head(file: ZipFile, entry: ZipInfo) -> bytes:
+    with suppress(*UNPACKING_FAULTS), file.open(entry) as stream:
+        return stream.read(HEAD_SIZE)
+    return b""
 
 
 def _inner_contents(member: Member) -> list[Member | PassedOver]:

@@ -70,6 +70,10 @@ def name_of(file: File) -> str:
     return storable(file.name)
 
 
+def folder_of(file: File) -> str:
+    return str(file.resolve().parent if isinstance(file, Path) else Path(file.name).parent)
+
+
 def size_of(file: File) -> int:
     return file.stat().st_size if isinstance(file, Path) else file.size
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
@@ -13,6 +14,7 @@ from crm_desktop.domain.incoming import CustomColumn, Rejected
 from crm_desktop.domain.spreadsheet import guard
 from crm_desktop.importers.report import ImportRequest
 from crm_desktop.importers.tables import Dropped, KnownCustom, Plan, Sheet, propose, signature
+from crm_desktop.importers.tables.systems import PLAIN
 from crm_desktop.services.core.device_settings import device_setting, set_device_setting
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.features.importing.custom_fields import known_custom
@@ -57,7 +59,20 @@ def plan_tables(store: Store, sheets: Sequence[Sheet], request: ImportRequest) -
         (sheet, _plan(sheet, request, known, earlier, chosen.get(sheet.name)))
         for sheet, earlier in zip(sheets, remembered, strict=True)
     ]
-    return sorted(planned, key=lambda each: (_ORDER.get(each[1].kind, len(_ORDER)), each[0].name))
+    return _in_order(planned)
+
+
+def _in_order(planned: Sequence[Planned]) -> list[Planned]:
+    """Two accounts of one system have the same ids, so each one's folder is finished in turn."""
+    folders = Counter(key[:2] for key in {(p.system, p.kind, s.folder) for s, p in planned})
+    repeated = {system for (system, _), count in folders.items() if count > 1} - {PLAIN.name}
+
+    def place(each: Planned) -> tuple[str, int, str]:
+        sheet, plan = each
+        folder = sheet.folder if plan.system in repeated else ""
+        return folder, _ORDER.get(plan.kind, len(_ORDER)), sheet.name
+
+    return sorted(planned, key=place)
 
 
 def remember_corrections(store: Store, request: ImportRequest, planned: Sequence[Planned]) -> None:

@@ -125,7 +125,7 @@ class Sources:
             if not file.fault and (packages or not file.should_be_mail)
             if not any(Path(file.path).is_relative_to(package.path) for package in packages)
         }
-        reasons = tables_to_pass_over(files)
+        reasons = tables_to_pass_over(files, lambda name: _head_if_readable(files[name]))
         for name, path in files.items():
             if bundle := enclosing_bundle(name):
                 if (passed_over := foreign_file(*bundle)) not in self.passed_over[-1:]:
@@ -216,7 +216,9 @@ def recognise(paths: Sequence[Path], encoding: str | None = None) -> Sources:
     """Refuses a file of the wrong kind, or one past a limit, before anything is written."""
     sources = Sources(encoding)
     # The files of an unpacked export may all have been picked at once.
-    reasons = tables_to_pass_over(path.as_posix() for path in paths)
+    reasons = tables_to_pass_over(
+        (path.as_posix() for path in paths), lambda name: _head_if_readable(Path(name))
+    )
     is_picked_alone = len(reasons) == len(set(paths))
     for path in dict.fromkeys(paths):
         if not is_picked_alone and (reason := reasons.get(path.as_posix())):
@@ -250,6 +252,12 @@ def _head(file: File) -> bytes:
             return stream.read(HEAD_SIZE)
     except OSError as error:
         raise CrmError(f"Cannot read {name_of(file)}: {error.strerror}.") from error
+
+
+def _head_if_readable(path: Path) -> bytes:
+    with suppress(CrmError):
+        return _head(path)
+    return b""
 
 
 def _named_apart(sheets: list[Sheet]) -> Iterator[Sheet]:

@@ -22,6 +22,26 @@ NO_VALUE = frozenset(
     r"""- -- --- – — n/a N/A N/a n.a. #N/A #NV #REF! #VALUE! #NAME? #DIV/0! NULL null NaN nan \N
     (blank) <NA> 0/0/00 0.0.00 00/00/0000 0000-00-00""".split()  # noqa: SIM905
 )
+DITTO = frozenset(
+    [
+        '"',
+        "''",
+        "〃",
+        "″",
+        "”",
+        "同上",
+        "ditto",
+        "Ditto",
+        "idem",
+        "Idem",
+        "dito",
+        "dto.",
+        "as above",
+        "As above",
+        "same as above",
+        "Same as above",
+    ]
+)
 # As text these may be meant: NA is also North America.
 NO_TYPED_VALUE = frozenset("? ?? . NA na None none Null nil unknown Unknown tbd TBD TBC".split())  # noqa: SIM905
 
@@ -124,6 +144,9 @@ SIGNS = {"$": "USD", "US$": "USD", "€": "EUR", "£": "GBP", "¥": "JPY", "円"
 SIGNS |= {"₹": "INR", "₩": "KRW", "₽": "RUB", "₺": "TRY", "₪": "ILS", "zł": "PLN", "Kč": "CZK"}
 SIGNS |= {"R$": "BRL", "A$": "AUD", "AU$": "AUD", "C$": "CAD", "CA$": "CAD", "S$": "SGD"}
 SIGNS |= {"HK$": "HKD", "NZ$": "NZD", "MX$": "MXN", "CN¥": "CNY", "Fr.": "CHF", "Euro": "EUR"}
+SIGNS |= {"euro": "EUR", "euros": "EUR", "Euros": "EUR", "元": "CNY", "RMB": "CNY", "원": "KRW"}
+SIGNS |= {"руб": "RUB", "руб.": "RUB", "₴": "UAH", "грн": "UAH", "TL": "TRY", "Ft": "HUF"}
+SIGNS |= {"lei": "RON", "₫": "VND", "฿": "THB", "₱": "PHP", "₦": "NGN", "NT$": "TWD", "Rp": "IDR"}
 
 _UNIT = "|".join([*map(re.escape, sorted(SIGNS, key=len, reverse=True)), "[A-Z]{3}"])
 _BEFORE = re.compile(rf"(?P<minus>\(?[-−–]|\()?\+? ?(?P<unit>{_UNIT})? ?\$?(?P<inner>[-−(])? ?")

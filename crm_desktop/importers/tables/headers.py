@@ -9,6 +9,10 @@ from crm_desktop.importers.tables.targets import FieldTarget, Part
 
 _REMARK = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 _LONGEST_HEADER = 100
+# How a form asks for a field.
+_QUESTION = re.compile("^(?:whatis|whats|(?:please)?(?:enter|provide))?your")
+_SHORT_LABEL = re.compile("[cdehmoptw]|ph|mob|or|and|linkedin")
+QUALIFIED_AMOUNT = "(?:est|estimated|expected|potential|total|contract|project)+(?:value|amount)"
 
 _KIND = (
     "(?:work|business|office|company|home|personal|private?|other|primary|main|direct|secondary"
@@ -27,10 +31,12 @@ NOUNS = {
     "|organi[sz]ation|firm|firma|firmen|unternehmen|societe|entreprise|empresa|compania|azienda"
     "|societa|bedrijf|bedrijfs|foretag|virksomhed|yritys|компания|организация|会社名?|公司"
     "|organi[sz]acion|organizacao|organizzazione|organisatie|sirket|組織名?|企業名|组织|单位|회사명?|조직"
-    "|εταιρεια|الشركة|חברה|कंपनी|congty|perusahaan|บริษัท|spolecnost|компанія)",
+    "|εταιρεια|الشركة|חברה|कंपनी|congty|perusahaan|บริษัท|spolecnost|компанія"
+    "|取引先名?|客户名称|거래처)",
     Part.DEALS: "(?:associated|linked)?(?:deals?|opportunity|opportunities|verkaufschance|affaire"
-    "|opportunite|transaction|negocio|oportunidad|oportunidade|trattativa|сделка)",
-    Part.ACTIVITIES: "(?:activity|note|task|call|meeting|aufgabe|notiz|tache|tarea)",
+    "|opportunite|transaction|negocio|oportunidad|oportunidade|trattativa|сделка"
+    "|affar|mulighed|szansa(?:sprzedazy)?|transakcja|firsat|案件名?|商談名?|商机|商機|거래명?|영업기회)",
+    Part.ACTIVITIES: "(?:activity|interaction|note|task|call|meeting|aufgabe|notiz|tache|tarea)",
     Part.ROLES: "contactrole",
 }
 _NAME = "names?|naam|nom|nombre|nome|namn|navn|nazwa|название|名前|名称|名稱"
@@ -46,13 +52,13 @@ _SHARED = {
     "|(?:zuletzt)?geandert(?:am)?|modifiele|dernieremodification|(?:fechade|ultima)modificacion",
     "note": "notes?|comments?|remarks?|notiz(?:en)?|bemerkung(?:en)?|kommentar|remarques?"
     "|commentaires?|notas?|comentarios|observacoes|notities|opmerkingen|заметки|備考|备注"
-    "|メモ|附注|備註|메모|примечания|notatki|anotacoes",
+    "|メモ|附注|備註|메모|примечания|notatki|uwagi|anotacoes|anteckningar|notlar|комментарии",
 }
 _WORDS: dict[Part, dict[str, str]] = {
     Part.CONTACTS: {
         "first_name": "first(?:name)?|givenname|forename|fname|vorname|prenom|nombre|nome|voornaam"
         "|primeironome|fornamn|fornavn|etunimi|imie|имя|名|名字|이름"
-        "|ονομα|الاسمالاول|שםפרטי|jmeno",
+        "|ονομα|الاسمالاول|שםפרטי|jmeno|adi?",
         "middle_name": "middlename|additionalname|tussenvoegsel|weiterevornamen|deuxiemeprenom"
         "|segundonombre|отчество|secondonome|nomedomeio|ミドルネーム|中间名",
         "last_name": "last(?:name)?|familyname|surname|lname|nachname|familienname"
@@ -79,7 +85,7 @@ _WORDS: dict[Part, dict[str, str]] = {
         "title": "job(?:title|role|position)?|(?:current)?position|designation|title|role"
         "|organi[sz]ationtitle|jobtitel|berufsbezeichnung|funktion|fonction|poste|cargo|puesto"
         "|functie|ruolo|posizione|stanowisko|befattning|должность|役職|职位"
-        "|arbeitstitel|profession|profissao|qualifica|职务|職稱|직함|직책|직위",
+        "|arbeitstitel|profession|profissao|qualifica|职务|職稱|직함|직책|직위|unvan|gorev",
         "employer": "employer|arbeitgeber|employeur|(?:business|fund)(?:name)?",
         "former_emails": "(?:former|previous|old)e?mails?(?:address(?:es)?)?",
         "linkedin_url": "linkedin(?:profile)?(?:url|link)?",
@@ -99,16 +105,20 @@ _WORDS: dict[Part, dict[str, str]] = {
     },
     Part.DEALS: {
         "name": f"{_NAME}|title|titel|titre|titulo|bezeichnung",
-        "stage_id": "(?:pipeline|sales)?stage(?:name)?|phase|stufe|etape|etapa|fase|этап",
+        "stage_id": "(?:pipeline|sales)?stage(?:name)?|phase|stufe|etape|etapa|fase|этап"
+        "|стадия|steg|fas|etap|asama|vaihe|フェーズ|ステージ|(?:销售)?阶段|階段|단계",
         "pipeline": "pipeline(?:name)?",
-        "status": "status|outcome|statut|estado|stato",
+        "status": "status|outcome|statut|estado|stato|статус|durum|ステータス|状態|状态|상태",
         "probability": "probability|wahrscheinlichkeit|probabilite|probabilidad",
         "amount": "amount|value|size|betrag|wert|volumen|montant|valeur|importe|monto|valor|valore"
-        "|importo|bedrag|waarde|сумма",
+        "|importo|bedrag|waarde|сумма|varde|belopp|belob|verdi|wartosc|kwota|tutar"
+        f"|金額|金额|금액|{QUALIFIED_AMOUNT}",
         "currency": "(?:amount)?currency(?:code|isocode|ofvalue)?"
-        "|wahrung|devise|moneda|moeda|valuta",
+        "|wahrung|devise|moneda|moeda|valuta|waluta|валюта|parabirimi|通貨|币种|货币|통화",
         "close_date": "(?:expected|estimated)?clos(?:e|ing)(?:date)?|abschluss(?:datum)?"
-        "|(?:datede)?cloture|(?:fechade)?cierre|datadefechamento|datadichiusura|sluitingsdatum",
+        "|(?:datede)?cloture|(?:fechade)?cierre|datadefechamento|datadichiusura|sluitingsdatum"
+        "|датазакрытия|avslutsdatum|datazamkniecia|kapanistarihi|(?:完了|受注)(?:予定)?日"
+        "|(?:预计)?(?:成交|结单)日期|(?:예상)?마감일",
         "closed_at": "(?:won|lost|closed)(?:time|on|at|date)",
         "close_reason": "(?:closed?)?(?:lost|loss|won|win)?reason|verlustgrund|motivo",
         **_SHARED,
@@ -122,7 +132,8 @@ _WORDS: dict[Part, dict[str, str]] = {
         "due_on": "due(?:date|on)?|deadline|fallig(?:am|keit)?|echeance|fechadevencimiento",
         "done": "done|completed?|status|erledigt",
         "done_at": "(?:completed|done|markedasdone)(?:at|on|date|time|datetime)",
-        "at": "(?:activity)?date|at|when|timestamp|datum|fecha|data|start(?:date)?(?:time)?"
+        "at": "(?:activity)?date(?:(?:and)?time)?|at|when|timestamp"
+        "|datum|fecha|data|start(?:date)?(?:time)?"
         "|time|uhrzeit|heure|hora|beginn(?:t[au]m)?|(?:(?:date|heure)de)?debut"
         "|(?:fecha|hora)de(?:comienzo|inicio)|comienzo|(?:data|ora)inizio|開始(?:日|時刻)|开始(?:日期|时间)",
         "at_time": "duetime",
@@ -160,13 +171,20 @@ def meaning(header: str, parts: tuple[Part, ...]) -> FieldTarget | None:
     own, *linked = parts
     if "fax" in header.lower():
         return None
-    for text in filter(None, keys(header)):
+    for text in filter(None, (_QUESTION.sub("", each) for each in keys(header))):
         if found := _bare(text, own) or _with_noun(text, own):
             return FieldTarget(own, found)
         for part in linked:
             if (found := _with_noun(text, part)) or (found := _telling(text, part)):
                 return FieldTarget(part, found)
     return None
+
+
+def is_contact_label(word: str) -> bool:
+    """Whether a folded word only says what an address or a phone is: "work", "Tel", "M"."""
+    if _SHORT_LABEL.fullmatch(word) or re.fullmatch(_KIND, word):
+        return True
+    return _bare(word, Part.CONTACTS) in ("email", "phone")
 
 
 def _bare(text: str, part: Part) -> str | None:

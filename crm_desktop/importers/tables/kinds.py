@@ -13,7 +13,7 @@ _NAMES = {
     RowKind.TASKS: "tasks?|todos?|aufgaben|taches|tareas",
     RowKind.CALLS: "calls|anrufe|appels|llamadas",
     RowKind.MEETINGS: "meetings|calendar|kalender|calendrier|calendario",
-    RowKind.ACTIVITIES: "activities",
+    RowKind.ACTIVITIES: "activities|interactions|aktivitaten|activites|actividades",
     RowKind.DEALS: f"{NOUNS[Part.DEALS]}s?|pipeline",
     RowKind.CONTACTS: f"{NOUNS[Part.CONTACTS]}[se]?|leads|connections",
     RowKind.COMPANIES: f"{NOUNS[Part.COMPANIES]}s?",
@@ -60,7 +60,7 @@ def _activity(header: Sequence[str], named: RowKind | None) -> RowKind | None:
 
 def _record(header: Sequence[str], named: RowKind | None) -> RowKind | None:
     person, company, deal = (_found(header, Part(part)) for part in NOUNS if part.record_kind)
-    names_deal = has(header, f"{NOUNS[Part.DEALS]}(?:name|title)?|nom.*{NOUNS[Part.DEALS]}")
+    names_deal = has(header, f"{NOUNS[Part.DEALS]}(?:name|title|名称)?|nom.*{NOUNS[Part.DEALS]}")
     names_person = bool(person & {"first_name", "middle_name"}) and "last_name" in person
     sells = len(deal & {"stage_id", "amount", "close_date", "pipeline"})
     says_contacts = named is RowKind.CONTACTS and bool(person & _TELLS_A_PERSON)
@@ -70,6 +70,9 @@ def _record(header: Sequence[str], named: RowKind | None) -> RowKind | None:
         return RowKind.CONTACTS
     # A file called "pipeline" may list the people in it.
     lists_people = {"name", "email"} <= person and not sells
+    # A file called "contacts" may hold a table of companies too.
+    if named is RowKind.CONTACTS and not says_contacts and company & {"domain", "industry"}:
+        named = None
     if named and named.part.record_kind and not (lists_people and named is RowKind.DEALS):
         return named
     if sells >= 2 or ("amount" in deal and not person & {"email", "phone"}):

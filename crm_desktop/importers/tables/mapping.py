@@ -9,7 +9,7 @@ from crm_desktop.domain.fields import FieldType
 from crm_desktop.domain.incoming import CustomColumn
 from crm_desktop.domain.spreadsheet import read_typed_header
 from crm_desktop.domain.text import fold, one_line, words
-from crm_desktop.importers.tables.headers import NOUNS, key, keys, meaning
+from crm_desktop.importers.tables.headers import NOUNS, QUALIFIED_AMOUNT, key, keys, meaning
 from crm_desktop.importers.tables.profile import Content
 from crm_desktop.importers.tables.systems import PLAIN, System
 from crm_desktop.importers.tables.targets import (
@@ -47,8 +47,10 @@ _WAYS_TO_REACH = {
     Content.ADDRESSES: FieldTarget(Part.CONTACTS, "email"),
     Content.PHONES: FieldTarget(Part.CONTACTS, "phone"),
     Content.PROFILES: FieldTarget(Part.CONTACTS, "linkedin_url"),
+    Content.CONTACT_DETAILS: FieldTarget(Part.CONTACTS, "email"),  # each finds its own field
 }
-_NEVER_A_NAME = {*_WAYS_TO_REACH, Content.DATES, Content.TIMES, Content.DIGITS, Content.URLS}
+_DIGITS = Content.DIGITS, Content.LONG_DIGITS
+_NEVER_A_NAME = {*_WAYS_TO_REACH, *_DIGITS, Content.DATES, Content.TIMES, Content.URLS}
 # Headers that say that an address or a number is someone else's, or no way to reach anyone.
 _NOT_THEIRS = re.compile(
     "owner|assist|asist|secretar|manager|boss|spouse|partner|parent|emergency|refer|introduc|agent"
@@ -57,9 +59,11 @@ _NOT_THEIRS = re.compile(
     "|факс|担当|秘書|负责|助理|传真|傳真|ファックス|"
     "ポケットベル|寻呼|팩스"
 )
-_NAMES_A_CHANNEL = re.compile(
-    "mail|corre|phone|\\btel|mobil|whatsapp|メール|電話|邮|电话|почт|телефон"
+_NAMES_A_PHONE = re.compile(
+    r"phone|\btel(?:\b|e?[fp])|mobil|whatsapp|\bgsm|\bcel|\bcontact$|電話|电话|手机|телефон"
+    "|전화|연락처|τηλεφων|هاتف|טלפון|dien thoai|โทร"
 )
+_NAMES_A_CHANNEL = re.compile(f"mail|corre|メール|邮|почт|{_NAMES_A_PHONE.pattern}")
 _ANOTHER = re.compile(r"\d+|^(?:second(?:ary)?|alternate|additional|other|billing|technical)\b")
 
 
@@ -153,10 +157,11 @@ def _belies(content: Content, target: Target, kind: RowKind) -> bool:
         return False
     if target in _WAYS_TO_REACH.values():
         is_another_way = _WAYS_TO_REACH.get(content, target) != target
+        is_another_way &= content is not Content.CONTACT_DETAILS
         return is_another_way or content in (Content.DATES, Content.TICKS)
     if target == _NAME and content is Content.ADDRESSES:
         return False  # a person can go by their address
-    if target.part is kind.part is Part.COMPANIES and content in (Content.URLS, Content.DIGITS):
+    if target.part is kind.part is Part.COMPANIES and content in (Content.URLS, *_DIGITS):
         return False
     return target.key in (*_NAME_KEYS, "employer", "title") and content in _NEVER_A_NAME
 
@@ -206,7 +211,7 @@ def _place_by_content(
         if not is_homeless or _NOT_THEIRS.search(name) or header[at].endswith("__c"):
             continue
         is_meant = at in displaced or bool(_NAMES_A_CHANNEL.search(name))
-        if content is Content.DIGITS and at in displaced and key(name) == "contact":
+        if content is Content.LONG_DIGITS and _NAMES_A_PHONE.search(name):
             content = Content.PHONES
         if (way := _WAYS_TO_REACH.get(content)) and (is_meant or way not in targets):
             targets[at] = way
@@ -230,6 +235,7 @@ def _settle_repeats(
 
     def weakness(at: int) -> tuple[bool, bool]:
         is_vague = key(header[at]) in ("account", "contact", "role", "business")
+        is_vague |= bool(re.match(QUALIFIED_AMOUNT, key(header[at])))
         return contents[at] is Content.ADDRESSES, is_vague
 
     taken: set[Target] = set()

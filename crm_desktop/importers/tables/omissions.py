@@ -12,6 +12,7 @@ class Why(StrEnum):
     PLACEHOLDER = "placeholders such as “N/A”"
     UNREADABLE = "could not be read"
     SECOND_VALUE = "another column gives the value"
+    REMARK = "a remark beside an address"
     NO_FIELD = "no field for it here"
     OF_THE_STAGE = "a deal has the probability of its stage"
     STILL_OPEN = "the deal is still open"

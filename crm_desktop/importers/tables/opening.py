@@ -15,9 +15,10 @@ from crm_desktop.domain.fields import BUILT_IN
 from crm_desktop.domain.spreadsheet import FORMER_EMAILS, NO_ROLE, guest_text
 from crm_desktop.domain.text import storable
 from crm_desktop.importers.decoding import codec_of, decode_naming
-from crm_desktop.importers.files import File, name_of, saved_at, size_of
+from crm_desktop.importers.files import File, folder_of, name_of, saved_at, size_of
 from crm_desktop.importers.tables import delimited
 from crm_desktop.importers.tables.cells import join_list
+from crm_desktop.importers.tables.headerless import headerless_sheet
 from crm_desktop.importers.tables.headers import key
 from crm_desktop.importers.tables.large_csv import streamed_sheet
 from crm_desktop.importers.tables.notion import from_notion, is_from_notion
@@ -29,6 +30,7 @@ from crm_desktop.importers.tables.sheet import (
     find_sheet,
     rewritten,
     sample,
+    split_tables,
     with_linked_names,
 )
 from crm_desktop.importers.tables.systems import CRM_ID, PLAIN, TWENTY, ZOHO, has, recognise
@@ -156,7 +158,8 @@ def open_tables(file: File, encoding: str | None = None) -> list[Sheet]:
         sheets = _sheets(file, encoding)
     except OSError as error:
         raise CrmError(f"Cannot read {name_of(file)}: {error.strerror}.") from error
-    return [in_common_notation(replace(sheet, saved_at=saved_at(file))) for sheet in sheets]
+    saved, folder = saved_at(file), folder_of(file)
+    return [in_common_notation(replace(sheet, saved_at=saved, folder=folder)) for sheet in sheets]
 
 
 def _sheets(file: File, encoding: str | None) -> list[Sheet]:
@@ -183,8 +186,9 @@ def _sheets(file: File, encoding: str | None) -> list[Sheet]:
         return []
     if _JSON.match(text):
         return json_sheets(name, text)
-    if sheet := find_sheet(name, delimited.grids(text)):
-        return [replace(sheet, code_page=code_page)]
+    grids = delimited.grids(text)
+    if sheet := find_sheet(name, grids) or headerless_sheet(name, grids):
+        return split_tables(replace(sheet, code_page=code_page))
     raise _no_header(name)
 
 
@@ -201,7 +205,7 @@ def _workbook_sheets(name: str, data: bytes) -> list[Sheet]:
     sheets = workbook_sheets(name, data)
     if sheets and not any(sheet.header or isinstance(sheet, HiddenSheet) for sheet in sheets):
         raise _no_header(name)
-    return sheets
+    return [table for sheet in sheets for table in split_tables(sheet)]
 
 
 def _no_header(name: str) -> CrmError:

@@ -27,6 +27,7 @@ from crm_desktop.importers.tables.cells import (
     stated_currency,
     yes_or_no,
 )
+from crm_desktop.importers.tables.contact_details import contact_details
 from crm_desktop.importers.tables.dates import (
     parse_date_text,
     parse_moment,
@@ -163,9 +164,10 @@ def survey(
 
 
 def plain_rows(sheet: Sheet, literal: bool, omissions: Omissions) -> Iterator[Row]:
-    """The rows without guards against formulas, and with blanks for "n/a" and the like."""
+    """The rows without guards against formulas, with blanks for "n/a", and "ditto" spelt out."""
     blanks = frozenset() if literal else cells.NO_VALUE
     plain = partial(_plain, blanks, literal)
+    above: list[str] = []
     for row in sheet.rows(lambda _: omissions.add(sheet.name, Why.NOT_A_ROW)):
         joined = "\0" + "\0".join(row.cells)
         is_guarded = sheet.is_guarded and ("\0'" in joined or '\0="' in joined)
@@ -174,7 +176,11 @@ def plain_rows(sheet: Sheet, literal: bool, omissions: Omissions) -> Iterator[Ro
                 if cell in blanks:
                     omissions.add(header, Why.PLACEHOLDER)
             row = row._replace(cells=list(map(plain, row.cells)))
+        if not literal and len(above) == len(row.cells) and not cells.DITTO.isdisjoint(row.cells):
+            pairs = zip(above, row.cells, strict=True)
+            row = row._replace(cells=[up if cell in cells.DITTO else cell for up, cell in pairs])
         if any(row.cells):
+            above = row.cells
             yield row
 
 
@@ -191,6 +197,9 @@ def _all_pass(test: Callable[[str], object], found: Collection[str]) -> bool:
         return False
 
 
+_FULL_NAME = re.compile(r"[^\W\d_a-z][^\W\d_]*[.,]?(?:[-'’ ]+[^\W\d_]+\.?){1,4}")
+
+
 class Content(Enum):
     NOTHING = auto()
     ADDRESSES = auto()
@@ -199,13 +208,19 @@ class Content(Enum):
     TIMES = auto()
     DATES = auto()
     PHONES = auto()  # written as only a phone is
-    DIGITS = auto()  # a phone, an id or an amount
+    LONG_DIGITS = auto()  # a phone, an id or an amount
+    DIGITS = auto()
+    CONTACT_DETAILS = auto()  # addresses, phones and profiles, mixed
     TICKS = auto()
     TEXT = auto()
 
 
+def _may_be_phones(value: str) -> bool:
+    return any(map(tidy_phone, split_phones(value)[:1]))
+
+
 def _are_phones(value: str) -> bool:
-    return bool(_DIALLED.match(value) and tidy_phone(split_phones(value)[0]))
+    return bool(_DIALLED.match(value) and _may_be_phones(value))
 
 
 _TESTS_CONTENT: dict[Content, Callable[[str], object]] = {
@@ -217,7 +232,9 @@ _TESTS_CONTENT: dict[Content, Callable[[str], object]] = {
     Content.TIMES: lambda value: parse_time(value) is not None,
     Content.DATES: parse_date_text,
     Content.PHONES: _are_phones,
+    Content.LONG_DIGITS: _may_be_phones,
     Content.DIGITS: re.compile(r"[-+(]?\d[-\d ,./()]{3,}").fullmatch,
+    Content.CONTACT_DETAILS: contact_details,
     Content.TICKS: lambda value: len(value) > 1 and yes_or_no(value) is not None,
 }
 
@@ -232,6 +249,11 @@ def content_of(values: Collection[str]) -> Content:
         if _most(_passes(test, v) for v in sample)
     )
     return next(found, Content.TEXT)
+
+
+def are_full_names(values: Sequence[str]) -> bool:
+    """Whether they are written as people's names are. Those of many companies are too."""
+    return bool(values) and _most(bool(_FULL_NAME.fullmatch(value)) for value in values)
 
 
 def role_beside_addresses(pairs: Sequence[tuple[str, str]]) -> str | None:

@@ -20,6 +20,7 @@ from crm_desktop.importers.tables.cells import (
     currency_of,
     parse_amount,
 )
+from crm_desktop.importers.tables.contact_details import contact_details, mentions_phone
 from crm_desktop.importers.tables.dates import parse_day, parse_instant, parse_time
 from crm_desktop.importers.tables.omissions import Omissions, Why
 from crm_desktop.importers.tables.plan import Column, Plan
@@ -165,12 +166,21 @@ def _currency_in(header: str) -> str | None:
     return SIGNS.get(unit) or (unit if is_currency(unit) else None)
 
 
+# What each of these fields mostly holds. Any other cell may have details for the other two.
+_USUAL_DETAIL = {
+    "email": re.compile(r"[^\s,;|/@]+@[^\s,;|/]+"),
+    "phone": re.compile(r"[-+\d ().]+"),
+    "linkedin_url": re.compile(r"\S*/in/\S+"),
+}
+
+
 class _Reader(NamedTuple):
     at: int
     header: str
     slot: Slot
     key: str | CustomColumn
     parser: Parser
+    usual: re.Pattern[str] | None = None
 
 
 def read(sheet: Sheet, plan: Plan, omissions: Omissions | None = None) -> Iterator[Incoming]:
@@ -199,13 +209,20 @@ class _Table:
                 continue
             parser = parser_for(column, target, plan.kind.part, system)
             if isinstance(target, FieldTarget):
-                reader = _Reader(
-                    at, column.header, (target.part, target.person), target.key, parser
-                )
+                slot = target.part, target.person
+                usual = None if system.is_literal else _USUAL_DETAIL.get(target.key)
+                reader = _Reader(at, column.header, slot, target.key, parser, usual)
             else:
                 reader = _Reader(at, column.header, (target.part, 1), target.column, parser)
             self._readers.append(reader)
+        self._detail_parsers = {
+            key: parser_for(
+                plan.columns[0], FieldTarget(Part.CONTACTS, key), plan.kind.part, system
+            )
+            for key in _USUAL_DETAIL
+        }
         self._cells: list[str] = []  # of the row being read
+        self._moved: dict[tuple[Slot, object], str] = {}  # headers of details from other columns
         self._assemble = Assembler(plan.kind, system, sheet.saved_at, self._omit)
 
     def items(self) -> Iterator[Incoming]:
@@ -233,6 +250,7 @@ class _Table:
         return found
 
     def _parse(self, cells: list[str]) -> tuple[Parts, list[str]]:
+        self._moved.clear()
         parts: Parts = {}
         faults: list[str] = []
         for reader in self._readers:
@@ -241,7 +259,9 @@ class _Table:
         return parts, faults
 
     def _parse_cell(self, cell: str, reader: _Reader, said: Said, faults: list[str]) -> None:
-        _, header, _, key, parser = reader
+        _, header, _, key, parser, usual = reader
+        if usual and not usual.fullmatch(cell) and self._parse_details(cell, reader, said):
+            return
         texts = parser.split(cell) if parser.split else (cell,)
         if len(texts) > MOST_IN_LIST:
             faults.append(f"{header}: it lists more than the limit of {MOST_IN_LIST:,}")
@@ -259,8 +279,22 @@ class _Table:
         if key == "email" and "<" in cell and len(said.get(key, ())) == 1:
             said.setdefault("addressee", cell)
 
+    def _parse_details(self, cell: str, reader: _Reader, said: Said) -> bool:
+        """Returns whether each part of the cell found its field."""
+        details = contact_details(cell, str(reader.key))
+        for key, text in details:
+            if why := _put(said, key, text, self._detail_parsers[key]):
+                self._omissions.add(reader.header, why)
+            elif key != reader.key:
+                self._moved[reader.slot, key] = reader.header
+        if not details and reader.key == "email" and "@" in cell and mentions_phone(cell):
+            self._omissions.add(reader.header, Why.REMARK)
+        return bool(details)
+
     def _omit(self, slot: Slot, key: object, why: Why) -> None:
         """Names the column that a value came from."""
+        if header := self._moved.get((slot, key)):
+            self._omissions.add(header, why)
         for reader in self._readers:
             if (reader.slot, reader.key) == (slot, key) and self._cells[reader.at]:
                 self._omissions.add(reader.header, why)

@@ -1,17 +1,18 @@
 """A table among the lines of a file: its header, and its rows without the clutter."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
 from crm_desktop import CrmError
 from crm_desktop.domain.spreadsheet import unguard
 from crm_desktop.domain.text import one_line
-from crm_desktop.importers.tables.cells import name_and_address
 from crm_desktop.importers.tables.headers import meaning
 from crm_desktop.importers.tables.kinds import kind_of
 from crm_desktop.importers.tables.systems import PLAIN, recognise
@@ -55,6 +56,7 @@ class Sheet:
     is_guarded: bool = True  # its cells may be guarded against becoming formulas
     code_page: str = ""  # in which it was read, unless it is Unicode
     saved_at: datetime | None = None
+    folder: str = ""  # in which its file lies
 
     def where(self, line: int) -> str:
         return f"{self.name}, {self.row_noun} {line}"
@@ -94,9 +96,51 @@ def find_sheet(name: str, grids: Sequence[Grid]) -> Sheet | None:
         for score, row in _possible_headers(name, grid)
     ]
     if not found:
-        return next(filter(None, (_address_list(name, grid) for grid in grids)), None)
+        return None
     *_, grid, heading = max(found, key=lambda candidate: candidate[:3])
     return Sheet(name, distinct(list(map(unguard, heading.cells))), grid, heading)
+
+
+def split_tables(sheet: Sheet) -> list[Sheet]:
+    """After an empty row, another table may begin, with a header of its own and perhaps a title."""
+    starts = [(0, sheet.heading)]
+    last_line, gap = sheet.heading.line, 0
+    for row in sheet.grid() if sheet.heading.cells else ():
+        if row.line <= sheet.heading.line or not any(row.cells):
+            continue
+        if row.line > last_line + 1:
+            gap = row.line
+        if gap and row.line <= gap + 1 and _is_another_header(row, starts[-1][1]):
+            starts.append((gap, row))
+        if row.cells.count("") < len(row.cells) - 1:
+            gap = 0
+        last_line = row.line
+    if len(starts) == 1:
+        return [sheet]
+
+    def between(start: int, end: float) -> Iterator[Row]:
+        return (row for row in sheet.grid() if start <= row.line < end)
+
+    ends = [*(start for start, _ in starts[1:]), math.inf]
+    first, *others = (
+        replace(sheet, grid=partial(between, start, end), heading=heading)
+        for (start, heading), end in zip(starts, ends, strict=True)
+    )
+    return [
+        first,
+        *(
+            replace(each, name=sheet.where(each.heading.line), header=distinct(each.heading.cells))
+            for each in others
+        ),
+    ]
+
+
+def _is_another_header(row: Row, heading: Row) -> bool:
+    cells = [cell for cell in row.cells if cell]
+    if len(cells) < 2 or set(cells) <= set(heading.cells) or any(map(_DATA.search, cells)):
+        return False
+    known = sum(map(_is_known, cells))
+    return known > 1 and 2 * known > len(cells)
 
 
 def distinct(names: Sequence[str]) -> tuple[str, ...]:
@@ -134,22 +178,6 @@ def _possible_headers(name: str, grid: Grid) -> Iterator[tuple[int, Row]]:
                 return
         elif fits and len(cells) > 1 and not is_data and _lists_addresses(rows[at + 1 :]):
             yield 2, row  # in a language that is not known, so the founder will map it
-
-
-def _address_list(name: str, grid: Grid) -> Sheet | None:
-    """Addresses alone, one to a line or several, need no header."""
-
-    def addresses() -> Iterator[Row]:
-        cells = (cell for row in grid() for cell in row.cells if cell)
-        return (Row(number, [cell]) for number, cell in enumerate(cells, 1))
-
-    first = [row.cells[0] for row in islice(addresses(), HEADER_WITHIN_ROWS)]
-    has_title = bool(first) and "@" not in first[0] and len(next(grid()).cells) == 1
-    first = first[has_title:]
-    count = sum(cell.count("@") == 1 and bool(name_and_address(cell)[1]) for cell in first)
-    if not count or count < 0.7 * len(first):
-        return None
-    return Sheet(name, ("Email",), addresses, Row(int(has_title), []), "entry")
 
 
 def _is_known(cell: str) -> bool:

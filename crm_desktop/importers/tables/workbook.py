@@ -17,6 +17,7 @@ from crm_desktop.domain.fields import FieldType
 from crm_desktop.importers.files import UNPACKING_FAULTS
 from crm_desktop.importers.tables import cell_formats
 from crm_desktop.importers.tables.cell_formats import Cell, Markup, column_number, plain_number
+from crm_desktop.importers.tables.headerless import headerless_sheet
 from crm_desktop.importers.tables.headers import meaning
 from crm_desktop.importers.tables.kinds import kind_of
 from crm_desktop.importers.tables.sheet import Grid, Row, Sheet, check_width, distinct, find_sheet
@@ -120,7 +121,7 @@ class _Worksheet:
                 self._merged[top][column - self._left] = bottom
 
     def table(self, name: str) -> Sheet:
-        if not (sheet := find_sheet(name, [self.rows])):
+        if not (sheet := find_sheet(name, [self.rows]) or headerless_sheet(name, [self.rows])):
             return Sheet(name, (), self.rows, Row(0, []))
         if self._linked:
             sheet = self._with_links(sheet)

@@ -318,7 +318,7 @@ def test_a_far_off_cell_is_refused_before_it_fills_memory(tmp_path):
         (b"\xd0\xcf\x11\xe0...", "damaged"),
         (b"%PDF-1.7", "PDF"),
         (bytes(range(256)) * 4, "binary"),
-        (b"Ann,ann@x.example\nBo,bo@x.example\n", "no header row"),
+        (b"Pears,12\nPlums,7\n", "no header row"),
         (b"Dear Ann,\nthank you, and see you soon.\n", "no header row"),
         (b'{"name": "Ann"}', "not an array"),
         (b'[{"name": ', "not valid JSON"),

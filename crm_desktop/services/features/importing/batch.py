@@ -44,6 +44,10 @@ Item = Entry | IncomingActivity | IncomingRole
 
 _CONTACT, _COMPANY, _DEAL = RecordKind.CONTACT, RecordKind.COMPANY, RecordKind.DEAL
 _NOT_LINKED = "names a record that is purged, kept out or ambiguous"
+_DOUBTFUL_ID = (
+    "Two accounts have the same ids, so links by an id alone went to the one imported last. "
+    "If that is wrong, undo, and import this file together with its own people and companies."
+)
 
 
 def with_domains(connection: Connection, people: Sequence[Entry]) -> dict[Entry, Mention]:
@@ -209,6 +213,8 @@ class _Batch:
                 noun = mention.kind.noun
                 remark = f"More than one {noun} is called “{mention.name}”, so none was linked."
                 self.ledger.remarks.append(remark)
+            elif entry.is_doubtful:
+                self.ledger.remarks.append(_DOUBTFUL_ID)
         for entry in (each for each in self._records if each.id and not each.barred):
             for other in filter(None, (entry.company, *self._mentioned_by(entry))):
                 if other.barred:

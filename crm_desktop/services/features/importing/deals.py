@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import UTC, date, datetime, time
+from datetime import UTC, datetime, time
 from uuid import UUID
 
 from sqlalchemy import RowMapping
@@ -52,6 +52,7 @@ class StageMap:
     def __init__(self, change: Change, ledger: Ledger) -> None:
         self._change, self._ledger = change, ledger
         self._pipelines = pipelines_in(change.connection)
+        self._imported: dict[UUID, bool] = {}
 
     def stage(self, stated: StatedStage, present: Stage | None = None) -> Stage:
         """A won or lost deal goes to the stage of that outcome, whatever its last one was."""
@@ -60,7 +61,8 @@ class StageMap:
             stated = stated._replace(probability=_USUAL.get(" ".join(words(name))))
         pipeline = self._pipeline(stated, name, present)
         for stage in pipeline.stages:
-            if _alike(stage.name, name) and outcome in (None, stage.outcome):
+            is_alike = _alike(stage.name, name) and outcome in (None, stage.outcome)
+            if is_alike and (stage.outcome is _outcome(stated) or not self._is_imported(stage)):
                 return stage
         outcome = _outcome(stated)
         if name and outcome is Outcome.OPEN:
@@ -76,6 +78,14 @@ class StageMap:
 
     def with_id(self, stage_id: object) -> Stage | None:
         return next((s for p in self._pipelines for s in p.stages if s.id == stage_id), None)
+
+    def _is_imported(self, stage: Stage) -> bool:
+        """An open stage that an import made says nothing of what the founder means by its name."""
+        if stage.id not in self._imported:
+            (row,) = self._change.rows(stages, [stage.id])
+            is_open = stage.outcome is Outcome.OPEN
+            self._imported[stage.id] = is_open and stamp_of(row, "name").owner is Actor.IMPORT
+        return self._imported[stage.id]
 
     def _pipeline(self, stated: StatedStage, stage: str, present: Stage | None) -> Pipeline:
         name = (stated.pipeline or "")[:_LONGEST_NAME]
@@ -130,7 +140,7 @@ class StageMap:
 
 
 def _outcome(stated: StatedStage) -> Outcome:
-    """For a stage that the pipeline does not have. One that it has means what it means here."""
+    """For a stage that the pipeline does not have. One that the founder made keeps its meaning."""
     return stated.outcome or likely_outcome(stated.name or "", stated.probability) or Outcome.OPEN
 
 
@@ -158,7 +168,7 @@ def create(change: Change, ledger: Ledger, drafts: Sequence[Draft]) -> None:
             said.get("close_date"),
             created_at=said.get("created_at"),
             stage_since=said.get("stage_since"),
-            closed_at=said.get("closed_at") or _past(said.get("close_date"), change.at),
+            closed_at=said.get("closed_at") or _closed_at(draft, change.at),
             close_reason=said.get("close_reason"),
             id=draft.id,
             stamps=draft.stamps(change.at),
@@ -170,10 +180,11 @@ def create(change: Change, ledger: Ledger, drafts: Sequence[Draft]) -> None:
     change.update(deals, {d.id: {"private": True} for d in drafts if d.values.get("private")})
 
 
-def _past(day: date | None, now: datetime) -> datetime | None:
-    """Most CRMs say when a deal was won or lost by its close date alone."""
+def _closed_at(draft: Draft, now: datetime) -> datetime | None:
+    """Most CRMs say when a deal was won or lost by its close date alone; else, by its last edit."""
+    day = draft.values.get("close_date")
     noon = datetime.combine(day, time(12), UTC) if day else None
-    return noon if noon and noon < now else None
+    return next((at for at in (noon, draft.age_of("stage_id")) if at and at < now), None)
 
 
 def move(change: Change, ledger: Ledger, held: Sequence[tuple[RowMapping, Draft]]) -> None:
@@ -216,7 +227,7 @@ def _may_enter(ledger: Ledger, row: RowMapping, draft: Draft, stage: Stage) -> b
 def _note_entry(row: RowMapping, draft: Draft, stage: Stage, now: datetime) -> None:
     """The stage gets its row's age, and a close its date, as if the deal were new."""
     draft.values["stage_id"] = stage.id
-    closed_at = _past(draft.values.get("close_date"), now)
+    closed_at = _closed_at(draft, now)
     if closed_at and stage.id != row["stage_id"]:
         draft.values.setdefault("closed_at", closed_at)
 

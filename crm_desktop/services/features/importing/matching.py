@@ -232,8 +232,11 @@ class Matcher:
         if not source_id or is_unique_id(source_id):
             return ids[0]
         if len(ids) > 1 and not (entry.name or entry.handles):
-            # Two accounts have this id: the one in this import is meant, or else the latest.
-            met = self._memory.numbered.get(key)
+            # Two accounts have this id. The row's company tells which is meant; or else it is the
+            # one in this import, or the latest.
+            company = entry.traits.company
+            there = [i for i in ids if company and self._known[i].traits.company == company]
+            met = there[0] if len(there) == 1 else self._memory.numbered.get(key)
             entry.is_doubtful = met not in ids
             return met if met in ids else ids[-1]
         return self._closest(entry, ids)
