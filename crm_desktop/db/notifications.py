@@ -5,13 +5,14 @@ from collections.abc import Iterator
 
 from crm_desktop.db.engine import SCHEMA, Line
 from crm_desktop.db.tables import metadata
+from crm_desktop.db.tables.behaviour import is_shared
 
 # The tables that changed, or None when changes may have been missed.
 Changed = frozenset[str] | None
 
 CHANNEL = "crm_changes"
 _POLL_SECONDS = 0.5
-_PLAIN = frozenset(name for name, t in metadata.tables.items() if not t.info.get("journalled"))
+_PLAIN = frozenset(name for name, t in metadata.tables.items() if not is_shared(t))
 _NEWS = f"""
     SELECT CAST(pg_current_snapshot() AS text),
            (SELECT coalesce(max(seq), 0) FROM {SCHEMA}.change_sets),

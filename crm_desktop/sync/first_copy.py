@@ -12,12 +12,13 @@ from sqlalchemy import Table
 from crm_desktop.db.bulk import driver
 from crm_desktop.db.catalog import take_down_scaffolding
 from crm_desktop.db.tables import change_sets, changes, metadata
+from crm_desktop.db.tables.base import tables_stored
+from crm_desktop.db.tables.behaviour import Storage
 from crm_desktop.services.core.database_health import HAS_RECORDS
 from crm_desktop.services.core.store import Store, announce
 from crm_desktop.sync.hub import BEGIN, LOCK, Hub
 from crm_desktop.sync.staging import (
     AS_ARRIVED,
-    DERIVED,
     SHARED,
     Raw,
     columns_of,
@@ -36,7 +37,7 @@ class _Journal(NamedTuple):
     deleting: list[UUID]  # the change sets that deleted something
 
 
-_TABLES = (*SHARED, *(metadata.tables[name] for name in DERIVED))
+_TABLES = (*SHARED, *tables_stored(Storage.DERIVED))
 _ALL = (*_TABLES, change_sets, changes)
 _ONE_MOMENT = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
 _JOURNAL = f"""

@@ -10,7 +10,8 @@ from sqlalchemy import select, text
 
 from crm_desktop import CrmError
 from crm_desktop.db.engine import connect, conninfo_from_url, is_local, libpq_url
-from crm_desktop.db.tables import company_domains, contact_emails
+from crm_desktop.db.tables import company_domains, contact_emails, metadata
+from crm_desktop.db.tables.behaviour import Storage, storage_of
 from crm_desktop.services.core.agent_control import LEFT_HUB
 from crm_desktop.services.core.database_health import CONTENT_TABLES
 from crm_desktop.services.core.device_settings import set_device_setting
@@ -30,7 +31,7 @@ from crm_desktop.services.core.store import Store
 from crm_desktop.sync.hub import Hub
 from crm_desktop.sync.hub_setup import check_server, prepare_hub
 from crm_desktop.sync.rounds import Moved, start_over, sync_once, taking_turns
-from crm_desktop.sync.staging import DERIVED, JOURNAL, SHARED, ids_literal
+from crm_desktop.sync.staging import ids_literal
 from crm_desktop.system.secrets import KeyringLocked, NoKeyring, read_secret, store_secret
 
 PRIVACY = (
@@ -82,7 +83,8 @@ def preview_link(store: Store, url: str) -> Preview:
     conninfo = conninfo_from_url(url)
     with store.transaction() as connection:
         here = tuple(connection.execute(text(_COUNTS)).one())
-        size = connection.scalar(_SIZE, {"names": [*(t.name for t in SHARED), *JOURNAL, *DERIVED]})
+        copied = [n for n, t in metadata.tables.items() if storage_of(t) is not Storage.LOCAL]
+        size = connection.scalar(_SIZE, {"names": copied})
         handles = [
             connection.scalars(select(t.c.id)).all() for t in (contact_emails, company_domains)
         ]

@@ -15,13 +15,12 @@ import psycopg
 from sqlalchemy import Table
 
 from crm_desktop.db.bulk import uuid_array
-from crm_desktop.db.tables import change_sets, changes, metadata
+from crm_desktop.db.tables import change_sets, changes
+from crm_desktop.db.tables.base import tables_stored
+from crm_desktop.db.tables.behaviour import Storage
 from crm_desktop.services.core.journal.redaction import BLANK_LABEL
 
-SHARED = tuple(table for table in metadata.sorted_tables if table.info.get("journalled"))
-JOURNAL = "change_sets", "changes"
-# Worked out from shared rows by each database. Only a first copy takes them along.
-DERIVED = "message_parties", "correspondents", "search_entries", "search_words", "arrivals"
+SHARED = tables_stored(Storage.SHARED)
 
 Raw = psycopg.Connection[Any]
 

@@ -7,6 +7,7 @@ from sqlalchemy import delete, select
 
 from crm_desktop import CrmError
 from crm_desktop.db.tables import agent_tasks, metadata
+from crm_desktop.db.tables.behaviour import Storage, storage_of
 from crm_desktop.domain.fields import FieldType, built_in
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.records import RecordKind
@@ -24,7 +25,7 @@ from crm_desktop.services.features.sources.settings import turn
 from crm_desktop.services.features.sync.catch_up import catch_up_alone
 from crm_desktop.services.features.sync.conflicts import list_conflicts, settle_conflict
 from crm_desktop.sync.linking import preview_link, sync_now
-from crm_desktop.sync.staging import DERIVED, JOURNAL, SHARED
+from crm_desktop.sync.staging import SHARED
 from tests.support.mail import (
     ANN,
     ME,
@@ -50,7 +51,7 @@ def values(store):
 
 
 def test_every_table_either_syncs_or_is_known_not_to():
-    named = {*(table.name for table in SHARED), *JOURNAL, *DERIVED}
+    named = {n for n, table in metadata.tables.items() if storage_of(table) is not Storage.LOCAL}
     assert metadata.tables.keys() - named == {
         *("account_states", "agent_tasks", "agent_visits", "conversation_turns"),
         *("device_settings", "imports", "outside_requests", "sightings"),

@@ -1,9 +1,10 @@
 """Connected mail and calendar accounts. Their secrets are in the keyring or the environment."""
 
-from sqlalchemy import Column, Integer, Table, Text, Uuid, text
+from sqlalchemy import Column, Integer, Text, Uuid, text
 from sqlalchemy.dialects.postgresql import JSONB
 
-from crm_desktop.db.tables.base import Instant, Key, journalled, metadata
+from crm_desktop.db.tables.base import Instant, Key, declare, journalled
+from crm_desktop.db.tables.behaviour import Behaviour, Storage
 
 _EMPTY = text("'{}'")
 
@@ -17,12 +18,13 @@ accounts = journalled(
     Column("choices", JSONB, nullable=False),
     Column("secret_variable", Text),
     Column("signed_in_at", Instant, nullable=False),
+    behaviour=Behaviour(exported=False),  # A file must not give leave to fetch mail.
 )
 
 # How far this database has come with each. No foreign key: another device may delete the account.
-account_states = Table(
+account_states = declare(
     "account_states",
-    metadata,
+    Storage.LOCAL,
     Column("account_id", Uuid, primary_key=True),
     Column("turn", Uuid),  # of the process that may move the cursor
     Column("cursor", JSONB, nullable=False, server_default=_EMPTY),

@@ -4,6 +4,7 @@ from sqlalchemy import CheckConstraint, Column, Date, Index, Text, Uuid, text
 from sqlalchemy.dialects.postgresql import TSVECTOR
 
 from crm_desktop.db.tables.base import Instant, Key, derived, flag, journalled, part_of
+from crm_desktop.db.tables.behaviour import Behaviour
 
 activities = journalled(
     "activities",
@@ -32,6 +33,7 @@ activities = journalled(
         postgresql_where=text("done_at IS NULL AND remind_at IS DISTINCT FROM reminded_for"),
     ),
     Index("activities_words_idx", "words", postgresql_using="gin"),
+    behaviour=Behaviour(column_groups=(("at", "ends_at", "all_day"),), no_conflict=("done_at",)),
 )
 
 # Links and guests repeat their activity's place in time, so that a timeline is a walk of an index.
@@ -55,6 +57,7 @@ activity_links = journalled(
         )
         for record in ("contact", "company", "deal")
     ),
+    behaviour=Behaviour(id_from=("activity_id", "contact_id", "company_id", "deal_id")),
 )
 
 # Like mail, a meeting finds its people by address, so it shows as soon as someone has that address.
@@ -67,6 +70,7 @@ activity_guests = journalled(
     flag("is_organiser"),
     derived("place", Instant, nullable=False),
     Index("activity_guests_by_address_idx", "address", "place", "activity_id"),
+    behaviour=Behaviour(address_columns=("address",)),
 )
 
 snoozes = journalled(

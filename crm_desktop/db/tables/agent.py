@@ -8,7 +8,6 @@ from sqlalchemy import (
     Index,
     Integer,
     Numeric,
-    Table,
     Text,
     Uuid,
     func,
@@ -16,14 +15,15 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
-from crm_desktop.db.tables.base import Instant, flag, journalled, metadata, part_of
+from crm_desktop.db.tables.base import Instant, declare, flag, journalled, part_of
+from crm_desktop.db.tables.behaviour import TABLE_NAME, Behaviour, Storage
 
 _RECORD_OR_NIL = "coalesce(contact_id, company_id, '00000000-0000-0000-0000-000000000000')"
 
 # A finished task is deleted; a failed one stays until it is asked for again.
-agent_tasks = Table(
+agent_tasks = declare(
     "agent_tasks",
-    metadata,
+    Storage.LOCAL,
     Column("id", Uuid, primary_key=True),
     Column("kind", Text, nullable=False),
     part_of("contact_id", "contacts", nullable=True),
@@ -55,9 +55,9 @@ agent_tasks = Table(
 )
 
 # When this database last planned to look at a record, for each kind of occasion.
-agent_visits = Table(
+agent_visits = declare(
     "agent_visits",
-    metadata,
+    Storage.LOCAL,
     Column("record_id", Uuid, primary_key=True),
     Column("kind", Text, primary_key=True),
     Column("at", Instant, nullable=False, server_default=func.now()),
@@ -69,6 +69,7 @@ stage_visits = journalled(
     Column("record_id", Uuid, nullable=False, index=True),
     Column("kind", Text, nullable=False),
     Column("at", Instant, nullable=False),
+    behaviour=Behaviour(compacted=True),
 )
 
 # A newer verified employer, at its first sighting.
@@ -80,6 +81,7 @@ job_changes = journalled(
     Column("previous", Text, nullable=False),
     Column("at", Instant, nullable=False, index=True),
     Column("task_id", Uuid),  # It stays if the task is deleted, so that no second one is made.
+    behaviour=Behaviour(id_from=(TABLE_NAME, "contact_id", "fact_id")),
 )
 
 # A point of a model's brief on a record. It goes with the message or activity that it cites.
@@ -94,6 +96,7 @@ brief_points = journalled(
     part_of("activity_id", "activities", nullable=True),
     Column("url", Text),
     Column("at", Instant, nullable=False),
+    behaviour=Behaviour(text_columns=("text", "quote")),
 )
 
 # A row is written before its call, at the most that the call can cost, and corrected afterwards.
@@ -104,12 +107,13 @@ agent_spend = journalled(
     Column("record_id", Uuid),
     Column("dollars", Numeric(14, 8), nullable=False),
     Column("tokens", BigInteger, nullable=False),  # only those of a model with no known price
+    behaviour=Behaviour(compacted=True),
 )
 
 # A turn that belongs to no record is in the conversation about the whole CRM.
-conversation_turns = Table(
+conversation_turns = declare(
     "conversation_turns",
-    metadata,
+    Storage.LOCAL,
     Column("id", Uuid, primary_key=True),
     # No foreign key: the record may be merged away or undone, on any device, and come back.
     Column("record_id", Uuid, index=True),

@@ -1,5 +1,6 @@
 """What the tables have in common."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from sqlalchemy import (
@@ -20,6 +21,8 @@ from sqlalchemy import (
 from sqlalchemy.dialects.postgresql import JSONB
 from sqlalchemy.schema import SchemaItem
 
+from crm_desktop.db.tables.behaviour import Behaviour, Storage, behaviour_of, storage_of
+
 metadata = MetaData(
     naming_convention={
         "pk": "%(table_name)s_pkey",
@@ -34,11 +37,31 @@ Instant = DateTime(timezone=True)
 Key = Text(collation="C")
 
 
-def journalled(name: str, *items: SchemaItem) -> Table:
+_DEFAULT = Behaviour()
+
+
+def declare(
+    name: str, storage: Storage, *items: SchemaItem, behaviour: Behaviour = _DEFAULT
+) -> Table:
+    """Every table is made here, so that none leaves unsaid how it is stored."""
+    info = {"storage": storage, "behaviour": behaviour, "journalled": storage is Storage.SHARED}
+    return Table(name, metadata, *items, info=info)
+
+
+def tables_stored(storage: Storage) -> tuple[Table, ...]:
+    """Each comes after those that it refers to."""
+    return tuple(table for table in metadata.sorted_tables if storage_of(table) is storage)
+
+
+def behaviours() -> Iterator[tuple[Table, Behaviour]]:
+    return ((table, behaviour_of(table)) for table in metadata.sorted_tables)
+
+
+def journalled(name: str, *items: SchemaItem, behaviour: Behaviour = _DEFAULT) -> Table:
     """A table that only change sets write, so that its rows can be undone and synced."""
-    return Table(
+    return declare(
         name,
-        metadata,
+        Storage.SHARED,
         Column("id", Uuid, primary_key=True),
         *items,
         Column("origin", Text, nullable=False),
@@ -46,7 +69,7 @@ def journalled(name: str, *items: SchemaItem) -> Table:
         Column("created_at", Instant, nullable=False, server_default=func.now()),
         # Per field written since: its owner, the time, and the change set as its version.
         Column("stamps", JSONB, nullable=False, server_default=text("'{}'")),
-        info={"journalled": True},
+        behaviour=behaviour,
     )
 
 
@@ -66,13 +89,14 @@ def derived(name: str, type_: Any, **options: Any) -> Column[Any]:
     return Column(name, type_, comment="derived", **options)
 
 
-def list_of(name: str, owner_column: str, owner: str, *, unique: bool = False) -> Table:
+def list_of(name: str, owner_column: str, owner: str, *, behaviour: Behaviour = _DEFAULT) -> Table:
     """Each element of a list is a row, so that it is owned, undone and synced by itself."""
     return journalled(
         name,
         part_of(owner_column, owner),
-        Column("value", Key, nullable=False, unique=unique),
+        Column("value", Key, nullable=False),
         Column("position", Integer, nullable=False, server_default=text("0")),
+        behaviour=behaviour,
     )
 
 

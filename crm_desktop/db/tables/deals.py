@@ -11,6 +11,7 @@ from crm_desktop.db.tables.base import (
     part_of,
     sortable,
 )
+from crm_desktop.db.tables.behaviour import Behaviour
 
 pipelines = journalled(
     "pipelines",
@@ -49,6 +50,13 @@ deals = journalled(
     Column("close_reason", Text),
     flag("private"),
     Column("archived_at", Instant),
+    behaviour=Behaviour(
+        column_groups=(
+            ("stage_id", "stage_since", "closed_at", "close_reason"),
+            ("amount", "currency", "rate", "rate_currency", "rate_day"),
+        ),
+        no_conflict=("stage_since", "closed_at", "rate_day"),
+    ),
 )
 sortable(deals, "name")
 
@@ -57,6 +65,7 @@ deal_people = journalled(
     part_of("deal_id", "deals"),
     part_of("contact_id", "contacts"),
     Column("role", Text),
+    behaviour=Behaviour(id_from=("deal_id", "contact_id"), same_by=("deal_id", "contact_id")),
 )
 
 # One row for each time a deal entered a stage. An import can date these; the journal could not.
@@ -73,6 +82,9 @@ deal_threads = journalled(
     part_of("deal_id", "deals"),
     Column("thread_id", Uuid, nullable=False),
     Column("attached", Boolean, nullable=False),
+    behaviour=Behaviour(
+        id_from=("deal_id", "thread_id"), always_derive_id=True, same_by=("deal_id", "thread_id")
+    ),
 )
 
 deal_tags = list_of("deal_tags", "deal_id", "deals")

@@ -4,7 +4,16 @@ from typing import Any
 
 from sqlalchemy import Boolean, CheckConstraint, Column, Index, Integer, Text, Uuid
 
-from crm_desktop.db.tables.base import Instant, Key, derived, flag, journalled, list_of, part_of
+from crm_desktop.db.tables.base import (
+    Instant,
+    Key,
+    derived,
+    flag,
+    journalled,
+    list_of,
+    part_of,
+)
+from crm_desktop.db.tables.behaviour import TABLE_NAME, Behaviour
 
 
 def _of_one_record(table: str) -> tuple[Any, ...]:
@@ -26,6 +35,9 @@ facts = journalled(
     derived("status_at", Instant),
     derived("seen_at", Instant),
     Index("facts_by_status_idx", "status", "seen_at"),
+    behaviour=Behaviour(
+        id_from=("contact_id", "company_id", "field", "key"), always_derive_id=True
+    ),
 )
 
 evidence = journalled(
@@ -47,6 +59,9 @@ evidence = journalled(
     Column("title", Text),
     Column("excerpt", Text),
     Column("address", Key),  # of the contact, if it is what ties a profile to them
+    behaviour=Behaviour(
+        id_from=("fact_id", "observation_id", "kind"), always_derive_id=True, compacted=True
+    ),
 )
 
 contact_links = list_of("contact_links", "contact_id", "contacts")
@@ -57,6 +72,7 @@ photos = journalled(
     *_of_one_record("photos"),
     Column("png", Text),  # in base 64; none once a person has removed it
     Column("source", Text, nullable=False),
+    behaviour=Behaviour(id_from=(TABLE_NAME, "contact_id", "company_id")),
 )
 
 work_histories = journalled(
@@ -65,9 +81,13 @@ work_histories = journalled(
     Column("jobs", Text, nullable=False),  # one to a line
     Column("url", Text, nullable=False),
     Column("at", Instant, nullable=False),
+    behaviour=Behaviour(id_from=(TABLE_NAME, "contact_id")),
 )
 
 # The custom fields that the founder gave to the agent.
 field_briefs = journalled(
-    "field_briefs", part_of("field_id", "custom_fields"), Column("brief", Text, nullable=False)
+    "field_briefs",
+    part_of("field_id", "custom_fields"),
+    Column("brief", Text, nullable=False),
+    behaviour=Behaviour(id_from=(TABLE_NAME, "field_id")),
 )

@@ -7,7 +7,6 @@ from sqlalchemy import (
     ForeignKey,
     Identity,
     Index,
-    Table,
     Text,
     Uuid,
     false,
@@ -15,11 +14,12 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
-from crm_desktop.db.tables.base import Instant, metadata
+from crm_desktop.db.tables.base import Instant, declare
+from crm_desktop.db.tables.behaviour import Storage
 
-change_sets = Table(
+change_sets = declare(
     "change_sets",
-    metadata,
+    Storage.JOURNAL,
     Column("id", Uuid, primary_key=True),
     # Taken under the write lock, so this is the order of commits.
     Column("seq", BigInteger, Identity(), nullable=False, unique=True),
@@ -39,9 +39,9 @@ change_sets = Table(
     Index("change_sets_steps_idx", "step", "seq", postgresql_where=text("NOT reverted")),
 )
 
-changes = Table(
+changes = declare(
     "changes",
-    metadata,
+    Storage.JOURNAL,
     Column("id", BigInteger, Identity(), primary_key=True),
     Column(
         "change_set_id",
@@ -63,9 +63,9 @@ changes = Table(
 )
 
 # What the undoing of an import took out, until it is redone. It is not synced, unlike the journal.
-undone_rows = Table(
+undone_rows = declare(
     "undone_rows",
-    metadata,
+    Storage.LOCAL,
     Column("undo_id", Uuid, primary_key=True),  # its change set
     Column("table_name", Text, primary_key=True),
     Column("row_id", Uuid, primary_key=True),

@@ -1,9 +1,10 @@
 """Messages, and the addresses that link them to people."""
 
-from sqlalchemy import Boolean, Column, Index, Integer, Table, Text, Uuid, text
+from sqlalchemy import Boolean, Column, Index, Integer, Text, Uuid, text
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB, TSVECTOR
 
-from crm_desktop.db.tables.base import Instant, Key, derived, journalled, metadata
+from crm_desktop.db.tables.base import Instant, Key, declare, derived, journalled
+from crm_desktop.db.tables.behaviour import Storage
 
 own_addresses = journalled("own_addresses", Column("value", Key, nullable=False, unique=True))
 
@@ -33,9 +34,9 @@ messages = journalled(
 )
 
 # Derived from messages. No foreign key: its check would cost as much as the insert.
-message_parties = Table(
+message_parties = declare(
     "message_parties",
-    metadata,
+    Storage.DERIVED,
     Column("address", Key, primary_key=True),
     Column("sent_at", Instant, primary_key=True),
     Column("message_id", Uuid, primary_key=True),
@@ -44,9 +45,9 @@ message_parties = Table(
 )
 
 # Derived from message_parties: a tally per address, whether or not it is a contact's.
-correspondents = Table(
+correspondents = declare(
     "correspondents",
-    metadata,
+    Storage.DERIVED,
     Column("address", Key, primary_key=True),
     # The newest name that they gave themselves, else the newest that they were given.
     Column("name", Text, nullable=False),
@@ -60,17 +61,17 @@ correspondents = Table(
 )
 
 # Work that a migration left for the app, with the last id that it has come to.
-pending_upgrades = Table(
+pending_upgrades = declare(
     "pending_upgrades",
-    metadata,
+    Storage.LOCAL,
     Column("name", Key, primary_key=True),
     Column("reached", Uuid),
 )
 
 # How far each unfinished import has come on this device, written with the batch that it covers.
-imports = Table(
+imports = declare(
     "imports",
-    metadata,
+    Storage.LOCAL,
     Column("id", Uuid, primary_key=True),  # the group of its change sets
     Column("fingerprint", Key, nullable=False),
     Column("request", JSONB, nullable=False),

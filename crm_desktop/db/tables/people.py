@@ -3,9 +3,13 @@
 from sqlalchemy import Column, Text, Uuid
 
 from crm_desktop.db.tables.base import Key, journalled, part_of
+from crm_desktop.db.tables.behaviour import TABLE_NAME, Behaviour
 
 past_companies = journalled(
-    "past_companies", part_of("contact_id", "contacts"), part_of("company_id", "companies")
+    "past_companies",
+    part_of("contact_id", "contacts"),
+    part_of("company_id", "companies"),
+    behaviour=Behaviour(id_from=("contact_id", "company_id")),
 )
 
 address_rules = journalled(
@@ -19,6 +23,11 @@ removed_addresses = journalled(
     "removed_addresses",
     part_of("contact_id", "contacts"),
     Column("value", Key, nullable=False, index=True),
+    behaviour=Behaviour(
+        id_from=("contact_id", TABLE_NAME, "value"),
+        always_derive_id=True,
+        address_columns=("value",),
+    ),
 )
 
 # Two records that a person said are not duplicates.

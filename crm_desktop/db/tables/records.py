@@ -14,6 +14,7 @@ from crm_desktop.db.tables.base import (
     part_of,
     sortable,
 )
+from crm_desktop.db.tables.behaviour import Behaviour
 
 companies = journalled(
     "companies",
@@ -69,13 +70,23 @@ Index("contacts_archived_idx", contacts.c.id, postgresql_where=text("archived_at
 Index("companies_archived_idx", companies.c.id, postgresql_where=text("archived_at IS NOT NULL"))
 
 # People can share an address. A former one still brings its mail, and follows privacy and purges.
-contact_emails = list_of("contact_emails", "contact_id", "contacts")
+contact_emails = list_of(
+    "contact_emails",
+    "contact_id",
+    "contacts",
+    behaviour=Behaviour(same_by=("value",), address_columns=("value",)),
+)
 contact_emails.append_column(flag("former"))
 Index("contact_emails_value_idx", contact_emails.c.value)
 contact_phones = list_of("contact_phones", "contact_id", "contacts")
 for _labelled in (contact_emails, contact_phones):
     _labelled.append_column(Column("label", Text))  # such as "home", from an address book
-company_domains = list_of("company_domains", "company_id", "companies")
+company_domains = list_of(
+    "company_domains",
+    "company_id",
+    "companies",
+    behaviour=Behaviour(same_by=("value",)),
+)
 Index("company_domains_value_idx", company_domains.c.value)
 contact_tags = list_of("contact_tags", "contact_id", "contacts")
 company_tags = list_of("company_tags", "company_id", "companies")
@@ -102,6 +113,7 @@ def _values_of(name: str, owner_column: str, owner: str) -> Table:
             )
             for column in ("text", "number", "day", "ticked")
         ),
+        behaviour=Behaviour(id_from=(owner_column, "field_id")),
     )
 
 

@@ -1,30 +1,35 @@
 """What belongs to this copy of the CRM alone. None of it is journalled, undone or synced."""
 
-from sqlalchemy import BigInteger, Column, Identity, Table, Text, Uuid, func
+from sqlalchemy import BigInteger, Column, Identity, Text, Uuid, func
 from sqlalchemy.dialects.postgresql import JSONB
 
-from crm_desktop.db.tables.base import Instant, Key, journalled, metadata
+from crm_desktop.db.tables.base import Instant, Key, declare, journalled
+from crm_desktop.db.tables.behaviour import Behaviour, Storage
 
-device_settings = Table(
+device_settings = declare(
     "device_settings",
-    metadata,
+    Storage.LOCAL,
     Column("key", Key, primary_key=True),
     Column("value", JSONB, nullable=False),
 )
 
-outside_requests = Table(
+outside_requests = declare(
     "outside_requests",
-    metadata,
+    Storage.LOCAL,
     Column("id", BigInteger, Identity(), primary_key=True),
     Column("at", Instant, nullable=False, server_default=func.now()),
     Column("destination", Text, nullable=False),
     Column("purpose", Text, nullable=False),
     Column("record_kind", Text),
     Column("record_id", Uuid),
+    behaviour=Behaviour(survives_restore=True),
 )
 
 preferences = journalled(
-    "preferences", Column("key", Key, nullable=False, unique=True), Column("value", JSONB)
+    "preferences",
+    Column("key", Key, nullable=False, unique=True),
+    Column("value", JSONB),
+    behaviour=Behaviour(compacted=True),
 )
 
 saved_views = journalled(

@@ -1,9 +1,10 @@
 """What syncing leaves behind: disagreements, work to catch up on, and who was seen when."""
 
-from sqlalchemy import Column, Table, Text, Uuid
+from sqlalchemy import Column, Text, Uuid
 from sqlalchemy.dialects.postgresql import JSONB
 
-from crm_desktop.db.tables.base import Instant, Key, journalled, metadata, part_of
+from crm_desktop.db.tables.base import Instant, Key, declare, journalled, part_of
+from crm_desktop.db.tables.behaviour import Storage
 
 # A person's edit that gave way to another person's. It follows its record into a merge or a purge.
 conflicts = journalled(
@@ -21,17 +22,17 @@ conflicts = journalled(
 )
 
 # What came by sync, and whose derived values this database has yet to work out.
-arrivals = Table(
+arrivals = declare(
     "arrivals",
-    metadata,
+    Storage.DERIVED,
     Column("topic", Key, primary_key=True),
     Column("key", Key, primary_key=True),
 )
 
 # Each device notes itself on the hub, and keeps a copy of the hub's list.
-sightings = Table(
+sightings = declare(
     "sightings",
-    metadata,
+    Storage.LOCAL,
     Column("device_id", Uuid, primary_key=True),
     Column("name", Text, nullable=False),
     Column("seen_at", Instant, nullable=False),

@@ -7,6 +7,7 @@ from sqlalchemy import Column, Index, Integer, Numeric, Text, Uuid, text
 from sqlalchemy.dialects.postgresql import JSONB
 
 from crm_desktop.db.tables.base import Instant, flag, journalled, part_of
+from crm_desktop.db.tables.behaviour import Behaviour
 
 team_agents = journalled(
     "team_agents",
@@ -40,6 +41,7 @@ team_runs = journalled(
     Column("detail", Text, nullable=False, server_default=""),
     Column("trail", JSONB),  # what was read and refused: tools and ids, and no record's text
     Index("team_runs_open_idx", "at", postgresql_where=text("state IN ('queued', 'running')")),
+    behaviour=Behaviour(compacted=True),
 )
 
 # The id is derived from the run and the action. A note or task takes the same id.
@@ -58,4 +60,5 @@ team_actions = journalled(
         "state",
         postgresql_where=text("state IN ('waiting', 'sending', 'unknown')"),
     ),
+    behaviour=Behaviour(text_columns=("text",), compacted=True),
 )

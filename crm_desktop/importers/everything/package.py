@@ -17,8 +17,8 @@ from sqlalchemy import Table
 from crm_desktop import CrmError
 from crm_desktop.db.backup_file import Damaged, TooNew
 from crm_desktop.db.migrate import known_revisions
-from crm_desktop.db.tables import metadata
-from crm_desktop.db.tables.accounts import accounts
+from crm_desktop.db.tables.base import tables_stored
+from crm_desktop.db.tables.behaviour import Storage, behaviour_of
 from crm_desktop.db.tables.settings import preferences
 from crm_desktop.importers.files import UNPACKING_FAULTS, File, Member, size_of
 from crm_desktop.services.crm.pipelines.currency import REPORTING_CURRENCY
@@ -30,12 +30,7 @@ MANIFEST = f"{FOLDER}/manifest"
 _BLOCK = 1 << 20
 _TABLE_SUFFIX = ".jsonl"
 
-# An account is a sign-in, and leave to fetch from it.
-TABLES = tuple(
-    table
-    for table in metadata.sorted_tables
-    if table.info.get("journalled") and table is not accounts
-)
+TABLES = tuple(table for table in tables_stored(Storage.SHARED) if behaviour_of(table).exported)
 
 # Listed, because most settings let the app spend money or call out, which a file must not do.
 _SETTINGS = f"key = '{REPORTING_CURRENCY}' OR starts_with(key, 'profile/')"

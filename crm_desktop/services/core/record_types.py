@@ -14,6 +14,20 @@ def table_of(kind: RecordKind) -> Table:
     return metadata.tables[kind.value]
 
 
+def values_table(kind: RecordKind) -> Table:
+    """The values of its custom fields."""
+    return metadata.tables[f"{kind.noun}_values"]
+
+
+def tags_table(kind: RecordKind) -> Table:
+    return metadata.tables[f"{kind.noun}_tags"]
+
+
+def sources_table(kind: RecordKind) -> Table:
+    """Its ids in the systems that it was imported from."""
+    return metadata.tables[f"{kind.noun}_sources"]
+
+
 def links_to(connection: Connection, ids: Collection[UUID]) -> dict[UUID, Link]:
     """For those of the ids that are records."""
     links: dict[UUID, Link] = {}

@@ -7,6 +7,7 @@ from sqlalchemy import func, select, text
 
 from crm_desktop import CrmError
 from crm_desktop.db.tables import contacts, metadata
+from crm_desktop.db.tables.behaviour import is_shared
 from crm_desktop.db.tables.journal import undone_rows
 from crm_desktop.domain.fields import built_in
 from crm_desktop.domain.ids import new_id
@@ -46,7 +47,7 @@ CALENDAR = (
 
 
 def every_row(store):
-    tables = [name for name, table in metadata.tables.items() if table.info.get("journalled")]
+    tables = [name for name, table in metadata.tables.items() if is_shared(table)]
     query = "SELECT CAST(to_jsonb(t.*) - 'stamps' AS text) FROM {} AS t ORDER BY 1"
     with store.transaction() as connection:
         return {

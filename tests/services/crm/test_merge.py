@@ -7,6 +7,7 @@ from crm_desktop import CrmError
 from crm_desktop.cli.main import main
 from crm_desktop.db.tables import facts, metadata
 from crm_desktop.db.tables.activities import activity_links
+from crm_desktop.db.tables.behaviour import is_shared
 from crm_desktop.db.tables.deals import deal_people
 from crm_desktop.db.tables.records import custom_fields
 from crm_desktop.domain.fields import built_in
@@ -56,7 +57,7 @@ def state(store):
                 )
             )
             for table in metadata.sorted_tables
-            if table.info.get("journalled")
+            if is_shared(table)
         }
 
 

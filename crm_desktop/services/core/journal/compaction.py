@@ -15,13 +15,14 @@ from sqlalchemy import Connection, delete, select, text
 from crm_desktop.db.bulk import among, batches
 from crm_desktop.db.locks import Lock
 from crm_desktop.db.tables import change_sets
+from crm_desktop.db.tables.base import behaviours
 from crm_desktop.services.core.hub_link import is_hub, read_link
 from crm_desktop.services.core.store import Store
 
 MOST_GONE = 100_000  # ids of deleted rows, for each table
 
 _BATCH = 500
-_TABLES = "agent_spend", "evidence", "preferences", "stage_visits", "team_actions", "team_runs"
+_TABLES = tuple(sorted(table.name for table, behaviour in behaviours() if behaviour.compacted))
 IS_ROUTINE = f"""(actor IN ('agent', 'team_agent') AND NOT EXISTS (
     SELECT FROM changes WHERE change_set_id = change_sets.id AND table_name NOT IN {_TABLES}
 ))"""

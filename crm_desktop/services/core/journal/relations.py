@@ -8,6 +8,7 @@ from uuid import UUID
 from sqlalchemy import Column, Table
 
 from crm_desktop.db.tables import companies, contacts, metadata
+from crm_desktop.db.tables.behaviour import is_shared
 from crm_desktop.db.tables.deals import deals
 
 RECORD_TABLES = (deals, contacts, companies)  # each may point at those after it
@@ -33,7 +34,7 @@ def references_to(target: Table) -> tuple[Reference, ...]:
     return tuple(
         reference
         for table in metadata.sorted_tables
-        if table.info.get("journalled")
+        if is_shared(table)
         for reference in references_from(table)
         if reference.target is target
     )

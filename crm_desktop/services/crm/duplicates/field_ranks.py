@@ -4,23 +4,21 @@ from functools import cache
 
 from sqlalchemy import Table
 
+from crm_desktop.db.tables.base import behaviours
+from crm_desktop.db.tables.behaviour import behaviour_of
 from crm_desktop.domain.ownership import Actor, stamp_of
-from crm_desktop.services.crm.duplicates.merge_deals import COLUMN_GROUPS
 from crm_desktop.services.crm.duplicates.merge_references import Row, is_blank, own_columns
 
-# Columns that only make sense together, and so stand or give way as one.
-_TOGETHER: dict[str, tuple[tuple[str, ...], ...]] = {
-    "deals": tuple(COLUMN_GROUPS.values()),
-    "activities": (("at", "ends_at", "all_day"),),
+_NEVER_CONFLICT = {"position", "archived_at"} | {
+    name for _, behaviour in behaviours() for name in behaviour.no_conflict
 }
-_NO_DISPUTE = {"position", "stage_since", "closed_at", "rate_day", "archived_at", "done_at"}
 _RANKS: dict[Actor | None, int] = {Actor.HUMAN: 3, Actor.IMPORT: 2, None: 0}
 TYPED, UNSAID = _RANKS[Actor.HUMAN], -1
 
 
 @cache
 def field_groups(table: Table) -> tuple[tuple[str, ...], ...]:
-    groups = _TOGETHER.get(table.name, ())
+    groups = behaviour_of(table).column_groups
     grouped = {name for group in groups for name in group}
     return (*groups, *((name,) for name in own_columns(table) if name not in grouped))
 
@@ -32,4 +30,4 @@ def rank(row: Row, names: tuple[str, ...]) -> int:
 
 
 def disagree(one: Row, other: Row, names: tuple[str, ...]) -> bool:
-    return any(one[name] != other[name] for name in names if name not in _NO_DISPUTE)
+    return any(one[name] != other[name] for name in names if name not in _NEVER_CONFLICT)

@@ -7,6 +7,7 @@ from uuid import UUID
 from sqlalchemy import Connection, RowMapping, select
 
 from crm_desktop.db.bulk import among
+from crm_desktop.db.tables.behaviour import behaviour_of
 from crm_desktop.db.tables.deals import deals, stage_moves, stages
 from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.ownership import stamp_of
@@ -15,10 +16,7 @@ from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.crm.duplicates.merge_references import Write, absorbed, prevails
 
 # By field, the columns that make sense only together, and so all come from one of the two.
-COLUMN_GROUPS = {
-    "stage_id": ("stage_id", "stage_since", "closed_at", "close_reason"),
-    "amount": ("amount", "currency", "rate", "rate_currency", "rate_day"),
-}
+COLUMN_GROUPS = {group[0]: group for group in behaviour_of(deals).column_groups}
 
 
 def other_deal_wins(connection: Connection, kept: RowMapping, other: RowMapping, key: str) -> bool:

@@ -2,22 +2,19 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import permutations
 from typing import Any
 from uuid import UUID
 
 from sqlalchemy import Column, RowMapping, Table, select
 
 from crm_desktop.db.bulk import among
-from crm_desktop.db.tables import evidence, facts, metadata
-from crm_desktop.db.tables.deals import deal_people, deal_threads
-from crm_desktop.db.tables.people import removed_addresses
+from crm_desktop.db.tables import metadata
+from crm_desktop.db.tables.behaviour import behaviour_of, row_id
 from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.ownership import Actor, Stamp, stamp_of
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.journal.relations import references_from, references_to
 from crm_desktop.services.crm.records.elements import LISTS
-from crm_desktop.services.crm.records.removed_addresses import removal_id
 
 Row = Mapping[Any, Any]
 Write = tuple[RowMapping, str, Any, Stamp]
@@ -27,18 +24,6 @@ _BOOKKEEPING = {"id", "origin", "created_in", "created_at", "stamps"}
 
 _LISTS = {elements.table: elements for elements in LISTS.values()}
 _KEYS = {table for table, elements in _LISTS.items() if elements.is_key}
-# The columns by which two rows are one. For any other table, it takes all of them.
-_IDENTITIES = {
-    deal_people: ["deal_id", "contact_id"],
-    deal_threads: ["deal_id", "thread_id"],
-} | {table: ["value"] for table in _KEYS}
-# Ids that are derived from more than the row's foreign keys.
-_IDS: dict[Table, Callable[[Row], UUID]] = {
-    facts: lambda row: derived_id(row["contact_id"] or row["company_id"], row["field"], row["key"]),
-    evidence: lambda row: derived_id(row["fact_id"], row["observation_id"], row["kind"]),
-    deal_threads: lambda row: derived_id(row["deal_id"], row["thread_id"]),
-    removed_addresses: lambda row: removal_id(row["contact_id"], row["value"]),
-}
 
 
 def own_columns(table: Table) -> list[str]:
@@ -138,14 +123,14 @@ class Move:
         there = self._referring(table, arrivals)
         if not there:
             return {}
-        names = _IDENTITIES.get(table) or own_columns(table)
+        names = behaviour_of(table).same_by or own_columns(table)
         by_id = {row["id"]: row for row in there}
         alike = {repr([row[name] for name in names]): row for row in there}
         found = {
             new["id"]: by_id.get(new["id"]) or alike.get(repr([new[name] for name in names]))
             for new in moved
         }
-        return {row_id: twin for row_id, twin in found.items() if twin}
+        return {new_id: twin for new_id, twin in found.items() if twin}
 
     def _id_maker(self, table: Table) -> Callable[[Row, Row], UUID]:
         """An element takes the id of its twin on the kept record, and no two take the same."""
@@ -155,11 +140,11 @@ class Move:
         kept, given = {row["id"]: row["value"] for row in rows}, set()
 
         def element_id(_: Row, moved: Row) -> UUID:
-            row_id: UUID = elements.row_beside(kept, self._kept_id, moved["value"])["id"]
-            while row_id in given:
-                row_id = derived_id(row_id, moved["value"])
-            given.add(row_id)
-            return row_id
+            new_id: UUID = elements.row_beside(kept, self._kept_id, moved["value"])["id"]
+            while new_id in given:
+                new_id = derived_id(new_id, moved["value"])
+            given.add(new_id)
+            return new_id
 
         return element_id
 
@@ -172,13 +157,9 @@ class Move:
 
 
 def moved_id(table: Table, row: Row, moved: Row) -> UUID:
-    """An id that was derived from the row's foreign keys, in any order, is derived so again."""
-    if table in _IDS:
-        return _IDS[table](moved)
-    parts = [c.name for c, _, is_part in references_from(table) if is_part and row[c.name]]
-    for order in permutations(parts):
-        for scope in ((), (table.name,)):
-            if parts and row["id"] == derived_id(*scope, *(row[name] for name in order)):
-                return derived_id(*scope, *(moved[name] for name in order))
+    """An id that was derived from the row's columns is derived again from their new values."""
+    behaviour = behaviour_of(table)
+    if behaviour.id_from and (behaviour.always_derive_id or row["id"] == row_id(table, row)):
+        return row_id(table, moved)
     unchanged: UUID = row["id"]
     return unchanged

@@ -5,19 +5,19 @@ from itertools import combinations
 from string import digits
 from uuid import UUID
 
-from sqlalchemy import Connection, Text, delete, func, select, update
+from sqlalchemy import Connection, Table, Text, delete, func, select, update
 
 from crm_desktop.db.bulk import among
 from crm_desktop.db.tables import change_sets, changes, contacts, correspondents
 from crm_desktop.db.tables.agent import (
     agent_tasks,
     agent_visits,
-    brief_points,
     conversation_turns,
     stage_visits,
 )
+from crm_desktop.db.tables.base import behaviours
+from crm_desktop.db.tables.behaviour import is_shared
 from crm_desktop.db.tables.settings import outside_requests, preferences
-from crm_desktop.db.tables.team_agents import team_actions
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import words
@@ -32,8 +32,9 @@ PURGED = "(purged)"
 _IMPORT_LABEL = "Import a file about someone since purged"
 
 _WRITTEN = {
-    brief_points: brief_points.c.text + " " + brief_points.c.quote,
-    team_actions: team_actions.c.text,
+    table: func.concat_ws(" ", *table.c[behaviour.text_columns], type_=Text)
+    for table, behaviour in behaviours()
+    if behaviour.text_columns
 }
 
 
@@ -86,15 +87,24 @@ def forget_hearsay(
     if telltales:
         _forget_on_this_device(change, telltales)
         for table, said in _WRITTEN.items():
-            query = select(table.c.id, said).where(said.is_not(None))
+            query = select(table.c.id, said).where(said != "")
             telling = [i for i, text in change.connection.execute(query) if telltales.are_in(text)]
             doomed[table] = among(table.c.id, telling)
     gone: set[UUID] = set()
     for table, condition in doomed.items():
         rows = change.connection.scalars(select(table.c.id).where(condition)).all()
-        change.delete(table, rows, restorable=False)
+        erase_rows(change, table, rows)
         gone.update(rows)
     return gone
+
+
+def erase_rows(change: Change, table: Table, ids: Collection[UUID]) -> None:
+    """Deletes for good, through the journal if the table is in it."""
+    if is_shared(table):
+        change.delete(table, ids, restorable=False)
+    elif ids:
+        change.connection.execute(delete(table).where(among(table.c.id, ids)))
+        change.tables.add(table.name)
 
 
 def forget_labels(

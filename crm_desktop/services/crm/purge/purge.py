@@ -22,7 +22,8 @@ from crm_desktop.db.tables import (
     messages,
 )
 from crm_desktop.db.tables.activities import activities, activity_guests, activity_links
-from crm_desktop.db.tables.people import address_rules, redirects, removed_addresses
+from crm_desktop.db.tables.base import behaviours
+from crm_desktop.db.tables.people import address_rules, redirects
 from crm_desktop.domain.addresses import is_among
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.shared_addresses import is_named_alone
@@ -38,6 +39,7 @@ from crm_desktop.services.crm.mail.relink import remove_messages
 from crm_desktop.services.crm.mail.screening import without_recipients
 from crm_desktop.services.crm.privacy import tombstones
 from crm_desktop.services.crm.purge.agent_notes import (
+    erase_rows,
     forget_hearsay,
     forget_labels,
     forget_mentions,
@@ -60,7 +62,7 @@ _TAGGED = text("""
 """)
 
 _NAMED = 3
-_ADDRESSES = contact_emails.c.value, removed_addresses.c.value, activity_guests.c.address
+_ADDRESSES = [table.c[name] for table, its in behaviours() for name in its.address_columns]
 _FORGET_WORDS = text("""
     DELETE FROM search_words WHERE word IN (
         SELECT word FROM search_words
@@ -270,7 +272,7 @@ def erase(change: Change, traces: Traces, *, keep_rules: bool = False) -> list[U
         doomed.append((column.table, connection.scalars(holding).all()))
     for table, ids in doomed:
         gone |= {*ids, *parts_of(connection, table, ids)}
-        change.delete(table, ids, restorable=False)
+        erase_rows(change, table, ids)
     remove_messages(change, traces.their_messages)
     gone |= _forget_unproven_facts(change, traces.shared_addresses)
     forget_mentions(connection, [*traces.record_ids, *traces.their_messages])

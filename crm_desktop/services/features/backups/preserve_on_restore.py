@@ -7,8 +7,8 @@ from sqlalchemy import Connection, Table, select, text
 
 from crm_desktop.db.bulk import existing
 from crm_desktop.db.tables.agent import agent_spend
+from crm_desktop.db.tables.base import behaviours
 from crm_desktop.db.tables.people import tombstones
-from crm_desktop.db.tables.settings import outside_requests
 from crm_desktop.db.tables.team_agents import team_actions, team_agents, team_runs, team_versions
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.services.core.agent_control import is_paused, set_paused
@@ -121,7 +121,10 @@ def keeping_what_happened(store: Store, now: Connection, restored: Connection) -
 def keeping_this_device(connection: Connection) -> Iterator[None]:
     """Wraps the loading of a backup."""
     chosen = {key: device_setting(connection, key) for key in (MODEL_SETTING, MCP_SETTING)}
-    with _keeping_rows(connection, outside_requests):
+    with ExitStack() as stack:
+        for table, behaviour in behaviours():
+            if behaviour.survives_restore:
+                stack.enter_context(_keeping_rows(connection, table))
         yield
     for key, value in chosen.items():
         if value:
