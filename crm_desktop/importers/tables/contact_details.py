@@ -1,6 +1,7 @@
 """Takes apart a cell that mixes addresses, phones and profiles, or labels them."""
 
 import re
+from collections.abc import Callable
 
 from crm_desktop.domain.addresses import normalise_address
 from crm_desktop.domain.phones import EXTENSION, digits, tidy_phone
@@ -16,7 +17,11 @@ _DETAIL = re.compile(
     rf"|(?P<phone>\(?\+?\d(?:\)?(?: ?[-.] ?|[ /])?(?:\(\d+\)|\d))+(?: ?{EXTENSION}\.? ?\d+)?)",
     re.IGNORECASE,
 )
-_PARSERS = {"linkedin_url": linkedin_url, "email": normalise_address, "phone": tidy_phone}
+_PARSERS: dict[str, Callable[[str], object]] = {
+    "linkedin_url": linkedin_url,
+    "email": normalise_address,
+    "phone": tidy_phone,
+}
 
 
 def contact_details(cell: str, expected: str = "") -> list[tuple[str, str]]:

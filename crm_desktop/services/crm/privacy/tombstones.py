@@ -9,13 +9,15 @@ from collections.abc import Callable, Collection, Iterable
 from typing import TypeVar
 from uuid import UUID
 
-from sqlalchemy import Connection, exists, null, select
+from sqlalchemy import Connection, exists, func, null, select
 
 from crm_desktop.db.bulk import among, existing
 from crm_desktop.db.tables import companies, company_domains, contact_emails, contacts
+from crm_desktop.db.tables.importing import contact_sources
 from crm_desktop.db.tables.people import tombstones
 from crm_desktop.domain.addresses import ascii_spelling, company_domain, domain_of, untagged
 from crm_desktop.domain.employers import employer_key
+from crm_desktop.domain.identity import is_unique_id
 from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import words
@@ -40,6 +42,12 @@ def name_mark(kind: RecordKind, name: str, company: str | None = None) -> UUID:
 def party_mark(address: str, name: str) -> UUID:
     """Of one of the people who share an address."""
     return derived_id("purged", address, *sorted(words(name)))
+
+
+def source_marks(source_id: str | None) -> list[UUID]:
+    """Of a person's id in another system, unless any account of that system could have it."""
+    is_telling = source_id and is_unique_id(source_id)
+    return [mark(derived_id(RecordKind.CONTACT, source_id))] if is_telling else []
 
 
 def key_marks(key: str) -> set[UUID]:
@@ -129,6 +137,9 @@ def marks_of(connection: Connection, kind: RecordKind, ids: Collection[UUID]) ->
         held = select(contact_emails.c.value, contacts.c.name).join_from(contact_emails, contacts)
         parties = connection.execute(held.where(among(contacts.c.id, ids))).all()
         shared = EMAILS.held_by_others(connection, {address for address, _ in parties}, ids)
+        sources = contact_sources.c
+        keys = select(func.coalesce(sources.variant_of, sources.id))
+        by_name.update(map(mark, connection.scalars(keys.where(among(sources.contact_id, ids)))))
         by_name.update(party_mark(address, name) for address, name in parties if address in shared)
     return by_name.union(*handle_marks(connection, kind, ids).values())
 

@@ -15,6 +15,7 @@ from crm_desktop.services.crm.privacy.tombstones import (
     mark,
     name_mark,
     party_mark,
+    source_marks,
 )
 
 
@@ -47,6 +48,8 @@ def _marks(entry: Entry, company_names: dict[UUID | None, str]) -> list[UUID]:
     """A person's bare name beside an unknown address may well be someone else's."""
     kind, values = entry.record.kind, entry.values
     marks = [mark(handle) for handle in (entry.profile, entry.own_id) if handle]
+    if kind is RecordKind.CONTACT:
+        marks += source_marks(entry.record.source_id)
     for address in entry.addresses:
         marks += (*key_marks(address), party_mark(address, values.get("name", "")))
     linked = values["company_id"].name if "company_id" in values else None

@@ -21,6 +21,7 @@ from crm_desktop.services.crm.activities.storing import activity_of, add_links
 from crm_desktop.services.crm.deals.edits import person_row
 from crm_desktop.services.crm.matching.entries import Entry
 from crm_desktop.services.crm.matching.lookups import by_ids, by_keys
+from crm_desktop.services.crm.privacy.tombstones import buried, source_marks
 from crm_desktop.services.features.importing.activities import activity_id
 from crm_desktop.services.features.importing.drafts import (
     Draft,
@@ -164,6 +165,8 @@ def mention_parents(change: Change, items: Iterable[object], barred: Collection[
     pairs = {(row["owner_key"], row["role"]) for row in waiting}
     pairs |= {(row_id, each.parent) for row_id, each in given.items() if each.parent}
     found = _records_parents(change, {parent for _, parent in pairs})
+    purged = buried(change.connection, {parent for _, parent in pairs}, source_marks)
+    barred = {*barred, *(derived_id(RecordKind.CONTACT, parent) for parent in purged)}
     unknown = set()
     for row_id, parent in sorted(pairs):
         kinds = [k for k in RecordKind if k in found[parent] or derived_id(k, parent) in barred]
