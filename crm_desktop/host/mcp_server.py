@@ -18,6 +18,7 @@ from crm_desktop.domain.text import one_line
 from crm_desktop.host.run import Access, Run
 from crm_desktop.host.tools import Tool, call_tool, tools_for
 from crm_desktop.host.tools.notes import Author, act_as
+from crm_desktop.host.tools.registry import Audience, offered_to
 from crm_desktop.protocol.rpc import INVALID_PARAMS, REFUSED, RpcError
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.features.mcp_permissions import Permissions, read_permissions
@@ -28,8 +29,6 @@ from crm_desktop.system.paths import APP_NAME
 MOST_REMEMBERED = 500
 _LONGEST_NAME = 40
 
-_NOTES = frozenset({"add_note", "add_task"})
-_FACTS = frozenset({"record_fact", "identify_contact", "record_job_change"})
 _NOT_ALLOWED = "The founder has not allowed this. The switch is in CRM Desktop's Settings, at MCP."
 
 log = logging.getLogger(__name__)
@@ -61,9 +60,10 @@ class Visit:
                 self._given.clear()
             run = self._run(permissions)
             run.observations = dict(self._given)
-            if name in _NOTES | _FACTS and name not in (run.allowed or ()):
+            called = next((each for each in offered_to(Audience.MCP) if each.name == name), None)
+            if called and not called.is_open_to(run):
                 raise RpcError(REFUSED, _NOT_ALLOWED)
-            if name in _FACTS:
+            if called and called.needs is Access.RESEARCH:
                 run.subject = self._subject(run, arguments.get("record"))
             act_as(run, author := Author(f"{_plain_name(client)} (MCP)"))
             result = call_tool(run, name, arguments)
@@ -72,14 +72,12 @@ class Visit:
             return result
 
     def _run(self, permissions: Permissions) -> Run:
-        """Tools that write are named one by one, so that a new one is never offered by accident."""
         run = Run(self._store, reach=Reach(withholds_private=True, mail=permissions.mail))
-        names = {tool.name for tool in tools_for(run)}
+        run.allowed = frozenset(each.name for each in offered_to(Audience.MCP))
         if permissions.notes:
-            names.update(_NOTES)
+            run.access |= Access.ACT
         if permissions.may_claim:
-            names.update(_FACTS)
-        run.access, run.allowed = Access.READ | Access.ACT | Access.RESEARCH, frozenset(names)
+            run.access |= Access.RESEARCH
         return run
 
     def _subject(self, run: Run, record: object) -> Subject:

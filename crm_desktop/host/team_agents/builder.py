@@ -9,13 +9,13 @@ from crm_desktop.host.model.chat import Talk
 from crm_desktop.host.model.loop import Event, Job, ready_setup, run_model
 from crm_desktop.host.run import Access, Run
 from crm_desktop.host.team_agents.slack import try_to_refresh
-from crm_desktop.host.tools.builder import Bench
+from crm_desktop.host.tools.builder import Bench, inspect_context
+from crm_desktop.host.tools.registry import Audience, offered_to
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.features.chat.turns import MOST_RECALLED, Turn
 from crm_desktop.services.features.research.read_scope import Reach
 
-_FIRST = frozenset({"inspect_context"})
-_TOOLS = _FIRST | {"find_in_slack", "search_crm", "save_draft", "ask_question"}
+_FIRST = frozenset({inspect_context.__name__})
 _RULES = """\
 You turn a founder's request into the manifest of an automation, which they will review.
 - Call inspect_context first. Every other tool is refused until you have. Invent nothing: name \
@@ -48,7 +48,8 @@ class Building(Talk):
         self._earlier = earlier
         self._bench = Bench(agent_id, tagged, partial(try_to_refresh, store))
         reach, access = Reach(mail=False, calendar=False), Access.READ | Access.ASK | Access.BUILD
-        self._run = Run(store, reach=reach, access=access, allowed=_TOOLS)
+        self._tools = frozenset(each.name for each in offered_to(Audience.BUILDER))
+        self._run = Run(store, reach=reach, access=access, allowed=self._tools)
         self._run.memo[Bench] = self._bench
 
     def _answer(self) -> None:
@@ -64,5 +65,5 @@ class Building(Talk):
 
     def _note(self, event: Event) -> None:
         """It hears of each call before that is made, by when the model has been told its tools."""
-        self._run.allowed = _TOOLS if self._bench.inspected else _FIRST
+        self._run.allowed = self._tools if self._bench.inspected else _FIRST
         self._recorder.note(event)

@@ -17,7 +17,7 @@ from crm_desktop.host.run import Access, Run
 from crm_desktop.host.team_agents.permissions import ONCE_PRIVATE, Rehearsal, Warrant
 from crm_desktop.host.tools import call_tool
 from crm_desktop.host.tools.notes import Author, act_as
-from crm_desktop.host.tools.registry import tool
+from crm_desktop.host.tools.registry import Audience, offered_to, tool
 from crm_desktop.protocol import team_agents as api
 from crm_desktop.protocol.fields import ProtocolModel
 from crm_desktop.protocol.rpc import RpcError
@@ -39,16 +39,6 @@ if TYPE_CHECKING:
     from crm_desktop.host.model.loop import Event
 
 
-_READING = (
-    *("next_records", "search_crm", "read_record", "list_deals", "list_outstanding_work"),
-    *("read_crm_history", "read_company_history", "read_deal_history"),
-)
-_ACTING = {
-    "note": "add_note",
-    "task": "add_task",
-    "summary": "write_summary",
-    "slack": "post_to_slack",
-}
 _PAGE_FOR_A_MODEL = 25
 
 _RECIPE_SECONDS, _RECIPE_CALLS, _RECIPE_ROOM = 600, 5000, 1_000_000
@@ -65,11 +55,12 @@ _DISCRETION = (
 
 
 def tools_opened_by(manifest: Manifest) -> frozenset[str]:
-    acting = [_ACTING[action.type] for action in manifest.actions]
-    return frozenset([*_READING, *acting, *([] if manifest.needs_model else ["act"])])
+    audience = Audience.TEAM_MODEL if manifest.needs_model else Audience.TEAM_RECIPE
+    approved = {None, *(action.type for action in manifest.actions)}
+    return frozenset(each.name for each in offered_to(audience) if each.action in approved)
 
 
-@tool(Access.TEAM)
+@tool(Access.TEAM, Audience.TEAM_AGENTS)
 def next_records(run: Run, request: api.NextRecords) -> api.Records:
     warrant = _warrant(run)
     size = _PAGE_FOR_A_MODEL if warrant.order.manifest.needs_model else api.MOST_AT_ONCE
@@ -77,17 +68,17 @@ def next_records(run: Run, request: api.NextRecords) -> api.Records:
     return api.Records(records=page, more=warrant.has_more)
 
 
-@tool(Access.TEAM)
+@tool(Access.TEAM, Audience.TEAM_AGENTS, action="slack")
 def post_to_slack(run: Run, request: api.PostToSlack) -> api.Added:
     return api.Added(id=_warrant(run).add(run, api.Deed(type="slack", **request.model_dump())))
 
 
-@tool(Access.TEAM)
+@tool(Access.TEAM, Audience.TEAM_AGENTS, action="summary")
 def write_summary(run: Run, request: api.WriteSummary) -> api.Added:
     return api.Added(id=_warrant(run).add(run, api.Deed(type="summary", text=request.text)))
 
 
-@tool(Access.TEAM)
+@tool(Access.TEAM, Audience.TEAM_RECIPE)
 def act(run: Run, request: api.Act) -> ProtocolModel:
     _warrant(run).perform(run, request.deeds)
     return ProtocolModel()

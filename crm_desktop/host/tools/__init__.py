@@ -4,14 +4,7 @@ A module's tools are registered when it is imported: below or, for those that on
 agents are given, by them.
 """
 
-from crm_desktop.host.tools import (
-    asking,  # noqa: F401
-    reading,  # noqa: F401
-    research,  # noqa: F401
-    web,  # noqa: F401
-)
-from crm_desktop.host.tools import reading as history  # noqa: F401
-from crm_desktop.host.tools import research as claims  # noqa: F401
+from crm_desktop.host.tools import asking, reading, research, web  # noqa: F401
 from crm_desktop.host.tools.registry import Tool, call_tool, tool, tools_for
 
 __all__ = ["Tool", "call_tool", "tool", "tools_for"]

@@ -12,7 +12,7 @@ from crm_desktop.domain.manifest.schema import BLANKS, Manifest
 from crm_desktop.domain.manifest.validation import Place, Surroundings, parse
 from crm_desktop.domain.text import fold
 from crm_desktop.host.run import Access, Run
-from crm_desktop.host.tools.registry import tool
+from crm_desktop.host.tools.registry import Audience, tool
 from crm_desktop.protocol import team_agents as api
 from crm_desktop.services.features.team_agents import agents, validation
 from crm_desktop.services.features.team_agents.validation import connected_accounts
@@ -31,7 +31,7 @@ class Bench:
     shown: set[str] = field(default_factory=set)  # the ids of Slack's places
 
 
-@tool(Access.BUILD)
+@tool(Access.BUILD, Audience.BUILDER)
 def inspect_context(run: Run, request: api.InspectContext) -> api.Context:
     bench: Bench = run.memo[Bench]
     trouble = bench.refresh_slack()
@@ -70,14 +70,14 @@ def inspect_context(run: Run, request: api.InspectContext) -> api.Context:
     )
 
 
-@tool(Access.BUILD)
+@tool(Access.BUILD, Audience.BUILDER)
 def find_in_slack(run: Run, request: api.FindInSlack) -> api.Places:
     places = validation.read_surroundings(run.store).places or ()
     found = [place for place in places if fold(request.text) in fold(place.label)]
     return api.Places(places=_show(run.memo[Bench], found[:_MOST_PLACES]))
 
 
-@tool(Access.BUILD)
+@tool(Access.BUILD, Audience.BUILDER)
 def save_draft(run: Run, request: api.SaveDraft) -> api.Saved:
     bench: Bench = run.memo[Bench]
     if bench.inspected != _connections(validation.read_surroundings(run.store)):

@@ -9,7 +9,7 @@ from crm_desktop.domain.activities import Activity, ActivityKind
 from crm_desktop.domain.gate import Refusal
 from crm_desktop.domain.values import BadValue
 from crm_desktop.host.run import Access, Run
-from crm_desktop.host.tools.registry import tool
+from crm_desktop.host.tools.registry import Audience, tool
 from crm_desktop.protocol import team_agents as api
 from crm_desktop.services.features.team_agents.actions import add_as
 
@@ -32,12 +32,12 @@ def act_as(run: Run, author: Author) -> None:
     run.memo[Author] = author
 
 
-@tool(Access.ACT)
+@tool(Access.ACT, Audience.MCP | Audience.TEAM_AGENTS, action="note")
 def add_note(run: Run, request: api.AddNote) -> api.Added:
     return _add(run, api.Deed(type="note", record=request.record, text=request.text))
 
 
-@tool(Access.ACT)
+@tool(Access.ACT, Audience.MCP | Audience.TEAM_AGENTS, action="task")
 def add_task(run: Run, request: api.AddTask) -> api.Added:
     rest = request.model_dump(exclude={"title"})
     return _add(run, api.Deed(type="task", text=request.title, **rest))

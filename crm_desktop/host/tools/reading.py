@@ -9,8 +9,8 @@ from uuid import UUID
 from crm_desktop.domain.gate import Observation, Refusal
 from crm_desktop.domain.money import Money
 from crm_desktop.domain.records import Link, RecordKind, Ref
-from crm_desktop.host.run import Run
-from crm_desktop.host.tools.registry import tool
+from crm_desktop.host.run import Access, Run
+from crm_desktop.host.tools.registry import Audience, tool
 from crm_desktop.protocol import reading as api
 from crm_desktop.services.core.queue import EVER
 from crm_desktop.services.crm.facts.claimed_fields import briefed_fields
@@ -39,14 +39,14 @@ _OVERHEAD = 200  # an entry's id, names and date
 Seen = TypeVar("Seen", Observation, Jotting)
 
 
-@tool()
+@tool(Access.READ, Audience.MCP | Audience.TEAM_AGENTS | Audience.BUILDER)
 def search_crm(run: Run, request: api.SearchCrm) -> api.SearchResults:
     hits = record_lookups.search(run.store, run.reach, request.text, SEARCH_RESULTS)
     found = [api.Found.model_validate(hit, from_attributes=True) for hit in hits]
     return api.SearchResults(results=found)
 
 
-@tool()
+@tool(Access.READ, Audience.MCP | Audience.TEAM_AGENTS)
 def read_record(run: Run, request: api.ReadRecord) -> api.Record:
     with run.store.probing() as connection:
         ref = run.reach.find(connection, request.record)
@@ -75,7 +75,7 @@ def read_record(run: Run, request: api.ReadRecord) -> api.Record:
     )
 
 
-@tool()
+@tool(Access.READ, Audience.MCP | Audience.TEAM_AGENTS)
 def list_deals(run: Run, request: api.ListDeals) -> api.Deals:
     with run.store.probing() as connection:
         of = _optional(connection, run, request.record)
@@ -87,7 +87,7 @@ def list_deals(run: Run, request: api.ListDeals) -> api.Deals:
     )
 
 
-@tool()
+@tool(Access.READ, Audience.MCP | Audience.TEAM_AGENTS)
 def list_outstanding_work(run: Run, request: api.ListOutstandingWork) -> api.OutstandingWork:
     with run.store.probing() as connection:
         bounds = connection, run.reach, _optional(connection, run, request.record), PAGE
@@ -104,7 +104,7 @@ def list_outstanding_work(run: Run, request: api.ListOutstandingWork) -> api.Out
     )
 
 
-@tool()
+@tool(Access.READ, Audience.MCP)
 def list_fields(run: Run, request: api.ListFields) -> api.Fields:
     with run.store.transaction() as connection:
         briefs = {each.field.key: each.brief for each in briefed_fields(connection)}
@@ -138,19 +138,19 @@ def _as_text(values: Iterable[Any]) -> str:
     return ", ".join(map(spelt, values))[:_LONGEST_VALUE]
 
 
-@tool()
+@tool(Access.READ, Audience.MCP | Audience.TEAM_AGENTS)
 def read_crm_history(run: Run, request: api.ReadCrmHistory) -> api.History:
     return _history(
         run, request.record, None, request.before, request.only_theirs, request.only_unread
     )
 
 
-@tool()
+@tool(Access.READ, Audience.MCP | Audience.TEAM_AGENTS)
 def read_company_history(run: Run, request: api.ReadCompanyHistory) -> api.History:
     return _history(run, request.record, RecordKind.COMPANY, request.before)
 
 
-@tool()
+@tool(Access.READ, Audience.MCP | Audience.TEAM_AGENTS)
 def read_deal_history(run: Run, request: api.ReadDealHistory) -> api.History:
     return _history(run, request.record, RecordKind.DEAL, request.before)
 

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import Flag, auto
 from typing import Any, TypeVar, get_type_hints
 
 from pydantic import BaseModel, ValidationError
@@ -19,11 +20,24 @@ Request = TypeVar("Request", bound=BaseModel)
 Function = TypeVar("Function", bound=Callable[[Run, Any], BaseModel])
 
 
+class Audience(Flag):
+    """Who is offered a tool, besides the app's own agent. No one is unless the tool says so."""
+
+    NONE = 0
+    MCP = auto()
+    TEAM_MODEL = auto()  # a team agent that a model runs
+    TEAM_RECIPE = auto()  # one that runs without a model
+    BUILDER = auto()  # the conversation that drafts a team agent
+    TEAM_AGENTS = TEAM_MODEL | TEAM_RECIPE
+
+
 @dataclass(frozen=True)
 class Tool:
     name: str
     request: type[BaseModel]
     needs: Access
+    audience: Audience
+    action: str | None  # what a team agent's manifest must list for it to be offered
     function: Callable[[Run, Any], BaseModel]
 
     @property
@@ -42,15 +56,23 @@ class Tool:
 _TOOLS: dict[str, Tool] = {}
 
 
-def tool(needs: Access = Access.READ) -> Callable[[Function], Function]:
+def tool(
+    needs: Access = Access.READ, audience: Audience = Audience.NONE, *, action: str | None = None
+) -> Callable[[Function], Function]:
     """Registers `def name(run, request: Model) -> Model`. It says no by raising `Refusal`."""
 
     def register(function: Function) -> Function:
         name = function.__name__
-        _TOOLS[name] = Tool(name, get_type_hints(function)["request"], needs, function)
+        _TOOLS[name] = Tool(
+            name, get_type_hints(function)["request"], needs, audience, action, function
+        )
         return function
 
     return register
+
+
+def offered_to(audience: Audience) -> list[Tool]:
+    return [each for each in _TOOLS.values() if audience in each.audience]
 
 
 def tools_for(run: Run) -> list[Tool]:

@@ -14,7 +14,7 @@ from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import one_line
 from crm_desktop.domain.web_pages import Page
 from crm_desktop.host.run import Access, Run
-from crm_desktop.host.tools.registry import tool
+from crm_desktop.host.tools.registry import Audience, tool
 from crm_desktop.protocol import research as api
 from crm_desktop.protocol.research import Accepted, RecordFact
 from crm_desktop.services.core.queue import queue_recheck
@@ -34,7 +34,7 @@ _CLAIMABLE = {
 }
 
 
-@tool(Access.RESEARCH)
+@tool(Access.RESEARCH, Audience.MCP)
 def record_fact(run: Run, request: api.RecordFact) -> api.Accepted:
     subject = run.writable(request.record)
     field = _CLAIMABLE.get((subject.kind, request.field)) or _given(
@@ -45,7 +45,7 @@ def record_fact(run: Run, request: api.RecordFact) -> api.Accepted:
     return _claim(run, subject, field, request.value, request.citations)
 
 
-@tool(Access.RESEARCH)
+@tool(Access.RESEARCH, Audience.MCP)
 def identify_contact(run: Run, request: api.IdentifyContact) -> api.Accepted:
     subject = run.own_record(request.record)
     if subject.kind is not RecordKind.CONTACT:
@@ -85,7 +85,7 @@ def schedule_recheck(run: Run, request: api.ScheduleRecheck) -> api.Scheduled:
     return api.Scheduled(days=request.days)
 
 
-@tool(Access.RESEARCH)
+@tool(Access.RESEARCH, Audience.MCP)
 def record_job_change(run: Run, request: api.RecordJobChange) -> Accepted:
     """It is a claim like any other: the job change follows from the evidence, or does not."""
     record, citations = request.record, request.citations
