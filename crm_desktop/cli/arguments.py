@@ -1,4 +1,4 @@
-"""The grammar of the command line."""
+"""Every command: its name, its options and the function that runs it."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
@@ -8,6 +8,8 @@ from typing import Any
 
 from crm_desktop import __version__
 from crm_desktop.system.paths import default_data_dir, demo_data_dir
+
+WINDOW = "window.run"
 
 
 def parse_arguments(argv: Sequence[str] | None) -> Namespace:
@@ -35,7 +37,7 @@ def _parser() -> ArgumentParser:
     )
     parser.add_argument("--demo", action="store_true", help="use an invented company's CRM")
     parser.add_argument("--hidden", action="store_true", help="start in the tray, with no window")
-    parser.set_defaults(module="window", files=[])
+    parser.set_defaults(handler=WINDOW, is_quick=False, files=[])
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     _import(commands)
     _account(commands)
@@ -49,17 +51,29 @@ def _parser() -> ArgumentParser:
     _remote(commands)
     _open(commands)
     _team_agent(commands)
-    _command(commands, "undo", "undo", "take back your last change or import")
-    _command(commands, "redo", "redo", "bring back what you last undid")
-    _command(commands, "mcp", "mcp", "serve the CRM to an MCP client, on standard input and output")
-    _command(commands, "doctor", "doctor", "check the set-up")
+    _command(
+        commands, "undo", "records.run_undo", "take back your last change or import", is_quick=True
+    )
+    _command(commands, "redo", "records.run_redo", "bring back what you last undid")
+    _command(
+        commands,
+        "mcp",
+        "agent.run_mcp",
+        "serve the CRM to an MCP client, on standard input and output",
+    )
+    _command(commands, "doctor", "doctor.run", "check the set-up")
     return parser
 
 
-def _command(commands: Any, name: str, module: str, purpose: str) -> ArgumentParser:
-    """`module` is the one in `cli/commands` whose `run` is given the arguments."""
+def _command(
+    commands: Any, name: str, handler: str, purpose: str, *, is_quick: bool = False
+) -> ArgumentParser:
+    """`handler` is the function in `cli/commands` that is given the arguments.
+
+    A quick command opens the CRM at once, and is done with it in a moment.
+    """
     parser: ArgumentParser = commands.add_parser(name, help=purpose, description=purpose)
-    parser.set_defaults(module=module)
+    parser.set_defaults(handler=handler, is_quick=is_quick)
     return parser
 
 
@@ -74,7 +88,7 @@ def _repeatable(parser: ArgumentParser, option: str, value: str, purpose: str) -
 
 
 def _import(commands: Any) -> None:
-    parser = _command(commands, "import", "import_files", "import mail, calendars and records")
+    parser = _command(commands, "import", "import_files.run", "import mail, calendars and records")
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
     _repeatable(parser, "--me", "ADDRESS", "an address of yours")
     _repeatable(parser, "--without-label", "LABEL", "leave out mail with this label")
@@ -91,7 +105,7 @@ def _import(commands: Any) -> None:
 
 def _account(commands: Any) -> None:
     actions = _group(commands, "account", "live mail and calendars")
-    add = _command(actions, "add", "account_add", "connect an account, read-only")
+    add = _command(actions, "add", "accounts.run_add", "connect an account, read-only")
     add.allow_abbrev = False  # or --password would be taken for --password-env
     add.add_argument(
         "url", metavar="URL", help="imaps://user@host, caldavs://user@host or webcal://…"
@@ -100,9 +114,9 @@ def _account(commands: Any) -> None:
     _repeatable(add, "--me", "ADDRESS", "an address of yours")
     _repeatable(add, "--without", "FOLDER", "leave out this folder, label or calendar")
     add.add_argument("--since", type=_day, metavar="YYYY-MM-DD", help="leave out what is older")
-    _command(actions, "sync", "account_sync", "fetch every account once")
-    _command(actions, "list", "account_list", "show each account and how it is doing")
-    remove = _command(actions, "remove", "account_remove", "disconnect an account")
+    _command(actions, "sync", "accounts.run_sync", "fetch every account once")
+    _command(actions, "list", "accounts.run_list", "show each account and how it is doing")
+    remove = _command(actions, "remove", "accounts.run_remove", "disconnect an account")
     remove.add_argument("name", metavar="NAME")
     remove.add_argument(
         "--with-data", action="store_true", help="also remove what came in through it alone"
@@ -111,13 +125,15 @@ def _account(commands: Any) -> None:
 
 def _agent(commands: Any) -> None:
     actions = _group(commands, "agent", "the research agent")
-    parser = _command(actions, "run", "agent_run", "work the queue")
+    parser = _command(actions, "run", "agent.run_agent", "work the queue")
     parser.add_argument("--until-idle", action="store_true", help="stop when nothing is due")
     parser.add_argument("--resume", action="store_true", help="first end a pause")
 
 
 def _export(commands: Any) -> None:
-    parser = _command(commands, "export", "export", "write live records, or everything as a zip")
+    parser = _command(
+        commands, "export", "data.run_export", "write live records, or everything as a zip"
+    )
     kinds = "contacts", "companies", "deals", "activities", "facts", "everything"
     parser.add_argument("what", choices=kinds)
     parser.add_argument(
@@ -131,18 +147,22 @@ def _backups(commands: Any) -> None:
         ("backup", "save the whole CRM in one file"),
         ("restore", "replace the whole CRM with a backup"),
     ):
-        _command(commands, name, name, purpose).add_argument("file", type=Path, metavar="FILE")
+        _command(commands, name, f"data.run_{name}", purpose).add_argument(
+            "file", type=Path, metavar="FILE"
+        )
 
 
 def _set(commands: Any) -> None:
-    parser = _command(commands, "set", "set_field", "edit a contact; an empty value clears")
+    parser = _command(
+        commands, "set", "records.run_set", "edit a contact; an empty value clears", is_quick=True
+    )
     parser.add_argument("kind", choices=["contact"])
     for name in ("email", "field", "value"):
         parser.add_argument(name, metavar=name.upper())
 
 
 def _search(commands: Any) -> None:
-    parser = _command(commands, "search", "search", "find records and mail")
+    parser = _command(commands, "search", "search.run", "find records and mail", is_quick=True)
     parser.add_argument("text", nargs="+", metavar="TEXT")
     parser.add_argument("--json", action="store_true")
     parser.add_argument(
@@ -151,7 +171,13 @@ def _search(commands: Any) -> None:
 
 
 def _merge(commands: Any) -> None:
-    parser = _command(commands, "merge", "merge", "make one contact, company or deal of two")
+    parser = _command(
+        commands,
+        "merge",
+        "records.run_merge",
+        "make one contact, company or deal of two",
+        is_quick=True,
+    )
     parser.add_argument(
         "keep", metavar="KEEP", help="address, domain, name or id of the one that stays"
     )
@@ -160,7 +186,7 @@ def _merge(commands: Any) -> None:
 
 
 def _address(commands: Any) -> None:
-    parser = _command(commands, "address", "address", "change one address of a contact")
+    parser = _command(commands, "address", "records.run_address", "change one address of a contact")
     parser.add_argument(
         "change",
         choices=["add", "retire", "disown"],
@@ -172,15 +198,24 @@ def _address(commands: Any) -> None:
 
 def _remote(commands: Any) -> None:
     actions = _group(commands, "remote", "the hub that this CRM syncs with")
-    parser = _command(actions, "link", "remote", "link a PostgreSQL server, and sync with it")
+    parser = _command(
+        actions, "link", "sync.run_remote", "link a PostgreSQL server, and sync with it"
+    )
     parser.add_argument("url", metavar="URL")
     parser.add_argument("--yes", action="store_true", help="merge two CRMs without asking")
     parser.add_argument("--preview", action="store_true", help="only say what linking would do")
-    _command(actions, "unlink", "remote", "stop syncing; both sides keep everything")
-    _command(actions, "status", "remote", "show what is waiting, conflicts, and where agents run")
-    parser = _command(actions, "agents", "remote", "choose where paid research and team agents run")
+    _command(actions, "unlink", "sync.run_remote", "stop syncing; both sides keep everything")
+    _command(
+        actions,
+        "status",
+        "sync.run_remote",
+        "show what is waiting, conflicts, and where agents run",
+    )
+    parser = _command(
+        actions, "agents", "sync.run_remote", "choose where paid research and team agents run"
+    )
     parser.add_argument("where", choices=["here", "server"])
-    parser = _command(commands, "sync", "sync", "pull and push once")
+    parser = _command(commands, "sync", "sync.run_sync", "pull and push once")
     parser.add_argument("--yes", action="store_true", help="agree to what stopped the last sync")
     parser.add_argument(
         "--keep", choices=["here", "hub"], help="after a restore, the side that is to stand"
@@ -188,14 +223,14 @@ def _remote(commands: Any) -> None:
 
 
 def _open(commands: Any) -> None:
-    parser = _command(commands, "open", "window", "open the window, and offer to import files")
+    parser = _command(commands, "open", WINDOW, "open the window, and offer to import files")
     parser.add_argument("files", nargs="*", type=Path, metavar="FILE")
 
 
 def _team_agent(commands: Any) -> None:
     actions = _group(commands, "team-agent", "bounded automations")
     purpose = "validate a manifest against this CRM, and name each fault"
-    parser = _command(actions, "check", "team_agent_check", purpose)
+    parser = _command(actions, "check", "agent.run_check", purpose)
     parser.add_argument("file", type=Path, metavar="FILE")
 
 

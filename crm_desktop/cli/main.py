@@ -1,41 +1,35 @@
 """The entry point: runs one command, and turns its failure into one plain message."""
 
-import gc
 import importlib
 import logging
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
-from types import ModuleType
 
 from crm_desktop import CrmError
-from crm_desktop.cli.arguments import parse_arguments
+from crm_desktop.cli.arguments import WINDOW, parse_arguments
+from crm_desktop.cli.commands import loading
 from crm_desktop.cli.console import prepare_stdout, say
 from crm_desktop.system.logs import LOG_FOLDER, start_logging
-
-# These open the CRM at once, and are done with it in a moment.
-_QUICK = frozenset({"search", "set_field", "merge", "undo"})
 
 log = logging.getLogger(__name__)
 
 _INTERRUPTED = 130
 
 
-def load_command(name: str) -> ModuleType:
-    """Loading makes no garbage, so the collector looks at none of it: not now, nor at the exit."""
-    gc.disable()
-    try:
-        return importlib.import_module(f"crm_desktop.cli.commands.{name}")
-    finally:
-        gc.freeze()
-        gc.enable()
+def load_command(handler: str) -> Callable[[Namespace], int | None]:
+    module, function = handler.split(".")
+    with loading():
+        subject = importlib.import_module(f"crm_desktop.cli.commands.{module}")
+    run: Callable[[Namespace], int | None] = getattr(subject, function)
+    return run
 
 
 def server_starting(arguments: Namespace) -> AbstractContextManager[None]:
     """Has Postgres start while a quick command loads. A first run is left to explain itself."""
-    if arguments.module not in _QUICK or arguments.database_url:
+    if not arguments.is_quick or arguments.database_url:
         return nullcontext()
     from crm_desktop.db.embedded.cluster import Cluster
     from crm_desktop.db.embedded.early_start import head_start
@@ -48,10 +42,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     prepare_stdout()
     try:
         # The window says for itself what is wrong with the folder, where a person can see it.
-        with suppress(CrmError) if arguments.module == "window" else nullcontext():
+        with suppress(CrmError) if arguments.handler == WINDOW else nullcontext():
             start_logging(arguments.data_dir)
         with server_starting(arguments):
-            status: int | None = load_command(arguments.module).run(arguments)
+            status = load_command(arguments.handler)(arguments)
             sys.stdout.flush()
     except CrmError as error:
         say(f"crm-desktop: {error}")

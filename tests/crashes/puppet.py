@@ -15,8 +15,9 @@ PATIENCE_SECONDS = 180
 
 _forks = multiprocessing.get_context("forkserver")
 _forks.set_forkserver_preload(
-    [__name__, "alembic.command", "crm_desktop.cli.commands.agent_run", "tests.crashes.window"]
-    + [f"crm_desktop.cli.commands.{name}" for name in ("import_files", "remote", "restore")]
+    [__name__, "alembic.command", "crm_desktop.host.background.scheduler", "tests.crashes.window"]
+    + [f"crm_desktop.cli.commands.{name}" for name in ("import_files", "sync", "data")]
+    + ["crm_desktop.host.background.worker_pool", "crm_desktop.services.features.backups.restore"]
 )
 
 

@@ -1,22 +1,28 @@
+"""Commands that edit records, and undo and redo."""
+
 from argparse import Namespace
 
 from crm_desktop import CrmError
+from crm_desktop.cli.commands import loading
 from crm_desktop.cli.console import show
 from crm_desktop.cli.opening import open_store
 from crm_desktop.domain.fields import Field
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import fold, words
 from crm_desktop.services.core.journal.outcome import with_outcome
+from crm_desktop.services.crm.records.addresses import add_address, disown_address, retire_address
 from crm_desktop.services.crm.records.edits import contact_at, set_field, taken_by
+from crm_desktop.services.crm.records.lookup import find_record
 from crm_desktop.services.crm.records.schema import list_fields
 
 _ALIASES = {"emails": "email", "phones": "phone", "job title": "title"}
 _TAKEN_OVER = (
     "Nothing changed: that was already so. It now counts as typed, so no import alters it."
 )
+_ACTIONS = {"add": add_address, "retire": retire_address, "disown": disown_address}
 
 
-def run(arguments: Namespace) -> None:
+def run_set(arguments: Namespace) -> None:
     with open_store(arguments) as store:
         field = _field_named(arguments.field, list_fields(store, RecordKind.CONTACT))
         contact = contact_at(store, arguments.email)
@@ -42,3 +48,38 @@ def _field_named(name: str, fields: tuple[Field, ...]) -> Field:
         return field
     known = ", ".join(field.label.lower() for field in editable)
     raise CrmError(f"A contact has no field “{name}” to set. It has: {known}.")
+
+
+def run_address(arguments: Namespace) -> None:
+    with open_store(arguments) as store:
+        contact = contact_at(store, arguments.contact)
+        show(f"Done: {_ACTIONS[arguments.change](store, contact.id, arguments.address)}")
+
+
+def run_merge(arguments: Namespace) -> None:
+    with loading():
+        from crm_desktop.services.crm.duplicates.merge import merge
+
+    kinds = [kind for kind in RecordKind if arguments.kind in (None, kind.noun)]
+    with open_store(arguments) as store:
+        keep = find_record(store, arguments.keep, kinds)
+        other = find_record(store, arguments.other, [keep.kind])
+        show(f"Done: {merge(store, keep.kind, keep.id, other.id)}")
+
+
+def run_undo(arguments: Namespace) -> None:
+    with loading():
+        from crm_desktop.services.core.journal.undo import undo
+
+    with open_store(arguments) as store:
+        label, outcome = with_outcome(undo, store)
+    show(outcome.describe_reversal("Undone", label))
+
+
+def run_redo(arguments: Namespace) -> None:
+    with loading():
+        from crm_desktop.services.core.journal.undo import redo
+
+    with open_store(arguments) as store:
+        label, outcome = with_outcome(redo, store)
+    show(outcome.describe_reversal("Redone", label))

@@ -1,16 +1,23 @@
+"""Commands that export, back up and restore."""
+
 import io
 import sys
 from argparse import Namespace
+from collections.abc import Callable
+from functools import partial
+from typing import TextIO
 
 from crm_desktop import CrmError
-from crm_desktop.cli.console import reporting, say
+from crm_desktop.cli.commands import loading
+from crm_desktop.cli.console import reporting, say, show
 from crm_desktop.cli.opening import open_store
-from crm_desktop.exporters.formats import Request, export_to_file, format_of, write_export
-from crm_desktop.services.core.store import Store
 from crm_desktop.system.threads import tune_for_bulk_work
 
 
-def run(arguments: Namespace) -> None:
+def run_export(arguments: Namespace) -> None:
+    with loading():
+        from crm_desktop.exporters.formats import Request, export_to_file, format_of, write_export
+
     if arguments.what == "everything":
         _everything(arguments)
         return
@@ -25,12 +32,12 @@ def run(arguments: Namespace) -> None:
             tune_for_bulk_work()
             if isinstance(sys.stdout, io.TextIOWrapper):
                 sys.stdout.reconfigure(newline="")
-            _to_stdout(store, request)
+            _to_stdout(partial(write_export, store, request))
 
 
-def _to_stdout(store: Store, request: Request) -> None:
+def _to_stdout(write: Callable[[TextIO], object]) -> None:
     try:
-        write_export(store, request, sys.stdout)
+        write(sys.stdout)
         sys.stdout.flush()
     except BrokenPipeError:
         raise
@@ -46,3 +53,22 @@ def _everything(arguments: Namespace) -> None:
     with open_store(arguments) as store, reporting() as report:
         said = export_everything(store, report, path=arguments.output)
     say(said)
+
+
+def run_backup(arguments: Namespace) -> None:
+    with loading():
+        from crm_desktop.services.features.backups.create import back_up
+
+    with open_store(arguments) as store, reporting() as report:
+        said = back_up(store, report, path=arguments.file)
+    show(said)
+
+
+def run_restore(arguments: Namespace) -> None:
+    with loading():
+        from crm_desktop.services.features.backups.restore import date_of_backup, restore
+
+    date_of_backup(arguments.file)  # The wrong file is refused before a server is started for it.
+    with open_store(arguments) as store, reporting() as report:
+        said = restore(store, report, path=arguments.file)
+    show(said)

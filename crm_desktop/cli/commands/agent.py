@@ -1,0 +1,94 @@
+"""Commands for the research agent, team agents and MCP."""
+
+import threading
+from argparse import Namespace
+from typing import TYPE_CHECKING
+
+from crm_desktop import CrmError
+from crm_desktop.cli.commands import loading
+from crm_desktop.cli.console import on_interrupt, progress_line, say, show
+from crm_desktop.cli.opening import open_store
+from crm_desktop.domain.text import counted
+from crm_desktop.services.core.store import Store, despite_restarts
+from crm_desktop.system import threads
+from crm_desktop.system.threads import tune_for_bulk_work
+
+if TYPE_CHECKING:
+    from crm_desktop.host.background.worker_pool import Crew
+
+
+def run_agent(arguments: Namespace) -> None:
+    with loading():
+        from crm_desktop.host.background.worker_pool import Crew
+        from crm_desktop.services.core.agent_control import set_paused
+        from crm_desktop.services.crm.facts.receipts import count_waiting
+        from crm_desktop.services.features.research.overview import queue_overview
+
+    tune_for_bulk_work()
+    with open_store(arguments) as store:
+        if arguments.resume:
+            set_paused(store, False)
+        crew = Crew(store)
+        if arguments.until_idle:
+            _until_idle(crew)
+        else:
+            _serve(store, crew)
+        if crew.confinement and not crew.confinement.proved:
+            say(f"The agent ran without its sandbox. {crew.confinement.detail}")
+        waiting, queue = despite_restarts(lambda: (count_waiting(store), queue_overview(store)))
+    if queue.paused:
+        say("The agent is paused. Resume it in the window, or with `agent run --resume`.")
+    for reason in dict.fromkeys(task.waiting_for for task in queue.waiting.first):
+        say(f"Waiting: {reason}")
+    show(
+        f"{counted(crew.totals.done, 'task')} done, {queue.failed.count:,} failed. "
+        f"{counted(waiting, 'suggestion')} waiting for you."
+    )
+
+
+def _until_idle(crew: "Crew") -> None:
+    with on_interrupt(crew.stop), progress_line() as progress:
+        crew.run_until_idle(lambda totals: progress(f"{totals.done:,} researched"))
+
+
+def _serve(store: Store, crew: "Crew") -> None:
+    with loading():
+        from crm_desktop.host.background.scheduler import on_duty
+
+    interrupted = threading.Event()
+    with on_interrupt(interrupted.set), on_duty(store, crew):
+        say("Working the queue. Ctrl+C stops.")
+        while not interrupted.is_set():
+            interrupted.wait(threads.LONGEST_SLEEP_SECONDS)
+
+
+def run_check(arguments: Namespace) -> None:
+    with loading():
+        from crm_desktop.domain.manifest.description import card
+        from crm_desktop.domain.manifest.validation import parse
+        from crm_desktop.host.team_agents.slack import connect_from_environment
+        from crm_desktop.services.features.team_agents.validation import (
+            check,
+            read_manifest_file,
+            read_surroundings,
+        )
+
+    raw = read_manifest_file(arguments.file)
+    with open_store(arguments) as store:
+        connect_from_environment(store)
+        if faults := check(store, raw):
+            heading = f"{arguments.file.name} has {counted(len(faults), 'fault')}:"
+            raise CrmError("\n  ".join([heading, *faults]))
+        manifest = parse(raw)
+        here = read_surroundings(store, manifest.scope.records)
+    show(f"{arguments.file.name} is valid.")
+    for line in card(manifest, here):
+        show(f"  {line.topic}: {line.text}")
+
+
+def run_mcp(arguments: Namespace) -> None:
+    with loading():
+        from crm_desktop.host.mcp_server import serve
+
+    with open_store(arguments) as store:
+        serve(store)
