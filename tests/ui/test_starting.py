@@ -7,8 +7,8 @@ import pytest
 
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.crm.records.edits import create_record
+from crm_desktop.ui.core.warm_up import WarmUp
 from crm_desktop.ui.shell.pages import PLACES
-from crm_desktop.ui.shell.warm_up import WarmUp
 
 _FIRST_PAGES = """
 import sys

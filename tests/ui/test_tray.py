@@ -18,7 +18,7 @@ from crm_desktop.services.features.mcp_permissions import Permissions, read_perm
 from crm_desktop.services.features.research.overview import queue_state
 from crm_desktop.services.features.today.notifications import take_notices
 from crm_desktop.ui.common.clock import clock_of
-from crm_desktop.ui.screens.chat.view import chats_of
+from crm_desktop.ui.screens.chat.running import chats_of
 from crm_desktop.ui.screens.timeline.brief_dialog import BriefDialog
 from crm_desktop.ui.shell.tray import icon
 from crm_desktop.ui.shell.tray.icon import News, TrayIcon, take_up_residence

@@ -1,8 +1,8 @@
-"""What one folder of the window adds to it, pages apart. `features.py` lists them all."""
+"""What one folder of the window adds to it, pages apart. `shell/features.py` lists them all."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Protocol
 from uuid import UUID
 
 from PySide6.QtCore import QEvent
@@ -10,9 +10,8 @@ from PySide6.QtWidgets import QWidget
 
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.services.core.store import Store
-from crm_desktop.ui.core.commands import Command
+from crm_desktop.ui.core.commands import Command, Commands
 from crm_desktop.ui.core.session import Session
-from crm_desktop.ui.shell.pages import PLACES
 
 _SECTION_GAP = 10
 _REARRANGING = frozenset({QEvent.Type.LayoutRequest, QEvent.Type.Show})
@@ -87,7 +86,7 @@ class Feature:
 
 
 class Page(QWidget):
-    """Built when it is first shown. To add one, give it a place in `places.py`."""
+    """Built when it is first shown. To add one, give it a place in `shell/pages.py`."""
 
     key: ClassVar[str]  # that of its place
     keys: ClassVar[tuple[tuple[str, str], ...]] = ()  # for the sheet of shortcuts
@@ -96,7 +95,7 @@ class Page(QWidget):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.session, self.title = session, PLACES[self.key].title
+        self.session, self.title = session, session.shell.places[self.key].title
         self.setAccessibleName(self.title)
 
     @staticmethod
@@ -115,3 +114,30 @@ class Page(QWidget):
 
     def save_state(self) -> None:
         """The window is closing."""
+
+
+PageType = type[Page]
+
+
+class Place(NamedTuple):
+    """A page's entry in the sidebar."""
+
+    key: str
+    title: str
+    icon: str
+    section: str  # the caption that it is under
+    is_urgent: bool  # or its badge is grey
+    load: Callable[[], PageType]
+
+
+class Shell(Protocol):
+    """What a screen may ask of the window around it, through `Session.shell`."""
+
+    @property
+    def places(self) -> Mapping[str, Place]: ...
+    @property
+    def features(self) -> Sequence[Feature]: ...
+    @property
+    def commands(self) -> Commands: ...
+    @property
+    def page(self) -> Page: ...

@@ -13,12 +13,12 @@ from crm_desktop.services.core.journal.outcome import Outcome, with_outcome
 from crm_desktop.services.core.store import Store
 from crm_desktop.ui.core.background import Lane
 from crm_desktop.ui.core.commands import Commands
-from crm_desktop.ui.shell.warm_up import WarmUp
+from crm_desktop.ui.core.warm_up import WarmUp
 
 if TYPE_CHECKING:
     from crm_desktop.host.child import Confinement
     from crm_desktop.host.research.dispatcher import Dispatcher
-    from crm_desktop.ui.core.feature import Feature
+    from crm_desktop.ui.core.feature import Feature, Shell
 
 
 T = TypeVar("T")
@@ -68,7 +68,7 @@ class Session(QObject):
     def __init__(self, store: Store, *, is_demo: bool = False) -> None:
         super().__init__()
         self.store, self.is_demo = store, is_demo
-        self.gather_commands: Callable[[], Commands]  # set by the workspace
+        self.shell: Shell  # set by the workspace
         self._open_record: Ref | None = None
         self.last_outcome = Outcome()  # of the write that `did` tells of
         self.settings = _private_settings(store.location.data_dir / "window.ini", self)
@@ -101,13 +101,11 @@ class Session(QObject):
 
     @property
     def features(self) -> "Sequence[Feature]":
-        from crm_desktop.ui.shell.features import FEATURES
-
-        return FEATURES
+        return self.shell.features
 
     @property
     def commands(self) -> Commands:
-        return self.gather_commands()
+        return self.shell.commands
 
     def start_agent(self) -> None:
         self.warm_up.add_in_background(self._go_on_duty)

@@ -8,9 +8,10 @@ from PySide6.QtGui import QKeySequence
 from crm_desktop import __version__
 from crm_desktop.ui.common.file_dialogs import choose_files, choose_folder
 from crm_desktop.ui.core.commands import Command
+from crm_desktop.ui.core.feature import Place
 from crm_desktop.ui.kit import Dialog, label
 from crm_desktop.ui.screens.importing.addresses_dialog import AddressesDialog
-from crm_desktop.ui.shell.pages import PLACES, Place
+from crm_desktop.ui.shell.pages import PLACES
 
 if TYPE_CHECKING:
     from crm_desktop.ui.shell.workspace import Workspace
@@ -76,6 +77,18 @@ def all_commands(space: "Workspace") -> list[Command]:
                 page.icon,
             )
             for number, page in enumerate(PLACES.values(), 1)
+        ),
+        Command(
+            "back",
+            "Go",
+            "Back to the last record",
+            space.panel.go_back,
+            ("Alt+Left",),
+            "arrow-left",
+            True,
+        ),
+        Command(
+            "switch-focus", "Go", "Switch between list and record", space.switch_focus, ("F6",)
         ),
         *(command for command in added if command.menu != "File"),
         Command("about", "Help", "About CRM Desktop", partial(_about, space), icon="info"),

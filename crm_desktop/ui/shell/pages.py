@@ -1,22 +1,8 @@
 """The pages, in the order of the sidebar, which names them all before their code has loaded."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-if TYPE_CHECKING:
-    from crm_desktop.ui.core.feature import Page
-
-PageType: TypeAlias = "type[Page]"
-
-
-class Place(NamedTuple):
-    key: str
-    title: str
-    icon: str
-    section: str  # the caption that it is under
-    is_urgent: bool  # or its badge is grey
-    load: Callable[[], PageType]
-
+from crm_desktop.ui.core.feature import PageType, Place
 
 PLACES: dict[str, Place] = {}
 

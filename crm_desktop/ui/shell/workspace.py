@@ -18,13 +18,13 @@ from crm_desktop.domain.records import Ref
 from crm_desktop.services.core.database_health import CONTENT_TABLES, is_empty
 from crm_desktop.ui import theme
 from crm_desktop.ui.core.commands import MENUS, Commands
-from crm_desktop.ui.core.feature import Page
+from crm_desktop.ui.core.feature import Feature, Page
 from crm_desktop.ui.core.live_query import LiveQuery, PacedQuery
 from crm_desktop.ui.core.session import Session
+from crm_desktop.ui.core.warm_up import WarmUp
 from crm_desktop.ui.kit import Menu, Sidebar, Toast, button, column, tab_within
 from crm_desktop.ui.shell.pages import PLACES
 from crm_desktop.ui.shell.undo import Undoing
-from crm_desktop.ui.shell.warm_up import WarmUp
 from crm_desktop.ui.shell.welcome import Welcome
 
 if TYPE_CHECKING:
@@ -37,11 +37,13 @@ _HOME = next(iter(PLACES))
 class Workspace(QWidget):
     demo_wanted = Signal(bool)
     files_chosen = Signal(object)
+    places = PLACES
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
         session.setParent(self)
+        session.shell = self
         if mode := session.settings.value("window/theme"):
             theme.set_mode(mode)
         self._pages: dict[str, Page] = {}
@@ -62,6 +64,12 @@ class Workspace(QWidget):
     @property
     def page(self) -> Page:
         return self._pages[self.sidebar.current() or _HOME]
+
+    @property
+    def features(self) -> tuple[Feature, ...]:
+        from crm_desktop.ui.shell.features import FEATURES
+
+        return FEATURES
 
     @cached_property
     def welcome(self) -> Welcome:
@@ -124,6 +132,12 @@ class Workspace(QWidget):
         """For the page, or the welcome that stands in for it."""
         (self._stack.currentWidget() or self.page).setFocus()
 
+    def switch_focus(self) -> None:
+        if self.panel.holds_focus():
+            self.page.setFocus()
+        else:
+            self.panel.take_focus()
+
     def open_thread(self, thread_id: UUID) -> None:
         from crm_desktop.ui.screens.mail.thread_dialog import ThreadDialog
 
@@ -162,7 +176,6 @@ class Workspace(QWidget):
         return tab_within(self, forwards=forwards) or super().focusNextPrevChild(forwards)
 
     def _serve(self, session: Session) -> None:
-        session.gather_commands = lambda: self.commands
         session.said.connect(self.toast.show_message)
         session.record_wanted.connect(self.open_record)
         session.record_found.connect(self.open_found)
@@ -219,15 +232,15 @@ class Workspace(QWidget):
         warm_up.add(lambda: self.panel, lambda: self.commands, lambda: self.imports)
         warm_up.add(self._fill_footer, self._start_features, self._count_badges)
         warm_up.add(lambda: self.panel.ensurePolished())
-        warm_up.add_in_background(lambda: [each.preload() for each in self.session.features])
+        warm_up.add_in_background(lambda: [each.preload() for each in self.features])
 
     def _load_the_rest(self) -> object:
         """Off the UI thread, since it is nothing but imports."""
-        return self.session.features, [place.load() for place in PLACES.values()]
+        return self.features, [place.load() for place in PLACES.values()]
 
     def _fill_footer(self) -> None:
         footer, session = self.sidebar.footer, self.session
-        for line in (line for feature in session.features for line in feature.footer):
+        for line in (line for feature in self.features for line in feature.footer):
             footer.addWidget(line(session))
         if session.is_demo:
             footer.addWidget(button("Leave the demo", on_click=partial(self._run, "demo")))
@@ -235,7 +248,7 @@ class Workspace(QWidget):
             footer.addWidget(button("Import…", "upload", on_click=partial(self._run, "import")))
 
     def _start_features(self) -> None:
-        for feature in self.session.features:
+        for feature in self.features:
             feature.start(self.session, self)
 
     def _count_badges(self) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLayout, QWidget
@@ -12,11 +11,6 @@ from crm_desktop.ui.core.feature import Feature
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import STRETCH, Dialog, ElidedLabel, KeyCap, column, label, row, scrolling
 from crm_desktop.ui.screens.palette.palette import Palette, remember
-from crm_desktop.ui.shell.pages import PLACES
-
-if TYPE_CHECKING:
-    from crm_desktop.ui.shell.workspace import Workspace
-
 
 # What a key does, and the keys that do it.
 Shortcut = tuple[str, Sequence[str]]
@@ -27,7 +21,7 @@ _MOST_ALTERNATIVES = 2
 class ShortcutSheet(Dialog):
     def __init__(self, session: Session, parent: QWidget, page_title: str) -> None:
         """The keys of the page that is on show come first."""
-        pages = dict(_page_groups())
+        pages = dict(_page_groups(session))
         here = {titles: keys for titles, keys in pages.items() if page_title in titles.split(", ")}
         self.groups = here | _command_groups(session) | pages
         pane = scrolling(_two_columns(self.groups))
@@ -51,10 +45,10 @@ def _command_groups(session: Session) -> dict[str, list[Shortcut]]:
     return groups
 
 
-def _page_groups() -> Iterator[tuple[str, list[Shortcut]]]:
+def _page_groups(session: Session) -> Iterator[tuple[str, list[Shortcut]]]:
     """Pages with the same keys share a heading."""
     titles: dict[tuple[tuple[str, str], ...], list[str]] = {}
-    for place in PLACES.values():
+    for place in session.shell.places.values():
         if declared := place.load().keys:
             titles.setdefault(declared, []).append(place.title)
     for declared, pages in titles.items():
@@ -90,7 +84,7 @@ def _commands(session: Session, parent: QWidget) -> Iterator[Command]:
         "shortcuts",
         "Help",
         "Keyboard shortcuts",
-        lambda: ShortcutSheet(session, parent, cast("Workspace", parent).page.title).open(),
+        lambda: ShortcutSheet(session, parent, session.shell.page.title).open(),
         ("?", "Ctrl+/"),
         "keyboard",
     )

@@ -1,7 +1,6 @@
 from collections.abc import Iterator
 from datetime import date
 from decimal import Decimal
-from typing import TYPE_CHECKING, cast
 
 from PySide6.QtWidgets import QWidget
 
@@ -14,37 +13,16 @@ from crm_desktop.ui.core.feature import Feature
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.screens.record.new_dialog import NewRecordDialog
 
-if TYPE_CHECKING:
-    from crm_desktop.ui.shell.workspace import Workspace
-
 
 def _commands(session: Session, parent: QWidget) -> Iterator[Command]:
-    space = cast("Workspace", parent)
-
     def new(kind: RecordKind, icon: str) -> Command:
         def run() -> None:
             NewRecordDialog(session, parent, kind).open()
 
         return Command(f"new-{kind.noun}", "File", f"New {kind.noun}…", run, icon=icon)
 
-    def switch_focus() -> None:
-        if space.panel.holds_focus():
-            space.page.setFocus()
-        else:
-            space.panel.take_focus()
-
     yield new(RecordKind.CONTACT, "user-plus")
     yield new(RecordKind.COMPANY, "building-2")
-    yield Command(
-        "back",
-        "Go",
-        "Back to the last record",
-        space.panel.go_back,
-        ("Alt+Left",),
-        "arrow-left",
-        True,
-    )
-    yield Command("switch-focus", "Go", "Switch between list and record", switch_focus, ("F6",))
 
 
 def _load_the_locale() -> None:

@@ -23,7 +23,7 @@ from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import STRETCH, Card, button, clear, column, label, row
 from crm_desktop.ui.kit.layouts import Item, scroll_by_keys
 from crm_desktop.ui.screens.chat.transcript import plain
-from crm_desktop.ui.screens.team_agents.builder import BuilderView, Talks
+from crm_desktop.ui.screens.team_agents.builder import BuilderView, Discussions
 from crm_desktop.ui.screens.team_agents.form import edit_manifest
 from crm_desktop.ui.screens.team_agents.history import DryRunDialog, HistoryView
 from crm_desktop.ui.theme import Tone
@@ -61,7 +61,7 @@ def standing(agent: Agent) -> tuple[str, Tone]:
 
 
 class AgentView(QWidget):
-    def __init__(self, session: Session, talks: Talks) -> None:
+    def __init__(self, session: Session, discussions: Discussions) -> None:
         super().__init__()
         self._session, self._lane = session, Lane(self, "dry-run", 1)
         session.closing.connect(self._close)
@@ -70,7 +70,7 @@ class AgentView(QWidget):
         self._review, self._versions = column(spacing=12), column(spacing=8)
         self._history = HistoryView(session)
         invitation = kit.EmptyState("sparkles", "Change it in words", "The change is a new draft.")
-        self.builder = BuilderView(session, talks, invitation, "Say what should change…")
+        self.builder = BuilderView(session, discussions, invitation, "Say what should change…")
         self.tabs, stack = QTabBar(drawBase=False, expanding=False), QStackedWidget()
         self.tabs.setAccessibleName("Tabs of the agent")
         reviewing = kit.scrolling(column(self._review, STRETCH, margins=16))

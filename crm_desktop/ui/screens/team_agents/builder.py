@@ -3,10 +3,8 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING
 from uuid import UUID
 
-from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from crm_desktop.domain.ids import new_id
@@ -14,71 +12,34 @@ from crm_desktop.domain.records import Link, RecordKind
 from crm_desktop.services.features.chat.turns import Turn
 from crm_desktop.services.features.models.setup import Obstacle, obstacle
 from crm_desktop.ui.common.record_picker import RecordCompleter
-from crm_desktop.ui.core.background import Lane
 from crm_desktop.ui.core.commands import on_key
 from crm_desktop.ui.core.live_query import LiveQuery
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import column, row
 from crm_desktop.ui.screens.chat.composer import Composer
+from crm_desktop.ui.screens.chat.running import chats_of
 from crm_desktop.ui.screens.chat.transcript import Transcript
-
-if TYPE_CHECKING:
-    from crm_desktop.host.team_agents.builder import Building
-
-
-_FRAME_MS = 60
 
 
 @dataclass
-class Talk:
+class Discussion:
+    """What was said about one agent. It lasts only while the window is open."""
+
     turns: list[Turn] = field(default_factory=list)
     tagged: list[Link] = field(default_factory=list)
-    live: "Building | None" = None
 
 
-class Talks(QObject):
-    advanced = Signal()
-    answered = Signal(object)  # the agent's id
-
-    def __init__(self, session: Session, parent: QObject) -> None:
-        super().__init__(parent)
-        self._session, self._lane = session, Lane(self, "builder", 2)
-        self.by_agent: defaultdict[UUID, Talk] = defaultdict(Talk)
-        self._timer = QTimer(self, interval=_FRAME_MS)
-        self._timer.timeout.connect(self.advanced)
-        session.closing.connect(self._close)
-
-    def say(self, agent_id: UUID, prompt: str) -> None:
-        from crm_desktop.host.team_agents.builder import Building
-
-        if (talk := self.by_agent[agent_id]).live:
-            return
-
-        def answered(turn: Turn) -> None:
-            talk.turns.append(turn)
-            talk.live = None
-            if not any(each.live for each in self.by_agent.values()):
-                self._timer.stop()
-            self.advanced.emit()
-            self.answered.emit(agent_id)
-
-        tagged = [link.ref.id for link in talk.tagged]
-        talk.live = Building(self._session.store, agent_id, prompt, tagged, tuple(talk.turns))
-        self._lane.submit(self, talk.live.run, answered, self._session.said.emit)
-        self._timer.start()
-
-    def _close(self) -> None:
-        for talk in self.by_agent.values():
-            if talk.live:
-                talk.live.stop()
-        self._lane.close(finish_waiting=False)
+Discussions = defaultdict[UUID, Discussion]
 
 
 class BuilderView(QWidget):
-    def __init__(self, session: Session, talks: Talks, invitation: QWidget, hint: str) -> None:
+    def __init__(
+        self, session: Session, discussions: Discussions, invitation: QWidget, hint: str
+    ) -> None:
         """The invitation stands in for the conversation until something is said."""
         super().__init__()
-        self._session, self._talks, self._invitation = session, talks, invitation
+        self._session, self._chats, self._invitation = session, chats_of(session), invitation
+        self._discussions = discussions
         self.agent_id = new_id()
         self._obstacle: Obstacle | None = None
         self._transcript = Transcript(session, self, self._say)
@@ -95,24 +56,36 @@ class BuilderView(QWidget):
         below = row(self.tagger, margins=(16, 0)), self.composer
         self.setLayout(column((invitation, 1), (self._transcript, 1), *below, spacing=0))
         self.setFocusProxy(self.composer)
-        talks.advanced.connect(self._draw)
+        self._chats.advanced.connect(self._show_progress)
         settings = "device_settings", "preferences"
         LiveQuery(session, self, self._show_obstacle, partial(obstacle, about=None), settings)
         self._draw()
+
+    @property
+    def is_busy(self) -> bool:
+        return self._chats.turn(self.agent_id) is not None
 
     def show_agent(self, agent_id: UUID) -> None:
         self.agent_id, self._transcript.follows = agent_id, True
         self._draw()
 
     def _say(self, prompt: str) -> None:
+        from crm_desktop.host.team_agents.builder import Building
+
         self._transcript.follows = True
         self.composer.setFocus()  # An answer that was picked is about to go.
-        self._talks.say(self.agent_id, prompt)
-        self._draw()
+        if not self.is_busy:
+            so_far = self._discussions[self.agent_id]
+            tagged, earlier = [link.ref.id for link in so_far.tagged], tuple(so_far.turns)
+            chat = Building(self._session.store, self.agent_id, prompt, tagged, earlier)
+            self._chats.start(self.agent_id, chat)
+
+    def _show_progress(self, key: object) -> None:
+        if key == self.agent_id:
+            self._draw()
 
     def _stop(self) -> None:
-        if live := self._talks.by_agent[self.agent_id].live:
-            live.stop()
+        self._chats.stop(self.agent_id)
 
     def _notice_at_sign(self, text: str) -> None:
         before = self.composer.text.textCursor()
@@ -124,7 +97,7 @@ class BuilderView(QWidget):
             self.tagger.setFocus()
 
     def _tag(self, link: Link) -> None:
-        self._talks.by_agent[self.agent_id].tagged.append(link)
+        self._discussions[self.agent_id].tagged.append(link)
         self.composer.text.insertPlainText(f"{link.name} ")
         self._stop_tagging()
 
@@ -137,9 +110,9 @@ class BuilderView(QWidget):
         self._draw()
 
     def _draw(self) -> None:
-        talk = self._talks.by_agent[self.agent_id]
-        live = talk.live.turn if talk.live else None
-        turns = [*talk.turns, live] if live else talk.turns
-        self._transcript.show_turns(turns, {link.ref.id: link for link in talk.tagged}, live)
+        so_far = self._discussions[self.agent_id]
+        live = self._chats.turn(self.agent_id)
+        turns = [*so_far.turns, live] if live else so_far.turns
+        self._transcript.show_turns(turns, {link.ref.id: link for link in so_far.tagged}, live)
         self._invitation.setVisible(not turns)
-        self.composer.show_state(self._obstacle, is_busy=talk.live is not None)
+        self.composer.show_state(self._obstacle, is_busy=live is not None)

@@ -12,6 +12,7 @@ from crm_desktop.domain.ids import new_id
 from crm_desktop.domain.manifest.recipes import BLANK, RECIPES
 from crm_desktop.domain.manifest.schema import Manifest
 from crm_desktop.services.core.store import Store
+from crm_desktop.services.features.chat.turns import Turn
 from crm_desktop.services.features.team_agents.agents import Agent, import_agent, list_agents
 from crm_desktop.services.features.team_agents.history import count_needing_you
 from crm_desktop.ui import kit, theme
@@ -21,8 +22,9 @@ from crm_desktop.ui.core.feature import Page
 from crm_desktop.ui.core.live_query import LiveQuery
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import STRETCH, button, column, label, row, scrolling
+from crm_desktop.ui.screens.chat.running import chats_of
 from crm_desktop.ui.screens.team_agents.agent_view import AgentView, standing
-from crm_desktop.ui.screens.team_agents.builder import BuilderView, Talks
+from crm_desktop.ui.screens.team_agents.builder import BuilderView, Discussion, Discussions
 from crm_desktop.ui.screens.team_agents.form import edit_manifest
 
 _LEAD = (
@@ -61,8 +63,8 @@ class TeamAgentsPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._agents: list[Agent] = []
-        self._talks = Talks(session, self)
-        self._talks.answered.connect(self._show_if_drafted)
+        self._discussions = Discussions(Discussion)
+        chats_of(session).finished.connect(self._note_answer)
         self.list = QListWidget()
         self.list.setFrameShape(QListWidget.Shape.NoFrame)
         self.list.setSpacing(2)
@@ -74,7 +76,7 @@ class TeamAgentsPage(Page):
         self._side.hide()
         self._side.setFixedWidth(_LIST_WIDTH)
         self._side.setLayout(row(column(self.list, margins=8), kit.divider(True), spacing=0))
-        self.start = BuilderView(session, self._talks, recipe_list(self._fill_in), _HINT)
+        self.start = BuilderView(session, self._discussions, recipe_list(self._fill_in), _HINT)
         self._stack = QStackedWidget()
         self._stack.addWidget(self.start)
         importing = partial(choose_file, self, "Import a team agent", self._import)
@@ -90,7 +92,7 @@ class TeamAgentsPage(Page):
 
     @cached_property
     def view(self) -> AgentView:
-        self._stack.addWidget(view := AgentView(self.session, self._talks))
+        self._stack.addWidget(view := AgentView(self.session, self._discussions))
         return view
 
     @staticmethod
@@ -100,7 +102,7 @@ class TeamAgentsPage(Page):
     def create_new(self) -> None:
         self._stack.setCurrentWidget(self.start)
         self.list.setCurrentRow(-1)
-        if not self._talks.by_agent[self.start.agent_id].live:
+        if not self.start.is_busy:
             self.start.show_agent(new_id())
         self.setFocusProxy(self.start)
         self.start.setFocus()
@@ -132,7 +134,7 @@ class TeamAgentsPage(Page):
         if self._stack.currentWidget() is not self.start:
             if not self._mark_chosen():
                 self.create_new()
-        elif is_first and agents and not self._talks.by_agent[self.start.agent_id].live:
+        elif is_first and agents and not self.start.is_busy:
             self.reveal(agents[0].id)
 
     def _mark_chosen(self) -> bool:
@@ -146,8 +148,13 @@ class TeamAgentsPage(Page):
         if at >= 0 and self._agents[at].id != shown:
             self.reveal(self._agents[at].id)
 
+    def _note_answer(self, key: object, turn: Turn) -> None:
+        if isinstance(key, UUID):
+            self._discussions[key].turns.append(turn)
+            self._show_if_drafted(key)
+
     def _show_if_drafted(self, agent_id: UUID) -> None:
-        turn = self._talks.by_agent[agent_id].turns[-1]
+        turn = self._discussions[agent_id].turns[-1]
         steps = (part for part in turn.parts if not isinstance(part, str))
         if not turn.question and any(it.tool == "save_draft" and not it.refused for it in steps):
             self._review(agent_id)
