@@ -20,10 +20,11 @@ def build(data_dir: Path, scale: float = 1.0, seed: int = 1) -> None:
     One contact has 20,000 messages, one company 5,000 people and one board 5,000 open deals.
     Contacts have 50 custom fields. Dates count back from now.
     """
-    from crm_desktop.services.core.store import Location, Store
+    from crm_desktop.services.core.store import Location
+    from crm_desktop.services.opening import open_store
     from tests.support.generators.large_crm.whole import fill
 
-    with Store(Location(data_dir)) as store:
+    with open_store(Location(data_dir)) as store:
         fill(store, scale, seed)
 
 

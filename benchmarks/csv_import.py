@@ -46,14 +46,15 @@ def write_csv(setting: Setting, count: int) -> Path:
 def _bare_copy(full: Crm, empty: Crm) -> float:
     """The seconds that the same rows take into the same indexed tables, ready made."""
     from crm_desktop.db.bulk import driver
-    from crm_desktop.services.core.store import Location, Store
+    from crm_desktop.services.core.store import Location
+    from crm_desktop.services.opening import open_store
 
     dumps = {}
-    with Store(Location(full.data_dir)) as store, store.transaction() as connection:
+    with open_store(Location(full.data_dir)) as store, store.transaction() as connection:
         for table in _TABLES:
             with driver(connection).cursor().copy(f"COPY {table} TO STDOUT") as copy:
                 dumps[table] = b"".join(copy)
-    with Store(Location(empty.data_dir)) as store:
+    with open_store(Location(empty.data_dir)) as store:
         began = time.perf_counter()
         with store.transaction() as connection:
             for table, dump in dumps.items():

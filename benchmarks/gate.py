@@ -22,13 +22,14 @@ from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.store import Location, Store
 from crm_desktop.services.crm.records.elements import EMAILS
 from crm_desktop.services.features.research.leases import write_findings
+from crm_desktop.services.opening import open_store
 
 _CONTACTS = 1000
 _TARGET = 700
 
 
 def measure(setting: Setting) -> Iterator[Figure]:
-    with Store(Location(setting.folder / "crm")) as store:
+    with open_store(Location(setting.folder / "crm")) as store:
         people = _add_people(store, setting.scaled(_CONTACTS))
         started, used = time.perf_counter(), time.process_time()
         for some in batches(people, BATCH):

@@ -16,6 +16,7 @@ from benchmarks.setting import Setting
 from crm_desktop.accounts.fetching import fetch_once
 from crm_desktop.services.core.store import Location, Store
 from crm_desktop.services.features.accounts.account import statuses
+from crm_desktop.services.opening import open_store
 from tests.support.generators.mailbox import FOUNDER
 from tests.support.servers.dovecot import PASSWORD, Mailbox, running_dovecot, why_unavailable
 
@@ -40,7 +41,7 @@ def measure(setting: Setting) -> Iterator[Figure]:
         yield Figure("backfill: messages a second", messages / backfill.seconds, at_least=500)
         yield Figure("backfill: CPU, with Postgres", backfill.cpu_seconds, SECONDS)
         yield Figure("backfill: peak memory", backfill.own_megabytes, MEGABYTES)
-        with Store(Location(crm.data_dir)) as store:
+        with open_store(Location(crm.data_dir)) as store:
             (status,) = statuses(store)
             yield Figure("accounted for", status.counts.total / messages, SHARE, at_least=1)
             began = time.perf_counter()

@@ -16,7 +16,8 @@ from crm_desktop.domain.gate import Subject
 from crm_desktop.domain.ids import new_id
 from crm_desktop.host.child import Runner
 from crm_desktop.host.run import Access, Run
-from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.core.store import Location
+from crm_desktop.services.opening import open_store
 
 _CONTACTS = 10_000
 _MESSAGES_A_CONTACT = 4
@@ -60,7 +61,7 @@ def _round_trip(crm: Crm) -> float:
     program.write_text(_CALLER)
     subject = Subject(new_id(), "Ann Lee", frozenset())
     arguments = {"record": str(subject.id), "days": 1, "reason": "To time a call"}
-    with Store(Location(crm.data_dir)) as store, closing(Runner(store, program)) as runner:
+    with open_store(Location(crm.data_dir)) as store, closing(Runner(store, program)) as runner:
         run = Run(store, subject, access=Access.RESEARCH, budget=_CALLS + 1)
         runner.call(run, "call", {"times": 1, "arguments": arguments})
         began = time.perf_counter()

@@ -29,6 +29,7 @@ from crm_desktop.services.crm.records.schema import fields_of
 from crm_desktop.services.crm.timeline.timeline import read_timeline
 from crm_desktop.services.features.search import find_records, find_writings
 from crm_desktop.services.features.today.today import read_today
+from crm_desktop.services.opening import open_store
 from tests.support.generators.large_crm import samples
 
 _PAGE, _COLUMNS, _RESULTS, _TIMELINE = 50, 8, 8, 30
@@ -47,7 +48,7 @@ _PLAIN_MAIL_SEARCH = """
 
 
 def measure(setting: Setting) -> Iterator[Figure]:
-    with Store(Location(large_crm(setting.folder, setting.scale, setting.seed))) as store:
+    with open_store(Location(large_crm(setting.folder, setting.scale, setting.seed))) as store:
         for screen in (_records, _overviews, _record_search, _mail_search, _lists):
             yield from screen(store)
 

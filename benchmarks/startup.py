@@ -19,8 +19,9 @@ from benchmarks.setting import Setting
 from benchmarks.virtual_screen import Screen, virtual_screen
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.queue import research_now
-from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.core.store import Location
 from crm_desktop.services.crm.records.listing import ListQuery, first_ids
+from crm_desktop.services.opening import open_store
 
 _DIST = Path(os.environ.get("CRM_DIST") or Path(__file__).parents[1] / "dist")
 _APP = _DIST / "crm-desktop" / "crm-desktop"
@@ -66,7 +67,7 @@ def _seconds_to_settle(screen: Screen, *command: str | Path) -> float:
 
 def _megabytes_while_researching(screen: Screen, data_dir: Path) -> float:
     """At the peak. The agent's child exists only while there is work, so it is given some."""
-    with Store(Location(data_dir)) as store:
+    with open_store(Location(data_dir)) as store:
         research_now(store, first_ids(store, ListQuery(RecordKind.CONTACT), _RESEARCHED))
     peak = 0.0
     with _running(screen, _APP, "--data-dir", data_dir) as process:

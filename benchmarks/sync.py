@@ -30,6 +30,7 @@ from crm_desktop.services.core.queue import Priority, queue
 from crm_desktop.services.core.store import Location, Store
 from crm_desktop.services.crm.records.edits import set_field
 from crm_desktop.services.features.backups.create import back_up_daily
+from crm_desktop.services.opening import open_store
 from crm_desktop.sync.linking import link, sync_now
 from tests.sync.wire import Wire
 
@@ -43,7 +44,7 @@ def measure(setting: Setting) -> Iterator[Figure]:
     with ExitStack() as opened:
         hub = opened.enter_context(server_in(setting.folder / "hub"))
         one, two = (
-            opened.enter_context(Store(Location(setting.folder / n))) for n in ("one", "two")
+            opened.enter_context(open_store(Location(setting.folder / n))) for n in ("one", "two")
         )
         yield from _first_sync(one, two, hub)
         wire = opened.enter_context(closing(Wire(hub.conninfo)))
@@ -141,7 +142,7 @@ def _workers(folder: Path, url: str) -> Iterator[Figure]:
             return _seconds(lambda: list(work))
 
     with ExitStack() as opened, patch("crm_desktop.host.research.dispatcher.HANDLERS", [slow]):
-        stores = [opened.enter_context(Store(Location(folder / name, url))) for name in "ab"]
+        stores = [opened.enter_context(open_store(Location(folder / name, url))) for name in "ab"]
         offer_to_run_agents(stores[0])
         yield Figure(
             "two workers against one", clear(stores[:1]) / clear(stores), RATIO, at_least=1.8

@@ -6,7 +6,8 @@ from contextlib import ExitStack, closing
 from benchmarks.figures import Figure
 from benchmarks.setting import Setting
 from benchmarks.sync import server_in
-from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.core.store import Location
+from crm_desktop.services.opening import open_store
 from tests.sync.simulation import Simulation
 from tests.sync.wire import Wire
 
@@ -18,8 +19,8 @@ def measure(setting: Setting) -> Iterator[Figure]:
     operations, folder = max(setting.scaled(_OPERATIONS), _FEWEST), setting.folder
     with ExitStack() as opened:
         url = opened.enter_context(server_in(folder / "hub")).conninfo
-        devices = [opened.enter_context(Store(Location(folder / name))) for name in "abc"]
-        worker = opened.enter_context(Store(Location(folder / "worker", url)))
+        devices = [opened.enter_context(open_store(Location(folder / name))) for name in "abc"]
+        worker = opened.enter_context(open_store(Location(folder / "worker", url)))
         wire = opened.enter_context(closing(Wire(url)))
         simulation = Simulation(devices, worker, wire, setting.seed)
         simulation.run(operations, kills=max(1, operations // 200))

@@ -24,6 +24,7 @@ from crm_desktop.services.crm.deals.edits import NewDeal, create_deals, move_to_
 from crm_desktop.services.crm.pipelines.pipelines import list_pipelines
 from crm_desktop.services.features.team_agents.agents import approve, save_draft
 from crm_desktop.services.features.team_agents.triggers import run_now
+from crm_desktop.services.opening import open_store
 
 _DEALS, _EVENTS = 10_000, 5
 _PATIENCE_SECONDS = 60
@@ -31,7 +32,7 @@ _TASK = {"type": "task", "text": "Follow up on {name}: quiet for {quiet_days} da
 
 
 def measure(setting: Setting) -> Iterator[Figure]:
-    with Store(Location(setting.folder / "crm")) as store:
+    with open_store(Location(setting.folder / "crm")) as store:
         first, second, *_ = (stage.id for stage in list_pipelines(store)[0].stages)
         then = datetime.now(UTC) - timedelta(days=30)
         deals = [

@@ -11,6 +11,7 @@ from crm_desktop.demo.loading import load_demo
 from crm_desktop.host.research.dispatcher import Dispatcher
 from crm_desktop.services.core.store import Location, Store
 from crm_desktop.services.crm.records.edits import contact_at
+from crm_desktop.services.opening import open_store
 from crm_desktop.ui import theme
 from crm_desktop.ui.shell.main_window import MainWindow
 
@@ -62,7 +63,7 @@ def tour(window: MainWindow, store: Store) -> None:
 def main() -> None:
     IMAGES.mkdir(exist_ok=True)
     theme.install(QApplication([]))
-    with tempfile.TemporaryDirectory() as scratch, Store(Location(Path(scratch))) as store:
+    with tempfile.TemporaryDirectory() as scratch, open_store(Location(Path(scratch))) as store:
         load_demo(store)
         Dispatcher(store).run_until_idle()
         window = MainWindow(Path(scratch), None, demo_dir=Path(scratch))

@@ -11,7 +11,8 @@ from hypothesis import HealthCheck, settings
 from psycopg.conninfo import make_conninfo
 
 from crm_desktop.db.embedded import EmbeddedServer
-from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.core.store import Location
+from crm_desktop.services.opening import open_store
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile(
@@ -32,7 +33,7 @@ def server(tmp_path_factory):
         # Each dropped database would wait for the disk. Tests of crashes run servers of their own.
         admin.execute("ALTER SYSTEM SET fsync = off")
         admin.execute("SELECT pg_reload_conf()")
-    Store(Location(folder, server.conninfo)).close()
+    open_store(Location(folder, server.conninfo)).close()
     yield server
     server.release()
 
@@ -55,7 +56,7 @@ def new_database(server):
 
 @pytest.fixture
 def store(new_database, tmp_path):
-    with Store(Location(tmp_path / "data", new_database())) as store:
+    with open_store(Location(tmp_path / "data", new_database())) as store:
         yield store
 
 

@@ -5,12 +5,13 @@ from pathlib import Path
 
 from benchmarks.crm import Crm
 from benchmarks.features.feature import BULK, SCREEN, Feature
-from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.core.store import Location
+from crm_desktop.services.opening import open_store
 from tests.support.generators.large_crm import samples
 
 
 def commands(data_dir: Path) -> Iterator[Feature]:
-    with Store(Location(data_dir)) as store:
+    with open_store(Location(data_dir)) as store:
         addresses = samples.addresses(store)
     some, others, crm = addresses[:3], addresses[3:6], Crm(data_dir)
     for may_grow, lines in (

@@ -28,11 +28,12 @@ from crm_desktop.services.crm.timeline.timeline import read_timeline
 from crm_desktop.services.features.research.overview import queue_overview, queue_state
 from crm_desktop.services.features.search import find_records, find_writings
 from crm_desktop.services.features.today.today import read_today
+from crm_desktop.services.opening import open_store
 from tests.support.generators.large_crm import samples
 
 
 def screens(data_dir: Path) -> Iterator[Feature]:
-    with Store(Location(data_dir)) as store:
+    with open_store(Location(data_dir)) as store:
         for some in (_lists, _records, _searches, _overviews):
             yield from some(store)
 

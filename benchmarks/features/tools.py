@@ -16,13 +16,14 @@ from crm_desktop.host.run import Run
 from crm_desktop.host.tools import call_tool, tools_for
 from crm_desktop.services.core.store import Location, Store
 from crm_desktop.services.features.mcp_permissions import permit
+from crm_desktop.services.opening import open_store
 from tests.support.generators.large_crm import samples
 
 Arguments = dict[str, Any]
 
 
 def agent_tools(data_dir: Path) -> Iterator[Feature]:
-    with Store(Location(data_dir)) as store:
+    with open_store(Location(data_dir)) as store:
         yield from _calls(store, "tool", lambda *call: call_tool(Run(store), *call))
 
 
@@ -31,7 +32,7 @@ def over_mcp(data_dir: Path) -> Iterator[Feature]:
     arguments = ["-m", "crm_desktop", "--data-dir", str(data_dir), "mcp"]
     server = StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
     with (
-        Store(Location(data_dir)) as store,
+        open_store(Location(data_dir)) as store,
         start_blocking_portal() as portal,
         portal.wrap_async_context_manager(Client(server)) as client,
     ):

@@ -19,6 +19,7 @@ from crm_desktop.services.crm.purge.purge import purge
 from crm_desktop.services.crm.records.bulk import edit_field
 from crm_desktop.services.crm.records.edits import set_field
 from crm_desktop.services.crm.records.listing import ListQuery, all_ids
+from crm_desktop.services.opening import open_store
 from tests.support.generators.large_crm import samples
 
 _CONTACT = RecordKind.CONTACT
@@ -26,7 +27,7 @@ _Write = partial(Feature, runs=1)
 
 
 def edits(data_dir: Path) -> Iterator[Feature]:
-    with Store(Location(data_dir)) as store:
+    with open_store(Location(data_dir)) as store:
         yield from _single(store)
         yield from _bulk(store)
 

@@ -15,6 +15,7 @@ from crm_desktop.services.core.store import Location, Store
 from crm_desktop.services.features.accounts.account import Account, Counts
 from crm_desktop.services.features.accounts.connecting import secret_of, variable_of
 from crm_desktop.services.features.accounts.fetch_lock import note_trouble, taking_turn
+from crm_desktop.services.opening import open_store
 from crm_desktop.system.secrets import NoKeyring, renew_secret
 from crm_desktop.system.worker import Channel
 
@@ -85,7 +86,7 @@ def fetch_job(
 ) -> CrmError | None:
     """For a worker process. Its failure is returned, so that the kind of trouble is kept."""
     try:
-        with Store(location) as store:
+        with open_store(location) as store:
             fetch_once(store, account, lambda _: not channel.is_cancelled(), secret)
     except CrmError as error:
         return error

@@ -3,11 +3,12 @@
 from argparse import Namespace
 
 from crm_desktop.cli.console import say
+from crm_desktop.services import opening
 from crm_desktop.services.core.store import Location, Store
 
 
 def open_store(arguments: Namespace) -> Store:
-    store = Store(Location(arguments.data_dir, arguments.database_url), progress=say)
+    store = opening.open_store(Location(arguments.data_dir, arguments.database_url), progress=say)
     if arguments.database_url:  # On a hub with no worker, no one has read what devices pushed.
         from crm_desktop.services.features.sync.catch_up import catch_up_alone
 

@@ -11,7 +11,13 @@ from typing import Any, Self
 import httpx
 
 from crm_desktop import __version__
-from crm_desktop.domain.service_errors import NeedsPerson, RateLimited, Trouble, Unreachable
+from crm_desktop.domain.service_errors import (
+    NeedsPerson,
+    NoConnection,
+    RateLimited,
+    Trouble,
+    Unreachable,
+)
 
 USER_AGENT = f"crm-desktop/{__version__}"
 LARGEST_REPLY = 20 << 20
@@ -59,7 +65,7 @@ class Service:
         except (httpx.InvalidURL, httpx.UnsupportedProtocol) as error:
             raise Trouble(f"The address of {self.name} is not a web address.") from error
         except httpx.TransportError as error:
-            raise Unreachable(f"{self.name} cannot be reached. Are you offline?") from error
+            raise NoConnection(f"{self.name} cannot be reached. Are you offline?") from error
         except httpx.HTTPError as error:
             raise Garbled.by(self.name) from error
 

@@ -19,6 +19,10 @@ class Unreachable(Passing):
     """Offline, timed out, or the service is down."""
 
 
+class NoConnection(Unreachable):
+    """The connection could not be made, or broke."""
+
+
 class RateLimited(Passing):
     pass
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.opening import open_store
 from crm_desktop.system.progress import Report, Stopped
 from crm_desktop.system.worker import Channel
 
@@ -17,7 +18,7 @@ def reporting_job(channel: Channel, location: Location, work: Work) -> str | Non
             raise Stopped
         channel.progress((status, fraction))
 
-    with Store(location) as store:
+    with open_store(location) as store:
         try:
             return work(store, report)
         except Stopped:

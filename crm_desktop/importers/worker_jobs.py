@@ -15,6 +15,7 @@ from crm_desktop.importers.tables import KnownCustom, Plan
 from crm_desktop.services.core.store import Location, Store
 from crm_desktop.services.features.importing.custom_fields import known_custom
 from crm_desktop.services.features.importing.transactions import rehearsing
+from crm_desktop.services.opening import open_store
 from crm_desktop.system.worker import Channel
 
 REHEARSED_ROWS = 3000  # or a batch more; the window cannot save while they are tried
@@ -62,10 +63,10 @@ def survey_job(channel: Channel, paths: Sequence[Path]) -> bool:
 
 
 def preview_job(channel: Channel, location: Location, request: ImportRequest) -> Preview:
-    with Store(location) as store:
+    with open_store(location) as store:
         return preview(store, request)
 
 
 def import_job(channel: Channel, location: Location, request: ImportRequest) -> Report:
-    with Store(location) as store:
+    with open_store(location) as store:
         return run_import(store, request, channel.progress, channel.is_cancelled)

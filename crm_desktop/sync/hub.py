@@ -133,7 +133,7 @@ class Hub:
 
     def as_store(self, device: Store) -> Store:
         """For working on it directly. Opening it makes or upgrades its tables."""
-        return Store(Location(device.location.data_dir, self.conninfo))
+        return Store(Location(device.location.data_dir, self.conninfo), device.hooks)
 
     def ask(self, statements: str) -> list[tuple[Any, ...]]:
         """One round trip. Returns the rows of the last statement that has any."""

@@ -16,8 +16,9 @@ from crm_desktop.accounts.microsoft.providers import MICROSOFT_MAIL
 from crm_desktop.accounts.provider import Incomplete
 from crm_desktop.accounts.sign_in import new_visit, sign_in
 from crm_desktop.domain.service_errors import NeedsPerson, RateLimited, Trouble, Unreachable
-from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.core.store import Location
 from crm_desktop.services.features.accounts.account import Choices, Counts
+from crm_desktop.services.opening import open_store
 from tests.support.mail import ANN, ME, exchange, exported, import_mail, mail
 from tests.support.servers.cloud.common import CUT, browse
 from tests.support.servers.imap_accounts import status, subjects, sync
@@ -57,7 +58,7 @@ def test_it_is_the_same_mail_as_in_a_file(cloud, store, new_database, tmp_path):
     counts = sync(store)
     assert (counts.added, counts.known, counts.skipped["bulk mail"]) == (3, 1, 1)
     assert sorted(cloud.downloaded()) == sorted(wanted)
-    with Store(Location(tmp_path / "other", new_database())) as other:
+    with open_store(Location(tmp_path / "other", new_database())) as other:
         other.location.data_dir.mkdir(exist_ok=True)
         import_mail(other, [sent, reply, deck, known])
         assert stored_mail(store) == stored_mail(other)

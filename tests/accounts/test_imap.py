@@ -15,12 +15,13 @@ from crm_desktop.connectors.imap.server import Server
 from crm_desktop.connectors.imap.session import Folder, Mark, Session
 from crm_desktop.domain.service_errors import NeedsPerson, Unreachable
 from crm_desktop.services.core.journal.undo import undo, undo_state
-from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.core.store import Location
 from crm_desktop.services.crm.privacy.conditions import Rule
 from crm_desktop.services.crm.purge.address_rules import add_rules, list_rules, remove_rules
 from crm_desktop.services.features.accounts.account import Choices, Counts
 from crm_desktop.services.features.accounts.connecting import choose, disconnect
 from crm_desktop.services.features.accounts.fetch_lock import Busy, Superseded, taking_turn
+from crm_desktop.services.opening import open_store
 from tests.support.mail import (
     ANN,
     ME,
@@ -78,7 +79,7 @@ def test_a_mailbox_gives_what_its_export_would_and_is_left_untouched(
     assert len(relay.answered) < 200_000
     assert not re.search(rb" (SELECT|STORE|CLOSE|EXPUNGE)\b|BODY\[", relay.asked)
     assert b"\\Seen" not in mailbox.flags("INBOX")
-    with Store(Location(tmp_path / "other", new_database())) as other:
+    with open_store(Location(tmp_path / "other", new_database())) as other:
         import_mail(other, wanted)
         columns = "id, thread_id, sent_at, body, attachments, recipients"
         assert stored(store, columns) == stored(other, columns)

@@ -10,13 +10,14 @@ from crm_desktop.domain.activities import Activity, ActivityKind
 from crm_desktop.host.background.maintenance import ClockWatch
 from crm_desktop.services.core.backup_folder import Occasion, file_name
 from crm_desktop.services.core.journal.undo import undo
-from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.core.store import Location
 from crm_desktop.services.crm.activities.edits import add_activity
 from crm_desktop.services.crm.records.edits import contact_at
 from crm_desktop.services.features.backups.create import back_up_daily, is_daily_due
 from crm_desktop.services.features.research import leases
 from crm_desktop.services.features.research.budget import BudgetSpent, reserve
 from crm_desktop.services.features.team_agents.triggers import Lookout
+from crm_desktop.services.opening import open_store
 from crm_desktop.ui.common.clock import _catch_up
 from tests.db.embedded_support import run
 from tests.support.mail import contact, edit, exchange, import_mail, research
@@ -77,7 +78,7 @@ def test_a_jump_back_stalls_no_task(store, set_clock, jump):
 def test_undo_and_sync_go_by_the_order_of_edits(store, set_clock, new_database, tmp_path):
     import_mail(store, exchange())
     join(store, hub_url := new_database())
-    with Store(Location(tmp_path / "other", new_database())) as other:
+    with open_store(Location(tmp_path / "other", new_database())) as other:
         join(other, hub_url)
         for jump, device, title in ((YEARS, store, "A"), (-YEARS, other, "B"), (HOURS, store, "C")):
             set_clock(jump)

@@ -8,7 +8,8 @@ import psycopg
 import pytest
 
 from crm_desktop.services.core import store as store_module
-from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.core.store import Location
+from crm_desktop.services.opening import open_store
 from tests.crashes.jobs import ADDRESS, ANN
 from tests.crashes.rig import Rig
 from tests.db.embedded_support import answers, run
@@ -28,7 +29,7 @@ def rig(tmp_path):
 @pytest.fixture
 def store(rig, monkeypatch):
     monkeypatch.setattr(store_module, "_RESTART_SECONDS", 0.5)
-    with Store(Location(rig.data)) as store:
+    with open_store(Location(rig.data)) as store:
         yield store
 
 

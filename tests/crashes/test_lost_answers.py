@@ -6,8 +6,9 @@ import pytest
 
 from crm_desktop.db.tables import contacts
 from crm_desktop.services.core.journal.writing import writing
-from crm_desktop.services.core.store import ConnectionLost, Location, Store
+from crm_desktop.services.core.store import ConnectionLost, Location
 from crm_desktop.services.crm.records.edits import contact_at
+from crm_desktop.services.opening import open_store
 from tests.support.mail import contact, exchange, import_mail
 from tests.sync.wire import Wire
 
@@ -22,7 +23,7 @@ def test_a_write_says_truly_whether_it_was_saved(store, tmp_path):
     ann = contact_at(store, "ann@acme.example")
     with (
         closing(Wire(store.location.database_url)) as wire,
-        Store(Location(tmp_path / "far", wire.url)) as far,
+        open_store(Location(tmp_path / "far", wire.url)) as far,
     ):
         retitle("Chair", after=True)
         assert (wire.mend(), contact(store)["title"]) == (True, "Chair")

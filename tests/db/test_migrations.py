@@ -7,7 +7,8 @@ from sqlalchemy import text
 
 from crm_desktop import CrmError
 from crm_desktop.db.tables import metadata
-from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.core.store import Location
+from crm_desktop.services.opening import open_store
 from tests.support.mail import contact, exchange, import_mail, research
 
 
@@ -20,7 +21,7 @@ def test_a_newer_schema_is_refused(store):
     with store.transaction() as connection:
         connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
     with pytest.raises(CrmError, match="newer version"):
-        Store(store.location)
+        open_store(store.location)
 
 
 def test_an_ordinary_owner_of_an_empty_database_is_enough(new_database, tmp_path):
@@ -28,7 +29,9 @@ def test_an_ordinary_owner_of_an_empty_database_is_enough(new_database, tmp_path
     with psycopg.connect(conninfo, autocommit=True) as admin:
         admin.execute("CREATE ROLE ordinary")
         admin.execute(f"ALTER DATABASE {conninfo_to_dict(conninfo)['dbname']} OWNER TO ordinary")
-    with Store(Location(tmp_path, make_conninfo(conninfo, options="-c role=ordinary"))) as store:
+    with open_store(
+        Location(tmp_path, make_conninfo(conninfo, options="-c role=ordinary"))
+    ) as store:
         import_mail(store, exchange())
         research(store)
         assert contact(store)["title"] == "VP of Sales"

@@ -7,8 +7,9 @@ from crm_desktop.db.migrate import SCHEMA, upgrade
 from crm_desktop.db.tables import contact_emails
 from crm_desktop.db.tables.people import removed_addresses
 from crm_desktop.domain.ids import new_id
-from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.core.store import Location
 from crm_desktop.services.crm.records.elements import EMAILS
+from crm_desktop.services.opening import open_store
 from tests.support.records import rows_of
 
 FREE, TAKEN = "ann@acme.example", "bo@acme.example"
@@ -35,7 +36,7 @@ def test_a_removed_address_becomes_a_former_one_unless_someone_has_it(new_databa
             insert("removed_addresses", contact_id=owner, value=address)
     engine.dispose()
 
-    with Store(Location(tmp_path, conninfo)) as store:
+    with open_store(Location(tmp_path, conninfo)) as store:
         rows = rows_of(store, contact_emails)
         assert [(r.contact_id, r.value) for r in rows_of(store, removed_addresses)] == [
             (ann, TAKEN)

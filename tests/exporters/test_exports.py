@@ -28,7 +28,7 @@ from crm_desktop.importers.report import ImportRequest
 from crm_desktop.importers.run import run_import
 from crm_desktop.importers.tables import open_tables, propose, read
 from crm_desktop.importers.vcard.reading import read_vcards
-from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.core.store import Location
 from crm_desktop.services.crm.records.custom_fields import add_field
 from crm_desktop.services.crm.records.edits import (
     contact_at,
@@ -37,6 +37,7 @@ from crm_desktop.services.crm.records.edits import (
     set_field,
 )
 from crm_desktop.services.crm.records.listing import ListQuery
+from crm_desktop.services.opening import open_store
 from crm_desktop.system.progress import Stopped
 from tests.cli.test_commands import command, output, there  # noqa: F401
 from tests.support.mail import ANN, ME, edit, exchange, exported, import_mail, mail, research
@@ -210,7 +211,7 @@ def test_everything_is_one_zip_whose_mail_comes_back(crm, new_database, tmp_path
         found = (each for each in exported(store, "activities") if each["kind"] == "email")
         return [[each[key] for key in keys] for each in found]
 
-    with Store(Location(tmp_path / "other", new_database())) as other:
+    with open_store(Location(tmp_path / "other", new_database())) as other:
         run_import(other, ImportRequest((tmp_path / "all" / "mail.mbox",), (ME,)))
         assert letters(other) == letters(crm)
 

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from crm_desktop.importers.report import ImportRequest
 from crm_desktop.importers.run import run_import
-from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.core.store import Location
+from crm_desktop.services.opening import open_store
 from tests.support.mail import exported
 
 TABLES = Path(__file__).parent / "tables" / "exports"
@@ -20,7 +21,7 @@ def write(folder, name, text, encoding="utf-8"):
 
 
 def another(new_database, folder):
-    return Store(Location(folder / "data", new_database()))
+    return open_store(Location(folder / "data", new_database()))
 
 
 def named(store, what="contacts"):

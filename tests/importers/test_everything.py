@@ -27,7 +27,7 @@ from crm_desktop.importers.tables import opening
 from crm_desktop.services.core.journal.undo import redo, undo
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.preferences import set_preference
-from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.core.store import Location
 from crm_desktop.services.crm.duplicates.merge import merge
 from crm_desktop.services.crm.privacy.conditions import Rule, private_records
 from crm_desktop.services.crm.purge.address_rules import add_rules
@@ -36,6 +36,7 @@ from crm_desktop.services.crm.records.custom_fields import add_field
 from crm_desktop.services.crm.records.edits import contact_at, create_record, set_field
 from crm_desktop.services.features.sources.settings import SWITCHES
 from crm_desktop.services.features.team_agents.triggers import run_now
+from crm_desktop.services.opening import open_store
 from tests.importers.files import TABLES, bring, named
 from tests.importers.whole_crm import BOB, CONTACT, THEN, dump, fill
 from tests.support.mail import (
@@ -57,7 +58,7 @@ from tests.sync.devices import assert_alike, join, settle_down
 
 @pytest.fixture
 def other(new_database, tmp_path):
-    with Store(Location(tmp_path / "other", new_database())) as other:
+    with open_store(Location(tmp_path / "other", new_database())) as other:
         yield other
 
 
@@ -346,7 +347,7 @@ def test_one_file_keeps_private_those_that_it_only_names(
 def test_an_import_reaches_the_hub_and_its_other_laptops(store, other, new_database, tmp_path):
     fill(store)
     hub = new_database("template0")
-    with Store(Location(tmp_path / "third", new_database())) as third:
+    with open_store(Location(tmp_path / "third", new_database())) as third:
         join(other, hub)
         join(third, hub)
         bring(other, export(store))

@@ -2,9 +2,10 @@
 
 from datetime import timedelta
 
-from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.core.store import Location
 from crm_desktop.services.crm.duplicates.review import find_duplicates
 from crm_desktop.services.features.sync.conflicts import list_conflicts
+from crm_desktop.services.opening import open_store
 from tests.importers.files import bring
 from tests.journey.audit import Audit, review_duplicates, stored_messages
 from tests.journey.exports import write_hubspot, write_linkedin, write_takeout
@@ -42,7 +43,7 @@ def test_it_ends_with_no_twins_no_wrong_fact_and_a_today_that_fits(
     research(store)
     assert before < stored_messages(store) == sum(each.is_personal for each in post)
 
-    with Store(Location(tmp_path / "second", new_database())) as second:
+    with open_store(Location(tmp_path / "second", new_database())) as second:
         join(store, hub := new_database())
         join(second, hub)
         research(second)

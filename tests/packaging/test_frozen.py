@@ -16,8 +16,9 @@ from sqlalchemy import text
 from crm_desktop import __version__
 from crm_desktop.importers.worker_jobs import survey_job
 from crm_desktop.services.core.queue import research_now
-from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.core.store import Location
 from crm_desktop.services.crm.records.edits import contact_at
+from crm_desktop.services.opening import open_store
 from crm_desktop.system import worker
 from crm_desktop.system.programs import Helper
 from crm_desktop.system.secrets import variable_for
@@ -62,7 +63,7 @@ class Frozen:
         return "".join(path.read_text("utf-8") for path in self.data_dir.glob("logs/*.log"))
 
     def store(self):
-        return Store(Location(self.data_dir))
+        return open_store(Location(self.data_dir))
 
     def window(self):
         return psutil.Popen(self.command, env=self.environment)

@@ -18,8 +18,9 @@ from crm_desktop.importers.report import ImportRequest
 from crm_desktop.importers.run import run_import
 from crm_desktop.services.core.hub_link import home_of, read_link, save_link
 from crm_desktop.services.core.journal.undo import undo
-from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.core.store import Location
 from crm_desktop.services.features.backups.restore import restore
+from crm_desktop.services.opening import open_store
 from tests.support.mail import ME, contact, edit, exported
 from tests.support.records import mentions
 from tests.sync.devices import assert_alike, join, settle_down
@@ -72,7 +73,7 @@ def test_a_data_folder_opens_and_its_last_edit_can_be_undone(release, tmp_path):
     try:
         device = load_as_released(server.conninfo, release / "laptop.crmbackup")
         (tmp_path / "device-id").write_text(str(device))
-        with Store(Location(tmp_path)) as store:
+        with open_store(Location(tmp_path)) as store:
             assert_whole(store, release)
             assert contact(store, "dee.fox@dune.example")["title"] == "Buyer"  # as she once signed
             assert list(tmp_path.glob("backups*/*upgrade*"))
@@ -107,7 +108,7 @@ def test_a_hub_and_its_laptop_go_on_syncing(release, store, new_database, tmp_pa
     hub_url, laptop_url = new_database("template0"), new_database("template0")
     load_as_released(hub_url, release / "hub.crmbackup")
     device = load_as_released(laptop_url, release / "laptop.crmbackup")
-    with Store(Location(tmp_path / "laptop", laptop_url)) as laptop:
+    with open_store(Location(tmp_path / "laptop", laptop_url)) as laptop:
         laptop.device_id = device
         with laptop.transaction() as connection:
             link = replace(read_link(connection), conninfo=hub_url, home=home_of(laptop))

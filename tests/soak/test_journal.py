@@ -14,10 +14,10 @@ from crm_desktop.services.core.journal.compaction import compact_journal
 from crm_desktop.services.core.journal.undo import redo, undo
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.queue import TaskKind, research_now
-from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.records.edits import contact_at
 from crm_desktop.services.crm.timeline.field_history import field_entries
 from crm_desktop.services.features.research.planning import look_afresh, note_visits
+from crm_desktop.services.opening import open_store
 from crm_desktop.sync.linking import link, sync_now, unlink
 from tests.support import team_agents
 from tests.support.mail import contact, edit, exchange, import_mail, research, snapshot
@@ -80,7 +80,7 @@ def test_polling_restarts_and_rereading_write_nothing(store):
     team_agents.deploy(store, triggers=[team_agents.WON], actions=[{"type": "summary"}])
 
     def start_again():
-        with Store(store.location) as again:
+        with open_store(store.location) as again:
             research_now(again, [contact_at(again, "ann@acme.example").id])
             research(again)
             Scheduler(again).step()

@@ -13,11 +13,11 @@ from crm_desktop.host.background.maintenance import Housekeeper
 from crm_desktop.host.background.research_schedule import Scheduler
 from crm_desktop.host.background.team_agents import TEAM_DUTIES
 from crm_desktop.host.research.dispatcher import Dispatcher, SlowDispatcher
-from crm_desktop.services.core.store import Store
 from crm_desktop.services.features.backups.create import back_up_daily
 from crm_desktop.services.features.sources import catalogue
 from crm_desktop.services.features.sync.catch_up import catch_up_alone
 from crm_desktop.services.features.today.notifications import take_notices
+from crm_desktop.services.opening import open_store
 from crm_desktop.sync.linking import sync_now
 from tests.soak.clock import moving_clock
 from tests.soak.founder import FIRMS, Founder
@@ -33,8 +33,8 @@ _AWAY = "away@elsewhere.example"
 class Year:
     def __init__(self, opened, here, away, hub, seed):
         self.clock = opened.enter_context(moving_clock())
-        self.store = self.clock.govern(opened.enter_context(Store(here)))
-        self.away, self.hub = (opened.enter_context(Store(each)) for each in (away, hub))
+        self.store = self.clock.govern(opened.enter_context(open_store(here)))
+        self.away, self.hub = (opened.enter_context(open_store(each)) for each in (away, hub))
         self._web = opened.enter_context(
             the_web(opened.enter_context(pytest.MonkeyPatch.context()))
         )

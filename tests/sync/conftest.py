@@ -8,7 +8,8 @@ import pytest
 from psycopg.conninfo import make_conninfo
 
 from crm_desktop.services.core.hub_link import home_of, read_link, save_link
-from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.core.store import Location
+from crm_desktop.services.opening import open_store
 from tests.sync.devices import add_contact, join
 from tests.sync.wire import Wire
 
@@ -21,7 +22,7 @@ def new_device(new_database, tmp_path):
     numbers = itertools.count()
     with ExitStack() as opened:
         yield lambda url=None: opened.enter_context(
-            Store(Location(tmp_path / f"device-{next(numbers)}", url or new_database()))
+            open_store(Location(tmp_path / f"device-{next(numbers)}", url or new_database()))
         )
 
 
@@ -48,7 +49,7 @@ def linked_templates(server, tmp_path_factory):
     hub, *urls = (make_conninfo(server.conninfo, dbname=name) for name in _LINKED)
     with ExitStack() as opened:
         one, two = (
-            opened.enter_context(Store(Location(tmp_path_factory.mktemp("device"), url)))
+            opened.enter_context(open_store(Location(tmp_path_factory.mktemp("device"), url)))
             for url in urls
         )
         add_contact(one, "Ann Lee", "ann@acme.example", title="Engineer")

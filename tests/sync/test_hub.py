@@ -19,11 +19,12 @@ from crm_desktop.db.engine import conninfo_from_url
 from crm_desktop.host.background.sync import HubKeeper, Syncer
 from crm_desktop.services.core.agent_control import SERVER, placement, run_agents_on
 from crm_desktop.services.core.hub_link import Answer, State, sync_status
-from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.core.store import Location
 from crm_desktop.services.crm.records.edits import set_archived
 from crm_desktop.services.features.backups.create import back_up
 from crm_desktop.services.features.backups.restore import restore
 from crm_desktop.services.features.sync.conflicts import list_conflicts
+from crm_desktop.services.opening import open_store
 from crm_desktop.sync.hub import BEGIN, LOCK, Doorbell, Halt, Hub
 from crm_desktop.sync.linking import link, preview_link, sync_now, unlink
 from crm_desktop.sync.rounds import taking_turns
@@ -184,7 +185,7 @@ def test_a_copied_folder_becomes_another_device(pair, new_database, tmp_path):
     one.close()
     database = new_database(template=conninfo_to_dict(one.location.database_url)["dbname"])
     folder = shutil.copytree(one.location.data_dir, tmp_path / "copy")
-    with Store(one.location) as one, Store(Location(folder, database)) as copy:
+    with open_store(one.location) as one, open_store(Location(folder, database)) as copy:
         assert (placement(one).is_here, placement(copy).is_here) == (True, False)
         edit(copy, "title", "Buyer", BOB)
         settle_down(copy, one)
@@ -206,14 +207,14 @@ def test_an_older_app_stops_and_keeps_its_edits_through_its_upgrade(
     )
     with monkeypatch.context() as upgraded:
         upgraded.setattr(migrate, "bundled", lambda _: newer)
-        with Store(one.location) as one:
+        with open_store(one.location) as one:
             edit(one, "employer", "Acme")
             sync_now(one)
     with pytest.raises(Halt, match="newer version of CRM Desktop has upgraded the hub"):
         sync_now(two)
     edit(two, "title", "Buyer", BOB)
     monkeypatch.setattr(migrate, "bundled", lambda _: newer)
-    with Store(two.location) as two:
+    with open_store(two.location) as two:
         assert sync_now(two).sent >= 2
     rows = run_sql(hub_url, "SELECT title, employer FROM crm.contacts ORDER BY name")
     assert rows == [("CEO", "Acme"), ("Buyer", None)]

@@ -14,6 +14,7 @@ from crm_desktop.services.core.store import Location, Store
 from crm_desktop.services.features.accounts.wake import wake_up
 from crm_desktop.services.features.backups.create import back_up_daily, is_daily_due
 from crm_desktop.services.features.housekeeping import tidy, tidy_hub
+from crm_desktop.services.opening import open_store
 from crm_desktop.sync.linking import linked_conninfo
 from crm_desktop.system import worker
 
@@ -47,7 +48,7 @@ class Housekeeper(Duty):
         with self.store.transaction() as connection:
             link = read_link(connection)
         if link and sync_status(self.store).state is State.SYNCED:
-            with Store(Location(self.store.location.data_dir, linked_conninfo(link))) as hub:
+            with open_store(Location(self.store.location.data_dir, linked_conninfo(link))) as hub:
                 yield from tidy_hub(hub)
 
 

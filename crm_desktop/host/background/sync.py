@@ -17,6 +17,7 @@ from crm_desktop.services.core.hub_link import (
 )
 from crm_desktop.services.core.store import Location, Store
 from crm_desktop.services.features.sync.catch_up import catch_up_alone
+from crm_desktop.services.opening import open_store
 from crm_desktop.sync.hub import Doorbell, Hub
 from crm_desktop.sync.linking import linked_conninfo
 from crm_desktop.sync.rounds import TooHeavy, has_waiting, is_unmoved, sync_once
@@ -148,7 +149,7 @@ class Syncer(Duty):
 
 
 def _sync_in_worker(channel: worker.Channel, location: Location, conninfo: str) -> None:
-    with Store(location) as store, closing(Hub(conninfo)) as hub:
+    with open_store(location) as store, closing(Hub(conninfo)) as hub:
         sync_once(store, hub)
 
 

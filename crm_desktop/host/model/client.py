@@ -18,7 +18,13 @@ from crm_desktop.connectors.models.compatible import Compatible
 from crm_desktop.connectors.models.ollama import Ollama
 from crm_desktop.connectors.models.responses import Responses
 from crm_desktop.domain.records import Ref
-from crm_desktop.domain.service_errors import NeedsPerson, Passing, Trouble, Unreachable
+from crm_desktop.domain.service_errors import (
+    NeedsPerson,
+    NoConnection,
+    Passing,
+    Trouble,
+    Unreachable,
+)
 from crm_desktop.protocol.model import Said, ToolSpec
 from crm_desktop.services.core.request_log import witness
 from crm_desktop.services.core.store import Store
@@ -179,8 +185,8 @@ class Relay:
                 setup.source, self._witness, seconds=seconds, trust_env=not setup.is_loopback
             ) as service:
                 self.dialect.stream(service, setup.url, prompt, reply, go_on)
-        except Unreachable as error:
-            if setup.is_loopback and "offline" in str(error):  # It needs no network.
+        except NoConnection as error:
+            if setup.is_loopback:  # It needs no network.
                 advice = f"Nothing answers at {setup.url}. Is the model's server running?"
                 raise Unreachable(advice) from error
             raise

@@ -3,11 +3,12 @@
 import copy
 import logging
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
+from enum import Enum, auto
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
 from uuid import UUID
 
 import psycopg
@@ -30,6 +31,9 @@ from crm_desktop.domain.ids import new_id
 from crm_desktop.services.core.backup_folder import Occasion, Shelf
 from crm_desktop.system.files import is_disk_full, replacing, sweep_drafts
 from crm_desktop.system.progress import silent
+
+if TYPE_CHECKING:
+    from crm_desktop.services.core.journal.change import Change
 
 log = logging.getLogger(__name__)
 
@@ -56,11 +60,36 @@ class Location:
     database_url: str | None = None
 
 
+class Phase(Enum):
+    """When a hook runs as `writing` finishes a change set. All are before the commit."""
+
+    USER_EDIT = auto()  # in the same change set, if a person made it and it is no undo or redo
+    ANY_WRITE = auto()  # in the same change set
+    JOURNALLED = auto()  # once that is in the journal, for work that leaves no entry
+    FOLLOW_UP = auto()  # in a change set of the agent's, outside the undo history
+
+
+@dataclass(frozen=True)
+class Hooks:
+    """Work of the higher tiers that this one sets off. `services.hooks` declares it."""
+
+    on_write: Sequence[tuple[Phase, Callable[["Change"], None]]]
+    # Each erases files, and is given a test for whether a text mentions what was purged.
+    after_purge: Sequence[Callable[["Store", Callable[[str], bool] | None], None]]
+    finish_upgrade: Callable[["Store"], None]
+
+
 class Store:
+    """Made by `services.opening.open_store`."""
+
     def __init__(
-        self, location: Location, progress: Callable[[str], None] = lambda _: None
+        self,
+        location: Location,
+        hooks: Callable[[], Hooks],
+        progress: Callable[[str], None] = lambda _: None,
     ) -> None:
         self.location = location
+        self.hooks = hooks
         self.shelf = Shelf(location.data_dir, location.database_url)
         self._joined: Connection | None = None
         with ExitStack() as opened:
@@ -166,10 +195,8 @@ class Store:
         with self.transaction() as connection:
             if not connection.scalar(select(pending_upgrades.c.name).limit(1)):
                 return
-        from crm_desktop.services.features.upgrades import finish_upgrade  # which needs this module
-
         progress("Upgrading your data…")
-        finish_upgrade(self)
+        self.hooks().finish_upgrade(self)
 
     def _back_up_old_schema(self, connection: Connection) -> None:
         self.shelf.take_precaution(Occasion.UPGRADE, connection, self.device_id, silent)

@@ -136,13 +136,14 @@ class MainWindow(QMainWindow):
 
     def _open_store(self, *, demo: bool) -> "Store":
         """Off the UI thread, and so are the slow imports that it needs."""
-        from crm_desktop.services.core.store import Location, Store
+        from crm_desktop.services.core.store import Location
+        from crm_desktop.services.opening import open_store
 
         self._close_store()
         location = (
             Location(self._demo_dir) if demo else Location(self._data_dir, self._database_url)
         )
-        self._store = Store(location, self._progressed.emit)
+        self._store = open_store(location, self._progressed.emit)
         if demo:
             from crm_desktop.demo.loading import load_demo
 

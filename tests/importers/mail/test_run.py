@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 from crm_desktop import CrmError
 from crm_desktop.importers.report import ImportRequest
 from crm_desktop.importers.run import run_import
-from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.core.store import Location
 from crm_desktop.services.crm.mail.checkpoints import unfinished_imports
 from crm_desktop.services.features.research.overview import queue_state
+from crm_desktop.services.opening import open_store
 from tests.support.mail import (
     ANN,
     ME,
@@ -52,7 +53,7 @@ def test_the_order_of_import_never_matters(store, new_database, tmp_path):
     @settings(max_examples=6)
     @given(st.permutations(STORY), st.lists(st.booleans(), min_size=6, max_size=6))
     def check(messages, pauses):
-        with Store(Location(tmp_path, new_database())) as other:
+        with open_store(Location(tmp_path, new_database())) as other:
             for message, pause in zip(messages, pauses, strict=True):
                 import_mail(other, [message])
                 if pause:
@@ -104,7 +105,7 @@ def test_an_own_address_added_later_ends_as_if_known_all_along(store, new_databa
     import_mail(store, messages)
     import_mail(store, messages, me=[alias])
     research(store)
-    with Store(Location(tmp_path, new_database())) as other:
+    with open_store(Location(tmp_path, new_database())) as other:
         import_mail(other, messages, me=[ME, alias])
         research(other)
         assert snapshot(store) == snapshot(other)

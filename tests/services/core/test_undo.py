@@ -16,7 +16,7 @@ from crm_desktop.importers.report import ImportRequest
 from crm_desktop.importers.run import run_import
 from crm_desktop.services.core.journal.undo import redo, undo, undo_state
 from crm_desktop.services.core.journal.writing import writing
-from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.core.store import Location
 from crm_desktop.services.crm.duplicates.merge import merge
 from crm_desktop.services.crm.facts import review
 from crm_desktop.services.crm.facts.receipts import applied_facts, waiting_facts
@@ -25,6 +25,7 @@ from crm_desktop.services.crm.mail.own_address_edits import my_addresses, set_my
 from crm_desktop.services.crm.records.edits import contact_at, create_record, set_archived
 from crm_desktop.services.features.chat.turns import Turn, read_conversation, save_turn
 from crm_desktop.services.features.housekeeping import drop_orphaned_turns
+from crm_desktop.services.opening import open_store
 from tests.support.mail import (
     ANN,
     ME,
@@ -115,7 +116,7 @@ def assert_nothing_is_stale(store):
 @example(["list", "no phones", "clear", "promotion"])
 @example(["list", "accept", "dismiss", "move", "archive"])
 def test_any_history_is_undone_step_by_step(new_database, tmp_path, actions):
-    with Store(Location(tmp_path, new_database())) as store:
+    with open_store(Location(tmp_path, new_database())) as store:
         history = [snapshot(store)]
         import_mail(store, FIRST)
         research(store)

@@ -9,7 +9,7 @@ from crm_desktop.db.tables.activities import activities
 from crm_desktop.domain.fields import built_in
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.journal.undo import undo
-from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.core.store import Location
 from crm_desktop.services.crm.duplicates.merge import merge
 from crm_desktop.services.crm.mail.strangers import add_strangers, list_strangers
 from crm_desktop.services.crm.privacy import conditions
@@ -30,6 +30,7 @@ from crm_desktop.services.crm.records.edits import (
     set_field,
 )
 from crm_desktop.services.features.accounts.connecting import People, read_people, set_people
+from crm_desktop.services.opening import open_store
 from tests.support.mail import (
     ANN,
     ME,
@@ -119,7 +120,7 @@ def test_typing_a_purged_address_lets_their_mail_in_again(store):
 
 
 def test_tombstones_purge_an_older_copy(store, new_database, tmp_path):
-    with Store(Location(tmp_path / "older", new_database())) as older:
+    with open_store(Location(tmp_path / "older", new_database())) as older:
         for each in (store, older):
             import_mail(each, MAILBOX)
         purge(store, CONTACT, [contact_at(store, address).id for address in (WORK, HOME)])

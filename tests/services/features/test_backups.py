@@ -34,7 +34,7 @@ from crm_desktop.services.core.hub_link import HubLink, read_link, save_link
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.preferences import set_preference
 from crm_desktop.services.core.request_log import departures, witness
-from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.core.store import Location
 from crm_desktop.services.crm.mail.checkpoints import begin_import, unfinished_imports
 from crm_desktop.services.crm.privacy.conditions import Rule, private_records
 from crm_desktop.services.crm.purge.address_rules import add_rules, list_rules
@@ -64,6 +64,7 @@ from crm_desktop.services.features.team_agents.agents import archive_agent, list
 from crm_desktop.services.features.team_agents.history import recent_runs
 from crm_desktop.services.features.team_agents.runs import open_orders
 from crm_desktop.services.features.team_agents.triggers import Lookout, run_now
+from crm_desktop.services.opening import open_store
 from crm_desktop.sync.linking import unlink
 from crm_desktop.system.progress import Stopped, silent
 from tests.cli.test_commands import command, output
@@ -80,11 +81,12 @@ _KILLED = """
 import os, pathlib, signal, sys
 from crm_desktop.services.features.backups.create import back_up
 from crm_desktop.services.features.backups.restore import restore
+from crm_desktop.services.opening import open_store
 from crm_desktop.services.core.store import Location, Store
 
 data_dir, url, work, path, moment = sys.argv[1:]
 die = lambda status, _: status.startswith(moment) and os.kill(os.getpid(), signal.SIGKILL)
-globals()[work](Store(Location(pathlib.Path(data_dir), url)), die, path=pathlib.Path(path))
+globals()[work](open_store(Location(pathlib.Path(data_dir), url)), die, path=pathlib.Path(path))
 """
 
 
@@ -134,7 +136,7 @@ def test_a_restore_gives_back_every_row_and_can_itself_be_taken_back(crm, saved)
         assert backup.manifest.tables.keys() == metadata.tables.keys()
     edit(crm, "title", "CEO")
     heard = []
-    with Store(crm.location) as window, window.listening(heard.append):
+    with open_store(crm.location) as window, window.listening(heard.append):
         eventually(lambda: heard)
         restore(crm, path=saved)
         eventually(lambda: heard.count(None) == 2)
@@ -245,7 +247,7 @@ def test_old_data_is_backed_up_then_migrated_and_so_is_an_old_backup(new_databas
             text(f"INSERT INTO contacts (id, name, origin, created_in) VALUES ({row})")
         )
     engine.dispose()
-    with Store(Location(tmp_path, conninfo)) as store:
+    with open_store(Location(tmp_path, conninfo)) as store:
         (old,) = backups_overview(store).backups
         assert old.occasion is Occasion.UPGRADE
         import_mail(store, exchange())

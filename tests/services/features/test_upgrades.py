@@ -2,8 +2,8 @@
 
 from sqlalchemy import text
 
-from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.search.records import search_records
+from crm_desktop.services.opening import open_store
 from tests.services.crm.test_search_scripts_and_quotes import FORWARD, subjects
 from tests.support.mail import ME, contact, exported, import_csv, import_mail, mail
 
@@ -26,7 +26,7 @@ def test_an_upgrade_indexes_and_respells_what_is_stored(store):
         connection.execute(text("UPDATE search_entries SET terms = ' ا' WHERE name = 'أمل'"))
         steps = "('international domains'), ('record words'), ('mail words')"
         connection.execute(text(f"INSERT INTO pending_upgrades VALUES {steps}"))
-    Store(store.location).close()
+    open_store(store.location).close()
     assert subjects(store, "gasket محمد") == ["Parts"]
     assert [hit.name for hit in search_records(store, "امل", 5)] == ["أمل"]
     jo = contact(store, "jo@bücher.example")
@@ -47,5 +47,5 @@ def test_an_upgrade_parts_the_tenants_of_one_provider(store):
             renamed = f"replace({column}, 'host.example', 'onmicrosoft.com')"
             connection.execute(text(f"UPDATE {table} SET {column} = {renamed}"))
         connection.execute(text("INSERT INTO pending_upgrades VALUES ('mail providers')"))
-    Store(store.location).close()
+    open_store(store.location).close()
     assert sorted(each["name"] for each in exported(store, "companies")) == ["Bolt", "Fern"]

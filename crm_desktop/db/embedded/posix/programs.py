@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
-from crm_desktop.db.embedded.locks import FileLock
+from crm_desktop.db.embedded.posix.locks import FileLock
 
 assert sys.platform != "win32"
 

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
-from crm_desktop.db.embedded.locks import FileLock
+from crm_desktop.db.embedded.windows.locks import FileLock
 from crm_desktop.system.win32.calls import take_children_along
 
 assert sys.platform == "win32"

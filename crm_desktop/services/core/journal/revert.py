@@ -15,6 +15,7 @@ from crm_desktop.db.bulk import AnySelect, among, batches, existing
 from crm_desktop.db.engine import to_json
 from crm_desktop.db.tables import change_sets, changes, contacts, evidence, messages, metadata
 from crm_desktop.db.tables.activities import activity_guests
+from crm_desktop.db.tables.behaviour import is_shared
 from crm_desktop.db.tables.deals import deals, stages
 from crm_desktop.db.tables.people import redirects
 from crm_desktop.domain.ownership import Actor, Stamp, stamp_of
@@ -166,7 +167,7 @@ class Reversal:
         return {(action, name) for action, name in rows}
 
     def _entries(self, action: str, table: Table) -> Sequence[RowMapping]:
-        if not table.info.get("journalled") or (action, table.name) not in self._done:
+        if not is_shared(table) or (action, table.name) not in self._done:
             return []
         query = select(changes).where(
             among(changes.c.change_set_id, self._set_ids),
@@ -299,8 +300,8 @@ class Reversal:
         yield from self._others.holding(table).intersection(ids)
         owners = [column.name for column, _, is_part in references_from(table) if is_part]
         for row in self._change.rows(table, ids):
-            is_shared = self._shared and self._shared.is_held(table, row)
-            is_anothers = is_shared or row["created_in"] in self._typed_since
+            is_held = self._shared and self._shared.is_held(table, row)
+            is_anothers = is_held or row["created_in"] in self._typed_since
             if (
                 is_anothers
                 or self._edited_since(row)

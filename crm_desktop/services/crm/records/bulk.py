@@ -25,6 +25,7 @@ from crm_desktop.services.crm.records.edits import describe, editing, write_fiel
 from crm_desktop.services.crm.records.elements import LISTS, TAGS
 from crm_desktop.services.crm.records.field_storage import parse_list
 from crm_desktop.services.crm.records.listing import list_rows
+from crm_desktop.services.opening import open_store
 from crm_desktop.system.worker import Channel
 
 BATCH = 1000
@@ -91,7 +92,7 @@ def spreadsheet_text(
 
 def work_apart(channel: Channel, location: Location, work: Work) -> bool:
     """For a worker process. Returns whether it got to the end."""
-    with Store(location) as store:
+    with open_store(location) as store:
         steps = work(store)
         for step in steps:
             if channel.is_cancelled():
@@ -142,7 +143,7 @@ def is_large(store: Store, group_id: UUID) -> bool:
 
 def revert_apart(channel: Channel, location: Location, revert: Callable[[Store], str]) -> str:
     """For a worker process."""
-    with Store(location) as store:
+    with open_store(location) as store:
         return revert(store)
 
 
