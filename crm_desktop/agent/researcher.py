@@ -6,10 +6,9 @@ from typing import Any
 
 from crm_desktop.agent.rpc_client import Host
 from crm_desktop.domain.claims import PHONE, claim_key
-from crm_desktop.domain.names import display_name
+from crm_desktop.domain.names import display_name, is_full_name
 from crm_desktop.domain.phones import phone_country
 from crm_desktop.domain.signature import Detail, find_signature
-from crm_desktop.domain.text import words
 from crm_desktop.protocol.reading import History, MailObservation
 from crm_desktop.protocol.research import Assignment
 
@@ -65,8 +64,4 @@ def _details(seen: MailObservation) -> list[Detail]:
 def _improves_on_header(name: str, seen: MailObservation) -> bool:
     """A signed name is news when it is a full name and the From line has none."""
     in_header = display_name(seen.sender_name, seen.sender) or ""
-    return _is_full(name) and not _is_full(in_header)
-
-
-def _is_full(name: str) -> bool:
-    return sum(len(word) > 1 for word in words(name)) > 1
+    return is_full_name(name) and not is_full_name(in_header)

@@ -23,14 +23,6 @@ class Lock(IntEnum):
 MAIL_AND_WRITE = Lock.MAIL, Lock.WRITE
 
 
-class Work(IntEnum):
-    """What only one process may do at a time, and no other waits for. Each has keys of its own."""
-
-    IMPORT = int.from_bytes(b"CRMi")
-    ACCOUNT = int.from_bytes(b"CRMa")
-    DESK = int.from_bytes(b"CRMt")
-
-
 def taking(*locks: Lock) -> str:
     """Statements to send along with others."""
     return "".join(f"SELECT pg_advisory_xact_lock({_OF_LOCKS}, {lock:d});" for lock in locks)
@@ -39,17 +31,3 @@ def taking(*locks: Lock) -> str:
 def hold_until_commit(connection: Connection, *locks: Lock) -> None:
     if locks:
         connection.exec_driver_sql(taking(*locks))
-
-
-def try_to_hold(connection: Connection, work: Work, key: int) -> bool:
-    attempt = f"SELECT pg_try_advisory_xact_lock({work:d}, {key:d})"
-    return bool(connection.exec_driver_sql(attempt).scalar())
-
-
-def keys_held(connection: Connection, work: Work) -> set[int]:
-    held = connection.exec_driver_sql(f"""
-        SELECT CAST(objid AS integer) FROM pg_locks
-        WHERE locktype = 'advisory' AND classid = {work:d}
-          AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
-    """)
-    return set(held.scalars())

@@ -10,6 +10,12 @@ from typing import NamedTuple
 
 from crm_desktop.domain.text import one_line
 
+# What a sign means where no locale says otherwise.
+SIGNS = {"$": "USD", "US$": "USD", "€": "EUR", "£": "GBP", "¥": "JPY", "円": "JPY"}
+SIGNS |= {"₹": "INR", "₩": "KRW", "₽": "RUB", "₺": "TRY", "₪": "ILS", "zł": "PLN", "Kč": "CZK"}
+SIGNS |= {"R$": "BRL", "A$": "AUD", "AU$": "AUD", "C$": "CAD", "CA$": "CAD", "S$": "SGD"}
+SIGNS |= {"HK$": "HKD", "NZ$": "NZD", "MX$": "MXN", "CN¥": "CNY", "Fr.": "CHF", "Euro": "EUR"}
+
 _LONGEST = 60
 _MULTIPLES = {
     **dict.fromkeys(("k", "thousand", "tsd", "千"), 10**3),

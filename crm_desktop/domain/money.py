@@ -13,7 +13,7 @@ from decimal import ROUND_HALF_UP, Decimal
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from crm_desktop.domain.amounts import WrittenAmount, plain_text, split_amount
+from crm_desktop.domain.amounts import SIGNS, WrittenAmount, plain_text, split_amount
 from crm_desktop.domain.text import counted
 from crm_desktop.domain.values import BadValue, quoted
 
@@ -166,6 +166,8 @@ def _currency_of(marker: str, expected: str, place: "Locale") -> str:
         return expected
     if len(codes) == 1:
         return codes[0]
+    if not codes and marker in SIGNS:
+        return SIGNS[marker]
     if code := re.fullmatch(r"([$€£¥]?) ?([A-Za-z]{3})", marker):
         named = parse_currency(code[2])
         if named == _SOLE_OWNERS.get(code[1], named):

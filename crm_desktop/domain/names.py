@@ -18,6 +18,8 @@ from crm_desktop.domain.vocabulary.people import (
     PARTICLES,
 )
 
+GENERATIONS = frozenset({"jr", "sr", "ii", "iii", "iv"})  # what tells a son from his father
+
 _LONGEST_NAME = 200
 _ASIDE = re.compile(r"[(\[{<（][^)\]}>）]*[)\]}>）]?|(?<= )[\"“][^\"”]*[\"”](?= )")
 _AFFILIATION = re.compile(
@@ -26,7 +28,6 @@ _AFFILIATION = re.compile(
 _PARTS = re.compile(r"[|｜()（）\[\]【】•]|: | [-–—/·] ")
 _DECORATION = re.compile(r"[^\w\s.,'’&@+\-\u0300-\u036f\u0900-\u0e7f・·]")
 _PLAIN_NAME = re.compile(r"([A-Z][a-z]{1,20})(?: [A-Z][a-z]{1,20})?")
-_GENERATIONS = {"jr", "sr", "ii", "iii", "iv"}
 _NICKNAME_PAIRS = frozenset(
     (plain_spelling(formal), plain_spelling(short))
     for formal, *shorter in NICKNAMES
@@ -99,9 +100,14 @@ def same_person(a: str, b: str) -> bool:
     return _all_among(fewer, more) or _all_among(spelled_out, more) or _all_among(more, fewer)
 
 
+def is_full_name(name: str) -> bool:
+    """Two parts that are more than initials, or a name in a script that takes no spaces."""
+    return sum(len(part) > 1 for part in name_parts(name)) > 1 or (len(name) > 1 and is_cjk(name))
+
+
 def mentions(text: str, name: str) -> bool:
     """Whether prose names this person in full. A middle name may be there or not."""
-    parts = [part for part in words(display_name(name, "") or "") if part not in _GENERATIONS]
+    parts = [part for part in words(display_name(name, "") or "") if part not in GENERATIONS]
     if parts and is_cjk(parts[0]):
         return len(whole := "".join(parts)) > 1 and whole in "".join(words(text))
     if len(parts) < 2:
@@ -117,7 +123,7 @@ def name_parts(name: str) -> tuple[str, ...]:
     """The words that tell a name from others, in a spelling that evens out transliteration."""
     parts = words(display_name(name, "") or "")[:8]
     inner = {part for part in parts[1:-1] if part in PARTICLES}
-    return tuple(plain_spelling(part) for part in parts if part not in inner | _GENERATIONS)
+    return tuple(plain_spelling(part) for part in parts if part not in inner | GENERATIONS)
 
 
 def _persons_part(name: str, address: str) -> str:
@@ -185,7 +191,7 @@ def _given_name_first(name: str) -> str:
     first, *others = (part.strip() for part in name.split(","))
     if not others or fold(others[-1]).replace(".", "") in LEGAL_FORMS - DOUBTFUL_FORMS:
         return name
-    generation = [part for part in others if fold(part).strip(".") in _GENERATIONS]
+    generation = [part for part in others if fold(part).strip(".") in GENERATIONS]
     if " " in first or len(others) > 1:
         others = [part for part in others if not (is_credential(part) and not part[1:].islower())]
         others = [part for part in others if part not in generation and not names_a_role(part)]
@@ -202,7 +208,7 @@ def _is_honorific(part: str) -> bool:
 
 def _is_suffix(part: str, name: str) -> bool:
     """Credentials are told from surnames such as Ma and Ba by their capitals."""
-    is_generation = fold(part).strip(".") in _GENERATIONS
+    is_generation = fold(part).strip(".") in GENERATIONS
     is_shouted = name.isupper() and len(part) < 3
     return not is_generation and not part[1:].islower() and not is_shouted and is_credential(part)
 

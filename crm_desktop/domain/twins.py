@@ -7,7 +7,7 @@ from uuid import UUID
 
 from crm_desktop.domain.addresses import domain_of
 from crm_desktop.domain.claims import claim_key
-from crm_desktop.domain.names import name_parts, same_person
+from crm_desktop.domain.names import GENERATIONS, name_parts, same_person
 from crm_desktop.domain.text import is_cjk, words
 from crm_desktop.domain.vocabulary.people import NICKNAMES
 
@@ -70,9 +70,8 @@ def is_one_at(company_id: UUID, one: Person, other: Person, bearers: int) -> boo
     return is_named_alike and bearers <= MOST_BEARERS and not _is_there_still(there[0], left)
 
 
-def _generation(person: Person) -> set[str]:
-    """What tells a son from his father."""
-    return {"jr", "sr", "ii", "iii", "iv"}.intersection(words(person.name))
+def _generation(person: Person) -> frozenset[str]:
+    return GENERATIONS.intersection(words(person.name))
 
 
 def _is_there_still(there: Person, left: Person) -> bool:

@@ -2,23 +2,26 @@
 
 import re
 from calendar import monthrange
+from contextlib import suppress
 from datetime import date, timedelta
-from functools import cache
 from itertools import product
 
-from crm_desktop.domain.text import fold, words
+from crm_desktop.domain.dates import (
+    YEARS,
+    calendar_day,
+    calendar_names,
+    month_among,
+    order_of,
+    split_date,
+)
+from crm_desktop.domain.text import words
 from crm_desktop.domain.values import BadValue, quoted
 
 _NEAR = {"yesterday": -1, "today": 0, "tomorrow": 1}
 _AHEAD = re.compile(r"(?:in (\d{1,3}|a)|next) ?(day|week|month|year)s?")
 _END = re.compile(r"end of (?:the |this |(next) )?(month|quarter|year)")
 _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
-_ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th|er)\b")
-_LETTERS = re.compile(r"[^\d\s.,/-]+")
 _PART_NAMES = {"d": "day", "M": "month", "y": "year"}
-# A day without its year is in this one, unless it is so long past that the next must be meant.
-_LONG_PAST = timedelta(days=180)
-_FIRST_YEAR, _LAST_YEAR = 1900, 2199
 
 
 def write_date(day: date, locale: str) -> str:
@@ -38,7 +41,7 @@ def read_date(text: str, locale: str, today: date) -> date:
 def _as_written(text: str, locale: str) -> date | None:
     """What `write_date` gives always reads back, whatever the locale wraps around the month."""
     numbers = [int(number) for number in re.findall(r"\d+", text[:100])[:3]]
-    years = (number for number in numbers if _FIRST_YEAR <= number <= _LAST_YEAR)
+    years = (number for number in numbers if number in YEARS)
     days = (
         date(year, month, day)
         for year, month, day in product(years, range(1, 13), numbers)
@@ -75,72 +78,36 @@ def _after(day: date, count: int, unit: str) -> date:
 
 
 def _absolute(text: str, locale: str, today: date) -> date:
-    plain = _ORDINAL.sub("", fold(text[:100]))
-    numbers = re.findall(r"\d+", plain)
-    fillers = _LETTERS.findall(fold(re.sub("[dMy']", " ", _pattern(locale, "medium"))))
-    names = [name for name in _LETTERS.findall(plain) if name not in ("of", *fillers)]
+    numbers, names = split_date(text[:100])
+    _, fillers = split_date(re.sub("[dMy']", " ", _pattern(locale, "medium")))
+    names = [name for name in names if name not in ("of", *fillers)]
     months = _named(" ".join(names), locale, "months") if names else set()
     if len(months) > 1:
         raise BadValue(f"{quoted(text)} could be in more than one month.")
-    if bool(names) != bool(months) or len(numbers) + len(months) not in (2, 3):
+    month, is_understood = min(months, default=None), bool(months) or not names
+    if not is_understood:
+        with suppress(ValueError):  # a whole date, with its weekday or in another language
+            month = month_among(names)
+            is_understood = len(numbers) + bool(month) == 3
+    if not is_understood or ":" in text or len(numbers) + bool(month) not in (2, 3):
         raise BadValue(f"{quoted(text)} is not a date. Try Friday, or {write_date(today, locale)}.")
-    order = _order(numbers, locale, has_month=bool(months))
-    parts = dict(zip(order, map(int, numbers), strict=True))
-    if months:
-        parts["M"] = min(months)
+    usual = "".join(dict.fromkeys(re.findall("[dMy]", _pattern(locale, "short"))))
+    order = order_of(numbers, month, usual)
     try:
-        return _day(parts, today)
+        return calendar_day(numbers, month, order, today)
     except (ValueError, OverflowError):
-        how = "" if months else f" when read as {', '.join(_PART_NAMES[each] for each in order)}"
+        how = "" if month else f" when read as {', '.join(_PART_NAMES[each] for each in order)}"
         raise BadValue(f"{quoted(text)} is not a day of the calendar{how}.") from None
-
-
-def _order(numbers: list[str], locale: str, *, has_month: bool) -> list[str]:
-    """What each number stands for."""
-    if len(numbers[0]) == 4:
-        order = list("yMd")
-    elif has_month:
-        order = list("dMy")
-    else:
-        order = list(dict.fromkeys(re.findall("[dMy]", _pattern(locale, "short"))))
-        if len(numbers) == 3 and len(numbers[2]) == 4 and order[0] == "y":
-            order = list("dMy")
-    absent = ("M" if has_month else "") + ("y" if len(numbers) + has_month == 2 else "")
-    return [part for part in order if part not in absent]
-
-
-def _day(parts: dict[str, int], today: date) -> date:
-    if (year := parts.get("y")) is None:
-        is_long_past = today - date(today.year, parts["M"], min(parts["d"], 28)) > _LONG_PAST
-        year = today.year + is_long_past
-    elif year < 100:
-        year += 2000 if 2000 + year <= today.year + 20 else 1900
-    if not _FIRST_YEAR <= year <= _LAST_YEAR:
-        raise ValueError(year)
-    return date(year, parts["M"], parts["d"])
 
 
 def _named(typed: str, locale: str, what: str) -> set[int]:
     """The months or weekdays that have this name or start with it, in the locale or in English."""
-    for names in (_names(locale, what), _names("en", what)):
+    for names in (calendar_names(locale, what), calendar_names("en", what)):
         exact = {number for name, number in names if name == typed}
         started = {number for name, number in names if len(typed) > 1 and name.startswith(typed)}
         if exact or started:
             return exact or started
     return set()
-
-
-@cache
-def _names(locale: str, what: str) -> list[tuple[str, int]]:
-    from babel import Locale
-
-    contexts = getattr(Locale.parse(locale), what)
-    return [
-        (" ".join(_LETTERS.findall(fold(name))), number)
-        for context in ("format", "stand-alone")
-        for width in ("wide", "abbreviated")
-        for number, name in contexts[context][width].items()
-    ]
 
 
 def _pattern(locale: str, length: str) -> str:

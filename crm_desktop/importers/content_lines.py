@@ -20,6 +20,10 @@ _ESCAPES = {"\\": r"\\", ",": r"\,", ";": r"\;", "\n": r"\n", "\r": r"\n", "\r\n
 Parameters = Mapping[str, tuple[str, ...]]
 
 _HEAD = re.compile(rb'(?:[^":]++|"[^"]*+")*+(?=:)')
+_PARAMETER = re.compile(
+    r';([A-Za-z0-9_-]+)(?:(=)((?:"[^"]*"|[^";:,]*)(?:,(?:"[^"]*"|[^";:,]*))*))?'
+)
+_PARAMETER_VALUE = re.compile(r'"([^"]*)"|([^";:,]+)')
 _ESCAPE = re.compile(r'\\([nN\\,;:"])')
 _OLD_ESCAPE = re.compile(r"\\([,;])")
 _CARET = re.compile(r"\^[n'^]")
@@ -85,12 +89,11 @@ def _text(data: bytes, charset: str) -> str:
 
 @lru_cache(maxsize=2048)
 def _parse_head(head: bytes, code_page: str) -> tuple[str, Parameters, str, str]:
-    from vobject.base import parseParams
-
     name, _, rest = _text(head, code_page).partition(";")
     stated: dict[str, list[str]] = {}
-    for key, *values in parseParams(f";{rest}"):
-        if not values:  # vCard 2.1 leaves the parameter's name out
+    for key, equals, listed in _PARAMETER.findall(f";{rest}"):
+        values = [quoted or bare for quoted, bare in _PARAMETER_VALUE.findall(listed)] or [""]
+        if not equals:  # vCard 2.1 leaves the parameter's name out
             is_encoding = key.upper() in ("QUOTED-PRINTABLE", "BASE64")
             key, values = "ENCODING" if is_encoding else "TYPE", [key]
         stated.setdefault(key.upper(), []).extend(

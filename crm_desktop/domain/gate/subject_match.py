@@ -5,10 +5,10 @@ import re
 from crm_desktop.domain.employers import employer_key, spells_domain
 from crm_desktop.domain.evidence import Kind
 from crm_desktop.domain.gate.types import Subject
-from crm_desktop.domain.names import mentions, name_parts, same_person
+from crm_desktop.domain.names import is_full_name, mentions, same_person
 from crm_desktop.domain.profile_links import handle_of, link_key
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.domain.text import holds_phrase, is_cjk, words
+from crm_desktop.domain.text import holds_phrase, words
 from crm_desktop.domain.web_pages import Origin, Page
 
 _NAME_AND_EMPLOYER = {Origin.LINKEDIN: Kind.LINKEDIN, Origin.GITHUB: Kind.GITHUB}
@@ -66,14 +66,9 @@ def handle_spells(url: str, name: str) -> bool:
 
 def _has_name(subject: Subject, page: Page) -> bool:
     """In full on both sides: "Ann" and "A. Lee" could be anyone."""
-    return _is_full(subject.name) and any(
-        _is_full(name) and same_person(name, subject.name) for name in page.stated("name")
+    return is_full_name(subject.name) and any(
+        is_full_name(name) and same_person(name, subject.name) for name in page.stated("name")
     )
-
-
-def _is_full(name: str) -> bool:
-    parts = name_parts(name)
-    return sum(len(part) > 1 for part in parts) > 1 or (len(name) > 1 and is_cjk(name))
 
 
 def _has_employer(subject: Subject, page: Page) -> bool:

@@ -3,7 +3,7 @@
 import re
 
 from crm_desktop.domain.employers import has_legal_form
-from crm_desktop.domain.names import bare_name, name_parts
+from crm_desktop.domain.names import bare_name
 from crm_desktop.domain.text import fold, is_cjk, words
 from crm_desktop.domain.titles import undotted
 from crm_desktop.domain.vocabulary import terms
@@ -43,10 +43,6 @@ def looks_like_a_name(text: str) -> bool:
     telling = [word for word in words(text) if word not in _ALSO_NAMES]
     is_something_else = any(lexicon.occurs_in(telling) for lexicon in _NOT_IN_NAMES)
     return not is_something_else and not has_legal_form(text)
-
-
-def is_full_name(name: str) -> bool:
-    return sum(len(part) > 1 for part in name_parts(name)) > 1 or is_cjk(name)
 
 
 def is_given_name(text: str) -> bool:

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from crm_desktop.domain.addresses import is_free_mail
 from crm_desktop.domain.employers import employer_key, has_legal_form, matches_domain, spells_domain
-from crm_desktop.domain.names import bare_name, is_credential, name_parts
+from crm_desktop.domain.names import bare_name, is_credential, is_full_name, name_parts
 from crm_desktop.domain.phones import (
     digits,
     phone_country,
@@ -199,11 +199,7 @@ def read_signature(body: str, rows: list[Row], sender: Sender) -> Signature:
     employer, other_employers = employers(rows, head, sender)
     titles = _titles(head, employer)
     signed = sorted((row for row in rows if row.signer), key=lambda row: -len(row.signer))
-    names = [
-        Detail("name", row.signer, row.line.raw)
-        for row in signed
-        if classify.is_full_name(row.signer)
-    ]
+    names = [Detail("name", row.signer, row.line.raw) for row in signed if is_full_name(row.signer)]
     signer = signed[0].signer if signed else ""
     profile = _profile(rows, f"{signer} {sender.name}".strip())
     stated = filter(None, (*names[:1], *titles[:1], employer, *_phones(rows), profile))

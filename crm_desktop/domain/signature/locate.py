@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from crm_desktop.domain.employers import matches_domain, spells_domain
-from crm_desktop.domain.names import name_parts
+from crm_desktop.domain.names import is_full_name, name_parts
 from crm_desktop.domain.profile_links import linkedin_url
 from crm_desktop.domain.quoting import Span, own_spans
 from crm_desktop.domain.signature import classify
@@ -177,9 +177,9 @@ def _under_own_name(first: Row, lines: list[Line], at: int, sender: Sender) -> l
     if at == 0 and len(lines) > 1 and first.line.text.endswith((",", ":")):
         return []  # a greeting to a namesake
     rows = rows_from(first, lines[at + 1 :], sender)
-    if classify.is_full_name(first.signer):
+    if is_full_name(first.signer):
         return rows
-    if any(classify.is_full_name(row.signer) for row in rows):
+    if any(is_full_name(row.signer) for row in rows):
         return rows[:1]
     # Below a bare first name and a gap may stand anything: a pasted profile, a venue, a vacancy.
     is_detached = len(rows) > 1 and (rows[1].line.gap or rows[1].line.is_rule)
@@ -202,7 +202,7 @@ def _without_name(first: Row, lines: list[Line], at: int, sender: Sender) -> lis
 def _under_new_name(lines: list[Line], at: int, sender: Sender) -> list[Row]:
     """A name that the From line does not give: it has none, an older one, or another script."""
     readings = signed_names(cut(lines[at].text))
-    if not readings or not classify.is_full_name(readings[0][0]) or lines[at].text[0].islower():
+    if not readings or not is_full_name(readings[0][0]) or lines[at].text[0].islower():
         return []
     name, rest = readings[0]
     first = Row(lines[at], segments_of(rest, sender.domain), name)
@@ -271,7 +271,7 @@ def _block_below_thread(body: str, start: int, sender: Sender) -> list[Row]:
         thread = fold(_NOT_AUTHORS.sub("", body[start : rows[0].line.start])).rstrip()
         if surname in thread or sender.address in thread or thread.endswith(":"):
             break
-        is_signed = any(classify.is_full_name(row.signer) for row in rows)
+        is_signed = any(is_full_name(row.signer) for row in rows)
         if is_signed and rows[-1].line is lines[-1]:
             return [] if any(row.line.raw[0] == ">" for row in rows) else rows
     return []

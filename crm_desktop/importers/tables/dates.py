@@ -1,4 +1,4 @@
-"""Dates in any common spelling."""
+"""What a cell adds to `domain.dates`: times, zones, machine formats and a column's date order."""
 
 import re
 from contextlib import suppress
@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from enum import StrEnum, auto
 from functools import cache, lru_cache
 
+from crm_desktop.domain.dates import YEARS, calendar_day, month_among, order_of, split_date
 from crm_desktop.domain.text import fold
 from crm_desktop.importers.tables.cells import refusal
 
@@ -15,7 +16,6 @@ class DateOrder(StrEnum):
     MDY = auto()
 
 
-_LANGUAGES = "en de fr es it pt nl sv da nb fi pl cs tr ru".split()  # noqa: SIM905
 _ZONES = {"z": 0, "utc": 0, "gmt": 0, "bst": 1, "cet": 1, "cest": 2, "jst": 9}
 _ZONES |= {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
 _TIME = re.compile(
@@ -27,9 +27,6 @@ _ISO = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:")
 _SERIAL = re.compile(r"[1-7]\d{4}(?:[.,]\d+)?")
 _EPOCH = re.compile(r"1\d{9}(?:\d{3})?")
 _COMPACT = re.compile(r"(?:19|20)\d{6}(?:T\d{6}Z?)?")
-_ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th|er|o)\b")
-_PART = re.compile(r"\d+|[^\W\d]+")
-_FILLERS = {"of", "the", "at", "de", "del", "den", "um", "le", "a", "г", "年", "月", "日"}
 _NUMERIC = re.compile(r"(?:[^\W\d]+\W+)?(\d\d?) ?[-/. ] ?(\d\d?) ?[-/. ] ?'?(?:\d\d){1,2}(?!\d)")
 
 
@@ -37,7 +34,7 @@ def parse_moment(text: str, order: DateOrder | None) -> date:
     """A datetime if the text has a time. The order settles only what can be read both ways."""
     with suppress(ValueError, OverflowError, OSError):
         moment = _machine_made(text) or _spelled(fold(text[:80]), order)
-        if 1800 < moment.year < 2200:
+        if moment.year in YEARS:
             return moment
     raise refusal(text, "a date")
 
@@ -121,42 +118,13 @@ def _offset(minutes: int) -> tzinfo:
 
 
 def _day(text: str, order: DateOrder | None) -> date:
-    parts = _PART.findall(_ORDINAL.sub("", text))
-    numbers = [part for part in parts if part.isdigit()]
-    names = [part for part in parts if not part.isdigit() and part not in _FILLERS]
-    if len(numbers) not in (2, 3) or not any(len(number) in (2, 4) for number in numbers):
+    numbers, names = split_date(text)
+    named = month_among(names)
+    month = named if len(numbers) == 2 else None
+    year = numbers[:1] if numbers and len(numbers[0]) == 4 else numbers[-1:]
+    if len(numbers) + bool(month) != 3 or len(year[0]) == 1:  # "1.10.3" is a version
         raise ValueError(text)
-    if names and not _calendar_words().keys() >= set(names):
-        raise ValueError(text)
-    if len(numbers) == 2:
-        # "mar" is a Tuesday before a month, and March otherwise.
-        *_, month = filter(None, (_calendar_words()[name] for name in names))
-        day, year = reversed(numbers) if len(numbers[0]) == 4 else numbers
-        return date(_year(year), month, int(day))
-    first, second, last = numbers
-    if int(first) > 31:
-        return date(_year(first), int(second), int(last))
-    if int(second) > 12 or (order is DateOrder.MDY and int(first) <= 12):
-        first, second = second, first
-    return date(_year(last), int(second), int(first))
-
-
-def _year(digits: str) -> int:
-    if len(digits) != 2:
-        return int(digits)
-    return int(digits) + (2000 if int(digits) < 50 else 1900)
-
-
-@cache
-def _calendar_words() -> dict[str, int]:
-    """The months by name, and the days of the week as 0."""
-    from babel.dates import get_day_names, get_month_names
-
-    found: dict[str, int] = {"sept": 9, "mrz": 3, "maerz": 3}
-    for names_of, is_month in ((get_month_names, True), (get_day_names, False)):
-        for language in _LANGUAGES:
-            for width in ("wide", "abbreviated"):
-                for number, name in names_of(width, locale=language).items():
-                    for word in _PART.findall(fold(name)):
-                        found.setdefault(word, number * is_month)
-    return found
+    first, second = map(int, numbers[:2])
+    is_month_first = second > 12 or (order is DateOrder.MDY and first <= 12)
+    usual = "yMd" if first > 31 else "Mdy" if is_month_first else "dMy"
+    return calendar_day(numbers, month, order_of(numbers, month, usual))

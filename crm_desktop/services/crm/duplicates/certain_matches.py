@@ -23,7 +23,12 @@ from crm_desktop.domain.twins import (
     is_one_by_profile,
 )
 from crm_desktop.services.crm.matching.lookups import MOST_NAMESAKES
-from crm_desktop.services.crm.matching.name_keys import full_names, named_people, spelt_by_address
+from crm_desktop.services.crm.matching.match_keys import (
+    full_names,
+    named_people,
+    phone_spelling,
+    spelt_by_address,
+)
 from crm_desktop.services.crm.records.elements import EMAILS
 from crm_desktop.services.crm.records.removed_addresses import former_owners
 
@@ -98,7 +103,7 @@ _CLUES = f"""
     UNION ALL
     SELECT 'phone', array_agg(people.id), NULL, 0
     FROM people JOIN contact_phones ON contact_id = people.id
-    GROUP BY translate(value, '()-./ ', '') HAVING count(*) BETWEEN 2 AND {MOST_BEARERS}
+    GROUP BY {phone_spelling("value")} HAVING count(*) BETWEEN 2 AND {MOST_BEARERS}
     AND bool_or(is_news)
     AND (min(family) = max(family) OR bool_or(octet_length(folded) > length(folded)))
     UNION ALL

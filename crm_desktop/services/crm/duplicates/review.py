@@ -9,12 +9,17 @@ from uuid import UUID
 from sqlalchemy import Connection, func, select, text
 
 from crm_desktop.db.bulk import AnyRow, among, batches
-from crm_desktop.db.tables import contacts, message_parties
+from crm_desktop.db.tables import contact_phones, contacts, message_parties
 from crm_desktop.db.tables.people import distinct_pairs
 from crm_desktop.domain.addresses import company_domain, company_name_from_domain
 from crm_desktop.domain.employers import is_same_employer
-from crm_desktop.domain.identity import Likeness as NameLikeness
-from crm_desktop.domain.identity import compare_company_names, names_differ
+from crm_desktop.domain.identity import (
+    Likeness,
+    Traits,
+    compare_company_names,
+    names_differ,
+    share_phone,
+)
 from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.names import same_person
 from crm_desktop.domain.records import Link, RecordKind, Ref
@@ -24,7 +29,15 @@ from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.record_types import table_of
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.mail.rows import Role
-from crm_desktop.services.crm.matching.name_keys import full_names, named_people, spelt_by_address
+from crm_desktop.services.crm.matching.match_keys import (
+    domain_stem,
+    full_names,
+    loose_address,
+    may_be_full_name,
+    named_people,
+    phone_tail,
+    spelt_by_address,
+)
 from crm_desktop.services.crm.records.redirects import resolve_all
 
 # Of a larger group, the rest come up as these are merged.
@@ -37,7 +50,7 @@ _COLUMNS = (
 
 
 @dataclass(frozen=True)
-class Likeness:
+class Rule:
     kind: RecordKind
     reason: str
     keys: str  # a query for each live record's id and key
@@ -73,6 +86,10 @@ def _one_is_short_for_the_other(one: AnyRow, other: AnyRow) -> bool:
     return not (one.domain and other.domain) and is_same_employer(one.name, other.name)
 
 
+def _same_phone(one: AnyRow, other: AnyRow) -> bool:
+    return share_phone(Traits(phones=one.phones or ()), Traits(phones=other.phones or ()))
+
+
 def _not_a_switchboard(one: AnyRow, other: AnyRow) -> bool:
     colleagues = one.company_id and one.company_id == other.company_id
     return not colleagues or same_person(one.name, other.name)
@@ -81,7 +98,7 @@ def _not_a_switchboard(one: AnyRow, other: AnyRow) -> bool:
 def _same_stem(one: AnyRow, other: AnyRow) -> bool:
     """Not so for eu.acme.com and eu.globex.com."""
     if one.domain == other.domain:  # as a group's firms share one
-        return compare_company_names(one.name, other.name) is not NameLikeness.DIFFERENT
+        return compare_company_names(one.name, other.name) is not Likeness.DIFFERENT
     stems = [company_name_from_domain(row.domain).replace(" ", "").lower() for row in (one, other)]
     return stems[0].endswith(stems[1]) or stems[1].endswith(stems[0])
 
@@ -108,87 +125,84 @@ _SAME_CLOSE = timedelta(days=14)
 _CONTACTS = "contacts AS record"
 _LIVE = "record.archived_at IS NULL"
 _DOMAINS = "companies AS record JOIN company_domains ON company_id = record.id"
-_STEM = "replace(split_part(value, '.', 1), '-', '')"
+_STEM = domain_stem("value")
 _FULL_NAMES = full_names(named_people())
-# Two words, or one in a script like Han.
-_IS_WHOLE = "({0} LIKE '% %' OR octet_length({0}) > 2 * length({0}))"
-_WHOLE_NAMES = f"SELECT id, name FROM {_FULL_NAMES} AS names WHERE {_IS_WHOLE.format('folded')}"
+_WHOLE_NAMES = f"SELECT id, name FROM {_FULL_NAMES} AS names WHERE {may_be_full_name('folded')}"
 
 # The surest come first.
-LIKENESSES = (
-    Likeness(
+RULES = (
+    Rule(
         RecordKind.CONTACT,
         "Same LinkedIn profile",
         f"SELECT id, linkedin_url FROM {_CONTACTS} WHERE {_LIVE} AND linkedin_url IS NOT NULL",
     ),
-    Likeness(
+    Rule(
         RecordKind.CONTACT,
         "Nearly the same address",
-        f"""SELECT record.id, translate(split_part(split_part(value, '@', 1), '+', 1), '._-', '')
-                || '@' || replace(split_part(value, '@', 2), 'googlemail.', 'gmail.')
+        f"""SELECT record.id, {loose_address("value")}
             FROM {_CONTACTS} JOIN contact_emails ON contact_id = record.id WHERE {_LIVE}""",
         _not_two_at_one_mailbox,
     ),
-    Likeness(
+    Rule(
         RecordKind.CONTACT,
         "Same name at the same company",
         f"SELECT id, name || company_id FROM {_FULL_NAMES} AS names WHERE company_id IS NOT NULL",
         _same_name,
     ),
-    Likeness(
+    Rule(
         RecordKind.CONTACT,
         "Same phone number",
-        f"""SELECT record.id, right(translate(value, '+()-./ ', ''), 9)
+        f"""SELECT record.id, {phone_tail("value")}
             FROM {_CONTACTS} JOIN contact_phones ON contact_id = record.id
             WHERE {_LIVE} AND value NOT LIKE '%ext%'""",
-        _not_a_switchboard,
+        lambda *both: _same_phone(*both) and _not_a_switchboard(*both),
         largest_group=3,
     ),
-    Likeness(
+    Rule(
         RecordKind.CONTACT,
         "Same name; free mail or no company",
         _WHOLE_NAMES,
         lambda *both: _same_name(*both) and _one_is_unplaced(*both),
         largest_group=6,
     ),
-    Likeness(
+    Rule(
         RecordKind.CONTACT,
         "One's address spells the other's name",
         spelt_by_address(named_people()),
         _in_two_scripts,
         largest_group=6,
     ),
-    Likeness(
+    Rule(
         RecordKind.CONTACT,
         "Same name; may have changed jobs",
         _WHOLE_NAMES,
         lambda *both: _same_name(*both) and _may_have_moved(*both),
         largest_group=6,
     ),
-    Likeness(
+    Rule(
         RecordKind.CONTACT,
         "Same name on their mail",  # which a file may have replaced on one of them
         f"""SELECT record.id, mail.name
             FROM {_CONTACTS} JOIN contact_emails ON contact_id = record.id
             JOIN correspondents AS mail ON address = value
-            WHERE {_LIVE} AND {_IS_WHOLE.format("mail.name")}""",
+            WHERE {_LIVE} AND {may_be_full_name("mail.name")}""",
         lambda *both: _one_is_unplaced(*both) or _may_have_moved(*both),
         largest_group=6,
     ),
-    Likeness(
+    Rule(
         RecordKind.COMPANY,
         "Same company name",
         f"""SELECT id, replace(name_key, ' ', '') FROM companies AS record
             WHERE {_LIVE} AND name_key <> ''""",
     ),
-    Likeness(
+    Rule(
         RecordKind.COMPANY,
         "Domains with the same stem",
         f"""SELECT record.id, regexp_replace({_STEM}, '^(get|try|use|join)(?=....)', '')
             FROM {_DOMAINS} WHERE {_LIVE}""",
         _same_stem,
     ),
-    Likeness(
+    Rule(
         RecordKind.COMPANY,
         "One's name is the other's domain",
         f"""SELECT record.id, {_STEM} FROM {_DOMAINS} WHERE {_LIVE}
@@ -197,7 +211,7 @@ LIKENESSES = (
             WHERE {_LIVE} AND domain IS NULL""",
         lambda one, other: not (one.domain and other.domain),
     ),
-    Likeness(
+    Rule(
         RecordKind.COMPANY,
         "One's name begins the other's",
         f"""SELECT id, key FROM companies AS record, generate_series(1, 3) AS length,
@@ -206,7 +220,7 @@ LIKENESSES = (
               AND key IN (SELECT name_key FROM companies)""",
         _one_is_short_for_the_other,
     ),
-    Likeness(
+    Rule(
         RecordKind.DEAL,
         "Same deal name, company and terms",
         f"SELECT id, concat(lower(name), ' ', company_id) FROM deals AS record WHERE {_LIVE}",
@@ -257,25 +271,21 @@ def told_apart(connection: Connection) -> set[frozenset[UUID]]:
 
 def _pairs(connection: Connection, kind: RecordKind, seen: set[frozenset[UUID]]) -> Iterator[Pair]:
     """Lazy, so that a full list spares the later queries."""
-    for likeness in (each for each in LIKENESSES if each.kind is kind):
-        for groups in batches(_groups(connection, likeness), _GROUPS_AT_ONCE):
+    for rule in (each for each in RULES if each.kind is kind):
+        for groups in batches(_groups(connection, rule), _GROUPS_AT_ONCE):
             rows = _records(connection, kind, {i for group in groups for i in group})
             for one, other in (pair for group in groups for pair in combinations(group, 2)):
                 ids = frozenset((one, other))
-                if (
-                    ids not in seen
-                    and ids <= rows.keys()
-                    and likeness.holds(rows[one], rows[other])
-                ):
+                if ids not in seen and ids <= rows.keys() and rule.holds(rows[one], rows[other]):
                     seen.add(ids)
-                    yield _pair(likeness, rows[one], rows[other])
+                    yield _pair(rule, rows[one], rows[other])
 
 
-def _groups(connection: Connection, likeness: Likeness) -> Iterator[list[UUID]]:
+def _groups(connection: Connection, rule: Rule) -> Iterator[list[UUID]]:
     """Counting comes first, since it is far cheaper than collecting the ids of every key."""
-    small = f"AND count(*) <= {likeness.largest_group}" if likeness.largest_group else ""
+    small = f"AND count(*) <= {rule.largest_group}" if rule.largest_group else ""
     query = text(f"""
-        WITH keyed (id, key) AS MATERIALIZED ({likeness.keys})
+        WITH keyed (id, key) AS MATERIALIZED ({rule.keys})
         SELECT (array_agg(DISTINCT id))[1 : {_PAIRED_PER_GROUP}] FROM keyed
         WHERE key IN (SELECT key FROM keyed GROUP BY key HAVING count(*) > 1 {small})
         GROUP BY key ORDER BY key COLLATE "C"
@@ -287,6 +297,10 @@ def _records(connection: Connection, kind: RecordKind, ids: Collection[UUID]) ->
     table = table_of(kind)
     query = select(*(table.c[name] for name in _COLUMNS if name in table.c))
     if kind is RecordKind.CONTACT:
+        phones = select(func.array_agg(contact_phones.c.value))
+        query = query.add_columns(
+            phones.where(contact_phones.c.contact_id == contacts.c.id).label("phones")
+        )
         party = message_parties.c
         theirs = party.address == contacts.c.email, party.role == Role.SENDER.value
         for name, edge in (("first_wrote", func.min), ("last_wrote", func.max)):
@@ -294,10 +308,10 @@ def _records(connection: Connection, kind: RecordKind, ids: Collection[UUID]) ->
     return {row.id: row for row in connection.execute(query.where(among(table.c.id, ids)))}
 
 
-def _pair(likeness: Likeness, *rows: AnyRow) -> Pair:
+def _pair(rule: Rule, *rows: AnyRow) -> Pair:
     def rank(row: AnyRow) -> tuple[object, ...]:
         in_touch = getattr(row, "last_contact_at", None)  # Deals have none.
         return -(in_touch.timestamp() if in_touch else 0), row.created_at, row.id
 
-    keep, other = (Link(Ref(likeness.kind, row.id), row.name) for row in sorted(rows, key=rank))
-    return Pair(keep, other, likeness.reason)
+    keep, other = (Link(Ref(rule.kind, row.id), row.name) for row in sorted(rows, key=rank))
+    return Pair(keep, other, rule.reason)

@@ -10,12 +10,13 @@ from uuid import UUID
 from sqlalchemy import Connection, delete, func, insert, select, update
 
 from crm_desktop import CrmError
-from crm_desktop.db.locks import Lock, Work, keys_held, try_to_hold
+from crm_desktop.db.locks import Lock
 from crm_desktop.db.tables import companies, contacts, imports
 from crm_desktop.domain.ids import new_id
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.store import Store
+from crm_desktop.services.core.work_locks import Work, locked_among, try_lock
 from crm_desktop.services.crm.mail.own_address_edits import add_my_addresses
 from crm_desktop.services.crm.mail.rows import PreparedMail
 from crm_desktop.services.crm.mail.storing import add_messages
@@ -44,29 +45,25 @@ def unfinished_imports(store: Store) -> list[Checkpoint]:
     """Those that were stopped, as against those that some process is still running."""
     query = select(*imports.c["id", "request", "progress"]).order_by(imports.c.updated_at)
     with store.transaction() as connection:
-        running = keys_held(connection, Work.IMPORT)
         rows = connection.execute(query).all()
-    return [Checkpoint(*row) for row in rows if _lock_key(row.id) not in running]
+        running = locked_among(connection, Work.IMPORT, [row.id for row in rows])
+    return [Checkpoint(*row) for row in rows if row.id not in running]
 
 
 @contextmanager
 def running_import(store: Store, fingerprint: str, request: Json) -> Iterator[Checkpoint]:
     """Holds a lock meanwhile, which a process that dies lets go of."""
     checkpoint = begin_import(store, fingerprint, request)
-    with store.transaction() as connection:
-        if not try_to_hold(connection, Work.IMPORT, _lock_key(checkpoint.group_id)):
+    with try_lock(store, Work.IMPORT, checkpoint.group_id) as lock:
+        if lock is None:
             raise CrmError("These files are being imported already. Wait for that to finish.")
-        connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
+        lock.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
         yield checkpoint
 
 
 def require_open(connection: Connection, group_id: UUID) -> None:
     if not connection.scalar(select(imports.c.id).where(imports.c.id == group_id)):
         raise CrmError(_ENDED)
-
-
-def _lock_key(group_id: UUID) -> int:
-    return group_id.int & 0x7FFFFFFF
 
 
 def begin_import(store: Store, fingerprint: str, request: Json) -> Checkpoint:

@@ -14,7 +14,7 @@ from sqlalchemy import Connection, func, select, text, update
 from sqlalchemy.dialects.postgresql import insert
 
 from crm_desktop import CrmError
-from crm_desktop.db.locks import Lock, Work, try_to_hold
+from crm_desktop.db.locks import Lock
 from crm_desktop.db.tables.accounts import account_states, accounts
 from crm_desktop.db.tables.people import address_rules
 from crm_desktop.domain.ids import new_id
@@ -22,6 +22,7 @@ from crm_desktop.domain.ownership import Actor
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.store import Store, announce
+from crm_desktop.services.core.work_locks import Work, try_lock
 from crm_desktop.services.crm.privacy.conditions import Rule
 from crm_desktop.services.features.accounts.account import (
     Account,
@@ -93,9 +94,8 @@ class Turn:
 
 @contextmanager
 def taking_turn(store: Store, account: Account) -> Iterator[Turn]:
-    key = int.from_bytes(account.id.bytes[-4:], signed=True)
-    with store.transaction() as lock:
-        if not try_to_hold(lock, Work.ACCOUNT, key):
+    with try_lock(store, Work.ACCOUNT, account.id) as lock:
+        if lock is None:
             raise Busy(f"Another process is fetching {account.name}.")
         lock.execute(_LET_GO_WHEN_SILENT)
         token = new_id()

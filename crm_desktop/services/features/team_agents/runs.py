@@ -10,7 +10,6 @@ from uuid import UUID
 
 from sqlalchemy import Connection, select
 
-from crm_desktop.db.locks import Work, try_to_hold
 from crm_desktop.db.tables.team_agents import team_actions, team_agents, team_runs, team_versions
 from crm_desktop.domain.manifest.schema import Manifest
 from crm_desktop.domain.manifest.validation import parse
@@ -19,6 +18,7 @@ from crm_desktop.services.core.agent_control import agents_run_here, is_paused
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.store import Store
+from crm_desktop.services.core.work_locks import Work, try_lock
 
 _run_states, _action = team_runs.c, team_actions.c
 
@@ -67,8 +67,8 @@ def may_work(store: Store, connection: Connection) -> bool:
 @contextmanager
 def sitting_at(store: Store, desk: Desk) -> Iterator[bool]:
     """One process at a time has a desk, so what it finds half done there was left by a crash."""
-    with store.transaction() as connection:
-        yield try_to_hold(connection, Work.DESK, desk)
+    with try_lock(store, Work.DESK, desk) as lock:
+        yield lock is not None
 
 
 @contextmanager

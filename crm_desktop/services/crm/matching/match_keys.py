@@ -1,4 +1,8 @@
-"""SQL for what the spellings of a person's name have in common."""
+"""Match keys: what the spellings of one name, phone, address or domain have in common.
+
+A key only proposes a pair of records, which the rules in `domain` then judge. These are the SQL
+forms, for finding pairs among all records at once.
+"""
 
 from crm_desktop.domain.vocabulary.people import CREDENTIALS, NICKNAMES
 
@@ -47,3 +51,28 @@ def spelt_by_address(people: str) -> str:
         ) AS key
         WHERE family <> '' AND EXISTS (TABLE mailboxes) AND key IN (SELECT key FROM mailboxes)
     )"""
+
+
+def may_be_full_name(folded: str) -> str:
+    """True wherever `names.is_full_name` is, and for a surname with an initial too."""
+    return f"({folded} LIKE '% %' OR octet_length({folded}) > 2 * length({folded}))"
+
+
+def phone_spelling(phone: str) -> str:
+    """Stricter than `phones.phone_key`: the country and the extension must be the same too."""
+    return f"translate({phone}, '()-./ ', '')"
+
+
+def phone_tail(phone: str) -> str:
+    """As `phones.phone_tail`, for a national number of eight digits or more with no extension."""
+    return f"ltrim(right({phone_spelling(phone)}, 8), '+0')"
+
+
+def loose_address(address: str) -> str:
+    """Without punctuation or a +tag in the mailbox."""
+    return f"""(translate(split_part(split_part({address}, '@', 1), '+', 1), '._-', '')
+        || '@' || replace(split_part({address}, '@', 2), 'googlemail.', 'gmail.'))"""
+
+
+def domain_stem(domain: str) -> str:
+    return f"replace(split_part({domain}, '.', 1), '-', '')"
