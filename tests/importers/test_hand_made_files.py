@@ -138,6 +138,9 @@ def test_a_second_table_under_the_first(store):
         ("Affär;Företag;Steg;Värde\nA;Berg;Förlorad;900 SEK", ("lost", "900", "SEK")),
         ("Сделка;Этап;Сумма\nA;Закрыто и не реализовано;300 руб.", ("lost", "300", "RUB")),
         ("Opportunity,Status,Estimated value\nA,Invoice paid,€40", ("won", "40", "EUR")),
+        ("商机名称,阶段,金额\nA,赢单,¥800", ("won", "800", "CNY")),
+        ("Deal,Stage,Amount (CAD)\nA,Won,$80", ("won", "80", "CAD")),
+        ("Deal,Stage,Amount (EUR)\nA,Won,$80", ("won", "80", "USD")),
         ("Deal,Stage,Estimated value,Amount\nA,Won,€40,€55", ("won", "55", "EUR")),
     ],
 )

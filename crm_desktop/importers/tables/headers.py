@@ -86,7 +86,8 @@ _WORDS: dict[Part, dict[str, str]] = {
         "|organi[sz]ationtitle|jobtitel|berufsbezeichnung|funktion|fonction|poste|cargo|puesto"
         "|functie|ruolo|posizione|stanowisko|befattning|должность|役職|职位"
         "|arbeitstitel|profession|profissao|qualifica|职务|職稱|직함|직책|직위|unvan|gorev",
-        "employer": "employer|arbeitgeber|employeur|(?:business|fund)(?:name)?",
+        "employer": "employer|arbeitgeber|employeur|(?:business|fund)(?:name)?"
+        "|(?:whichcompany|whatcompany|where|who)doyouwork(?:for|at)?",
         "former_emails": "(?:former|previous|old)e?mails?(?:address(?:es)?)?",
         "linkedin_url": "linkedin(?:profile)?(?:url|link)?",
         "introduced_by_id": "introducedby|referredby",

@@ -36,6 +36,12 @@ _SELDOM_REPEATED = (FieldType.EMAIL, FieldType.PHONE, FieldType.LINKEDIN, FieldT
 _REMEMBERED = 1 << 13  # most columns repeat a few values
 _HONORIFIC = re.compile(r"(?:mr|mrs|ms|miss|mx|dr|prof|sir|herr|frau|mme)\.?", re.IGNORECASE)
 _UNIT_IN_HEADER = re.compile(r"[(\[ ]([A-Z]{3}|[$€£¥])[)\]]?$")
+_IN_CHINESE = re.compile("[额价预计销总]")  # simplified characters, which Japanese does not have
+# A bare "$" or "¥" is one of these, if the column says so.
+_SHARE_A_SIGN = {
+    "USD": {"CAD", "AUD", "NZD", "SGD", "HKD", "TWD", "MXN", "ARS", "CLP", "COP"},
+    "JPY": {"CNY"},
+}
 _JOINED = {"note": "\n\n", "body": "\n\n", "location": ", "}
 _PLACEHOLDERS: dict[str, Callable[[str], bool]] = {
     **dict.fromkeys(
@@ -121,7 +127,7 @@ def _by_type(field: Field, column: Column, system: System) -> Callable[[str], An
         FieldType.DATE: partial(parse_day, order=column.date_order),
         FieldType.INSTANT: partial(parse_instant, order=column.date_order, zone=system.zone),
         FieldType.NUMBER: lambda text: parse_amount(text, column.decimal_mark).number,
-        FieldType.MONEY: partial(_amount, column, _currency_in(column.header) or column.currency),
+        FieldType.MONEY: partial(_amount, column, _currency_in(column.header)),
     }
     return parsers.get(field.type, field.parse)
 
@@ -156,7 +162,12 @@ def _probability(column: Column, text: str) -> int:
 
 def _amount(column: Column, currency: str | None, text: str) -> Amount:
     amount = parse_amount(text, column.decimal_mark)
-    return amount if amount.currency else Amount(amount.number, currency)
+    if amount.currency == "JPY" and _IN_CHINESE.search(column.header):
+        currency = currency or "CNY"
+    could_be = _SHARE_A_SIGN.get(amount.currency or "", ())
+    if amount.is_sure or (amount.currency and currency not in could_be):
+        return amount
+    return Amount(amount.number, currency or column.currency)
 
 
 def _currency_in(header: str) -> str | None:
