@@ -68,7 +68,7 @@ def _find(victim, rig, app, frozen, backends):
         with closing(Oracle(rig.hub_url)) as hub:
             backends = [pid for pid, _ in hub.backends_at_work()[:1]]
         return next((p for p in keeper.children(recursive=True) if p.pid in backends), None)
-    keeper = _child_of(app, "embedded.keeper")
+    keeper = _child_of(app, "embedded.supervisor")
     if victim == "keeper" or not keeper:
         return keeper
     postmaster = _child_of(keeper, "")  # or initdb, on a first run

@@ -18,6 +18,7 @@ from crm_desktop.services.crm.duplicates.merge import merge
 from crm_desktop.services.crm.facts import review
 from crm_desktop.services.crm.facts.receipts import read_receipt, waiting_facts
 from crm_desktop.services.crm.purge.purge import purge
+from crm_desktop.services.crm.records.addresses import disown_address
 from crm_desktop.services.crm.records.custom_fields import add_field
 from crm_desktop.services.crm.records.detail import read_record
 from crm_desktop.services.crm.records.edits import create_record, set_field
@@ -215,6 +216,8 @@ def test_a_profile_counts_only_while_its_address_is_theirs(store, web, ann):
     look_up(store, ann)
     assert contact(store)["title"] == "VP of Sales"
     edit(store, "email", "lee@acme.example")
+    assert read_record(store, ann).first("title") == "VP of Sales"  # It is a former address now.
+    disown_address(store, ann.id, "ann@acme.example")
     assert read_record(store, ann).first("title") is None
 
 

@@ -18,7 +18,12 @@ from crm_desktop.host.sandbox import process
 from crm_desktop.host.sandbox.process import ThreadedPipe
 from crm_desktop.system.sandbox import Policy
 from crm_desktop.system.sandbox.macos.profile import profile_for
-from crm_desktop.system.sandbox.windows import container
+from crm_desktop.system.sandbox.windows.names import (
+    container_name,
+    environment_block,
+    grant_command,
+    is_open_to_containers,
+)
 from crm_desktop.system.win32 import structures
 
 
@@ -45,15 +50,15 @@ def test_windows_structures_have_the_layout_of_its_64_bit_headers():
 
 
 def test_a_container_gets_a_name_of_its_own_its_grants_and_no_secrets():
-    name = container.container_name(r"C:\CRM\workspace\1")
+    name = container_name(r"C:\CRM\workspace\1")
     assert len(name) <= 64
-    assert name == container.container_name(r"c:\crm\workspace\1") != container.container_name("2")
-    command = container.grant_command(r"C:\Windows", r"C:\A b", "S-1-15-2-7", "M", deep=True)
+    assert name == container_name(r"c:\crm\workspace\1") != container_name("2")
+    command = grant_command(r"C:\Windows", r"C:\A b", "S-1-15-2-7", "M", deep=True)
     assert command[1:4] == [r"C:\A b", "/grant:r", "*S-1-15-2-7:(OI)(CI)(M)"]
-    assert container.is_open_to_containers("D:AI(A;OICIID;FA;;;SY)(A;OICI;0x1200a9;;;AC)")
-    assert not container.is_open_to_containers("D:AI(D;;0x1200a9;;;AC)(A;;0x1200a9;;;BU)")
+    assert is_open_to_containers("D:AI(A;OICIID;FA;;;SY)(A;OICI;0x1200a9;;;AC)")
+    assert not is_open_to_containers("D:AI(D;;0x1200a9;;;AC)(A;;0x1200a9;;;BU)")
     variables = {"SYSTEMROOT": "a", "LOCALAPPDATA": "b", "CRM_SECRET_KEY": "c"}
-    assert container.environment_block(variables) == "LOCALAPPDATA=b\0SYSTEMROOT=a\0\0"
+    assert environment_block(variables) == "LOCALAPPDATA=b\0SYSTEMROOT=a\0\0"
 
 
 def test_the_pipes_for_windows_carry_large_calls_and_time_out(tmp_path, monkeypatch):

@@ -3,7 +3,7 @@ from PySide6.QtCore import QUrl
 
 from crm_desktop.ui.kit import LineItem
 from crm_desktop.ui.screens.mail.thread_dialog import ThreadText
-from tests.support.mail import SIGNED, contact, exchange, import_csv, import_mail, research
+from tests.support.mail import SIGNED, contact, edit, exchange, import_mail, research
 
 QUOTED = "\nOn Monday, Sam <sam@founder.example> wrote:\n> Shall we start a pilot?\n"
 
@@ -95,7 +95,7 @@ def test_a_company_shows_its_people_and_their_mail(app):
 
 
 def test_a_change_from_another_process_shows_and_stays_text(app, store):
-    import_csv(store, "name,email\n<b>Ann</b> & co,ann@acme.example\n")
+    edit(store, "name", "<b>Ann</b> & co")
     app.until(lambda: app.line("name").edit.text() == "<b>Ann</b> & co")
 
 

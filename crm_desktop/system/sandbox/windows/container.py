@@ -1,45 +1,22 @@
 """An AppContainer, and the files that it is granted."""
 
 import ctypes
-import hashlib
 import os
-import re
 import subprocess
 import sys
-from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from crm_desktop.system.sandbox.policy import Policy
+from crm_desktop.system.sandbox.windows.names import (
+    ALL_CONTAINERS,
+    CHANGE,
+    READ,
+    container_name,
+    grant_command,
+    is_open_to_containers,
+)
 from crm_desktop.system.win32.calls import declare, local_free
-
-ALL_CONTAINERS = "S-1-15-2-1"
-READ, CHANGE = "RX", "M"
-
-# An allowing entry for all containers, in SDDL: read and execute, as a mask or as generic rights.
-_OPEN_TO_CONTAINERS = re.compile(r"\(A;[A-Z]*;(?:0x1200a9|GXGR|FA);;;AC\)")
-
-
-def container_name(workspace: str) -> str:
-    """One for each workspace, so that what is granted to one child is of no use to another."""
-    digest = hashlib.sha256(workspace.casefold().encode(errors="surrogatepass")).hexdigest()
-    return f"crm-desktop.agent.{digest[:32]}"
-
-
-def is_open_to_containers(sddl: str) -> bool:
-    return bool(_OPEN_TO_CONTAINERS.search(sddl))
-
-
-def grant_command(system_root: str, path: str, sid: str, rights: str, *, deep: bool) -> list[str]:
-    """It replaces what that SID had been granted."""
-    entry = f"*{sid}:{'(OI)(CI)' if deep else ''}({rights})"
-    return [rf"{system_root}\System32\icacls.exe", path, "/grant:r", entry, "/Q"]
-
-
-def environment_block(variables: Mapping[str, str]) -> str:
-    """Winsock needs SYSTEMROOT to load, and no container starts without LOCALAPPDATA."""
-    return "".join(f"{name}={variables[name]}\0" for name in ("LOCALAPPDATA", "SYSTEMROOT")) + "\0"
-
 
 if sys.platform != "win32":
     raise ImportError("This module is for Windows.")

@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from crm_desktop.system.sandbox.policy import Policy
-from crm_desktop.system.sandbox.windows.container import environment_block, prepare_container
+from crm_desktop.system.sandbox.windows.container import prepare_container
+from crm_desktop.system.sandbox.windows.names import environment_block
 from crm_desktop.system.win32.calls import close_handle, declare, job_for_one
 from crm_desktop.system.win32.structures import (
     ProcessInformation,
