@@ -20,8 +20,8 @@ from crm_desktop.services.features.today.notifications import take_notices
 from crm_desktop.ui.common.clock import clock_of
 from crm_desktop.ui.screens.chat.running import chats_of
 from crm_desktop.ui.screens.timeline.brief_dialog import BriefDialog
-from crm_desktop.ui.shell.tray import icon
-from crm_desktop.ui.shell.tray.icon import News, TrayIcon, take_up_residence
+from crm_desktop.ui.shell import tray
+from crm_desktop.ui.shell.tray import News, TrayIcon, take_up_residence
 from tests.support.mail import SIGNED, exchange, import_mail, research
 from tests.support.servers.model import scripted_model
 
@@ -33,8 +33,8 @@ MOVED = SIGNED.replace("Acme Robotics", "Globex Inc")
 @pytest.fixture
 def resident(open_window, store, monkeypatch):
     import_mail(store, exchange(days_ago=200))
-    monkeypatch.setattr(icon.Waking, "_watch_network", lambda _: None)
-    monkeypatch.setattr(icon, "_SETTLE_MS", 0)
+    monkeypatch.setattr(tray.Waking, "_watch_network", lambda _: None)
+    monkeypatch.setattr(tray, "_SETTLE_MS", 0)
     app = open_window()
     app.said, app.finished = [], []
     monkeypatch.setattr(TrayIcon, "showMessage", lambda _, *shown: app.said.append(shown[:2]))
@@ -109,7 +109,7 @@ def test_news_is_told_once_and_a_click_opens_it(resident, store):
     heard = []
     with store.listening(heard.append):
         app.until(lambda: heard)
-        session.findChild(icon.Waking).look(time.time() + 3600)
+        session.findChild(tray.Waking).look(time.time() + 3600)
         app.until(lambda: any(CHECK_WANTED in (tables or ()) for tables in heard))
 
 

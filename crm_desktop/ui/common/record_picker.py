@@ -10,7 +10,7 @@ from crm_desktop.domain.records import Link, RecordKind
 from crm_desktop.domain.text import fold
 from crm_desktop.services.crm.records.filter_options import tags_in_use
 from crm_desktop.services.crm.search.records import RecordHit, search_records
-from crm_desktop.ui.core.live_query import NO_TABLES, LiveQuery
+from crm_desktop.ui.core.live_query import SnapshotQuery
 from crm_desktop.ui.core.session import Session
 
 _OFFERED = 8
@@ -24,7 +24,7 @@ class RecordCompleter(QCompleter):
         self._editor, self._kinds = editor, kinds
         self._hits: list[RecordHit] = []
         self._lines = QStringListModel(self)
-        self._search = LiveQuery(session, editor, self._offer, tables=NO_TABLES)
+        self._search = SnapshotQuery(session, editor, self._offer)
         self.setModel(self._lines)
         self.setCompletionMode(QCompleter.CompletionMode.UnfilteredPopupCompletion)
         self.setWidget(editor)

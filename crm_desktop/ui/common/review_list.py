@@ -1,6 +1,6 @@
 """A list to work through from the keyboard. A decided row goes at once, before it is saved."""
 
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -66,7 +66,6 @@ class ReviewList(QListView, Generic[T]):
         page: QWidget,
         read: Callable[[Store], list[T]],
         face: Callable[[T], Face],
-        tables: Collection[str] = (),
     ) -> None:
         super().__init__(uniformItemSizes=True)
         self._session, self._read, self._face = session, read, face
@@ -82,7 +81,7 @@ class ReviewList(QListView, Generic[T]):
         self.selectionModel().selectionChanged.connect(self.moved)
         on_key(page, "J", lambda: self._select(self.currentIndex().row() + 1))
         on_key(page, "K", lambda: self._select(self.currentIndex().row() - 1))
-        self._query = LiveQuery(session, page, self._show, read, tables)
+        self._query = LiveQuery(session, page, self._show, read)
 
     def current(self) -> T | None:
         return self.items[self.currentIndex().row()] if self.currentIndex().isValid() else None

@@ -91,7 +91,6 @@ class Page(QWidget):
     key: ClassVar[str]  # that of its place
     keys: ClassVar[tuple[tuple[str, str], ...]] = ()  # for the sheet of shortcuts
     follows_record: ClassVar[bool] = False  # its keys act on the open record, however it was opened
-    badge_tables: ClassVar[tuple[str, ...]] = ()  # what its badge depends on, if not on everything
 
     def __init__(self, session: Session) -> None:
         super().__init__()

@@ -1,7 +1,7 @@
 """A query whose result a widget shows, kept fresh while the widget can be seen."""
 
 import time
-from collections.abc import Callable, Collection, Set
+from collections.abc import Callable, Set
 from functools import partial
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -9,29 +9,11 @@ from PySide6.QtCore import QEvent, QObject, QTimer, Slot
 from PySide6.QtWidgets import QWidget
 
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.core.table_reads import with_tables_read
+from crm_desktop.services.core.table_reads import BOOKKEEPING, with_tables_read
 from crm_desktop.ui.core.session import Session
 
 T = TypeVar("T")
 
-# These change often, and only what names them is interested.
-BOOKKEEPING = frozenset(
-    {
-        "account_states",
-        "agent_spend",
-        "agent_tasks",
-        "backups",
-        "device_settings",
-        "stage_visits",
-        "sightings",
-        "outside_requests",
-    }
-)
-
-NO_TABLES = ("",)  # for a query that no change is to run again
-# Changes to derived tables are announced under other names.
-_FROM_MAIL = frozenset({"message_parties", "correspondents"})
-_FROM_ANY_RECORD = frozenset({"search_entries", "search_words"})
 _NOTHING = object()
 _SHOW = QEvent.Type.Show
 
@@ -40,9 +22,7 @@ _REST_PER_RUN = 20
 
 
 class LiveQuery(QObject, Generic[T]):
-    """Runs again when one of its tables changes; with no tables given, when any record does.
-
-    Its tables are those given and those that it was seen to read, so none can be forgotten.
+    """Runs again when a table that its last run read changes.
 
     One run is in flight at a time, and a result is delivered only if it is news.
     """
@@ -56,13 +36,12 @@ class LiveQuery(QObject, Generic[T]):
         widget: QWidget,
         on_result: Callable[[T], object],
         query: Callable[[Store], T] | None = None,
-        tables: Collection[str] = (),
     ) -> None:
         super().__init__(widget)
         self._session, self._widget, self._on_result = session, widget, on_result
-        self._query, self._tables = query, frozenset(tables)
+        self._query = query
+        self._tables: frozenset[str] | None = frozenset()  # None after a failure: any may mend it
         self._result: object = _NOTHING
-        self._follows_all = not tables
         self._missed: set[str] = set()  # changed during a run, which may turn out to read them
         self._stale, self._in_flight = True, False
         session.changed.connect(self._notice)
@@ -78,6 +57,13 @@ class LiveQuery(QObject, Generic[T]):
         self._stale = True
         self._run_if_due()
 
+    def redeliver(self) -> None:
+        """Delivers a fresh result even if it is no news. An up-to-date run in flight will do."""
+        if self._in_flight and not self._stale:
+            self._result = _NOTHING
+        elif self._query:
+            self.watch(partial(self._query))  # as a new query, so that an older run is dropped
+
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == _SHOW:
             self._run_if_due()
@@ -91,12 +77,10 @@ class LiveQuery(QObject, Generic[T]):
             self._missed |= tables
 
     def _is_affected_by(self, tables: Set[str]) -> bool:
-        return bool(tables & self._tables or (self._follows_all and tables - BOOKKEEPING))
+        return bool(tables - BOOKKEEPING if self._tables is None else tables & self._tables)
 
-    def _follow(self, read: frozenset[str]) -> None:
-        if not (self._follows_all or self._tables == frozenset(NO_TABLES)):
-            self._tables |= (read - BOOKKEEPING) | ({"messages"} if read & _FROM_MAIL else set())
-            self._follows_all = bool(read & _FROM_ANY_RECORD)
+    def _follow(self, tables: frozenset[str] | None) -> None:
+        self._tables = tables
         missed, self._missed = self._missed, set()
         self._stale |= self._is_affected_by(missed)
 
@@ -120,8 +104,16 @@ class LiveQuery(QObject, Generic[T]):
 
     def _fail(self, message: str) -> None:
         self._in_flight = False
+        self._follow(None)
         self._session.said.emit(message)
         self._run_if_due()
+
+
+class SnapshotQuery(LiveQuery[T]):
+    """Follows no table, for results that must hold still, such as those of a search."""
+
+    def _is_affected_by(self, tables: Set[str]) -> bool:
+        return False
 
 
 class WakefulQuery(LiveQuery[T]):
@@ -141,10 +133,9 @@ class PacedQuery(LiveQuery[int]):
         widget: QWidget,
         on_result: Callable[[int], object],
         count: Callable[[Store], int],
-        tables: Collection[str] = (),
     ) -> None:
         self._count, self._rested_at, self._is_put_off = count, 0.0, False
-        super().__init__(session, widget, on_result, self._timed, tables)
+        super().__init__(session, widget, on_result, self._timed)
 
     def refresh(self) -> None:
         if not self._is_put_off:

@@ -1,5 +1,6 @@
 """An open CRM as screens see it: reads, writes, news of changes, and requests to the window."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -25,6 +26,7 @@ T = TypeVar("T")
 
 # During an import or research, commits come faster than anyone reads.
 _REFRESH_MS, _SLOWEST_REFRESH_MS = 350, 1400
+_ECHO_SECONDS = 0.05  # A write's notification takes about a millisecond; behind a pooler, longer.
 
 
 class Read(NamedTuple):
@@ -81,8 +83,9 @@ class Session(QObject):
         self._pause = QTimer(self, singleShot=True, interval=_REFRESH_MS)
         self._pause.timeout.connect(self._end_pause)
         self._notified.connect(self._collect, Qt.ConnectionType.QueuedConnection)
+        self._heard = threading.Event()
         self._running = ExitStack()
-        self._running.enter_context(store.listening(self._notified.emit))
+        self._running.enter_context(store.listening(self._hear))
 
     @property
     def open_record(self) -> Ref | None:
@@ -153,6 +156,14 @@ class Session(QObject):
     ) -> None:
         """Writes happen in order. If the owner is gone by then, a refusal is said in a toast."""
 
+        def run() -> tuple[T, Outcome]:
+            """Waits to hear of its own commit, so that one read can serve that and `on_done`."""
+            self._heard.clear()
+            result, outcome = with_outcome(use_case, self.store)
+            if outcome.has_changed:
+                self._heard.wait(_ECHO_SECONDS)
+            return result, outcome
+
         def done(written: tuple[T, Outcome]) -> None:
             result, self.last_outcome = written
             self._pause.stop()  # A person's own change is shown at once.
@@ -165,7 +176,7 @@ class Session(QObject):
             shown_by_owner = on_refused and (owner is None or isValid(owner))
             (on_refused if on_refused and shown_by_owner else self.said.emit)(message)
 
-        self._writes.submit(self, lambda: with_outcome(use_case, self.store), done, refused)
+        self._writes.submit(self, run, done, refused)
 
     def act(self, use_case: Callable[[Store], str]) -> None:
         """A write that returns its label, which is shown with an offer to undo."""
@@ -198,6 +209,11 @@ class Session(QObject):
 
         self._dispatcher = Dispatcher(self.store)
         self._running.enter_context(on_duty(self.store, self._dispatcher))
+
+    def _hear(self, tables: frozenset[str] | None) -> None:
+        """On the listener's thread."""
+        self._notified.emit(tables)
+        self._heard.set()
 
     @Slot(object)
     def _collect(self, tables: Any) -> None:

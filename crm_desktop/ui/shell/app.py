@@ -132,7 +132,7 @@ def run_app(
 
 
 def _go_on_without_window(session: "Session", window: MainWindow) -> None:
-    from crm_desktop.ui.shell.tray.icon import take_up_residence
+    from crm_desktop.ui.shell.tray import take_up_residence
 
     take_up_residence(session, window)
 

@@ -10,6 +10,7 @@ from crm_desktop.ui.screens.exporting import FEATURE as EXPORTING
 from crm_desktop.ui.screens.palette.feature import FEATURE as PALETTE
 from crm_desktop.ui.screens.people.feature import FEATURE as PEOPLE
 from crm_desktop.ui.screens.record.feature import FEATURE as RECORD
+from crm_desktop.ui.screens.settings.background import FEATURE as TRAY
 from crm_desktop.ui.screens.settings.backups import FEATURE as BACKUPS
 from crm_desktop.ui.screens.settings.feature import FEATURE as SETTINGS
 from crm_desktop.ui.screens.settings.mcp import FEATURE as MCP
@@ -20,7 +21,6 @@ from crm_desktop.ui.screens.team_agents.feature import FEATURE as TEAM_AGENTS
 from crm_desktop.ui.screens.timeline.coming_briefs import FEATURE as BRIEFS
 from crm_desktop.ui.screens.timeline.feature import FEATURE as TIMELINE
 from crm_desktop.ui.screens.today.feature import FEATURE as TODAY
-from crm_desktop.ui.shell.tray.settings import FEATURE as TRAY
 
 FEATURES: tuple[Feature, ...] = (
     TODAY,

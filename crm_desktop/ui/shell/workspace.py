@@ -15,7 +15,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
 from crm_desktop.domain.records import Ref
-from crm_desktop.services.core.database_health import CONTENT_TABLES, is_empty
+from crm_desktop.services.core.database_health import is_empty
 from crm_desktop.ui import theme
 from crm_desktop.ui.core.commands import MENUS, Commands
 from crm_desktop.ui.core.feature import Feature, Page
@@ -58,7 +58,7 @@ class Workspace(QWidget):
         self.undoing = Undoing(session, self, self.toast)
         self._serve(session)
         self.show_page(str(session.settings.value("window/page", _HOME)))
-        LiveQuery(session, self, self._greet_if, is_empty, CONTENT_TABLES)
+        LiveQuery(session, self, self._greet_if, is_empty)
         self._plan(session.warm_up)
 
     @property
@@ -255,4 +255,4 @@ class Workspace(QWidget):
         for key, place in PLACES.items():
             if (page := place.load()).badge is not Page.badge:
                 show = partial(self.sidebar.set_count, key)
-                PacedQuery(self.session, self, show, page.badge, page.badge_tables)
+                PacedQuery(self.session, self, show, page.badge)

@@ -17,8 +17,6 @@ from crm_desktop.services.core.store import Store
 
 Json = dict[str, Any]
 
-TABLES = accounts.name, account_states.name
-
 
 @dataclass(frozen=True)
 class Login:

@@ -11,9 +11,10 @@ from crm_desktop.db.backup_file import reading_dump
 from crm_desktop.domain.text import counted
 from crm_desktop.services.core.backup_folder import Backup, Occasion
 from crm_desktop.services.core.store import Store, announce
+from crm_desktop.services.core.table_reads import note_read
 from crm_desktop.system.progress import Report, silent
 
-NEWS = "backups"  # announced like a table, when the automatic backups have changed
+_NEWS = "backups"  # announced like a table, when the automatic backups have changed
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ def choose_backup_folder(store: Store, folder: Path | None) -> None:
 
 
 def backups_overview(store: Store) -> Overview:
+    note_read(_NEWS)
     shelf = store.shelf
     folder, backups = shelf.chosen, tuple(shelf.backups())
     return Overview(folder or shelf.home, bool(folder), shelf.is_away, shelf.trouble, backups)
@@ -82,4 +84,4 @@ def _suffices(store: Store, folder: Path) -> bool:
 
 def _announce(store: Store) -> None:
     with store.transaction() as connection:
-        announce(connection, NEWS)
+        announce(connection, _NEWS)

@@ -26,7 +26,6 @@ MOST_SHOWN = 30
 MOST_RECALLED = 12
 _turns = conversation_turns.c
 
-TURNS = conversation_turns.name, redirects.name  # the tables to follow
 _MOST_LISTED = 99
 
 

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from PySide6.QtWidgets import QWidget
 
-from crm_desktop.services.features.accounts.account import TABLES, Status, statuses
+from crm_desktop.services.features.accounts.account import Status, statuses
 from crm_desktop.ui.common.settings_parts import FooterLink
 from crm_desktop.ui.core.commands import Command
 from crm_desktop.ui.core.feature import Feature, SettingsSection
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 class AccountsLine(FooterLink):
     def __init__(self, session: Session) -> None:
         super().__init__(session, "accounts")
-        LiveQuery(session, self, self._show, statuses, TABLES)
+        LiveQuery(session, self, self._show, statuses)
 
     def _show(self, everyone: list[Status]) -> None:
         if troubles := [f"{s.account.name}: {s.trouble}" for s in everyone if s.trouble]:
@@ -47,7 +47,7 @@ class AccountsSection(SettingsSection):
         self.setLayout(
             column(label(about, "secondary", wrap=True), self._list, row(add, STRETCH), spacing=16)
         )
-        LiveQuery(session, self, self._show, statuses, TABLES)
+        LiveQuery(session, self, self._show, statuses)
 
     def _show(self, everyone: list[Status]) -> None:
         """Cards are kept, so that the focus stays where it is while counts go up."""

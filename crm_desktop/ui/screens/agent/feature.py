@@ -32,7 +32,7 @@ class PlansView(PanelSection):
         self._title, self.feed = label("The agent's plans", "section"), Feed()
         self._title.setContentsMargins(8, 0, 0, 4)
         self.setLayout(column(self._title, self.feed, spacing=0))
-        self._query = LiveQuery(session, self, self._show, tables=("agent_tasks",))
+        self._query = LiveQuery(session, self, self._show)
 
     def show_record(self, ref: Ref | None) -> None:
         self.feed.show_rows([])
@@ -54,7 +54,7 @@ class AgentStatus(QWidget):
         super().__init__()
         self._icon, self.text = Glyph("sparkles", size=14), ElidedLabel(role="caption")
         self.setLayout(row(self._icon, (self.text, 1), margins=(8, 6)))
-        LiveQuery(session, self, self._show, queue_state, ("agent_tasks", "preferences"))
+        LiveQuery(session, self, self._show, queue_state)
 
     def _show(self, state: QueueState) -> None:
         if state.paused:

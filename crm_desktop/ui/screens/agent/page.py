@@ -77,8 +77,7 @@ class MeansView(QWidget):
         super().__init__()
         self._session, self._lines = session, column(spacing=0)
         self.setLayout(self._lines)
-        tables = "preferences", "device_settings"
-        LiveQuery(session, self, self._show, lambda store: list(_lacks(store)), tables)
+        LiveQuery(session, self, self._show, lambda store: list(_lacks(store)))
 
     def _show(self, lacks: list[Lack]) -> None:
         clear(self._lines)
@@ -122,7 +121,7 @@ class ProfileCard(QWidget):
         mark = column(4, Glyph("quote", size=20), STRETCH, spacing=0)
         words = column(title, self._text, self._offer, spacing=0)
         self.setLayout(column(Card(row(mark, (words, 1), spacing=12), margins=(16, 8, 8, 14))))
-        LiveQuery(session, self, self._show, read_profile, ("preferences",))
+        LiveQuery(session, self, self._show, read_profile)
 
     def _show(self, profile: Profile) -> None:
         self._profile = profile
@@ -191,10 +190,9 @@ class AgentPage(Page):
         content.setLayout(column(cards, *lists, STRETCH, spacing=0))
         body = scrolling(row((content, 100), STRETCH, margins=16))
         self.setLayout(column(PageHeader(self.title, self.switch), (body, 1), spacing=0))
-        tables = "agent_tasks", "preferences"
-        self._query = LiveQuery(session, self, self._show_queue, self._read_queue, tables)
+        self._query = LiveQuery(session, self, self._show_queue, self._read_queue)
         applied = partial(applied_facts, limit=_APPLIED_SHOWN)
-        LiveQuery(session, self, self._show_applied, applied, ("facts",))
+        LiveQuery(session, self, self._show_applied, applied)
 
     def _read_queue(self, store: Store) -> "tuple[QueueOverview, Confinement | None]":
         queue = queue_overview(store, most_later=self._most_later)

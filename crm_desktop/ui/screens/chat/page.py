@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from crm_desktop.domain.records import Link
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.features.chat.turns import TURNS, waiting_questions
+from crm_desktop.services.features.chat.turns import waiting_questions
 from crm_desktop.ui.core.feature import Page
 from crm_desktop.ui.core.live_query import LiveQuery
 from crm_desktop.ui.core.session import Session
@@ -31,7 +31,7 @@ class AskPage(Page):
         centred = row(STRETCH, (content, 100), STRETCH, spacing=0)
         self.setLayout(column(PageHeader(self.title), (centred, 1), spacing=0))
         self.setFocusProxy(self.conversation)
-        LiveQuery(session, self, self._show_questions, waiting_questions, TURNS)
+        LiveQuery(session, self, self._show_questions, waiting_questions)
 
     @staticmethod
     def badge(store: Store) -> int:

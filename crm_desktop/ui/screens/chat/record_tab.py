@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTabBar, QWidget
 
 from crm_desktop.domain.records import Ref
-from crm_desktop.services.features.chat.turns import TURNS, has_question
+from crm_desktop.services.features.chat.turns import has_question
 from crm_desktop.ui.core.live_query import LiveQuery
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import STRETCH, ElidedLabel, column, row
@@ -36,7 +36,7 @@ class RecordTabs(QWidget):
         self.heading.setAlignment(self.bar, Qt.AlignmentFlag.AlignBottom)
         self._column = column((overview, 1), spacing=0)
         self.setLayout(self._column)
-        self._asking = LiveQuery(session, self, self._show_asking, tables=TURNS)
+        self._asking = LiveQuery(session, self, self._show_asking)
 
     def show_record(self, ref: Ref | None) -> None:
         self._ref = ref

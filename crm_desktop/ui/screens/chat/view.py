@@ -22,11 +22,6 @@ from crm_desktop.ui.screens.chat.composer import Composer
 from crm_desktop.ui.screens.chat.running import chats_of
 from crm_desktop.ui.screens.chat.transcript import Transcript
 
-_TABLES = (
-    *("conversation_turns", "device_settings", "preferences"),
-    *("contacts", "companies", "deals", "pipelines", "address_rules"),  # for names and privacy
-)
-
 
 class ConversationView(QWidget):
     def __init__(self, session: Session) -> None:
@@ -49,7 +44,7 @@ class ConversationView(QWidget):
         self.setLayout(column((self._empty, 1), (self.transcript, 1), self.composer, spacing=0))
         self.setFocusProxy(self.composer)
         self.setAccessibleName("Conversation with the agent")
-        self._query = LiveQuery(session, self, self._show_saved, tables=_TABLES)
+        self._query = LiveQuery(session, self, self._show_saved)
         self._chats.advanced.connect(self._show_progress)
 
     def show_about(self, about: Ref | None) -> None:

@@ -52,7 +52,7 @@ class CustomFields(SettingsSection):
         top = row(self.kinds, STRETCH, button("Add a field", "plus", "primary", self._add))
         foot = row(self._count, STRETCH, self._up, self._down, self._edit, self._archive)
         self.setLayout(column(label(_INTRO, "secondary", wrap=True), top, card, foot, spacing=12))
-        self._query = LiveQuery(session, self, self._show, tables=("custom_fields",))
+        self._query = LiveQuery(session, self, self._show)
         self.kinds.currentChanged.connect(self._read)
         self._read()
 

@@ -36,7 +36,6 @@ from crm_desktop.ui.kit import (
 from crm_desktop.ui.screens.dashboard.charts import ChartCard, Datum, Tile
 
 _PERIODS = 3, 6, 12, 24
-_TABLES = "deals", "stages", "pipelines", "preferences"
 _TILES = "Open pipeline", "Weighted forecast", "Won", "Win rate", "Cycle length"
 _LONGEST_EXACT = 10**8
 
@@ -64,7 +63,7 @@ class DashboardPage(Page):
         header = PageHeader(self.title, self.switcher, self.period)
         self.setLayout(column(header, (self._stack, 1), spacing=0))
         self.setFocusProxy(self.switcher)
-        self._query = LiveQuery(session, self, self._show, tables=_TABLES)
+        self._query = LiveQuery(session, self, self._show)
         self._read()
 
     def create_new(self) -> None:

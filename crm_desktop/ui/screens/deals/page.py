@@ -29,8 +29,6 @@ from crm_desktop.ui.screens.deals.board import BoardView
 from crm_desktop.ui.screens.deals.new_dialog import NewDealDialog
 from crm_desktop.ui.screens.lists.view import RecordList
 
-_TABLES = "deals", "stages", "pipelines", "companies", "preferences"
-
 
 class DealsPage(Page):
     key = "deals"
@@ -69,7 +67,7 @@ class DealsPage(Page):
         header = self._build_header()
         self.setLayout(column(header, (self._stack, 1), spacing=0))
         self._is_empty = False
-        self._query = LiveQuery(session, self, self._show, tables=_TABLES)
+        self._query = LiveQuery(session, self, self._show)
         self._connect()
         self._set_mode(table=session.settings.value("deals/mode") == "table")
         self._read()

@@ -81,7 +81,7 @@ class DealPeople(PanelSection):
         RecordCompleter(session, self.adder, RecordKind.CONTACT).picked.connect(self._add)
         heading = row(label("People", "section"), margins=(8, 0))
         self.setLayout(column(heading, self._people, self.adder, spacing=4))
-        self._query = LiveQuery(session, self, self._show, tables=("deal_people", "contacts"))
+        self._query = LiveQuery(session, self, self._show)
 
     def show_record(self, ref: Ref | None) -> None:
         self._ref = ref
@@ -122,7 +122,7 @@ class StageHistory(PanelSection):
         self._more = button("Show earlier stages", kind="ghost", on_click=self._show_more)
         heading = row(label("Stage history", "section"), margins=(8, 0))
         self.setLayout(column(heading, self._lines, self._more, spacing=4))
-        self._query = LiveQuery(session, self, self._show, tables=("stage_moves", "stages"))
+        self._query = LiveQuery(session, self, self._show)
 
     def show_record(self, ref: Ref | None) -> None:
         self._limit = _FIRST
@@ -165,9 +165,7 @@ class RelatedDealsSection(PanelSection):
         add = button("New deal", "plus", "ghost", self._create)
         head = row(self._heading, STRETCH, add, margins=(8, 0, 0, 0))
         self.setLayout(column(head, self._deals, self._more, spacing=0))
-        self._query = LiveQuery(
-            session, self, self._show, tables=("deals", "deal_people", "stages")
-        )
+        self._query = LiveQuery(session, self, self._show)
 
     def show_record(self, ref: Ref | None, limit: int = _FIRST_RELATED_SECTION) -> None:
         self._ref, self._limit = ref, limit

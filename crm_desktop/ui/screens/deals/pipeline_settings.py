@@ -117,7 +117,7 @@ class PipelineSettings(SettingsSection):
         )
         about = label(_ABOUT, "secondary", wrap=True)
         self.setLayout(column(about, self._cards, row(self.adder, STRETCH), spacing=16))
-        LiveQuery(session, self, self._show, list_pipelines, ("pipelines", "stages"))
+        LiveQuery(session, self, self._show, list_pipelines)
 
     def _show(self, pipelines: list[Pipeline]) -> None:
         self.cards = _kept(self._cards, self.cards, pipelines, partial(PipelineCard, self.session))

@@ -90,7 +90,7 @@ class CurrencySettings(SettingsSection):
     def _offer(self, names: dict[str, str]) -> None:
         for code, name in names.items():
             self.currency.addItem(f"{code} · {name}", code)
-        LiveQuery(self.session, self, self._show, money_settings, ("preferences", "deals"))
+        LiveQuery(self.session, self, self._show, money_settings)
 
     def _choose(self) -> None:
         self.session.act(partial(set_reporting_currency, code=self.currency.currentData()))
@@ -130,9 +130,7 @@ class RateFetcher(QObject):
         self._is_busy = False
         self._rest = QTimer(self, singleShot=True)
         self._rest.timeout.connect(self._resume)
-        self._query = LiveQuery(
-            session, window, self._ask, open_questions, ("deals", "preferences")
-        )
+        self._query = LiveQuery(session, window, self._ask, open_questions)
 
     def _ask(self, questions: list[Question]) -> None:
         question = next((each for each in questions if each not in self._unknown), None)
@@ -189,7 +187,7 @@ class RateSection(PanelSection):
             )
         )
         self.setLayout(column(self._body))
-        self._query = LiveQuery(session, self, self._show, tables=("deals", "preferences"))
+        self._query = LiveQuery(session, self, self._show)
 
     def show_record(self, ref: Ref | None) -> None:
         self._ref = ref

@@ -27,7 +27,7 @@ from crm_desktop.ui import theme
 from crm_desktop.ui.common.value_editor import DayEntry, LineEntry
 from crm_desktop.ui.core.commands import on_key
 from crm_desktop.ui.core.display import user_locale
-from crm_desktop.ui.core.live_query import NO_TABLES, LiveQuery
+from crm_desktop.ui.core.live_query import SnapshotQuery
 from crm_desktop.ui.kit import Popover, SearchField, column, icon_button, label, literal, row
 from crm_desktop.ui.screens.lists.state import ListState
 from crm_desktop.ui.screens.lists.ticks import TickList
@@ -189,7 +189,7 @@ class OptionButton(QPushButton):
         def look_up(text: str) -> None:
             query.watch(partial(options_for, kind=state.kind, field=field, text=text))
 
-        query = LiveQuery(state.session, popover, offer, tables=NO_TABLES)
+        query = SnapshotQuery(state.session, popover, offer)
         ticks.itemChanged.connect(lambda: self._pick(shown, ticks.ticked()))
         search.textChanged.connect(look_up)
         search.returnPressed.connect(ticks.toggle_current)

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import QWidget
 
 from crm_desktop.domain.fields import BUILT_IN, Field, FieldType
 from crm_desktop.services.core.store import Store
+from crm_desktop.services.core.table_reads import BOOKKEEPING
 from crm_desktop.services.crm.records.listing import (
     IdList,
     ListQuery,
@@ -24,7 +25,7 @@ from crm_desktop.services.crm.records.listing import (
     list_rows,
 )
 from crm_desktop.ui.core.display import display
-from crm_desktop.ui.core.live_query import BOOKKEEPING, NO_TABLES, LiveQuery
+from crm_desktop.ui.core.live_query import LiveQuery, SnapshotQuery
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit.painting import Index
 
@@ -63,7 +64,7 @@ class RecordModel(QAbstractTableModel):
         self._fetch.timeout.connect(self._fetch_missed)
         self._rest = QTimer(self, singleShot=True)
         self._rest.timeout.connect(lambda: self._all.watch(partial(all_ids, query=self.query)))
-        self._head = LiveQuery(session, parent, self._show_head, tables=NO_TABLES)
+        self._head = SnapshotQuery(session, parent, self._show_head)
         self._all: LiveQuery[IdList] = LiveQuery(session, parent, self._show_all)
         session.changed.connect(self._expire_rows)
 

@@ -53,8 +53,7 @@ class ListState(QObject):
         self._key = f"lists/{kind.value}"
         with suppress(ValueError, KeyError, TypeError, AttributeError):  # never saved, or damaged
             self._restore(json.loads(str(session.settings.value(self._key))))
-        tables = "custom_fields", "saved_views", "preferences"
-        LiveQuery(session, owner, self._take_setup, partial(read_setup, kind=kind), tables)
+        LiveQuery(session, owner, self._take_setup, partial(read_setup, kind=kind))
 
     @property
     def fields(self) -> dict[str, Field]:

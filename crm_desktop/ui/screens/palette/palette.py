@@ -15,7 +15,7 @@ from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.search.records import RecordHit, describe_record, recent_records
 from crm_desktop.services.features.search import Writings, find_records, find_writings
 from crm_desktop.ui import theme
-from crm_desktop.ui.core.live_query import NO_TABLES, LiveQuery
+from crm_desktop.ui.core.live_query import SnapshotQuery
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import STRETCH, EmptyState, Glyph, KeyCap, Popover, divider, label, row
 from crm_desktop.ui.screens.palette import choices
@@ -66,8 +66,8 @@ class Palette(Popover):
         self._results = QStackedWidget()
         self._lay_out()
         # Results must never move under the highlight.
-        self._records = LiveQuery(session, self, self._show_records, tables=NO_TABLES)
-        self._writings = LiveQuery(session, self, self._show_writings, tables=NO_TABLES)
+        self._records = SnapshotQuery(session, self, self._show_records)
+        self._writings = SnapshotQuery(session, self, self._show_writings)
         self.field.installEventFilter(self)
         self.field.textChanged.connect(self._search)
         self.list.picked.connect(self._run)

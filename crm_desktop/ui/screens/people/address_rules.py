@@ -42,7 +42,7 @@ class RulesSection(SettingsSection):
             wrap=True,
         )
         self.setLayout(column(covers, *self.lists.values(), spacing=24))
-        LiveQuery(session, self, self._show, list_rules, ("address_rules",))
+        LiveQuery(session, self, self._show, list_rules)
 
     def _show(self, rules: list[AddressRule]) -> None:
         for rule, view in self.lists.items():

@@ -23,15 +23,6 @@ from crm_desktop.ui.kit import (
 from crm_desktop.ui.screens.people.merge import ComparisonView
 
 _LISTED = 200
-_TABLES = (
-    "contacts",
-    "contact_emails",
-    "contact_phones",
-    "companies",
-    "company_domains",
-    "deals",
-    "distinct_pairs",
-)
 _WHY_EMPTY = (
     "Contacts, companies and deals that look alike are listed here. "
     "To merge any other two, select them in their list and choose Merge."
@@ -40,7 +31,6 @@ _WHY_EMPTY = (
 
 class DuplicatesPage(Page):
     key = "duplicates"
-    badge_tables = _TABLES
     keys = (
         ("M", "Merge"),
         ("N", "Not duplicates"),
@@ -55,9 +45,7 @@ class DuplicatesPage(Page):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.list = ReviewList(
-            session, self, partial(find_duplicates, limit=_LISTED), _face, _TABLES
-        )
+        self.list = ReviewList(session, self, partial(find_duplicates, limit=_LISTED), _face)
         self.list.setMinimumWidth(160)
         self.list.setMaximumWidth(360)
         review = QWidget()

@@ -40,7 +40,6 @@ from crm_desktop.ui.kit import (
 
 _FIRST = 5
 _MOST = 200
-_TABLES = ("contacts", "past_companies")
 
 
 class _PeopleSection(PanelSection):
@@ -59,7 +58,7 @@ class _PeopleSection(PanelSection):
         self._people = column(spacing=0)
         self._more = button("Show more", kind="ghost", on_click=self._show_more)
         self.setLayout(column(self._heading, self._empty, self._people, self._more, spacing=4))
-        self._query = WakefulQuery(session, self, self._show, tables=_TABLES)
+        self._query = WakefulQuery(session, self, self._show)
 
     def show_record(self, ref: Ref | None) -> None:
         self._ref, self._limit = ref, _FIRST

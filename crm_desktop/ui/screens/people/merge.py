@@ -251,7 +251,7 @@ class JoinedView(PanelSection):
         self._ref: Ref | None = None
         self._line = row(spacing=0)
         self.setLayout(self._line)
-        self._query = WakefulQuery(session, self, self._show, tables=("redirects",))
+        self._query = WakefulQuery(session, self, self._show)
 
     def show_record(self, ref: Ref | None) -> None:
         self._ref = ref

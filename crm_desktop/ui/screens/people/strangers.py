@@ -26,7 +26,6 @@ from crm_desktop.ui.kit import (
 from crm_desktop.ui.screens.people.purge_dialog import keep_out
 
 _LISTED = 500
-_TABLES = "messages", "contact_emails", "address_rules"
 _WHY_EMPTY = (
     "Someone you write to becomes a contact at once. People who only wrote to you are listed "
     "here after you import mail."
@@ -35,7 +34,6 @@ _WHY_EMPTY = (
 
 class StrangersPage(Page):
     key = "strangers"
-    badge_tables = _TABLES
     keys = (
         ("A", "Add"),
         ("I", "Ignore"),
@@ -50,9 +48,7 @@ class StrangersPage(Page):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.list = ReviewList(
-            session, self, partial(list_strangers, limit=_LISTED), _face, _TABLES
-        )
+        self.list = ReviewList(session, self, partial(list_strangers, limit=_LISTED), _face)
         self.list.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
         self._add = button("Add", "user-plus", "primary", self._add_selected)
         self._ignore = button("Ignore", "x", on_click=self._ignore_selected)

@@ -35,10 +35,6 @@ from crm_desktop.ui.screens.record.form import RecordForm
 from crm_desktop.ui.screens.record.refused_edits import Drafts
 
 _PRIVATE_MEANS = "withheld from hosted models, web sources and connected tools"
-_PRIVACY_TABLES = (
-    *("contacts", "companies", "deals", "pipelines"),
-    *("contact_emails", "company_domains", "address_rules"),
-)
 
 
 class RecordBar(QWidget):
@@ -71,7 +67,7 @@ class RecordBar(QWidget):
         self.setLayout(column(bar, divider(), self._banner, self._private_banner, spacing=0))
         self._ref: Ref | None = None
         self._reason: str | None = None
-        self._privacy = LiveQuery(session, self, self._show_privacy, tables=_PRIVACY_TABLES)
+        self._privacy = LiveQuery(session, self, self._show_privacy)
 
     def show_record(self, record: Record) -> None:
         self._record = record
@@ -200,7 +196,6 @@ class RecordPanel(QFrame):
             self.hide()
 
     def _read(self) -> None:
-        """Also after a save, which may change the typing's spelling and nothing else."""
         self._query.watch(partial(read_record, ref=self._ref) if self._ref else None)
 
     def _show(self, record: Record | None) -> None:
@@ -223,7 +218,8 @@ class RecordPanel(QFrame):
         kind = record.ref.kind
         if kind not in self._forms:
             self._forms[kind] = RecordForm(self._session, self._drafts, record)
-            self._forms[kind].saved.connect(self._read)
+            # A save may change the typing's spelling and nothing else.
+            self._forms[kind].saved.connect(self._query.redeliver)
             self._form_slot.addWidget(self._forms[kind])
         for each, form in self._forms.items():
             form.setVisible(each is kind)

@@ -23,7 +23,7 @@ class Portrait(QAbstractButton):
         self._ref: Ref | None = None
         self.setFixedSize(size, size)
         self.clicked.connect(self._offer_removal)
-        self._query = LiveQuery(session, self, self._show, tables=("photos",))
+        self._query = LiveQuery(session, self, self._show)
         self._show(None)
 
     def show_record(self, ref: Ref, name: str) -> None:

@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QWidget
 
 from crm_desktop.services.core.backup_folder import SUFFIX, Backup, Occasion
 from crm_desktop.services.features.backups.create import (
-    NEWS,
     Overview,
     back_up,
     back_up_daily,
@@ -97,7 +96,7 @@ class Backups(SettingsSection):
         self._reset = button("Use the data folder", on_click=partial(self._choose, None))
         self._list = column(spacing=0)
         self._lay_out()
-        overview = LiveQuery(session, self, self._show, backups_overview, (NEWS,))
+        overview = LiveQuery(session, self, self._show, backups_overview)
         looking = QTimer(self, interval=_LOOK_MS)
         looking.timeout.connect(overview.refresh)
         looking.start()
@@ -169,7 +168,7 @@ def _watch(session: Session, parent: QWidget) -> None:
         if trouble:
             session.said.emit(f"{trouble} See Settings, Backups.")
 
-    LiveQuery(session, parent, say, lambda store: _trouble(backups_overview(store)), (NEWS,))
+    LiveQuery(session, parent, say, lambda store: _trouble(backups_overview(store)))
 
 
 def _trouble(overview: Overview) -> str:

@@ -61,7 +61,7 @@ class BudgetSection(SettingsSection):
         heading = row(label(f"The last {DAYS_SHOWN} days", "strong"), STRETCH, self.grouping)
         about = label(_ABOUT, "secondary", wrap=True)
         self.setLayout(column(about, row(*fields, spacing=12), heading, self._shares, spacing=16))
-        LiveQuery(session, self, self._show, read_spending, ("agent_spend", "preferences"))
+        LiveQuery(session, self, self._show, read_spending)
 
     def _show(self, spending: Spending) -> None:
         budget, spent = spending.budget, spending.spent

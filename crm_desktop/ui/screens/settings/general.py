@@ -70,7 +70,7 @@ class General(SettingsSection):
                 spacing=20,
             )
         )
-        LiveQuery(session, self, self._show_addresses, my_addresses, ("own_addresses",))
+        LiveQuery(session, self, self._show_addresses, my_addresses)
 
     def _theme_choice(self, mode: str, title: str) -> QRadioButton:
         action = self.session.commands.action(f"theme-{mode}")

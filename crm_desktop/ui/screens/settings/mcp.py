@@ -74,7 +74,7 @@ class McpSection(SettingsSection):
                 spacing=14,
             )
         )
-        LiveQuery(session, self, self._show, read_permissions, ("device_settings",))
+        LiveQuery(session, self, self._show, read_permissions)
 
     def _show(self, permissions: Permissions) -> None:
         self.switches["mail"].setChecked(permissions.mail)

@@ -136,7 +136,7 @@ class ModelSection(SettingsSection):
         self.form.edited.connect(self._show_edit)
         self._show(self._saved)
         session.closing.connect(self._close)
-        LiveQuery(session, self, self._show, read_setup, ("device_settings",))
+        LiveQuery(session, self, self._show, read_setup)
 
     def _show(self, setup: Setup) -> None:
         self._saved = setup

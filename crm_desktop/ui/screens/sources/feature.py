@@ -22,7 +22,7 @@ class WorkHistoryView(PanelSection):
         super().__init__(session)
         self._lines = column(spacing=0)
         self.setLayout(self._lines)
-        self._query = LiveQuery(session, self, self._show, tables=("work_histories", "contacts"))
+        self._query = LiveQuery(session, self, self._show)
 
     def show_record(self, ref: Ref | None) -> None:
         clear(self._lines)

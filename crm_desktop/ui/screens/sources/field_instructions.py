@@ -35,7 +35,7 @@ class BriefSettings(SettingsSection):
         self.setLayout(
             column(label(_ABOUT, "secondary", wrap=True), self._empty, self._list, spacing=16)
         )
-        LiveQuery(session, self, self._show, list_briefs, ("custom_fields", "field_briefs"))
+        LiveQuery(session, self, self._show, list_briefs)
 
     def _show(self, fields: list[Briefed]) -> None:
         self._empty.setVisible(not fields)

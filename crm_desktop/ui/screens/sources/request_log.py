@@ -55,7 +55,7 @@ class OutsideLog(SettingsSection):
         about = label(_ABOUT, "secondary", wrap=True)
         self.setLayout(column(about, self.search, self.table, self._empty, spacing=12))
         self._show([])
-        query = LiveQuery(session, self, self._show, departures, ("outside_requests", "contacts"))
+        query = LiveQuery(session, self, self._show, departures)
         self.search.textChanged.connect(lambda text: query.watch(partial(departures, text=text)))
 
     def _show(self, rows: list[Departure]) -> None:

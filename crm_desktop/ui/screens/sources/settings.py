@@ -35,7 +35,7 @@ class SourceSettings(SettingsSection):
         self.cards = {source.key: SourceCard(session, source) for source in SOURCES}
         parts = (part for card in self.cards.values() for part in (divider(), card))
         self.setLayout(column(label(_ABOUT, "secondary", wrap=True), *parts, spacing=12))
-        LiveQuery(session, self, self._show, source_states, ("preferences", "device_settings"))
+        LiveQuery(session, self, self._show, source_states)
 
     def _show(self, states: list[SourceState]) -> None:
         for state in states:

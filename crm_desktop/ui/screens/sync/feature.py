@@ -15,7 +15,7 @@ from crm_desktop.ui.kit import (
 )
 from crm_desktop.ui.kit.text import show_text
 from crm_desktop.ui.screens.sync.conflicts import Conflicts
-from crm_desktop.ui.screens.sync.hub import STATUS_TABLES, AgentsPlace, Linked, LinkForm, SyncLine
+from crm_desktop.ui.screens.sync.hub import AgentsPlace, Linked, LinkForm, SyncLine
 
 
 class SyncSection(SettingsSection):
@@ -30,7 +30,7 @@ class SyncSection(SettingsSection):
         self.setLayout(column(*parts, spacing=20))
         for part in (self._why_unlinked, self.form, self.linked, self._place):
             part.hide()
-        LiveQuery(session, self, self._show, sync_status, STATUS_TABLES)
+        LiveQuery(session, self, self._show, sync_status)
 
     def _show(self, status: Status) -> None:
         is_linked = status.state is not State.UNLINKED

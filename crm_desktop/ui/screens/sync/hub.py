@@ -9,7 +9,6 @@ from crm_desktop.services.core.agent_control import SERVER, Placement, placement
 from crm_desktop.services.core.hub_link import Answer, State, Status, go_on, sync_status
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.features.sync.conflicts import list_conflicts
-from crm_desktop.sync.staging import SHARED
 from crm_desktop.ui.common.settings_parts import FooterLink, setting
 from crm_desktop.ui.core.live_query import LiveQuery
 from crm_desktop.ui.core.session import Session
@@ -37,7 +36,6 @@ _INVITATION = (
     "RDS or your own. Each computer keeps a whole copy, so everything still works offline."
 )
 
-STATUS_TABLES = ("device_settings", *(table.name for table in SHARED))
 
 _BOTH_KEEP_IT = (
     "This computer keeps the whole CRM, and so does the server. You can link again later."
@@ -135,7 +133,7 @@ def _read(store: Store) -> tuple[Status, bool]:
 class SyncLine(FooterLink):
     def __init__(self, session: Session) -> None:
         super().__init__(session, "sync")
-        LiveQuery(session, self, self._show, _read, STATUS_TABLES)
+        LiveQuery(session, self, self._show, _read)
 
     def _show(self, news: tuple[Status, bool]) -> None:
         status, has_conflicts = news
@@ -191,7 +189,7 @@ class AgentsPlace(QWidget):
         self._server = button("Run on the server", on_click=move_away)
         choices = row((self._where, 1), self._here, self._server)
         self.setLayout(column(divider(), setting("Where agents run", _ONCE, choices), spacing=20))
-        LiveQuery(session, self, self._show, placement, ("preferences", "sightings"))
+        LiveQuery(session, self, self._show, placement)
 
     def _show(self, where: Placement) -> None:
         seen = f"Last seen: {ago(where.seen_at)}" if where.seen_at else "Not seen yet"

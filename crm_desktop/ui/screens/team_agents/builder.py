@@ -57,8 +57,7 @@ class BuilderView(QWidget):
         self.setLayout(column((invitation, 1), (self._transcript, 1), *below, spacing=0))
         self.setFocusProxy(self.composer)
         self._chats.advanced.connect(self._show_progress)
-        settings = "device_settings", "preferences"
-        LiveQuery(session, self, self._show_obstacle, partial(obstacle, about=None), settings)
+        LiveQuery(session, self, self._show_obstacle, partial(obstacle, about=None))
         self._draw()
 
     @property

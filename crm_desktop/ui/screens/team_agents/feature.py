@@ -68,7 +68,7 @@ class SlackSection(SettingsSection):
         self.token.returnPressed.connect(self._go.click)
         self._go.setEnabled(False)
         self._show(None)
-        LiveQuery(session, self, self._show, read_directory, ("preferences",))
+        LiveQuery(session, self, self._show, read_directory)
         self._call(slack.connect_from_environment)
 
     def _show(self, directory: Directory | None) -> None:

@@ -122,8 +122,7 @@ class RunDialog(_AccountDialog):
         self._undo = self.add_button("Undo its notes and tasks", on_click=undo)
         self._undo.hide()
         self.add_cancel("Close").setFocus()
-        tables = "team_runs", "team_actions", "activities"
-        LiveQuery(session, self, self._show, partial(account_of, run_id=run_id), tables)
+        LiveQuery(session, self, self._show, partial(account_of, run_id=run_id))
 
     def _show(self, account: RunAccount) -> None:
         self._undo.setVisible(account.can_undo)
@@ -174,7 +173,7 @@ class HistoryView(QWidget):
         self._earlier = button("Show earlier", kind="ghost", on_click=self._show_earlier)
         self._area = scrolling(column(self._runs, row(self._earlier, STRETCH), STRETCH, margins=8))
         self.setLayout(column(self._empty, self._area))
-        self._query = LiveQuery(session, self, self._show, tables=("team_runs", "team_actions"))
+        self._query = LiveQuery(session, self, self._show)
 
     def show_agent(self, agent_id: UUID, most: int = MOST_SHOWN) -> None:
         self._agent_id, self._most = agent_id, most

@@ -58,7 +58,6 @@ class TeamAgentsPage(Page):
         ("@", "Tag a record, in the builder"),
         ("Del", "Cancel a run"),
     )
-    badge_tables = ("team_actions",)
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -88,7 +87,7 @@ class TeamAgentsPage(Page):
         body = row(self._side, (self._stack, 1), spacing=0)
         self.setLayout(column(header, (body, 1), spacing=0))
         self.setFocusProxy(self.start)
-        LiveQuery(session, self, self._show_agents, list_agents, ("team_agents",))
+        LiveQuery(session, self, self._show_agents, list_agents)
 
     @cached_property
     def view(self) -> AgentView:

@@ -43,7 +43,7 @@ class ComingBriefs(QWidget):
         super().__init__()
         self._session, self._lines = session, column(spacing=0)
         self.setLayout(self._lines)
-        LiveQuery(session, self, self._show, _read_coming, ("activities", "contact_emails"))
+        LiveQuery(session, self, self._show, _read_coming)
 
     def _show(self, meetings: list[Activity]) -> None:
         clear(self._lines)
@@ -60,8 +60,7 @@ class BriefView(PanelSection):
         super().__init__(session)
         self._lines = column(spacing=0)
         self.setLayout(self._lines)
-        tables = "activities", "brief_points", "contact_emails"
-        self._query = LiveQuery(session, self, self._show, tables=tables)
+        self._query = LiveQuery(session, self, self._show)
 
     def show_record(self, ref: Ref | None) -> None:
         clear(self._lines)

@@ -60,7 +60,7 @@ class AttachDialog(Dialog):
         self._session, self._deal_id = session, deal_id
         self._hits: list[MailHit] = []
         self.add_cancel()
-        self._query = LiveQuery(session, self, self._show, tables=("messages",))
+        self._query = LiveQuery(session, self, self._show)
         self.search.textEdited.connect(self._look_up)
         on_key(self.search, "Down", self.focusNextChild)
         on_key(self.search, "Return", lambda: self._attach(self._hits[0]) if self._hits else None)

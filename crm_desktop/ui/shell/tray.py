@@ -22,10 +22,10 @@ from crm_desktop.services.features.today.notifications import take_notices
 from crm_desktop.ui.common.clock import clock_of
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import clock_time
+from crm_desktop.ui.screens.settings.background import Choice
 from crm_desktop.ui.screens.timeline.brief_dialog import open_brief
 from crm_desktop.ui.screens.timeline.dialog import open_activity
 from crm_desktop.ui.shell.main_window import MainWindow
-from crm_desktop.ui.shell.tray.settings import Choice
 from crm_desktop.ui.theme.icons import app_icon
 
 _LOOK_EVERY_MS = 30_000
