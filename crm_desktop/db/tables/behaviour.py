@@ -71,3 +71,7 @@ def row_id(table: Table, row: Mapping[Any, Any]) -> UUID:
     if not (parts := [value for value in values if value is not None]):
         raise ValueError(f"{table.name} derives no id for this row")
     return derived_id(*parts)
+
+
+def with_id(table: Table, row: Mapping[str, Any]) -> dict[str, Any]:
+    return {"id": row_id(table, row), **row}

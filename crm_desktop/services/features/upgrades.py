@@ -32,6 +32,7 @@ from crm_desktop.db.tables import (
     search_entries,
 )
 from crm_desktop.db.tables.activities import activities, activity_guests
+from crm_desktop.db.tables.behaviour import row_id
 from crm_desktop.db.tables.deals import deals
 from crm_desktop.db.tables.mail import pending_upgrades
 from crm_desktop.db.tables.people import address_rules, removed_addresses
@@ -62,7 +63,7 @@ _KEYED: dict[Table, tuple[str, Callable[[RowMapping, str], UUID]]] = {
     address_rules: ("value", lambda row, new: derived_id(address_rules.name, row["rule"], new)),
     removed_addresses: (
         "value",
-        lambda row, new: derived_id(row["contact_id"], removed_addresses.name, new),
+        lambda row, new: row_id(removed_addresses, {**row, "value": new}),
     ),
     activity_guests: ("address", lambda row, new: derived_id(row["activity_id"], new)),
 }

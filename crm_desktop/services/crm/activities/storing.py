@@ -9,6 +9,7 @@ from sqlalchemy import RowMapping, Table, select
 
 from crm_desktop.db.bulk import among, batches
 from crm_desktop.db.tables.activities import activities, activity_guests, activity_links
+from crm_desktop.db.tables.behaviour import row_id
 from crm_desktop.domain.activities import Activity, ActivityKind, Guest
 from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.ownership import Actor
@@ -55,7 +56,7 @@ def differences(row: Mapping[Any, Any], activity: Activity) -> dict[str, Any]:
 def add_links(change: Change, given: Sequence[Placed]) -> None:
     held = parts_of(change, activity_links, {activity.id for activity, _ in given})
     taken = {row["id"] for row in held}
-    taken |= {derived_id(row["activity_id"], linked_id(row)) for row in held}
+    taken |= {row_id(activity_links, row) for row in held}
     rows = {
         link_id: {
             "id": link_id,
@@ -65,7 +66,12 @@ def add_links(change: Change, given: Sequence[Placed]) -> None:
         }
         for activity, refs in given
         for ref in refs
-        if (link_id := derived_id(activity.id, ref.id)) not in taken
+        if (
+            link_id := row_id(
+                activity_links, {"activity_id": activity.id, ref.kind.id_column: ref.id}
+            )
+        )
+        not in taken
     }
     change.create(activity_links, list(rows.values()))
 

@@ -10,6 +10,7 @@ from uuid import UUID
 from sqlalchemy import func, select
 
 from crm_desktop.db.tables import contacts
+from crm_desktop.db.tables.behaviour import with_id
 from crm_desktop.db.tables.deals import deal_people, deals, stage_moves, stages
 from crm_desktop.domain.fields import built_in
 from crm_desktop.domain.ids import derived_id, new_id
@@ -102,8 +103,7 @@ def create_deals(change: Change, new: Sequence[NewDeal]) -> None:
 
 
 def person_row(deal_id: UUID, contact_id: UUID, role: str | None = None) -> dict[str, Any]:
-    ids = {"id": derived_id(deal_id, contact_id), "deal_id": deal_id, "contact_id": contact_id}
-    return {**ids, "role": role}
+    return with_id(deal_people, {"deal_id": deal_id, "contact_id": contact_id, "role": role})
 
 
 def _row(deal: NewDeal, now: datetime, reporting: str, *, is_open: bool) -> dict[str, Any]:

@@ -4,8 +4,8 @@ from uuid import UUID
 
 from sqlalchemy import Connection, text
 
+from crm_desktop.db.tables.behaviour import row_id
 from crm_desktop.db.tables.deals import deal_threads
-from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.store import Store
@@ -32,6 +32,6 @@ def set_attached(store: Store, deal_id: UUID, thread_id: UUID, *, attached: bool
         ids = [row.id for row in choices if row.thread_id == thread_id]
         choice = {"deal_id": deal_id, "thread_id": thread_id, "attached": attached}
         change.put(
-            deal_threads, [{"id": i, **choice} for i in ids or [derived_id(deal_id, thread_id)]]
+            deal_threads, [{"id": i, **choice} for i in ids or [row_id(deal_threads, choice)]]
         )
     return change.label

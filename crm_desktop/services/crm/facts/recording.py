@@ -8,7 +8,7 @@ from sqlalchemy import Connection, func, select
 
 from crm_desktop.db.bulk import among, existing
 from crm_desktop.db.tables import companies, contact_emails, evidence, facts, messages
-from crm_desktop.domain.ids import derived_id
+from crm_desktop.db.tables.behaviour import row_id
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.crm.records.dismissals import (
@@ -96,7 +96,9 @@ def _evidence_row(fact: Mapping[str, Any], receipt: "Receipt") -> dict[str, Any]
             "address": receipt.address,
         }
     return source | {
-        "id": derived_id(fact["id"], item.observation, item.kind),
+        "id": row_id(
+            evidence, {"fact_id": fact["id"], "observation_id": item.observation, "kind": item.kind}
+        ),
         "contact_id": fact.get("contact_id"),
         "company_id": fact.get("company_id"),
         "fact_id": fact["id"],

@@ -12,6 +12,7 @@ from crm_desktop.db.bulk import AnySelect, among, batches
 from crm_desktop.db.tables import change_sets, changes, facts
 from crm_desktop.db.tables.activities import activities
 from crm_desktop.db.tables.agent import job_changes
+from crm_desktop.db.tables.behaviour import row_id
 from crm_desktop.domain.activities import Activity, ActivityKind
 from crm_desktop.domain.claims import Claim, Status, settle_field
 from crm_desktop.domain.employers import may_be_same_employer
@@ -192,11 +193,10 @@ def _note(change: Change, ids: list[UUID]) -> None:
     _withdraw_baseless_tasks(change)
 
 
-def _row(move: Move, row_id: UUID | None) -> dict[str, Any]:
+def _row(move: Move, known_id: UUID | None) -> dict[str, Any]:
     said = {name: getattr(move, name) for name in ("employer", "previous", "at")}
     keys = {"contact_id": move.contact_id, "fact_id": move.fact_id}
-    row_id = row_id or derived_id(job_changes.name, *keys.values())
-    return {"id": row_id, **keys, **said, "task_id": None}
+    return {"id": known_id or row_id(job_changes, keys), **keys, **said, "task_id": None}
 
 
 def _follow_up(move: Move, task_id: UUID, now: datetime) -> Placed:

@@ -8,9 +8,9 @@ from sqlalchemy import ColumnElement, Connection, RowMapping, exists, select, te
 
 from crm_desktop.db.bulk import AnySelect, among, array_text
 from crm_desktop.db.tables import metadata
+from crm_desktop.db.tables.behaviour import row_id
 from crm_desktop.db.tables.records import custom_fields
 from crm_desktop.domain.fields import Entry, Field, FieldType
-from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.crm.records.dismissals import dismiss_applied
@@ -65,7 +65,7 @@ class CustomValues(Columns):
 
     def row(self, record_id: UUID, field: Field, value: Any) -> dict[str, Any]:
         return {
-            "id": derived_id(record_id, field.custom_id),
+            "id": row_id(self.values, {self.owner: record_id, "field_id": field.custom_id}),
             self.owner: record_id,
             "field_id": field.custom_id,
             value_column(field): value,

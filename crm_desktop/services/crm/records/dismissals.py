@@ -8,8 +8,8 @@ from sqlalchemy import Connection, select
 
 from crm_desktop.db.bulk import among, existing
 from crm_desktop.db.tables import facts
+from crm_desktop.db.tables.behaviour import row_id, with_id
 from crm_desktop.domain.claims import PHONE, Status, claim_key, phone_key_with_country
-from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.phones import phone_country
 from crm_desktop.domain.records import RecordKind
@@ -23,8 +23,7 @@ def fact_row(
     record_id: UUID, field: str, value: str, kind: RecordKind = RecordKind.CONTACT
 ) -> dict[str, Any]:
     key = claim_key(field, value)
-    fact_id = derived_id(record_id, field, key)
-    return {"id": fact_id, f"{kind.noun}_id": record_id, "field": field, "key": key, "value": value}
+    return with_id(facts, {kind.id_column: record_id, "field": field, "key": key, "value": value})
 
 
 def _apart_by_country(connection: Connection, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -34,7 +33,8 @@ def _apart_by_country(connection: Connection, rows: list[dict[str, Any]]) -> lis
         return rows
     keys = [phone_key_with_country(row["value"]) for row in phones]
     apart = [
-        derived_id(row["contact_id"], PHONE, key) for row, key in zip(phones, keys, strict=True)
+        row_id(facts, {"contact_id": row["contact_id"], "field": PHONE, "key": key})
+        for row, key in zip(phones, keys, strict=True)
     ]
     query = select(*facts.c["id", "value"])
     known = connection.execute(query.where(among(facts.c.id, [*apart, *(r["id"] for r in phones)])))

@@ -8,10 +8,11 @@ from sqlalchemy import ColumnElement, Connection, Text, exists, func, select
 
 from crm_desktop.db.bulk import among
 from crm_desktop.db.tables import companies, company_domains, contacts
+from crm_desktop.db.tables.behaviour import with_id
 from crm_desktop.db.tables.people import past_companies
 from crm_desktop.domain.addresses import company_domain, company_name_from_domain, domain_of
 from crm_desktop.domain.employers import employer_key, matches_domain, spells_domain
-from crm_desktop.domain.ids import derived_id, new_id
+from crm_desktop.domain.ids import new_id
 from crm_desktop.domain.ownership import Stamp, guesses, stamp_of
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.own_addresses import own_addresses_in
@@ -156,12 +157,15 @@ def note_company_change(
 
 def add_past(change: Change, jobs: Iterable[tuple[UUID, UUID]]) -> None:
     """Each job is a contact and a company."""
-    rows = [{"id": derived_id(*job), "contact_id": job[0], "company_id": job[1]} for job in jobs]
-    change.put(past_companies, rows)
+    change.put(past_companies, [_past_row(*job) for job in jobs])
 
 
 def remove_past(change: Change, jobs: Iterable[tuple[UUID, UUID | None]]) -> None:
-    change.delete(past_companies, [derived_id(*job) for job in jobs])
+    change.delete(past_companies, [_past_row(*job)["id"] for job in jobs])
+
+
+def _past_row(contact_id: UUID, company_id: UUID | None) -> dict[str, Any]:
+    return with_id(past_companies, {"contact_id": contact_id, "company_id": company_id})
 
 
 def forget_present_companies(change: Change, whose: ColumnElement[bool]) -> None:

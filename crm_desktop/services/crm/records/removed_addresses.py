@@ -7,13 +7,13 @@ from sqlalchemy import Connection, select
 
 from crm_desktop.db.bulk import among
 from crm_desktop.db.tables import contact_emails, contacts
+from crm_desktop.db.tables.behaviour import row_id
 from crm_desktop.db.tables.people import removed_addresses
-from crm_desktop.domain.ids import derived_id
 from crm_desktop.services.core.journal.change import Change
 
 
 def removal_id(contact_id: UUID, address: str) -> UUID:
-    return derived_id(contact_id, removed_addresses.name, address)
+    return row_id(removed_addresses, {"contact_id": contact_id, "value": address})
 
 
 def note_removed_addresses(change: Change) -> None:

@@ -1,8 +1,8 @@
 """Giving a custom field to the agent, with a line that says what belongs in it."""
 
+from crm_desktop.db.tables.behaviour import with_id
 from crm_desktop.db.tables.facts import field_briefs
 from crm_desktop.domain.fields import Field
-from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.values import parse_line
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.queue import TaskKind
@@ -18,10 +18,11 @@ def list_briefs(store: Store) -> list[Briefed]:
 
 def set_brief(store: Store, field: Field, text: str) -> str:
     """A blank takes the field back. What the agent has found stays."""
-    brief, row_id = parse_line(text), derived_id(field_briefs.name, field.custom_id)
+    brief = parse_line(text)
+    row = with_id(field_briefs, {"field_id": field.custom_id, "brief": brief})
     label = f"Give {field.label} to the agent" if brief else f"Take {field.label} from the agent"
     with writing(store, label) as change:
-        change.put(field_briefs, [{"id": row_id, "field_id": field.custom_id, "brief": brief}])
+        change.put(field_briefs, [row])
         if brief:
             look_afresh(change, TaskKind.MODEL)
     return label

@@ -8,8 +8,8 @@ from uuid import UUID
 from sqlalchemy import Connection, select
 
 from crm_desktop.db.tables import contacts
+from crm_desktop.db.tables.behaviour import row_id, with_id
 from crm_desktop.db.tables.facts import photos, work_histories
-from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.records import Ref
 from crm_desktop.domain.web_pages import Page
 from crm_desktop.services.core.journal.change import Change
@@ -47,7 +47,7 @@ def remove_photo(store: Store, ref: Ref) -> str:
 
 
 def _id(ref: Ref) -> UUID:
-    return derived_id(photos.name, ref.id)
+    return row_id(photos, {ref.kind.id_column: ref.id})
 
 
 class WorkHistory(NamedTuple):
@@ -59,7 +59,7 @@ class WorkHistory(NamedTuple):
 def store_work_history(change: Change, contact_id: UUID, profile: Page) -> None:
     jobs = [*profile.stated("job"), *profile.stated("past_job")]
     if jobs and change.rows(contacts, [contact_id]):
-        row = {"id": derived_id(work_histories.name, contact_id), "contact_id": contact_id}
+        row = with_id(work_histories, {"contact_id": contact_id})
         change.put(
             work_histories, [row | {"jobs": "\n".join(jobs), "url": profile.url, "at": profile.at}]
         )

@@ -83,7 +83,7 @@ def record_choice(session: Session, group: str, hit: RecordHit) -> Choice:
         group,
         hit.name,
         partial(session.record_found.emit, hit.ref),
-        "handshake" if hit.kind is RecordKind.DEAL else "",
+        hit.kind.icon if hit.kind is RecordKind.DEAL else "",
         " · ".join(filter(None, (hit.detail, hit.address))),
         f"Archived {noun}" if hit.archived else noun.capitalize(),
         is_square=hit.kind is RecordKind.COMPANY,
