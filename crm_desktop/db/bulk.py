@@ -1,7 +1,6 @@
 """Reading and writing many rows in one statement."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import datetime
 from itertools import islice
 from typing import Any, TypeVar, cast
 from uuid import UUID
@@ -21,7 +20,7 @@ from sqlalchemy import (
     text,
 )
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
-from sqlalchemy.types import NullType, TypeEngine
+from sqlalchemy.types import NullType
 
 from crm_desktop.db.engine import to_json
 
@@ -90,26 +89,12 @@ def copy_dicts(connection: Connection, table: Table, rows: Sequence[Mapping[str,
     for row in rows:
         by_columns.setdefault(tuple(row), []).append(row)
     for columns, alike in by_columns.items():
-        held = zip(columns, zip(*(row.values() for row in alike), strict=True), strict=True)
-        spelt = [_spelt(table.c[column].type, values) for column, values in held]
-        copy_rows(connection, table, columns, zip(*spelt, strict=True))
-
-
-def _spelt(of_type: TypeEngine[Any], values: Sequence[Any]) -> Iterable[Any]:
-    """A column's values, as text where the driver is slow. Lazily, so that Postgres keeps busy."""
-    first = values[0]
-    if len(values) > 1 and first is values[-1] and all(value is first for value in values):
-        (same,) = _spelt(of_type, [first])
-        return [same.isoformat() if isinstance(same, datetime) else same] * len(values)
-    if isinstance(of_type, JSONB):
-        distinct = {id(value): value for value in values}
-        texts = {key: "{}" if value == {} else to_json(value) for key, value in distinct.items()}
-        return map(texts.__getitem__, map(id, values))
-    if isinstance(of_type, Uuid):
-        return (each.int.to_bytes(16).hex() if type(each) is UUID else each for each in values)
-    if isinstance(of_type, ARRAY) and isinstance(of_type.item_type, Uuid):
-        return (None if ids is None else array_text(ids) for ids in values)
-    return values
+        is_json = [isinstance(table.c[column].type, JSONB) for column in columns]
+        values = (
+            [to_json(v) if as_json else v for v, as_json in zip(row.values(), is_json, strict=True)]
+            for row in alike
+        )
+        copy_rows(connection, table, columns, values)
 
 
 def patch_rows(
