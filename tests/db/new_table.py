@@ -62,16 +62,18 @@ def check(folder, urls, opened):
     from crm_desktop.exporters.everything import export_everything
     from crm_desktop.services.core.journal.undo import redo, undo
     from crm_desktop.services.core.journal.writing import writing
-    from crm_desktop.services.core.store import Location, Store
+    from crm_desktop.services.core.store import Location
     from crm_desktop.services.crm.duplicates.merge import merge
     from crm_desktop.services.crm.purge.purge import purge
     from crm_desktop.services.crm.records.edits import contact_at
+    from crm_desktop.services.opening import open_store
     from tests.support.mail import ImportRequest, run_import
     from tests.support.records import mentions
     from tests.sync.devices import CONTACT, add_contact, join, settle_down
 
     one, two, other, _ = stores = [
-        opened.enter_context(Store(Location(folder / str(n), url))) for n, url in enumerate(urls)
+        opened.enter_context(open_store(Location(folder / str(n), url)))
+        for n, url in enumerate(urls)
     ]
     for store in stores:
         with store.transaction() as connection:

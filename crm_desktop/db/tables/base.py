@@ -44,7 +44,7 @@ def declare(
     name: str, storage: Storage, *items: SchemaItem, behaviour: Behaviour = _DEFAULT
 ) -> Table:
     """Every table is made here, so that none leaves unsaid how it is stored."""
-    info = {"storage": storage, "behaviour": behaviour, "journalled": storage is Storage.SHARED}
+    info = {"storage": storage, "behaviour": behaviour}
     return Table(name, metadata, *items, info=info)
 
 
