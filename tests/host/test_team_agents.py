@@ -28,12 +28,13 @@ from crm_desktop.services.core.journal.undo import redo, undo
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.crm.activities.edits import add_activity
 from crm_desktop.services.crm.deals.edits import move_to_stage
+from crm_desktop.services.crm.purge.agent_notes import forget_actions
 from crm_desktop.services.crm.records.edits import create_record
 from crm_desktop.services.features.models.setup import Provider
 from crm_desktop.services.features.research.budget import reserve
 from crm_desktop.services.features.team_agents import agents, history
 from crm_desktop.services.features.team_agents import slack as outbox
-from crm_desktop.services.features.team_agents.actions import forget_actions, undo_run
+from crm_desktop.services.features.team_agents.actions import undo_run
 from crm_desktop.services.features.team_agents.runs import cancel_run
 from crm_desktop.services.features.team_agents.slack import read_directory
 from crm_desktop.services.features.team_agents.triggers import Lookout, run_now

@@ -8,6 +8,9 @@ from crm_desktop.db.tables.settings import preferences
 from crm_desktop.domain.ids import derived_id
 from crm_desktop.services.core.journal.change import Change
 
+# Drafted by research from the records, and so erased by a purge.
+PROFILE_SKETCH = "profile/sketch"
+
 
 def preference(connection: Connection, key: str, default: Any = None) -> Any:
     value = connection.scalar(select(preferences.c.value).where(preferences.c.key == key))

@@ -6,6 +6,7 @@ from string import digits
 from uuid import UUID
 
 from sqlalchemy import Connection, Table, Text, delete, func, select, update
+from sqlalchemy.dialects.postgresql import array
 
 from crm_desktop.db.bulk import among
 from crm_desktop.db.tables import change_sets, changes, contacts, correspondents
@@ -18,15 +19,16 @@ from crm_desktop.db.tables.agent import (
 from crm_desktop.db.tables.base import behaviours
 from crm_desktop.db.tables.behaviour import is_shared
 from crm_desktop.db.tables.settings import outside_requests, preferences
+from crm_desktop.db.tables.team_agents import team_actions
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import words
 from crm_desktop.services.core.journal.change import Change
+from crm_desktop.services.core.preferences import PROFILE_SKETCH
 from crm_desktop.services.core.record_types import table_of
 from crm_desktop.services.core.store import announce
 from crm_desktop.services.crm.records.elements import EMAILS
 from crm_desktop.services.crm.records.redirects import merged_into
-from crm_desktop.services.features.research.profile import SKETCH
 
 PURGED = "(purged)"
 _IMPORT_LABEL = "Import a file about someone since purged"
@@ -83,7 +85,7 @@ def forget_hearsay(
     _forget_looks(change.connection, ids, domains)
     doomed = {stage_visits: among(stage_visits.c.record_id, ids)}
     if ids:  # It lists the titles and industries on deals, and is drafted anew.
-        doomed[preferences] = preferences.c.key == SKETCH
+        doomed[preferences] = preferences.c.key == PROFILE_SKETCH
     if telltales:
         _forget_on_this_device(change, telltales)
         for table, said in _WRITTEN.items():
@@ -155,6 +157,14 @@ def _spellings(name: str) -> set[str]:
         return {part for part in parts if not part.isascii()}
     first, last = parts[0], parts[-1]
     return {"".join(parts), first + last, last + first, last + "".join(parts[:-1])}
+
+
+def forget_actions(change: Change, record_ids: Collection[UUID]) -> None:
+    """Team agents' posts and summaries that may speak of these records go too."""
+    if record_ids:
+        speaking = team_actions.c.about.has_any(array([str(each) for each in record_ids]))
+        ids = change.connection.scalars(select(team_actions.c.id).where(speaking)).all()
+        change.delete(team_actions, ids, restorable=False)
 
 
 def _runs(label: str) -> set[str]:

@@ -40,6 +40,7 @@ from crm_desktop.services.crm.mail.screening import without_recipients
 from crm_desktop.services.crm.privacy import tombstones
 from crm_desktop.services.crm.purge.agent_notes import (
     erase_rows,
+    forget_actions,
     forget_hearsay,
     forget_labels,
     forget_mentions,
@@ -49,8 +50,6 @@ from crm_desktop.services.crm.purge.bad_row_files import saved_tables, signs_of,
 from crm_desktop.services.crm.records.elements import DOMAINS, EMAILS
 from crm_desktop.services.crm.records.redirects import merged_into
 from crm_desktop.services.crm.search.index import reindex
-from crm_desktop.services.features.research.workspaces import drop_dossiers_of_purged
-from crm_desktop.services.features.team_agents.actions import forget_actions
 
 Records = Mapping[RecordKind, Collection[UUID]]
 Party = tuple[str, str]  # an address, and the name beside it
@@ -253,7 +252,8 @@ def erasing(store: Store) -> Iterator[tuple[Change, list[UUID]]]:
                 signs = signs_of(earlier, erased)
         for table in tables:
             strike_rows(table, signs)
-    drop_dossiers_of_purged(store, telltales.are_in if telltales else None)
+    for erase_files in store.hooks().after_purge:
+        erase_files(store, telltales.are_in if telltales else None)
 
 
 def erase(change: Change, traces: Traces, *, keep_rules: bool = False) -> list[UUID]:

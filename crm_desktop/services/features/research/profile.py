@@ -13,7 +13,7 @@ from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.values import BadValue, parse_long_text
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.journal.writing import writing
-from crm_desktop.services.core.preferences import preference, set_preference
+from crm_desktop.services.core.preferences import PROFILE_SKETCH, preference, set_preference
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.privacy.conditions import contact_is_private, deal_is_private
 
@@ -21,9 +21,9 @@ _SCANNED, _MESSAGES, _DEALS, _NAMED = 1000, 20, 200, 3
 
 MOST_CHARACTERS = 2000
 # Each is kept apart, so that no draft can ever overwrite the founder's words, even by sync.
-_OWN, _DRAFT, SKETCH = "profile/own", "profile/draft", "profile/sketch"
+_OWN, _DRAFT = "profile/own", "profile/draft"
 _PRIVATE_DRAFT = "profile/private-draft"  # by a model that could read what is private
-_DRAFTS = _PRIVATE_DRAFT, _DRAFT, SKETCH
+_DRAFTS = _PRIVATE_DRAFT, _DRAFT, PROFILE_SKETCH
 _REVIEWED = "profile/reviewed-draft"  # the hash of the last that was accepted or discarded
 
 
@@ -131,9 +131,9 @@ def refresh_sketch(store: Store) -> bool:
     with store.transaction() as connection:
         sketch, old = (
             sketch_profile(connection)[:MOST_CHARACTERS],
-            preference(connection, SKETCH, ""),
+            preference(connection, PROFILE_SKETCH, ""),
         )
     if sketch != old:
         with writing(store, "Draft the workspace profile", Actor.AGENT, step=None) as change:
-            set_preference(change, SKETCH, sketch)
+            set_preference(change, PROFILE_SKETCH, sketch)
     return bool(sketch)

@@ -1,14 +1,13 @@
 """Each action is claimed here before it happens, so that a retry or a crash doubles nothing."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
 from sqlalchemy import func, select
-from sqlalchemy.dialects.postgresql import array
 
 from crm_desktop.db.bulk import existing
 from crm_desktop.db.tables.activities import activities
@@ -92,14 +91,6 @@ def undo_run(store: Store, run_id: UUID) -> str:
         untouched = select(activities.c.id).where(made, activities.c.stamps == {})
         change.delete(activities, change.connection.scalars(untouched).all())
     return change.label
-
-
-def forget_actions(change: Change, record_ids: Collection[UUID]) -> None:
-    """For a purge: the posts and summaries that may speak of these records go too."""
-    if record_ids:
-        speaking = _action.about.has_any(array([str(each) for each in record_ids]))
-        ids = change.connection.scalars(select(_action.id).where(speaking)).all()
-        change.delete(team_actions, ids, restorable=False)
 
 
 def _row(order: Order, claim: Claim) -> dict[str, Any]:
