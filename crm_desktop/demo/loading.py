@@ -30,7 +30,10 @@ Entry = Mapping[str, Any]
 
 
 def enter_demo_work(store: Store, today: date) -> None:
-    work = read_data("work")
+    enter_work(store, read_data("work"), today)
+
+
+def enter_work(store: Store, work: Entry, today: date) -> None:
     with writing(store, "Set up the demo", step=None) as change:
         desk = _Desk(change, today)
         set_preference(change, REPORTING_CURRENCY, work["currency"])
@@ -94,11 +97,16 @@ class _Desk:
 
 
 def load_demo(store: Store) -> None:
-    with store.transaction() as connection:
-        if preference(connection, REPORTING_CURRENCY):  # the last thing that loading sets
-            return
+    if is_demo_entered(store):
+        return
     today = datetime.now().astimezone().date()
     with tempfile.TemporaryDirectory() as folder:
         files = write_demo_files(Path(folder), today)
         run_import(store, ImportRequest(tuple(files), (FOUNDER_ADDRESS,)))
     enter_demo_work(store, today)
+
+
+def is_demo_entered(store: Store) -> bool:
+    """The currency is the last thing that loading sets."""
+    with store.transaction() as connection:
+        return bool(preference(connection, REPORTING_CURRENCY))

@@ -1,12 +1,13 @@
 """The whole CRM as one zip: ordinary files for other programs, and an exact copy for this one."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import chain, count, islice
 from pathlib import Path
-from typing import TextIO
+from typing import NamedTuple, TextIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from sqlalchemy import Connection, text
@@ -47,11 +48,8 @@ def export_everything(store: Store, report: Report = silent, *, path: Path) -> s
     with (
         replacing(path) as draft,
         ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as archive,
-        store.snapshot() as connection,
+        exporting_everything(store) as (tables, mail, facts, add_exact_copy),
     ):
-        tables = {kind.value: records(connection, kind, with_archived=True) for kind in RecordKind}
-        tables["activities"] = logged_activities(connection, with_archived=True)
-        mail, facts = whole_messages(connection), all_facts(connection, with_archived=True)
         tally = Tally(sum(each.count() for each in (*tables.values(), mail, facts)), readable)
         for what, export in tables.items():
             _add_table(archive, what, replace(export, items=tally.of(export.items, what)))
@@ -60,11 +58,11 @@ def export_everything(store: Store, report: Report = silent, *, path: Path) -> s
                 write_mbox(tally.of(mail.items, "messages"), out)
         with _member(archive, "facts.jsonl") as out:
             out.writelines(f"{encode(fact)}\n" for fact in tally.of(facts.items, "facts"))
-        _add_exact_copy(archive, connection, exact)
+        add_exact_copy(archive, exact)
     return f"Exported everything to {path.name}"
 
 
-def _add_exact_copy(archive: ZipFile, connection: Connection, report: Report) -> None:
+def _add_exact_copy(connection: Connection, archive: ZipFile, report: Report) -> None:
     prepare_for_copy(connection)
     counts = {}
     for done, table in enumerate(TABLES):
@@ -98,3 +96,20 @@ def _add_table(archive: ZipFile, what: str, export: Export) -> None:
 def _member(archive: ZipFile, name: str) -> Iterator[TextIO]:
     with io.TextIOWrapper(archive.open(name, "w", force_zip64=True), "utf-8", newline="") as out:
         yield out
+
+
+class Everything(NamedTuple):
+    tables: dict[str, Export]
+    mail: Export
+    facts: Export
+    add_exact_copy: Callable[[ZipFile, Report], None]
+
+
+@contextmanager
+def exporting_everything(store: Store) -> Iterator[Everything]:
+    """One moment's data, which can be read until the exit."""
+    with store.snapshot() as connection:
+        tables = {kind.value: records(connection, kind, with_archived=True) for kind in RecordKind}
+        tables["activities"] = logged_activities(connection, with_archived=True)
+        mail, facts = whole_messages(connection), all_facts(connection, with_archived=True)
+        yield Everything(tables, mail, facts, partial(_add_exact_copy, connection))

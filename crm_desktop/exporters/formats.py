@@ -13,8 +13,7 @@ from crm_desktop.domain.records import RecordKind
 from crm_desktop.exporters.json_array import write_json
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.records.listing import ListQuery, all_ids
-from crm_desktop.services.features.export import EXPORTS, Export, Item
-from crm_desktop.services.features.export.records import records
+from crm_desktop.services.features.export import Export, Item, exporting
 from crm_desktop.system.files import replacing
 from crm_desktop.system.progress import Report, silent
 
@@ -54,11 +53,7 @@ def write_export(store: Store, request: Request, out: TextIO, report: Report = s
     rows = all_ids(store, request.rows) if isinstance(request.rows, ListQuery) else request.rows
     is_vcard = request.format == "vcf"
     keys = [] if is_vcard else [field.key for field in request.fields]
-    with store.snapshot() as connection:
-        if rows is None and not keys and not is_vcard:
-            export = EXPORTS[request.what](connection)
-        else:
-            export = records(connection, RecordKind(request.what), rows, keys, with_labels=is_vcard)
+    with exporting(store, request.what, rows, keys, with_labels=is_vcard) as export:
         tally = Tally(export.count(), report)
         _write(replace(export, items=tally.of(export.items, request.what)), request, out)
     return tally.done

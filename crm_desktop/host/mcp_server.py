@@ -22,8 +22,8 @@ from crm_desktop.host.tools.registry import Audience, offered_to
 from crm_desktop.protocol.rpc import INVALID_PARAMS, REFUSED, RpcError
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.features.mcp_permissions import Permissions, read_permissions
-from crm_desktop.services.features.research.read_scope import Reach
-from crm_desktop.services.features.research.subjects import Jotting, subjects
+from crm_desktop.services.features.research.read_scope import Reach, find_record
+from crm_desktop.services.features.research.subjects import Jotting, read_subject
 from crm_desktop.system.paths import APP_NAME
 
 MOST_REMEMBERED = 500
@@ -86,14 +86,12 @@ class Visit:
         except ValueError:
             raise RpcError(INVALID_PARAMS, "record: Give the id of a record.") from None
         try:
-            with self._store.transaction() as connection:
-                run.reach.find(connection, record_id)
-                found = subjects(connection, [record_id])
+            find_record(self._store, run.reach, record_id)
         except Refusal as refusal:
             raise RpcError(REFUSED, str(refusal)) from None
-        if not found:
+        if not (subject := read_subject(self._store, record_id)):
             raise RpcError(REFUSED, "Facts are about contacts and companies.")
-        return found[record_id]
+        return subject
 
     def _remember(self, run: Run) -> None:
         """What was shown again counts as new, so that reading it again always lets it be cited."""

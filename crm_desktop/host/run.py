@@ -9,12 +9,16 @@ from uuid import UUID
 from crm_desktop.domain.gate import Cited, Observation, Receipt, Refusal, Subject
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.records import Ref
-from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.queue import TOOL_CALL_BUDGET, Priority
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.features.research.leases import Findings, Task, Write, write_findings
+from crm_desktop.services.features.research.leases import (
+    Findings,
+    Task,
+    Write,
+    save_findings,
+)
 from crm_desktop.services.features.research.read_scope import Reach
-from crm_desktop.services.features.research.subjects import Jotting, company_of
+from crm_desktop.services.features.research.subjects import Jotting, read_company
 
 T = TypeVar("T")
 
@@ -95,8 +99,7 @@ class Run:
     def writable(self, record: UUID) -> Subject:
         """The run's subject or, if it is in reach, the subject's company."""
         if self.subject and record != self.subject.id:
-            with self.store.transaction() as connection:
-                company = company_of(connection, self.subject.id, self.reach)
+            company = read_company(self.store, self.subject.id, self.reach)
             if company and company.id == record:
                 return company
         return self.own_record(record)
@@ -104,6 +107,5 @@ class Run:
     def commit(self, label: str = "Research", actor: Actor = Actor.AGENT) -> None:
         """Ends a run that has no task. That of a task is written under its lease."""
         if self.receipts or self.writes:
-            with writing(self.store, label, actor, step=None) as change:
-                write_findings(change, [self.findings])
+            save_findings(self.store, self.findings, label, actor)
             self.receipts, self.writes = [], []

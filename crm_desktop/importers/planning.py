@@ -15,9 +15,12 @@ from crm_desktop.domain.spreadsheet import guard
 from crm_desktop.importers.report import ImportRequest
 from crm_desktop.importers.tables import Dropped, KnownCustom, Plan, Sheet, propose, signature
 from crm_desktop.importers.tables.systems import PLAIN
-from crm_desktop.services.core.device_settings import device_setting, set_device_setting
+from crm_desktop.services.core.device_settings import (
+    read_device_settings,
+    save_device_settings,
+)
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.features.importing.custom_fields import known_custom
+from crm_desktop.services.features.importing.custom_fields import read_known_custom
 from crm_desktop.system.files import replacing
 
 CAUSE = "Import problem"  # the column that says what to fix, and that an import passes over
@@ -52,9 +55,8 @@ def _table(header: Sequence[str], rows: Sequence[Rejected]) -> str:
 
 def plan_tables(store: Store, sheets: Sequence[Sheet], request: ImportRequest) -> list[Planned]:
     chosen = {plan.sheet: plan for plan in map(Plan.from_json, request.plans)}
-    with store.transaction() as connection:
-        known = known_custom(connection)
-        remembered = [device_setting(connection, _key(signature(s.header))) for s in sheets]
+    known = read_known_custom(store)
+    remembered = read_device_settings(store, [_key(signature(s.header)) for s in sheets])
     planned = [
         (sheet, _plan(sheet, request, known, earlier, chosen.get(sheet.name)))
         for sheet, earlier in zip(sheets, remembered, strict=True)
@@ -78,16 +80,16 @@ def _in_order(planned: Sequence[Planned]) -> list[Planned]:
 def remember_corrections(store: Store, request: ImportRequest, planned: Sequence[Planned]) -> None:
     """For the next file with the same headers. Nothing of its rows is kept."""
     corrected = {plan.sheet for plan in map(Plan.from_json, request.plans)}
-    with store.transaction() as connection:
-        for plan in (plan for _, plan in planned if plan.sheet in corrected):
-            blank = CustomColumn("", FieldType.TEXT)
-            columns = tuple(
-                replace(c, samples=(), as_custom=blank, doubtful_date=None, doubtful_number=None)
-                for c in plan.columns
-                if c.is_corrected
-            )
-            kept = replace(plan, sheet="", columns=columns)
-            set_device_setting(connection, _key(plan.signature), kept.to_json())
+    kept = {}
+    for plan in (plan for _, plan in planned if plan.sheet in corrected):
+        blank = CustomColumn("", FieldType.TEXT)
+        columns = tuple(
+            replace(c, samples=(), as_custom=blank, doubtful_date=None, doubtful_number=None)
+            for c in plan.columns
+            if c.is_corrected
+        )
+        kept[_key(plan.signature)] = replace(plan, sheet="", columns=columns).to_json()
+    save_device_settings(store, kept)
 
 
 def _key(of_headers: str) -> str:

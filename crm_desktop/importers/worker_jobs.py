@@ -13,7 +13,7 @@ from crm_desktop.importers.run import own_addresses_for, run_import
 from crm_desktop.importers.sources import recognise
 from crm_desktop.importers.tables import KnownCustom, Plan
 from crm_desktop.services.core.store import Location, Store
-from crm_desktop.services.features.importing.custom_fields import known_custom
+from crm_desktop.services.features.importing.custom_fields import read_known_custom
 from crm_desktop.services.features.importing.transactions import rehearsing
 from crm_desktop.services.opening import open_store
 from crm_desktop.system.worker import Channel
@@ -34,8 +34,7 @@ def preview(store: Store, request: ImportRequest) -> Preview:
     code_page = next((sheet.code_page for sheet in sources.sheets if sheet.code_page), "")
     planned = plan_tables(store, sources.sheets, request)
     plans = tuple(plan for _, plan in planned)
-    with store.transaction() as connection:
-        known = known_custom(connection)
+    known = read_known_custom(store)
     if any(plan.questions for plan in plans):
         return Preview(plans, known, code_page)
     report = Report()

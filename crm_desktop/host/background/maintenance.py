@@ -9,7 +9,7 @@ from datetime import date
 from crm_desktop.domain.days import today
 from crm_desktop.exporters.job import reporting_job
 from crm_desktop.host.job import Duty
-from crm_desktop.services.core.hub_link import State, read_link, sync_status
+from crm_desktop.services.core.hub_link import State, current_link, sync_status
 from crm_desktop.services.core.store import Location, Store
 from crm_desktop.services.features.accounts.wake import wake_up
 from crm_desktop.services.features.backups.create import back_up_daily, is_daily_due
@@ -45,8 +45,7 @@ class Housekeeper(Duty):
 
     def _batches(self) -> Iterator[int]:
         yield from tidy(self.store)
-        with self.store.transaction() as connection:
-            link = read_link(connection)
+        link = current_link(self.store)
         if link and sync_status(self.store).state is State.SYNCED:
             with open_store(Location(self.store.location.data_dir, linked_conninfo(link))) as hub:
                 yield from tidy_hub(hub)

@@ -5,11 +5,11 @@ from datetime import UTC, datetime, timedelta
 
 from crm_desktop.host.job import Duty
 from crm_desktop.host.research.stages import later_stages
-from crm_desktop.services.core.agent_control import is_paused
+from crm_desktop.services.core.agent_control import agents_are_paused
 from crm_desktop.services.core.queue import EVER
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.job_changes.detection import review_job_changes
-from crm_desktop.services.features.research.planning import plan
+from crm_desktop.services.features.research.planning import plan_research
 from crm_desktop.services.features.research.profile import refresh_sketch
 
 _PLAN_EVERY = timedelta(minutes=15)
@@ -42,18 +42,15 @@ class Scheduler(Duty):
         if (quiet := self._stepped + _QUIET_SECONDS - time.monotonic()) > 0:
             return quiet
         self._has_news, self._planned_at = False, EVER  # so that a step that fails is taken again
-        with self.store.transaction() as connection:
-            paused = is_paused(connection)
-        if not paused:
+        if not agents_are_paused(self.store):
             self._look_around(now)
         self._planned_at, self._stepped = now, time.monotonic()
         return None
 
     def _look_around(self, now: datetime) -> None:
         review_job_changes(self.store)
-        with self.store.transaction() as connection:
-            # Mail is read as it comes, so without a later stage there is nothing to plan.
-            if later_stages(self.store, connection):
-                plan(connection)
+        # Mail is read as it comes, so without a later stage there is nothing to plan.
+        if later_stages(self.store):
+            plan_research(self.store)
         if abs(now - self._sketched_at) > _SKETCH_EVERY and refresh_sketch(self.store):
             self._sketched_at = now

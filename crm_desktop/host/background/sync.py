@@ -10,9 +10,9 @@ from crm_desktop.services.core.agent_control import note_server_seen, offer_to_r
 from crm_desktop.services.core.hub_link import (
     HubLink,
     State,
-    is_hub,
+    current_link,
     note_state,
-    read_link,
+    serves_as_hub,
     sync_status,
 )
 from crm_desktop.services.core.store import Location, Store
@@ -58,8 +58,7 @@ class Syncer(Duty):
         if self._is_quiet():
             return _POLL_SECONDS
         self._has_news, self._link = False, None
-        with self.store.transaction() as connection:
-            link = read_link(connection)
+        link = current_link(self.store)
         if link is None:
             self.rest()
             return None
@@ -164,9 +163,8 @@ class HubKeeper(Duty):
         self._greet_at = 0.0
 
     def step(self) -> float | None:
-        with self.store.transaction() as connection:
-            if not is_hub(connection):
-                return None
+        if not serves_as_hub(self.store):
+            return None
         if time.monotonic() >= self._greet_at:
             offer_to_run_agents(self.store)
             note_server_seen(self.store)

@@ -94,16 +94,12 @@ class RecipeRuns(_Patient):
         super().notice(tables)
         if (run_id := self._running) and (tables is None or tables & self.tables):
             with suppress(CrmError):
-                if not self._may_go_on(run_id) and run_id == self._running:
+                if not runs.may_continue(self.store, run_id) and run_id == self._running:
                     self._runner.interrupt()
 
     def stop(self) -> None:
         super().stop()
         self._runner.interrupt()
-
-    def _may_go_on(self, run_id: UUID) -> bool:
-        with self.store.transaction() as connection:
-            return runs.may_go_on(self.store, connection, run_id)
 
     def _take_up(self, order: runs.Order) -> None:
         self._runner.interrupted = False
@@ -125,7 +121,7 @@ class RecipeRuns(_Patient):
             log.exception("A team agent's run failed")
         finally:
             self._running = None
-            if self._runner.interrupted or not self._may_go_on(order.id):
+            if self._runner.interrupted or not runs.may_continue(self.store, order.id):
                 state, detail = RunState.QUEUED, ""
             runs.end(self.store, order.id, state, detail, warrant.trail)
 

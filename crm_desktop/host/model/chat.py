@@ -16,11 +16,10 @@ from crm_desktop.host.model import prompts
 from crm_desktop.host.model.client import Stopped
 from crm_desktop.host.model.loop import Event, Job, Outcome, ToolEvent, ready_setup, run_model
 from crm_desktop.host.run import Access, Run
-from crm_desktop.services.core.record_types import links_to
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.features.chat.turns import State, Step, Turn, save_turn
+from crm_desktop.services.features.chat.turns import State, Step, Turn, store_turn
 from crm_desktop.services.features.models.setup import obstacle
-from crm_desktop.services.features.research.subjects import subjects
+from crm_desktop.services.features.research.subjects import read_links, read_subject
 
 log = logging.getLogger(__name__)
 
@@ -82,8 +81,7 @@ class Recorder:
 
     def _used(self) -> tuple[UUID, ...]:
         """Those that it opened, and those of a search or a list that its answer names."""
-        with self._store.transaction() as connection:
-            links = links_to(connection, self.turn.seen)
+        links = read_links(self._store, self.turn.seen)
         answer = self.turn.answer.casefold()
         used = (
             key
@@ -158,8 +156,7 @@ class Chat(Talk):
         if self._about is None:
             run.access |= Access.PROFILE
             return run
-        with self._store.transaction() as connection:
-            run.subject = subjects(connection, [self._about.id]).get(self._about.id)
+        run.subject = read_subject(self._store, self._about.id)
         if run.subject:
             run.access |= Access.RESEARCH | Access.WEB
         return run
@@ -175,5 +172,4 @@ class Chat(Talk):
             raise CrmError(found.text)
 
     def _save(self) -> None:
-        with self._store.transaction() as connection:
-            save_turn(connection, self._about, self.turn)
+        store_turn(self._store, self._about, self.turn)

@@ -42,11 +42,11 @@ from crm_desktop.services.core.store import Store
 from crm_desktop.services.features.models.setup import (
     NO_MODEL,
     Setup,
-    is_withheld,
     read_setup,
     withheld_from,
+    withholds,
 )
-from crm_desktop.services.features.research.budget import read_budget
+from crm_desktop.services.features.research.budget import calls_per_run
 from crm_desktop.services.features.research.workspaces import Dossier, dossier_of, workspace_of
 
 _LONGEST_RUN_SECONDS = 3600
@@ -311,10 +311,9 @@ class _Link:
 def _narrow(run: Run, setup: Setup, about: Ref | None) -> None:
     if not setup.is_local:
         run.reach = replace(run.reach, withholds_private=True)
-    with run.store.transaction() as connection:
-        run.budget = min(run.budget, read_budget(connection).calls)
-        if about and is_withheld(connection, setup, about):
-            raise Trouble(withheld_from(setup))
+    run.budget = min(run.budget, calls_per_run(run.store))
+    if about and withholds(run.store, setup, about):
+        raise Trouble(withheld_from(setup))
 
 
 def _dossier(store: Store, setup: Setup, job: Job) -> Dossier | None:

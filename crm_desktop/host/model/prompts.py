@@ -8,9 +8,9 @@ from datetime import datetime
 
 from crm_desktop.domain.records import Ref
 from crm_desktop.host.run import Run
-from crm_desktop.services.features.chat.turns import recall
+from crm_desktop.services.features.chat.turns import earlier_turns
 from crm_desktop.services.features.models.setup import Setup
-from crm_desktop.services.features.research.profile import workspace_profile
+from crm_desktop.services.features.research.profile import profile_text
 
 _RULES = """\
 You are the research agent of one founder's CRM. Use the tools, and invent nothing.
@@ -36,15 +36,13 @@ def instructions(run: Run, about: Ref | None, duty: str) -> str:
 
 
 def history(run: Run, setup: Setup, about: Ref | None) -> list[tuple[str, str]]:
-    with run.store.transaction() as connection:
-        turns = recall(connection, about, for_hosted=not setup.is_local)
+    turns = earlier_turns(run.store, about, for_hosted=not setup.is_local)
     return [(turn.prompt or "Research this record.", turn.answer) for turn in turns]
 
 
 def _circumstances(run: Run, about: Ref | None) -> Iterator[str]:
     yield f"Today is {datetime.now().astimezone():%A %Y-%m-%d}."
-    with run.store.transaction() as connection:
-        profile = workspace_profile(connection)
+    profile = profile_text(run.store)
     if profile:
         yield f"The founder's business: {profile}"
     if about:

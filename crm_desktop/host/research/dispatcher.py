@@ -16,14 +16,18 @@ from crm_desktop.domain.service_errors import Passing
 from crm_desktop.host.child import Confinement, Runner
 from crm_desktop.host.job import Duty
 from crm_desktop.host.research.handler import Handler
-from crm_desktop.host.research.stages import HANDLERS, follow_up
+from crm_desktop.host.research.stages import HANDLERS, later_stages
 from crm_desktop.host.run import Access, Run
-from crm_desktop.services.core.agent_control import agents_run_here, is_paused
+from crm_desktop.services.core.agent_control import (
+    agents_are_paused,
+    is_agents_device,
+)
 from crm_desktop.services.core.database_health import refresh_if_doubled
-from crm_desktop.services.core.queue import wake_waiting
 from crm_desktop.services.core.store import Store, despite_restarts
 from crm_desktop.services.features.research import leases
+from crm_desktop.services.features.research.follow_up import follow_up
 from crm_desktop.services.features.research.leases import Findings, Task
+from crm_desktop.services.features.research.planning import wake_waiting_tasks
 
 log = logging.getLogger(__name__)
 
@@ -101,8 +105,7 @@ class Dispatcher(Duty):
             return False
         if self._settings_changed:
             self._settings_changed = False
-            with self.store.transaction() as connection:
-                wake_waiting(connection)
+            wake_waiting_tasks(self.store)
         tasks = leases.claim(self.store, 1 if self.slow else BATCH, handlers)
         if not tasks:
             return False
@@ -125,9 +128,8 @@ class Dispatcher(Duty):
 
     def _handlers(self) -> dict[str, Handler]:
         """Those of the kinds that it may work now."""
-        with self.store.transaction() as connection:
-            if is_paused(connection) or (self.slow and not agents_run_here(self.store, connection)):
-                return {}
+        if agents_are_paused(self.store) or (self.slow and not is_agents_device(self.store)):
+            return {}
         return {each.kind: each for each in HANDLERS if each.slow == self.slow}
 
     def _run_some(
@@ -140,8 +142,7 @@ class Dispatcher(Duty):
         }
         for handler in handlers.values():
             handler.prepare([runs[task.id] for task in tasks if task.kind == handler.kind])
-        with self.store.transaction() as connection:
-            enabled = {kind for kind, handler in handlers.items() if handler.enabled(connection)}
+        enabled = {kind for kind, handler in handlers.items() if handler.enabled(self.store)}
         finished = []
         for task in tasks:
             run = runs[task.id]
@@ -168,7 +169,9 @@ class Dispatcher(Duty):
     def _write(self, finished: list[tuple[Task, Findings]]) -> None:
         before = self.totals.done
         try:
-            self.totals.done += leases.finish(self.store, finished, partial(follow_up, self.store))
+            self.totals.done += leases.finish(
+                self.store, finished, partial(follow_up, self.store, later_stages)
+            )
         except Exception as error:
             # Counted as an attempt, so that a task that breaks the host cannot stall the queue.
             for task, _ in finished:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from crm_desktop.host.child import Runner
 from crm_desktop.host.run import Run
-from crm_desktop.services.features.research import Connection
+from crm_desktop.services.core.store import Store
 
 
 @dataclass(frozen=True)
@@ -20,8 +20,8 @@ class Handler:
     # Slow work waits on the outside. It is claimed singly, and only on the device that runs agents.
     slow: bool = False
     # A stage that is not enabled is passed over, also for the tasks that it has already.
-    enabled: Callable[[Connection], bool] = lambda _: True
+    enabled: Callable[[Store], bool] = lambda _: True
     # Whether it sends a record off this computer, and so is given no private one.
-    goes_outside: Callable[[Connection], bool] = lambda _: False
+    goes_outside: Callable[[Store], bool] = lambda _: False
     # Reads ahead for a whole batch.
     prepare: Callable[[Sequence[Run]], None] = lambda _: None

@@ -9,8 +9,12 @@ from crm_desktop.host.research.handler import Handler
 from crm_desktop.host.run import Access, Run
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.queue import TaskKind
-from crm_desktop.services.features.chat.turns import Turn, is_asking, save_turn
-from crm_desktop.services.features.models.setup import is_withheld, model_setup, researches
+from crm_desktop.services.features.chat.turns import Turn, has_open_question, save_turn
+from crm_desktop.services.features.models.setup import (
+    model_researches,
+    read_setup,
+    withholds,
+)
 
 
 def _research(run: Run, runner: Runner) -> None:
@@ -21,11 +25,10 @@ def _research(run: Run, runner: Runner) -> None:
     if not run.subject or not run.task:
         return
     about = run.subject.ref
-    with run.store.transaction() as connection:
-        setup = model_setup(connection)
-        if not setup.is_on or is_withheld(connection, setup, about):
-            return
-        run.access |= Access.WEB if is_asking(connection, about) else Access.WEB | Access.ASK
+    setup = read_setup(run.store)
+    if not setup.is_on or withholds(run.store, setup, about):
+        return
+    run.access |= Access.WEB if has_open_question(run.store, about) else Access.WEB | Access.ASK
     with resuming(run, setup) as sitting:
         job = Job(
             prompts.instructions(run, about, prompts.RESEARCH),
@@ -50,6 +53,6 @@ MODEL = Handler(
     TaskKind.MODEL,
     _research,
     slow=True,
-    enabled=researches,
-    goes_outside=lambda connection: not model_setup(connection).is_local,
+    enabled=model_researches,
+    goes_outside=lambda store: not read_setup(store).is_local,
 )

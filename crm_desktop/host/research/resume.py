@@ -11,10 +11,9 @@ from crm_desktop.host.model.chat import Recorder
 from crm_desktop.host.model.client import Stopped
 from crm_desktop.host.model.loop import Progress
 from crm_desktop.host.run import Run
-from crm_desktop.services.crm.privacy.tombstones import purged_records
 from crm_desktop.services.features.chat.turns import Turn
 from crm_desktop.services.features.models.setup import Setup
-from crm_desktop.services.features.research.read_scope import private_among
+from crm_desktop.services.features.research.read_scope import any_withheld
 
 _MOST_KEPT = 50
 
@@ -53,6 +52,4 @@ def resuming(run: Run, setup: Setup) -> Iterator[Sitting]:
 def _may_be_sent_again(sitting: Sitting) -> bool:
     """What it read may since have been purged, or made private."""
     ids = {each for said in sitting.progress.messages for each in ids_in(said.text)}
-    with sitting.run.store.transaction() as connection:
-        is_withheld = not sitting.setup.is_local and private_among(connection, ids)
-        return not (is_withheld or purged_records(connection, ids))
+    return not any_withheld(sitting.run.store, ids, is_local=sitting.setup.is_local)

@@ -1,6 +1,5 @@
 """Every kind of task, and the order of the stages of research."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
@@ -20,21 +19,14 @@ from crm_desktop.host.tools.reading import PAGE_MESSAGES, show_mail
 from crm_desktop.protocol.research import Assignment, Report
 from crm_desktop.protocol.rpc import RpcError
 from crm_desktop.protocol.web import WebAssignment
-from crm_desktop.services.core.agent_control import agents_run_here
-from crm_desktop.services.core.journal.change import Change
+from crm_desktop.services.core.agent_control import is_agents_device
 from crm_desktop.services.core.queue import Priority, TaskKind, queue
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.crm.duplicates.auto_merge import join_researched
-from crm_desktop.services.crm.job_changes.detection import note_job_changes
-from crm_desktop.services.crm.privacy.conditions import private_records
-from crm_desktop.services.crm.records.redirects import resolve_all
-from crm_desktop.services.features.research import Connection
-from crm_desktop.services.features.research.history_lookups import unread_mail
-from crm_desktop.services.features.research.leases import Task
-from crm_desktop.services.features.research.planning import note_visits, pass_on
-from crm_desktop.services.features.research.read_scope import Reach
+from crm_desktop.services.features.research.follow_up import STAGES
+from crm_desktop.services.features.research.history_lookups import read_unread_mail
+from crm_desktop.services.features.research.read_scope import Reach, is_private_record
 from crm_desktop.services.features.sources.catalogue import SITE, Source
-from crm_desktop.services.features.sources.settings import sources_on
+from crm_desktop.services.features.sources.settings import enabled_sources
 from crm_desktop.services.features.sources.subjects import load_known
 
 _ROOM = 600_000
@@ -43,20 +35,11 @@ _SECONDS = 300
 _SOONEST_RETRY = timedelta(minutes=15)
 _SITE_RETRY = timedelta(days=1)
 
-# Cheapest first, so that each stage is left only what those before it could not find.
-_STAGES = TaskKind.WEB, TaskKind.MODEL
-_FOLLOWERS: dict[str, tuple[str, ...]] = {
-    TaskKind.RESEARCH: _STAGES,
-    TaskKind.RECHECK: _STAGES,
-    TaskKind.WEB: _STAGES[1:],
-}
-
 
 def _read_ahead(runs: Sequence[Run]) -> None:
     wanted = {run.subject.id: run.task.unread_since for run in runs if run.subject and run.task}
     if wanted:
-        with runs[0].store.transaction() as connection:
-            mail = unread_mail(connection, wanted, PAGE_MESSAGES + 1)
+        mail = read_unread_mail(runs[0].store, wanted, PAGE_MESSAGES + 1)
         for run in runs:
             run.read_ahead = mail.get(run.subject.id, []) if run.subject else []
 
@@ -90,9 +73,8 @@ RECHECK = Handler(TaskKind.RECHECK, _read_mail, prepare=_read_ahead)
 def _research(run: Run, runner: Runner) -> None:
     if not (subject := run.subject):
         return
-    with run.store.transaction() as connection:
-        if private_records(connection, subject.kind, [subject.id]):
-            return
+    if is_private_record(run.store, subject.ref):
+        return
     run.reach, run.access = Reach(withholds_private=True, mail=False), run.access | Access.WEB
     run.room = 100_000
     known = run.once(load_known, subject.ref)
@@ -134,7 +116,7 @@ WEB = Handler(
     TaskKind.WEB,
     _research,
     slow=True,
-    enabled=lambda connection: bool(sources_on(connection)),
+    enabled=lambda store: bool(enabled_sources(store)),
     goes_outside=lambda _: True,
 )
 
@@ -146,33 +128,12 @@ HANDLERS: list[Handler] = [
 ]
 
 
-def later_stages(store: Store, connection: Connection) -> list[str]:
-    """Those that are on. A device's own queue gets none unless it is the one to work them."""
-    if not store.location.database_url and not agents_run_here(store, connection):
-        return []
-    return [each.kind for each in HANDLERS if each.kind in _STAGES and each.enabled(connection)]
+def later_stages(store: Store) -> dict[str, bool]:
+    """Those that are on, each with whether it sends a record off this computer.
 
-
-def follow_up(store: Store, change: Change, finished: Sequence[Task]) -> None:
-    """What comes of finished tasks once their evidence is weighed: merges, job changes, a stage."""
-    connection, stages = change.connection, later_stages(store, change.connection)
-    outside = {each.kind for each in HANDLERS if each.goes_outside(connection)}
-    alike: defaultdict[tuple[str, int, str], set[UUID]] = defaultdict(set)
-    subjects = {task.subject.id for task in finished if task.subject}
-    join_researched(store.within(connection), subjects)
-    now = resolve_all(connection, subjects)
-    for task in finished:
-        if task.subject:
-            alike[task.kind, task.priority, task.reason].add(now[task.subject.id])
-    note_job_changes(change, set(now.values()))
-    for (kind, priority, reason), some in alike.items():
-        ids = sorted(some)
-        if kind in stages:
-            note_visits(change, kind, ids)
-        for stage in _FOLLOWERS.get(kind, ()):
-            if stage in stages:
-                # Whoever one stage has seen lately goes straight on to the next.
-                taken = pass_on(
-                    connection, ids, stage, priority, reason, withholds_private=stage in outside
-                )
-                ids = [each for each in ids if each not in taken]
+    A device's own queue gets none unless it is the one to work them.
+    """
+    if not store.location.database_url and not is_agents_device(store):
+        return {}
+    on = (each for each in HANDLERS if each.kind in STAGES and each.enabled(store))
+    return {each.kind: each.goes_outside(store) for each in on}

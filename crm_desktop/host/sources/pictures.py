@@ -14,7 +14,11 @@ from crm_desktop.host.sources.requests import Inquiry
 from crm_desktop.services.core.request_log import witness
 from crm_desktop.services.features.sources import catalogue as sources
 from crm_desktop.services.features.sources.catalogue import Source
-from crm_desktop.services.features.sources.stored_results import Photo, store_photo, wants_photo
+from crm_desktop.services.features.sources.stored_results import (
+    Photo,
+    needs_photo,
+    store_photo,
+)
 
 _MOST_TRIES = 5
 _SOURCES = {
@@ -26,10 +30,9 @@ _SOURCES = {
 
 def find_picture(inquiry: Inquiry) -> bool:
     run, ref = inquiry.run, inquiry.known.subject.ref
-    with run.store.transaction() as connection:
-        if (Photo, ref) in run.memo or not wants_photo(connection, ref):
-            inquiry.note("The record has a picture, or the founder removed it.")
-            return False
+    if (Photo, ref) in run.memo or not needs_photo(run.store, ref):
+        inquiry.note("The record has a picture, or the founder removed it.")
+        return False
     for source, site, url in list(_candidates(inquiry))[:_MOST_TRIES]:
         is_logo = source is sources.SITE
         told = witness(run.store, "Fetch a logo" if is_logo else "Fetch a photo", ref)

@@ -16,15 +16,15 @@ from crm_desktop.host.run import Run
 from crm_desktop.services.core.request_log import witness
 from crm_desktop.services.core.secrets import needed_secret
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.crm.privacy.conditions import private_records
 from crm_desktop.services.features.research.budget import reserve
+from crm_desktop.services.features.research.read_scope import is_private_record
 from crm_desktop.services.features.sources.catalogue import SITE, Source
 from crm_desktop.services.features.sources.settings import (
     Health,
     SourceState,
+    enabled_sources,
     note_health,
     source_state,
-    sources_on,
 )
 from crm_desktop.services.features.sources.subjects import Known, load_known
 
@@ -115,10 +115,9 @@ class Inquiry:
 
     @classmethod
     def about(cls, run: Run, ref: Ref) -> "Inquiry":
-        with run.store.transaction() as connection:
-            if private_records(connection, ref.kind, [ref.id]):
-                raise Refusal("This record is private, so no outside source is asked about it.")
-            on = sources_on(connection)
+        if is_private_record(run.store, ref):
+            raise Refusal("This record is private, so no outside source is asked about it.")
+        on = enabled_sources(run.store)
         return cls(run, run.once(load_known, ref), on)
 
     def first_on(self, *sources: Source) -> Source | None:

@@ -13,11 +13,14 @@ from crm_desktop.domain.records import Ref
 from crm_desktop.host.run import Run
 from crm_desktop.host.tools.notes import Author, activity_for
 from crm_desktop.protocol.team_agents import Deed
-from crm_desktop.services.features.research import Connection
-from crm_desktop.services.features.research.read_scope import private_among
+from crm_desktop.services.features.research.read_scope import (
+    find_record,
+    private_ids,
+    readable_among,
+)
 from crm_desktop.services.features.team_agents.actions import Claim, carry_out, within_limits
 from crm_desktop.services.features.team_agents.runs import Mark, Order
-from crm_desktop.services.features.team_agents.selection import values_of
+from crm_desktop.services.features.team_agents.selection import read_values
 
 _LONGEST_TRAIL = 200
 
@@ -41,12 +44,11 @@ class Warrant(Author):
         return self._handed < len(self.subjects)
 
     def next_page(self, run: Run, size: int) -> dict[UUID, dict[str, str]]:
-        with run.store.transaction() as connection:
-            if self.order.manifest.needs_model:
-                size = min(size, self._put_private_last(connection) or size)
-            refs = self.subjects[self._handed : self._handed + size]
-            self._handed += len(refs)
-            values = values_of(connection, run.reach, refs, self.order.meeting_id)
+        if self.order.manifest.needs_model:
+            size = min(size, self._put_private_last(run) or size)
+        refs = self.subjects[self._handed : self._handed + size]
+        self._handed += len(refs)
+        values = read_values(run.store, run.reach, refs, self.order.meeting_id)
         self._known.update((ref.id, ref) for ref in refs)
         self.seen.update(values)
         if self.order.meeting_id and any(each.get("meeting") for each in values.values()):
@@ -61,10 +63,9 @@ class Warrant(Author):
         """One that is out of bounds refuses them all. At a limit, those that fit are done."""
         for deed in deeds:
             self._require_approved(deed)
-        with run.store.transaction() as connection:
-            refs = self._in_reach(connection, run, {deed.record for deed in deeds if deed.record})
-            if self.order.manifest.needs_model:
-                self._require_discretion(connection, deeds, refs)
+        refs = self._in_reach(run, {deed.record for deed in deeds if deed.record})
+        if self.order.manifest.needs_model:
+            self._require_discretion(run, deeds, refs)
         claims = [self._claim(deed, refs) for deed in deeds]
         if refusal := self._carry_out(run, claims):
             self.shortfall = refusal
@@ -95,18 +96,16 @@ class Warrant(Author):
         if not deed.text.strip():
             raise Refusal("The text is empty.")
 
-    def _put_private_last(self, connection: Connection) -> int:
+    def _put_private_last(self, run: Run) -> int:
         """So that a model can finish with the others first. Returns how many of those are left."""
         left = self.subjects[self._handed :]
-        private = private_among(connection, [ref.id for ref in left])
+        private = private_ids(run.store, [ref.id for ref in left])
         self.subjects[self._handed :] = sorted(left, key=lambda ref: ref.id in private)
         return len(left) - len(private)
 
-    def _require_discretion(
-        self, connection: Connection, deeds: Sequence[Deed], refs: dict[UUID, Ref]
-    ) -> None:
+    def _require_discretion(self, run: Run, deeds: Sequence[Deed], refs: dict[UUID, Ref]) -> None:
         """A model may repeat anything that it has read, and outside parties read the rest."""
-        private = private_among(connection, self.seen | refs.keys())
+        private = private_ids(run.store, self.seen | refs.keys())
         exposed = (
             deed.type == "slack" or (deed.type != "summary" and deed.record not in private)
             for deed in deeds
@@ -114,10 +113,10 @@ class Warrant(Author):
         if not private.isdisjoint(self.seen) and any(exposed):
             raise Refusal(f"This run has read something private, so it {ONCE_PRIVATE}.")
 
-    def _in_reach(self, connection: Connection, run: Run, ids: set[UUID]) -> dict[UUID, Ref]:
+    def _in_reach(self, run: Run, ids: set[UUID]) -> dict[UUID, Ref]:
         handed = [self._known[each] for each in ids if each in self._known]
-        refs = {ref.id: ref for ref in run.reach.among(connection, handed)}
-        return refs | {each: run.reach.find(connection, each) for each in ids - refs.keys()}
+        refs = {ref.id: ref for ref in readable_among(run.store, run.reach, handed)}
+        return refs | {each: find_record(run.store, run.reach, each) for each in ids - refs.keys()}
 
     def _claim(self, deed: Deed, refs: dict[UUID, Ref]) -> Claim:
         """Its id leaves the text out, since a model that tries again would word it anew."""

@@ -2,7 +2,6 @@
 
 import json
 from contextlib import suppress
-from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -23,17 +22,19 @@ from crm_desktop.protocol.fields import ProtocolModel
 from crm_desktop.protocol.rpc import RpcError
 from crm_desktop.protocol.team_agents import RUN_RECIPE, Recipe
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.features.models.setup import model_setup
 from crm_desktop.services.features.team_agents.history import (
     MOST_SHOWN,
     Effect,
     RunAccount,
-    named_trail,
+    read_names,
 )
 from crm_desktop.services.features.team_agents.runs import Order, charge, spent_by
-from crm_desktop.services.features.team_agents.selection import example_for, matching, reach_of
+from crm_desktop.services.features.team_agents.selection import (
+    example_records,
+    select_records,
+)
 from crm_desktop.services.features.team_agents.triggers import MANUAL
-from crm_desktop.services.features.team_agents.validation import check, records_now
+from crm_desktop.services.features.team_agents.validation import check
 
 if TYPE_CHECKING:
     from crm_desktop.host.model.loop import Event
@@ -96,12 +97,7 @@ class NothingToDo(CrmError):
 def work(store: Store, runner: Runner, warrant: Warrant) -> None:
     """Blocks. It fails as `run_model` does, or with `NothingToDo`."""
     order, manifest = warrant.order, warrant.order.manifest
-    with store.transaction() as connection:
-        reach = reach_of(connection, manifest)
-        if manifest.needs_model and not model_setup(connection).is_local:
-            reach = replace(reach, withholds_private=True)
-        ids = order.records and [i.ref.id for i in records_now(connection, order.records).values()]
-        warrant.subjects = matching(connection, manifest, reach, ids)
+    reach, warrant.subjects = select_records(store, manifest, order.records)
     is_free = manifest.needs_model and not (manifest.conditions or manifest.is_selective)
     if not warrant.subjects and not (is_free and order.records is None):
         private = " Private ones are withheld." if reach.withholds_private else ""
@@ -124,9 +120,9 @@ def dry_run(store: Store, runner: Runner, manifest: Manifest) -> RunAccount:
     finally:
         runner.close()
     shown = sorted(rehearsal.claims, key=lambda claim: bool(claim.activity))[:MOST_SHOWN]
-    with store.transaction() as connection:
-        links = records_now(connection, [claim.ref.id for claim in shown if claim.ref])
-        trail = named_trail(connection, rehearsal.trail)
+    links, trail = read_names(
+        store, [claim.ref.id for claim in shown if claim.ref], rehearsal.trail
+    )
     places = manifest.destinations
     effects = [
         Effect(
@@ -142,8 +138,7 @@ def _pretended(store: Store, manifest: Manifest) -> Order:
     if not all(trigger.event for trigger in manifest.triggers):
         return Order(new_id(), manifest, MANUAL)
     trigger = manifest.triggers[0]
-    with store.transaction() as connection:
-        refs = example_for(connection, manifest, reach_of(connection, manifest), trigger)
+    refs = example_records(store, manifest, trigger)
     return Order(new_id(), manifest, str(trigger.event), tuple(ref.id for ref in refs))
 
 

@@ -14,8 +14,8 @@ from crm_desktop.domain.text import fold
 from crm_desktop.host.run import Access, Run
 from crm_desktop.host.tools.registry import Audience, tool
 from crm_desktop.protocol import team_agents as api
+from crm_desktop.services.features.research.read_scope import readable_among
 from crm_desktop.services.features.team_agents import agents, validation
-from crm_desktop.services.features.team_agents.validation import connected_accounts
 
 _MOST_PLACES = 150
 
@@ -35,11 +35,10 @@ class Bench:
 def inspect_context(run: Run, request: api.InspectContext) -> api.Context:
     bench: Bench = run.memo[Bench]
     trouble = bench.refresh_slack()
-    with run.store.transaction() as connection:
-        here = validation.surroundings(connection, bench.tagged)
-        readable = run.reach.among(connection, [link.ref for link in here.records.values()])
-        accounts = connected_accounts(connection)
-        drafted = agents.agents_in(connection, bench.agent_id)
+    here = validation.read_surroundings(run.store, bench.tagged)
+    readable = readable_among(run.store, run.reach, [link.ref for link in here.records.values()])
+    accounts = validation.account_names(run.store)
+    drafted = agents.drafted_agents(run.store, bench.agent_id)
     bench.inspected, places = _connections(here), here.places or ()
     return api.Context(
         now=f"{datetime.now().astimezone():%A %Y-%m-%d %H:%M}",
@@ -87,15 +86,14 @@ def save_draft(run: Run, request: api.SaveDraft) -> api.Saved:
     manifest = parse(request.manifest)
     if not bench.shown.issuperset(manifest.destinations):
         raise Refusal("Nothing was saved. Name only a destination that you were shown.")
-    with run.store.transaction() as connection:
-        drafted = agents.agents_in(connection, bench.agent_id)
-        selected_before = drafted[0].latest.scope.records if drafted else ()
-        if not set(manifest.scope.records) <= {*bench.tagged, *selected_before}:
-            raise Refusal("Nothing was saved. Select only records that the founder tagged with @.")
-        here = validation.surroundings(connection, manifest.scope.records)
-        refs = {link.ref for link in here.records.values()}
-        if run.reach.among(connection, refs) != refs:
-            raise Refusal("Nothing was saved. A selected record is withheld from this model.")
+    drafted = agents.drafted_agents(run.store, bench.agent_id)
+    selected_before = drafted[0].latest.scope.records if drafted else ()
+    if not set(manifest.scope.records) <= {*bench.tagged, *selected_before}:
+        raise Refusal("Nothing was saved. Select only records that the founder tagged with @.")
+    here = validation.read_surroundings(run.store, manifest.scope.records)
+    refs = {link.ref for link in here.records.values()}
+    if readable_among(run.store, run.reach, refs) != refs:
+        raise Refusal("Nothing was saved. A selected record is withheld from this model.")
     agents.save_draft(run.store, manifest, bench.agent_id)
     # Without this CRM's names, which the model may not be entitled to.
     lines = card(manifest, Surroundings(records=here.records))

@@ -11,6 +11,7 @@ from crm_desktop.domain.values import BadValue
 from crm_desktop.host.run import Access, Run
 from crm_desktop.host.tools.registry import Audience, tool
 from crm_desktop.protocol import team_agents as api
+from crm_desktop.services.features.research.read_scope import find_record
 from crm_desktop.services.features.team_agents.actions import add_as
 
 
@@ -22,8 +23,7 @@ class Author:
 
     def add(self, run: Run, deed: api.Deed) -> UUID:
         assert deed.record
-        with run.store.transaction() as connection:
-            ref = run.reach.find(connection, deed.record)
+        ref = find_record(run.store, run.reach, deed.record)
         add_as(run.store, self.name, activity := activity_for(deed), ref)
         return activity.id
 

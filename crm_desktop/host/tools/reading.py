@@ -8,22 +8,14 @@ from uuid import UUID
 
 from crm_desktop.domain.gate import Observation, Refusal
 from crm_desktop.domain.money import Money
-from crm_desktop.domain.records import Link, RecordKind, Ref
+from crm_desktop.domain.records import Link, RecordKind
 from crm_desktop.host.run import Access, Run
 from crm_desktop.host.tools.registry import Audience, tool
 from crm_desktop.protocol import reading as api
 from crm_desktop.services.core.queue import EVER
-from crm_desktop.services.crm.facts.claimed_fields import briefed_fields
 from crm_desktop.services.crm.records import detail
-from crm_desktop.services.crm.records.schema import fields_of
-from crm_desktop.services.crm.timeline.scope import scope_of
-from crm_desktop.services.features.research import Connection, record_lookups
-from crm_desktop.services.features.research.history_lookups import (
-    read_activities,
-    read_mail,
-    stages_passed,
-)
-from crm_desktop.services.features.research.read_scope import Reach
+from crm_desktop.services.features.research import record_lookups, tool_reads
+from crm_desktop.services.features.research.read_scope import Reach, find_record
 from crm_desktop.services.features.research.subjects import Jotting
 
 SEARCH_RESULTS, PAGE = 10, 25
@@ -32,7 +24,6 @@ _LONGEST_VALUE, _MOST_CHOICES = 1000, 50
 _TALLIES = frozenset({"people", "last_contact_at", "they_wrote_last"})
 
 PAGE_MESSAGES = 50
-_ACTIVITIES, _STAGES = 15, 20
 _LONGEST_SUBJECT = 300
 _OVERHEAD = 200  # an entry's id, names and date
 
@@ -48,19 +39,13 @@ def search_crm(run: Run, request: api.SearchCrm) -> api.SearchResults:
 
 @tool(Access.READ, Audience.MCP | Audience.TEAM_AGENTS)
 def read_record(run: Run, request: api.ReadRecord) -> api.Record:
-    with run.store.probing() as connection:
-        ref = run.reach.find(connection, request.record)
+    ref = find_record(run.store, run.reach, request.record)
     if (record := detail.read_record(run.store, ref)) is None:
         raise Refusal("There is no such record.")
     hidden = frozenset() if run.reach == Reach() else _TALLIES
     held = {k: [v.value for v in some] for k, some in record.values.items() if k not in hidden}
     links = {key: value for key, some in held.items() for value in some if isinstance(value, Link)}
-    with run.store.probing() as connection:
-        readable = run.reach.among(connection, [link.ref for link in links.values()])
-        others = [
-            (*link, key.removesuffix("_id")) for key, link in links.items() if link.ref in readable
-        ]
-        others += record_lookups.related(connection, run.reach, ref, PAGE)
+    others = tool_reads.related_records(run.store, run.reach, ref, links, PAGE)
     return api.Record(
         id=ref.id,
         kind=ref.kind.noun,
@@ -77,11 +62,9 @@ def read_record(run: Run, request: api.ReadRecord) -> api.Record:
 
 @tool(Access.READ, Audience.MCP | Audience.TEAM_AGENTS)
 def list_deals(run: Run, request: api.ListDeals) -> api.Deals:
-    with run.store.probing() as connection:
-        of = _optional(connection, run, request.record)
-        rows, total = record_lookups.find_deals(
-            connection, run.reach, request.status, of, request.offset, PAGE
-        )
+    rows, total = tool_reads.deals_of(
+        run.store, run.reach, request.record, request.status, request.offset, PAGE
+    )
     return api.Deals(
         deals=[api.Deal.model_validate(row, from_attributes=True) for row in rows], total=total
     )
@@ -89,13 +72,9 @@ def list_deals(run: Run, request: api.ListDeals) -> api.Deals:
 
 @tool(Access.READ, Audience.MCP | Audience.TEAM_AGENTS)
 def list_outstanding_work(run: Run, request: api.ListOutstandingWork) -> api.OutstandingWork:
-    with run.store.probing() as connection:
-        bounds = connection, run.reach, _optional(connection, run, request.record), PAGE
-        tasks, total = record_lookups.open_tasks(*bounds)
-        meetings, gaps = (
-            record_lookups.coming_meetings(*bounds),
-            record_lookups.people_with_blanks(*bounds),
-        )
+    tasks, total, meetings, gaps = tool_reads.outstanding_work(
+        run.store, run.reach, request.record, PAGE
+    )
     return api.OutstandingWork(
         tasks=[api.Work.model_validate(row, from_attributes=True) for row in tasks],
         open_tasks=total,
@@ -106,9 +85,7 @@ def list_outstanding_work(run: Run, request: api.ListOutstandingWork) -> api.Out
 
 @tool(Access.READ, Audience.MCP)
 def list_fields(run: Run, request: api.ListFields) -> api.Fields:
-    with run.store.transaction() as connection:
-        briefs = {each.field.key: each.brief for each in briefed_fields(connection)}
-        fields = fields_of(connection, RecordKind[request.kind.upper()])
+    fields, briefs = tool_reads.fields_and_briefs(run.store, RecordKind[request.kind.upper()])
     return api.Fields(
         fields=[
             api.FieldSummary(
@@ -121,10 +98,6 @@ def list_fields(run: Run, request: api.ListFields) -> api.Fields:
             for field in fields
         ]
     )
-
-
-def _optional(connection: Connection, run: Run, record: UUID | None) -> Ref | None:
-    return run.reach.find(connection, record) if record else None
 
 
 def _as_text(values: Iterable[Any]) -> str:
@@ -188,24 +161,18 @@ def _history(
     last = run.shown(before) if before else None
     if not isinstance(last, Observation | None):
         raise Refusal("`before` takes the id of a message.")
-    with run.store.probing() as connection:
-        ref = run.reach.find(connection, record)
-        if kind and ref.kind is not kind:
-            raise Refusal(f"That is a {ref.kind.noun}, not a {kind.noun}.")
-        scope = scope_of(connection, ref)
-        mail = read_mail(
-            connection,
-            scope,
-            run.reach,
-            only_theirs=only_theirs,
-            stored_since=run.task.unread_since if only_unread and run.task else EVER,
-            before=last,
-            limit=PAGE_MESSAGES + 1,
-        )
-        if before or only_theirs:
-            return show_mail(run, mail)
-        jottings = read_activities(connection, scope, run.reach, _ACTIVITIES)
-        moves = stages_passed(connection, ref.id, _STAGES) if ref.kind is RecordKind.DEAL else []
+    mail, jottings, moves = tool_reads.history_of(
+        run.store,
+        run.reach,
+        record,
+        kind,
+        only_theirs=only_theirs,
+        stored_since=run.task.unread_since if only_unread and run.task else EVER,
+        before=last,
+        limit=PAGE_MESSAGES + 1,
+    )
+    if before or only_theirs:
+        return show_mail(run, mail)
     stages = [api.StageMove(stage=stage, at=at) for stage, at in moves]
     rest = {"activities": _show_activities(run, jottings), "stages": stages}
     return show_mail(run, mail).model_copy(update=rest)

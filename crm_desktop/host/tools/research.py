@@ -18,10 +18,10 @@ from crm_desktop.host.tools.registry import Audience, tool
 from crm_desktop.protocol import research as api
 from crm_desktop.protocol.research import Accepted, RecordFact
 from crm_desktop.services.core.queue import queue_recheck
-from crm_desktop.services.crm.facts.claimed_fields import briefed_fields
 from crm_desktop.services.features.briefs.points import Point, comes_from, replace_points
 from crm_desktop.services.features.research.profile import draft_profile
 from crm_desktop.services.features.research.subjects import Jotting
+from crm_desktop.services.features.research.tool_reads import claimable_fields
 from crm_desktop.services.features.sources.subjects import load_known, load_subject
 
 _LONGEST_CLAIM = 300
@@ -55,10 +55,7 @@ def identify_contact(run: Run, request: api.IdentifyContact) -> api.Accepted:
 
 def _given(run: Run, kind: RecordKind, key: str) -> Field:
     """A custom field that the founder gave to the agent, by its key or its label."""
-    with run.store.transaction() as connection:
-        given = [
-            each.field for each in briefed_fields(connection) if each.brief and each.kind is kind
-        ]
+    given = claimable_fields(run.store, kind)
     if field := next((each for each in given if key in (each.key, each.label)), None):
         return field
     keys = [*(name for of, name in _CLAIMABLE if of is kind), *(each.key for each in given)]

@@ -48,24 +48,7 @@ def import_package(
     on_progress: Callable[[float], None],
 ) -> None:
     """If `on_progress` raises, nothing is stored."""
-    with store.transaction() as connection:
-        staging = Staging(connection, package)
-        staging.load(lambda fraction: on_progress(0.3 * fraction))
-        joined = store.within(connection)
-        with joined.transaction(*MAIL_AND_WRITE):
-            skipped = screen(connection, staging)
-        staging.set_aside()
-        with writing(joined, label, Actor.IMPORT, group_id=group_id) as change:
-            require_open(connection, group_id)
-            spared = spare_those_on_file(connection)
-            matched = match_records(connection)
-            Remapping(connection).run(matched, match_messages(connection))
-            merge = Merge(change)
-            for fraction in merge.run(matched):
-                on_progress(0.3 + 0.4 * fraction)
-            staging.discard()
-            catch_up(change)
-            on_progress(0.8)
+    merge, skipped, spared = import_copy(store, package, group_id, label, on_progress)
     _account(report, package.manifest.tables, merge, skipped)
     if spared:
         report.remark(f"Kept {counted(spared, 'record')} that the exported CRM had purged.")
@@ -107,3 +90,28 @@ def _account(report: Report, counts: Mapping[str, int], merge: Merge, skipped: S
     report.added += merge.added[messages]
     report.known += known(messages)
     report.skipped = dict(Counter(report.skipped) + skipped[messages])
+
+
+def import_copy(
+    store: Store, package: Package, group_id: UUID, label: str, on_progress: Callable[[float], None]
+) -> tuple[Merge, Skipped, int]:
+    """Returns what was merged, what was skipped, and how many purged records were kept."""
+    with store.transaction() as connection:
+        staging = Staging(connection, package)
+        staging.load(lambda fraction: on_progress(0.3 * fraction))
+        joined = store.within(connection)
+        with joined.transaction(*MAIL_AND_WRITE):
+            skipped = screen(connection, staging)
+        staging.set_aside()
+        with writing(joined, label, Actor.IMPORT, group_id=group_id) as change:
+            require_open(connection, group_id)
+            spared = spare_those_on_file(connection)
+            matched = match_records(connection)
+            Remapping(connection).run(matched, match_messages(connection))
+            merge = Merge(change)
+            for fraction in merge.run(matched):
+                on_progress(0.3 + 0.4 * fraction)
+            staging.discard()
+            catch_up(change)
+            on_progress(0.8)
+    return merge, skipped, spared

@@ -86,3 +86,13 @@ def set_paused(store: Store, paused: bool) -> None:
     """Outside the undo history, so that no Ctrl+Z ever sets the agent going."""
     with writing(store, "Pause the agent" if paused else "Resume the agent", step=None) as change:
         set_preference(change, _PAUSED, paused)
+
+
+def is_agents_device(store: Store) -> bool:
+    with store.transaction() as connection:
+        return agents_run_here(store, connection)
+
+
+def agents_are_paused(store: Store) -> bool:
+    with store.transaction() as connection:
+        return is_paused(connection)

@@ -141,3 +141,13 @@ def sync_status(store: Store) -> Status:
         if not (link := read_link(connection)):
             return Status(State.UNLINKED, detail=detail if state == State.UNLINKED else "")
         return Status(State(state), link.name, connection.scalar(waiting) or 0, detail)
+
+
+def current_link(store: Store) -> HubLink | None:
+    with store.transaction() as connection:
+        return read_link(connection)
+
+
+def serves_as_hub(store: Store) -> bool:
+    with store.transaction() as connection:
+        return is_hub(connection)

@@ -257,3 +257,10 @@ def _was_saved(store: Store, change_id: UUID) -> bool:
     except CrmError as error:
         doubt = f"{LOST} at the last moment. Once it is back, check whether that was saved."
         raise ConnectionLost(doubt) from error
+
+
+def read_together(store: Store, queries: Sequence[Callable[[Store], T]]) -> list[T]:
+    """In one transaction, which saves each query its own."""
+    with store.transaction() as connection:
+        joined = store.within(connection)
+        return [query(joined) for query in queries]

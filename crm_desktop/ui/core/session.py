@@ -11,7 +11,7 @@ from shiboken6 import isValid
 
 from crm_desktop.domain.records import Ref
 from crm_desktop.services.core.journal.outcome import Outcome, with_outcome
-from crm_desktop.services.core.store import Store
+from crm_desktop.services.core.store import Store, read_together
 from crm_desktop.ui.core.background import Lane
 from crm_desktop.ui.core.commands import Commands
 from crm_desktop.ui.core.warm_up import WarmUp
@@ -38,9 +38,7 @@ class Read(NamedTuple):
 
 class ReadBatch(list[Read]):
     def run(self, store: Store) -> list[Any]:
-        with store.transaction() as connection:
-            joined = store.within(connection)
-            return [read.query(joined) for read in self]
+        return read_together(store, [read.query for read in self])
 
     def deliver(self, results: list[Any]) -> None:
         for read, result in zip(self, results, strict=True):

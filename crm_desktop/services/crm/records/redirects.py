@@ -8,6 +8,7 @@ from sqlalchemy import Connection, select
 from crm_desktop.db.bulk import among
 from crm_desktop.db.tables.people import redirects
 from crm_desktop.services.core.journal.change import Change
+from crm_desktop.services.core.store import Store
 
 
 def resolve(connection: Connection, record_id: UUID) -> UUID:
@@ -28,3 +29,8 @@ def redirect(change: Change, gone_id: UUID, target_id: UUID) -> None:
     """Earlier redirects are moved on too, so that there is never a chain to follow."""
     ids = [gone_id, *merged_into(change.connection, [gone_id])]
     change.put(redirects, [{"id": each, "target_id": target_id} for each in ids])
+
+
+def surviving_ids(store: Store, ids: Collection[UUID]) -> dict[UUID, UUID]:
+    with store.transaction() as connection:
+        return resolve_all(connection, ids)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum, auto
 from typing import NamedTuple
 from uuid import UUID
@@ -21,6 +21,7 @@ from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.record_types import table_of
 from crm_desktop.services.core.store import Store
+from crm_desktop.services.crm.activities.meetings import next_meetings
 from crm_desktop.services.crm.timeline.activity_entries import activity_ids
 from crm_desktop.services.crm.timeline.scope import scope_of
 from crm_desktop.services.features.research.subjects import Jotting
@@ -128,3 +129,18 @@ def _source(row: AnyRow) -> Source:
     if row.thread_id:
         return Stored(SourceKind.THREAD, row.thread_id)
     return Stored(SourceKind.ACTIVITY, row.activity_id) if row.activity_id else str(row.url)
+
+
+def coming_meetings(store: Store, within: timedelta, limit: int) -> list[Activity]:
+    with store.transaction() as connection:
+        return next_meetings(connection, within, limit)
+
+
+def meeting_and_points(
+    store: Store, ref: Ref, within: timedelta
+) -> tuple[list[Activity], list[Line]]:
+    """A contact's next meeting, if there is one, and what to know about the record."""
+    with store.transaction() as connection:
+        is_contact = ref.kind is RecordKind.CONTACT
+        meetings = next_meetings(connection, within, 1, ref.id) if is_contact else []
+        return meetings, points_on(connection, ref.kind, [ref.id])

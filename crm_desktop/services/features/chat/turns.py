@@ -163,3 +163,18 @@ def waiting_questions(store: Store) -> list[tuple[Link, str]]:
         rows = connection.execute(waiting.order_by(turns.at.desc()).limit(_MOST_LISTED)).all()
         links = links_to(connection, [key for key, _ in rows])
     return [(links[key], text) for key, text in rows if key in links]
+
+
+def store_turn(store: Store, about: Ref | None, turn: Turn) -> None:
+    with store.transaction() as connection:
+        save_turn(connection, about, turn)
+
+
+def earlier_turns(store: Store, about: Ref | None, *, for_hosted: bool) -> list[Turn]:
+    with store.transaction() as connection:
+        return recall(connection, about, for_hosted=for_hosted)
+
+
+def has_open_question(store: Store, about: Ref) -> bool:
+    with store.transaction() as connection:
+        return is_asking(connection, about)

@@ -1,7 +1,9 @@
 """Records as plain values, streamed from one snapshot."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
+from uuid import UUID
 
 from sqlalchemy import Connection
 
@@ -12,7 +14,7 @@ from crm_desktop.services.features.export.facts import all_facts
 from crm_desktop.services.features.export.records import records
 from crm_desktop.services.features.export.shape import Column, Export, Item
 
-__all__ = ["EXPORTS", "Column", "Export", "Item", "export_items"]
+__all__ = ["EXPORTS", "Column", "Export", "Item", "export_items", "exporting"]
 
 EXPORTS: dict[str, Callable[[Connection], Export]] = {
     **{kind.value: partial(records, kind=kind) for kind in RecordKind},
@@ -24,3 +26,15 @@ EXPORTS: dict[str, Callable[[Connection], Export]] = {
 def export_items(store: Store, what: str) -> Generator[Item]:
     with store.snapshot() as connection:
         yield from EXPORTS[what](connection).items
+
+
+@contextmanager
+def exporting(
+    store: Store, what: str, rows: Sequence[UUID] | None, keys: Sequence[str], *, with_labels: bool
+) -> Iterator[Export]:
+    """All of `what`, or the chosen records and fields. Its items can be read until the exit."""
+    with store.snapshot() as connection:
+        if rows is None and not keys and not with_labels:
+            yield EXPORTS[what](connection)
+        else:
+            yield records(connection, RecordKind(what), rows, keys, with_labels=with_labels)

@@ -18,6 +18,7 @@ from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import fold, one_line
 from crm_desktop.domain.values import BadValue
 from crm_desktop.services.core.journal.change import Change
+from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.records.custom_fields import (
     LONGEST_LABEL,
     MOST_CHOICES,
@@ -146,3 +147,8 @@ def _write(
             writes.append((row, column, value, Stamp(change.actor, change.at, as_of)))
     change.create(home.values, new)
     change.overwrite(home.values, writes)
+
+
+def read_known_custom(store: Store) -> dict[RecordKind, list[CustomColumn]]:
+    with store.transaction() as connection:
+        return known_custom(connection)

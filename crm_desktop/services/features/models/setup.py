@@ -207,3 +207,13 @@ def obstacle(store: Store, about: Ref | None) -> Obstacle | None:
         if about and is_withheld(connection, setup, about):
             return Obstacle(withheld_from(setup), "model")
         return Obstacle("The agent is paused.", "resume") if is_paused(connection) else None
+
+
+def withholds(store: Store, setup: Setup, ref: Ref) -> bool:
+    with store.transaction() as connection:
+        return is_withheld(connection, setup, ref)
+
+
+def model_researches(store: Store) -> bool:
+    with store.transaction() as connection:
+        return researches(connection)

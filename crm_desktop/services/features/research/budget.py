@@ -201,3 +201,8 @@ def _shares(connection: Connection, key: ColumnElement[Any]) -> list[Share[Any]]
     return [
         Share(of, calls, paid, int(used)) for of, calls, paid, used in connection.execute(query)
     ]
+
+
+def calls_per_run(store: Store) -> int:
+    with store.transaction() as connection:
+        return read_budget(connection).calls

@@ -30,6 +30,7 @@ from crm_desktop.db.tables.deals import stage_moves, stages
 from crm_desktop.domain.activities import Activity
 from crm_desktop.domain.gate import Observation
 from crm_desktop.domain.records import RecordKind
+from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.deals.threads import choices_of
 from crm_desktop.services.crm.mail.rows import Role
 from crm_desktop.services.crm.privacy.conditions import address_is_private
@@ -178,3 +179,10 @@ def _jotting(it: Activity) -> Jotting:
     state = "cancelled" if it.cancelled else "done" if it.done_at else ""
     due = f"due {it.due_on}" if it.is_open_task and it.due_on else ""
     return Jotting(it.id, it.kind.value, it.at, it.subject, it.body, state or due)
+
+
+def read_unread_mail(
+    store: Store, stored_since: Mapping[UUID, datetime], limit: int
+) -> dict[UUID, list[Observation]]:
+    with store.transaction() as connection:
+        return unread_mail(connection, stored_since, limit)

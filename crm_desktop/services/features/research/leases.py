@@ -225,3 +225,9 @@ def _held(lease: UUID) -> ColumnElement[bool]:
 def _let_go(connection: Connection, which: ColumnElement[bool], **values: object) -> None:
     connection.execute(update(agent_tasks).where(which).values(**_UNLEASED, **values))
     announce(connection, agent_tasks.name)
+
+
+def save_findings(store: Store, findings: Findings, label: str, actor: Actor) -> None:
+    """For a run that has no task, and so no lease."""
+    with writing(store, label, actor, step=None) as change:
+        write_findings(change, [findings])

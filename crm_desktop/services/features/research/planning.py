@@ -31,9 +31,9 @@ from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.device_settings import device_setting, set_device_setting
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.preferences import preference, set_preference
-from crm_desktop.services.core.queue import NEWS_SPAN, Priority, TaskKind, queue
+from crm_desktop.services.core.queue import NEWS_SPAN, Priority, TaskKind, queue, wake_waiting
 from crm_desktop.services.core.record_types import table_of
-from crm_desktop.services.core.store import announce
+from crm_desktop.services.core.store import Store, announce
 from crm_desktop.services.crm.activities.meetings import attendance, coming
 from crm_desktop.services.crm.facts.claimed_fields import briefed_fields
 from crm_desktop.services.crm.privacy.conditions import private_records
@@ -217,3 +217,13 @@ def _occasions(connection: Connection) -> Iterator[Occasion]:
     for kind in (_CONTACT, _COMPANY):
         blank = has_blanks(kind) | has_custom_blanks(connection, kind)
         yield Occasion(Priority.SWEEP, "Some fields are blank", kind, blank & is_news(kind), 20)
+
+
+def wake_waiting_tasks(store: Store) -> None:
+    with store.transaction() as connection:
+        wake_waiting(connection)
+
+
+def plan_research(store: Store) -> None:
+    with store.transaction() as connection:
+        plan(connection)

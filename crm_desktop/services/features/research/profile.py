@@ -137,3 +137,8 @@ def refresh_sketch(store: Store) -> bool:
         with writing(store, "Draft the workspace profile", Actor.AGENT, step=None) as change:
             set_preference(change, PROFILE_SKETCH, sketch)
     return bool(sketch)
+
+
+def profile_text(store: Store) -> str:
+    with store.transaction() as connection:
+        return workspace_profile(connection)

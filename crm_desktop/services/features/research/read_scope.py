@@ -13,8 +13,10 @@ from crm_desktop.domain.activities import ActivityKind
 from crm_desktop.domain.gate import Refusal
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.services.core.record_types import table_of
+from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.privacy import conditions as privacy
 from crm_desktop.services.crm.privacy.conditions import Condition, Expression
+from crm_desktop.services.crm.privacy.tombstones import purged_records
 
 
 @dataclass(frozen=True)
@@ -101,3 +103,30 @@ def _first_passing(in_order: AnySelect, key: Expression, test: Condition, limit:
     rows = in_order.offset(0).subquery()
     passes = select(key).where(key == rows.c.id, test).offset(0).exists()
     return select(rows).where(passes).limit(limit)
+
+
+def any_withheld(store: Store, ids: Collection[UUID], *, is_local: bool) -> bool:
+    """Whether any is purged or, for a model that is not local, private."""
+    with store.transaction() as connection:
+        is_private = not is_local and private_among(connection, ids)
+        return bool(is_private or purged_records(connection, ids))
+
+
+def find_record(store: Store, reach: Reach, record_id: UUID) -> Ref:
+    with store.probing() as connection:
+        return reach.find(connection, record_id)
+
+
+def readable_among(store: Store, reach: Reach, refs: Collection[Ref]) -> set[Ref]:
+    with store.transaction() as connection:
+        return reach.among(connection, refs)
+
+
+def is_private_record(store: Store, ref: Ref) -> bool:
+    with store.transaction() as connection:
+        return bool(privacy.private_records(connection, ref.kind, [ref.id]))
+
+
+def private_ids(store: Store, ids: Collection[UUID]) -> set[UUID]:
+    with store.transaction() as connection:
+        return private_among(connection, ids)

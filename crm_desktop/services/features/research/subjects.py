@@ -9,7 +9,9 @@ from sqlalchemy import Connection, select, text
 
 from crm_desktop.db.tables import contacts
 from crm_desktop.domain.gate import Subject
-from crm_desktop.domain.records import RecordKind
+from crm_desktop.domain.records import Link, RecordKind
+from crm_desktop.services.core.record_types import links_to
+from crm_desktop.services.core.store import Store
 from crm_desktop.services.features.research.read_scope import Reach
 
 _SUBJECTS = text("""
@@ -50,3 +52,18 @@ def company_of(connection: Connection, contact_id: UUID, reach: Reach) -> Subjec
     in_reach = reach.record(RecordKind.COMPANY, company_id)
     found = connection.scalar(select(company_id).where(contacts.c.id == contact_id, in_reach))
     return subjects(connection, [found]).get(found) if found else None
+
+
+def read_links(store: Store, ids: Collection[UUID]) -> dict[UUID, Link]:
+    with store.transaction() as connection:
+        return links_to(connection, ids)
+
+
+def read_subject(store: Store, record_id: UUID) -> Subject | None:
+    with store.transaction() as connection:
+        return subjects(connection, [record_id]).get(record_id)
+
+
+def read_company(store: Store, contact_id: UUID, reach: Reach) -> Subject | None:
+    with store.transaction() as connection:
+        return company_of(connection, contact_id, reach)

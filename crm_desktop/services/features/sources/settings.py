@@ -121,3 +121,8 @@ def _is_plain_address(address: str) -> bool:
         return False
     is_bare = "@" not in parts.netloc and not parts.query and address.isprintable()
     return parts.scheme in ("http", "https") and bool(parts.hostname) and is_bare
+
+
+def enabled_sources(store: Store) -> list[Source]:
+    with store.transaction() as connection:
+        return sources_on(connection)

@@ -74,3 +74,8 @@ def read_work_history(store: Store, contact_id: UUID) -> WorkHistory | None:
     with store.transaction() as connection:
         row = connection.execute(theirs).first()
     return WorkHistory(row.jobs.split("\n"), row.url, row.at) if row else None
+
+
+def needs_photo(store: Store, ref: Ref) -> bool:
+    with store.transaction() as connection:
+        return wants_photo(connection, ref)

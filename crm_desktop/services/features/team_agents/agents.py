@@ -171,3 +171,8 @@ def _restart(change: Change, agent_id: UUID, patch: dict[str, Any]) -> None:
     """What was under way had its warrant from how things stood before."""
     change.update(team_agents, {agent_id: patch | {"live_since": change.at}})
     cancel_work(change, agent_id=agent_id)
+
+
+def drafted_agents(store: Store, agent_id: UUID | None) -> list[Agent]:
+    with store.transaction() as connection:
+        return agents_in(connection, agent_id)

@@ -1,6 +1,6 @@
 """An agent as the founder reviews it, and what its runs read, did and were refused."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
@@ -177,3 +177,11 @@ def _cautions(
         yield "All agents are paused. Resume them on the Agent page."
     elif not agents_run_here(store, connection):
         yield "Agents run on another computer, which takes this up at its next sync."
+
+
+def read_names(
+    store: Store, ids: Collection[UUID], trail: list[Mark]
+) -> tuple[dict[UUID, Link], list[tuple[Mark, Link | None]]]:
+    """For the account of a run that was not stored."""
+    with store.transaction() as connection:
+        return records_now(connection, ids), named_trail(connection, trail)

@@ -185,3 +185,8 @@ def charge(store: Store, run_id: UUID, dollars: Decimal) -> None:
     with keeping_books(store) as change:
         for row in change.rows(team_runs, [run_id]):  # A dry run has none.
             change.update(team_runs, {run_id: {"dollars": (row["dollars"] or 0) + dollars}})
+
+
+def may_continue(store: Store, run_id: UUID) -> bool:
+    with store.transaction() as connection:
+        return may_go_on(store, connection, run_id)

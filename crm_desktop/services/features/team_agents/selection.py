@@ -1,6 +1,7 @@
 """The records that a run is for, and what its templates may say of them."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from datetime import date, timedelta
 from typing import Any
 from uuid import UUID
@@ -17,9 +18,11 @@ from crm_desktop.domain.manifest.validation import Surroundings
 from crm_desktop.domain.money import Money, brief_money
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.services.core.record_types import table_of
+from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.pipelines.pipelines import pipelines_in
 from crm_desktop.services.crm.privacy.conditions import Condition, Expression
 from crm_desktop.services.crm.records.elements import TAGS
+from crm_desktop.services.features.models.setup import model_setup
 from crm_desktop.services.features.research.read_scope import Reach, private_among
 from crm_desktop.services.features.team_agents.validation import records_now
 
@@ -162,3 +165,27 @@ def _spelt(row: dict[str, Any], today: date) -> dict[str, str]:
     if (currency := row.pop("currency", None)) and row["amount"] is not None:
         row["amount"] = brief_money(Money(row["amount"], currency))
     return {key: str(value)[:_LONGEST_VALUE] for key, value in row.items() if value is not None}
+
+
+def read_values(
+    store: Store, reach: Reach, refs: Collection[Ref], meeting_id: UUID | None
+) -> dict[UUID, dict[str, str]]:
+    with store.transaction() as connection:
+        return values_of(connection, reach, refs, meeting_id)
+
+
+def select_records(
+    store: Store, manifest: Manifest, records: Collection[UUID] | None
+) -> tuple[Reach, list[Ref]]:
+    """What a run may read, and the records that it is for."""
+    with store.transaction() as connection:
+        reach = reach_of(connection, manifest)
+        if manifest.needs_model and not model_setup(connection).is_local:
+            reach = replace(reach, withholds_private=True)
+        ids = records and [link.ref.id for link in records_now(connection, records).values()]
+        return reach, matching(connection, manifest, reach, ids)
+
+
+def example_records(store: Store, manifest: Manifest, trigger: Trigger) -> list[Ref]:
+    with store.transaction() as connection:
+        return example_for(connection, manifest, reach_of(connection, manifest), trigger)

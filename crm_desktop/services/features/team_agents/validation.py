@@ -115,3 +115,8 @@ def _with_ids(part: Placed, here: Surroundings) -> Placed:
     if part.stage and len(stages := here.stages_named(part.pipeline, part.stage)) == 1:
         ids["stage"] = str(stages[0].id)
     return part.model_copy(update=ids)
+
+
+def account_names(store: Store) -> list[tuple[str, str]]:
+    with store.transaction() as connection:
+        return connected_accounts(connection)

@@ -17,7 +17,7 @@ from crm_desktop.services.features.research.profile import (
     read_profile,
     set_profile,
 )
-from crm_desktop.services.features.sources.settings import source_state, sources_on
+from crm_desktop.services.features.sources.settings import enabled_sources, source_state
 from crm_desktop.ui import theme
 from crm_desktop.ui.common.feed import keeping_focus
 from crm_desktop.ui.common.receipts import show_receipt
@@ -89,8 +89,7 @@ class MeansView(QWidget):
 
 
 def _lacks(store: Store) -> Iterator[Lack]:
-    with store.transaction() as connection:
-        sources = sources_on(connection)
+    sources = enabled_sources(store)
     if not sources:
         gain = "Turn one on for photos, company details and LinkedIn profiles."
         yield Lack("globe", "No web source is on", gain, "sources")

@@ -6,11 +6,14 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from crm_desktop.domain.activities import Activity
-from crm_desktop.domain.records import RecordKind, Ref
+from crm_desktop.domain.records import Ref
 from crm_desktop.services.core.queue import SUBJECT_KINDS
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.crm.activities.meetings import next_meetings
-from crm_desktop.services.features.briefs.points import Line, points_on
+from crm_desktop.services.features.briefs.points import (
+    Line,
+    coming_meetings,
+    meeting_and_points,
+)
 from crm_desktop.ui.common.day_choices import when
 from crm_desktop.ui.core.feature import Feature, PanelSection
 from crm_desktop.ui.core.live_query import LiveQuery
@@ -27,15 +30,11 @@ def _meeting_item(session: Session, owner: QWidget, meeting: Activity) -> LineIt
 
 
 def _read_coming(store: Store) -> list[Activity]:
-    with store.transaction() as connection:
-        return next_meetings(connection, _AHEAD, _SHOWN)
+    return coming_meetings(store, _AHEAD, _SHOWN)
 
 
 def _read_record(store: Store, ref: Ref) -> tuple[list[Activity], list[Line]]:
-    with store.transaction() as connection:
-        is_contact = ref.kind is RecordKind.CONTACT
-        meetings = next_meetings(connection, _AHEAD, 1, ref.id) if is_contact else []
-        return meetings, points_on(connection, ref.kind, [ref.id])
+    return meeting_and_points(store, ref, _AHEAD)
 
 
 class ComingBriefs(QWidget):

@@ -20,7 +20,7 @@ from crm_desktop.domain.values import BadValue
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.activities.edits import add_activity
 from crm_desktop.services.crm.records.detail import vanished
-from crm_desktop.services.crm.records.redirects import resolve_all
+from crm_desktop.services.crm.records.redirects import surviving_ids
 from crm_desktop.ui.common.day_choices import ICONS
 from crm_desktop.ui.common.feed import scroll_to
 from crm_desktop.ui.core.session import Session
@@ -102,16 +102,11 @@ def take_over_unsent(session: Session, owner: QObject, ref: Ref, then: Callable[
             then()
 
     if others := _with_unsent(settings) - {ref.id}:
-        session.read(owner, partial(_survivors, ids=others), take_over)
-
-
-def _survivors(store: Store, ids: set[UUID]) -> dict[UUID, UUID]:
-    with store.transaction() as connection:
-        return resolve_all(connection, ids)
+        session.read(owner, partial(surviving_ids, ids=others), take_over)
 
 
 def _vanished_unmerged(store: Store, ids: set[UUID]) -> set[UUID]:
-    survivors = _survivors(store, ids)
+    survivors = surviving_ids(store, ids)
     gone = vanished(store, set(survivors.values()))
     return {record_id for record_id, survivor in survivors.items() if survivor in gone}
 
