@@ -1,5 +1,7 @@
 """What follows every write, purge and migration. Add a new consequence here."""
 
+from collections.abc import Callable
+
 from crm_desktop.db.tables import contact_emails, contacts
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.queue import queue_new_addresses
@@ -28,17 +30,19 @@ def _finish_upgrade(store: Store) -> None:
     finish_upgrade(store)
 
 
+_ON_WRITE: tuple[tuple[Phase, Callable[[Change], None]], ...] = (
+    (Phase.USER_EDIT, note_removed_addresses),
+    (Phase.USER_EDIT, lift_for_typed),
+    (Phase.ANY_WRITE, touch_holders),
+    (Phase.JOURNALLED, _queue_research),
+    (Phase.FOLLOW_UP, _refresh_activities),
+    (Phase.FOLLOW_UP, settle),
+    (Phase.FOLLOW_UP, summarise),
+    (Phase.FOLLOW_UP, reindex),
+)
+
 HOOKS = Hooks(
-    on_write=(
-        (Phase.USER_EDIT, note_removed_addresses),
-        (Phase.USER_EDIT, lift_for_typed),
-        (Phase.ANY_WRITE, touch_holders),
-        (Phase.JOURNALLED, _queue_research),
-        (Phase.FOLLOW_UP, _refresh_activities),
-        (Phase.FOLLOW_UP, settle),
-        (Phase.FOLLOW_UP, summarise),
-        (Phase.FOLLOW_UP, reindex),
-    ),
+    on_write=_ON_WRITE,
     after_purge=(drop_dossiers_of_purged,),
     finish_upgrade=_finish_upgrade,
 )

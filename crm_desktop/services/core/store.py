@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import Any, Self, TypeVar
 from uuid import UUID
 
 import psycopg
@@ -31,9 +31,6 @@ from crm_desktop.domain.ids import new_id
 from crm_desktop.services.core.backup_folder import Occasion, Shelf
 from crm_desktop.system.files import is_disk_full, replacing, sweep_drafts
 from crm_desktop.system.progress import silent
-
-if TYPE_CHECKING:
-    from crm_desktop.services.core.journal.change import Change
 
 log = logging.getLogger(__name__)
 
@@ -73,7 +70,7 @@ class Phase(Enum):
 class Hooks:
     """Work of the higher tiers that this one sets off. `services.hooks` declares it."""
 
-    on_write: Sequence[tuple[Phase, Callable[["Change"], None]]]
+    on_write: Sequence[tuple[Phase, Callable[[Any], None]]]  # each takes the `Change`
     # Each erases files, and is given a test for whether a text mentions what was purged.
     after_purge: Sequence[Callable[["Store", Callable[[str], bool] | None], None]]
     finish_upgrade: Callable[["Store"], None]
