@@ -35,6 +35,8 @@ change_sets = declare(
     # Made on another device, which has drawn its own conclusions from it and alone can undo it.
     Column("arrived", Boolean, nullable=False, server_default=false()),
     Column("synced", Boolean, nullable=False, server_default=false()),  # The hub has it.
+    # The agent merged two duplicates in it, which Separate can take back.
+    Column("is_auto_merge", Boolean, nullable=False, server_default=false()),
     Index("change_sets_waiting_idx", "seq", postgresql_where=text("NOT synced")),
     Index("change_sets_steps_idx", "step", "seq", postgresql_where=text("NOT reverted")),
 )

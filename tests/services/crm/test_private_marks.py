@@ -8,7 +8,7 @@ from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.journal.undo import undo
 from crm_desktop.services.core.journal.writing import writing
-from crm_desktop.services.crm.duplicates.auto_merge import LABEL, separate
+from crm_desktop.services.crm.duplicates.auto_merge import separate
 from crm_desktop.services.crm.duplicates.merge import merge, merge_records
 from crm_desktop.services.crm.privacy.conditions import Rule, private_records
 from crm_desktop.services.crm.privacy.private_marks import inherited_privacy
@@ -54,7 +54,8 @@ def test_a_mark_made_after_a_merge_holds_for_both_once_it_is_undone(store, pair)
 
 
 def test_or_once_they_are_separated(store, pair):
-    with writing(store, LABEL, Actor.AGENT, step=None) as change:
+    with writing(store, "Any label", Actor.AGENT, step=None) as change:
+        change.is_auto_merge = True
         merge_records(change, CONTACT, *(ref.id for ref in pair))
     hide(store, pair[0])
     separate(store, pair[0].id)

@@ -41,6 +41,7 @@ class Change:
     # The records whose derived values may be out of date, and the tables to announce.
     touched: defaultdict[Table, set[UUID]] = field(default_factory=lambda: defaultdict(set))
     tables: set[str] = field(default_factory=set)
+    is_auto_merge: bool = False
     keeps_deleted: bool = False  # in `undone_rows`, what the journal does not
     _entries: list[dict[str, Any]] = field(default_factory=list)
     _written: set[UUID] = field(default_factory=set)  # shared with its siblings
@@ -196,7 +197,8 @@ class Change:
         if not self._entries and not self.reverts:
             return
         names = "id", "group_id", "actor", "device_id", "at", "label", "step", "reverts"
-        self.connection.execute(insert(change_sets), {name: getattr(self, name) for name in names})
+        row = {name: getattr(self, name) for name in (*names, "is_auto_merge")}
+        self.connection.execute(insert(change_sets), row)
         copy_dicts(self.connection, changes, self._entries)
         self._written.add(self.id)
 

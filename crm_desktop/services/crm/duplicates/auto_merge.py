@@ -34,7 +34,7 @@ _MERGES = (
     .join_from(change_sets, changes)
     .join(redirects, redirects.c.id == changes.c.record_id)
     .where(redirects.c.target_id == bindparam("survivor"), changes.c.row_ids[1] == redirects.c.id)
-    .where(changes.c.action == "delete", change_sets.c.label == LABEL)
+    .where(changes.c.action == "delete", change_sets.c.is_auto_merge)
     .where(change_sets.c.step.is_(None), ~change_sets.c.reverted)
 )
 
@@ -83,6 +83,7 @@ def _join_aside(
     """
     group_id = _last_import(connection, keep["created_in"], other["created_in"])
     with writing(store, LABEL, Actor.AGENT, step=None, group_id=group_id) as change:
+        change.is_auto_merge = True
         merge_records(change, kind, keep["id"], other["id"])
     return change.touched[contacts]
 
