@@ -7,10 +7,12 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
-from crm_desktop.db.embedded.windows.locks import FileLock
 from crm_desktop.system.win32.calls import take_children_along
 
 assert sys.platform == "win32"
+
+# After the assertion, since a type checker on another platform sees nothing in that module.
+from crm_desktop.db.embedded.windows.locks import FileLock  # noqa: E402
 
 _INHERITED = "SYSTEMROOT", "COMSPEC", "TEMP", "TMP"
 _RETRY_SECONDS = 0.2
