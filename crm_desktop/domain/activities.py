@@ -29,6 +29,10 @@ class Answer(StrEnum):
     TENTATIVE = auto()
     DECLINED = auto()
 
+    @classmethod
+    def read(cls, text: str) -> "Answer":
+        return cls(text) if text in tuple(cls) else cls.UNANSWERED
+
 
 class Guest(NamedTuple):
     address: str  # normalised

@@ -15,6 +15,9 @@ SIGNS = {"$": "USD", "US$": "USD", "€": "EUR", "£": "GBP", "¥": "JPY", "円"
 SIGNS |= {"₹": "INR", "₩": "KRW", "₽": "RUB", "₺": "TRY", "₪": "ILS", "zł": "PLN", "Kč": "CZK"}
 SIGNS |= {"R$": "BRL", "A$": "AUD", "AU$": "AUD", "C$": "CAD", "CA$": "CAD", "S$": "SGD"}
 SIGNS |= {"HK$": "HKD", "NZ$": "NZD", "MX$": "MXN", "CN¥": "CNY", "Fr.": "CHF", "Euro": "EUR"}
+SIGNS |= {"euro": "EUR", "euros": "EUR", "Euros": "EUR", "元": "CNY", "RMB": "CNY", "원": "KRW"}
+SIGNS |= {"руб": "RUB", "руб.": "RUB", "₴": "UAH", "грн": "UAH", "TL": "TRY", "Ft": "HUF"}
+SIGNS |= {"lei": "RON", "₫": "VND", "฿": "THB", "₱": "PHP", "₦": "NGN", "NT$": "TWD", "Rp": "IDR"}
 
 _LONGEST = 60
 _MULTIPLES = {

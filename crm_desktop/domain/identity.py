@@ -16,7 +16,13 @@ from typing import NamedTuple
 
 from crm_desktop.domain.addresses import domain_of, is_role_address, normalise_domain
 from crm_desktop.domain.employers import employer_key, has_legal_form, matches_domain
-from crm_desktop.domain.names import display_name, name_from_address, name_parts, same_person
+from crm_desktop.domain.names import (
+    GENERATIONS,
+    display_name,
+    name_from_address,
+    name_parts,
+    same_person,
+)
 from crm_desktop.domain.phones import phone_key
 from crm_desktop.domain.pipelines import Outcome
 from crm_desktop.domain.profile_links import link_key
@@ -27,8 +33,8 @@ from crm_desktop.domain.vocabulary.people import DESK_WORDS
 # Each address book and spreadsheet makes up its own ids, so two of them differ in one file only.
 LOCAL_SYSTEMS = ("vcard", "sheet")
 
-_GENERATIONS = frozenset({"jr", "sr", "ii", "iii", "iv"})
-_MEN, _WOMEN = {"mr", "herr", "monsieur"}, {"mrs", "ms", "miss", "frau", "mme", "madame"}
+_MEN = {"mr", "herr", "monsieur"}
+_WOMEN = {"mrs", "ms", "miss", "frau", "mme", "madame"}
 _RANDOM_ID = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w:-]{15,}|\d{10,}")
 _LONGEST_SLIP = timedelta(days=270)  # of a close date; any more, and it is next year's deal
 _SAME_CLOSE = timedelta(days=14)
@@ -332,7 +338,7 @@ def _share_given_name(one: Traits, other: Traits) -> bool:
 
 def _marks(parts: list[str]) -> set[str]:
     """What tells a son from his father, and "Guest 1" from "Guest 12"."""
-    return {part for part in parts if part in _GENERATIONS or not part.isalpha()} - {
+    return {part for part in parts if part in GENERATIONS or not part.isalpha()} - {
         part for part in parts if not part.isascii()
     }
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
+from crm_desktop.domain.activities import Guest
 from crm_desktop.domain.fields import FieldType
 from crm_desktop.domain.pipelines import Outcome
 from crm_desktop.domain.records import RecordKind
@@ -51,13 +52,6 @@ class IncomingRecord:
     as_of: datetime | None = None  # when its values were current, if the file says
 
 
-class Attendee(NamedTuple):
-    address: str
-    name: str = ""
-    answer: str | None = None  # accepted, declined or tentative
-    is_organiser: bool = False
-
-
 @dataclass(slots=True)
 class IncomingActivity:
     kind: str  # note, task, call or meeting
@@ -79,7 +73,7 @@ class IncomingActivity:
     done_at: datetime | None = None
     about: tuple[Mention, ...] = ()
     parent: str | None = None  # the source id of a record that it is about, of an unstated kind
-    attendees: tuple[Attendee, ...] = ()
+    attendees: tuple[Guest, ...] = ()
 
 
 class IncomingRole(NamedTuple):

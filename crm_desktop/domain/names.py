@@ -161,6 +161,17 @@ def _is_tidy(name: str) -> bool:
     return plain is not None and plain[1].lower() not in HONORIFICS
 
 
+def nicknames_of(part: str) -> set[str]:
+    """Of a formal name its short ones, and of a short one the formal."""
+    return {each for pair in _NICKNAME_PAIRS if part in pair for each in pair} - {part}
+
+
+def short_forms(given: str) -> set[str]:
+    """Its initial, and what it may be clipped to."""
+    starts = (given[:end] for end in range(1, len(given)))
+    return {start for start in starts if _stands_for(start, given, (start, given))}
+
+
 def _is_same_name(a: str, b: str) -> bool:
     return a == b or (a, b) in _NICKNAME_PAIRS or (b, a) in _NICKNAME_PAIRS
 

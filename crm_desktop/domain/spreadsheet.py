@@ -9,8 +9,9 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
+from crm_desktop.domain.activities import Answer, Guest
 from crm_desktop.domain.fields import CUSTOM_TYPES, Field, FieldType
-from crm_desktop.domain.incoming import Attendee, CustomColumn
+from crm_desktop.domain.incoming import CustomColumn
 from crm_desktop.domain.pipelines import Stage
 from crm_desktop.domain.records import Link
 from crm_desktop.domain.values import BadValue, parse_line
@@ -71,9 +72,9 @@ def guest_text(guest: Mapping[str, Any]) -> str:
     return f"{guest['name']} <{guest['address']}> ({remarks})".strip()
 
 
-def read_guest(text: str) -> Attendee | None:
+def read_guest(text: str) -> Guest | None:
     found = _GUEST.fullmatch(text)
-    return Attendee(found[2], found[1], found[3] or None, bool(found[4])) if found else None
+    return Guest(found[2], found[1], Answer.read(found[3]), bool(found[4])) if found else None
 
 
 def labels(fields: Sequence[Field]) -> list[str]:

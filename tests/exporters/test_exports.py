@@ -10,8 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crm_desktop import CrmError
+from crm_desktop.domain.activities import Answer, Guest
 from crm_desktop.domain.fields import CUSTOM_TYPES, FieldType, built_in
-from crm_desktop.domain.incoming import Attendee, CustomColumn
+from crm_desktop.domain.incoming import CustomColumn
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.spreadsheet import (
     guard,
@@ -97,9 +98,9 @@ def test_a_header_tells_its_field(label, field_type, choices):
     assert read_typed_header(typed_header(column)) == column
 
 
-@given(st.text("a <>(),"), st.sampled_from(["accepted", None]), st.booleans())
+@given(st.text("a <>(),"), st.sampled_from(Answer), st.booleans())
 def test_a_guest_is_read_back(name, answer, is_organiser):
-    guest = Attendee("ann@acme.example", name.strip(), answer, is_organiser)
+    guest = Guest("ann@acme.example", name.strip(), answer, is_organiser)
     assert read_guest(guest_text(guest._asdict())) == guest
 
 

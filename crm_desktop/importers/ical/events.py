@@ -5,9 +5,10 @@ from datetime import timedelta
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from crm_desktop.domain.activities import Answer, Guest
 from crm_desktop.domain.addresses import normalise_address
 from crm_desktop.domain.ids import derived_hex
-from crm_desktop.domain.incoming import Attendee, IncomingActivity, Mention
+from crm_desktop.domain.incoming import IncomingActivity, Mention
 from crm_desktop.domain.names import display_name
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import one_line
@@ -19,16 +20,15 @@ MOST_GUESTS = 1000
 
 _NOT_PEOPLE = ("ROOM", "RESOURCE", "GROUP")
 _CALENDARS = (".calendar.google.com", "@calendar.google.com", "@imip.me.com")
-_ANSWERS = ("accepted", "declined", "tentative")
 
 # Google keeps a description as HTML, and does not say so.
 _HTML = re.compile(r"<br ?/?>|</(?:a|b|i|u|p|li|div|span|html-blob)>", re.IGNORECASE)
 _IDENTIFYING = ("SUMMARY", "DTSTART", "DUE", "RRULE", "LOCATION", "ORGANIZER")
 
 
-def attendees(event: Component) -> tuple[Attendee, ...]:
+def attendees(event: Component) -> tuple[Guest, ...]:
     """Each person once, the organiser first."""
-    people: dict[str, Attendee] = {}
+    people: dict[str, Guest] = {}
     things = set()
     for role in ("ORGANIZER", "ATTENDEE"):
         for found in event.all(role):
@@ -36,12 +36,12 @@ def attendees(event: Component) -> tuple[Attendee, ...]:
                 continue
             if found.parameter("CUTYPE").upper() in _NOT_PEOPLE:
                 things.add(address)
-            known = people.get(address) or Attendee(address, is_organiser=role == "ORGANIZER")
-            answer = found.parameter("PARTSTAT").lower()
-            people[address] = Attendee(
+            known = people.get(address) or Guest(address, is_organiser=role == "ORGANIZER")
+            answer = Answer.read(found.parameter("PARTSTAT").lower())
+            people[address] = Guest(
                 address,
                 known.name or display_name(found.parameter("CN"), address) or "",
-                answer if answer in _ANSWERS else known.answer,
+                known.answer if answer is Answer.UNANSWERED else answer,
                 known.is_organiser,
             )
     return tuple(people[address] for address in people if address not in things)[:MOST_GUESTS]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from crm_desktop.domain.addresses import normalise_address
-from crm_desktop.domain.amounts import split_amount
+from crm_desktop.domain.amounts import SIGNS, split_amount
 from crm_desktop.domain.money import parse_currency
 from crm_desktop.domain.phones import tidy_phone
 from crm_desktop.domain.text import fold, one_line
@@ -139,14 +139,6 @@ class Amount(NamedTuple):
     currency: str | None
     is_sure: bool = False  # of its currency: "€" is, while "$" may be Canada's
 
-
-SIGNS = {"$": "USD", "US$": "USD", "€": "EUR", "£": "GBP", "¥": "JPY", "円": "JPY"}
-SIGNS |= {"₹": "INR", "₩": "KRW", "₽": "RUB", "₺": "TRY", "₪": "ILS", "zł": "PLN", "Kč": "CZK"}
-SIGNS |= {"R$": "BRL", "A$": "AUD", "AU$": "AUD", "C$": "CAD", "CA$": "CAD", "S$": "SGD"}
-SIGNS |= {"HK$": "HKD", "NZ$": "NZD", "MX$": "MXN", "CN¥": "CNY", "Fr.": "CHF", "Euro": "EUR"}
-SIGNS |= {"euro": "EUR", "euros": "EUR", "Euros": "EUR", "元": "CNY", "RMB": "CNY", "원": "KRW"}
-SIGNS |= {"руб": "RUB", "руб.": "RUB", "₴": "UAH", "грн": "UAH", "TL": "TRY", "Ft": "HUF"}
-SIGNS |= {"lei": "RON", "₫": "VND", "฿": "THB", "₱": "PHP", "₦": "NGN", "NT$": "TWD", "Rp": "IDR"}
 
 _UNIT = "|".join([*map(re.escape, sorted(SIGNS, key=len, reverse=True)), "[A-Z]{3}"])
 _BEFORE = re.compile(rf"(?P<minus>\(?[-−–]|\()?\+? ?(?P<unit>{_UNIT})? ?\$?(?P<inner>[-−(])? ?")

@@ -6,9 +6,8 @@ from datetime import UTC, datetime, time, timedelta
 from functools import partial
 from itertools import zip_longest
 
-from crm_desktop.domain.activities import start_of_all_day
+from crm_desktop.domain.activities import Guest, start_of_all_day
 from crm_desktop.domain.incoming import (
-    Attendee,
     Incoming,
     IncomingActivity,
     IncomingRecord,
@@ -103,9 +102,9 @@ def _settle_times(said: Said) -> None:
         said["ends_at"] = start_of_all_day(max(end, start + timedelta(days=1)))
 
 
-def _guest(text: str) -> Attendee | None:
+def _guest(text: str) -> Guest | None:
     name, address = name_and_address(text)
-    return read_guest(text) or (Attendee(address, name or "") if address else None)
+    return read_guest(text) or (Guest(address, name or "") if address else None)
 
 
 def _kind(said: Said, system: System) -> str:

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crm_desktop import CrmError
-from crm_desktop.domain.incoming import Attendee, IncomingActivity, Rejected
+from crm_desktop.domain.activities import Guest
+from crm_desktop.domain.incoming import IncomingActivity, Rejected
 from crm_desktop.importers.ical import read_calendar, reading
 from crm_desktop.importers.ical import series as rules
 
@@ -85,8 +86,8 @@ def test_people():
         )
     )
     assert meeting.attendees == (
-        Attendee("ada@acme.com", "Ada Byron", "declined"),
-        Attendee("bo@bolt.io", "", "accepted"),
+        Guest("ada@acme.com", "Ada Byron", "declined"),
+        Guest("bo@bolt.io", "", "accepted"),
     )
     assert (meeting.source_id, meeting.series, meeting.body) == ("ical:u", None, "Plan\nQ&A")
 

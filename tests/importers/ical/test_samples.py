@@ -3,7 +3,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from crm_desktop.domain.incoming import Attendee, IncomingActivity
+from crm_desktop.domain.activities import Guest
+from crm_desktop.domain.incoming import IncomingActivity
 from crm_desktop.importers.ical import read_calendar
 
 # Meetings, rejections, then the first and the last start in UTC.
@@ -69,9 +70,9 @@ def test_details(read):
     (invitation,) = read("icalendar-property_params")
     assert invitation.all_day
     assert invitation.attendees == (
-        Attendee("rembrand@daxlab.com", "RembrandDX", is_organiser=True),
-        Attendee("rembrand@xs4all.nl", "RembrandXS"),
-        Attendee("rembspam@xs4all.nl", "RembrandSB"),
+        Guest("rembrand@daxlab.com", "RembrandDX", is_organiser=True),
+        Guest("rembrand@xs4all.nl", "RembrandXS"),
+        Guest("rembspam@xs4all.nl", "RembrandSB"),
     )
     apple = read("nodeical-tentative-apple-calendar")
     assert [each.subject for each in apple if each.cancelled] == ["Cancelled"]

@@ -23,11 +23,7 @@ MOST_GUESTS = 15  # besides the founder; any more, and it is a mass event
 
 
 def guests_of(meeting: IncomingActivity, barred: Collection[str]) -> tuple[Guest, ...]:
-    return tuple(
-        Guest(address, name, Answer(answer if answer in tuple(Answer) else "unanswered"), organises)
-        for address, name, answer, organises in meeting.attendees
-        if address not in barred
-    )
+    return tuple(guest for guest in meeting.attendees if guest.address not in barred)
 
 
 def meet_guests(change: Change, meeting_ids: Collection[UUID]) -> int:
