@@ -9,44 +9,33 @@ from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from decimal import Decimal
-from difflib import SequenceMatcher
-from enum import IntEnum
 from itertools import product
 from typing import NamedTuple
 
-from crm_desktop.domain.addresses import domain_of, is_role_address, normalise_domain
-from crm_desktop.domain.employers import employer_key, has_legal_form, matches_domain
+from crm_desktop.domain.addresses import domain_of, is_role_address
+from crm_desktop.domain.employers import has_legal_form, matches_domain
+from crm_desktop.domain.name_matching import (
+    Likeness,
+    compare_company_names,
+    compare_names,
+    is_shortened,
+)
 from crm_desktop.domain.names import (
-    GENERATIONS,
-    display_name,
     name_from_address,
     name_parts,
-    same_person,
 )
 from crm_desktop.domain.phones import phone_key
 from crm_desktop.domain.pipelines import Outcome
 from crm_desktop.domain.profile_links import link_key
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.domain.text import in_latin_letters, words
+from crm_desktop.domain.text import words
 from crm_desktop.domain.vocabulary.people import DESK_WORDS
 
 # Each address book and spreadsheet makes up its own ids, so two of them differ in one file only.
 LOCAL_SYSTEMS = ("vcard", "sheet")
-
-_MEN = {"mr", "herr", "monsieur"}
-_WOMEN = {"mrs", "ms", "miss", "frau", "mme", "madame"}
 _RANDOM_ID = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w:-]{15,}|\d{10,}")
 _LONGEST_SLIP = timedelta(days=270)  # of a close date; any more, and it is next year's deal
 _SAME_CLOSE = timedelta(days=14)
-
-
-class Likeness(IntEnum):
-    """Of two names."""
-
-    DIFFERENT = 0
-    UNKNOWN = 1  # one is missing or a guess, or their scripts cannot be compared
-    ALIKE = 2  # as a nickname, an initial or a short form is
-    SAME = 3
 
 
 class SourceId(NamedTuple):
@@ -204,17 +193,6 @@ def closeness(kind: RecordKind, one: Traits, other: Traits) -> tuple[int, ...]:
     )
 
 
-def is_shortened(name: str, fuller: str) -> bool:
-    """Whether a name is another with a part left out or cut to an initial."""
-    spelt, in_full = ({part for part in name_parts(n) if len(part) > 1} for n in (name, fuller))
-    return len(spelt) < 2 and spelt < in_full and same_person(name, fuller)
-
-
-def names_differ(one: str, other: str, address: str = "") -> bool:
-    """Whether two names, seen with this address, are surely two people's."""
-    return compare_names(one, other, address) is Likeness.DIFFERENT
-
-
 def compare_people(one: Traits, other: Traits) -> Likeness:
     address = next((each for each in one.addresses if each in other.addresses), "")
     likeness = _best(compare_names, one, other, address)
@@ -229,52 +207,6 @@ def compare_companies(one: Traits, other: Traits) -> Likeness:
     likeness = _best(compare_company_names, one, other)
     is_guess = one.is_name_guessed or other.is_name_guessed
     return Likeness.UNKNOWN if is_guess and likeness is not Likeness.SAME else likeness
-
-
-def compare_names(one: str, other: str, address: str = "") -> Likeness:
-    if one == other:
-        return Likeness.SAME
-    if is_only_address(one, address) or is_only_address(other, address):
-        return Likeness.UNKNOWN
-    a, b = words(one), words(other)
-    if sorted(a) == sorted(b):
-        return Likeness.SAME
-    if _marks(a) != _marks(b) or _are_man_and_woman(a, b) or _are_man_and_woman(b, a):
-        return Likeness.DIFFERENT
-    if same_person(one, other):
-        return Likeness.DIFFERENT if _initials_conflict(one, other) else Likeness.ALIKE
-    if "".join(a).isascii() != "".join(b).isascii():
-        return _compare_across_scripts(name_parts(one), name_parts(other))
-    is_alike = any(_is_explained_by(address, *pair) for pair in ((one, other), (other, one)))
-    return Likeness.ALIKE if is_alike else Likeness.DIFFERENT
-
-
-def compare_company_names(one: str, other: str) -> Likeness:
-    if one == other:
-        return Likeness.SAME
-    a, b = sorted((employer_key(name).split() for name in (one, other)), key=len)
-    if "".join(a) == "".join(b):
-        forms = {words(name)[-1][0] for name in (one, other) if has_legal_form(name)}
-        return Likeness.SAME if len(forms) < 2 else Likeness.ALIKE
-    if any(_is_domain_of(*pair) for pair in ((one, other), (other, one))):
-        return Likeness.UNKNOWN
-    if _marks(a) and _marks(b) and _marks(a) != _marks(b):
-        return Likeness.DIFFERENT
-    is_short = all(_abbreviates(x, y) for x, y in zip(a, b, strict=False))
-    initials = {"".join(part[0] for part in b if len(part) > least) for least in (0, 3)}
-    if is_short or (len(a) == 1 and len(a[0]) > 1 and a[0] in initials):
-        return Likeness.ALIKE
-    if "".join(a).isascii() != "".join(b).isascii():
-        return _compare_across_scripts(a, b)
-    return Likeness.DIFFERENT
-
-
-def is_only_address(name: str, address: str) -> bool:
-    """Whether a name merely repeats an address, as many systems do for want of one."""
-    if not address or " " in name.strip():
-        return False
-    is_mailbox = words(name) == words(address.partition("@")[0])
-    return "@" in name or (is_mailbox and (not name.istitle() or is_role_address(address)))
 
 
 def is_unique_id(source_id: str) -> bool:
@@ -336,46 +268,6 @@ def _share_given_name(one: Traits, other: Traits) -> bool:
     return any(name_parts(a)[:1] == name_parts(b)[:1] for a, b in product(one.names, other.names))
 
 
-def _marks(parts: list[str]) -> set[str]:
-    """What tells a son from his father, and "Guest 1" from "Guest 12"."""
-    return {part for part in parts if part in GENERATIONS or not part.isalpha()} - {
-        part for part in parts if not part.isascii()
-    }
-
-
-def _are_man_and_woman(one: list[str], other: list[str]) -> bool:
-    return bool(one and other) and one[0] in _MEN and other[0] in _WOMEN
-
-
-def _initials_conflict(one: str, other: str) -> bool:
-    a, b = name_parts(one), name_parts(other)
-    only_a, only_b = ({part[0] for part in x if part not in y} for x, y in ((a, b), (b, a)))
-    has_initial = any(len(part) == 1 for part in set(a) ^ set(b))
-    return has_initial and len(a) == len(b) > 2 and only_a.isdisjoint(only_b)
-
-
-def _compare_across_scripts(one: Collection[str], other: Collection[str]) -> Likeness:
-    a, b = (sorted(map(in_latin_letters, parts)) for parts in (one, other))
-    if not "".join(a + b).isascii():
-        return Likeness.UNKNOWN
-    fewer, more = sorted((a, b), key=len)
-    is_close = all(any(SequenceMatcher(None, x, y).ratio() > 0.7 for y in more) for x in fewer)
-    return Likeness.ALIKE if is_close else Likeness.DIFFERENT
-
-
-def _is_explained_by(address: str, name: str, other: str) -> bool:
-    """At alee@, Ann Lee is also "Alee", and Ann Smith after a change of surname."""
-    mailbox = "".join(words(name_from_address(address))) if address else ""
-    parts, others = words(display_name(name, "") or ""), words(other)
-    if len(parts) < 2 or not others:
-        return False
-    given, family = parts[0], parts[-1]
-    in_full = given + family, given[0] + family, family + given, family + given[0]
-    if "".join(others) == mailbox:
-        return mailbox in (*in_full, given + family[0], given[0] + family[0])
-    return mailbox in in_full and given == others[0] and family != others[-1]
-
-
 def _is_poor_guess(guess: str, stated: str, address: str) -> bool:
     """Mail shows handles, desks and firms as names. Only another person's full name counts."""
     parts = words(guess)
@@ -389,15 +281,6 @@ def _is_poor_guess(guess: str, stated: str, address: str) -> bool:
         or (matches_domain(guess, domain_of(address)) and parts[0] in domain_of(address))
         or any(len(p) > 2 and p in mailbox and p not in parts for p in words(stated))
     )
-
-
-def _is_domain_of(name: str, other: str) -> bool:
-    return "." in name and normalise_domain(name) == name.lower() and matches_domain(other, name)
-
-
-def _abbreviates(one: str, other: str) -> bool:
-    short, long = sorted((one, other), key=len)
-    return short == long or (len(long) - 2 > len(short) > 2 and long.startswith(short))
 
 
 def _is_same_numbered_deal(one: Traits, other: Traits) -> bool:

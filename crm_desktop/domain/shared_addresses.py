@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from crm_desktop.domain.identity import Likeness, compare_names
+from crm_desktop.domain.name_matching import Likeness, compare_names
 
 
 def is_named_alone(name: str, theirs: Iterable[str], others: Iterable[str]) -> bool:

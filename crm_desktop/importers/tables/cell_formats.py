@@ -13,7 +13,8 @@ from posixpath import join, normpath, split
 from xml.etree.ElementTree import Element, fromstring, iterparse
 from zipfile import ZipFile
 
-from crm_desktop.importers.tables.cells import SIGNS, possible_marks
+from crm_desktop.domain.amounts import SIGNS
+from crm_desktop.importers.tables.cells import possible_marks
 from crm_desktop.importers.tables.sheet import MAX_COLUMNS
 
 Formatter = Callable[[float], str]

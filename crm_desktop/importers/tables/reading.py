@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from crm_desktop import CrmError
 from crm_desktop.domain import placeholders, values
+from crm_desktop.domain.amounts import SIGNS
 from crm_desktop.domain.fields import Field, FieldType
 from crm_desktop.domain.incoming import CustomColumn, Incoming, Rejected
 from crm_desktop.domain.values import BadValue, parse_line
@@ -15,7 +16,6 @@ from crm_desktop.domain.websites import parse_website
 from crm_desktop.importers.tables import cells
 from crm_desktop.importers.tables.cells import (
     MOST_IN_LIST,
-    SIGNS,
     Amount,
     currency_of,
     parse_amount,

@@ -37,8 +37,8 @@ from crm_desktop.db.tables.deals import deals
 from crm_desktop.db.tables.mail import pending_upgrades
 from crm_desktop.db.tables.people import address_rules, removed_addresses
 from crm_desktop.domain.addresses import company_domain, unicode_spelling
-from crm_desktop.domain.identity import names_differ
 from crm_desktop.domain.ids import derived_id
+from crm_desktop.domain.name_matching import names_differ
 from crm_desktop.domain.ownership import Actor, Stamp, stamp_of
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import ARABIC_OR_HEBREW, fold, without_variants

@@ -16,7 +16,7 @@ from crm_desktop.db.locks import MAIL_AND_WRITE
 from crm_desktop.db.tables import change_sets, imports
 from crm_desktop.db.tables.accounts import accounts
 from crm_desktop.db.tables.people import address_rules
-from crm_desktop.domain.identity import Likeness, compare_company_names, names_differ
+from crm_desktop.domain.name_matching import Likeness, compare_company_names, names_differ
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.journal.change import Change, Step

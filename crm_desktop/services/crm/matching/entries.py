@@ -8,9 +8,10 @@ from uuid import UUID
 
 from crm_desktop.domain.addresses import company_domain
 from crm_desktop.domain.employers import employer_key, matches_domain
-from crm_desktop.domain.identity import SourceId, Traits, is_only_address
+from crm_desktop.domain.identity import SourceId, Traits
 from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.incoming import IncomingRecord, Mention
+from crm_desktop.domain.name_matching import is_only_address
 from crm_desktop.domain.names import display_name
 from crm_desktop.domain.pipelines import Outcome
 from crm_desktop.domain.records import RecordKind

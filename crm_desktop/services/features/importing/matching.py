@@ -15,19 +15,17 @@ from crm_desktop.db.tables import companies
 from crm_desktop.domain.addresses import domain_of
 from crm_desktop.domain.identity import (
     LOCAL_SYSTEMS,
-    Likeness,
     SourceId,
     Traits,
     closeness,
     companies_differ,
     deals_differ,
-    is_shortened,
     is_unique_id,
-    names_differ,
     people_differ,
     share_id,
 )
 from crm_desktop.domain.ids import derived_id, new_id
+from crm_desktop.domain.name_matching import Likeness, is_shortened, names_differ
 from crm_desktop.domain.pipelines import Outcome
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.journal.change import Change
