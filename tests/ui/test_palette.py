@@ -117,7 +117,7 @@ def test_settings_and_the_shortcut_sheet(store, open_window):
     app.click("Save")
     app.sees("me@new.example", general)
 
-    for feature in app.space.session.features:
+    for feature in app.space.features:
         for section in feature.settings:
             app.space.session.page_wanted.emit("settings", section.key)
             assert isinstance(app.page.current, section)

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from crm_desktop.services.crm.records.edits import set_archived
-from crm_desktop.ui.core.feature import RecordAction, Target
+from crm_desktop.ui.core.feature import RecordAction, Target, shell_of
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import Menu
 
@@ -13,7 +13,9 @@ from crm_desktop.ui.kit import Menu
 def record_actions(session: Session, parent: QWidget, target: Target) -> list[RecordAction]:
     toggle = partial(set_archived, kind=target.kind, ids=target.ids, archived=not target.archived)
     title, icon = ("Restore", "archive-restore") if target.archived else ("Archive", "archive")
-    added = (a for f in session.features for a in f.record_actions(session, parent, target))
+    added = (
+        a for f in shell_of(session).features for a in f.record_actions(session, parent, target)
+    )
     archive = RecordAction(title, icon, lambda: session.act(toggle))
     return [archive, *sorted(added, key=lambda action: action.is_final)]
 

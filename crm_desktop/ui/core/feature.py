@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple, Protocol
+from typing import ClassVar, NamedTuple, Protocol, cast
 from uuid import UUID
 
 from PySide6.QtCore import QEvent
@@ -94,7 +94,7 @@ class Page(QWidget):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.session, self.title = session, session.shell.places[self.key].title
+        self.session, self.title = session, shell_of(session).places[self.key].title
         self.setAccessibleName(self.title)
 
     @staticmethod
@@ -130,7 +130,7 @@ class Place(NamedTuple):
 
 
 class Shell(Protocol):
-    """What a screen may ask of the window around it, through `Session.shell`."""
+    """What a screen may ask of the window around it, through `shell_of`."""
 
     @property
     def places(self) -> Mapping[str, Place]: ...
@@ -140,3 +140,7 @@ class Shell(Protocol):
     def commands(self) -> Commands: ...
     @property
     def page(self) -> Page: ...
+
+
+def shell_of(session: Session) -> Shell:
+    return cast("Shell", session.parent())

@@ -1,4 +1,4 @@
-"""An open CRM in the window: the sidebar, the current page and the record panel.
+"""An open CRM in the window: the sidebar, the current page, the record panel and the menus.
 
 Only the sidebar and one page are built at once. The rest follows when that page is on show, or
 sooner if it is asked for.
@@ -11,18 +11,20 @@ from typing import TYPE_CHECKING
 from uuid import UUID
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
+from crm_desktop import __version__
 from crm_desktop.domain.records import Ref
 from crm_desktop.services.core.database_health import is_empty
 from crm_desktop.ui import theme
-from crm_desktop.ui.core.commands import MENUS, Commands
-from crm_desktop.ui.core.feature import Feature, Page
+from crm_desktop.ui.common.file_dialogs import choose_files, choose_folder
+from crm_desktop.ui.core.commands import MENUS, Command, Commands
+from crm_desktop.ui.core.feature import Feature, Page, Place
 from crm_desktop.ui.core.live_query import LiveQuery, PacedQuery
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.core.warm_up import WarmUp
-from crm_desktop.ui.kit import Menu, Sidebar, Toast, button, column, tab_within
+from crm_desktop.ui.kit import Dialog, Menu, Sidebar, Toast, button, column, label, tab_within
 from crm_desktop.ui.shell.pages import PLACES
 from crm_desktop.ui.shell.undo import Undoing
 from crm_desktop.ui.shell.welcome import Welcome
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
     from crm_desktop.ui.screens.record.panel import RecordPanel
 
 _HOME = next(iter(PLACES))
+_Key = QKeySequence.StandardKey
 
 
 class Workspace(QWidget):
@@ -97,9 +100,7 @@ class Workspace(QWidget):
 
     @cached_property
     def commands(self) -> Commands:
-        from crm_desktop.ui.shell.menus import all_commands
-
-        commands = Commands(self, all_commands(self))
+        commands = Commands(self, _all_commands(self))
         commands.fill(self.menus)
         self.undoing.label_actions(commands.action("undo"), commands.action("redo"))
         return commands
@@ -256,3 +257,104 @@ class Workspace(QWidget):
             if (page := place.load()).badge is not Page.badge:
                 show = partial(self.sidebar.set_count, key)
                 PacedQuery(self.session, self, show, page.badge)
+
+
+def _all_commands(space: Workspace) -> list[Command]:
+    from crm_desktop.ui.screens.importing.addresses_dialog import AddressesDialog
+
+    session = space.session
+    added = [each for feature in space.features for each in feature.commands(session, space)]
+    demo_title = "Leave the demo" if session.is_demo else "Open the demo"
+    return [
+        Command("new", "File", "New record…", lambda: space.page.create_new(), (_Key.New,), "plus"),
+        Command(
+            "import",
+            "File",
+            "Import files…",
+            partial(_choose, space, folder=False),
+            (_Key.Open,),
+            "upload",
+        ),
+        Command(
+            "import-folder",
+            "File",
+            "Import a folder…",
+            partial(_choose, space, folder=True),
+            icon="upload",
+        ),
+        Command(
+            "addresses",
+            "File",
+            "Your addresses…",
+            lambda: AddressesDialog(session, space).open(),
+            icon="mail",
+        ),
+        *(command for command in added if command.menu == "File"),
+        Command(
+            "demo",
+            "File",
+            demo_title,
+            lambda: space.demo_wanted.emit(not session.is_demo),
+            starts_group=True,
+        ),
+        Command("quit", "File", "Quit", lambda: space.window().close(), ("Ctrl+Q",)),
+        Command("undo", "Edit", "Undo", space.undoing.undo, (_Key.Undo,), "undo-2"),
+        Command("redo", "Edit", "Redo", space.undoing.redo, ("Ctrl+Shift+Z", _Key.Redo), "redo-2"),
+        Command(
+            "find",
+            "Edit",
+            "Search this list",
+            lambda: space.page.focus_search(),
+            (_Key.Find,),
+            "search",
+            True,
+        ),
+        *(
+            Command(
+                f"go-{page.key}",
+                "Go",
+                page.title,
+                partial(space.show_page, page.key),
+                _page_keys(page, number),
+                page.icon,
+            )
+            for number, page in enumerate(PLACES.values(), 1)
+        ),
+        Command(
+            "back",
+            "Go",
+            "Back to the last record",
+            space.panel.go_back,
+            ("Alt+Left",),
+            "arrow-left",
+            True,
+        ),
+        Command(
+            "switch-focus", "Go", "Switch between list and record", space.switch_focus, ("F6",)
+        ),
+        *(command for command in added if command.menu != "File"),
+        Command("about", "Help", "About CRM Desktop", partial(_about, space), icon="info"),
+    ]
+
+
+def _page_keys(page: Place, number: int) -> tuple[str, ...]:
+    if page.key == "settings":
+        return ("Ctrl+,",)
+    return (f"Ctrl+{number}",) if number < 10 else ()
+
+
+def _choose(space: Workspace, *, folder: bool) -> None:
+    if folder:
+        choose_folder(
+            space, "Choose a folder to import", lambda path: space.files_chosen.emit([path])
+        )
+    else:
+        choose_files(space, "Choose files to import", space.files_chosen.emit)
+
+
+def _about(space: Workspace) -> None:
+    folder = space.session.store.location.data_dir
+    text = f"Version {__version__}, under the MIT licence.\nYour data is in {folder}."
+    dialog = Dialog(space, "CRM Desktop", label(text, "secondary", wrap=True))
+    dialog.add_button("Close", "primary", dialog.accept)
+    dialog.open()

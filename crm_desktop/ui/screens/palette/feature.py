@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLayout, QWidget
 
 from crm_desktop.ui.core.commands import MENUS, Command
-from crm_desktop.ui.core.feature import Feature
+from crm_desktop.ui.core.feature import Feature, shell_of
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import STRETCH, Dialog, ElidedLabel, KeyCap, column, label, row, scrolling
 from crm_desktop.ui.screens.palette.palette import Palette, remember
@@ -48,7 +48,7 @@ def _command_groups(session: Session) -> dict[str, list[Shortcut]]:
 def _page_groups(session: Session) -> Iterator[tuple[str, list[Shortcut]]]:
     """Pages with the same keys share a heading."""
     titles: dict[tuple[tuple[str, str], ...], list[str]] = {}
-    for place in session.shell.places.values():
+    for place in shell_of(session).places.values():
         if declared := place.load().keys:
             titles.setdefault(declared, []).append(place.title)
     for declared, pages in titles.items():
@@ -84,7 +84,7 @@ def _commands(session: Session, parent: QWidget) -> Iterator[Command]:
         "shortcuts",
         "Help",
         "Keyboard shortcuts",
-        lambda: ShortcutSheet(session, parent, session.shell.page.title).open(),
+        lambda: ShortcutSheet(session, parent, shell_of(session).page.title).open(),
         ("?", "Ctrl+/"),
         "keyboard",
     )

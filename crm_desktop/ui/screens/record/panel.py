@@ -12,7 +12,7 @@ from crm_desktop.services.crm.records.detail import Record, read_record
 from crm_desktop.services.crm.records.edits import set_archived, set_field
 from crm_desktop.ui import theme
 from crm_desktop.ui.common.record_menu import record_menu
-from crm_desktop.ui.core.feature import Target
+from crm_desktop.ui.core.feature import Target, shell_of
 from crm_desktop.ui.core.live_query import LiveQuery
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import (
@@ -120,7 +120,9 @@ class RecordPanel(QFrame):
         self._drafts = Drafts(session)
         self._forms: dict[RecordKind, RecordForm] = {}
         self._form_slot = column()
-        section_types = (each for feature in session.features for each in feature.panel_sections)
+        section_types = (
+            each for feature in shell_of(session).features for each in feature.panel_sections
+        )
         self._sections = [
             each(session) for each in sorted(section_types, key=lambda each: each.place)
         ]

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QScrollArea, QStackedWidget
 
-from crm_desktop.ui.core.feature import Page, SettingsSection
+from crm_desktop.ui.core.feature import Page, SettingsSection, shell_of
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import STRETCH, PageHeader, Sidebar, column, label, row, scrolling
 from crm_desktop.ui.screens.settings.general import General
@@ -19,7 +19,7 @@ _GROUPS = {
 
 
 def settings_sections(session: Session) -> dict[str, type[SettingsSection]]:
-    added = (section for feature in session.features for section in feature.settings)
+    added = (section for feature in shell_of(session).features for section in feature.settings)
     return {General.key: General} | {section.key: section for section in added}
 
 
