@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.services.core.store import Store
-from crm_desktop.ui.core.commands import Command, Commands
+from crm_desktop.ui.core.commands import Command
 from crm_desktop.ui.core.session import Session
 
 _SECTION_GAP = 10
@@ -136,8 +136,6 @@ class Shell(Protocol):
     def places(self) -> Mapping[str, Place]: ...
     @property
     def features(self) -> Sequence[Feature]: ...
-    @property
-    def commands(self) -> Commands: ...
     @property
     def page(self) -> Page: ...
 

@@ -1,7 +1,7 @@
 """An open CRM as screens see it: reads, writes, news of changes, and requests to the window."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -19,7 +19,6 @@ from crm_desktop.ui.core.warm_up import WarmUp
 if TYPE_CHECKING:
     from crm_desktop.host.child import Confinement
     from crm_desktop.host.research.dispatcher import Dispatcher
-    from crm_desktop.ui.core.feature import Feature, Shell
 
 
 T = TypeVar("T")
@@ -68,7 +67,7 @@ class Session(QObject):
     def __init__(self, store: Store, *, is_demo: bool = False) -> None:
         super().__init__()
         self.store, self.is_demo = store, is_demo
-        self.shell: Shell  # set by the workspace
+        self.gather_commands: Callable[[], Commands]  # set by the workspace
         self._open_record: Ref | None = None
         self.last_outcome = Outcome()  # of the write that `did` tells of
         self.settings = _private_settings(store.location.data_dir / "window.ini", self)
@@ -101,12 +100,8 @@ class Session(QObject):
         return self._dispatcher.confinement if self._dispatcher else None
 
     @property
-    def features(self) -> "Sequence[Feature]":
-        return self.shell.features
-
-    @property
     def commands(self) -> Commands:
-        return self.shell.commands
+        return self.gather_commands()
 
     def start_agent(self) -> None:
         self.warm_up.add_in_background(self._go_on_duty)

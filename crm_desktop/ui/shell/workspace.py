@@ -46,7 +46,7 @@ class Workspace(QWidget):
         super().__init__()
         self.session = session
         session.setParent(self)
-        session.shell = self
+        session.gather_commands = lambda: self.commands
         if mode := session.settings.value("window/theme"):
             theme.set_mode(mode)
         self._pages: dict[str, Page] = {}
