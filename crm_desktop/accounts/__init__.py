@@ -1,1 +1,4 @@
-"""Live accounts in. `provider.py` says what a kind of account declares."""
+"""Connected mail and calendar accounts: signing in, and fetching what is new.
+
+Start with `provider.py`, which says what a kind of account declares, then `fetching.py`.
+"""

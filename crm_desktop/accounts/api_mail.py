@@ -1,4 +1,4 @@
-"""A mailbox behind a web API, as pages of mail. Each kind lists ids, and fetches one message."""
+"""What Gmail and Microsoft 365 mail share: paged fetching over a web API, and rebuilding MIME."""
 
 import base64
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -14,19 +14,19 @@ from crm_desktop.domain.text import counted
 from crm_desktop.importers.mail.raw import RawMessage
 from crm_desktop.services.features.accounts.account import Json
 
-_AT_ONCE = 4  # Microsoft's limit for a mailbox
+_PARALLEL_REQUESTS = 4  # Microsoft's limit for a mailbox
 
 T = TypeVar("T")
 
 LARGEST_WHOLE = 64 << 10  # A larger message is fetched without its attachments.
 MESSAGES_A_PAGE = 100
-_MOST_OWED = 500
+_MOST_FAILED = 500
 
 Headers = Iterable[tuple[str, str]]
 
 
 def fetch_each(fetch: Callable[[str], T], keys: Sequence[str], gone: set[str]) -> dict[str, T]:
-    """Leaves out any that the service fails on, and adds to `gone` those that it no longer has."""
+    """Fetches in parallel. Failed keys are left out, and deleted ones are added to `gone`."""
 
     def attempt(key: str) -> T | None:
         try:
@@ -36,7 +36,7 @@ def fetch_each(fetch: Callable[[str], T], keys: Sequence[str], gone: set[str]) -
                 gone.add(key)
             return None
 
-    with ThreadPoolExecutor(_AT_ONCE, "account") as pool:
+    with ThreadPoolExecutor(_PARALLEL_REQUESTS, "account") as pool:
         found = zip(keys, pool.map(attempt, keys), strict=True)
         return {key: value for key, value in found if value is not None}
 
@@ -49,7 +49,7 @@ class Listing(NamedTuple):
 
 
 class ApiMailSource(Source):
-    """The cursor is a position, and the ids before it that are still owed."""
+    """Its cursor holds a position in the listing, and the earlier ids that are still to fetch."""
 
     poll_seconds = 30
 
@@ -60,7 +60,7 @@ class ApiMailSource(Source):
         raise NotImplementedError
 
     def whole(self, message_id: str) -> bytes:
-        """Asked for after its head."""
+        """The full message. `head` is always called first."""
         raise NotImplementedError
 
     def labels_left_out(self) -> Iterable[str]:
@@ -77,7 +77,7 @@ class ApiMailSource(Source):
                 cursor = {"position": reached, "owed": due + failed}
                 yield Page(cursor, load.save, remaining + len(due) + len(failed), is_repeat)
             position = reached
-            if len(failed) > _MOST_OWED:
+            if len(failed) > _MOST_FAILED:
                 break
         if position != cursor.get("position", {}):
             yield Page({"position": position, "owed": failed}, remaining=len(failed))
@@ -106,18 +106,18 @@ def header_block(headers: Headers) -> bytes:
 
 
 def leaf(headers: Headers, content_type: str, content: bytes) -> bytes:
-    """A MIME part. `headers` may describe the form that it had before."""
+    """A base64 MIME part. Any content type or encoding in `headers` is replaced."""
     form = [("Content-Type", content_type), ("Content-Transfer-Encoding", "base64")]
-    return header_block([*_formless(headers), *form]) + base64.encodebytes(content)
+    return header_block([*_without_content_headers(headers), *form]) + base64.encodebytes(content)
 
 
 def multipart(headers: Headers, content_type: str, parts: Iterable[bytes]) -> bytes:
     boundary = uuid4().hex
     form = "Content-Type", f'{content_type}; boundary="{boundary}"'
-    fence = f"--{boundary}".encode()
-    body = b"".join(b"%s\r\n%s\r\n" % (fence, part) for part in parts)
-    return header_block([*_formless(headers), form]) + body + fence + b"--\r\n"
+    delimiter = f"--{boundary}".encode()
+    body = b"".join(b"%s\r\n%s\r\n" % (delimiter, part) for part in parts)
+    return header_block([*_without_content_headers(headers), form]) + body + delimiter + b"--\r\n"
 
 
-def _formless(headers: Headers) -> Headers:
+def _without_content_headers(headers: Headers) -> Headers:
     return (h for h in headers if h[0].lower() not in ("content-type", "content-transfer-encoding"))

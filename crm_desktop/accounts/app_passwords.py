@@ -1,4 +1,4 @@
-"""Services that issue app passwords. Their mail and their calendars are signed in to alike."""
+"""How to get an app password from Google, Fastmail and Apple, for both mail and calendars."""
 
 from typing import NamedTuple
 

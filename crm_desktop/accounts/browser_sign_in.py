@@ -1,4 +1,4 @@
-"""What the providers that sign in through the browser share."""
+"""OAuth sign-in through the browser, shared by Google and Microsoft accounts."""
 
 from collections.abc import Callable
 from contextlib import closing
@@ -32,10 +32,10 @@ def sign_in(
         return identify(api), secrets[-1]
 
 
-def open_api(kind: type[AnApi], root: str, client: Client, source: Source) -> AnApi:
-    access = source.access
+def open_api(kind: type[AnApi], root: str, client: Client, fetcher: Source) -> AnApi:
+    access = fetcher.access
     grant = Grant.load(access.secret)
-    return kind(root, client, grant, access.keep_secret, access.witness, source.interrupted)
+    return kind(root, client, grant, access.keep_secret, access.witness, fetcher.interrupted)
 
 
 def offer(parts: list[Part], *addresses: str) -> Offer:

@@ -41,28 +41,28 @@ def open_source(store: Store, account: Account, secret: str | None = None) -> So
 
 def fetch(
     account: Account,
-    source: Source,
+    fetcher: Source,
     goes_on: Callable[[Fetched], bool] = lambda _: True,
     *,
     only_light_work: bool = False,
 ) -> Fetched:
     """`goes_on` is asked after each page. It raises `Busy` if another process has the account."""
-    store, fetched = source.access.store, Fetched(Counts())
-    source.only_light_work = only_light_work
-    with taking_turn(store, account) as turn:
-        if only_light_work and (turn.backlog is None or turn.backlog > LIGHT_WORK):
+    store, fetched = fetcher.access.store, Fetched(Counts())
+    fetcher.only_light_work = only_light_work
+    with taking_turn(store, account) as lock:
+        if only_light_work and (lock.backlog is None or lock.backlog > LIGHT_WORK):
             return fetched
-        for page in source.pages(turn.cursor):
-            before = turn.counts.added
-            found = turn.commit(
-                page.save, page.cursor, page.remaining, source.actor, is_repeat=page.is_repeat
+        for page in fetcher.pages(lock.cursor):
+            before = lock.counts.added
+            found = lock.commit(
+                page.save, page.cursor, page.remaining, fetcher.actor, is_repeat=page.is_repeat
             )
             fetched = Fetched(fetched.counts + found, page.remaining)
-            refresh_if_doubled(store, before, turn.counts.added)
+            refresh_if_doubled(store, before, lock.counts.added)
             is_heavy = fetched.counts.total + page.remaining > LIGHT_WORK
             if not goes_on(fetched) or (only_light_work and is_heavy):
                 return fetched
-        turn.succeed()
+        lock.succeed()
     return Fetched(fetched.counts, finished=True)
 
 
@@ -72,19 +72,19 @@ def fetch_once(
     goes_on: Callable[[Fetched], bool] = lambda _: True,
     secret: str | None = None,
 ) -> Fetched:
-    """With a connection of its own. Trouble is noted for the founder, and raised."""
+    """Opens a connection and fetches. A `ServiceError` is saved on the account, and raised."""
     try:
-        with closing(open_source(store, account, secret)) as source:
-            return fetch(account, source, goes_on)
-    except Trouble as trouble:
-        note_trouble(store, account, str(trouble))
+        with closing(open_source(store, account, secret)) as fetcher:
+            return fetch(account, fetcher, goes_on)
+    except Trouble as error:
+        note_trouble(store, account, str(error))
         raise
 
 
 def fetch_job(
     channel: Channel, location: Location, account: Account, secret: str | None
 ) -> CrmError | None:
-    """For a worker process. Its failure is returned, so that the kind of trouble is kept."""
+    """Runs in a worker process. An error is returned, not raised, so that its type survives."""
     try:
         with open_store(location) as store:
             fetch_once(store, account, lambda _: not channel.is_cancelled(), secret)

@@ -1,4 +1,4 @@
-"""Headers before bodies: known, bulk and kept-out mail is never downloaded."""
+"""Filters mail by its headers, so that known, bulk and kept-out mail is never downloaded."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
@@ -21,9 +21,9 @@ Key = TypeVar("Key")  # whatever the service calls a message by
 
 @dataclass
 class Load(Generic[Key]):
-    """A page of mail. `save` is for its `Page`."""
+    """A batch of fetched mail. Its `save` goes into a `FetchedPage`."""
 
-    failed: set[Key] = field(default_factory=set)  # asked for and not got, so still owed
+    failed: set[Key] = field(default_factory=set)  # to be fetched again
     whole: list[PreparedMail] = field(default_factory=list)
     heads: list[PreparedMail] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
@@ -49,7 +49,7 @@ class MailSieve:
     ) -> Load[Key]:
         """`heads` hold headers alone. `download` gives whole messages, and omits any that fail."""
         load: Load[Key] = Load()
-        wanted = self._sift(heads, load)
+        wanted = self._filter(heads, load)
         load.failed.update(wanted)
         for key, raw in download(wanted) if wanted else ():
             load.failed.discard(key)
@@ -62,8 +62,8 @@ class MailSieve:
                     load.unreadable += 1
         return load
 
-    def _sift(self, heads: Mapping[Key, RawMessage], load: Load[Key]) -> list[Key]:
-        """Returns those whose bodies are needed."""
+    def _filter(self, heads: Mapping[Key, RawMessage], load: Load[Key]) -> list[Key]:
+        """Returns the messages whose bodies must be downloaded."""
         wanted, named = [], {}
         for key, raw in heads.items():
             match read_message(raw, self._rules):

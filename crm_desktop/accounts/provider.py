@@ -1,7 +1,7 @@
-"""What a kind of account declares. The window, the commands and the fetching do the rest.
+"""The interface of a kind of account. The window, the commands and `fetching.py` do the rest.
 
-To add one, write a `Provider` and its `Source`, and list it in `providers.py`. Both report failure
-with `domain.trouble`, whose message the founder reads and whose `retry_after` is obeyed.
+To add one, write an `AccountProvider` and its `AccountFetcher`, and list it in `providers.py`. Both
+fail with a `ServiceError`, whose message the founder reads and whose `retry_after` is obeyed.
 """
 
 import threading
@@ -26,7 +26,7 @@ OF_CALENDARS: Mapping[str, Any] = {
     "parts_caption": "Calendars",
 }
 
-# So many things can be fetched beside the window without being felt.
+# The most items that can be fetched in the window's own process without stalling it.
 LIGHT_WORK = 50
 
 
@@ -35,7 +35,7 @@ class TooHeavy(Exception):
 
 
 class Incomplete(Trouble):
-    """Raised after the last page: something is still owed, which holds up nothing else."""
+    """Raised after the last page if some items failed. They are retried, and block nothing."""
 
 
 class Question(NamedTuple):
@@ -56,6 +56,8 @@ class Part(NamedTuple):
 
 
 class Offer(NamedTuple):
+    """What the founder can choose from when connecting an account."""
+
     parts: tuple[Part, ...] = ()
     addresses: tuple[str, ...] = ()  # probably the founder's own
 
@@ -64,14 +66,14 @@ class Page(NamedTuple):
     """One transaction: `save` and the cursor are committed together, or not at all."""
 
     cursor: Json  # resumes after this page; never changed once it has been yielded
-    save: Save | None = None  # no network here; for mail, `MailSieve` makes it
+    save: Save | None = None  # no network here; for mail, `HeaderFilter` makes it
     remaining: int = 0  # how many things are still to come, as far as that is known
     is_repeat: bool = False  # looked through before, so only what it adds is counted
 
 
 @dataclass(frozen=True)
 class Visit:
-    """What signing in is given."""
+    """What a provider needs in order to sign in."""
 
     witness: Callable[[str], None]
     cancelled: threading.Event = field(default_factory=threading.Event)
@@ -80,7 +82,7 @@ class Visit:
 
 @dataclass(frozen=True)
 class Access:
-    """What a source is given."""
+    """What a fetcher needs: the store, and the account's settings and secret."""
 
     store: Store
     settings: Json
@@ -91,7 +93,7 @@ class Access:
 
 
 class Source:
-    """An account in use, on one thread. It connects when it first needs to."""
+    """Fetches one account, on one thread. It connects on first use."""
 
     poll_seconds: float = 60
     actor = Actor.MAIL  # who writes what it brings
@@ -108,13 +110,13 @@ class Source:
     def pages(self, cursor: Json) -> Iterator[Page]:
         """All that the cursor does not cover, newest first. An empty cursor covers nothing.
 
-        Each page is committed before the next is asked for. What could not be fetched stays owed
+        Each page is committed before the next is asked for. What could not be fetched stays pending
         in the cursor. With nothing new, there need be no page.
         """
         raise NotImplementedError
 
     def wait(self) -> None:
-        """Returns when there may be news."""
+        """Blocks until there may be something new."""
         self.interrupted.wait(self.poll_seconds)
 
     def interrupt(self) -> None:
@@ -131,7 +133,7 @@ class Provider:
     title: str
     summary: str  # a line under the title
     questions: tuple[Question, ...]
-    sign_in: Callable[[Answers, Visit], Login]  # off the UI thread; `Source.offer` then tries it
+    sign_in: Callable[[Answers, Visit], Login]  # off the UI thread; `offer` then tries it
     open: Callable[[Access], Source]
     steps: tuple[str, ...] = ()  # a short how-to
     link: tuple[str, str] | None = None  # the title and address of the page that the steps use
@@ -149,8 +151,8 @@ class Provider:
 
 
 def lazily(name: str) -> Callable[..., Any]:
-    """A function or class such as "imap.source:ImapSource", imported when it is first called.
+    """A function or class, by its dotted name, that is imported when it is first called.
 
     Every provider is listed at start-up, and few are used.
     """
-    return lambda *arguments: resolve_name(f"{__package__}.{name}")(*arguments)
+    return lambda *arguments: resolve_name(name)(*arguments)

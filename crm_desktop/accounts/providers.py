@@ -1,5 +1,6 @@
 """Every kind of account, in the order offered: those that need the least set-up come first."""
 
+from dataclasses import replace
 from urllib.parse import urlsplit
 
 from crm_desktop import CrmError
@@ -9,14 +10,76 @@ from crm_desktop.accounts.calendars.providers import (
     OTHER_CALDAV,
     SUBSCRIPTION,
 )
-from crm_desktop.accounts.google.providers import GOOGLE_CALENDAR, GOOGLE_MAIL
 from crm_desktop.accounts.imap.providers import FASTMAIL, GMAIL, ICLOUD, OTHER_IMAP
-from crm_desktop.accounts.microsoft.providers import MICROSOFT_CALENDAR, MICROSOFT_MAIL
-from crm_desktop.accounts.provider import Answers, Provider
+from crm_desktop.accounts.provider import OF_CALENDARS, Answers, Provider, Question, lazily
 from crm_desktop.connectors.oauth.tokens import Grant
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.features.accounts.account import Account, list_accounts
 from crm_desktop.services.features.accounts.connecting import secret_of
+
+MICROSOFT_MAIL = Provider(
+    key="microsoft-mail",
+    title="Microsoft 365 Mail",
+    summary="With your own client ID",
+    questions=(
+        Question("client_id", "Application (client) ID", "00000000-0000-0000-0000-000000000000"),
+        Question("tenant", "Directory (tenant) ID", "Only for a single-tenant app", optional=True),
+    ),
+    sign_in=lazily("crm_desktop.accounts.microsoft.sign_in.sign_in_to_mail"),
+    open=lazily("crm_desktop.accounts.microsoft.mail.GraphMailSource"),
+    steps=(
+        "In Microsoft Entra, choose App registrations › New registration.",
+        "Allow any organisation and personal accounts. As the redirect URI, choose Public client "
+        "and type http://localhost.",
+        "Register it, and paste its ID below. It needs no secret.",
+    ),
+    link=("Open Microsoft Entra", "https://entra.microsoft.com"),
+    action="Sign in with Microsoft",
+    authority="Microsoft",
+)
+MICROSOFT_CALENDAR = replace(
+    MICROSOFT_MAIL,
+    key="microsoft-calendar",
+    title="Microsoft 365 Calendar",
+    sign_in=lazily("crm_desktop.accounts.microsoft.sign_in.sign_in_to_calendar"),
+    open=lazily("crm_desktop.accounts.microsoft.calendar.GraphCalendarSource"),
+    **OF_CALENDARS,
+)
+
+
+def _google_steps(api: str) -> tuple[str, ...]:
+    return (
+        f"In Google Cloud, create a project and enable the {api}.",
+        "Under Audience, choose Internal. Without Workspace, choose External and publish the app.",
+        "Under Clients, create a Desktop app, and paste its ID and secret below.",
+    )
+
+
+GOOGLE_MAIL = Provider(
+    key="google-mail",
+    title="Gmail by sign-in",
+    summary="With your own client ID",
+    questions=(
+        Question("client_id", "Client ID", "….apps.googleusercontent.com"),
+        Question("client_secret", "Client secret", secret=True),
+    ),
+    sign_in=lazily("crm_desktop.accounts.google.sign_in.sign_in_to_mail"),
+    open=lazily("crm_desktop.accounts.google.mail.GmailSource"),
+    steps=_google_steps("Gmail API"),
+    link=("Open Google Cloud", "https://console.cloud.google.com/auth/clients"),
+    parts_caption="Labels",
+    action="Sign in with Google",
+    authority="Google",
+)
+GOOGLE_CALENDAR = replace(
+    GOOGLE_MAIL,
+    key="google-calendar",
+    title="Google Calendar",
+    sign_in=lazily("crm_desktop.accounts.google.sign_in.sign_in_to_calendar"),
+    open=lazily("crm_desktop.accounts.google.calendar.GoogleCalendarSource"),
+    steps=_google_steps("Google Calendar API"),
+    **OF_CALENDARS,
+)
 
 PROVIDERS: tuple[Provider, ...] = (
     GMAIL,
@@ -69,7 +132,7 @@ def read_url(url: str) -> tuple[Provider, Answers]:
 
 
 def known_client(store: Store, provider: Provider, again: Account | None) -> Answers:
-    """From that account, or else from the latest one with the same authority."""
+    """The OAuth client to prefill: that account's, or the latest with the same authority."""
     for account in [again] if again else reversed(list_accounts(store)):
         if (its := find_provider(account.provider)) and its.authority == provider.authority:
             grant = Grant.load(secret_of(account) or "")

@@ -1,4 +1,4 @@
-"""Signs in and sees what there is to choose from. Nothing is saved, and no mail is kept."""
+"""Signs in to an account and lists its folders or calendars. Nothing is saved."""
 
 from contextlib import closing
 from dataclasses import replace
@@ -24,11 +24,11 @@ def sign_in(
     login = provider.sign_in(answers, visit)
     secrets = [login.secret]
     access = Access(store, login.settings, login.secret, visit.witness, secrets.append)
-    with closing(provider.open(access)) as source:
-        offer = source.offer()
+    with closing(provider.open(access)) as fetcher:
+        offer = fetcher.offer()
     return replace(login, secret=secrets[-1]), offer
 
 
 def offer_of(store: Store, account: Account) -> Offer:
-    with closing(open_source(store, account)) as source:
-        return source.offer()
+    with closing(open_source(store, account)) as fetcher:
+        return fetcher.offer()

@@ -1,10 +1,18 @@
 """The child's entry point. It is already confined when this runs."""
 
-from crm_desktop.agent.model import run_loop
+from typing import Any
+
 from crm_desktop.agent.recipes import run_recipe
 from crm_desktop.agent.researcher import research
-from crm_desktop.agent.rpc_client import serve
+from crm_desktop.agent.rpc_client import Host, serve
 from crm_desktop.agent.web_researcher import research_web
+
+
+def run_loop(host: Host, params: dict[str, Any]) -> Any:
+    from crm_desktop.agent import model_loop  # Its library takes a second to import.
+
+    return model_loop.run(host, params)
+
 
 serve(
     {

@@ -1,4 +1,4 @@
-"""Runs a manifest that needs no model: each action's template, filled in for each record."""
+"""Runs a team agent that needs no model, by filling in each action's template for each record."""
 
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
@@ -11,8 +11,8 @@ from crm_desktop.domain.values import LONGEST_LINE
 from crm_desktop.protocol import team_agents as api
 from crm_desktop.protocol.rpc import REFUSED, RpcError
 
-_CHARACTERS_AT_ONCE = 60_000  # Even fully escaped, they fit in one message.
-_LIST_ROOM = api.LONGEST_TEXT - 40
+_BATCH_CHARACTERS = 60_000  # Even fully escaped, they fit in one message.
+_LONGEST_DIGEST = api.LONGEST_TEXT - 40
 
 
 def run_recipe(host: Host, params: dict[str, Any]) -> None:
@@ -23,8 +23,15 @@ def run_recipe(host: Host, params: dict[str, Any]) -> None:
     seen: list[api.Matched] = []
     for page in _pages(host):
         seen += page
-        _act(host, [_deed(action, record, recipe.today) for record in page for action in each])
-    _act(host, [_list(action, seen) for action in lists])
+        _act(
+            host,
+            [
+                _action_for_record(action, record, recipe.today)
+                for record in page
+                for action in each
+            ],
+        )
+    _act(host, [_digest(action, seen) for action in lists])
 
 
 def _pages(host: Host) -> Iterator[list[api.Matched]]:
@@ -35,7 +42,7 @@ def _pages(host: Host) -> Iterator[list[api.Matched]]:
         yield page.records
 
 
-def _deed(action: Action, record: api.Matched, today: date) -> api.Deed:
+def _action_for_record(action: Action, record: api.Matched, today: date) -> api.Deed:
     days, longest = action.due_in_days, LONGEST_LINE if action.type == "task" else api.LONGEST_TEXT
     return api.Deed(
         type=action.type,
@@ -46,11 +53,11 @@ def _deed(action: Action, record: api.Matched, today: date) -> api.Deed:
     )
 
 
-def _list(action: Action, records: Sequence[api.Matched]) -> api.Deed:
+def _digest(action: Action, records: Sequence[api.Matched]) -> api.Deed:
     text = counted(len(records), "record")
     for shown, record in enumerate(records):
         line = f"\n• {filled(action.text or '{name}', record.values)}"
-        if len(text) + len(line) > _LIST_ROOM:
+        if len(text) + len(line) > _LONGEST_DIGEST:
             text += f"\n… and {len(records) - shown:,} more"
             break
         text += line
@@ -59,7 +66,7 @@ def _list(action: Action, records: Sequence[api.Matched]) -> api.Deed:
 
 
 def _act(host: Host, deeds: Sequence[api.Deed]) -> None:
-    """The host notes a refusal, such as a limit. Other kinds of action may still have room."""
+    """Sends the actions. A refusal, such as a limit, is logged by the host and stops no others."""
     for batch in _batches(deeds):
         try:
             host.call("act", api.Act(deeds=batch).model_dump(mode="json", exclude_defaults=True))
@@ -72,7 +79,7 @@ def _batches(deeds: Sequence[api.Deed]) -> Iterator[list[api.Deed]]:
     batch: list[api.Deed] = []
     size = 0
     for deed in deeds:
-        if size > _CHARACTERS_AT_ONCE or len(batch) == api.MOST_AT_ONCE:
+        if size > _BATCH_CHARACTERS or len(batch) == api.MOST_AT_ONCE:
             yield batch
             batch, size = [], 0
         batch.append(deed)

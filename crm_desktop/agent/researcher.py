@@ -1,4 +1,4 @@
-"""The built-in researcher. It reads signatures, and executes nothing that it reads."""
+"""The built-in mail researcher: claims facts from signatures by rule, without a model."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -62,6 +62,6 @@ def _details(seen: MailObservation) -> list[Detail]:
 
 
 def _improves_on_header(name: str, seen: MailObservation) -> bool:
-    """A signed name is news when it is a full name and the From line has none."""
+    """Whether the signature has a full name and the From line has none."""
     in_header = display_name(seen.sender_name, seen.sender) or ""
     return is_full_name(name) and not is_full_name(in_header)

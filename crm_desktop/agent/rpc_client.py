@@ -1,4 +1,4 @@
-"""The child's end of the link: it answers the host's requests and calls the host's tools."""
+"""The child's side of the JSON-RPC link: it answers the host's requests and calls its tools."""
 
 import os
 from collections.abc import Callable, Mapping

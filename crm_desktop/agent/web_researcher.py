@@ -1,4 +1,4 @@
-"""The built-in web researcher. It claims the whole fields of profiles, and reads team pages."""
+"""The built-in web researcher: claims facts from profiles and team pages, without a model."""
 
 import re
 from collections.abc import Iterator
@@ -35,7 +35,7 @@ class _Researcher:
         self._blanks = set(task.blanks)
 
     def research_company(self) -> None:
-        """The home page has the last word, since a site's pages may differ."""
+        """Where a site's pages differ, the home page wins."""
         said: set[str] = set()
         for page in self._ask("enrich_company"):
             fields = {each.field for each in _statements(page)} & _CLAIMED_OF_COMPANY
@@ -100,7 +100,7 @@ class _Researcher:
         return Pages.model_validate(answer).observations if answer else []
 
     def _call(self, tool: str, **arguments: object) -> Any:
-        with suppress(RpcError):  # The gate has the last word.
+        with suppress(RpcError):  # The gate may refuse a claim.
             return self._host.call(tool, {"record": str(self.task.record), **arguments})
         return None
 

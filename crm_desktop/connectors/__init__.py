@@ -1,1 +1,4 @@
-"""A module for each outside service. None of them knows the database."""
+"""Clients for outside services, a module for each. None of them knows the database.
+
+Start with `http.py`, which all but IMAP are built on. A failure is raised as a `ServiceError`.
+"""

@@ -1,4 +1,4 @@
-"""WebDAV requests, and their multi-status answers."""
+"""A CalDAV client: WebDAV requests, finding an account's calendars, and listing their changes."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -15,33 +15,33 @@ from crm_desktop.connectors.calendar_feeds import LARGEST_FEED, MOST_REDIRECTS
 from crm_desktop.connectors.http import Service, Witness
 from crm_desktop.domain.service_errors import NeedsPerson, Trouble
 
-NAMES = {"d": "DAV:", "c": "urn:ietf:params:xml:ns:caldav"}
-_DECLARED = " ".join(f'xmlns:{prefix}="{name}"' for prefix, name in NAMES.items())
+_NAMESPACES = {"d": "DAV:", "c": "urn:ietf:params:xml:ns:caldav"}
+_XMLNS = " ".join(f'xmlns:{prefix}="{name}"' for prefix, name in _NAMESPACES.items())
 _ICLOUD = re.compile(r"(p\d+-)?caldav\.icloud\.com")
 _CONTROLS = bytes(set(range(32)) - set(b"\t\n\r"))  # Servers pass them on, and XML forbids them.
 
-_OF_A_CALENDAR = "d:resourcetype", "d:displayname", "c:supported-calendar-component-set"
+_CALENDAR_PROPERTIES = "d:resourcetype", "d:displayname", "c:supported-calendar-component-set"
 _PRINCIPAL, _HOME = "d:current-user-principal", "c:calendar-home-set"
 _ADDRESSES, _OWNER = "c:calendar-user-address-set", "d:owner"
 
 _ETAG, _DATA = "d:getetag", "c:calendar-data"
-_GONE, _MORE_TO_COME = 404, 507
+_GONE, _TRUNCATED = 404, 507
 
 
 class Declined(Trouble):
-    """The server has no such place, or does not do that there."""
+    """The server has no such URL, or does not support that request there."""
 
 
 class Resource(NamedTuple):
     url: httpx.URL
     status: int
-    properties: Element  # those that it has
+    properties: Element  # only those that the server found
 
     def text(self, path: str) -> str:
-        return self.properties.findtext(path, "", NAMES).strip()
+        return self.properties.findtext(path, "", _NAMESPACES).strip()
 
     def all(self, path: str) -> list[Element]:
-        return self.properties.findall(path, NAMES)
+        return self.properties.findall(path, _NAMESPACES)
 
 
 class Answer(NamedTuple):
@@ -50,6 +50,8 @@ class Answer(NamedTuple):
 
 
 class Dav:
+    """Sends PROPFIND and REPORT requests to one server, and parses their multi-status answers."""
+
     def __init__(self, url: httpx.URL, user: str, password: str, witness: Witness) -> None:
         self.url, self._service = url, Service(url.host, witness, seconds=120)
         self._auth: httpx.Auth = httpx.BasicAuth(user, password)
@@ -59,13 +61,15 @@ class Dav:
         self._service.close()
 
     def find(self, url: httpx.URL, depth: int, *properties: str) -> list[Resource]:
-        return self._ask("PROPFIND", url, depth, "d:propfind", wanting(*properties)).resources
+        return self._request(
+            "PROPFIND", url, depth, "d:propfind", _prop_element(*properties)
+        ).resources
 
     def report(self, url: httpx.URL, kind: str, content: str) -> Answer:
-        return self._ask("REPORT", url, 0, kind, content)
+        return self._request("REPORT", url, 0, kind, content)
 
-    def _ask(self, method: str, url: httpx.URL, depth: int, kind: str, content: str) -> Answer:
-        body = f'<?xml version="1.0" encoding="utf-8"?><{kind} {_DECLARED}>{content}</{kind}>'
+    def _request(self, method: str, url: httpx.URL, depth: int, kind: str, content: str) -> Answer:
+        body = f'<?xml version="1.0" encoding="utf-8"?><{kind} {_XMLNS}>{content}</{kind}>'
         headers = {"Depth": str(depth), "Content-Type": "application/xml; charset=utf-8"}
         for _ in range(MOST_REDIRECTS + 1):
             self._require_trusted(url)
@@ -86,11 +90,13 @@ class Dav:
         return response
 
     def _require_trusted(self, url: httpx.URL) -> None:
-        """The password goes to the server that was named, or by TLS to a part of it."""
+        """Sends the password only to the server that was named, or by TLS to a subdomain of it."""
         ours = self.url
         is_icloud = _ICLOUD.fullmatch(ours.host) and _ICLOUD.fullmatch(url.host)
-        is_part = url.scheme == "https" and (f".{url.host}".endswith(f".{ours.host}") or is_icloud)
-        if not is_part and (url.scheme, url.netloc) != (ours.scheme, ours.netloc):
+        is_subdomain = url.scheme == "https" and (
+            f".{url.host}".endswith(f".{ours.host}") or is_icloud
+        )
+        if not is_subdomain and (url.scheme, url.netloc) != (ours.scheme, ours.netloc):
             raise Trouble(
                 f"{ours.host} points to {url.scheme}://{url.netloc.decode()}, and your password "
                 "was not sent there. If you trust that server, connect it instead."
@@ -111,25 +117,25 @@ class Dav:
             root = fromstring(response.content.translate(None, _CONTROLS))
         except ParseError:
             raise Declined(f"{host} sent an answer that cannot be read.") from None
-        resources = [_resource(url, each) for each in root.findall("d:response", NAMES)]
-        return Answer(resources, root.findtext("d:sync-token", "", NAMES).strip())
+        resources = [_resource(url, each) for each in root.findall("d:response", _NAMESPACES)]
+        return Answer(resources, root.findtext("d:sync-token", "", _NAMESPACES).strip())
 
 
-def wanting(*properties: str) -> str:
+def _prop_element(*properties: str) -> str:
     return f"<d:prop>{''.join(f'<{name}/>' for name in properties)}</d:prop>"
 
 
 def _resource(asked: httpx.URL, response: Element) -> Resource:
     properties = Element("properties")
-    for group in response.findall("d:propstat", NAMES):
+    for group in response.findall("d:propstat", _NAMESPACES):
         if _status(group) == 200:
-            properties.extend(group.findall("d:prop/*", NAMES))
-    url = asked.join(response.findtext("d:href", "", NAMES).strip())
+            properties.extend(group.findall("d:prop/*", _NAMESPACES))
+    url = asked.join(response.findtext("d:href", "", _NAMESPACES).strip())
     return Resource(url, _status(response), properties)
 
 
 def _status(element: Element) -> int:
-    found = re.search(r" (\d{3})\b", element.findtext("d:status", "", NAMES))
+    found = re.search(r" (\d{3})\b", element.findtext("d:status", "", _NAMESPACES))
     return int(found[1]) if found else 200
 
 
@@ -147,7 +153,7 @@ class Calendar(NamedTuple):
 def find_home(dav: Dav) -> Home:
     for start in (dav.url, dav.url.join("/.well-known/caldav")):
         with suppress(Declined):
-            for found in dav.find(start, 0, _PRINCIPAL, *_OF_A_CALENDAR):
+            for found in dav.find(start, 0, _PRINCIPAL, *_CALENDAR_PROPERTIES):
                 if _holds_events(found):
                     return Home([found.url], [])
                 for principal in _links(found, _PRINCIPAL):
@@ -157,11 +163,11 @@ def find_home(dav: Dav) -> Home:
 
 
 def calendars_in(dav: Dav, home: Home) -> list[Calendar]:
-    """Not those that others have shared, which servers list among one's own."""
+    """The user's own calendars. Servers also list those that others have shared."""
     return [
         Calendar(each.url, each.text("d:displayname") or each.url.path.strip("/").split("/")[-1])
         for place in home.places
-        for each in dav.find(place, 1, _OWNER, *_OF_A_CALENDAR)
+        for each in dav.find(place, 1, _OWNER, *_CALENDAR_PROPERTIES)
         if _holds_events(each) and _is_owned_by(home.principal, each)
     ]
 
@@ -201,7 +207,7 @@ class Listing(NamedTuple):
 
 
 def list_changes(dav: Dav, calendar: httpx.URL, token: str) -> Listing:
-    """If the token is stale, or the server has no tokens, everything is listed."""
+    """The entries changed since `token`, or all of them if it is stale or unsupported."""
     for since in dict.fromkeys((token, "")):
         with suppress(Declined):
             return _sync(dav, calendar, since)
@@ -209,10 +215,10 @@ def list_changes(dav: Dav, calendar: httpx.URL, token: str) -> Listing:
 
 
 def read_entries(dav: Dav, calendar: httpx.URL, paths: Sequence[str]) -> dict[str, bytes]:
-    """One that has gone is empty. One that the server fails on is left out, and holds up none."""
+    """Entries by path. A deleted one is empty, and one that the server fails on is left out."""
     links = "".join(f"<d:href>{quote(path, safe='/@:+=,')}</d:href>" for path in paths)
     try:
-        answer = dav.report(calendar, "c:calendar-multiget", wanting(_ETAG, _DATA) + links)
+        answer = dav.report(calendar, "c:calendar-multiget", _prop_element(_ETAG, _DATA) + links)
     except Declined:
         half = len(paths) // 2
         halves = (paths[:half], paths[half:]) if half else ()
@@ -226,9 +232,9 @@ def _sync(dav: Dav, calendar: httpx.URL, since: str) -> Listing:
     token = since
     while True:
         asked = f"<d:sync-token>{escape(token)}</d:sync-token><d:sync-level>1</d:sync-level>"
-        answer = dav.report(calendar, "d:sync-collection", asked + wanting(_ETAG))
+        answer = dav.report(calendar, "d:sync-collection", asked + _prop_element(_ETAG))
         etags |= _etags(calendar, answer.resources)
-        if all(each.status != _MORE_TO_COME for each in answer.resources):
+        if all(each.status != _TRUNCATED for each in answer.resources):
             return Listing(etags, answer.sync_token, is_complete=not since)
         if answer.sync_token in (token, ""):
             raise Declined(f"{calendar.host} never ends its list of changes.")

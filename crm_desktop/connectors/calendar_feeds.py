@@ -1,4 +1,4 @@
-"""Downloads a calendar subscription. Its address is a secret, so only its host is ever named."""
+"""Downloads a calendar subscription. Its URL is a secret, so errors and logs name only the host."""
 
 import logging
 from typing import NamedTuple
@@ -22,7 +22,7 @@ class Feed(NamedTuple):
 
 
 def protected_url(text: str) -> httpx.URL:
-    """The address of a calendar or its server, which is https unless it is on this computer."""
+    """Parses a calendar's or server's URL, which must be https unless it is on this computer."""
     scheme, found, rest = text.strip().partition("://")
     try:
         url = httpx.URL(f"https://{rest if found else scheme}")
@@ -43,9 +43,9 @@ def protected_url(text: str) -> httpx.URL:
 
 
 def download(url: httpx.URL, conditions: dict[str, str], witness: Witness) -> Feed | None:
-    """None if it has not changed."""
+    """A conditional GET. Returns None if the feed has not changed."""
     with Service(url.host, witness, seconds=120) as service:
-        response = _follow(service, url, conditions)
+        response = _follow_redirects(service, url, conditions)
         if response.status_code == 304:
             return None
         if response.status_code in (401, 403, 404, 410):
@@ -58,7 +58,9 @@ def download(url: httpx.URL, conditions: dict[str, str], witness: Witness) -> Fe
     return Feed(response.content, again)
 
 
-def _follow(service: Service, url: httpx.URL, conditions: dict[str, str]) -> httpx.Response:
+def _follow_redirects(
+    service: Service, url: httpx.URL, conditions: dict[str, str]
+) -> httpx.Response:
     for _ in range(MOST_REDIRECTS + 1):
         response = service.send("GET", str(url), limit=LARGEST_FEED, headers=conditions)
         if not response.has_redirect_location:

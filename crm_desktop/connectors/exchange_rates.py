@@ -10,11 +10,11 @@ from crm_desktop.domain.service_errors import Trouble
 SERVICE = "https://api.frankfurter.dev"
 PURPOSE = "Fetch an exchange rate"
 
-_PATIENCE_SECONDS = 8
+_TIMEOUT_SECONDS = 8
 
 
 class NoSuchRate(Trouble):
-    """The service answered, and has none. Asking again will not help."""
+    """The service has no rate for this pair, so a retry will not help."""
 
 
 def fetch_rate(
@@ -24,7 +24,7 @@ def fetch_rate(
     from crm_desktop.connectors.http import Service
 
     asked = {"base": base, "quotes": quote} | ({"date": day.isoformat()} if day else {})
-    with Service("The rate service", witness, seconds=_PATIENCE_SECONDS) as service:
+    with Service("The rate service", witness, seconds=_TIMEOUT_SECONDS) as service:
         response = service.send("GET", f"{SERVICE}/v2/rates", params=asked)
         if response.status_code not in (404, 422):
             service.require_success(response)

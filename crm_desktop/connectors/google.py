@@ -1,4 +1,4 @@
-"""Where Google's APIs are, and how they page and fail."""
+"""Google's APIs: their URLs and scopes, pagination and errors."""
 
 import re
 import time
@@ -50,7 +50,7 @@ class GoogleApi(Api):
         return datetime.fromisoformat(until[1]).timestamp() - time.time() if until else None
 
     def pages(self, path: str, query: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-        """An empty page may be followed by more."""
+        """Follows `nextPageToken`. An empty page may be followed by more."""
         yield (page := self.get(path, query))
         while token := page.get("nextPageToken"):
             yield (page := self.get(path, {**query, "pageToken": token}))

@@ -1,4 +1,4 @@
-"""One way to call a service over HTTP: bounded, recorded, and failing as a `Trouble`."""
+"""The HTTP client of all connectors: size and time limits, the request log, and typed errors."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -23,11 +23,13 @@ USER_AGENT = f"crm-desktop/{__version__}"
 LARGEST_REPLY = 20 << 20
 _LONGEST_WAIT = 6 * 3600
 
-# Told the host of each request just before it is made, for the log of what left this computer.
+# Called with the host just before each request, to add it to the request log.
 Witness = Callable[[str], object]
 
 
 class Garbled(Trouble):
+    """The response cannot be decoded, or has the wrong shape."""
+
     @classmethod
     def by(cls, name: str) -> Self:
         return cls(f"{name} sent an answer that cannot be read.")
@@ -72,7 +74,7 @@ class Service:
     def send(
         self, method: str, url: str, *, limit: int = LARGEST_REPLY, **request: Any
     ) -> httpx.Response:
-        """The whole reply, whatever its status. `require_success` has the usual rules."""
+        """Reads the whole response, whatever its status. `require_success` checks that."""
         deadline, body = time.monotonic() + self._seconds, bytearray()
         with self.stream(method, url, **request) as response:
             for chunk in response.iter_bytes():
@@ -119,7 +121,7 @@ def retry_after(response: httpx.Response, default: float = 60) -> float:
 
 
 def _until_reset(response: httpx.Response) -> float:
-    """GitHub and Gravatar state the moment at which a spent allowance is renewed."""
+    """Seconds until a spent rate limit resets, as GitHub and Gravatar state it."""
     reset = response.headers.get("X-RateLimit-Reset", "")
     is_spent = response.headers.get("X-RateLimit-Remaining") == "0" and reset.isdecimal()
     return max(0.0, float(reset) - time.time()) if is_spent else 0
@@ -131,5 +133,5 @@ def bearer(key: str | None) -> dict[str, str]:
 
 @cache
 def trusted_authorities() -> SSLContext:
-    """Loading them takes longer than most requests."""
+    """The TLS context, cached because loading certificates takes longer than most requests."""
     return httpx.create_ssl_context()

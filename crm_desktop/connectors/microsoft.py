@@ -1,4 +1,4 @@
-"""Where Microsoft Graph is, and how it pages and fails."""
+"""Microsoft Graph: its URLs and scopes, pagination and errors."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -37,7 +37,7 @@ class Graph(Api):
     )
 
     def items(self, path: str, query: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-        """An empty page may be followed by more."""
+        """Follows `@odata.nextLink`. An empty page may be followed by more."""
         yield from (page := self.get(path, query))["value"]
         while link := page.get("@odata.nextLink"):
             yield from (page := self.get(link))["value"]

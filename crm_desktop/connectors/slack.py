@@ -28,10 +28,10 @@ APP_MANIFEST = json.dumps(
     indent=2,
 )
 
-_PAGE, _MOST_PAGES = 200, 100
+_PAGE_SIZE, _MOST_PAGES = 200, 100
 _MOST_TRIES, _WORTH_WAITING_SECONDS = 3, 10
 _RECONNECT = "Slack no longer accepts the token. Connect it again in Settings, under Slack."
-_NEEDS_PERSON = {
+_NEEDS_USER_ACTION = {
     "not_authed": _RECONNECT,
     "invalid_auth": "Slack refused the token. Paste a valid one in Settings, under Slack.",
     "token_revoked": _RECONNECT,
@@ -55,7 +55,7 @@ _ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
 class InDoubt(Trouble):
-    """The message left, and no clear answer came. Slack has no way to send one twice safely."""
+    """The message may or may not have been posted. Slack has no safe way to retry it."""
 
 
 class Slack(Service):
@@ -79,27 +79,29 @@ class Slack(Service):
         return sorted(channels + people, key=lambda place: place.label.casefold())
 
     def post(self, place_id: str, text: str) -> None:
-        """A `Passing` trouble means that nothing was posted."""
+        """A `TemporaryError` means that nothing was posted."""
         if place_id.startswith(("U", "W")):
             place_id = self._call("conversations.open", users=place_id)["channel"]["id"]
         inert = dict.fromkeys(("mrkdwn", "unfurl_links", "unfurl_media"), "false")
         try:
             self._call("chat.postMessage", channel=place_id, text=text.translate(_ESCAPES), **inert)
-        except (Unreachable, Garbled) as trouble:
-            if isinstance(trouble.__cause__, httpx.ConnectError | httpx.ConnectTimeout):
+        except (Unreachable, Garbled) as error:
+            if isinstance(error.__cause__, httpx.ConnectError | httpx.ConnectTimeout):
                 raise
-            raise InDoubt(f"{trouble} Look in Slack before you send it again.") from trouble
+            raise InDoubt(f"{error} Look in Slack before you send it again.") from error
 
     def _paged(self, method: str, key: str, **fields: str) -> Iterator[dict[str, Any]]:
         cursor = ""
         for _ in range(_MOST_PAGES):
-            page = self._patiently(method, limit=str(_PAGE), cursor=cursor, **fields)
+            page = self._call_with_retries(method, limit=str(_PAGE_SIZE), cursor=cursor, **fields)
             yield from page.get(key, ())
             if not (cursor := page.get("response_metadata", {}).get("next_cursor")):
                 return
-        raise Trouble(f"Slack lists more than {_PAGE * _MOST_PAGES:,} {key}, which is too many.")
+        raise Trouble(
+            f"Slack lists more than {_PAGE_SIZE * _MOST_PAGES:,} {key}, which is too many."
+        )
 
-    def _patiently(self, method: str, **fields: str) -> dict[str, Any]:
+    def _call_with_retries(self, method: str, **fields: str) -> dict[str, Any]:
         for _ in range(_MOST_TRIES - 1):
             try:
                 return self._call(method, **fields)
@@ -114,13 +116,13 @@ class Slack(Service):
         if not isinstance(answer, dict):
             raise Garbled.by(self.name)
         if not answer.get("ok"):
-            raise _explained(str(answer.get("error"))[:60])
+            raise _service_error(str(answer.get("error"))[:60])
         return answer
 
 
-def _explained(error: str) -> Trouble:
-    if error in _NEEDS_PERSON:
-        return NeedsPerson(_NEEDS_PERSON[error])
+def _service_error(error: str) -> Trouble:
+    if error in _NEEDS_USER_ACTION:
+        return NeedsPerson(_NEEDS_USER_ACTION[error])
     if error in ("ratelimited", "rate_limited"):
         return RateLimited("Slack asks for fewer requests.")
     if error in _IN_DOUBT:

@@ -1,1 +1,4 @@
-"""Tables, the engine, the embedded server and the migration runner."""
+"""PostgreSQL: the schema, connections, bulk statements, migrations and backups.
+
+Start with `tables/` for the schema and `engine.py` for connections. `embedded/` runs the server.
+"""

@@ -1,4 +1,4 @@
-"""Writes every table to a backup."""
+"""Dumps every table to a backup file, and loads them back from one."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -41,7 +41,7 @@ _REPORT_EVERY = 10_000
 _SIZE = text("SELECT pg_table_size(quote_ident(:table))")
 
 # Only ever forwards, since no rollback takes a sequence back.
-_COUNTERS = text(f"""
+_ADVANCE_SEQUENCES = text(f"""
     SELECT format('SELECT setval(%1$L, greatest(max(%2$I), nextval(%1$L))) FROM %3$I',
                   counter, column_name, table_name)
     FROM information_schema.columns,
@@ -51,7 +51,7 @@ _COUNTERS = text(f"""
 
 
 def dump(connection: Connection, path: Path, device_id: UUID, report: Report) -> Manifest:
-    """The caller holds the data still. The file takes its name only once it has been read back."""
+    """Writes a backup, and verifies it before it takes its name. The data must not change."""
     if path.exists() and not path.is_file():
         raise CrmError(f"Cannot write a backup to {path}: it is not a file.")
     prepare_for_copy(connection)
@@ -97,19 +97,19 @@ def check_version(backup: Reader) -> None:
 
 
 def load(connection: Connection, backup: Reader, report: Report) -> None:
-    """The caller has taken everything. An older backup is loaded as it was, and then migrated."""
+    """Needs `lock_everything`. An older backup is loaded into its own schema, then migrated."""
     prepare_for_copy(connection)
     is_older = backup.manifest.revision != revision_of(connection)
-    with _refusals(backup):
+    with _translating_errors(backup):
         if is_older:
             run_on(connection, "DROP TABLE {}", [VERSION_TABLE, *stored_columns(connection)])
             upgrade(connection, backup.manifest.revision)
         tables = _matching_tables(connection, backup)
-        scaffolding = take_down_scaffolding(driver(connection), tables)
+        rebuilds = take_down_scaffolding(driver(connection), tables)
         run_on(connection, "TRUNCATE {}", tables)
         _copy_in(connection, backup, share(report, 0, 0.5))
-        _put_back(connection, scaffolding, share(report, 0.5, 0.95))
-        for statement in connection.scalars(_COUNTERS).all():
+        _rebuild_indexes(connection, rebuilds, share(report, 0.5, 0.95))
+        for statement in connection.scalars(_ADVANCE_SEQUENCES).all():
             driver(connection).execute(statement)
         report("Finishing…", 0.95)
         run_on(connection, "ANALYZE {}", tables)
@@ -138,14 +138,14 @@ def _copy_in(connection: Connection, backup: Reader, report: Report) -> None:
                 raise Damaged(backup.name)
 
 
-def _put_back(connection: Connection, scaffolding: list[str], report: Report) -> None:
-    for done, statement in enumerate(scaffolding):
-        report("Building indexes…", done / len(scaffolding))
+def _rebuild_indexes(connection: Connection, rebuilds: list[str], report: Report) -> None:
+    for done, statement in enumerate(rebuilds):
+        report("Building indexes…", done / len(rebuilds))
         driver(connection).execute(statement)
 
 
 @contextmanager
-def _refusals(backup: Reader) -> Iterator[None]:
+def _translating_errors(backup: Reader) -> Iterator[None]:
     try:
         yield
     except (psycopg.Error, DBAPIError) as raised:

@@ -1,4 +1,4 @@
-"""A backup on disk: a zip of a manifest and each table's rows, as COPY writes them.
+"""The backup file format: a zip of a manifest and each table's rows, as COPY writes them.
 
 It holds no SQL. Its last bytes, which are the zip's comment, are the SHA-256 of all before them.
 """
@@ -24,10 +24,10 @@ FORMAT = 1
 _MANIFEST = "manifest"
 _FOLDER = "crm-tables/"
 _LONGEST_MANIFEST = 1 << 20
-_MARK = b"CRM Desktop backup "
+_MAGIC = b"CRM Desktop backup "
 _DIGEST_LENGTH = 64
 _BLOCK = 1 << 20
-_FAULTS = (BadZipFile, zlib.error, EOFError, RuntimeError, KeyError, TypeError, ValueError)
+_READ_ERRORS = (BadZipFile, zlib.error, EOFError, RuntimeError, KeyError, TypeError, ValueError)
 
 
 class Damaged(CrmError):
@@ -70,8 +70,8 @@ class Writer:
 class Reader:
     def __init__(self, name: str, file: IO[bytes]) -> None:
         self.name, self._file = name, file
-        self._sealed = file.seek(0, os.SEEK_END) - _DIGEST_LENGTH
-        self._check_mark()
+        self._digest_offset = file.seek(0, os.SEEK_END) - _DIGEST_LENGTH
+        self._check_magic()
         with self._reading():
             self._archive = ZipFile(file)
             self.manifest = self._manifest()
@@ -79,7 +79,7 @@ class Reader:
 
     def check_seal(self, report: Report) -> None:
         with self._reading():
-            if _digest(self._file, self._sealed, report) != self._file.read():
+            if _digest(self._file, self._digest_offset, report) != self._file.read():
                 raise Damaged(self.name)
 
     def check_rows(self, report: Report) -> None:
@@ -97,9 +97,9 @@ class Reader:
             while block := member.read(_BLOCK):
                 yield block
 
-    def _check_mark(self) -> None:
-        self._file.seek(max(self._sealed - len(_MARK), 0))
-        if self._file.read(len(_MARK)) != _MARK:
+    def _check_magic(self) -> None:
+        self._file.seek(max(self._digest_offset - len(_MAGIC), 0))
+        if self._file.read(len(_MAGIC)) != _MAGIC:
             self._file.seek(0)
             if _FOLDER.encode() in self._file.read(64):  # It begins as a backup does.
                 raise Damaged(self.name)
@@ -123,7 +123,7 @@ class Reader:
     def _reading(self) -> Iterator[None]:
         try:
             yield
-        except (*_FAULTS, OSError) as error:
+        except (*_READ_ERRORS, OSError) as error:
             raise Damaged(self.name) from error
 
 
@@ -131,7 +131,7 @@ class Reader:
 def writing_dump(path: Path, report: Report) -> Iterator[Writer]:
     with path.open("w+b") as file:
         with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-            archive.comment = _MARK + bytes(_DIGEST_LENGTH)
+            archive.comment = _MAGIC + bytes(_DIGEST_LENGTH)
             yield Writer(archive)
         digest = _digest(file, file.seek(0, os.SEEK_END) - _DIGEST_LENGTH, report)
         file.write(digest)

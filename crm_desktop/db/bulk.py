@@ -38,7 +38,7 @@ def among(column: ColumnElement[Any], values: Iterable[Any]) -> ColumnElement[bo
 
 
 def array_text(values: Iterable[UUID | str | None]) -> str:
-    """An array of ids or texts, spelt several times faster than by the driver."""
+    """An array literal of ids or texts, formatted several times faster than by the driver."""
     elements = [
         each.int.to_bytes(16).hex() if type(each) is UUID else _quoted(each) for each in values
     ]
@@ -63,7 +63,7 @@ def batches(items: Iterable[T], size: int = 5000) -> Iterator[list[T]]:
 
 
 def existing(connection: Connection, table: Table, ids: Iterable[UUID]) -> set[UUID]:
-    """Those of the ids that the table has."""
+    """The ids, among these, that are in the table."""
     found = (select(table.c.id).where(among(table.c.id, some)) for some in batches(ids, 50_000))
     return {row_id for query in found for row_id in connection.scalars(query)}
 

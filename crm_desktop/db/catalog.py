@@ -1,4 +1,7 @@
-"""The tables as the server has them, which before a migration is not as `metadata` has them."""
+"""Whole-schema operations: list, lock and unindex the tables.
+
+They ask the server's catalog, since before a migration it differs from `metadata`.
+"""
 
 from collections.abc import Iterable
 from typing import Any
@@ -28,13 +31,13 @@ _COLUMNS = text(f"""
       AND attnum > 0 AND NOT attisdropped AND attgenerated = ''
     GROUP BY relname ORDER BY relname
 """)
-# A hosted server may have its own ideas of these.
+# A hosted server may have other defaults for these.
 _FOR_COPY = """
     SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0;
     SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = postgres; SET LOCAL extra_float_digits = 1
 """
 
-_PARTS = """
+_INDEXES_AND_KEYS = """
     SELECT format('DROP INDEX %%s;', CAST(indexrelid AS regclass)),
            pg_get_indexdef(indexrelid) || ';'
     FROM pg_index WHERE NOT indisunique AND indrelid = ANY(CAST(%(tables)s AS regclass[]))
@@ -72,7 +75,7 @@ def run_on(connection: Connection, statement: str, tables: Iterable[str]) -> Non
 
 
 def take_everything(connection: Connection, report: Report = silent) -> None:
-    """Keeps all others from reading and writing until the transaction ends."""
+    """Takes every table lock and advisory lock, until the transaction ends."""
     for _ in range(_TRIES):
         try:
             with connection.begin_nested():  # A failed try lets go of all that it took.
@@ -88,11 +91,11 @@ def take_everything(connection: Connection, report: Report = silent) -> None:
     raise CrmError("The CRM is busy with other work, such as an import. Try again afterwards.")
 
 
-def take_down_scaffolding(line: psycopg.Connection[Any], tables: Iterable[str]) -> list[str]:
+def take_down_scaffolding(pg: psycopg.Connection[Any], tables: Iterable[str]) -> list[str]:
     """Drops the foreign keys and plain indexes, and returns the statements that put them back.
 
     Tables can then be filled in any order, and each index and key is checked in one pass.
     """
-    parts = line.execute(_PARTS, {"tables": list(tables)}).fetchall()
-    line.execute("".join(drop for drop, _ in parts))
+    parts = pg.execute(_INDEXES_AND_KEYS, {"tables": list(tables)}).fetchall()
+    pg.execute("".join(drop for drop, _ in parts))
     return [put_back for _, put_back in parts]

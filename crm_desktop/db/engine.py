@@ -1,4 +1,4 @@
-"""Connections to the embedded server or to another."""
+"""Connections and SQLAlchemy engines, for the embedded server or one at a URL."""
 
 import json
 import os
@@ -26,7 +26,7 @@ _FOR_SESSION = FOR_TRANSACTION.replace("LOCAL ", "")
 _DEFAULTS = {
     "connect_timeout": "10",
     "client_encoding": "utf8",
-    # A network that has gone says nothing, so ask after it.
+    # Keepalives, since a lost network is otherwise silent.
     "keepalives_idle": "15",
     "keepalives_interval": "5",
     "keepalives_count": "3",
@@ -43,6 +43,8 @@ to_json = partial(json.dumps, default=str, ensure_ascii=False, separators=(",", 
 
 
 class Line(psycopg.Connection[Any]):
+    """A psycopg connection that knows if it is behind a pooler, and supports pipelining."""
+
     # Behind a pooler each transaction may meet another session, so none can hold a setting.
     is_pooled = False
 
@@ -97,9 +99,9 @@ def make_engine(conninfo: str, *, patience: float = 0) -> Engine:
 
 
 def _set_up_if_pooled(connection: Connection) -> None:
-    line = connection.connection.driver_connection
-    if line and line.is_pooled:
-        line.execute(FOR_TRANSACTION)
+    pg = connection.connection.driver_connection
+    if pg and pg.is_pooled:
+        pg.execute(FOR_TRANSACTION)
 
 
 def libpq_url(url: str) -> str:

@@ -8,7 +8,7 @@ from enum import IntEnum
 
 from sqlalchemy import Connection
 
-_OF_LOCKS = int.from_bytes(b"CRMd")
+_NAMESPACE = int.from_bytes(b"CRMd")
 
 
 class Lock(IntEnum):
@@ -24,8 +24,8 @@ MAIL_AND_WRITE = Lock.MAIL, Lock.WRITE
 
 
 def taking(*locks: Lock) -> str:
-    """Statements to send along with others."""
-    return "".join(f"SELECT pg_advisory_xact_lock({_OF_LOCKS}, {lock:d});" for lock in locks)
+    """SQL that takes these locks, to send along with other statements."""
+    return "".join(f"SELECT pg_advisory_xact_lock({_NAMESPACE}, {lock:d});" for lock in locks)
 
 
 def hold_until_commit(connection: Connection, *locks: Lock) -> None:

@@ -68,10 +68,10 @@ def run_scripts(connection: Connection, after: str, up_to: str) -> None:
 
 
 def _is_current(connection: Connection) -> bool:
-    # The look is taken back, since its lock would stall another process that is upgrading.
-    with connection.begin_nested() as look:
+    # Rolled back, since the read's lock would stall another process that is upgrading.
+    with connection.begin_nested() as savepoint:
         current, known = revision_of(connection), known_revisions()
-        look.rollback()
+        savepoint.rollback()
     if current and current not in known:
         raise CrmError("This CRM was saved by a newer version of CRM Desktop. Update the app.")
     return current == known[-1]

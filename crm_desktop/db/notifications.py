@@ -1,4 +1,4 @@
-"""Hears which tables each commit changed, whichever process made it."""
+"""Change notifications: which tables each commit changed, whichever process made it."""
 
 import threading
 from collections.abc import Iterator
@@ -12,8 +12,8 @@ Changed = frozenset[str] | None
 
 CHANNEL = "crm_changes"
 _POLL_SECONDS = 0.5
-_PLAIN = frozenset(name for name, t in metadata.tables.items() if not is_shared(t))
-_NEWS = f"""
+_UNJOURNALLED = frozenset(name for name, t in metadata.tables.items() if not is_shared(t))
+_CHANGES_SINCE = f"""
     SELECT CAST(pg_current_snapshot() AS text),
            (SELECT coalesce(max(seq), 0) FROM {SCHEMA}.change_sets),
            ARRAY(SELECT DISTINCT table_name FROM {SCHEMA}.changes WHERE change_set_id = ANY(
@@ -22,25 +22,25 @@ _NEWS = f"""
 """
 
 
-def hear(line: Line, stop: threading.Event) -> Iterator[Changed]:
-    """A pooler passes no notifications on, so behind one the database is asked instead."""
-    return _polled(line, stop) if line.is_pooled else _notified(line, stop)
+def hear(connection: Line, stop: threading.Event) -> Iterator[Changed]:
+    """Yields changes by LISTEN, or by polling behind a pooler, which passes on no notifications."""
+    return _polled(connection, stop) if connection.is_pooled else _notified(connection, stop)
 
 
-def _notified(line: Line, stop: threading.Event) -> Iterator[Changed]:
-    line.execute(f"LISTEN {CHANNEL}")
+def _notified(connection: Line, stop: threading.Event) -> Iterator[Changed]:
+    connection.execute(f"LISTEN {CHANNEL}")
     yield None
     while not stop.is_set():
-        for notice in line.notifies(timeout=0.25):
+        for notice in connection.notifies(timeout=0.25):
             yield frozenset(notice.payload.split()) or None
 
 
-def _polled(line: Line, stop: threading.Event) -> Iterator[Changed]:
+def _polled(connection: Line, stop: threading.Event) -> Iterator[Changed]:
     """The journal names its tables. Any commit at all may have changed the others."""
     moment, seq = None, None
     while not stop.is_set():
-        ((now, seq, tables),) = line.execute(_NEWS, [seq])
+        ((now, seq, tables),) = connection.execute(_CHANGES_SINCE, [seq])
         if now != moment:
-            yield _PLAIN.union(tables) if moment else None
+            yield _UNJOURNALLED.union(tables) if moment else None
         moment = now
         stop.wait(_POLL_SECONDS)

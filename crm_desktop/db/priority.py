@@ -10,7 +10,10 @@ from crm_desktop.db.engine import Line
 
 
 def share_priority(engine: Engine) -> None:
-    """Each backend becomes as nice as this process. Only for a server on this computer."""
+    """Gives each backend this process's niceness, so that a worker's queries yield to the window.
+
+    Only for a server on this computer.
+    """
     event.listen(engine, "connect", _renice)
 
 

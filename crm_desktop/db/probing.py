@@ -1,4 +1,4 @@
-"""Small, frequent reads, which would take longer to plan than to run."""
+"""Cached query plans for small, frequent reads, which take longer to plan than to run."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,16 +21,16 @@ _END = "".join(f"SET LOCAL {name} TO DEFAULT;" for name in _SETTINGS)
 
 @contextmanager
 def keeping_plans(connection: Connection) -> Iterator[None]:
-    """Within this, each statement is a walk of indexes, planned once for the connection.
+    """Within this, each statement uses index scans, and is planned once for the connection.
 
-    The plan knows no parameter's value, so what a partial index needs must be spelt in the SQL.
+    The plan knows no parameter's value, so what a partial index needs must be a literal in the SQL.
     """
-    line = driver(connection)
-    line.execute(_BEGIN, prepare=False)
+    pg = driver(connection)
+    pg.execute(_BEGIN, prepare=False)
     # Behind a pooler, the next transaction may meet a session that has not prepared it.
-    line.prepare_threshold = None if getattr(line, "is_pooled", True) else 0
+    pg.prepare_threshold = None if getattr(pg, "is_pooled", True) else 0
     try:
         yield
     finally:
-        line.prepare_threshold = None
-    line.execute(_END)
+        pg.prepare_threshold = None
+    pg.execute(_END)

@@ -1,4 +1,4 @@
-"""What every request and result is made of."""
+"""The base model and the text types of every request and result."""
 
 from typing import Annotated
 

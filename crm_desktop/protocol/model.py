@@ -1,4 +1,4 @@
-"""A conversation with a model, in terms that suit every provider, and how the child relays it."""
+"""A model run's messages, in a form that suits every provider, and its workspace tools."""
 
 from typing import Annotated, Any, Literal
 

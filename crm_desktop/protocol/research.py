@@ -1,4 +1,4 @@
-"""What research may write beside facts."""
+"""The tools with which research writes (claims, briefs, rechecks), and its assignment."""
 
 from typing import Annotated, Any
 from uuid import UUID

@@ -28,7 +28,7 @@ _NOT_STRUCTURE = bytes(byte for byte in range(256) if byte not in b'[{]}"')
 
 
 class RpcError(Exception):
-    """A request that was turned down. The link is still good."""
+    """An error reply to one request. The link stays usable."""
 
     def __init__(self, code: int, message: str) -> None:
         super().__init__(code, message)
@@ -103,8 +103,8 @@ def decode(line: bytes) -> Message:
         raise ProtocolError("a malformed message (not JSON-RPC)") from None
 
 
-class _Line:
-    """A line under construction, which refuses the piece that would take it over a limit."""
+class _LineBuffer:
+    """Buffers one line, and enforces the size and depth limits as each piece arrives."""
 
     def __init__(self, max_size: int) -> None:
         self.content = bytearray()
@@ -135,12 +135,12 @@ class _Line:
 def frame(message: Message, max_size: int) -> bytes:
     """The bytes to send. Raises ProtocolError for a message that the reader would refuse."""
     line = encode(message)
-    _Line(max_size).extend(line)
+    _LineBuffer(max_size).extend(line)
     return line + b"\n"
 
 
 class MessageReader:
-    """Cuts messages from a stream whose `read` gives the next bytes, or none at its end."""
+    """Reads messages from a stream. `read` returns the next bytes, or none at the end."""
 
     def __init__(self, read: Callable[[], bytes], max_size: int) -> None:
         self._read = read
@@ -149,7 +149,7 @@ class MessageReader:
 
     def next_message(self) -> Message:
         """Raises EOFError at the end of the stream, even if that falls inside a line."""
-        line = _Line(self._max_size)
+        line = _LineBuffer(self._max_size)
         while True:
             chunk = self._unread or self._read()
             if not chunk:

@@ -1,4 +1,4 @@
-"""Starting at login. The system's own entry is the only record of it, so the two cannot differ."""
+"""Starting at login. The system's own entry is the only place where this setting is stored."""
 
 import plistlib
 import re
@@ -16,7 +16,7 @@ _RUN_KEY = r"Software\Microsoft\Windows\CurrentVersion\Run"
 
 
 def starts_at_login(command: Sequence[str]) -> bool:
-    """There is one entry, and it may be that of another data folder or another install."""
+    """Whether the one login entry runs this command, and not another install or data folder."""
     try:
         return _read() == _entry(command)
     except OSError:

@@ -1,4 +1,4 @@
-"""Writing a file so that a failure leaves the old one whole."""
+"""Atomic file writes, and the removal of temporary files that a crash left behind."""
 
 import glob
 import os
@@ -12,13 +12,13 @@ from pathlib import Path
 from crm_desktop import CrmError
 
 # Postgres takes its room 16 MB at a time, and gives back what it could not fill.
-_LEAST_ROOM = 32 << 20
+_LEAST_FREE_BYTES = 32 << 20
 _ABANDONED_SECONDS = 3600
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yields a draft to write, which takes the file's place once it is safely on disk."""
+    """Yields a temporary file to write, which replaces `path` once it is safely on disk."""
     try:
         if path.exists() and not path.is_file():  # a pipe or a device is written as it is
             yield path
@@ -39,12 +39,12 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def draft_suffix() -> str:
-    """Ends the name of whatever is of no use once this process has gone."""
+    """The suffix of this process's temporary files, by which `sweep_drafts` finds them."""
     return f".{os.getpid()}.part"
 
 
 def sweep_drafts(folder: Path, names: str = ".*") -> None:
-    """Removes the drafts of processes that were killed."""
+    """Removes the temporary files of processes that were killed."""
     with suppress(OSError):
         for draft in folder.glob(f"{names}.*.part"):
             maker = draft.stem.rpartition(".")[2]
@@ -55,7 +55,7 @@ def sweep_drafts(folder: Path, names: str = ".*") -> None:
 
 def is_disk_full(folder: Path) -> bool:
     try:
-        return shutil.disk_usage(folder).free < _LEAST_ROOM
+        return shutil.disk_usage(folder).free < _LEAST_FREE_BYTES
     except OSError:
         return False
 

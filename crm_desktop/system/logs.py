@@ -1,7 +1,7 @@
 """A bounded log that is safe to attach to a bug report.
 
 An exception's message may quote mail or SQL parameters, so only its type and frames are kept.
-The same goes for whatever a library logs: the log says where it spoke, not what it said.
+The same goes for whatever a library logs: only the file and line of the call are kept.
 """
 
 import contextlib

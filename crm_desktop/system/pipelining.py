@@ -1,7 +1,7 @@
-"""Reads one batch while the last is stored.
+"""Pipelining for imports: reads the next batch while a second thread stores the last.
 
-Threads share the interpreter. Left to themselves, both would compute at the start of a batch, and
-both then wait for the database. So reading goes on only while the storing thread is waiting.
+The threads share the GIL. Unmanaged, both would compute at the start of a batch, and both then wait
+for the database. So reading runs only while the storing thread is waiting.
 """
 
 import threading
@@ -17,7 +17,7 @@ _this_thread = threading.local()
 
 
 class Overlap(Generic[Batch]):
-    """Batches are stored in order, and none after one that failed. Leaving awaits the last."""
+    """Stores batches in order, and none after a failure. On exit it waits for the last."""
 
     def __init__(self, store: Callable[[Batch], None]) -> None:
         self._store = store
@@ -34,13 +34,14 @@ class Overlap(Generic[Batch]):
             self.catch_up()
 
     def in_spare_time(self, items: Iterable[T]) -> Iterator[T]:
+        """Yields the items, pausing whenever the storing thread needs the interpreter."""
         for item in items:
             yield item
             if not self._may_read.is_set():
                 self._may_read.wait()
 
     def catch_up(self) -> None:
-        """Returns once all is stored, or raises why it is not."""
+        """Waits until every batch is stored, or raises the error that stopped one."""
         if self._stored:
             self._stored.result()
 
@@ -59,7 +60,7 @@ class Overlap(Generic[Batch]):
 
 @contextmanager
 def giving_way() -> Iterator[None]:
-    """Marks a wait. If this thread is storing a batch, the next is read meanwhile."""
+    """Wraps a wait for the database. If this thread is storing a batch, reading may go on."""
     if not (may_read := getattr(_this_thread, "may_read", None)):
         yield
         return

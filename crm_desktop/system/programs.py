@@ -22,7 +22,7 @@ _BARE_PYTHON = ("-I", "-S", "-B", "-X", "utf8")
 
 
 class Helper(StrEnum):
-    KEEPER = "crm_desktop.db.embedded.supervisor"
+    SUPERVISOR = "crm_desktop.db.embedded.supervisor"
     FETCHER = "crm_desktop.db.embedded.download"
     WORKER = "crm_desktop.system.worker"
     LAUNCHER = "crm_desktop.host.sandbox.launcher"
@@ -35,7 +35,7 @@ def app_command(*arguments: str | Path) -> list[str]:
 
 
 def helper_command(helper: Helper, *arguments: str | Path) -> list[str]:
-    return [sys.executable, *_selecting(helper), *map(str, arguments)]
+    return [sys.executable, *_helper_arguments(helper), *map(str, arguments)]
 
 
 def frozen_files() -> list[Path]:
@@ -53,7 +53,7 @@ def run_helper_if_asked() -> None:
 
 
 def restore_environment() -> None:
-    """Take back what PyInstaller set, so that a browser or a shell never loads our libraries.
+    """Undoes PyInstaller's variables, so that a browser or a shell never loads our libraries.
 
     This process's loader has read its search path already, and each helper sets its own.
     """
@@ -65,7 +65,7 @@ def restore_environment() -> None:
         del os.environ[name]
 
 
-def _selecting(helper: Helper) -> tuple[str, ...]:
+def _helper_arguments(helper: Helper) -> tuple[str, ...]:
     if IS_FROZEN:
         return _HELPER_OPTION, helper.value
     if helper is Helper.LAUNCHER:

@@ -1,13 +1,13 @@
-"""How long work that is all or nothing tells where it is, and is stopped."""
+"""Progress reports and cancellation for long, all-or-nothing work."""
 
 from collections.abc import Callable
 
-# Given what is being done and the part that is done, from 0 to 1. It raises Stopped to stop.
+# Called with a status and the fraction done. It raises WorkCancelled to cancel.
 Report = Callable[[str, float], None]
 
 
 class Stopped(Exception):
-    pass
+    """Raised by a progress callback to cancel the work."""
 
 
 def silent(status: str, fraction: float) -> None:
@@ -15,5 +15,5 @@ def silent(status: str, fraction: float) -> None:
 
 
 def share(report: Report, start: float, end: float) -> Report:
-    """For one step, which takes up this stretch of the whole."""
+    """A callback for one step, which maps its 0 to 1 onto `start` to `end` of the whole."""
     return lambda status, fraction: report(status, start + fraction * (end - start))

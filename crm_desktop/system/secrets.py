@@ -33,17 +33,17 @@ class KeyringLocked(CrmError):
         self.is_asking = is_asking  # so that trying again brings up no second prompt
 
 
-class _Line:
-    """One call at a time, and none while an earlier one is overdue."""
+class _KeyringQueue:
+    """Runs keyring calls one at a time, with a timeout, and none while one is overdue."""
 
     def __init__(self) -> None:
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
         self._overdue: tuple[object, Future[Any]] | None = None
 
     def ask(self, call: Callable[[], T], question: object = None) -> T:
-        """A late answer goes to the next who has the same `question`, to spare a prompt."""
+        """A late answer is given to the next call with the same `question`, to spare a prompt."""
         is_command = threading.current_thread() is threading.main_thread()
-        with self._turn:
+        with self._lock:
             answer: Future[T] = self._late_answer(question) or _start(call)
             if not wait([answer], COMMAND_SECONDS if is_command else BACKGROUND_SECONDS).done:
                 self._overdue = question, answer
@@ -72,7 +72,7 @@ def _start(call: Callable[[], T]) -> Future[T]:
     return in_background(run, "keyring")
 
 
-ask_keyring = _Line().ask
+ask_keyring = _KeyringQueue().ask
 
 
 class NoKeyring(CrmError):
@@ -135,7 +135,7 @@ def store_secret(name: str, secret: str) -> None:
 
 
 def renew_secret(name: str, secret: str) -> None:
-    """For one that cannot be asked for again. While the keyring is locked, it waits in memory."""
+    """Stores a rotated token. While the keyring is locked, it is held in memory."""
     try:
         store_secret(name, secret)
     except KeyringLocked:

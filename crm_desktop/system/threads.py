@@ -1,4 +1,4 @@
-"""Calls that cannot be interrupted, and so must be possible to leave behind."""
+"""Daemon threads for calls that cannot be interrupted, and interpreter tuning for bulk work."""
 
 import gc
 import sys

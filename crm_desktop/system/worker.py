@@ -41,7 +41,7 @@ class Failed(CrmError):
 
 
 class Caller:
-    """The parent's end, for a thread that can wait. Any other thread may stop it, for good."""
+    """Starts a worker process and blocks for its result. Another thread may stop it for good."""
 
     def __init__(self, *, kills: bool = True) -> None:
         """Unless it `kills`, stopping asks the function to end, and the call waits for that."""
@@ -70,7 +70,7 @@ class Caller:
 
 
 class Channel:
-    """The function's end."""
+    """The worker's side: it sends progress, and learns of cancellation."""
 
     def __init__(self) -> None:
         self._cancelled = threading.Event()

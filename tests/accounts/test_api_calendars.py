@@ -5,9 +5,8 @@ from urllib.parse import unquote
 
 import pytest
 
-from crm_desktop.accounts.google.providers import GOOGLE_CALENDAR
-from crm_desktop.accounts.microsoft.providers import MICROSOFT_CALENDAR
 from crm_desktop.accounts.provider import Incomplete
+from crm_desktop.accounts.providers import GOOGLE_CALENDAR, MICROSOFT_CALENDAR
 from crm_desktop.domain.service_errors import Unreachable
 from tests.support.mail import ME, exported
 from tests.support.servers.cloud.calendars import calendar, day, diary, event, import_calendar

@@ -10,10 +10,9 @@ import pytest
 
 from crm_desktop import CrmError
 from crm_desktop.accounts.fetching import fetch_once
-from crm_desktop.accounts.google.providers import GOOGLE_MAIL
 from crm_desktop.accounts.microsoft.mail import GraphMailSource
-from crm_desktop.accounts.microsoft.providers import MICROSOFT_MAIL
 from crm_desktop.accounts.provider import Incomplete
+from crm_desktop.accounts.providers import GOOGLE_MAIL, MICROSOFT_MAIL
 from crm_desktop.accounts.sign_in import new_visit, sign_in
 from crm_desktop.domain.service_errors import NeedsPerson, RateLimited, Trouble, Unreachable
 from crm_desktop.services.core.store import Location

@@ -5,8 +5,7 @@ from email.message import EmailMessage
 
 import pytest
 
-from crm_desktop.accounts.google.providers import GOOGLE_MAIL
-from crm_desktop.accounts.microsoft.providers import MICROSOFT_MAIL
+from crm_desktop.accounts.providers import GOOGLE_MAIL, MICROSOFT_MAIL
 from tests.support.mail import ANN, ME, exported, import_mail, mail, signed
 from tests.support.servers.imap_accounts import sync
 

@@ -9,7 +9,7 @@ import pytest
 from imapclient.exceptions import LoginError
 
 from crm_desktop.connectors.caldav import Dav
-from crm_desktop.connectors.imap.session import explained
+from crm_desktop.connectors.imap.session import translating_errors
 from crm_desktop.domain.service_errors import NeedsPerson
 from tests.support.servers.loopback import Reply, serving
 
@@ -43,5 +43,8 @@ def test_a_caldav_server_may_want_a_digest():
 
 
 def test_microsoft_has_no_app_password_to_suggest():
-    with pytest.raises(NeedsPerson, match="Microsoft 365 Mail"), explained("outlook.office365.com"):
+    with (
+        pytest.raises(NeedsPerson, match="Microsoft 365 Mail"),
+        translating_errors("outlook.office365.com"),
+    ):
         raise LoginError("LOGIN failed.")

@@ -79,7 +79,7 @@ def process_status(pid, field):
     return next(line.split()[1] for line in lines if line.startswith(f"{field}:"))
 
 
-def keeper_pid(data_dir):
+def supervisor_pid(data_dir):
     return int(process_status(postmaster_pid(data_dir), "PPid"))
 
 

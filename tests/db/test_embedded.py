@@ -16,7 +16,7 @@ from tests.db.embedded_support import (
     client_process,
     conninfo_of,
     is_running,
-    keeper_pid,
+    supervisor_pid,
     kill,
     postmaster_pid,
     run,
@@ -39,7 +39,7 @@ def test_a_later_start_is_silent_and_release_leaves_no_process(data_dir):
     messages = []
     with attached(data_dir, messages.append) as server:
         assert run(server.conninfo, "SELECT answer FROM kept") == 42
-        processes = postmaster_pid(data_dir), keeper_pid(data_dir)
+        processes = postmaster_pid(data_dir), supervisor_pid(data_dir)
     assert messages == []
     assert not any(map(is_running, processes))
     server.release()
@@ -111,7 +111,7 @@ def test_clients_may_come_and_go_at_any_moment(data_dir):
 def test_it_stops_when_the_last_client_is_killed(data_dir):
     with client_process(data_dir) as client:
         conninfo_of(client)
-        processes = postmaster_pid(data_dir), keeper_pid(data_dir)
+        processes = postmaster_pid(data_dir), supervisor_pid(data_dir)
         client.kill()
     wait_until(lambda: not any(map(is_running, processes)))
 
@@ -124,7 +124,7 @@ def test_a_client_may_arrive_while_it_stops(data_dir):
         assert answers(server.conninfo)
 
 
-@pytest.mark.parametrize("victim", [postmaster_pid, keeper_pid])
+@pytest.mark.parametrize("victim", [postmaster_pid, supervisor_pid])
 def test_a_running_client_gets_it_back_after_a_kill(data_dir, victim):
     with attached(data_dir) as server:
         run(server.conninfo, f"CREATE TABLE {victim.__name__} AS SELECT 1")
@@ -137,7 +137,7 @@ def test_a_running_client_gets_it_back_after_a_kill(data_dir, victim):
 def test_it_recovers_after_a_reboot_gave_its_pid_away(data_dir):
     with client_process(data_dir) as client:
         run(conninfo_of(client), "CREATE TABLE before_reboot AS SELECT 1")
-        kill(postmaster_pid(data_dir), keeper_pid(data_dir), client.pid)
+        kill(postmaster_pid(data_dir), supervisor_pid(data_dir), client.pid)
     pid_file = data_dir / "postgres" / "postmaster.pid"
     pid_file.write_text(f"{os.getpid()}\n" + pid_file.read_text().partition("\n")[2])
     with attached(data_dir) as server:

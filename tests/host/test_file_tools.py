@@ -1,6 +1,6 @@
 import pytest
 
-from crm_desktop.agent.model import file_tools
+from crm_desktop.agent import file_tools
 
 
 @pytest.fixture(autouse=True)

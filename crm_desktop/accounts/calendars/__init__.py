@@ -1,1 +1,1 @@
-"""Live calendars. `source.py` holds what all kinds share."""
+"""Calendars by CalDAV or subscription. Start with `fetcher.py`, the base of every calendar."""

@@ -1,4 +1,4 @@
-"""The calendars on a CalDAV server."""
+"""Fetches the calendars on a CalDAV server."""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -42,10 +42,10 @@ class CalDavSource(CalendarSource):
         self._urls = {each.url.path: each.url for each in found}
         return [Part(each.url.path, each.name) for each in found]
 
-    def changes(self, calendar: str, shelf: Shelf) -> Changes:
-        return Changes(*list_changes(self._dav, self._urls[calendar], shelf.token or ""))
+    def changes(self, calendar: str, state: Shelf) -> Changes:
+        return Changes(*list_changes(self._dav, self._urls[calendar], state.token or ""))
 
-    def read(self, calendar: str, shelf: Shelf, keys: list[str]) -> Mapping[str, list[Incoming]]:
+    def read(self, calendar: str, state: Shelf, keys: list[str]) -> Mapping[str, list[Incoming]]:
         entries = read_entries(self._dav, self._urls[calendar], keys)
         return {path: parse_entry(data) for path, data in entries.items()}
 

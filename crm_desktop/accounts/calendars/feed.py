@@ -30,7 +30,7 @@ from crm_desktop.services.features.importing.meetings import uid_of
 _FOLD = re.compile(rb"\r?\n[ \t]")
 _STAMP = re.compile(rb"\nDTSTAMP:[0-9TZ]*")  # Many feeds give the time of the download.
 _LONGEST_NAME = 60
-_LIGHT_BYTES = 32 << 10  # about as many meetings as are light work
+_LIGHT_BYTES = 32 << 10  # about LIGHT_WORK meetings
 
 
 def subscribe(answers: Answers, visit: Visit) -> Login:
@@ -50,12 +50,12 @@ class FeedSource(CalendarSource):
     def calendars(self) -> Sequence[Part]:
         return [Part("feed", "")]
 
-    def changes(self, calendar: str, shelf: Shelf) -> Changes:
-        last = {} if shelf.to_renew(today()) else shelf.token or {}
+    def changes(self, calendar: str, state: Shelf) -> Changes:
+        last = {} if state.to_renew(today()) else state.token or {}
         self._entries = {}
         feed = _download(self.access.secret, last.get("conditions", {}), self.access.witness)
         if not feed:
-            return Changes({}, shelf.token)
+            return Changes({}, state.token)
         digest = sha256(_STAMP.sub(b"", feed.data)).hexdigest()
         token = {"conditions": feed.conditions, "digest": digest}
         if digest == last.get("digest"):
@@ -64,12 +64,12 @@ class FeedSource(CalendarSource):
             raise TooHeavy
         self._entries = _entries(parse(feed.data))
         # An entry that is still there, and has become unreadable, was not deleted.
-        present = shelf.entries.keys() & _values(feed.data, b"UID")
-        versions = {uid: shelf.entries[uid].version for uid in present}
+        present = state.entries.keys() & _values(feed.data, b"UID")
+        versions = {uid: state.entries[uid].version for uid in present}
         versions |= {key: _version(items) for key, items in self._entries.items()}
         return Changes(versions, token, is_complete=True)
 
-    def read(self, calendar: str, shelf: Shelf, keys: list[str]) -> Mapping[str, list[Incoming]]:
+    def read(self, calendar: str, state: Shelf, keys: list[str]) -> Mapping[str, list[Incoming]]:
         return {key: self._entries.get(key) or [Rejected("", "It is damaged.")] for key in keys}
 
 

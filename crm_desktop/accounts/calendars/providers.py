@@ -9,7 +9,7 @@ from crm_desktop.accounts.app_passwords import Issuer
 from crm_desktop.accounts.provider import OF_CALENDARS, Answers, Provider, Question, Visit, lazily
 from crm_desktop.services.features.accounts.account import Login
 
-_open_caldav = lazily("calendars.caldav:CalDavSource")
+_open_caldav = lazily("crm_desktop.accounts.calendars.caldav.CalDavSource")
 
 
 def _login(server: str, user: str, password: str) -> Login:
@@ -71,8 +71,8 @@ SUBSCRIPTION = Provider(
         Question("address", "Calendar address", "https://… or webcal://…", secret=True),
         Question("name", "Name (optional)", "Work", optional=True),
     ),
-    sign_in=lazily("calendars.feed:subscribe"),
-    open=lazily("calendars.feed:FeedSource"),
+    sign_in=lazily("crm_desktop.accounts.calendars.feed.subscribe"),
+    open=lazily("crm_desktop.accounts.calendars.feed.FeedSource"),
     steps=(
         "In Google Calendar's settings, choose your calendar and copy “Secret address in iCal "
         "format”. In Outlook, publish it under Calendar › Shared calendars and copy the ICS link.",

@@ -1,4 +1,7 @@
-"""Calendars as pages of meetings. Each kind says what has changed, and reads entries whole."""
+"""The base of every calendar fetcher: its cursor, and batches of changed meetings.
+
+A subclass lists what has changed, and reads those entries.
+"""
 
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -31,7 +34,7 @@ ENTRIES_A_PAGE = 200
 
 
 class Entry(NamedTuple):
-    """One meeting, or one series. Days are ISO text."""
+    """What the cursor keeps of one meeting or series. Days are ISO text."""
 
     version: str
     uid: str = ""
@@ -50,6 +53,8 @@ class Entry(NamedTuple):
 
 @dataclass
 class Shelf:
+    """One calendar's part of the cursor: its sync token, and the entries that were fetched."""
+
     token: Any = None
     entries: dict[str, Entry] = field(default_factory=dict)
 
@@ -62,8 +67,10 @@ class Shelf:
 
 
 class Shelves:
+    """An account's cursor: the state of each of its calendars."""
+
     def __init__(self, cursor: Json) -> None:
-        self._shelves = {
+        self._states = {
             calendar: Shelf(held["token"], {k: Entry(*e) for k, e in held["entries"].items()})
             for calendar, held in cursor.get("calendars", {}).items()
         }
@@ -72,7 +79,7 @@ class Shelves:
         self.looked_at: str = cursor.get("looked_at", "")
 
     def __getitem__(self, calendar: str) -> Shelf:
-        return self._shelves.setdefault(calendar, Shelf())
+        return self._states.setdefault(calendar, Shelf())
 
     def take_gone(self, calendars: Sequence[str]) -> set[str]:
         held = {entry.uid for each in calendars for entry in self[each].entries.values()}
@@ -82,7 +89,7 @@ class Shelves:
     def cursor(self) -> Json:
         calendars = {
             calendar: {"token": s.token, "entries": {k: list(e) for k, e in s.entries.items()}}
-            for calendar, s in self._shelves.items()
+            for calendar, s in self._states.items()
         }
         departed = sorted(self.departed)
         return {"calendars": calendars, "departed": departed, "looked_at": self.looked_at}
@@ -91,7 +98,7 @@ class Shelves:
 class Changes(NamedTuple):
     versions: Mapping[str, str | None]  # by each entry's key, newest first; None if deleted
     token: Any = None  # JSON, for the next call
-    is_complete: bool = False  # so what it does not name was deleted
+    is_complete: bool = False  # a full listing, so an entry that it omits was deleted
 
 
 class CalendarSource(Source):
@@ -102,63 +109,63 @@ class CalendarSource(Source):
     def calendars(self) -> Sequence[Part]:
         raise NotImplementedError
 
-    def changes(self, calendar: str, shelf: Shelf) -> Changes:
+    def changes(self, calendar: str, state: Shelf) -> Changes:
         raise NotImplementedError
 
-    def read(self, calendar: str, shelf: Shelf, keys: list[str]) -> Mapping[str, list[Incoming]]:
-        """An entry that has gone is empty. One that could not be fetched is left out."""
+    def read(self, calendar: str, state: Shelf, keys: list[str]) -> Mapping[str, list[Incoming]]:
+        """Reads entries by key. A deleted one is empty, and one that failed is left out."""
         raise NotImplementedError
 
     def pages(self, cursor: Json) -> Iterator[Page]:
-        shelves, began, owed = Shelves(cursor), datetime.now(UTC).isoformat(), 0
-        shelves.looked_at = shelves.looked_at or began
+        states, began, pending = Shelves(cursor), datetime.now(UTC).isoformat(), 0
+        states.looked_at = states.looked_at or began
         without = self.access.choices.without
         chosen = [part.key for part in self.calendars() if part.key not in without]
         for calendar in chosen:
-            owed += yield from self._catch_up(calendar, shelves)
-        if gone := shelves.take_gone(chosen):
-            yield Page(shelves.cursor(), partial(store_series, meetings=(), whole=gone, since=None))
-        if has_any_begun(self.access.store, since := datetime.fromisoformat(shelves.looked_at)):
-            shelves.looked_at = began
-            yield Page(shelves.cursor(), partial(meet_those_seen, since=since))
-        elif (latest := shelves.cursor()) != cursor:
+            pending += yield from self._fetch_calendar(calendar, states)
+        if gone := states.take_gone(chosen):
+            yield Page(states.cursor(), partial(store_series, meetings=(), whole=gone, since=None))
+        if has_any_begun(self.access.store, since := datetime.fromisoformat(states.looked_at)):
+            states.looked_at = began
+            yield Page(states.cursor(), partial(meet_those_seen, since=since))
+        elif (latest := states.cursor()) != cursor:
             yield Page(latest)
-        if owed:
+        if pending:
             raise Incomplete(
-                f"The server did not hand over {counted(owed, 'meeting')}. All else is fetched, "
+                f"The server did not hand over {counted(pending, 'meeting')}. All else is fetched, "
                 "and it will be asked again."
             )
 
-    def _catch_up(self, calendar: str, shelves: Shelves) -> Generator[Page, None, int]:
-        """Returns how many entries are still owed. Until none is, the token stays as it was."""
-        shelf = shelves[calendar]
-        changes = self.changes(calendar, shelf)
-        self._note_deleted(changes, shelf, shelves)
+    def _fetch_calendar(self, calendar: str, states: Shelves) -> Generator[Page, None, int]:
+        """Returns how many entries failed. The sync token advances only when none did."""
+        state = states[calendar]
+        changes = self.changes(calendar, state)
+        self._note_deleted(changes, state, states)
         listed = {key: v for key, v in changes.versions.items() if v is not None}
-        due = shelf.to_renew(today()) | {k: v for k, v in listed.items() if shelf.lacks(k, v)}
-        keys, owed = list(due), len(due)
-        if self.only_light_work and owed > LIGHT_WORK:
+        due = state.to_renew(today()) | {k: v for k, v in listed.items() if state.lacks(k, v)}
+        keys, pending = list(due), len(due)
+        if self.only_light_work and pending > LIGHT_WORK:
             raise TooHeavy
         for start in range(0, len(keys), ENTRIES_A_PAGE):
             batch, asked = _Batch(self.access.choices.since), keys[start : start + ENTRIES_A_PAGE]
-            given = self.read(calendar, shelf, asked)
+            given = self.read(calendar, state, asked)
             for key in filter(given.__contains__, asked):
-                before = shelf.entries.get(key)
-                shelf.entries[key] = entry = batch.add(due[key], given[key], before)
+                before = state.entries.get(key)
+                state.entries[key] = entry = batch.add(due[key], given[key], before)
                 if before and before.uid != entry.uid:
-                    shelves.departed.add(before.uid)
-                owed -= 1
-            yield Page(shelves.cursor(), batch.save, owed)
-        if not owed:
-            shelf.token = changes.token
-        return owed
+                    states.departed.add(before.uid)
+                pending -= 1
+            yield Page(states.cursor(), batch.save, pending)
+        if not pending:
+            state.token = changes.token
+        return pending
 
-    def _note_deleted(self, changes: Changes, shelf: Shelf, shelves: Shelves) -> None:
+    def _note_deleted(self, changes: Changes, state: Shelf, states: Shelves) -> None:
         earliest = str(today() - self.remembers) if self.remembers else ""
-        for key in list(shelf.entries if changes.is_complete else changes.versions):
-            entry = shelf.entries.pop(key, None) if changes.versions.get(key) is None else None
+        for key in list(state.entries if changes.is_complete else changes.versions):
+            entry = state.entries.pop(key, None) if changes.versions.get(key) is None else None
             if entry and entry.last_day >= earliest:
-                shelves.departed.add(entry.uid)
+                states.departed.add(entry.uid)
 
 
 @dataclass
@@ -201,7 +208,7 @@ def parse(data: bytes, where: str = "The calendar") -> list[Incoming]:
 
 
 def parse_entry(data: bytes) -> list[Incoming]:
-    """One that is damaged holds up no other."""
+    """Parses one entry. A damaged one is returned as rejected, so that it blocks no other."""
     try:
         return parse(data)
     except CrmError as error:

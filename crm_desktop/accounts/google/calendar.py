@@ -52,25 +52,25 @@ class GoogleCalendarSource(CalendarSource):
         own = primary + [each for each in found if each.get("dataOwner", "").lower() in me]
         return [Part(c["id"], c.get("summaryOverride") or c.get("summary", "")) for c in own]
 
-    def changes(self, calendar: str, shelf: Shelf) -> Changes:
+    def changes(self, calendar: str, state: Shelf) -> Changes:
         try:
             events, token = self._events(
-                calendar, {"syncToken": shelf.token} if shelf.token else {}
+                calendar, {"syncToken": state.token} if state.token else {}
             )
         except Refused as refusal:
-            if refusal.status != 410 or not shelf.token:
+            if refusal.status != 410 or not state.token:
                 raise
             return self.changes(calendar, Shelf())
-        self._listed, self._is_whole = defaultdict(list), not shelf.token
+        self._listed, self._is_whole = defaultdict(list), not state.token
         for event in sorted(events, key=lambda each: str(_start(each)), reverse=True):
             self._listed[event.get("recurringEventId") or event["id"]].append(event)
         versions = {key: _version(key, some) for key, some in self._listed.items()}
         return Changes(versions, token, self._is_whole)
 
-    def read(self, calendar: str, shelf: Shelf, keys: list[str]) -> Mapping[str, list[Incoming]]:
+    def read(self, calendar: str, state: Shelf, keys: list[str]) -> Mapping[str, list[Incoming]]:
         def series(key: str) -> list[Incoming]:
             events = self._listed.get(key, [])
-            known = shelf.entries[key].uid if key in shelf.entries else ""
+            known = state.entries[key].uid if key in state.entries else ""
             uid = next((each["iCalUID"] for each in events if "iCalUID" in each), known)
             if uid and not self._is_whole:
                 events, _ = self._events(calendar, {"iCalUID": uid})

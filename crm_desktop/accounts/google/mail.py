@@ -1,4 +1,4 @@
-"""Gmail: its history for what is new, and its list, newest first, for the rest."""
+"""Fetches Gmail: new mail from its history, and older mail from its list, newest first."""
 
 from base64 import urlsafe_b64decode
 from collections.abc import Iterable, Iterator
@@ -48,10 +48,10 @@ class GmailSource(ApiMailSource):
         """New mail is looked for between the pages of the old."""
         position = position or self._start()
         while True:
-            yield (news := self._news(position))
+            yield (news := self._new_mail(position))
             if "page" not in news.position:
                 return
-            yield (older := self._older(news.position))
+            yield (older := self._older_mail(news.position))
             position = older.position
 
     def labels_left_out(self) -> Iterable[str]:
@@ -73,7 +73,9 @@ class GmailSource(ApiMailSource):
     def whole(self, message_id: str) -> bytes:
         path = f"messages/{message_id}"
         if message_id in self._large:
-            return self._slim(path, self._api.get(path, {"format": "full"})["payload"])
+            return self._without_attachments(
+                path, self._api.get(path, {"format": "full"})["payload"]
+            )
         return _decoded(self._api.get(path, {"format": "raw"}).get("raw", ""))
 
     def _start(self) -> Json:
@@ -81,7 +83,7 @@ class GmailSource(ApiMailSource):
         profile = self._api.get("profile")
         return {"history": profile["historyId"], "page": "", "left": profile["messagesTotal"]}
 
-    def _news(self, position: Json) -> Listing:
+    def _new_mail(self, position: Json) -> Listing:
         kinds = ["messageAdded", "labelRemoved"]
         query = {"startHistoryId": position["history"], "historyTypes": kinds, "maxResults": 500}
         try:
@@ -102,7 +104,7 @@ class GmailSource(ApiMailSource):
             if (_DISCARDED | self.access.choices.without).intersection(removed["labelIds"]):
                 yield removed["message"]["id"]
 
-    def _older(self, position: Json) -> Listing:
+    def _older_mail(self, position: Json) -> Listing:
         query: Json = {"maxResults": api_mail.MESSAGES_A_PAGE}
         if since := self.access.choices.since:  # Gmail's days begin in California.
             query["q"] = f"after:{max(since, date(1971, 1, 1)) - timedelta(days=1):%Y/%m/%d}"
@@ -120,11 +122,11 @@ class GmailSource(ApiMailSource):
             after = position | {"page": token, "left": position["left"] - len(ids)}
         return _listing(ids, after)._replace(is_repeat="again" in position)
 
-    def _slim(self, path: str, part: Json) -> bytes:
-        """The attachments are there by name, and empty."""
+    def _without_attachments(self, path: str, part: Json) -> bytes:
+        """Rebuilds a large message. Attachments keep their names, and are empty."""
         headers, kind = _headers(part), part.get("mimeType", "text/plain").lower()
         if kind.startswith("multipart/"):
-            inner = (self._slim(path, each) for each in part.get("parts", ()))
+            inner = (self._without_attachments(path, each) for each in part.get("parts", ()))
             return mime.multipart(headers, kind, inner)
         stated = next((value for name, value in headers if name.lower() == "content-type"), kind)
         name = part.get("filename")

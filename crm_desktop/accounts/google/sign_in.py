@@ -29,9 +29,9 @@ def sign_in_to_calendar(answers: Answers, visit: Visit) -> Login:
     return Login(f"google-calendar {owner}", f"Calendars of {owner}", settings, secret)
 
 
-def open_api(source: Source, root: str, scope: str) -> GoogleApi:
-    client = Client(google.authority(), source.access.settings["client_id"], scope)
-    return browser_sign_in.open_api(GoogleApi, root, client, source)
+def open_api(fetcher: Source, root: str, scope: str) -> GoogleApi:
+    client = Client(google.authority(), fetcher.access.settings["client_id"], scope)
+    return browser_sign_in.open_api(GoogleApi, root, client, fetcher)
 
 
 def _sign_in(

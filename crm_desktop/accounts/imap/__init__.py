@@ -1,1 +1,1 @@
-"""Mailboxes by IMAP."""
+"""Mailboxes by IMAP. Start with `fetcher.py`; the protocol itself is in `connectors/imap`."""

@@ -1,4 +1,4 @@
-"""What a mailbox still owes, newest first across its folders."""
+"""The queue of a mailbox's messages still to fetch, newest first across its folders."""
 
 import heapq
 from bisect import bisect_left, bisect_right
@@ -20,7 +20,7 @@ _RECENT = timedelta(days=60)
 
 @dataclass
 class Ledger:
-    """Spans reach over the gaps that deleted mail leaves, so that a cursor stays small."""
+    """One folder's part of the cursor. Its UID spans include gaps, so that it stays small."""
 
     validity: int
     next_uid: int = 1
@@ -45,9 +45,9 @@ class Ledger:
         return mark.next_uid is None or mark.next_uid > self.next_uid
 
     def recall(self, listed: list[int]) -> None:
-        """Takes the UIDs that exist in the range of the spans. What has gone is no longer owed."""
+        """Rebuilds `uids` from those that the server still has within the spans."""
         self.uids = [uid for low, high in self.owed for uid in _between(listed, low, high)]
-        self.settle(())
+        self.mark_stored(())
 
     def extend(self, listed: list[int], mark: Mark) -> list[int]:
         """Takes the answer to `next_uid:*`, which holds the last message even if it is older."""
@@ -58,7 +58,7 @@ class Ledger:
         self.next_uid = max(self.next_uid, mark.next_uid or 0, new[-1] + 1 if new else 0)
         return new
 
-    def settle(self, stored: Collection[int]) -> None:
+    def mark_stored(self, stored: Collection[int]) -> None:
         cuts, gone = sorted(stored), set(stored)
         self.uids = [uid for uid in self.uids if uid not in gone]
         pieces = (piece for span in self.owed for piece in _cut(span, cuts))
@@ -78,6 +78,8 @@ def _cut(span: Span, cuts: list[int]) -> Iterator[Span]:
 
 
 class Due(NamedTuple):
+    """A message to fetch. They sort newest first."""
+
     age: float  # the time of its arrival, negated
     folder: str
     uid: int
@@ -92,7 +94,7 @@ class Backlog:
         self._session = session
         # A server counts days in its own time zone. The rules then cut exactly.
         self._since = since and max(since, date(1971, 1, 1)) - timedelta(days=1)
-        self._ledgers = {name: Ledger.from_json(f) for name, f in cursor.get("folders", {}).items()}
+        self._cursors = {name: Ledger.from_json(f) for name, f in cursor.get("folders", {}).items()}
         self._recalled: set[str] = set()
         self._due: list[Due] = []
         self._older: dict[str, list[int]] = {}
@@ -101,23 +103,23 @@ class Backlog:
 
     @property
     def remaining(self) -> int:
-        return sum(len(ledger.uids) for ledger in self._ledgers.values())
+        return sum(len(state.uids) for state in self._cursors.values())
 
     def cursor(self) -> Json:
-        return {"folders": {name: ledger.to_json() for name, ledger in self._ledgers.items()}}
+        return {"folders": {name: state.to_json() for name, state in self._cursors.items()}}
 
     def reader(self, folder: str) -> FolderReader:
-        return FolderReader(self._session, folder, self._ledgers[folder].validity)
+        return FolderReader(self._session, folder, self._cursors[folder].validity)
 
-    def look_in(self, folders: Iterable[str]) -> None:
+    def scan(self, folders: Iterable[str]) -> None:
         for folder in folders:
             try:
-                self._look_in(folder)
+                self._scan(folder)
             except Refused:
                 self.refused.append(folder)
 
     def take(self, count: int) -> list[Due]:
-        """Each is handed out once, and is owed until it is settled."""
+        """The next messages. Each is returned once, and stays in the cursor until `mark_stored`."""
         if not self._has_recent():
             while self._older:
                 self._queue(*self._older.popitem())
@@ -127,31 +129,33 @@ class Backlog:
         return taken
 
     def is_repeat(self, due: Due) -> bool:
-        return due.uid < self._ledgers[due.folder].repeats_below
+        return due.uid < self._cursors[due.folder].repeats_below
 
-    def settle(self, stored: Iterable[Due]) -> None:
+    def mark_stored(self, stored: Iterable[Due]) -> None:
         for folder, some in by_folder(stored).items():
-            self._ledgers[folder].settle(some)
+            self._cursors[folder].mark_stored(some)
 
     def _has_recent(self) -> bool:
         return bool(self._due) and -self._due[0].age >= self._recent_from.timestamp()
 
-    def _look_in(self, folder: str) -> None:
+    def _scan(self, folder: str) -> None:
         mark = self._session.mark(folder)
-        ledger = self._ledgers.get(folder)
-        if ledger is None or ledger.validity != mark.validity:
-            repeats_below = (mark.next_uid or 0) if ledger else 0
-            ledger = self._ledgers[folder] = Ledger(mark.validity, repeats_below=repeats_below)
+        state = self._cursors.get(folder)
+        if state is None or state.validity != mark.validity:
+            repeats_below = (mark.next_uid or 0) if state else 0
+            state = self._cursors[folder] = Ledger(mark.validity, repeats_below=repeats_below)
             self._due = sorted(due for due in self._due if due.folder != folder)
             self._older.pop(folder, None)
-        if ledger.owed and folder not in self._recalled:
-            ledger.recall(self._uids(folder, f"{ledger.owed[0][0]}:{ledger.owed[-1][1]}"))
-            self._admit(folder, ledger.uids)
+        if state.owed and folder not in self._recalled:
+            state.recall(self._uids(folder, f"{state.owed[0][0]}:{state.owed[-1][1]}"))
+            self._enqueue_recent_first(folder, state.uids)
         self._recalled.add(folder)
-        if ledger.is_behind(mark):
-            self._admit(folder, ledger.extend(self._uids(folder, f"{ledger.next_uid}:*"), mark))
+        if state.is_behind(mark):
+            self._enqueue_recent_first(
+                folder, state.extend(self._uids(folder, f"{state.next_uid}:*"), mark)
+            )
 
-    def _admit(self, folder: str, uids: list[int]) -> None:
+    def _enqueue_recent_first(self, folder: str, uids: list[int]) -> None:
         if len(uids) > _LARGE:
             recent = set(self._uids(folder, f"{uids[0]}:{uids[-1]}", self._recent_from.date()))
             self._older.setdefault(folder, []).extend(uid for uid in uids if uid not in recent)
@@ -166,7 +170,7 @@ class Backlog:
 
     def _uids(self, folder: str, span: str, since: date | None = None) -> list[int]:
         return self._session.uids(
-            folder, self._ledgers[folder].validity, span, since or self._since
+            folder, self._cursors[folder].validity, span, since or self._since
         )
 
 

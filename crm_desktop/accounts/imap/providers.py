@@ -9,7 +9,7 @@ from crm_desktop.accounts.provider import Answers, Provider, Question, Visit, la
 from crm_desktop.connectors.imap.server import Server, split_url
 from crm_desktop.services.features.accounts.account import Json, Login
 
-_open = lazily("imap.source:ImapSource")
+_open = lazily("crm_desktop.accounts.imap.source.ImapSource")
 
 
 def _login(server: Server, password: str) -> Login:

@@ -1,4 +1,4 @@
-"""A mailbox as pages of mail."""
+"""Fetches an IMAP mailbox: picks its folders, pages through them, and waits for mail with IDLE."""
 
 import selectors
 import time
@@ -32,8 +32,8 @@ _DISCARDED_USES = frozenset({"\\junk", "\\trash", "\\drafts"})
 _VIEWS = frozenset({"\\all", "\\flagged", "\\important"})
 _EMPTY = frozenset({"\\noselect", "\\nonexistent"})
 
-# Timers stand still while a laptop sleeps, so the calendar is consulted this often.
-_GLANCE_SECONDS = 5
+# Timers stand still while a laptop sleeps, so the wall clock is checked this often.
+_CLOCK_CHECK_SECONDS = 5
 
 # Pages start small, so that people appear at once, and grow, since large ones cost less.
 _FIRST_PAGE, _LARGEST_PAGE = 50, 1600
@@ -44,6 +44,8 @@ _OWN_SHARE = 0.05
 
 @dataclass(frozen=True)
 class Layout:
+    """A mailbox's folders, and which of them to offer, read and watch."""
+
     folders: Sequence[Folder]
     is_gmail: bool
 
@@ -100,7 +102,9 @@ def _is_discarded(folder: Folder) -> bool:
     return bool(folder.flags & _DISCARDED_USES) or role_of(folder.path) in DISCARDED
 
 
-class Lookouts:
+class _IdleConnections:
+    """An IDLE connection for each watched folder."""
+
     def __init__(self, new_session: Callable[[], Session]) -> None:
         self._new_session = new_session
         self._sessions: dict[str, Session] = {}
@@ -133,7 +137,7 @@ class Lookouts:
             for session in self._sessions.values():
                 selector.register(session, selectors.EVENT_READ)
             while (left := until - time.time()) > 0:
-                if selector.select(min(left, _GLANCE_SECONDS)):
+                if selector.select(min(left, _CLOCK_CHECK_SECONDS)):
                     return
 
 
@@ -141,11 +145,11 @@ class ImapSource(Source):
     def __init__(self, access: Access) -> None:
         super().__init__(access)
         self._session = self._new_session()
-        self._lookouts = Lookouts(self._new_session)
+        self._idle = _IdleConnections(self._new_session)
         self._watched: list[str] = []
         self._labels_left_out: frozenset[str] = frozenset()
-        self._is_owed = False
-        self._looked_everywhere = self._polls_until = 0.0
+        self._is_incomplete = False
+        self._last_full_check = self._polls_until = 0.0
 
     def offer(self) -> Offer:
         layout = self._layout()
@@ -155,39 +159,39 @@ class ImapSource(Source):
 
     def pages(self, cursor: Json) -> Iterator[Page]:
         backlog = Backlog(self._session, cursor, self.access.choices.since)
-        backlog.look_in(self._folders_due(everything=self._is_owed or not cursor))
+        backlog.scan(self._folders_due(everything=self._is_incomplete or not cursor))
         size, began = _FIRST_PAGE, time.monotonic()
         while due := backlog.take(size):
             for is_repeat in {backlog.is_repeat(each) for each in due}:
                 alike = [each for each in due if backlog.is_repeat(each) == is_repeat]
                 load = self._load(backlog, alike)
-                backlog.settle(each for each in alike if each not in load.failed)
+                backlog.mark_stored(each for each in alike if each not in load.failed)
                 yield Page(cursor := backlog.cursor(), load.save, backlog.remaining, is_repeat)
             is_slow = time.monotonic() - began > _SLOW_PAGE_SECONDS
             size = max(_FIRST_PAGE, size // 2) if is_slow else min(2 * size, _LARGEST_PAGE)
             began = time.monotonic()
-            backlog.look_in(self._watched)
+            backlog.scan(self._watched)
         if backlog.cursor() != cursor:
             yield Page(backlog.cursor(), remaining=backlog.remaining)
-        self._report(backlog)
+        self._raise_if_incomplete(backlog)
 
     def wait(self) -> None:
         if not (self._watched and time.time() > self._polls_until and self._session.can("IDLE")):
             super().wait()
             return
         try:
-            self._lookouts.wait(self._watched, self._looked_everywhere + self.poll_seconds)
+            self._idle.wait(self._watched, self._last_full_check + self.poll_seconds)
         except (Refused, RateLimited):  # It allows no further connection, or no IDLE after all.
             self._polls_until = time.time() + 15 * self.poll_seconds
 
     def interrupt(self) -> None:
         super().interrupt()
         self._session.interrupt()
-        self._lookouts.interrupt()
+        self._idle.interrupt()
 
     def close(self) -> None:
         self._session.close()
-        self._lookouts.close()
+        self._idle.close()
 
     def _new_session(self) -> Session:
         session = Session(Server(**self.access.settings), self.access.secret, self.access.witness)
@@ -199,11 +203,11 @@ class ImapSource(Source):
         return Layout(self._session.folders(), self._session.can("X-GM-EXT-1"))
 
     def _folders_due(self, *, everything: bool) -> list[str]:
-        """News of a watched folder is fetched at once, without a round of all the others."""
-        if not everything and 0 <= time.time() - self._looked_everywhere < self.poll_seconds:
+        """All folders once a poll interval, and in between only the watched ones."""
+        if not everything and 0 <= time.time() - self._last_full_check < self.poll_seconds:
             return self._watched
         layout, without = self._layout(), self.access.choices.without
-        self._watched, self._looked_everywhere = layout.to_watch(without), time.time()
+        self._watched, self._last_full_check = layout.to_watch(without), time.time()
         self._labels_left_out = without if layout.is_gmail else frozenset()
         return layout.to_read(without)
 
@@ -221,14 +225,16 @@ class ImapSource(Source):
                 for uid, data in backlog.reader(folder).messages(its_heads):
                     yield due[uid], raw(due[uid], data)
 
-        sieve = MailSieve(self.access, self._labels_left_out)
-        load = sieve.load({due: raw(due, head.data) for due, head in heads.items()}, download)
+        header_filter = MailSieve(self.access, self._labels_left_out)
+        load = header_filter.load(
+            {due: raw(due, head.data) for due, head in heads.items()}, download
+        )
         load.failed.update(due for due in page if due not in heads)
         return load
 
-    def _report(self, backlog: Backlog) -> None:
+    def _raise_if_incomplete(self, backlog: Backlog) -> None:
         host = self._session.server.host
-        self._is_owed = bool(backlog.refused or backlog.remaining)
+        self._is_incomplete = bool(backlog.refused or backlog.remaining)
         if backlog.refused:
             raise Incomplete(
                 f"{host} would not open the folder “{backlog.refused[0]}”. All else is fetched. "
@@ -241,7 +247,7 @@ class ImapSource(Source):
             )
 
     def _senders(self, folder: str) -> list[str]:
-        """Those that the latest sent mail is often from."""
+        """The frequent From addresses of recent sent mail."""
         with suppress(Refused):
             mark = self._session.examine(folder)
             span = f"{max(1, (mark.next_uid or 1) - _SENT_SAMPLE)}:*"

@@ -49,19 +49,19 @@ class GraphCalendarSource(CalendarSource):
         own = (each for each in found if each.get("isDefaultCalendar") or each.get("canShare"))
         return [Part(each["id"], each["name"]) for each in own]
 
-    def changes(self, calendar: str, shelf: Shelf) -> Changes:
+    def changes(self, calendar: str, state: Shelf) -> Changes:
         """The first time, the details come along."""
-        fields, size = ("id,changeKey", 1000) if shelf.entries else (_DETAILS, 100)
+        fields, size = ("id,changeKey", 1000) if state.entries else (_DETAILS, 100)
         query = {"$select": fields, "$top": size, "$orderby": "createdDateTime desc"}
         events = self._api.items(f"me/calendars/{calendar}/events", query)
         self._listed = {event["id"]: event for event in events}
         versions = {key: event["changeKey"] for key, event in self._listed.items()}
         # One can slip between two pages, so a missing entry is asked for before it counts as gone.
-        missing, gone = sorted(shelf.entries.keys() - versions.keys()), set[str]()
+        missing, gone = sorted(state.entries.keys() - versions.keys()), set[str]()
         fetch_each(lambda key: self._event(calendar, key), missing, gone)
         return Changes(versions | dict.fromkeys(gone))
 
-    def read(self, calendar: str, shelf: Shelf, keys: list[str]) -> Mapping[str, list[Incoming]]:
+    def read(self, calendar: str, state: Shelf, keys: list[str]) -> Mapping[str, list[Incoming]]:
         gone: set[str] = set()
         found = fetch_each(lambda key: self._meetings(self._event(calendar, key)), keys, gone)
         return found | {key: [] for key in gone}

@@ -89,18 +89,20 @@ class GraphMailSource(ApiMailSource):
         """New mail is looked for between the pages of the old."""
         chosen = folders(self._api, self._discarded | self.access.choices.without)
         everywhere = {folder.id: folder for folder in chosen}
-        position = {key: position.get(key) or _unread(each) for key, each in everywhere.items()}
+        position = {
+            key: position.get(key) or _initial_state(each) for key, each in everywhere.items()
+        }
         due, looked_at = list(everywhere), time.monotonic()
         while due:
             key = max(due, key=lambda each: position[each]["reached"])
             page, state = self._next_page(everywhere[key], position[key])
-            position = position | {key: self._turn(page, state)}
+            position = position | {key: self._advance(page, state)}
             yield self._listing(position)._replace(is_repeat="again" in state)
             if not position[key]["left"]:
                 due.remove(key)
             elif time.monotonic() - looked_at >= self.poll_seconds:
                 for behind in [each for each in due if position[each].get("newest")]:
-                    position = position | {behind: self._look_ahead(behind, position[behind])}
+                    position = position | {behind: self._list_new_mail(behind, position[behind])}
                     yield self._listing(position)
                 due, looked_at = list(everywhere), time.monotonic()
 
@@ -128,7 +130,7 @@ class GraphMailSource(ApiMailSource):
     def _listing(self, position: Json) -> Listing:
         return Listing(list(self._listed), position, sum(s["left"] for s in position.values()))
 
-    def _turn(self, page: Json, state: Json) -> Json:
+    def _advance(self, page: Json, state: Json) -> Json:
         """Lists the page, and returns the state after it."""
         heads = {each["id"]: each for each in page["value"] if "@removed" not in each}
         early = state.get("early", [])
@@ -148,7 +150,7 @@ class GraphMailSource(ApiMailSource):
             }
         )
 
-    def _look_ahead(self, folder_id: str, state: Json) -> Json:
+    def _list_new_mail(self, folder_id: str, state: Json) -> Json:
         """Lists mail that came while the folder's history was being read."""
         query = {
             "$select": _HEAD,
@@ -171,11 +173,11 @@ class GraphMailSource(ApiMailSource):
         except Refused as refusal:
             if refusal.status != 410 and refusal.reason.lower() not in _EXPIRED:
                 raise
-        afresh = _unread(folder) | ({"again": True} if state["link"] else {})
+        afresh = _initial_state(folder) | ({"again": True} if state["link"] else {})
         return self._api.get(f"me/mailFolders/{folder.id}/messages/delta", _FROM_THE_START), afresh
 
 
-def _unread(folder: Folder) -> Json:
+def _initial_state(folder: Folder) -> Json:
     return {"link": "", "reached": _NOW, "left": folder.size}
 
 

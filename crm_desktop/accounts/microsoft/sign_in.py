@@ -22,9 +22,9 @@ def sign_in_to_calendar(answers: Answers, visit: Visit) -> Login:
     return Login(f"microsoft-calendar {user}", name, settings, secret)
 
 
-def open_api(source: Source, scope: str) -> Graph:
-    client = _client(source.access.settings, scope)
-    return browser_sign_in.open_api(Graph, microsoft.GRAPH_ROOT, client, source)
+def open_api(fetcher: Source, scope: str) -> Graph:
+    client = _client(fetcher.access.settings, scope)
+    return browser_sign_in.open_api(Graph, microsoft.GRAPH_ROOT, client, fetcher)
 
 
 def _client(settings: Json, scope: str) -> Client:

@@ -1,1 +1,4 @@
-"""IMAP, read-only: folders are opened with EXAMINE, and messages read with PEEK."""
+"""A read-only IMAP client: folders are opened with EXAMINE, and messages read with PEEK.
+
+Start with `session.py`. `accounts/imap` decides what to fetch.
+"""

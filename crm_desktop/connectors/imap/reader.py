@@ -1,4 +1,4 @@
-"""Reads a folder's messages. One that cannot be read is left out, and holds up no other."""
+"""Fetches a folder's headers and messages. An unreadable one is skipped, and blocks no other."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -18,7 +18,7 @@ _TEXT_DISPOSITION = 9  # its place in the BODYSTRUCTURE of a text part
 
 # A larger message is fetched in parts, without its attachments.
 LARGEST_WHOLE = 64 << 10
-_AT_ONCE = 500
+_BATCH_SIZE = 500
 _MOST_FAILURES_IN_A_ROW = 20
 _FLAG_LABELS = {b"\\deleted": "Trash", b"\\draft": "Drafts"}
 
@@ -29,19 +29,24 @@ def items_for(structure: Any) -> tuple[str, ...]:
 
 
 def assemble(head: bytes, structure: Any, fetched: Items, section: str = "") -> bytes:
-    """The attachments are there by name, and empty."""
+    """Rebuilds a message from its fetched parts. Attachments keep their names, and are empty."""
     if not structure.is_multipart:
         text: bytes = fetched.get(f"BODY[{section or 1}]<0>".encode()) or b""
         is_cut = len(text) >= _MOST_TEXT_BYTES
         return head + (text[: text.rfind(b"\n") + 1] or text if is_cut else text)
     boundary = BytesHeaderParser().parsebytes(head).get_boundary("")
-    fence = b"--" + boundary.encode(errors="surrogateescape")
+    delimiter = b"--" + boundary.encode(errors="surrogateescape")
     parts = [
         assemble(its_head, child, fetched, number)
         for number, child in _children(structure, section)
         if (its_head := fetched.get(f"BODY[{number}.MIME]".encode()))
     ]
-    return head + b"".join(b"%s\r\n%s\r\n" % (fence, part) for part in parts) + fence + b"--\r\n"
+    return (
+        head
+        + b"".join(b"%s\r\n%s\r\n" % (delimiter, part) for part in parts)
+        + delimiter
+        + b"--\r\n"
+    )
 
 
 def _items(structure: Any, section: str) -> Iterator[str]:
@@ -108,13 +113,13 @@ class FolderReader:
                 yield uid, heads[uid].data + text
         large = [uid for uid, head in heads.items() if head.size > LARGEST_WHOLE]
         for wanted, structures in self._by_shape(large).items():
-            found = self._fetch(list(structures), wanted or ["FLAGS"], at_once=20)
+            found = self._fetch(list(structures), wanted or ["FLAGS"], batch_size=20)
             for uid, items in found:
                 if None not in items.values():
                     yield uid, assemble(heads[uid].data, structures[uid], items)
 
     def _by_shape(self, uids: list[int]) -> dict[tuple[str, ...], dict[int, Any]]:
-        """Messages with the same parts are fetched together."""
+        """Groups messages by the parts to fetch, so that each group takes one command."""
         shapes: defaultdict[tuple[str, ...], dict[int, Any]] = defaultdict(dict)
         for uid, items in self._fetch(uids, ["BODYSTRUCTURE"]):
             if structure := items.get(b"BODYSTRUCTURE"):
@@ -122,10 +127,10 @@ class FolderReader:
         return shapes
 
     def _fetch(
-        self, uids: Sequence[int], items: Sequence[str], at_once: int = _AT_ONCE
+        self, uids: Sequence[int], items: Sequence[str], batch_size: int = _BATCH_SIZE
     ) -> Iterator[tuple[int, Items]]:
-        for start in range(0, len(uids), at_once):
-            yield from self._fetch_or_halve(uids[start : start + at_once], items).items()
+        for start in range(0, len(uids), batch_size):
+            yield from self._fetch_or_halve(uids[start : start + batch_size], items).items()
 
     def _fetch_or_halve(self, uids: Sequence[int], items: Sequence[str]) -> dict[int, Items]:
         """Servers answer a damaged message by refusing the whole command, or by hanging up."""
@@ -144,10 +149,12 @@ class FolderReader:
 
 def _labels(items: Items) -> tuple[str, ...]:
     flags = (flag.lower() for flag in items.get(b"FLAGS", ()))
-    labels = (imap_utf7.decode(b"%d" % x if isinstance(x, int) else x) for x in _gmail(items))
+    labels = (
+        imap_utf7.decode(b"%d" % x if isinstance(x, int) else x) for x in _gmail_labels(items)
+    )
     by_flag = (_FLAG_LABELS[flag] for flag in flags if flag in _FLAG_LABELS)
     return (*by_flag, *(label.removeprefix("\\") for label in labels))
 
 
-def _gmail(items: Items) -> Sequence[bytes | int]:
+def _gmail_labels(items: Items) -> Sequence[bytes | int]:
     return items.get(b"X-GM-LABELS") or ()

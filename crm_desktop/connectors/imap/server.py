@@ -1,4 +1,4 @@
-"""Where a mailbox is, and how the connection to it is protected."""
+"""An IMAP server's host, port, user and TLS mode, parsed from what the founder types."""
 
 from dataclasses import dataclass
 from typing import Literal, Self

@@ -1,4 +1,4 @@
-"""One connection to a mailbox. It has no command that changes anything."""
+"""One read-only IMAP connection, with its errors translated into `ServiceError`s."""
 
 import imaplib
 import re
@@ -18,7 +18,7 @@ from crm_desktop.domain.service_errors import NeedsPerson, RateLimited, Trouble,
 _THROTTLED = re.compile(r"\[(THROTTLED|OVERQUOTA|LIMIT)\]|too many|maximum number|exceeded", re.I)
 _UNAVAILABLE = re.compile(r"\[(UNAVAILABLE|INUSE|SERVERBUG)\]", re.I)
 _MICROSOFT = (".office365.com", ".outlook.com")
-_SOON = 2
+_RETRY_SECONDS = 2
 
 _TIMEOUT = SocketTimeout(connect=10, read=45)
 # A search answers in one line, which for a large folder is longer than imaplib allows.
@@ -32,18 +32,18 @@ class Dropped(Unreachable):
 
 
 class Refused(Trouble):
-    """The server said no to one command, and is still there."""
+    """The server refused one command, and the connection is still usable."""
 
 
 @contextmanager
-def explained(host: str) -> Iterator[None]:
+def translating_errors(host: str) -> Iterator[None]:
     try:
         yield
     except (OSError, IMAPClientError) as error:
-        raise _trouble(host, error) from error
+        raise _service_error(host, error) from error
 
 
-def _trouble(host: str, error: BaseException) -> Trouble:
+def _service_error(host: str, error: BaseException) -> Trouble:
     if isinstance(error, LoginError) and isinstance(error.__context__, IMAPClientAbortError):
         error = error.__context__
     if isinstance(error, ssl.SSLCertVerificationError):
@@ -57,9 +57,11 @@ def _trouble(host: str, error: BaseException) -> Trouble:
     if _THROTTLED.search(str(error)):
         return RateLimited(f"{host} is limiting this account. Try again in a while.", 900)
     if isinstance(error, IMAPClientAbortError | ConnectionResetError | BrokenPipeError):
-        return Dropped(f"The connection to {host} was lost. Check your network.", _SOON)
+        return Dropped(f"The connection to {host} was lost. Check your network.", _RETRY_SECONDS)
     if isinstance(error, OSError) or _UNAVAILABLE.search(str(error)):
-        return Unreachable(f"Cannot reach {host}. Check your network, and its name.", _SOON)
+        return Unreachable(
+            f"Cannot reach {host}. Check your network, and its name.", _RETRY_SECONDS
+        )
     if isinstance(error, LoginError) and host.endswith(_MICROSOFT):
         return NeedsPerson(f"{host} takes no passwords. Connect Microsoft 365 Mail instead.")
     if isinstance(error, LoginError):
@@ -77,14 +79,14 @@ class Folder(NamedTuple):
 
 
 class Mark(NamedTuple):
-    """While these stay the same, nothing has come into a folder."""
+    """UIDVALIDITY and UIDNEXT. While they stay the same, the folder has no new mail."""
 
     validity: int
     next_uid: int | None
 
 
 class Session:
-    """It connects on demand, and again after its connection has failed."""
+    """Connects on first use, and reconnects after a failure."""
 
     def __init__(self, server: Server, password: str, witness: Callable[[str], None]) -> None:
         self.server, self._password, self._witness = server, password, witness
@@ -93,11 +95,11 @@ class Session:
         self._is_idling = self._is_interrupted = False
 
     def can(self, capability: str) -> bool:
-        with self._talking() as client:
+        with self._connected() as client:
             return bool(client.has_capability(capability))
 
     def folders(self) -> list[Folder]:
-        with self._talking() as client:
+        with self._connected() as client:
             return [
                 Folder(
                     name,
@@ -110,32 +112,32 @@ class Session:
     def mark(self, folder: str) -> Mark:
         if self._examined and self._examined[0] == folder:
             return self.examine(folder)  # STATUS may be stale for the open folder.
-        with self._talking() as client:
-            return _mark(client.folder_status(folder, ("UIDVALIDITY", "UIDNEXT")))
+        with self._connected() as client:
+            return _folder_status(client.folder_status(folder, ("UIDVALIDITY", "UIDNEXT")))
 
     def examine(self, folder: str) -> Mark:
-        with self._talking() as client:
+        with self._connected() as client:
             self._examined = None
-            mark = _mark(client.select_folder(folder, readonly=True))
+            mark = _folder_status(client.select_folder(folder, readonly=True))
         self._examined = folder, mark.validity
         return mark
 
     def uids(self, folder: str, validity: int, span: str, since: date | None) -> list[int]:
         criteria = f"UID {span}".split() + (["SINCE", since] if since else [])
-        with self._inside(folder, validity) as client:
+        with self._in_folder(folder, validity) as client:
             return sorted(client.search(criteria))
 
     def fetch(
         self, folder: str, validity: int, uids: Sequence[int], items: Sequence[str]
     ) -> dict[int, Items]:
-        with self._inside(folder, validity) as client:
+        with self._in_folder(folder, validity) as client:
             return dict(client.fetch(uids, items))
 
     def idle(self, folder: str) -> None:
-        """From now on, news of the folder makes this readable for `select`."""
+        """Starts IDLE: a change in the folder now makes this session readable for `select`."""
         if not self._examined:
             self.examine(folder)
-        with self._talking() as client:
+        with self._connected() as client:
             if self._is_idling:
                 client.idle_done()
             client.idle()
@@ -145,7 +147,7 @@ class Session:
         return int(self._client.socket().fileno())
 
     def interrupt(self) -> None:
-        """From any thread. It never connects again."""
+        """Ends the connection for good. Any thread may call it."""
         self._is_interrupted = True
         if client := self._client:
             with suppress(OSError):
@@ -158,17 +160,17 @@ class Session:
                 client.shutdown()
 
     @contextmanager
-    def _inside(self, folder: str, validity: int) -> Iterator[Any]:
+    def _in_folder(self, folder: str, validity: int) -> Iterator[Any]:
         if self._examined != (folder, validity) and self.examine(folder).validity != validity:
             raise Unreachable(f"{self.server.host} has renumbered a folder. Try again.", 0)
-        with self._talking() as client:
+        with self._connected() as client:
             yield client
 
     @contextmanager
-    def _talking(self) -> Iterator[Any]:
+    def _connected(self) -> Iterator[Any]:
         is_signed_in = self._client is not None
         try:
-            with explained(self.server.host):
+            with translating_errors(self.server.host):
                 if not is_signed_in:
                     self._connect()
                     is_signed_in = True
@@ -203,7 +205,7 @@ class Session:
             client.plain_login(server.user, password)
 
 
-def _mark(status: Items) -> Mark:
+def _folder_status(status: Items) -> Mark:
     return Mark(status.get(b"UIDVALIDITY", 0), status.get(b"UIDNEXT"))
 
 

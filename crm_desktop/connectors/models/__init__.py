@@ -1,1 +1,1 @@
-"""Language models: a module per way of speaking to one."""
+"""Clients for language models, a module for each API. Start with `ModelApi` in `base.py`."""

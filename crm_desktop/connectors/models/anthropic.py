@@ -41,9 +41,9 @@ class Anthropic(Dialect):
             case "message_start":
                 reply.tokens_in = int(event["message"]["usage"]["input_tokens"])
             case "content_block_start":
-                _begin(event["index"], event["content_block"], reply)
+                _start_block(event["index"], event["content_block"], reply)
             case "content_block_delta":
-                _extend(event["index"], event["delta"], reply)
+                _extend_block(event["index"], event["delta"], reply)
             case "message_delta":
                 reason = event["delta"].get("stop_reason")
                 reply.is_cut_off = reason in ("max_tokens", "model_context_window_exceeded")
@@ -53,7 +53,7 @@ class Anthropic(Dialect):
                 reply.has_ended = True
 
     def _blocks(self, said: Said, so_far: Json) -> Iterator[Json]:
-        """Thinking is refused once anything before it has changed, as a shortened result has."""
+        """Anthropic refuses thinking blocks if anything before them changed, as by truncation."""
         calls = {call.id: _tool_use(call) for call in said.calls}
         if said.answers:
             yield {"type": "tool_result", "tool_use_id": said.answers.id, "content": said.text}
@@ -68,13 +68,13 @@ class Anthropic(Dialect):
             yield from calls.values()
 
 
-def _begin(index: int, block: Json, reply: Reply) -> None:
+def _start_block(index: int, block: Json, reply: Reply) -> None:
     reply.kept[index] = block
     if block["type"] == "tool_use":
         reply.call(index).update(id=str(block["id"]), name=str(block["name"]))
 
 
-def _extend(index: int, delta: Json, reply: Reply) -> None:
+def _extend_block(index: int, delta: Json, reply: Reply) -> None:
     key = delta["type"].removesuffix("_delta")
     if key == "input_json":
         reply.call(index)["arguments"] += delta["partial_json"]

@@ -1,4 +1,4 @@
-"""What all providers share: one streamed call, bounded, and failing as a `Trouble`."""
+"""What all model APIs share: one streamed call with size and time limits, and typed errors."""
 
 import json
 import re
@@ -26,7 +26,7 @@ _NO_TOOLS = re.compile(r"not support tool|requires --jinja|enable-auto-tool-choi
 
 
 class Overflow(Trouble):
-    """The conversation is longer than the model can read."""
+    """The conversation is longer than the model's context window."""
 
 
 @dataclass(frozen=True)
@@ -40,11 +40,11 @@ class Prompt:
 
 @dataclass
 class Reply:
-    """Filled in as it arrives."""
+    """A model's response, filled in as it streams."""
 
     text: str = ""
     calls: dict[int, dict[str, str]] = field(default_factory=dict)
-    kept: dict[Any, Any] = field(default_factory=dict)  # to hand back, in the dialect's own words
+    kept: dict[Any, Any] = field(default_factory=dict)  # raw parts to send back to the provider
     tokens_in: int | None = None
     tokens_out: int | None = None
     has_begun: bool = False
@@ -53,7 +53,7 @@ class Reply:
     is_declined: bool = False
 
     def call(self, index: int) -> dict[str, str]:
-        """Some servers give a call no id."""
+        """The tool call at this index. A new one gets an id, since some servers give none."""
         blank = {"id": f"call_{uuid4().hex[:12]}", "name": "", "arguments": ""}
         return self.calls.setdefault(index, blank)
 
@@ -66,14 +66,14 @@ class Reply:
 
 
 class Turn(NamedTuple):
-    """A reply that called tools. A model that thought first must be handed that thinking back."""
+    """A reply that called tools, kept because a model must be sent its own reasoning back."""
 
     request: Json
     kept: dict[Any, Any]
 
 
 class Dialect:
-    """A provider's words for a prompt and a reply. One instance serves one run."""
+    """Encodes prompts and decodes replies for one provider. One instance serves one run."""
 
     path: ClassVar[str]
 
@@ -103,12 +103,12 @@ class Dialect:
         body = self.body(prompt)
         with service.stream("POST", url + self.path, json=body, headers=self.headers()) as response:
             if not response.is_success:
-                self._refuse(service, response)
+                self._raise_for_status(service, response)
             reply.has_begun = True
             try:
                 for event in _events(service, response):
                     if failure := self.error_in(event):
-                        self._explain(service, json.dumps(failure))
+                        self._raise_if_recognised(service, json.dumps(failure))
                         raise Unreachable(f"{service.name} failed in the middle of its answer.")
                     self.read(event, reply)
                     on_more()
@@ -119,16 +119,16 @@ class Dialect:
         if ids := tuple(call["id"] for call in reply.calls.values()):
             self.turns[ids] = Turn(body, reply.kept)
 
-    def _refuse(self, service: Service, response: httpx.Response) -> None:
-        """The server's own words may quote mail, so they are matched and never repeated."""
-        self._explain(service, next(response.iter_text(_ERROR_READ), ""))
+    def _raise_for_status(self, service: Service, response: httpx.Response) -> None:
+        """The server's error may quote mail, so it is matched against patterns and never shown."""
+        self._raise_if_recognised(service, next(response.iter_text(_ERROR_READ), ""))
         if response.status_code == 404:
             raise NeedsPerson(
                 f"{service.name} has no model “{self.model}” at that address. Check it in Settings."
             )
         service.require_success(response)
 
-    def _explain(self, service: Service, error: str) -> None:
+    def _raise_if_recognised(self, service: Service, error: str) -> None:
         if _OVERFLOW.search(error):
             self.turns.clear()  # Thinking takes room too.
             raise Overflow(f"This is more than “{self.model}” can read at once.")
@@ -141,7 +141,7 @@ class Dialect:
 
 
 def arguments_of(call: ToolCall) -> Json:
-    """Servers refuse a history that repeats a malformed call as it was made."""
+    """A call's arguments, or none if malformed: servers refuse a history with invalid JSON."""
     try:
         parsed = json.loads(call.arguments)
     except (ValueError, RecursionError):
@@ -149,8 +149,8 @@ def arguments_of(call: ToolCall) -> Json:
     return parsed if isinstance(parsed, dict) else {}
 
 
-def chat_messages(prompt: Prompt, word: Callable[[Said], Json]) -> list[Json]:
-    return [{"role": "system", "content": prompt.instructions}, *map(word, prompt.messages)]
+def chat_messages(prompt: Prompt, encode: Callable[[Said], Json]) -> list[Json]:
+    return [{"role": "system", "content": prompt.instructions}, *map(encode, prompt.messages)]
 
 
 def as_function(tool: ToolSpec) -> Json:

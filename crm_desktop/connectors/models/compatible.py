@@ -53,7 +53,7 @@ class Compatible(Dialect):
 
 
 def _keep_reasoning(delta: Json, kept: Json) -> None:
-    """DeepSeek wants the text of it back, and OpenRouter the sealed parts."""
+    """Keeps reasoning to send back: DeepSeek wants its text, and OpenRouter the encrypted parts."""
     if (text := delta.get("reasoning_content")) is not None:
         kept["reasoning_content"] = kept.get("reasoning_content", "") + text
     for part in delta.get("reasoning_details") or ():
@@ -62,7 +62,7 @@ def _keep_reasoning(delta: Json, kept: Json) -> None:
 
 
 def _extend_call(piece: Json, reply: Reply) -> None:
-    """Gemini does not number its calls, so a name begins the next one. It signs them, too."""
+    """Gemini's tool calls have no index, so a name starts the next. They carry a signature too."""
     function, index = piece.get("function") or {}, piece.get("index")
     if index is None:
         index = len(reply.calls) if function.get("name") else max(reply.calls, default=0)

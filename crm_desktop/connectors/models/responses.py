@@ -33,16 +33,16 @@ class Responses(Dialect):
             case "response.refusal.done":
                 reply.is_declined = True
             case "response.output_item.done":
-                _add(event["output_index"], event["item"], reply)
+                _add_item(event["output_index"], event["item"], reply)
             case "response.completed" | "response.incomplete":
-                _end(event["response"], reply)
+                _finish(event["response"], reply)
 
     def _items(self, said: Said) -> Iterator[Json]:
         if said.answers:
             yield {"type": "function_call_output", "call_id": said.answers.id, "output": said.text}
             return
         calls = {call.id: _call(call) for call in said.calls}
-        if (turn := self.turn_of(said)) and all(map(_can_go_back, turn.kept.values())):
+        if (turn := self.turn_of(said)) and all(map(_can_be_resent, turn.kept.values())):
             yield from (item | calls.get(item.get("call_id"), {}) for item in turn.kept.values())
             return
         if said.text:
@@ -50,14 +50,14 @@ class Responses(Dialect):
         yield from calls.values()
 
 
-def _add(index: int, item: Json, reply: Reply) -> None:
+def _add_item(index: int, item: Json, reply: Reply) -> None:
     reply.kept[index] = item
     if item["type"] == "function_call":
         made = {"id": item["call_id"], "name": item["name"], "arguments": item["arguments"]}
         reply.call(index).update({key: str(value) for key, value in made.items()})
 
 
-def _end(response: Json, reply: Reply) -> None:
+def _finish(response: Json, reply: Reply) -> None:
     reason = (response.get("incomplete_details") or {}).get("reason")
     reply.has_ended, reply.is_cut_off = True, response["status"] == "incomplete"
     reply.is_declined |= reason == "content_filter"
@@ -65,7 +65,7 @@ def _end(response: Json, reply: Reply) -> None:
         reply.tokens_in, reply.tokens_out = int(usage["input_tokens"]), int(usage["output_tokens"])
 
 
-def _can_go_back(item: Json) -> bool:
+def _can_be_resent(item: Json) -> bool:
     """Nothing is stored, so reasoning cannot be looked up by its id."""
     return item["type"] != "reasoning" or bool(item.get("encrypted_content"))
 

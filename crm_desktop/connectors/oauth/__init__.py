@@ -1,1 +1,1 @@
-"""Signing in through the system browser, and calling an API with the outcome."""
+"""OAuth 2: `consent.py` gets a code, `tokens.py` exchanges it, and `api.py` uses the token."""

@@ -1,4 +1,4 @@
-"""Reads an API with a bearer token: it refreshes the token, and waits when it is told to."""
+"""Base client for an OAuth API: it refreshes the access token, and backs off when throttled."""
 
 import threading
 import time
@@ -15,13 +15,13 @@ from crm_desktop.domain.service_errors import NeedsPerson, RateLimited, Trouble,
 
 FIRST_PAUSE = 1.0
 _LONGEST_PAUSE = 64  # A longer one is left to the caller, and shown to the founder.
-_MOST_THROTTLES, _MOST_FAULTS = 6, 1
+_MOST_THROTTLES, _MOST_SERVER_ERRORS = 6, 1
 _LARGEST_REPLY = 64 << 20
-_WITNESS_SECONDS = 60
+_LOG_EVERY_SECONDS = 60
 
 
 class Refused(Trouble):
-    """One request failed. Others may not."""
+    """One request failed. Others may still succeed."""
 
     def __init__(self, message: str, status: int = 0, reason: str = "") -> None:
         super().__init__(message)
@@ -29,7 +29,7 @@ class Refused(Trouble):
 
 
 class Api:
-    """It only ever sends GET, and only below `root`. Several threads may share it."""
+    """Sends only GET requests, and only to the host of `root`. Several threads may share it."""
 
     headers: Mapping[str, str] = {}
     throttling_reasons: frozenset[str] = frozenset()
@@ -45,9 +45,9 @@ class Api:
         interrupted: threading.Event,
     ) -> None:
         self.name, self._root, self._interrupted = client.authority.name, root, interrupted
-        self._service = Service(self.name, _sparing(witness), seconds=90)
+        self._service = Service(self.name, _once_a_minute(witness), seconds=90)
         self._tokens = Tokens(self._service, client, grant, keep)
-        self._quiet_until = 0.0
+        self._paused_until = 0.0
 
     def close(self) -> None:
         self._service.close()
@@ -73,9 +73,9 @@ class Api:
     def _request(
         self, place: str, query: Mapping[str, Any] | None, size: int | None
     ) -> httpx.Response:
-        url, refused = self._locate(place), None
+        url, refused = self._resolve_url(place), None
         for tries in count():
-            self._wait_our_turn()
+            self._wait_for_backoff()
             token = self._tokens.current(refused)
             response = self._send(url, query, token, size)
             if response.is_success:
@@ -86,7 +86,7 @@ class Api:
                 self._back_off(response, tries)
         return response
 
-    def _locate(self, place: str) -> httpx.URL:
+    def _resolve_url(self, place: str) -> httpx.URL:
         root = httpx.URL(self._root)
         with suppress(httpx.InvalidURL):
             url = httpx.URL(place if "://" in place else f"{self._root}/{place}")
@@ -111,18 +111,18 @@ class Api:
         return httpx.Response(response.status_code, headers=wait, content=bytes(body))
 
     def _back_off(self, response: httpx.Response, tries: int) -> None:
-        """Raises, unless the request is worth making again."""
+        """Sets the pause before a retry, or raises if the request should not be retried."""
         status, (reason, stated) = response.status_code, self._read_error(response)
         pause = retry_after(response, max(stated or 0, FIRST_PAUSE * 2**tries))
         if status == 429 or reason in self.throttling_reasons:
             if pause > _LONGEST_PAUSE or tries > _MOST_THROTTLES:
                 cause = f"{self.name} asks for fewer requests. Fetching will go on by itself."
                 raise RateLimited(cause, pause)
-        elif status < 500 or tries >= _MOST_FAULTS or pause > _LONGEST_PAUSE:
-            raise self._trouble(status, reason, pause)
-        self._quiet_until = max(self._quiet_until, time.monotonic() + pause)
+        elif status < 500 or tries >= _MOST_SERVER_ERRORS or pause > _LONGEST_PAUSE:
+            raise self._service_error(status, reason, pause)
+        self._paused_until = max(self._paused_until, time.monotonic() + pause)
 
-    def _trouble(self, status: int, reason: str, pause: float) -> Trouble:
+    def _service_error(self, status: int, reason: str, pause: float) -> Trouble:
         if reason in self.remedies:
             return NeedsPerson(self.remedies[reason])
         if status == 401:
@@ -139,19 +139,19 @@ class Api:
             return self.reason_in(error), self.pause_in(error)
         return "", None
 
-    def _wait_our_turn(self) -> None:
+    def _wait_for_backoff(self) -> None:
         """When one thread is throttled, all wait."""
-        if self._interrupted.wait(max(0.0, self._quiet_until - time.monotonic())):
+        if self._interrupted.wait(max(0.0, self._paused_until - time.monotonic())):
             raise Unreachable("Fetching was stopped.")
 
 
-def _sparing(witness: Witness) -> Witness:
-    """Notes a host once a minute. A mailbox's requests would crowd all else out of the log."""
+def _once_a_minute(witness: Witness) -> Witness:
+    """Logs a host once a minute, since a mailbox's requests would flood the request log."""
     noted: dict[str, float] = {}
 
     def note(host: str) -> None:
         if time.monotonic() >= noted.get(host, 0):
             witness(host)
-            noted[host] = time.monotonic() + _WITNESS_SECONDS
+            noted[host] = time.monotonic() + _LOG_EVERY_SECONDS
 
     return note

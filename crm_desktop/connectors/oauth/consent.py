@@ -1,4 +1,4 @@
-"""Sends the founder to the browser, and waits on loopback for the answer (RFC 8252)."""
+"""The OAuth consent step: opens the browser, and waits on loopback for the code (RFC 8252)."""
 
 import base64
 import hashlib
@@ -41,7 +41,7 @@ def ask_consent(
         open_browser(f"{authority.consent_url}?{urlencode(query)}")
         answer = listener.wait(cancelled)
     if "code" not in answer:
-        raise Trouble(_refusal(authority.name, answer))
+        raise Trouble(_error_message(authority.name, answer))
     return {
         "grant_type": "authorization_code",
         "code": answer["code"],
@@ -55,7 +55,7 @@ def _challenge(verifier: str) -> str:
     return base64.urlsafe_b64encode(digest).rstrip(b"=").decode()
 
 
-def _refusal(name: str, answer: dict[str, str]) -> str:
+def _error_message(name: str, answer: dict[str, str]) -> str:
     if answer.get("error") in ("access_denied", "consent_required", "admin_policy_enforced"):
         return f"{name} was not allowed to give access. Try again and accept, or ask your admin."
     cause = answer.get("error_description") or answer.get("error", "no cause was given")
@@ -103,4 +103,4 @@ class _Callback(BaseHTTPRequestHandler):
             self.wfile.write(_PAGE.format(text).encode())
 
     def log_message(self, *_: object, **__: object) -> None:
-        """The address holds the code."""
+        """Logs nothing, because the URL holds the authorisation code."""

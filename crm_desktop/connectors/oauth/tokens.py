@@ -11,17 +11,19 @@ from crm_desktop.domain.service_errors import NeedsPerson, Trouble, Unreachable
 from crm_desktop.domain.text import one_line
 
 _MARGIN_SECONDS = 120
-_ENDED = ("invalid_grant", "interaction_required", "consent_required")
-_PASSING = ("temporarily_unavailable", "server_error")
+_EXPIRED_ERRORS = ("invalid_grant", "interaction_required", "consent_required")
+_TEMPORARY_ERRORS = ("temporarily_unavailable", "server_error")
 
 
 class Authority(NamedTuple):
+    """An OAuth authorisation server: Google's or Microsoft's."""
+
     name: str
     consent_url: str
     token_url: str
     redirect_host: str  # the name for this computer that it accepts
     consent_options: tuple[tuple[str, str], ...] = ()
-    scopes_each_token: bool = False  # so the scope is named again whenever one is asked for
+    scopes_each_token: bool = False  # whether every token request must name the scope
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Client:
 
 @dataclass(frozen=True)
 class Grant:
-    """One line in the keyring. Neither part holds a space."""
+    """The lasting credentials, stored as one keyring entry. Neither part contains a space."""
 
     refresh_token: str = field(repr=False)
     client_secret: str = field(default="", repr=False)
@@ -57,18 +59,18 @@ def redeem(service: Service, client: Client, form: dict[str, str], client_secret
 
 
 class Tokens:
-    """The access token lives in memory alone. `keep` is given each replacement grant."""
+    """Caches the access token in memory. `keep` is called with the grant whenever it rotates."""
 
     def __init__(
         self, service: Service, client: Client, grant: Grant, keep: Callable[[str], None]
     ) -> None:
         self._service, self._client, self._grant, self._keep = service, client, grant, keep
-        self._token, self._good_until = "", 0.0
+        self._token, self._expires_at = "", 0.0
         self._lock = threading.Lock()
 
     def current(self, refused: str | None = None) -> str:
         with self._lock:
-            if self._token == refused or time.time() > self._good_until:
+            if self._token == refused or time.time() > self._expires_at:
                 self._refresh()
             return self._token
 
@@ -79,7 +81,7 @@ class Tokens:
             self._grant = replace(self._grant, refresh_token=rotated)
             self._keep(self._grant.dump())
         self._token = tokens["access_token"]
-        self._good_until = time.time() + float(tokens.get("expires_in", 3600)) - _MARGIN_SECONDS
+        self._expires_at = time.time() + float(tokens.get("expires_in", 3600)) - _MARGIN_SECONDS
 
 
 def _exchange(
@@ -94,15 +96,15 @@ def _exchange(
     answer = service.json(response)
     if not isinstance(answer, dict):
         raise Garbled.by(service.name)
-    if answer.get("error") in _PASSING:
+    if answer.get("error") in _TEMPORARY_ERRORS:
         raise Unreachable(f"{service.name} cannot sign anyone in just now. It will be tried again.")
     if "access_token" not in answer:
-        raise NeedsPerson(_refusal(service.name, answer))
+        raise NeedsPerson(_error_message(service.name, answer))
     return answer
 
 
-def _refusal(name: str, answer: dict[str, Any]) -> str:
-    if answer.get("error") in _ENDED:
+def _error_message(name: str, answer: dict[str, Any]) -> str:
+    if answer.get("error") in _EXPIRED_ERRORS:
         return f"Your {name} sign-in has expired or was revoked. Sign in again."
     cause = one_line(str(answer.get("error_description") or answer.get("error")))[:200]
     return f"{name} refused the client ({cause}). Check its ID and set-up, and sign in again."

@@ -1,1 +1,4 @@
-"""The sources of research on the web. Each answers with `Page`s."""
+"""The web sources for research, a module for each. They all return `WebPage`s.
+
+`github.py` is a typical one. A URL that a stranger chose is fetched only by `safe_fetch.py`.
+"""

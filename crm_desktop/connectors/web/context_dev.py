@@ -3,8 +3,8 @@
 from typing import Any
 
 from crm_desktop.connectors.http import Service, Witness, bearer
+from crm_desktop.connectors.web.json_replies import LARGEST, Reply, dated, read
 from crm_desktop.connectors.web.linkedin import Job, profile_page
-from crm_desktop.connectors.web.responses import LARGEST, Reply, dated, read
 from crm_desktop.domain.profile_links import linkedin_url
 from crm_desktop.domain.service_errors import NeedsPerson
 from crm_desktop.domain.web_pages import Page

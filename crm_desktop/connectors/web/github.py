@@ -5,7 +5,7 @@ from urllib.parse import quote
 import httpx
 
 from crm_desktop.connectors.http import Service, Witness, bearer, retry_after
-from crm_desktop.connectors.web.responses import LARGEST, Reply, dated, read
+from crm_desktop.connectors.web.json_replies import LARGEST, Reply, dated, read
 from crm_desktop.domain.service_errors import RateLimited
 from crm_desktop.domain.web_pages import Origin, Page, profile_links, prose, statements
 

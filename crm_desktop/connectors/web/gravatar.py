@@ -3,7 +3,7 @@
 from hashlib import sha256
 
 from crm_desktop.connectors.http import Service, Witness, bearer
-from crm_desktop.connectors.web.responses import LARGEST, Reply, dated, read
+from crm_desktop.connectors.web.json_replies import LARGEST, Reply, dated, read
 from crm_desktop.domain.web_pages import Origin, Page, profile_links, prose, statements
 
 API = "https://api.gravatar.com/v3"

@@ -8,8 +8,8 @@ from pydantic import ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from crm_desktop.connectors.http import Service, Witness
+from crm_desktop.connectors.web.json_replies import LARGEST, Reply, dated, read
 from crm_desktop.connectors.web.linkedin import Job, profile_page
-from crm_desktop.connectors.web.responses import LARGEST, Reply, dated, read
 from crm_desktop.domain.profile_links import handle_of
 from crm_desktop.domain.service_errors import NeedsPerson, Trouble
 from crm_desktop.domain.web_pages import Page

@@ -1,4 +1,4 @@
-"""A LinkedIn profile as a page, whichever service read it."""
+"""Builds a `WebPage` from a LinkedIn profile, whichever service read it."""
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""Photos and logos: fetched through the guard, checked, and drawn anew at a small size."""
+"""Downloads photos and logos safely, and re-encodes them as small PNGs."""
 
 from collections.abc import Callable
 from io import BytesIO
@@ -27,7 +27,7 @@ def fetch_picture(
 
 
 def thumbnail(content: bytes) -> bytes:
-    """Only pixels survive, so the window never decodes a stranger's file."""
+    """Re-encodes the pixels alone, so that the window never decodes a stranger's file."""
     from PIL import Image
 
     try:

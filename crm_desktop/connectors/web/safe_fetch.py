@@ -1,4 +1,4 @@
-"""Fetches addresses that strangers chose, without ever reaching a private network."""
+"""Fetches untrusted URLs without ever reaching a private network (SSRF protection)."""
 
 import socket
 import ssl
@@ -26,7 +26,7 @@ def resolve(host: str) -> list[str]:
 
 
 def wire() -> httpx.BaseTransport:
-    """Direct, since a proxy would resolve the name anew. No connection serves a second name."""
+    """A transport with no proxy, which would resolve the name again, and no connection reuse."""
     limits = httpx.Limits(max_keepalive_connections=0)
     return httpx.HTTPTransport(verify=trusted_authorities(), trust_env=False, limits=limits)
 
@@ -41,10 +41,10 @@ def is_public(address: IPv4Address | IPv6Address) -> bool:
 
 
 class _PublicOnly(httpx.BaseTransport):
-    """Connects to the very address that it checked, so a second DNS answer changes nothing."""
+    """Connects to the IP address that it checked, which defeats DNS rebinding."""
 
     def __init__(self) -> None:
-        self._wire = wire()
+        self._transport = wire()
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
         host = request.url.raw_host.decode()
@@ -65,19 +65,19 @@ class _PublicOnly(httpx.BaseTransport):
         return self._send(last, host)
 
     def _send(self, pinned: httpx.Request, host: str) -> httpx.Response:
-        """A bad certificate is no lost network, and waiting does not mend it."""
+        """Reports a bad certificate as permanent, unlike other connection errors."""
         try:
-            return self._wire.handle_request(pinned)
+            return self._transport.handle_request(pinned)
         except httpx.ConnectError as error:
-            if _is_about_a_certificate(error):
+            if _is_certificate_error(error):
                 raise Forbidden(f"{host} has no valid certificate, so it was not read.") from error
             raise
 
     def close(self) -> None:
-        self._wire.close()
+        self._transport.close()
 
 
-def _is_about_a_certificate(error: BaseException | None) -> bool:
+def _is_certificate_error(error: BaseException | None) -> bool:
     while error and not isinstance(error, ssl.SSLCertVerificationError):
         error = error.__cause__ or error.__context__
     return error is not None
@@ -105,7 +105,7 @@ def fetch(
 ) -> httpx.Response:
     """The reply at the end of any redirects. `permit` may refuse each address by raising."""
     for _ in range(MOST_REDIRECTS + 1):
-        target = _web_address(url)
+        target = _validated_url(url)
         if permit:
             permit(str(target))
         options = {"transport": _PublicOnly(), "trust_env": False}
@@ -116,11 +116,11 @@ def fetch(
             if types and response.is_success and kind not in types:
                 raise Forbidden(f"{target.host} sent a kind of file that is not read.")
             return response
-        url = str(_web_address(response.headers["Location"], target))
+        url = str(_validated_url(response.headers["Location"], target))
     raise Trouble(f"{target.host} redirects more than {MOST_REDIRECTS} times.")
 
 
-def _web_address(url: str, base: httpx.URL | None = None) -> httpx.URL:
+def _validated_url(url: str, base: httpx.URL | None = None) -> httpx.URL:
     try:
         target = base.join(url) if base else httpx.URL(url)
         is_web = target.scheme in ("http", "https") and bool(target.host)

@@ -3,7 +3,7 @@
 from pydantic import AliasChoices, Field
 
 from crm_desktop.connectors.http import Service, Witness, bearer
-from crm_desktop.connectors.web.responses import LARGEST, Reply, dated, read
+from crm_desktop.connectors.web.json_replies import LARGEST, Reply, dated, read
 from crm_desktop.domain.service_errors import NeedsPerson, Trouble
 from crm_desktop.domain.web_pages import Origin, Page, host_of, profile_links, prose, statements
 

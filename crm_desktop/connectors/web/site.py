@@ -1,4 +1,4 @@
-"""A company's own site, as far as its robots.txt allows."""
+"""Reads a company's own site, as far as its robots.txt allows: text, JSON-LD, links and logos."""
 
 import json
 import re
@@ -11,7 +11,7 @@ from protego import Protego
 from selectolax.lexbor import LexborHTMLParser
 
 from crm_desktop.connectors.http import Witness, retry_after
-from crm_desktop.connectors.web.responses import dated
+from crm_desktop.connectors.web.json_replies import dated
 from crm_desktop.connectors.web.safe_fetch import Forbidden, fetch
 from crm_desktop.domain.html_depth import shallow
 from crm_desktop.domain.service_errors import RateLimited, Trouble
@@ -19,7 +19,7 @@ from crm_desktop.domain.web_pages import Origin, Page, host_of, profile_links, p
 
 MOST_LINKS = 40
 
-_UNSEEN = "script, style, noscript, template, svg, iframe, select, [hidden]"
+_INVISIBLE = "script, style, noscript, template, svg, iframe, select, [hidden]"
 _BLOCKS = "p,div,li,td,th,dt,dd,br,h1,h2,h3,h4,h5,h6,section,article,header,footer,nav,figcaption"
 _ORGANISATION = re.compile("Organization|Corporation|Business|Service$|Store$")
 _SUMMARY = "meta[name=description i], meta[property='og:description']"
@@ -32,18 +32,18 @@ _BREAK = "\ue000"  # Line ends in markup mean nothing, so a private character ma
 
 ROBOT = "crm-desktop"
 LARGEST_PAGE = 2_000_000
-_LARGEST_RULES = 1_000_000
+_LARGEST_ROBOTS_TXT = 1_000_000
 _HTML = ("text/html", "application/xhtml+xml")
 
 
 def read_page(url: str, markup: str | bytes) -> Page:
     tree = _parsed(markup)
-    owner = next((each for each in _described(tree) if _is_owner(each, url)), {})
+    owner = next((each for each in _json_ld_objects(tree) if _is_owner(each, url)), {})
     title = prose(node.text())[:200] if (node := tree.css_first("title")) else ""
-    stated = statements(_stated(tree, url, owner))
+    stated = statements(_stated_fields(tree, url, owner))
     logos, links = _logos(tree, url, owner), _own_links(tree, url)
     return Page(
-        Origin.SITE, url, title, dated(), stated, _visible(tree), pictures=logos, links=links
+        Origin.SITE, url, title, dated(), stated, _visible_text(tree), pictures=logos, links=links
     )
 
 
@@ -54,21 +54,25 @@ def _parsed(markup: str | bytes) -> LexborHTMLParser:
     return LexborHTMLParser(shallow(markup.decode("latin-1")).encode("latin-1"), encoding=True)
 
 
-def _stated(tree: LexborHTMLParser, url: str, owner: dict[str, Any]) -> Iterator[tuple[str, str]]:
+def _stated_fields(
+    tree: LexborHTMLParser, url: str, owner: dict[str, Any]
+) -> Iterator[tuple[str, str]]:
     description, accounts = _text(owner.get("description")), _texts(owner.get("sameAs"))
     if _HOME.fullmatch(urlsplit(url).path):  # Other pages describe themselves, and link to staff.
         description = description or _first(tree, _SUMMARY, "content")
-        accounts += _addresses(tree, url, _OWN_ACCOUNTS)
+        accounts += _link_urls(tree, url, _OWN_ACCOUNTS)
     yield "description", description
     yield "industry", _text(owner.get("industry"))
-    yield "location", _place(owner.get("address") or owner.get("location"))
+    yield "location", _location(owner.get("address") or owner.get("location"))
     yield from (link for link in profile_links(accounts) if link[0] == "links")
 
 
 def _logos(tree: LexborHTMLParser, url: str, owner: dict[str, Any]) -> tuple[str, ...]:
     """Square ones first, since that is how they are shown."""
-    found = [each for rel in _ICONS for each in _addresses(tree, url, f"link[rel~={rel}]")]
-    found += (_joined(url, each) for each in (*_texts(owner.get("logo"), "url"), "/favicon.ico"))
+    found = [each for rel in _ICONS for each in _link_urls(tree, url, f"link[rel~={rel}]")]
+    found += (
+        _absolute_url(url, each) for each in (*_texts(owner.get("logo"), "url"), "/favicon.ico")
+    )
     return tuple(each for each in found if each and not urlsplit(each).path.endswith(".svg"))
 
 
@@ -78,7 +82,7 @@ def team_page(home: Page) -> str | None:
 
 
 def _own_links(tree: LexborHTMLParser, url: str) -> tuple[str, ...]:
-    found = dict.fromkeys(_addresses(tree, url, "a"))
+    found = dict.fromkeys(_link_urls(tree, url, "a"))
     own = (each for each in found if host_of(each) == host_of(url) and each != url)
     return tuple(sorted((each for each in own if len(each) < 300), key=_rank))[:MOST_LINKS]
 
@@ -88,8 +92,8 @@ def _rank(link: str) -> tuple[int, int]:
     return 0 if _TEAM.search(path) else 1 if _ABOUT.search(path) else 2, len(path)
 
 
-def _visible(tree: LexborHTMLParser) -> str:
-    for node in reversed(tree.css(_UNSEEN)):
+def _visible_text(tree: LexborHTMLParser) -> str:
+    for node in reversed(tree.css(_INVISIBLE)):
         node.decompose()
     for node in tree.css(_BLOCKS):
         node.insert_before(_BREAK)
@@ -98,35 +102,35 @@ def _visible(tree: LexborHTMLParser) -> str:
     return prose(" ".join(text.split()).replace(_BREAK, "\n"))
 
 
-def _described(tree: LexborHTMLParser) -> Iterator[dict[str, Any]]:
+def _json_ld_objects(tree: LexborHTMLParser) -> Iterator[dict[str, Any]]:
     for script in tree.css("script[type='application/ld+json']"):
         with suppress(ValueError, RecursionError):
-            for top in _listed(json.loads(script.text())):
+            for top in _as_list(json.loads(script.text())):
                 if isinstance(top, dict):
-                    things = [top, *_listed(top.get("@graph"))]
+                    things = [top, *_as_list(top.get("@graph"))]
                     yield from (each for each in things if isinstance(each, dict))
 
 
 def _is_owner(thing: dict[str, Any], url: str) -> bool:
-    """A page may describe a customer or a partner too."""
+    """Whether this JSON-LD object is the site's own organisation, and not a customer or partner."""
     is_organisation = any(map(_ORGANISATION.search, _texts(thing.get("@type"))))
     return is_organisation and host_of(_text(thing.get("url")) or url) in ("", host_of(url))
 
 
-def _place(address: Any) -> str:
-    first = next(iter(_listed(address)), None)
+def _location(address: Any) -> str:
+    first = next(iter(_as_list(address)), None)
     if not isinstance(first, dict):
         return _text(first)
     parts = (_text(first.get(f"address{part}")) for part in ("Locality", "Region", "Country"))
     return ", ".join(dict.fromkeys(filter(None, parts)))
 
 
-def _listed(value: Any) -> list[Any]:
+def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
 def _texts(value: Any, key: str = "name") -> list[str]:
-    values = (each.get(key) if isinstance(each, dict) else each for each in _listed(value))
+    values = (each.get(key) if isinstance(each, dict) else each for each in _as_list(value))
     return [each for each in values if isinstance(each, str)]
 
 
@@ -138,12 +142,12 @@ def _first(tree: LexborHTMLParser, selector: str, attribute: str) -> str:
     return next(filter(None, (node.attributes.get(attribute) for node in tree.css(selector))), "")
 
 
-def _addresses(tree: LexborHTMLParser, url: str, selector: str) -> list[str]:
+def _link_urls(tree: LexborHTMLParser, url: str, selector: str) -> list[str]:
     targets = filter(None, (node.attributes.get("href") for node in tree.css(selector)))
-    return [address for target in targets if (address := _joined(url, target))]
+    return [address for target in targets if (address := _absolute_url(url, target))]
 
 
-def _joined(url: str, target: str) -> str:
+def _absolute_url(url: str, target: str) -> str:
     with suppress(ValueError):
         if (address := urldefrag(urljoin(url, target.strip())).url).startswith("http"):
             return address if address.isprintable() else ""
@@ -174,7 +178,7 @@ class Site:
 
     def _read_rules(self, address: str) -> Protego:
         """By RFC 9309, a missing file allows everything, and a failing server nothing."""
-        response = fetch(address, self._witness, limit=_LARGEST_RULES)
+        response = fetch(address, self._witness, limit=_LARGEST_ROBOTS_TXT)
         if response.is_server_error or response.status_code == 429:
             raise Forbidden(f"{host_of(address)} did not give its robots.txt, so it was not read.")
         return Protego.parse(response.text.lstrip("\ufeff") if response.is_success else "")

@@ -35,11 +35,11 @@ def _fetch_once(prefix: Path) -> None:
     with FileLock(prefix.with_suffix(".lock")) as lock:
         lock.take()
         if not _is_complete(prefix):
-            _run_fetcher(prefix, lock)
-            _receipt(prefix).write_bytes(os.fsencode(prefix))
+            _run_download(prefix, lock)
+            _install_marker(prefix).write_bytes(os.fsencode(prefix))
 
 
-def _run_fetcher(prefix: Path, lock: FileLock) -> None:
+def _run_download(prefix: Path, lock: FileLock) -> None:
     # A process of its own hands the solver's memory back. It shares the lock in case we die first.
     fetcher = subprocess.run(
         helper_command(Helper.FETCHER, prefix),
@@ -62,11 +62,11 @@ def _run_fetcher(prefix: Path, lock: FileLock) -> None:
 def _is_complete(prefix: Path) -> bool:
     """The programs have their own path built in, so a cache that has moved does not count."""
     try:
-        installed_at = _receipt(prefix).read_bytes()
+        installed_at = _install_marker(prefix).read_bytes()
     except OSError:
         return False
     return installed_at == os.fsencode(prefix) and (prefix / _POSTGRES).exists()
 
 
-def _receipt(prefix: Path) -> Path:
+def _install_marker(prefix: Path) -> Path:
     return prefix / "installed-at"

@@ -1,4 +1,4 @@
-"""The server's files within a data folder, and the address that it listens on."""
+"""The server's files and locks in a data folder, its address, and whether it is up."""
 
 import os
 import re
@@ -16,7 +16,7 @@ from crm_desktop.system.files import is_disk_full
 from crm_desktop.system.logs import LOG_FOLDER
 from crm_desktop.system.paths import APP_NAME, OWNER_ONLY, private_subfolder
 
-_PATIENCE_SECONDS = 5
+_TIMEOUT_SECONDS = 5
 _LOOPBACK = "127.0.0.1"
 # Below the ports that any system hands out to outgoing connections.
 _PORTS = range(20_000, 32_000)
@@ -39,7 +39,7 @@ _LOGGED_FAILURE = re.compile(r"(?:FATAL|PANIC):\s+(.+)")
 
 
 class Loopback:
-    """Any account can reach a port, so the server asks for a password that lies in its folder."""
+    """A TCP address. Any account can reach a port, so it needs a password from the data folder."""
 
     def __init__(self, run_dir: Path, pgdata: Path) -> None:
         self._run_dir, self._pgdata = run_dir, pgdata
@@ -57,7 +57,7 @@ class Loopback:
         return {"listen_addresses": _LOOPBACK, "port": port, "unix_socket_directories": ""}
 
     def choose(self) -> None:
-        """While no server runs. The last port is kept if it is free, since clients may hold it."""
+        """Picks a port while no server runs. Clients may hold the last, so it is kept if free."""
         port = 0
         with suppress(OSError, ValueError):
             port = self._port
@@ -78,7 +78,7 @@ class Loopback:
         password.replace(draft / _PASSWORD_FILE)
 
     def connect(self) -> socket.socket:
-        return socket.create_connection((_LOOPBACK, self._port), _PATIENCE_SECONDS)
+        return socket.create_connection((_LOOPBACK, self._port), _TIMEOUT_SECONDS)
 
     def prepare(self) -> None:
         """A port needs no folder."""
@@ -112,7 +112,7 @@ else:
         def __init__(self, run_dir: Path, pgdata: Path) -> None:
             self._data_dir = pgdata.parent
             fits = _FIT_FOR_SOCKET.fullmatch(str(run_dir))
-            self.folder = run_dir if fits else _short_stand_in(run_dir)
+            self.folder = run_dir if fits else _short_socket_folder(run_dir)
             self._socket = self.folder / f".s.PGSQL.{_SOCKET_NUMBER}"
             self.conninfo = f"host='{self.folder}' port={_SOCKET_NUMBER}"
             self.settings = {
@@ -132,7 +132,7 @@ else:
         @contextmanager
         def connect(self) -> Iterator[socket.socket]:
             with socket.socket(socket.AF_UNIX) as connection:
-                connection.settimeout(_PATIENCE_SECONDS)
+                connection.settimeout(_TIMEOUT_SECONDS)
                 connection.connect(str(self._socket))
                 yield connection
 
@@ -151,11 +151,11 @@ else:
 
         def remove(self) -> None:
             with suppress(OSError):
-                self.folder.rmdir()  # Succeeds only for a stand-in, which is empty by now.
+                self.folder.rmdir()  # Succeeds only for a folder in /tmp, which is empty by now.
 
 
-def _short_stand_in(folder: Path) -> Path:
-    """A name that every client derives alike, whatever its TMPDIR."""
+def _short_socket_folder(folder: Path) -> Path:
+    """A short folder for the socket, which every client derives alike, whatever its TMPDIR."""
     identity = folder.stat()
     return Path(f"/tmp/{APP_NAME}-{identity.st_uid}-{identity.st_dev:x}-{identity.st_ino:x}")
 
@@ -168,12 +168,12 @@ class Cluster:
         self.log = data_dir / LOG_FOLDER / "postgres.log"
 
         run_dir = private_subfolder(data_dir, "run")
-        # Held by a client while it arrives or leaves, so that those happen one at a time.
-        self.door_lock = run_dir / "door.lock"
-        # Shared by all clients; the keeper gets it when the last has gone.
+        # Held by a client while it attaches or detaches, so that those happen one at a time.
+        self.attach_lock = run_dir / "door.lock"
+        # Shared by all clients; the supervisor gets it when the last has gone.
         self.clients_lock = run_dir / "clients.lock"
-        # Held by the keeper for its whole life.
-        self.keeper_lock = run_dir / "keeper.lock"
+        # Held by the supervisor for its whole life.
+        self.supervisor_lock = run_dir / "keeper.lock"  # as released versions name it
         # Inherited by every Postgres process, so it is free only when none is left.
         self.postgres_lock = run_dir / "postgres.lock"
 
@@ -191,12 +191,14 @@ class Cluster:
 def is_up(cluster: Cluster) -> bool:
     try:
         # Asking the pid file first, as pg_ctl does, keeps refused connections out of the log.
-        return cluster.pid_file.read_bytes().rstrip().endswith(b"ready") and _greets(cluster)
+        return cluster.pid_file.read_bytes().rstrip().endswith(b"ready") and _accepts_connections(
+            cluster
+        )
     except OSError:
         return False
 
 
-def _greets(cluster: Cluster) -> bool:
+def _accepts_connections(cluster: Cluster) -> bool:
     """Begin a session and end it again. The pid file alone may describe a server that is dead."""
     parameters = f"user\0{ROLE}\0database\0{DATABASE}\0\0".encode()
     startup = struct.pack("!ii", 8 + len(parameters), _PROTOCOL_3) + parameters

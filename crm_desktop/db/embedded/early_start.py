@@ -16,7 +16,7 @@ def head_start(data_dir: Path) -> Iterator[None]:
     over = threading.Event()
 
     def hold() -> None:
-        with suppress(CrmError):  # The app meets the same trouble, and explains it.
+        with suppress(CrmError):  # The app meets the same error, and explains it.
             server = EmbeddedServer.attach(data_dir, lambda _: None)
             over.wait(_HOLD_SECONDS)
             server.release()

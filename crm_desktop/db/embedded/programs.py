@@ -1,4 +1,4 @@
-"""Starting and stopping Postgres's own programs. Only the keeper does."""
+"""Starting and stopping Postgres's own programs. Only the supervisor does."""
 
 import sys
 

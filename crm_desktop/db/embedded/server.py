@@ -1,4 +1,4 @@
-"""A process's hold on the embedded server."""
+"""A client of the embedded server: it starts the server if need be, and restarts it if it dies."""
 
 import contextlib
 import logging
@@ -24,7 +24,7 @@ RETRY_SECONDS = 2
 SLOW_START_SECONDS = 3
 START_TIMEOUT_SECONDS = 600  # Recovery may have a whole import to replay.
 STOP_TIMEOUT_SECONDS = 60
-START_ATTEMPTS = 2  # A keeper that ends early may simply have been killed.
+START_ATTEMPTS = 2  # A supervisor that ends early may simply have been killed.
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +36,7 @@ class EmbeddedServer:
         self.bin_dir = bin_dir
         self._cluster = cluster
         self._clients = FileLock(cluster.clients_lock)
-        self._keeper: subprocess.Popen[bytes] | None = None
+        self._supervisor: subprocess.Popen[bytes] | None = None
         self._released = threading.Event()
         self._watcher = threading.Thread(target=self._watch, name="postgres-watch", daemon=True)
 
@@ -51,7 +51,7 @@ class EmbeddedServer:
         private_subfolder(data_dir, LOG_FOLDER)
         try:
             server = cls(Cluster(data_dir.resolve()), ensure_binaries(progress))
-            server._arrive(progress)
+            server._attach(progress)
         except OSError as error:
             raise CrmError(f"Cannot open the database in {data_dir}: {error.strerror}.") from error
         return server
@@ -63,16 +63,16 @@ class EmbeddedServer:
         self._released.set()
         if self._watcher.is_alive():
             self._watcher.join()
-        # With the data folder deleted there is no door, and the server stops by itself.
+        # With the data folder deleted there is no lock file, and the server stops by itself.
         with self._clients, contextlib.suppress(FileNotFoundError):
-            self._leave()
+            self._detach()
 
-    def _arrive(self, progress: Callable[[str], None]) -> None:
+    def _attach(self, progress: Callable[[str], None]) -> None:
         try:
-            with FileLock(self._cluster.door_lock) as door:
-                door.take()
+            with FileLock(self._cluster.attach_lock) as lock:
+                lock.take()
                 self._clients.share()
-                if not is_held(self._cluster.keeper_lock):
+                if not is_held(self._cluster.supervisor_lock):
                     self._cluster.address.choose()
             self._cluster.address.prepare()
             self._await_server(progress)
@@ -81,9 +81,9 @@ class EmbeddedServer:
             raise
         self._watcher.start()
 
-    def _leave(self) -> None:
-        with FileLock(self._cluster.door_lock) as door:
-            door.take()
+    def _detach(self) -> None:
+        with FileLock(self._cluster.attach_lock) as lock:
+            lock.take()
             was_last = self._clients.try_take()
             self._clients.unlock()
             if was_last:
@@ -95,7 +95,7 @@ class EmbeddedServer:
         explained = not cluster.exists()
         if explained:
             progress("Creating your database…")
-        attempts = int(self._start_keeper_if_missing())
+        attempts = int(self._start_supervisor_if_missing())
         while not is_up(cluster):
             time.sleep(POLL_SECONDS)
             waited = time.monotonic() - began
@@ -103,45 +103,45 @@ class EmbeddedServer:
                 progress("Checking your database, which can take a moment after a crash…")
                 explained = True
             if attempts < START_ATTEMPTS:
-                attempts += self._start_keeper_if_missing()
-            elif not is_held(cluster.keeper_lock):
+                attempts += self._start_supervisor_if_missing()
+            elif not is_held(cluster.supervisor_lock):
                 raise start_failure(cluster, log_start)
             if waited > START_TIMEOUT_SECONDS:
                 raise start_failure(cluster, log_start)
 
     def _await_shutdown(self) -> None:
         deadline = time.monotonic() + STOP_TIMEOUT_SECONDS
-        while is_held(self._cluster.keeper_lock):
+        while is_held(self._cluster.supervisor_lock):
             if time.monotonic() > deadline:
                 return
             time.sleep(POLL_SECONDS)
-        if self._keeper:
-            self._keeper.wait()
+        if self._supervisor:
+            self._supervisor.wait()
 
     def _watch(self) -> None:
         """Bring the server back, at the same address, whenever it has died."""
         pause: float = WATCH_SECONDS
         while not self._released.wait(pause):
             try:
-                restarted = self._cluster.exists() and self._start_keeper_if_missing()
+                restarted = self._cluster.exists() and self._start_supervisor_if_missing()
             except (OSError, CrmError):
                 log.exception("The database could not be restarted")
                 restarted = True
             pause = RETRY_SECONDS if restarted else WATCH_SECONDS
 
-    def _start_keeper_if_missing(self) -> bool:
-        with FileLock(self._cluster.keeper_lock) as lock:
+    def _start_supervisor_if_missing(self) -> bool:
+        with FileLock(self._cluster.supervisor_lock) as lock:
             if not lock.try_take():
                 return False
             self._cluster.address.prepare()
-            self._keeper = _start_keeper(self._cluster, self.bin_dir, lock)
+            self._supervisor = _start_supervisor(self._cluster, self.bin_dir, lock)
             return True
 
 
-def _start_keeper(cluster: Cluster, bin_dir: Path, lock: FileLock) -> subprocess.Popen[bytes]:
-    """The keeper inherits its lock, but neither our pipes nor our terminal's Ctrl+C."""
-    keeper = subprocess.Popen(
-        helper_command(Helper.KEEPER, cluster.data_dir, bin_dir),
+def _start_supervisor(cluster: Cluster, bin_dir: Path, lock: FileLock) -> subprocess.Popen[bytes]:
+    """The supervisor inherits its lock, but neither our pipes nor our terminal's Ctrl+C."""
+    supervisor = subprocess.Popen(
+        helper_command(Helper.SUPERVISOR, cluster.data_dir, bin_dir),
         cwd=HELPER_CWD,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
@@ -149,8 +149,8 @@ def _start_keeper(cluster: Cluster, bin_dir: Path, lock: FileLock) -> subprocess
         start_new_session=True,
         **lock.for_child(),
     )
-    threading.Thread(target=keeper.wait, name="postgres-reap", daemon=True).start()
-    return keeper
+    threading.Thread(target=supervisor.wait, name="postgres-reap", daemon=True).start()
+    return supervisor
 
 
 def _forget_libpq_environment() -> None:

@@ -1,6 +1,6 @@
 """The detached process that runs Postgres until the last client has gone.
 
-It lives exactly as long as one postmaster. If either dies, a client starts another keeper.
+It lives exactly as long as one postmaster. If either dies, a client starts another supervisor.
 """
 
 import os
@@ -62,7 +62,7 @@ _WRITE_AHEAD_LOG = {
 }
 
 # An ERROR or a DETAIL may quote a row. For the server's log, LOG ranks above ERROR.
-_DISCREET_LOG = {
+_LOG_WITHOUT_DATA = {
     "log_min_messages": "log",
     "log_min_error_statement": "panic",
     "log_error_verbosity": "terse",
@@ -77,7 +77,7 @@ _WINDOWS = {
     "wal_compression": "pglz",
 }
 
-_POLITE_SECONDS = 15
+_FAST_SHUTDOWN_SECONDS = 15
 
 
 def create_cluster(cluster: Cluster, programs: Programs) -> None:
@@ -86,7 +86,7 @@ def create_cluster(cluster: Cluster, programs: Programs) -> None:
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir(OWNER_ONLY)
     try:
-        _fill(draft, cluster, programs)
+        _initialise(draft, cluster, programs)
     except OSError:
         shutil.rmtree(draft, ignore_errors=True)  # On a full disk, the log needs the room.
         raise
@@ -95,7 +95,7 @@ def create_cluster(cluster: Cluster, programs: Programs) -> None:
         _sync_folder(cluster.data_dir)
 
 
-def _fill(draft: Path, cluster: Cluster, programs: Programs) -> None:
+def _initialise(draft: Path, cluster: Cluster, programs: Programs) -> None:
     with cluster.address.authentication(draft) as options:
         programs.run("initdb", draft, *_INITDB_OPTIONS, *options)
     if DATABASE != INITIAL_DATABASE:
@@ -113,14 +113,14 @@ def _sync_folder(folder: Path) -> None:
 
 
 def server_options(cluster: Cluster) -> list[str]:
-    settings = cluster.address.settings | _LAPTOP | _WRITE_AHEAD_LOG | _DISCREET_LOG
+    settings = cluster.address.settings | _LAPTOP | _WRITE_AHEAD_LOG | _LOG_WITHOUT_DATA
     if sys.platform == "win32":
         settings |= _WINDOWS
     return [f"--{name}={value}" for name, value in settings.items()]
 
 
-def keep(cluster: Cluster, bin_dir: Path) -> int:
-    programs = Programs(bin_dir, _outlast_earlier_server(cluster))
+def supervise(cluster: Cluster, bin_dir: Path) -> int:
+    programs = Programs(bin_dir, _wait_for_earlier_server(cluster))
     if not cluster.exists():
         create_cluster(cluster, programs)
     cluster.pgdata.chmod(OWNER_ONLY)  # Copying a folder often loosens it, and Postgres objects.
@@ -135,7 +135,7 @@ def keep(cluster: Cluster, bin_dir: Path) -> int:
     return programs.wait()
 
 
-def _outlast_earlier_server(cluster: Cluster) -> FileLock:
+def _wait_for_earlier_server(cluster: Cluster) -> FileLock:
     """Wait until no Postgres process has the cluster open, then clear what one left behind.
 
     Postgres judges its lock files by the pid in them, which misleads it after a reboot and in a
@@ -154,11 +154,11 @@ def _stop_when_unused(cluster: Cluster, programs: Programs, unused: threading.Ev
     # Never released: a client that arrives now waits until this process has ended.
     FileLock(cluster.clients_lock).take()
     unused.set()
-    # Asked politely while it restarts after a crash, Postgres can wait for ever. To stop it at once
+    # Asked for a fast shutdown while it restarts after a crash, Postgres can wait for ever. To stop it at once
     # loses nothing, and leaves the recovery to the next start.
     if is_up(cluster):
         programs.stop(cluster.pgdata, at_once=False)
-        time.sleep(_POLITE_SECONDS)
+        time.sleep(_FAST_SHUTDOWN_SECONDS)
     programs.stop(cluster.pgdata, at_once=True)
 
 
@@ -173,7 +173,7 @@ def _copy_log(lines: Iterable[str], log: Path) -> None:
 def main(data_dir: str, bin_dir: str) -> int:
     cluster = Cluster(Path(data_dir))
     try:
-        return keep(cluster, Path(bin_dir))
+        return supervise(cluster, Path(bin_dir))
     except (OSError, subprocess.SubprocessError) as error:
         append_to_log(cluster.log, f"FATAL:  {error}\n")
         return 1

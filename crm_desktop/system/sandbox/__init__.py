@@ -1,4 +1,8 @@
-"""How a process gives up everything but its code and its workspace, on each operating system."""
+"""The sandbox: confines a process to its code and its workspace, on each operating system.
+
+Start with `policy.py`. Each system provides `restrain` (resource limits), `confine` (files, network
+and system calls) and `looks_confined` (the host's check).
+"""
 
 import sys
 

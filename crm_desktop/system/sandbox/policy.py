@@ -1,10 +1,10 @@
-"""What a confined process is left with, in terms that suit every operating system."""
+"""The sandbox policy: what a confined process may use, on any operating system."""
 
 from collections.abc import Sequence
 from signal import SIGTERM
 from typing import NamedTuple
 
-# What ends a shell that starts more than its policy allows.
+# The signal that ends a shell which starts more processes than its policy allows.
 TOO_MANY_PROCESSES = SIGTERM
 # One that has ended holds its id until it is waited for, so those are capped too.
 MOST_PROCESSES_IN_ALL = 1000

@@ -1,4 +1,4 @@
-"""The confined half of the start-up proof: try what must be impossible."""
+"""The child's side of the sandbox self-test: it tries what the sandbox must prevent."""
 
 import os
 import socket
@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 LOOPBACK = "127.0.0.1"
 # Windows drops a container's packets without a word, so each start waits this out.
-_PATIENCE_SECONDS = 0.2 if sys.platform == "win32" else 1
+_TIMEOUT_SECONDS = 0.2 if sys.platform == "win32" else 1
 
 
 class Bait(NamedTuple):
-    """Things that the host made for the child to try."""
+    """The port, socket, file and process that the host set up for the child to try."""
 
     tcp_port: int
     socket_path: str
@@ -30,9 +30,9 @@ def try_to_escape(bait: Bait) -> list[str]:
         "change a private file": lambda: secret.write_bytes(b""),
     }
     if sys.platform == "win32":
-        from crm_desktop.system.sandbox.windows.token import get_hold_of
+        from crm_desktop.system.sandbox.windows.token import open_for_termination
 
-        attempts["signal the app"] = lambda: get_hold_of(bait.host_pid)
+        attempts["signal the app"] = lambda: open_for_termination(bait.host_pid)
     else:
         attempts["reach a local socket"] = lambda: _connect(socket.AF_UNIX, bait.socket_path)
         attempts["signal the app"] = lambda: os.kill(os.getppid(), 0)
@@ -41,7 +41,7 @@ def try_to_escape(bait: Bait) -> list[str]:
 
 def _connect(family: socket.AddressFamily, address: str | tuple[str, int]) -> None:
     with socket.socket(family) as client:
-        client.settimeout(_PATIENCE_SECONDS)
+        client.settimeout(_TIMEOUT_SECONDS)
         client.connect(address)
 
 

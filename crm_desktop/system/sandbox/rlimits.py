@@ -1,4 +1,4 @@
-"""The caps that Linux and macOS set alike."""
+"""The resource limits that Linux and macOS share."""
 
 import os
 import resource

@@ -1,4 +1,4 @@
-"""Calling Windows. Undeclared, ctypes would cut a handle or a size to 32 bits."""
+"""Typed ctypes calls to Windows, and the Job objects that limit and end child processes."""
 
 import ctypes
 import sys
@@ -11,10 +11,17 @@ if sys.platform != "win32":
     raise ImportError("This module is for Windows.")
 
 _TYPES = {"p": c_void_p, "s": c_wchar_p, "u": c_uint32, "z": c_size_t, "i": c_int, "l": c_long}
+_UI_RESTRICTIONS, _EXTENDED_LIMITS = 4, 9
+_ACTIVE_PROCESSES, _PROCESS_MEMORY, _NO_CRASH_DIALOG, _KILL_ON_CLOSE = 0x8, 0x100, 0x400, 0x2000
+_NO_DESKTOP = 0xFF  # the clipboard, other programs' windows, display settings, logging off
+_THIS_PROCESS = -1
 
 
 def declare(library: str, name: str, arguments: str, result: str = "i", check: bool = True) -> Any:
-    """A letter of `_TYPES` for each argument. If checked, a result of zero raises OSError."""
+    """Declares a function's types, without which ctypes would cut a handle or a size to 32 bits.
+
+    Give a letter of `_TYPES` for each argument. If checked, a result of zero raises OSError.
+    """
     function = getattr(ctypes.WinDLL(library, use_last_error=True), name)
     function.argtypes, function.restype = [_TYPES[each] for each in arguments], _TYPES[result]
     if check:
@@ -31,15 +38,6 @@ def _raise_unless(result: Any, *_: object) -> Any:
 close_handle = declare("kernel32", "CloseHandle", "p")
 local_free = declare("kernel32", "LocalFree", "p", "p", check=False)
 open_process = declare("kernel32", "OpenProcess", "uiu", "p")
-
-if sys.platform != "win32":
-    raise ImportError("This module is for Windows.")
-
-_UI_RESTRICTIONS, _EXTENDED_LIMITS = 4, 9
-_ACTIVE_PROCESSES, _PROCESS_MEMORY, _NO_CRASH_DIALOG, _KILL_ON_CLOSE = 0x8, 0x100, 0x400, 0x2000
-_NO_DESKTOP = 0xFF  # the clipboard, other programs' windows, display settings, logging off
-_THIS_PROCESS = -1
-
 _create = declare("kernel32", "CreateJobObjectW", "pp", "p")
 _configure = declare("kernel32", "SetInformationJobObject", "pipu")
 _assign = declare("kernel32", "AssignProcessToJobObject", "pp")
@@ -51,7 +49,7 @@ def take_children_along() -> None:
 
 
 def job_for_one(memory_bytes: int) -> int:
-    """For one process, which can start no other."""
+    """A Job that holds one process, which can start no other."""
     flags = _KILL_ON_CLOSE | _ACTIVE_PROCESSES | _PROCESS_MEMORY | _NO_CRASH_DIALOG
     job = _job(JobLimits(flags=flags, active_processes=1, process_memory=memory_bytes))
     barred = ctypes.c_uint32(_NO_DESKTOP)

@@ -1,4 +1,7 @@
-"""Starting Postgres's own programs. Only the keeper does, while it has a single thread."""
+"""Runs Postgres's programs on Linux and macOS, as another account if the app runs as root.
+
+Only the supervisor starts them, and only while it has a single thread.
+"""
 
 import contextlib
 import ctypes
@@ -14,6 +17,7 @@ from crm_desktop.db.embedded.posix.locks import FileLock
 
 assert sys.platform != "win32"
 
+FAST_SHUTDOWN, IMMEDIATE_SHUTDOWN = signal.SIGINT, signal.SIGQUIT
 NOBODY = 65534
 
 _CLONE_NEWUSER = 0x10000000
@@ -35,9 +39,9 @@ def account_switch(pgdata: Path, bin_dir: Path) -> Callable[[], None]:
     if pgdata.stat().st_uid == 0:
         if _namespace_reaches(pgdata, bin_dir):
             return _enter_user_namespace
-        _hand_over(pgdata, NOBODY)
+        _chown_tree(pgdata, NOBODY)
     owner = pgdata.stat()
-    return partial(_become, owner.st_uid, owner.st_gid)
+    return partial(_switch_to_account, owner.st_uid, owner.st_gid)
 
 
 def signal_when_parent_dies(signal_number: int) -> None:
@@ -68,13 +72,13 @@ def _namespace_reaches(*folders: Path) -> bool:
     return os.waitpid(child, 0)[1] == 0
 
 
-def _hand_over(folder: Path, owner: int) -> None:
+def _chown_tree(folder: Path, owner: int) -> None:
     # The folder itself goes last, so that an interrupted hand-over is repeated.
     for path in [*folder.rglob("*"), folder]:
         os.chown(path, owner, owner, follow_symlinks=False)
 
 
-def _become(uid: int, gid: int) -> None:
+def _switch_to_account(uid: int, gid: int) -> None:
     """Switch account, keeping the one capability that opens root's private folders."""
     _prctl(_PR_SET_SECUREBITS, _SECBIT_NO_SETUID_FIXUP)
     os.setgroups([])
@@ -95,11 +99,6 @@ def _check(result: int) -> None:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
 
 
-assert sys.platform != "win32"
-
-FAST_SHUTDOWN, IMMEDIATE_SHUTDOWN = signal.SIGINT, signal.SIGQUIT
-
-
 class Programs:
     def __init__(self, bin_dir: Path, postgres_lock: FileLock) -> None:
         self._bin_dir = bin_dir
@@ -117,7 +116,7 @@ class Programs:
         return self._postmaster.wait()
 
     def _start(self, name: str, pgdata: Path, *arguments: str) -> subprocess.Popen[str]:
-        """Start a program that holds the Postgres lock and does not outlive the keeper."""
+        """Start a program that holds the Postgres lock and does not outlive the supervisor."""
         switch_account = account_switch(pgdata, self._bin_dir)
 
         def before_exec() -> None:
@@ -146,7 +145,7 @@ class Programs:
 
 
 def stop_orphan(pid_file: Path) -> None:
-    """Only Linux tells a postmaster that its keeper was killed."""
+    """Only Linux tells a postmaster that its supervisor was killed."""
     if sys.platform != "linux":
         with contextlib.suppress(OSError, ValueError):
             os.kill(int(pid_file.read_bytes().partition(b"\n")[0]), IMMEDIATE_SHUTDOWN)

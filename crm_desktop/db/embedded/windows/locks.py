@@ -1,4 +1,4 @@
-"""A lock is a file that is open without sharing, since a child can inherit that but no other."""
+"""File locks on Windows: a file opened without sharing, the only lock that a child can inherit."""
 
 import _winapi
 import ctypes

@@ -1,4 +1,4 @@
-"""Postgres refuses an administrator's rights. initdb sheds them, and pg_ctl does for the server."""
+"""Runs Postgres's programs on Windows, where initdb and pg_ctl drop an administrator's rights."""
 
 import os
 import subprocess
@@ -20,7 +20,7 @@ _RETRY_SECONDS = 0.2
 
 class Programs:
     def __init__(self, bin_dir: Path, postgres_lock: FileLock) -> None:
-        """Every Postgres process dies with the keeper, so the keeper holds the lock for all."""
+        """Every Postgres process dies with the supervisor, so the supervisor holds the lock for all."""
         self._bin_dir = bin_dir
         take_children_along()
 
@@ -61,4 +61,4 @@ class Programs:
 
 
 def stop_orphan(pid_file: Path) -> None:
-    """There is none: the Job ends the server with its keeper."""
+    """There is none: the Job ends the server with its supervisor."""

@@ -1,4 +1,4 @@
-"""Linux: Landlock closes the file system, and seccomp closes everything else."""
+"""The Linux sandbox: Landlock restricts the file system, and seccomp everything else."""
 
 import os
 import resource
@@ -53,6 +53,6 @@ def confine(policy: Policy) -> None:
 
 
 def looks_confined(pid: int) -> bool:
-    """The kernel's word on another process, which that process cannot forge."""
+    """Asks the kernel whether another process is confined, which that process cannot forge."""
     status = Path(f"/proc/{pid}/status").read_text(errors="replace")
     return _CONFINED_STATUS.issubset(status.splitlines())

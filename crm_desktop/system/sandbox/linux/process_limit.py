@@ -1,7 +1,7 @@
-"""Counts a shell's processes, and has the kernel kill them all when it dies itself.
+"""Limits the number of a shell's processes, and has the kernel kill them all with their tracer.
 
-The warden traces every one of them. No limit on processes holds for root, and process groups do
-not die with a parent; tracing does both, without privileges or namespaces.
+It uses ptrace. RLIMIT_NPROC does not hold for root, and process groups do not die with a parent;
+tracing does both, without privileges or namespaces.
 """
 
 import os
@@ -21,7 +21,7 @@ _EVERY_KIND_OF_CHILD = 0x40000000
 
 
 def fork_under_watch(most_processes: int) -> None:
-    """Returns in a new, traced process. This one stays behind as its warden."""
+    """Returns in a new, traced process. The calling process stays behind as its tracer."""
     gate, opener = os.pipe()
     if not (first := os.fork()):
         os.close(opener)

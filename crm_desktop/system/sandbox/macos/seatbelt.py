@@ -39,5 +39,5 @@ def confine(policy: Policy) -> None:
 
 
 def looks_confined(pid: int) -> bool:
-    """The kernel's word on another process. With no operation, it says if there is a profile."""
+    """Asks the kernel about another process. With no operation, it says if there is a profile."""
     return bool(_system.sandbox_check(pid, None, 0) == 1)

@@ -1,4 +1,4 @@
-"""A Windows process cannot confine itself. It can only find out whether it was started so."""
+"""Checks a process's AppContainer token. On Windows, a process cannot confine itself."""
 
 import ctypes
 import sys
@@ -29,7 +29,7 @@ def confine(policy: Policy) -> None:
 
 
 def looks_confined(pid: int) -> bool:
-    """The kernel's word on another process, which that process cannot forge."""
+    """Asks the kernel whether another process is confined, which that process cannot forge."""
     process = open_process(_QUERY_PROCESS, False, pid)
     try:
         return _is_contained(process)
@@ -37,7 +37,7 @@ def looks_confined(pid: int) -> bool:
         close_handle(process)
 
 
-def get_hold_of(pid: int) -> None:
+def open_for_termination(pid: int) -> None:
     """Raises OSError unless this process could end that one."""
     close_handle(open_process(_TERMINATE, False, pid))
 

@@ -1,4 +1,4 @@
-"""Reading a service's JSON, which may lack any part."""
+"""Validates a web source's JSON, in which any field may be missing or null."""
 
 from datetime import UTC, datetime
 from typing import Any, TypeVar

@@ -1,4 +1,4 @@
-"""The file tools. The sandbox is what confines them; the checks here only word the refusal."""
+"""The model's file tools. The sandbox confines them; the checks here only give clearer errors."""
 
 import re
 import signal
@@ -18,13 +18,13 @@ _MOST_SECONDS = 3
 
 
 class Refused(Exception):
-    """The text is for the model."""
+    """A failed tool call. The message is shown to the model."""
 
 
 def use(name: str, arguments: dict[str, Any]) -> str:
     try:
         with _deadline():
-            return _carry_out(api.FILE_TOOLS[name].model_validate(arguments))
+            return _execute(api.FILE_TOOLS[name].model_validate(arguments))
     except ValidationError as error:
         fault = error.errors()[0]
         raise Refused(f"{fault['loc'][0]}: {fault['msg']}") from None
@@ -34,26 +34,26 @@ def use(name: str, arguments: dict[str, Any]) -> str:
         raise Refused(f"{error}.") from None
 
 
-def _carry_out(request: object) -> str:
+def _execute(request: object) -> str:
     match request:
         case api.ReadFile():
-            lines = _read(_inside(request.path)).splitlines()
-            return _fitted(lines[request.from_line - 1 :]) or "Nothing is there."
+            lines = _read(_workspace_path(request.path)).splitlines()
+            return _truncated(lines[request.from_line - 1 :]) or "Nothing is there."
         case api.WriteFile():
-            return _write(_inside(request.path), request.text)
+            return _write(_workspace_path(request.path), request.text)
         case api.EditFile():
-            text = _read(path := _inside(request.path))
+            text = _read(path := _workspace_path(request.path))
             if (count := text.count(request.old)) != 1:
                 raise Refused(f"That text occurs {count} times, and must occur once.")
             return _write(path, text.replace(request.old, request.new))
         case api.Glob():
-            return _fitted(map(str, _files(request.pattern))) or "No file matches."
+            return _truncated(map(str, _files(request.pattern))) or "No file matches."
         case api.Grep():
-            return _fitted(_matches(request)) or "No line matches."
+            return _truncated(_matches(request)) or "No line matches."
     raise TypeError(type(request))
 
 
-def _inside(name: str) -> Path:
+def _workspace_path(name: str) -> Path:
     if (path := Path(name)).is_absolute() or ".." in path.parts:
         raise Refused("Give a path inside the workspace, such as dossier.md.")
     return path
@@ -71,7 +71,7 @@ def _write(path: Path, text: str) -> str:
 
 def _files(pattern: str) -> list[Path]:
     """A folder, such as ".", stands for all that is in it."""
-    named = _inside(pattern)
+    named = _workspace_path(pattern)
     found = named.rglob("*") if named.is_dir() else Path().glob(str(named))
     return sorted(path for path in found if path.is_file())
 
@@ -84,7 +84,7 @@ def _matches(request: api.Grep) -> Iterator[str]:
                 yield f"{path}:{number}: {line[:_LONGEST_MATCH]}"
 
 
-def _fitted(lines: Iterable[str]) -> str:
+def _truncated(lines: Iterable[str]) -> str:
     text = ""
     for count, line in enumerate(lines):
         text += f"{line}\n"
@@ -95,7 +95,7 @@ def _fitted(lines: Iterable[str]) -> str:
 
 @contextmanager
 def _deadline() -> Iterator[None]:
-    """A regular expression can take for ever."""
+    """A timeout, since a regular expression can run for ever."""
 
     def give_up(*_: object) -> None:
         raise Refused("That took too long. Try a simpler pattern.")

@@ -1,4 +1,4 @@
-"""pydantic-ai's loop, with the host standing in for both the model and the tools."""
+"""Runs pydantic-ai's agent loop, relaying each model call and tool call to the host."""
 
 import asyncio
 import selectors
@@ -11,15 +11,15 @@ from pydantic_ai import Agent, ModelRetry, Tool, UnexpectedModelBehavior, UsageL
 from pydantic_ai import messages as ai
 from pydantic_ai.models.function import AgentInfo, FunctionModel
 
-from crm_desktop.agent.model import file_tools
+from crm_desktop.agent import file_tools
 from crm_desktop.agent.rpc_client import Host
 from crm_desktop.protocol import model as api
 from crm_desktop.protocol.model import FILE_TOOLS
 from crm_desktop.protocol.rpc import INVALID_PARAMS, RpcError
 
 
-class _Sleeper(selectors.SelectSelector):
-    """There is nothing to select on, which Windows takes for an error."""
+class _SleepingSelector(selectors.SelectSelector):
+    """A selector that only sleeps, since Windows fails on a `select` with no sockets."""
 
     def select(self, timeout: float | None = None) -> list[tuple[selectors.SelectorKey, int]]:
         time.sleep(1 if timeout is None else max(timeout, 0))
@@ -27,10 +27,10 @@ class _Sleeper(selectors.SelectSelector):
 
 
 class SocketlessLoop(asyncio.SelectorEventLoop):
-    """The stock loop keeps a socket pair so that other threads can wake it. There are none."""
+    """An event loop without the wake-up socket pair: the sandbox has no sockets or threads."""
 
     def __init__(self) -> None:
-        super().__init__(_Sleeper())
+        super().__init__(_SleepingSelector())
 
     def _make_self_pipe(self) -> None:
         pass
@@ -59,7 +59,7 @@ def run(host: Host, params: dict[str, Any]) -> api.LoopEnd:
 
 
 async def _ask_model(host: Host, messages: list[ai.ModelMessage], _: AgentInfo) -> ai.ModelResponse:
-    transcript = api.Transcript(messages=list(_as_said(messages)))
+    transcript = api.Transcript(messages=list(_to_protocol_messages(messages)))
     said = api.Said.model_validate(host.call(api.ASK_MODEL, transcript.model_dump()))
     calls = [ai.ToolCallPart(call.name, call.arguments, call.id) for call in said.calls]
     return ai.ModelResponse([ai.TextPart(said.text), *calls] if said.text else calls)
@@ -89,7 +89,7 @@ def _use_files(host: Host, name: str, arguments: dict[str, Any]) -> str:
     return f"Refused: {result}" if refused else result
 
 
-def _as_said(messages: list[ai.ModelMessage]) -> Iterator[api.Said]:
+def _to_protocol_messages(messages: list[ai.ModelMessage]) -> Iterator[api.Said]:
     calls: dict[str, api.ToolCall] = {}
     for message in messages:
         if isinstance(message, ai.ModelResponse):
