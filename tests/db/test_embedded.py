@@ -16,10 +16,10 @@ from tests.db.embedded_support import (
     client_process,
     conninfo_of,
     is_running,
-    supervisor_pid,
     kill,
     postmaster_pid,
     run,
+    supervisor_pid,
     wait_until,
 )
 

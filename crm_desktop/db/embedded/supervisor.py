@@ -154,8 +154,8 @@ def _stop_when_unused(cluster: Cluster, programs: Programs, unused: threading.Ev
     # Never released: a client that arrives now waits until this process has ended.
     FileLock(cluster.clients_lock).take()
     unused.set()
-    # Asked for a fast shutdown while it restarts after a crash, Postgres can wait for ever. To stop it at once
-    # loses nothing, and leaves the recovery to the next start.
+    # Asked for a fast shutdown while it restarts after a crash, Postgres can wait for ever.
+    # An immediate one loses nothing, and leaves the recovery to the next start.
     if is_up(cluster):
         programs.stop(cluster.pgdata, at_once=False)
         time.sleep(_FAST_SHUTDOWN_SECONDS)

@@ -20,7 +20,7 @@ _RETRY_SECONDS = 0.2
 
 class Programs:
     def __init__(self, bin_dir: Path, postgres_lock: FileLock) -> None:
-        """Every Postgres process dies with the supervisor, so the supervisor holds the lock for all."""
+        """Every Postgres process dies with the supervisor, so that holds the lock for all."""
         self._bin_dir = bin_dir
         take_children_along()
 
