@@ -9,8 +9,6 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from crm_desktop import CrmError
-from crm_desktop.accounts.provider import Offer, Question
-from crm_desktop.accounts.providers import noun_of, read_url
 from crm_desktop.cli.commands import loading
 from crm_desktop.cli.console import on_interrupt, progress_line, say, show
 from crm_desktop.cli.opening import open_store
@@ -35,10 +33,12 @@ from crm_desktop.system.threads import tune_for_bulk_work
 
 if TYPE_CHECKING:
     from crm_desktop.accounts.fetching import Fetched
+    from crm_desktop.accounts.provider import Offer, Question
 
 
 def run_add(arguments: Namespace) -> None:
     with loading():
+        from crm_desktop.accounts.providers import read_url
         from crm_desktop.accounts.sign_in import new_visit, sign_in
         from crm_desktop.services.crm.mail.own_address_edits import my_addresses
 
@@ -61,7 +61,7 @@ def run_add(arguments: Namespace) -> None:
     show(f"Connected {account.name}.{yours} Fetch it with `crm-desktop account sync`.")
 
 
-def _secret(question: Question, variable: str | None) -> str:
+def _secret(question: "Question", variable: str | None) -> str:
     if variable:
         if not os.environ.get(variable):
             # The name is not repeated, since it may be the password by mistake.
@@ -72,7 +72,7 @@ def _secret(question: Question, variable: str | None) -> str:
     return sys.stdin.readline().rstrip("\r\n")
 
 
-def _part(offer: Offer, name: str) -> str:
+def _part(offer: "Offer", name: str) -> str:
     for part in offer.parts:
         if part.name.lower() == name.lower():
             return part.key
@@ -90,6 +90,9 @@ def run_list(arguments: Namespace) -> None:
 
 
 def _lines(status: Status) -> Iterator[str]:
+    with loading():
+        from crm_desktop.accounts.providers import noun_of
+
     account, at = status.account, status.succeeded_at
     yield f"{account.name} ({account.short_id})"
     yield f"Last success: {at.astimezone():%Y-%m-%d %H:%M}" if at else "Not yet fetched in full"
@@ -122,6 +125,9 @@ def run_sync(arguments: Namespace) -> int:
 
 def _sync(store: Store, account: Account, stop: threading.Event) -> bool:
     """One account's failure does not hold up the others."""
+    with loading():
+        from crm_desktop.accounts.providers import noun_of
+
     try:
         counts = _fetch_in_turn(store, account, stop).counts
     except CrmError as error:
