@@ -4,14 +4,17 @@ import csv
 import random
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from tests.support.generators.mailbox import FOUNDER, write_mailbox
 from tests.support.generators.people import invent_people
+from tests.support.released import load_as_released
 
 ANN, ADDRESS = "Ann Zyxel", "ann@zyxel.example"
 BACKUP = "home/saved.crmbackup"
 TITLES = "Clerk", "Manager", "Chair"
 
+_FIRST_RELEASE = Path(__file__).parents[1] / "released" / "0002" / "laptop.crmbackup"
 _USUAL = "app", "postmaster", "backend"
 
 
@@ -47,9 +50,11 @@ def _import_more_mail(rig):
     rig.start("import", "second.mbox").succeed()
 
 
-def _go_back_to_the_first_revision(rig):
+def _load_the_first_release(rig):
     with rig.inspection() as oracle:
-        oracle.column("DELETE FROM pipelines; UPDATE alembic_version SET version_num = '0001'")
+        oracle.column("DROP SCHEMA crm CASCADE")
+        load_as_released(rig.conninfo, _FIRST_RELEASE)
+        oracle.column("DELETE FROM device_settings")
 
 
 def _fall_out_of_step_with_a_hub(rig):
@@ -80,6 +85,6 @@ JOBS = (
     ),
     Job("agent run", _RESEARCH, _AGENTS, survives=True, serves=True, prepare=_import_more_mail),
     Job("restore", ("restore", BACKUP), is_atomic=True),
-    Job("upgrade", _OPEN, is_atomic=True, prepare=_go_back_to_the_first_revision),
     Job("sync", ("sync",), (*_USUAL, "hub"), prepare=_fall_out_of_step_with_a_hub),
+    Job("upgrade", _OPEN, prepare=_load_the_first_release),
 )

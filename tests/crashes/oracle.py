@@ -52,7 +52,9 @@ _FAULTS = {
         SELECT name FROM companies AS c
         WHERE people <> (SELECT count(*) FROM contacts WHERE company_id = c.id)""",
     "a record and a search entry without each other": """
-        SELECT id, record_id FROM (SELECT id FROM contacts UNION SELECT id FROM companies) AS r
+        SELECT id, record_id FROM (
+            SELECT id FROM contacts UNION SELECT id FROM companies UNION SELECT id FROM deals
+        ) AS r
         FULL JOIN search_entries ON record_id = id WHERE id IS NULL OR record_id IS NULL""",
     "a title that search does not know": """
         SELECT title FROM contacts JOIN search_entries ON record_id = id,

@@ -3,16 +3,10 @@
 import json
 from dataclasses import replace
 from pathlib import Path
-from uuid import UUID
 
 import pytest
-from sqlalchemy import text
 
-from crm_desktop.db.backup_file import reading_dump
-from crm_desktop.db.bulk import driver
 from crm_desktop.db.embedded import EmbeddedServer
-from crm_desktop.db.engine import make_engine
-from crm_desktop.db.migrate import upgrade
 from crm_desktop.exporters.json_array import encode
 from crm_desktop.importers.report import ImportRequest
 from crm_desktop.importers.run import run_import
@@ -23,6 +17,7 @@ from crm_desktop.services.features.backups.restore import restore
 from crm_desktop.services.opening import open_store
 from tests.support.mail import ME, contact, edit, exported
 from tests.support.records import mentions
+from tests.support.released import load_as_released
 from tests.sync.devices import assert_alike, join, settle_down
 
 # What an upgrade is meant to change: international domains are written in Unicode, and a signature
@@ -33,25 +28,6 @@ IMPROVED = {"xn--mller-kva": "müller", '"Dune"': '"Dune Foods"'}
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("[0-9]*")), ids=lambda path: path.name)
 def release(request):
     return request.param
-
-
-def load_as_released(conninfo, backup_path):
-    """Returns the id of the device that it was."""
-    engine = make_engine(conninfo)
-    with reading_dump(backup_path, "It") as backup, engine.begin() as connection:
-        upgrade(connection, backup.manifest.revision)
-        connection.execute(text("SET LOCAL session_replication_role = replica"))
-        connection.execute(text(f"TRUNCATE {', '.join(backup.manifest.tables)}"))
-        for table, (columns, _) in backup.manifest.tables.items():
-            quoted = ", ".join(f'"{name}"' for name in columns)
-            with driver(connection).cursor().copy(f"COPY {table} ({quoted}) FROM STDIN") as copy:
-                for block in backup.blocks(table):
-                    copy.write(block)
-        for table, column in ("change_sets", "seq"), ("changes", "id"):
-            counter = f"pg_get_serial_sequence('{table}', '{column}')"
-            connection.execute(text(f"SELECT setval({counter}, max({column})) FROM {table}"))
-    engine.dispose()
-    return UUID(backup.manifest.device_id)
 
 
 def assert_whole(store, release, only=None):
