@@ -107,7 +107,7 @@ def test_every_table_comes_back_equal(store, other):
     for name, rows in dump(other).items():
         assert len(rows) == len(empty[name]), name
     redo(other)
-    assert named(other) == named(store)
+    assert_equal(dump(other), whole)
     for each in (store, other):
         assert_adds_nothing(each, path)
     research(other)

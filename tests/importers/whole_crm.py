@@ -70,6 +70,8 @@ def dump(store):
             for row in rows:
                 for stamp in row.get("stamps", {}).values():
                     stamp.pop("version", None)
+                if name == "search_entries":
+                    row["terms"] = sorted(row["terms"].split())
                 if name in ("pipelines", "stages") and row["origin"] == Actor.MAIL:
                     del row["created_at"]  # Every CRM begins with these.
     return found

@@ -3,6 +3,7 @@
 from sqlalchemy import Column, Index, Integer, Table, Text, Uuid, text
 
 from crm_desktop.db.tables.base import Instant, journalled, part_of
+from crm_desktop.db.tables.behaviour import Behaviour
 
 _IS_VARIANT = "variant_of IS NOT NULL"
 
@@ -16,6 +17,7 @@ def _sources_of(noun: str, owner: str) -> Table:
         # That hash, if it is the id of another row: two accounts of one system have the same ids.
         Column("variant_of", Uuid),
         Index(f"{noun}_sources_variant_idx", "variant_of", postgresql_where=text(_IS_VARIANT)),
+        behaviour=Behaviour(same_by=("id",)),  # A merged record answers to the ids of both.
     )
 
 

@@ -32,6 +32,7 @@ from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.crm.matching import lookups
 from crm_desktop.services.crm.matching.entries import MENTION, Entry, Memory, name_key
 from crm_desktop.services.crm.matching.lookups import MOST_NAMESAKES, Namesake, Place
+from crm_desktop.services.crm.matching.merged_deals import MERGED, MergedDeals
 from crm_desktop.services.crm.privacy.tombstones import outside_purged_companies
 from crm_desktop.services.crm.records.employers import companies_by_address
 from crm_desktop.services.crm.records.removed_addresses import former_owners
@@ -194,8 +195,13 @@ class Matcher:
         bar_purged(self._change, self._kind, [e for e in rest if not self._by_keys(e)])
         rest = [entry for entry in rest if not entry.barred]
         self._look_around(rest)
+        has_deals = rest and self._kind is RecordKind.DEAL
+        merged = MergedDeals(self._change.connection) if has_deals else None
         for entry in rest:
-            self._settle(entry, self._by_keys(entry) or self._by_name(entry))
+            found = self._by_keys(entry) or self._by_name(entry)
+            if merged and not (found or entry.is_mention or entry.record.source_id):
+                entry.barred = MERGED if merged.take(entry) else entry.barred
+            self._settle(entry, found)
 
     def save_sources(self) -> None:
         """Once the records exist."""
@@ -309,6 +315,9 @@ class Matcher:
         return place[1] not in self._memory.made_companies or hash(place) in self._memory.names
 
     def _settle(self, entry: Entry, found: UUID | None) -> None:
+        if found and self._is_row_of_merged_deal(entry, found):
+            entry.barred = MERGED
+            return
         entry.id = found
         if not found and not entry.barred and entry.can_be_made:
             fresh = new_id() if entry.fresh_id in self._taken else entry.fresh_id
@@ -316,6 +325,15 @@ class Matcher:
             self._taken.add(fresh)
         if entry.id:
             self._learn(entry, entry.id)
+
+    def _is_row_of_merged_deal(self, entry: Entry, record_id: UUID) -> bool:
+        """Where a system has both deals, only the kept one's row says what stage it is in."""
+        if self._kind is not RecordKind.DEAL or not entry.record.source_id or entry.is_mention:
+            return False
+        if not (deal := self._known.get(record_id)) or not (name := entry.values.get("name")):
+            return False
+        ids = {each for each in deal.traits.source_ids if each.system == entry.system}
+        return len(ids) > 1 and name in deal.merged_names and name != deal.traits.names[0]
 
     def _by_name(self, entry: Entry) -> UUID | None:
         for place in self._places(entry):
