@@ -198,7 +198,7 @@ def compare_people(one: Traits, other: Traits) -> Likeness:
     likeness = _best(compare_names, one, other, address)
     if likeness is Likeness.DIFFERENT:
         for guess, stated in ((one, other), (other, one)):
-            if guess.is_name_guessed and _is_poor_guess(guess.names[0], stated.names[0], address):
+            if guess.is_name_guessed and is_poor_guess(guess.names[0], stated.names[0], address):
                 return Likeness.UNKNOWN
     return likeness
 
@@ -268,7 +268,7 @@ def _share_given_name(one: Traits, other: Traits) -> bool:
     return any(name_parts(a)[:1] == name_parts(b)[:1] for a, b in product(one.names, other.names))
 
 
-def _is_poor_guess(guess: str, stated: str, address: str) -> bool:
+def is_poor_guess(guess: str, stated: str, address: str) -> bool:
     """Mail shows handles, desks and firms as names. Only another person's full name counts."""
     parts = words(guess)
     mailbox = address.partition("@")[0]

@@ -18,7 +18,7 @@ from crm_desktop.db.bulk import uuid_array
 from crm_desktop.db.tables import change_sets, changes
 from crm_desktop.db.tables.base import tables_stored
 from crm_desktop.db.tables.behaviour import Storage
-from crm_desktop.services.core.journal.redaction import BLANK_LABEL
+from crm_desktop.services.core.journal.redaction import BLANK_IMPORT_LABEL, BLANK_LABEL
 
 SHARED = tables_stored(Storage.SHARED)
 
@@ -141,7 +141,8 @@ def storing_journal(is_own: str = "NOT held.arrived") -> str:
         UPDATE change_sets AS held
         SET synced = true,
             reverted = CASE WHEN {is_own} THEN held.reverted ELSE sent.reverted END,
-            label = CASE sent.label WHEN '{BLANK_LABEL}' THEN sent.label ELSE held.label END,
+            label = CASE WHEN sent.label IN ('{BLANK_LABEL}', '{BLANK_IMPORT_LABEL}')
+                         THEN sent.label ELSE held.label END,
             step = CASE WHEN EXISTS (SELECT FROM changes WHERE change_set_id = held.id)
                         THEN held.step END
         FROM {staged_rows(change_sets)} AS sent WHERE held.id = sent.id;

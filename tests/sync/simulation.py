@@ -34,7 +34,7 @@ from crm_desktop.services.crm.activities.edits import add_activity
 from crm_desktop.services.crm.duplicates.merge import merge
 from crm_desktop.services.crm.pipelines.pipelines import list_pipelines
 from crm_desktop.services.crm.privacy.conditions import private_records
-from crm_desktop.services.crm.privacy.tombstones import mark, purged_records
+from crm_desktop.services.crm.privacy.tombstones import purged_records
 from crm_desktop.services.crm.purge.purge import purge
 from crm_desktop.services.crm.records.custom_fields import add_field, list_custom_fields
 from crm_desktop.services.crm.records.edits import edit_element, set_archived, set_field
@@ -85,6 +85,12 @@ _OTHER_ACTS = {
 _OF_LAPTOPS = "sync", "cut_sync", "kill", "back_up", "restore"
 _MARK = "Make private"
 _DEALS = "Record ID,Deal Name,Deal Stage,Pipeline,Amount,Associated Company,Region"
+_HANDLES = """
+    SELECT CAST(id AS text) || ARRAY(SELECT value FROM contact_emails WHERE contact_id = c.id)
+        || ARRAY(SELECT CAST(id AS text) FROM redirects WHERE target_id = c.id)
+    FROM contacts AS c
+"""
+_PALS = "SELECT contact_id FROM contact_emails WHERE value LIKE '_@pals.example'"
 _TYPED = text("""
     SELECT concat_ws(' ', title, employer) FROM contacts
     UNION ALL SELECT text FROM contact_values WHERE text IS NOT NULL
@@ -97,9 +103,10 @@ class Simulation:
         self.devices, self.worker, self.wire = devices, worker, wire
         self.random, self.counts = random.Random(seed), Counter()
         self.typed, self.replaced = {}, set()
-        self.backups, self.tombstones = {}, set()
+        self.backups = {}
         self.mailed = defaultdict(set)  # for each subject, the imports that brought it
-        self.senders = defaultdict(set)  # and the address and records that a purge could take
+        self.purged = set()  # the ids and addresses of those whom the founder chose to purge
+        self.senders = defaultdict(set)  # for an address, those of each record seen to have it
         self.marked = set()
         self.mailboxes = [
             mail.exchange(f"Pen Pal{letter} <{letter}@pals.example>", subject=letter)
@@ -150,11 +157,11 @@ class Simulation:
 
     def _check_mail(self):
         undone = set(_column(self.worker, "SELECT group_id FROM change_sets WHERE reverted"))
-        marks = self.tombstones.union(_column(self.worker, "SELECT id FROM tombstones"))
         owed = {
             subject
             for subject, imports in self.mailed.items()
-            if imports - undone and marks.isdisjoint(map(mark, self.senders[subject]))
+            if imports - undone
+            and self.purged.isdisjoint(self.senders[f"{subject[-1]}@pals.example"])
         }
         assert not (lost := owed - _subjects(self.worker)), f"mail lost: {sorted(lost)}"
 
@@ -184,7 +191,9 @@ class Simulation:
             raise
         except CrmError:  # such as nothing to undo, or an address that is taken
             self.counts["refused"] += 1
-        self.tombstones.update(_column(store, "SELECT id FROM tombstones"))
+        for handles in _column(store, f"{_HANDLES} WHERE id IN ({_PALS})"):
+            for each in handles:
+                self.senders[each].update(handles)
         if before:
             self.replaced |= before - self._visible(store)
 
@@ -276,7 +285,11 @@ class Simulation:
             settle_conflict(store, conflict.id, use_other=self.random.random() < 0.5)
 
     def _purge(self, store):
-        purge(store, CONTACT, self._pick(store))
+        (record,) = self._pick(store)
+        (handles,) = _column(store, f"{_HANDLES} WHERE id = '{record}'")
+        others = f"SELECT value FROM contact_emails WHERE contact_id <> '{record}'"
+        self.purged |= set(handles) - set(_column(store, others))
+        purge(store, CONTACT, [record])
 
     def _import_table(self, store):
         rows = {"{},{},Imported".format(*self._person()) for _ in range(3)}
@@ -295,9 +308,6 @@ class Simulation:
         newest = "SELECT group_id FROM change_sets WHERE actor = 'mail' ORDER BY seq DESC LIMIT 1"
         for subject in {str(each["Subject"]) for each in messages} & _subjects(store):
             self.mailed[subject].update(_column(store, newest))
-            address = f"{subject[-1]}@pals.example"
-            holders = f"SELECT contact_id FROM contact_emails WHERE value = '{address}'"
-            self.senders[subject].update([address, *_column(store, holders)])
 
     def _import_deals(self, store):
         rows = (

@@ -12,6 +12,7 @@ from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.journal.undone_rows import discard_kept_rows
 
 BLANK_LABEL = "Change a record that was since purged"
+BLANK_IMPORT_LABEL = "Import a file about someone since purged"
 
 # Each returns the change sets whose labels may name what was taken out.
 _OF_RECORDS = text("""

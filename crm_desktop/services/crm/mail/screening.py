@@ -12,7 +12,13 @@ from crm_desktop.db.tables.people import address_rules
 from crm_desktop.domain.addresses import domain_of, is_among
 from crm_desktop.services.crm.mail.rows import PartyRow, PreparedMail, Role
 from crm_desktop.services.crm.privacy.conditions import Rule
-from crm_desktop.services.crm.privacy.tombstones import purged_addresses, purged_parties
+from crm_desktop.services.crm.privacy.purged_names import purged_by_name
+from crm_desktop.services.crm.privacy.tombstones import (
+    buried,
+    key_marks,
+    purged_addresses,
+    purged_parties,
+)
 
 PURGED = "of someone purged"
 KEPT_OUT = "kept out"
@@ -36,10 +42,12 @@ def screen_mail(
     connection: Connection, batch: Sequence[PreparedMail]
 ) -> tuple[Sequence[PreparedMail], Counter[str]]:
     """The mail that may be stored, and how much may not for each reason."""
-    barred = barred_addresses(connection, {p.address for mail in batch for p in mail.parties})
-    named = purged_parties(
-        connection, ((p.address, p.name) for mail in batch for p in mail.parties)
-    )
+    parties = {(p.address, p.name) for mail in batch for p in mail.parties}
+    addresses = {address for address, _ in parties}
+    barred = barred_addresses(connection, addresses)
+    named = purged_parties(connection, parties)
+    if in_use := buried(connection, addresses, key_marks) - barred.keys():  # by someone else
+        named |= purged_by_name(connection, (party for party in parties if party[0] in in_use))
     skipped: Counter[str] = Counter()
     if not barred and not named:
         return batch, skipped

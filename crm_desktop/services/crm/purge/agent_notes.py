@@ -24,6 +24,7 @@ from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import words
 from crm_desktop.services.core.journal.change import Change
+from crm_desktop.services.core.journal.redaction import BLANK_IMPORT_LABEL
 from crm_desktop.services.core.preferences import PROFILE_SKETCH
 from crm_desktop.services.core.record_types import table_of
 from crm_desktop.services.core.store import announce
@@ -31,7 +32,6 @@ from crm_desktop.services.crm.records.elements import EMAILS
 from crm_desktop.services.crm.records.redirects import merged_into
 
 PURGED = "(purged)"
-_IMPORT_LABEL = "Import a file about someone since purged"
 
 _WRITTEN = {
     table: func.concat_ws(" ", *table.c[behaviour.text_columns], type_=Text)
@@ -126,7 +126,7 @@ def forget_labels(
         table = table_of(kind)
         made = imported.where(sets.id.in_(select(table.c.created_in).where(among(table.c.id, ids))))
         telling.update(label for label in connection.scalars(made) if parts & set(words(label)))
-    relabel = update(change_sets).where(among(sets.label, telling)).values(label=_IMPORT_LABEL)
+    relabel = update(change_sets).where(among(sets.label, telling)).values(label=BLANK_IMPORT_LABEL)
     change.mention(change_sets, connection.scalars(relabel.returning(sets.id)).all())
 
 

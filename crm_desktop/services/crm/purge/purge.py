@@ -38,6 +38,11 @@ from crm_desktop.services.crm.mail.correspondents import recount
 from crm_desktop.services.crm.mail.relink import remove_messages
 from crm_desktop.services.crm.mail.screening import without_recipients
 from crm_desktop.services.crm.privacy import tombstones
+from crm_desktop.services.crm.privacy.purged_names import (
+    name_part_marks,
+    other_people,
+    purged_by_name,
+)
 from crm_desktop.services.crm.purge.agent_notes import (
     erase_rows,
     forget_actions,
@@ -86,13 +91,18 @@ class Traces:
         return [*(i for ids in self.records.values() for i in ids), *self.merged]
 
 
-def find_traces(connection: Connection, records: Records, addresses: Iterable[str] = ()) -> Traces:
-    """Of some records, and of further addresses that may be no contact's."""
+def find_traces(
+    connection: Connection,
+    records: Records,
+    addresses: Iterable[str] = (),
+    named: Iterable[Party] = (),
+) -> Traces:
+    """Of some records, and of further addresses and names in mail that may be no contact's."""
     people = records.get(RecordKind.CONTACT, ())
     own = own_addresses_in(connection)
     given, held = set(addresses), {row["value"] for row in EMAILS.rows_of(connection, people)}
     shared = EMAILS.held_by_others(connection, held - given, people)
-    parties = _parties_at(connection, shared - own, people)
+    parties = _parties_at(connection, shared - own, people).union(named)
     theirs = given | (held - shared)
     theirs |= _tagged(connection, theirs)
     theirs = {address for address in theirs if not is_among(address, own)}
@@ -212,6 +222,7 @@ def purge(store: Store, kind: RecordKind, ids: Collection[UUID]) -> str:
         marks = tombstones.marks_of(change.connection, kind, ids)
         marks.update(map(tombstones.mark, traces.addresses))
         marks.update(tombstones.party_mark(*party) for party in traces.parties)
+        marks |= name_part_marks(change.connection, ids)
         tombstones.bury(change, marks)
         erased += erase(change, traces)
     said = f"Purged {kind.counted(len(ids))}."
@@ -230,12 +241,19 @@ def reapply(store: Store, marks: Collection[UUID]) -> None:
 def reapply_in(change: Change, marks: set[UUID]) -> list[UUID]:
     """Returns the erased records. The caller holds the mail lock."""
     connection = change.connection
-    records = {kind: list(_marked(connection, kind, marks)) for kind in RecordKind}
     tombstones.bury(change, marks)
+    records = {kind: list(_marked(connection, kind, marks)) for kind in RecordKind}
+    suspects = [i for i in records[RecordKind.CONTACT] if tombstones.mark(i) not in marks]
+    others = other_people(connection, suspects, marks)
+    records[RecordKind.CONTACT] = [i for i in records[RecordKind.CONTACT] if i not in others]
+    shared = {row["value"] for row in EMAILS.rows_of(connection, others)}
+    seen = select(*message_parties.c["address", "name"]).distinct()
+    parties = connection.execute(seen.where(among(message_parties.c.address, shared)))
+    named = purged_by_name(connection, [(address, name) for address, name in parties])
+    tombstones.bury(change, {tombstones.party_mark(*party) for party in named})
     everyone = connection.scalars(select(message_parties.c.address).distinct())
-    return erase(
-        change, find_traces(connection, records, tombstones.purged_addresses(connection, everyone))
-    )
+    addresses = tombstones.purged_addresses(connection, everyone)
+    return erase(change, find_traces(connection, records, addresses, named))
 
 
 @contextmanager
