@@ -6,6 +6,7 @@ from uuid import UUID
 from sqlalchemy import RowMapping, Table, select
 
 from crm_desktop.db.bulk import among
+from crm_desktop.db.tables import change_sets
 from crm_desktop.db.tables.deals import pipelines, stage_moves, stages
 from crm_desktop.db.tables.records import custom_fields
 from crm_desktop.domain.ownership import Actor, stamp_of
@@ -16,7 +17,7 @@ from crm_desktop.services.crm.duplicates.field_ranks import TYPED, disagree, ran
 from crm_desktop.services.crm.duplicates.merge_references import Move, own_columns
 from crm_desktop.services.crm.pipelines.pipelines import pipelines_in
 from crm_desktop.services.crm.records.custom_values import VALUE_COLUMNS, CustomValues
-from crm_desktop.sync.changes import Ids, Loss, Side, all_choices
+from crm_desktop.sync.changes import Ids, Loss, Side, all_choices, no_ids
 from crm_desktop.sync.conflicts import note_losses
 
 _KEYS: dict[Table, Callable[[RowMapping], Hashable]] = {
@@ -41,6 +42,18 @@ def join_definitions(change: Change, ours: Side, theirs: Side, reprieved: Ids) -
             for other_id in sorted(live.keys() & leaving):
                 if kept_id := by_key.pop(key(live[other_id]), None):
                     _join(change, table, live[kept_id], live.pop(other_id))
+
+
+def join_copied_definitions(change: Change) -> None:
+    """After a first copy, which merges nothing: a CRM with no records may still have these."""
+    ours, theirs = Side(), Side()
+    for table in _KEYS:
+        made = select(table.c.id, change_sets.c.arrived).join(
+            change_sets, change_sets.c.id == table.c.created_in
+        )
+        for row_id, arrived in change.connection.execute(made):
+            (theirs if arrived else ours).made[table].add(row_id)
+    join_definitions(change, ours, theirs, no_ids())
 
 
 def drop_repeated_stage_moves(change: Change, ours: Side, theirs: Side) -> None:

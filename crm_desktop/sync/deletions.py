@@ -26,9 +26,13 @@ class Deletions:
         self._change, self._connection = change, change.connection
         self._doomed, self.kept = no_ids(), no_ids()
         self._merged: set[UUID] = set()
+        self._unimported: set[UUID] = set()  # by one side's undo, which knew of earlier merges
+        self._new_merges: set[UUID] = set()
 
     def add(self, table: Table, ids: set[UUID], holder: Side, deleter: Side) -> None:
         """`holder` is the side that still has them."""
+        self._unimported |= ids & deleter.unimported[table]
+        self._new_merges |= holder.made[redirects]
         kept = ids & (holder.made[table] | _still_wanted(table, holder, deleter))
         if table is redirects:  # A merge that sync repeated does not outlive its undoing.
             undone = (ids & deleter.undone[table]) - deleter.made[table]
@@ -74,7 +78,8 @@ class Deletions:
                     yield table, row[column.name]
         if table in RECORD_TABLES:
             for row in self._staying(redirects, "target_id", doomed):
-                yield table, row["target_id"]
+                if row["id"] in self._new_merges or row["target_id"] not in self._unimported:
+                    yield table, row["target_id"]
 
     def _parts(self, table: Table) -> Iterator[tuple[Table, UUID]]:
         """What stays, stays whole."""

@@ -28,9 +28,11 @@ from crm_desktop.services.core.hub_link import (
     read_link,
     save_link,
 )
+from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.store import Store, announce
 from crm_desktop.services.features.sync.catch_up import catch_up_alone
 from crm_desktop.sync import first_copy, restores
+from crm_desktop.sync.definitions import join_copied_definitions
 from crm_desktop.sync.hub import BEGIN, LOCK, Halt, Hub, Survey, as_halt, surveying
 from crm_desktop.sync.hub_setup import prepare_hub, require_known
 from crm_desktop.sync.transfer import pull, push
@@ -152,9 +154,13 @@ class _Round:
             self._settle_restore()
         self._refuse_if_heavy(survey)
         is_first = self._link.seq == 0
+        was_copied = False
         if is_first:
-            survey = self._copy_if_empty(survey)
+            survey, was_copied = self._copy_if_empty(survey)
         self._pull(survey)
+        if was_copied:
+            with writing(self._store, "Join what both sides had", step=None) as change:
+                join_copied_definitions(change)
         if is_first:
             offer_to_run_agents(self._store)
         if has_waiting(self._store):
@@ -212,14 +218,16 @@ class _Round:
         if rows > self._most_rows:
             raise TooHeavy
 
-    def _copy_if_empty(self, survey: Survey) -> Survey:
-        has_records = not is_empty(self._store)
+    def _copy_if_empty(self, survey: Survey) -> tuple[Survey, bool]:
+        has_records, count = not is_empty(self._store), 0
         if has_records and not survey.has_records:
-            self._moved.sent += first_copy.seed(self._store, self._hub)
+            count = first_copy.seed(self._store, self._hub)
+            self._moved.sent += count
         elif survey.has_records and not has_records:
-            self._moved.received += first_copy.join(self._store, self._hub)
+            count = first_copy.join(self._store, self._hub)
+            self._moved.received += count
             catch_up_alone(self._store)
-        return self._hub.survey()
+        return self._hub.survey(), bool(count)
 
     def _pull(self, survey: Survey) -> None:
         if survey.seq > self._link.seq:

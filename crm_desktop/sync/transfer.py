@@ -21,6 +21,7 @@ from crm_desktop.sync.changes import Ids, Side, deleted_by, read_side
 from crm_desktop.sync.hub import LOCK, Halt, Hub, Survey, surveying
 from crm_desktop.sync.merge import Merge
 from crm_desktop.sync.staging import SHARED
+from crm_desktop.sync.undone_imports import finish_undone_imports
 
 MASS_DELETION = 50  # or more, if that is also most of their kind
 
@@ -117,6 +118,7 @@ def _merge(change: Change, file: IO[bytes], asked: Ids, erased: list[UUID], *, a
         raise _Overtaken
     names = connection.scalar(text(staging.STAGED_TABLES))
     erased += Merge(change, ours, theirs).run([t for t in SHARED if t.name in names], deleted)
+    finish_undone_imports(change, theirs)
     change.tables.add(change_sets.name)
     return len(theirs.sets)
 

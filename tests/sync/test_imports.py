@@ -1,12 +1,16 @@
 """The same files imported on two laptops, and one laptop's undo of its import."""
 
+from uuid import UUID
+
 import pytest
 from sqlalchemy import text
 
 from crm_desktop.domain.fields import FieldType
+from crm_desktop.domain.records import RecordKind
 from crm_desktop.importers.report import ImportRequest
 from crm_desktop.importers.run import run_import
-from crm_desktop.services.core.journal.undo import undo
+from crm_desktop.services.core.journal.undo import redo, undo, undo_state
+from crm_desktop.services.crm.duplicates.merge import merge
 from crm_desktop.services.crm.records.custom_fields import add_field
 from crm_desktop.services.crm.records.edits import contact_at, set_field
 from crm_desktop.services.features.sync.conflicts import list_conflicts
@@ -82,6 +86,34 @@ def test_an_import_stands_when_another_laptop_undoes_its_own(pair, importing, st
     assert_alike(one, two)
 
 
+@pytest.mark.parametrize(
+    ("imports", "undoes"),
+    [("at once", "at once"), ("at once", "second first"), ("in turn", "first first")],
+)
+def test_records_go_once_both_laptops_have_undone_their_import(pair, importing, imports, undoes):
+    before = counts(pair[0])
+    for laptop in pair:
+        importing(laptop)
+        if imports == "in turn":
+            settle_down(*pair)
+    settle_down(*pair)
+    once = counts(pair[0])
+    for laptop in pair[:: -1 if undoes == "second first" else 1]:
+        undo(laptop)
+        if undoes != "at once":
+            settle_down(*pair)
+    settle_down(*pair)
+    may_stay = dict.fromkeys(("pipelines", "stages", "custom_fields"))  # with nothing in them
+    assert counts(pair[0]) | may_stay == before | may_stay
+    assert_alike(*pair)
+    for laptop in pair:
+        if undo_state(laptop).redo:
+            redo(laptop)
+            settle_down(*pair)
+            assert counts(laptop) == once
+    assert_alike(*pair)
+
+
 def test_mail_goes_once_both_laptops_have_undone_its_import(pair, tmp_path):
     path = write_mbox(tmp_path, exchange("Gus Hale <gus@hale.example>"))
     for laptop in pair:
@@ -153,3 +185,35 @@ def test_a_field_added_on_both_laptops_is_one_and_drops_no_typed_value(pair):
     assert (conflict.standing.values, conflict.other.values) == (("Keen",), ("Wary",))
     assert count(pair[0], "custom_fields") == 1
     assert_alike(*pair)
+
+
+@pytest.mark.parametrize("first", ["full", "empty"])
+def test_a_laptop_with_no_records_links_into_one_field_of_a_name(new_device, hub_url, first):
+    full, empty = new_device(), new_device()
+    add_field(empty, CONTACT, "mood", FieldType.TEXT)
+    field = add_field(full, CONTACT, "Mood", FieldType.TEXT)
+    set_field(full, CONTACT, [add_contact(full, "Ann Lee", "ann@acme.example").id], field, "Keen")
+    for laptop in (full, empty) if first == "full" else (empty, full):
+        join(laptop, hub_url)
+    settle_down(full, empty)
+    assert count(empty, "custom_fields") == 1
+    assert list(contact(empty)["custom"].values()) == ["Keen"]
+    assert_alike(full, empty)
+
+
+@pytest.mark.parametrize("other", ["nothing", "the same merge", "the reverse merge", "an import"])
+def test_merged_deals_count_once_whatever_the_other_laptop_did(pair, other):
+    one, two = pair
+    import_csv(one, won := JULY.replace("Scoping,Partners,9000", "Closed Won,Partners,5000"))
+    settle_down(one, two)
+    ids = [UUID(deal["id"]) for deal in exported(one, "deals")]
+    merge(one, RecordKind.DEAL, *ids)
+    if other == "an import":
+        import_csv(two, won.replace("2026-07-01", "2026-08-01"))
+    elif other != "nothing":
+        merge(two, RecordKind.DEAL, *ids[:: -1 if other == "the reverse merge" else 1])
+    settle_down(one, two)
+    import_csv(two, won)
+    settle_down(one, two)
+    assert amounts(one) == [5000]
+    assert_alike(one, two)
