@@ -17,8 +17,6 @@ from crm_desktop.protocol.rpc import (
 
 _STDIN, _STDOUT, _STDERR = 0, 1, 2
 
-Handler = Callable[["Host", dict[str, Any]], Any]
-
 
 class Host:
     """The only way out of the sandbox."""
@@ -42,13 +40,13 @@ class Host:
                 raise rpc.RpcError(error.code, error.message)
         raise rpc.ProtocolError("a message out of turn")
 
-    def _serve_one(self, handlers: Mapping[str, Handler]) -> None:
+    def _serve_one(self, handlers: Mapping[str, "Handler"]) -> None:
         request = self._reader.next_message()
         if not isinstance(request, rpc.Request):
             raise rpc.ProtocolError("a message out of turn")
         self._send(self._answer(request, handlers.get(request.method)))
 
-    def _answer(self, request: rpc.Request, handler: Handler | None) -> bytes:
+    def _answer(self, request: rpc.Request, handler: "Handler | None") -> bytes:
         if handler is None:
             code, message = rpc.METHOD_NOT_FOUND, "No such method."
         else:
@@ -63,6 +61,9 @@ class Host:
     def _send(self, line: bytes) -> None:
         self._output.write(line)
         self._output.flush()
+
+
+Handler = Callable[[Host, dict[str, Any]], Any]
 
 
 def serve(handlers: Mapping[str, Handler]) -> None:

@@ -39,7 +39,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def draft_suffix() -> str:
-    """The suffix of this process's temporary files, by which `sweep_drafts` finds them."""
+    """The suffix of this process's temporary files, by which stale ones are found later."""
     return f".{os.getpid()}.part"
 
 

@@ -1,7 +1,7 @@
 """Runs one function in a process of its own, since a busy Python thread would stall the window.
 
 The parent sends the call on stdin, and closes stdin to cancel; so does its death. The function is
-given a `Channel` first. Each line on stdout is one event.
+given a `WorkerChannel` first. Each line on stdout is one event.
 """
 
 import base64

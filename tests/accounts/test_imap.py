@@ -242,20 +242,20 @@ def test_folders_inside_the_inbox_are_chosen_apart_from_it():
     assert layout.to_watch(frozenset()) == ["INBOX", "INBOX.Sent Items"]
 
 
-def test_a_ledger_owes_exactly_what_was_not_stored_across_restarts():
+def test_a_folder_cursor_holds_exactly_what_was_not_stored_across_restarts():
     rng = random.Random(1)
     present = sorted(rng.sample(range(1, 2000), 300))
-    ledger, owed = Ledger(1), set(present)
-    ledger.extend(present, Mark(1, 2000))
-    assert len(ledger.owed) == 1
+    cursor, owed = Ledger(1), set(present)
+    cursor.extend(present, Mark(1, 2000))
+    assert len(cursor.owed) == 1
     while owed:
         done = rng.sample(sorted(owed), min(len(owed), 17))
-        ledger.settle(done)
+        cursor.mark_stored(done)
         owed -= set(done)
-        ledger = Ledger.from_json(ledger.to_json())
-        ledger.recall(present)
-        assert set(ledger.uids) == owed
-    assert ledger.extend(present[-1:], Mark(1, 2000)) == ledger.owed == []
+        cursor = Ledger.from_json(cursor.to_json())
+        cursor.recall(present)
+        assert set(cursor.uids) == owed
+    assert cursor.extend(present[-1:], Mark(1, 2000)) == cursor.owed == []
 
 
 @pytest.mark.parametrize("user", ["sam@a.example", "sam%40a.example"])
