@@ -9,7 +9,8 @@ from sqlalchemy import func, select
 from benchmarks.figures import SECONDS, SHARE, Figure
 from benchmarks.setting import Setting
 from crm_desktop.db.bulk import batches
-from crm_desktop.db.tables import contacts, facts
+from crm_desktop.db.tables.facts import facts
+from crm_desktop.db.tables.records import contacts
 from crm_desktop.domain.gate import Subject
 from crm_desktop.domain.ids import new_id
 from crm_desktop.domain.ownership import Actor

@@ -20,7 +20,7 @@ from benchmarks.crm import large_crm
 from benchmarks.figures import RATIO, SECONDS, Figure
 from benchmarks.setting import Setting
 from crm_desktop.db.embedded import EmbeddedServer
-from crm_desktop.db.tables import contacts
+from crm_desktop.db.tables.records import contacts
 from crm_desktop.domain.fields import built_in
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.host.research.dispatcher import SlowDispatcher

@@ -19,10 +19,10 @@ from benchmarks.stopwatch import Stopwatch, Taken
 from benchmarks.timing import MILLISECONDS
 from benchmarks.tour import Tour
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.importers.report import ImportRequest
 from crm_desktop.importers.worker_jobs import import_job
 from crm_desktop.services.core.queue import research_now
 from crm_desktop.services.crm.records.listing import ListQuery, first_ids
+from crm_desktop.services.features.importing.report import ImportRequest
 from crm_desktop.services.features.research.overview import queue_state
 from crm_desktop.ui import theme
 from crm_desktop.ui.core.background import WorkerJob

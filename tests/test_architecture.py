@@ -8,13 +8,10 @@ import pytest
 ROOT = Path(__file__).parent.parent
 OPENERS = {"transaction", "probing", "snapshot", "within"}
 NAMES = {"Connection", "writing", "saving", "erasing"}
-UNMOVED = "everything", "loading"  # until moved
 
 
 def nodes_under(folder):
     for path in sorted(folder.rglob("*.py")):
-        if path.stem in UNMOVED or path.parent.name in UNMOVED:  # until moved
-            continue  # until moved
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             yield path.relative_to(ROOT), node
 

@@ -8,7 +8,6 @@ from uuid import UUID
 from benchmarks.features.feature import BULK, Feature
 from crm_desktop.domain.fields import built_in
 from crm_desktop.domain.records import RecordKind, Ref
-from crm_desktop.services.core.journal.undo import undo
 from crm_desktop.services.core.store import Location, Store
 from crm_desktop.services.crm.deals.edits import move_to_stage
 from crm_desktop.services.crm.duplicates.merge import merge
@@ -19,6 +18,7 @@ from crm_desktop.services.crm.purge.purge import purge
 from crm_desktop.services.crm.records.bulk import edit_field
 from crm_desktop.services.crm.records.edits import set_field
 from crm_desktop.services.crm.records.listing import ListQuery, all_ids
+from crm_desktop.services.features.undo import undo
 from crm_desktop.services.opening import open_store
 from tests.support.generators.large_crm import samples
 

@@ -1,99 +1,19 @@
 """Fills an empty CRM with the demo's files. Its facts are left for the agent to find."""
 
 import tempfile
-from collections.abc import Mapping
-from datetime import UTC, date, datetime, time, timedelta
-from decimal import Decimal
+from datetime import date, datetime
 from pathlib import Path
-from typing import Any
-from uuid import UUID
 
-from crm_desktop.db.tables import contacts
 from crm_desktop.demo import FOUNDER_ADDRESS, write_demo_files
 from crm_desktop.demo.story import read_data
-from crm_desktop.domain.activities import Activity, ActivityKind
-from crm_desktop.domain.money import Money
-from crm_desktop.domain.records import RecordKind, Ref
-from crm_desktop.importers.report import ImportRequest
 from crm_desktop.importers.run import run_import
-from crm_desktop.services.core.journal.change import Change
-from crm_desktop.services.core.journal.writing import writing
-from crm_desktop.services.core.preferences import preference, set_preference
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.crm.activities.storing import write_activities
-from crm_desktop.services.crm.deals.edits import NewDeal, create_deals
-from crm_desktop.services.crm.pipelines.currency import REPORTING_CURRENCY
-from crm_desktop.services.crm.pipelines.pipelines import pipelines_in
-from crm_desktop.services.crm.records.elements import EMAILS, TAGS
-
-Entry = Mapping[str, Any]
+from crm_desktop.services.features.demo import enter_work, is_demo_entered
+from crm_desktop.services.features.importing.report import ImportRequest
 
 
 def enter_demo_work(store: Store, today: date) -> None:
     enter_work(store, read_data("work"), today)
-
-
-def enter_work(store: Store, work: Entry, today: date) -> None:
-    with writing(store, "Set up the demo", step=None) as change:
-        desk = _Desk(change, today)
-        set_preference(change, REPORTING_CURRENCY, work["currency"])
-        create_deals(change, [desk.deal(entry) for entry in work["deals"]])
-        write_activities(change, [desk.activity(entry) for entry in work["activities"]])
-        tagged = [
-            (desk.contact(a), tag) for tag, addresses in work["tags"].items() for a in addresses
-        ]
-        TAGS[RecordKind.CONTACT].add(change, tagged)
-        rhythms = work["keep_in_touch"].items()
-        change.update(
-            contacts, {desk.contact(a): {"keep_in_touch_days": days} for a, days in rhythms}
-        )
-
-
-class _Desk:
-    def __init__(self, change: Change, today: date) -> None:
-        self._change, self._today = change, today
-        self._stages = {
-            s.name: s.id for each in pipelines_in(change.connection) for s in each.stages
-        }
-
-    def contact(self, address: str) -> UUID:
-        return EMAILS.holders(self._change.connection, [address])[address][0]
-
-    def deal(self, entry: Entry) -> NewDeal:
-        moves = [(self._stages[name], self._moment(day)) for name, day in entry["moves"].items()]
-        people = [(self.contact(address), role) for address, role in entry["people"].items()]
-        amount, currency = entry["amount"].split()
-        stage_id, since = moves[-1]
-        return NewDeal(
-            entry["name"],
-            stage_id,
-            Money(Decimal(amount), currency),
-            company_id=self._change.rows(contacts, [people[0][0]])[0]["company_id"],
-            close_date=self._moment(entry["closes"]).date() if "closes" in entry else since.date(),
-            people=people,
-            created_at=moves[0][1],
-            stage_since=since,
-            closed_at=since,
-            close_reason=entry.get("reason"),
-            rate=Decimal(entry["rate"]) if "rate" in entry else None,
-            earlier_stages=moves[:-1],
-        )
-
-    def activity(self, entry: Entry) -> tuple[Activity, list[Ref]]:
-        kind, at = ActivityKind(entry["kind"]), self._moment(entry["day"], entry.get("hour", 12))
-        is_task = kind is ActivityKind.TASK
-        activity = Activity(
-            kind,
-            entry.get("subject", ""),
-            entry.get("body", ""),
-            at=self._moment(-2) if is_task else at,
-            ends_at=at + timedelta(hours=1) if kind is ActivityKind.MEETING else None,
-            due_on=self._today + timedelta(days=entry["day"]) if is_task else None,
-        )
-        return activity, [Ref(RecordKind.CONTACT, self.contact(entry["with"]))]
-
-    def _moment(self, days: int, hour: int = 12) -> datetime:
-        return datetime.combine(self._today + timedelta(days=days), time(hour)).astimezone(UTC)
 
 
 def load_demo(store: Store) -> None:
@@ -104,9 +24,3 @@ def load_demo(store: Store) -> None:
         files = write_demo_files(Path(folder), today)
         run_import(store, ImportRequest(tuple(files), (FOUNDER_ADDRESS,)))
     enter_demo_work(store, today)
-
-
-def is_demo_entered(store: Store) -> bool:
-    """The currency is the last thing that loading sets."""
-    with store.transaction() as connection:
-        return bool(preference(connection, REPORTING_CURRENCY))

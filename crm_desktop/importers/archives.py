@@ -12,12 +12,12 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 from crm_desktop import CrmError
 from crm_desktop.importers.content_lines import HEAD_SIZE
 from crm_desktop.importers.decoding import decode
-from crm_desktop.importers.files import UNPACKING_FAULTS, File, Member
 from crm_desktop.importers.formats import FORMATS
 from crm_desktop.importers.tables.headers import meaning
 from crm_desktop.importers.tables.notion import is_notion_page
 from crm_desktop.importers.tables.targets import Part
 from crm_desktop.importers.unsupported import Unsupported, enclosing_bundle, unsupported_format
+from crm_desktop.services.features.importing.files import UNPACKING_FAULTS, File, Member
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".json"}
 

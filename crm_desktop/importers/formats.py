@@ -7,10 +7,10 @@ from typing import NamedTuple
 from dateutil.tz import tzlocal
 
 from crm_desktop.domain.incoming import Incoming
-from crm_desktop.importers.files import File, name_of
 from crm_desktop.importers.ical import LARGEST_CALENDAR, is_calendar, read_calendar
 from crm_desktop.importers.vcard.ldif import is_ldif, read_ldif
 from crm_desktop.importers.vcard.reading import is_vcard, read_vcards
+from crm_desktop.services.features.importing.files import File, name_of
 
 
 class Format(NamedTuple):

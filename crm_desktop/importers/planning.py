@@ -12,7 +12,6 @@ from pathlib import Path
 from crm_desktop.domain.fields import FieldType
 from crm_desktop.domain.incoming import CustomColumn, Rejected
 from crm_desktop.domain.spreadsheet import guard
-from crm_desktop.importers.report import ImportRequest
 from crm_desktop.importers.tables import Dropped, KnownCustom, Plan, Sheet, propose, signature
 from crm_desktop.importers.tables.systems import PLAIN
 from crm_desktop.services.core.device_settings import (
@@ -21,6 +20,7 @@ from crm_desktop.services.core.device_settings import (
 )
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.features.importing.custom_fields import read_known_custom
+from crm_desktop.services.features.importing.report import ImportRequest
 from crm_desktop.system.files import replacing
 
 CAUSE = "Import problem"  # the column that says what to fix, and that an import passes over

@@ -17,9 +17,7 @@ from crm_desktop.domain.incoming import (
     Rejected,
 )
 from crm_desktop.domain.text import counted
-from crm_desktop.importers.files import name_of
 from crm_desktop.importers.planning import Planned, save_rejects
-from crm_desktop.importers.report import Report
 from crm_desktop.importers.sources import Sources
 from crm_desktop.importers.tables import Omissions, Plan, Sheet, read
 from crm_desktop.services.crm.matching.entries import Memory
@@ -30,8 +28,10 @@ from crm_desktop.services.features.importing.batch import (
     store_rows,
     weight,
 )
+from crm_desktop.services.features.importing.files import name_of
 from crm_desktop.services.features.importing.links import await_parents, link_awaited, link_parents
 from crm_desktop.services.features.importing.meetings import store_meetings, uid_of, whole_series
+from crm_desktop.services.features.importing.report import Report
 from crm_desktop.services.features.importing.transactions import Turn
 from crm_desktop.system.pipelining import Overlap
 

@@ -11,12 +11,10 @@ from crm_desktop.domain.ids import ids_in
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.spreadsheet import FORMER_EMAILS
 from crm_desktop.domain.values import parse_address, parse_domain
-from crm_desktop.importers.everything.run import import_package
 from crm_desktop.importers.mail.filters import Rules
 from crm_desktop.importers.mail.run import MailImport
 from crm_desktop.importers.planning import Planned, plan_tables, remember_corrections
 from crm_desktop.importers.records import RecordImport
-from crm_desktop.importers.report import MOST_STRANGERS_COUNTED, ImportRequest, Report
 from crm_desktop.importers.sources import Sources, recognise
 from crm_desktop.importers.tables import Sheet
 from crm_desktop.importers.tables.headers import key
@@ -31,8 +29,14 @@ from crm_desktop.services.crm.mail.checkpoints import Checkpoint, end_import, ru
 from crm_desktop.services.crm.mail.own_address_edits import my_addresses
 from crm_desktop.services.crm.mail.strangers import list_strangers
 from crm_desktop.services.crm.purge.bad_row_files import FOLDER
+from crm_desktop.services.features.exact_copy.importing import import_package
 from crm_desktop.services.features.export.private_links import PRIVATE_LINKS
 from crm_desktop.services.features.importing.links import link_awaited
+from crm_desktop.services.features.importing.report import (
+    MOST_STRANGERS_COUNTED,
+    ImportRequest,
+    Report,
+)
 from crm_desktop.services.features.importing.transactions import Turn, committing
 from crm_desktop.system.progress import Stopped
 

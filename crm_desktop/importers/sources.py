@@ -22,8 +22,6 @@ from crm_desktop.importers.archives import (
     tables_to_pass_over,
 )
 from crm_desktop.importers.content_lines import HEAD_SIZE
-from crm_desktop.importers.everything.package import Package, find_package, packages_under
-from crm_desktop.importers.files import File, Member, name_of, size_of
 from crm_desktop.importers.formats import FORMATS, Format
 from crm_desktop.importers.mail import sources as folders
 from crm_desktop.importers.mail.sources import Mailbox, PackedMailbox, file_holds_mail, open_mailbox
@@ -31,6 +29,8 @@ from crm_desktop.importers.tables import Sheet, notion, open_tables, twenty
 from crm_desktop.importers.tables.opening import MAX_FILE_BYTES
 from crm_desktop.importers.tables.workbook import HiddenSheet
 from crm_desktop.importers.unsupported import enclosing_bundle, unsupported_format
+from crm_desktop.services.features.exact_copy.package import Package, find_package, packages_under
+from crm_desktop.services.features.importing.files import File, Member, name_of, size_of
 
 
 @dataclass

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from typing import IO, NamedTuple
 from zipfile import ZipFile
 
-from crm_desktop.importers.files import UNPACKING_FAULTS
+from crm_desktop.services.features.importing.files import UNPACKING_FAULTS
 
 ZIP = b"PK\x03\x04"
 COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # the container of Office's older formats

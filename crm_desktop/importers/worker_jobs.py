@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from crm_desktop.importers.everything.run import describe
 from crm_desktop.importers.mail.survey import survey
 from crm_desktop.importers.planning import plan_tables
 from crm_desktop.importers.records import RecordImport
-from crm_desktop.importers.report import ImportRequest, Report
 from crm_desktop.importers.run import own_addresses_for, run_import
 from crm_desktop.importers.sources import recognise
 from crm_desktop.importers.tables import KnownCustom, Plan
 from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.features.exact_copy.importing import describe
 from crm_desktop.services.features.importing.custom_fields import read_known_custom
+from crm_desktop.services.features.importing.report import ImportRequest, Report
 from crm_desktop.services.features.importing.transactions import rehearsing
 from crm_desktop.services.opening import open_store
 from crm_desktop.system.worker import Channel

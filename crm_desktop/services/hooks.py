@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from crm_desktop.db.tables import contact_emails, contacts
+from crm_desktop.db.tables.records import contact_emails, contacts
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.queue import queue_new_addresses
 from crm_desktop.services.core.store import Hooks, Phase, Store

@@ -13,7 +13,7 @@ from uuid import UUID
 from sqlalchemy import ColumnElement, Connection, Table, func, select, true
 
 from crm_desktop.db.bulk import AnyRow, among, existing
-from crm_desktop.db.tables import change_sets, changes
+from crm_desktop.db.tables.journal import change_sets, changes
 from crm_desktop.domain.ownership import Actor, stamp_of
 from crm_desktop.services.core.journal.change import version_of
 from crm_desktop.services.crm.duplicates.field_ranks import TYPED, disagree, field_groups, rank

@@ -6,8 +6,8 @@ from uuid import UUID
 from sqlalchemy import RowMapping, Table, select
 
 from crm_desktop.db.bulk import among
-from crm_desktop.db.tables import change_sets
 from crm_desktop.db.tables.deals import pipelines, stage_moves, stages
+from crm_desktop.db.tables.journal import change_sets
 from crm_desktop.db.tables.records import custom_fields
 from crm_desktop.domain.ownership import Actor, stamp_of
 from crm_desktop.domain.records import RecordKind

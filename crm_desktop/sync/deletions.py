@@ -6,8 +6,8 @@ from uuid import UUID
 from sqlalchemy import RowMapping, Table, delete, select
 
 from crm_desktop.db.bulk import among, batches, driver, existing
-from crm_desktop.db.tables import messages
 from crm_desktop.db.tables.activities import activities
+from crm_desktop.db.tables.mail import messages
 from crm_desktop.db.tables.people import redirects
 from crm_desktop.domain.ownership import Actor, Stamp
 from crm_desktop.services.core.journal.change import Change

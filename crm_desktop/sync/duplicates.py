@@ -11,10 +11,10 @@ from sqlalchemy import RowMapping, Table, func, select
 
 from crm_desktop.db.bulk import AnyRow, among, existing
 from crm_desktop.db.engine import to_json
-from crm_desktop.db.tables import change_sets, changes
 from crm_desktop.db.tables.deals import stages
+from crm_desktop.db.tables.journal import change_sets, changes
 from crm_desktop.db.tables.people import redirects
-from crm_desktop.domain.identity import (
+from crm_desktop.domain.duplicates.identity import (
     SourceId,
     Traits,
     companies_differ,
@@ -188,7 +188,7 @@ class Duplicates:
     def __init__(self, change: Change, kind: RecordKind, ours: Side, theirs: Side) -> None:
         self._change, self._connection, self._kind = change, change.connection, kind
         self._ours, self._theirs = ours, theirs
-        self._table, self._owner = table_of(kind), f"{kind.noun}_id"
+        self._table, self._owner = table_of(kind), kind.id_column
         self._addresses = _ADDRESSES.get(kind)
         self._by_key: defaultdict[Hashable, _Holders] = defaultdict(_Holders)
         self._displaced: list[RowMapping] = []

@@ -11,9 +11,10 @@ from sqlalchemy import Table
 
 from crm_desktop.db.bulk import driver
 from crm_desktop.db.catalog import take_down_scaffolding
-from crm_desktop.db.tables import change_sets, changes, metadata
+from crm_desktop.db.tables import metadata
 from crm_desktop.db.tables.base import tables_stored
 from crm_desktop.db.tables.behaviour import Storage
+from crm_desktop.db.tables.journal import change_sets, changes
 from crm_desktop.services.core.database_health import HAS_RECORDS
 from crm_desktop.services.core.store import Store, announce
 from crm_desktop.sync.hub import BEGIN, LOCK, Hub

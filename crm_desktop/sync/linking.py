@@ -10,8 +10,9 @@ from sqlalchemy import select, text
 
 from crm_desktop import CrmError
 from crm_desktop.db.engine import connect, conninfo_from_url, is_local, libpq_url
-from crm_desktop.db.tables import company_domains, contact_emails, metadata
+from crm_desktop.db.tables import metadata
 from crm_desktop.db.tables.behaviour import Storage, storage_of
+from crm_desktop.db.tables.records import company_domains, contact_emails
 from crm_desktop.services.core.agent_control import LEFT_HUB
 from crm_desktop.services.core.database_health import CONTENT_TABLES
 from crm_desktop.services.core.device_settings import set_device_setting

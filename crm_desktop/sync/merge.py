@@ -6,7 +6,7 @@ from uuid import UUID
 from sqlalchemy import Table, select, text
 
 from crm_desktop.db.bulk import among, batches, driver, existing, patch_rows
-from crm_desktop.db.tables import messages
+from crm_desktop.db.tables.mail import messages
 from crm_desktop.db.tables.people import redirects, tombstones
 from crm_desktop.db.tables.sync import conflicts
 from crm_desktop.domain.ownership import Actor, Stamp

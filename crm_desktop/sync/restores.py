@@ -10,7 +10,7 @@ from sqlalchemy import Connection, text
 from crm_desktop import CrmError
 from crm_desktop.db.bulk import driver, existing
 from crm_desktop.db.locks import MAIL_AND_WRITE
-from crm_desktop.db.tables import change_sets
+from crm_desktop.db.tables.journal import change_sets
 from crm_desktop.services.core.backup_folder import SUFFIX, Occasion
 from crm_desktop.services.core.hub_link import HubLink, note_restore, read_link, save_link
 from crm_desktop.services.core.journal.compaction import IS_ROUTINE

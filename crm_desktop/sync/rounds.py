@@ -11,7 +11,7 @@ from sqlalchemy import delete, exists, func, insert, select, text, update
 
 from crm_desktop import CrmError
 from crm_desktop.db.locks import Lock
-from crm_desktop.db.tables import change_sets
+from crm_desktop.db.tables.journal import change_sets
 from crm_desktop.db.tables.sync import sightings
 from crm_desktop.domain.ids import new_id
 from crm_desktop.services.core.agent_control import offer_to_run_agents

@@ -15,9 +15,9 @@ import psycopg
 from sqlalchemy import Table
 
 from crm_desktop.db.bulk import uuid_array
-from crm_desktop.db.tables import change_sets, changes
 from crm_desktop.db.tables.base import tables_stored
 from crm_desktop.db.tables.behaviour import Storage
+from crm_desktop.db.tables.journal import change_sets, changes
 from crm_desktop.services.core.journal.redaction import BLANK_IMPORT_LABEL, BLANK_LABEL
 
 SHARED = tables_stored(Storage.SHARED)

@@ -8,7 +8,8 @@ from sqlalchemy import Connection, func, select, text, update
 
 from crm_desktop.db.bulk import among, driver, existing
 from crm_desktop.db.notifications import CHANNEL
-from crm_desktop.db.tables import change_sets, metadata
+from crm_desktop.db.tables import metadata
+from crm_desktop.db.tables.journal import change_sets
 from crm_desktop.services.core.database_health import CONTENT_TABLES
 from crm_desktop.services.core.hub_link import HubLink, State, save_link
 from crm_desktop.services.core.journal.change import Change

@@ -8,12 +8,11 @@ from uuid import UUID
 from sqlalchemy import ColumnElement, delete, exists, func, select, tuple_, update
 
 from crm_desktop.db.bulk import AnySelect, among
-from crm_desktop.db.tables import change_sets, changes
-from crm_desktop.db.tables.journal import undone_rows
+from crm_desktop.db.tables.journal import change_sets, changes, undone_rows
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.services.core.journal.change import Change, Step
-from crm_desktop.services.core.journal.revert import Reversal
-from crm_desktop.services.core.journal.undo import is_overtaken
+from crm_desktop.services.crm.reversal.revert import Reversal
+from crm_desktop.services.features.undo import is_overtaken
 from crm_desktop.sync.changes import Side
 
 _sets = change_sets.c

@@ -17,7 +17,6 @@ from crm_desktop.host.background.accounts import Watcher
 from crm_desktop.host.background.worker_pool import Crew
 from crm_desktop.host.research.handler import Handler
 from crm_desktop.host.research.stages import HANDLERS
-from crm_desktop.services.core.journal.undo import undo
 from crm_desktop.services.core.queue import TaskKind
 from crm_desktop.services.crm.activities.due import count_meetings_held
 from crm_desktop.services.crm.records.edits import contact_at
@@ -28,6 +27,7 @@ from crm_desktop.services.features.briefs.brief import read_brief
 from crm_desktop.services.features.importing.meetings import meeting_id
 from crm_desktop.services.features.today.rows import Topic
 from crm_desktop.services.features.today.today import read_today
+from crm_desktop.services.features.undo import undo
 from tests.support.mail import ANN, ME, SIGNED, contact, exported, import_mail, mail, research
 from tests.support.records import options_for
 from tests.support.servers.cloud.calendars import (

@@ -14,13 +14,13 @@ from crm_desktop.accounts.providers import read_url
 from crm_desktop.connectors.imap.server import Server
 from crm_desktop.connectors.imap.session import Folder, Mark, Session
 from crm_desktop.domain.service_errors import NeedsPerson, Unreachable
-from crm_desktop.services.core.journal.undo import undo, undo_state
 from crm_desktop.services.core.store import Location
 from crm_desktop.services.crm.privacy.conditions import Rule
 from crm_desktop.services.crm.purge.address_rules import add_rules, list_rules, remove_rules
 from crm_desktop.services.features.accounts.account import Choices, Counts
 from crm_desktop.services.features.accounts.connecting import choose, disconnect
 from crm_desktop.services.features.accounts.fetch_lock import Busy, Superseded, taking_turn
+from crm_desktop.services.features.undo import undo, undo_state
 from crm_desktop.services.opening import open_store
 from tests.support.mail import (
     ANN,

@@ -9,7 +9,6 @@ import time_machine
 from crm_desktop.domain.activities import Activity, ActivityKind
 from crm_desktop.host.background.maintenance import ClockWatch
 from crm_desktop.services.core.backup_folder import Occasion, file_name
-from crm_desktop.services.core.journal.undo import undo
 from crm_desktop.services.core.store import Location
 from crm_desktop.services.crm.activities.edits import add_activity
 from crm_desktop.services.crm.records.edits import contact_at
@@ -17,6 +16,7 @@ from crm_desktop.services.features.backups.create import back_up_daily, is_daily
 from crm_desktop.services.features.research import leases
 from crm_desktop.services.features.research.budget import BudgetSpent, reserve
 from crm_desktop.services.features.team_agents.triggers import Lookout
+from crm_desktop.services.features.undo import undo
 from crm_desktop.services.opening import open_store
 from crm_desktop.ui.common.clock import _catch_up
 from tests.db.embedded_support import run

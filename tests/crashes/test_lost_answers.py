@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from crm_desktop.db.tables import contacts
+from crm_desktop.db.tables.records import contacts
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.store import ConnectionLost, Location
 from crm_desktop.services.crm.records.edits import contact_at

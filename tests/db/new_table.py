@@ -60,12 +60,12 @@ def check(folder, urls, opened):
     # The services load only now, as they do after the app's own tables.
     from crm_desktop.domain.ids import new_id
     from crm_desktop.exporters.everything import export_everything
-    from crm_desktop.services.core.journal.undo import redo, undo
     from crm_desktop.services.core.journal.writing import writing
     from crm_desktop.services.core.store import Location
     from crm_desktop.services.crm.duplicates.merge import merge
     from crm_desktop.services.crm.purge.purge import purge
     from crm_desktop.services.crm.records.edits import contact_at
+    from crm_desktop.services.features.undo import redo, undo
     from crm_desktop.services.opening import open_store
     from tests.support.mail import ImportRequest, run_import
     from tests.support.records import mentions

@@ -4,8 +4,8 @@ import psycopg
 from sqlalchemy import create_engine, text
 
 from crm_desktop.db.migrate import SCHEMA, upgrade
-from crm_desktop.db.tables import contact_emails
 from crm_desktop.db.tables.people import removed_addresses
+from crm_desktop.db.tables.records import contact_emails
 from crm_desktop.domain.ids import new_id
 from crm_desktop.services.core.store import Location
 from crm_desktop.services.crm.records.elements import EMAILS

@@ -4,8 +4,8 @@ from datetime import UTC, date, datetime
 
 import pytest
 
-from crm_desktop.domain.identity import Traits, companies_differ, deals_differ
-from crm_desktop.domain.name_matching import names_differ
+from crm_desktop.domain.duplicates.identity import Traits, companies_differ, deals_differ
+from crm_desktop.domain.duplicates.name_matching import names_differ
 from crm_desktop.domain.pipelines import Outcome
 from crm_desktop.domain.websites import parse_website, split_websites
 

@@ -7,10 +7,9 @@ from babel.dates import format_date
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crm_desktop.domain.amounts import SIGNS
+from crm_desktop.domain.amounts import SIGNS, read_number
 from crm_desktop.domain.money import parse_money
 from crm_desktop.domain.typed_dates import read_date
-from crm_desktop.domain.typed_numbers import read_number
 from crm_desktop.domain.values import BadValue
 from crm_desktop.importers.tables.cells import DecimalMark, parse_amount
 from crm_desktop.importers.tables.dates import DateOrder, parse_day

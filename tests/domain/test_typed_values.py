@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from crm_desktop.domain.amounts import read_number, write_number
 from crm_desktop.domain.typed_dates import read_date, write_date
-from crm_desktop.domain.typed_numbers import read_number, write_number
 from crm_desktop.domain.values import BadValue, parse_url
 
 TUESDAY = date(2027, 11, 2)

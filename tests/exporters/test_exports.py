@@ -25,7 +25,6 @@ from crm_desktop.domain.spreadsheet import (
 from crm_desktop.domain.values import parse_line
 from crm_desktop.exporters import everything
 from crm_desktop.exporters.formats import Request, export_to_file, write_export
-from crm_desktop.importers.report import ImportRequest
 from crm_desktop.importers.run import run_import
 from crm_desktop.importers.tables import open_tables, propose, read
 from crm_desktop.importers.vcard.reading import read_vcards
@@ -38,6 +37,7 @@ from crm_desktop.services.crm.records.edits import (
     set_field,
 )
 from crm_desktop.services.crm.records.listing import ListQuery
+from crm_desktop.services.features.importing.report import ImportRequest
 from crm_desktop.services.opening import open_store
 from crm_desktop.system.progress import Stopped
 from tests.cli.test_commands import command, output, there  # noqa: F401

@@ -13,6 +13,7 @@ from crm_desktop import CrmError
 from crm_desktop.connectors.web.site import read_page
 from crm_desktop.db.backup_file import Dumped, Manifest, reading_dump, writing_dump
 from crm_desktop.domain import names, phones, titles, values
+from crm_desktop.domain.amounts import read_number
 from crm_desktop.domain.expects_reply import deserves_an_answer
 from crm_desktop.domain.manifest import schema, validation
 from crm_desktop.domain.manifest.description import card
@@ -20,7 +21,6 @@ from crm_desktop.domain.manifest.validation import Surroundings
 from crm_desktop.domain.money import parse_money
 from crm_desktop.domain.signature import find_signature
 from crm_desktop.domain.typed_dates import read_date
-from crm_desktop.domain.typed_numbers import read_number
 from crm_desktop.importers import tables
 from crm_desktop.importers.ical import read_calendar
 from crm_desktop.importers.mail.body import MAX_BODY

@@ -7,8 +7,8 @@ from random import Random
 import pytest
 
 from crm_desktop import CrmError
-from crm_desktop.importers.report import ImportRequest
 from crm_desktop.importers.run import run_import
+from crm_desktop.services.features.importing.report import ImportRequest
 from crm_desktop.services.features.search import find_records, find_writings
 from tests.fuzz.trials import damaged
 from tests.support.mail import ME, exported, import_csv, snapshot

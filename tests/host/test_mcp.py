@@ -9,7 +9,7 @@ from uuid import uuid4
 import pytest
 from mcp import Client, StdioServerParameters, types
 
-from crm_desktop.db.tables import change_sets
+from crm_desktop.db.tables.journal import change_sets
 from crm_desktop.domain.fields import built_in
 from crm_desktop.host import mcp_server
 from crm_desktop.protocol.rpc import RpcError

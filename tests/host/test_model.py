@@ -9,7 +9,6 @@ from crm_desktop.host.child import Runner
 from crm_desktop.host.model.chat import Chat
 from crm_desktop.host.model.connection_test import try_model
 from crm_desktop.host.research.dispatcher import SlowDispatcher
-from crm_desktop.services.core.journal.undo import redo, undo
 from crm_desktop.services.core.queue import Priority, TaskKind, queue, research_now, wake_waiting
 from crm_desktop.services.crm.duplicates.merge import merge
 from crm_desktop.services.crm.purge.purge import purge
@@ -26,6 +25,7 @@ from crm_desktop.services.features.research.profile import read_profile, refresh
 from crm_desktop.services.features.research.read_scope import Reach
 from crm_desktop.services.features.research.subjects import company_of
 from crm_desktop.services.features.sources.catalogue import SOURCES
+from crm_desktop.services.features.undo import redo, undo
 from tests.host.test_sandbox import pretend_landlock_is
 from tests.support.mail import (
     ANN,

@@ -1,7 +1,7 @@
 """What a model wrote after reading something private stays where only the founder reads it."""
 
-from crm_desktop.db.tables import contacts
 from crm_desktop.db.tables.deals import deals
+from crm_desktop.db.tables.records import contacts
 from crm_desktop.domain.activities import Activity, ActivityKind
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.host.research.dispatcher import SlowDispatcher

@@ -13,7 +13,6 @@ from crm_desktop.host.research.dispatcher import SlowDispatcher
 from crm_desktop.host.research.handler import Handler
 from crm_desktop.host.research.stages import HANDLERS
 from crm_desktop.services.core.agent_control import AGENTS_RUN_ON, set_paused
-from crm_desktop.services.core.journal.undo import undo
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.preferences import set_preference
 from crm_desktop.services.core.queue import TaskKind, research_now
@@ -29,6 +28,7 @@ from crm_desktop.services.crm.timeline.timeline import read_timeline
 from crm_desktop.services.features.research.overview import queue_overview
 from crm_desktop.services.features.today.rows import Topic
 from crm_desktop.services.features.today.today import read_today
+from crm_desktop.services.features.undo import undo
 from tests.support.deals import stages_of
 from tests.support.mail import SIGNED, contact, exchange, exported, import_mail, research
 

@@ -24,7 +24,6 @@ from crm_desktop.host.background.team_agents import ModelRuns, RecipeRuns, Slack
 from crm_desktop.host.team_agents.builder import Building
 from crm_desktop.host.team_agents.slack import connect_slack
 from crm_desktop.services.core.agent_control import run_agents_on, set_paused
-from crm_desktop.services.core.journal.undo import redo, undo
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.crm.activities.edits import add_activity
 from crm_desktop.services.crm.deals.edits import move_to_stage
@@ -38,6 +37,7 @@ from crm_desktop.services.features.team_agents.actions import undo_run
 from crm_desktop.services.features.team_agents.runs import cancel_run
 from crm_desktop.services.features.team_agents.slack import read_directory
 from crm_desktop.services.features.team_agents.triggers import Lookout, run_now
+from crm_desktop.services.features.undo import redo, undo
 from tests.host.test_schedule import signed
 from tests.support.mail import SIGNED, exchange, import_mail, research
 from tests.support.records import options_for

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from crm_desktop.importers.report import ImportRequest
 from crm_desktop.importers.run import run_import
 from crm_desktop.services.core.store import Location
+from crm_desktop.services.features.importing.report import ImportRequest
 from crm_desktop.services.opening import open_store
 from tests.support.mail import exported
 

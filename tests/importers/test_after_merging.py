@@ -5,8 +5,8 @@ from uuid import UUID
 import pytest
 
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.services.core.journal.undo import undo
 from crm_desktop.services.crm.duplicates.merge import merge
+from crm_desktop.services.features.undo import undo
 from tests.support.mail import exported, import_csv
 
 DEALS = """Record ID,Deal Name,Deal Stage,Amount,Close Date,Associated Company

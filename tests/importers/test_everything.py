@@ -9,10 +9,12 @@ from zipfile import ZipFile
 import pytest
 
 from crm_desktop import CrmError
-from crm_desktop.db.tables import change_sets, contacts, facts, messages
 from crm_desktop.db.tables.accounts import accounts
 from crm_desktop.db.tables.deals import pipelines
-from crm_desktop.db.tables.records import custom_fields
+from crm_desktop.db.tables.facts import facts
+from crm_desktop.db.tables.journal import change_sets
+from crm_desktop.db.tables.mail import messages
+from crm_desktop.db.tables.records import contacts, custom_fields
 from crm_desktop.db.tables.settings import preferences
 from crm_desktop.db.tables.team_agents import team_agents, team_runs
 from crm_desktop.domain.fields import FieldType
@@ -20,11 +22,8 @@ from crm_desktop.domain.ids import new_id
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.exporters.everything import export_everything
 from crm_desktop.exporters.formats import Request, export_to_file
-from crm_desktop.importers.everything.package import MANIFEST, table_file
-from crm_desktop.importers.report import ImportRequest
 from crm_desktop.importers.run import run_import
 from crm_desktop.importers.tables import opening
-from crm_desktop.services.core.journal.undo import redo, undo
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.preferences import set_preference
 from crm_desktop.services.core.store import Location
@@ -34,8 +33,11 @@ from crm_desktop.services.crm.purge.address_rules import add_rules
 from crm_desktop.services.crm.purge.purge import purge
 from crm_desktop.services.crm.records.custom_fields import add_field
 from crm_desktop.services.crm.records.edits import contact_at, create_record, set_field
+from crm_desktop.services.features.exact_copy.package import MANIFEST, table_file
+from crm_desktop.services.features.importing.report import ImportRequest
 from crm_desktop.services.features.sources.settings import SWITCHES
 from crm_desktop.services.features.team_agents.triggers import run_now
+from crm_desktop.services.features.undo import redo, undo
 from crm_desktop.services.opening import open_store
 from tests.importers.files import TABLES, bring, named
 from tests.importers.whole_crm import BOB, CONTACT, THEN, dump, fill

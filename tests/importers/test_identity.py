@@ -7,12 +7,12 @@ from uuid import UUID
 import pytest
 from sqlalchemy import func, select
 
-from crm_desktop.db.tables import changes
+from crm_desktop.db.tables.journal import changes
 from crm_desktop.domain.fields import built_in
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.services.core.journal.undo import undo
 from crm_desktop.services.crm.duplicates.merge import merge
 from crm_desktop.services.crm.records.edits import set_field
+from crm_desktop.services.features.undo import undo
 from tests.importers.files import another, bring, contents, named, write
 from tests.support.mail import contact, exchange, exported, import_csv, import_mail
 

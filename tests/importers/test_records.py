@@ -11,12 +11,12 @@ import pytest
 
 from crm_desktop import CrmError
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.importers.report import ImportRequest
 from crm_desktop.importers.worker_jobs import preview
 from crm_desktop.services.core.database_health import census
-from crm_desktop.services.core.journal.undo import undo
 from crm_desktop.services.crm.duplicates.merge import merge
 from crm_desktop.services.crm.mail.checkpoints import running_import, unfinished_imports
+from crm_desktop.services.features.importing.report import ImportRequest
+from crm_desktop.services.features.undo import undo
 from tests.host.scripted import eventually
 from tests.importers.files import TABLES, another, bring, contents, named, write
 from tests.support.mail import (

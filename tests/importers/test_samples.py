@@ -1,6 +1,6 @@
 """The public samples, each through a whole import, by the values that come out again."""
 
-from crm_desktop.services.core.journal.undo import undo
+from crm_desktop.services.features.undo import undo
 from tests.importers.files import bring, named
 from tests.importers.ical import test_samples as ical_samples
 from tests.importers.vcard import test_samples as vcard_samples

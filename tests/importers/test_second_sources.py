@@ -6,10 +6,10 @@ import pytest
 
 from crm_desktop.domain.fields import built_in
 from crm_desktop.domain.records import RecordKind, Ref
-from crm_desktop.services.core.journal.undo import undo
 from crm_desktop.services.crm.deals.people import remove_person
 from crm_desktop.services.crm.purge.purge import purge
 from crm_desktop.services.crm.records.edits import edit_element
+from crm_desktop.services.features.undo import undo
 from tests.importers.files import bring, named, write
 from tests.importers.test_calendars import event, load
 from tests.importers.test_records import LINKEDIN

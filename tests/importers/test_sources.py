@@ -3,9 +3,9 @@
 import pytest
 
 from crm_desktop import CrmError
-from crm_desktop.importers.report import ImportRequest
 from crm_desktop.importers.sources import recognise
 from crm_desktop.importers.worker_jobs import preview
+from crm_desktop.services.features.importing.report import ImportRequest
 from tests.importers.files import bring, named, write
 
 

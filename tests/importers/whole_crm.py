@@ -5,8 +5,10 @@ from decimal import Decimal
 
 from sqlalchemy import text
 
-from crm_desktop.db.tables import facts, messages, metadata
+from crm_desktop.db.tables import metadata
 from crm_desktop.db.tables.deals import pipelines
+from crm_desktop.db.tables.facts import facts
+from crm_desktop.db.tables.mail import messages
 from crm_desktop.domain.fields import FieldType
 from crm_desktop.domain.ids import derived_id, new_id
 from crm_desktop.domain.ownership import Actor

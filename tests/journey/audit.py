@@ -6,7 +6,7 @@ from uuid import UUID
 
 from sqlalchemy import func, select
 
-from crm_desktop.db.tables import messages
+from crm_desktop.db.tables.mail import messages
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.crm.duplicates.merge import merge
 from crm_desktop.services.crm.duplicates.review import find_duplicates, tell_apart

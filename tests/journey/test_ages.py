@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from crm_desktop.services.core.journal.undo import undo
 from crm_desktop.services.crm.records.edits import contact_at
 from crm_desktop.services.crm.records.employment import read_past_companies
+from crm_desktop.services.features.undo import undo
 from tests.importers.files import bring, contents, write
 from tests.importers.test_records import LINKEDIN
 from tests.support.mail import contact, edit

@@ -3,10 +3,10 @@
 import pytest
 
 from crm_desktop import CrmError
-from crm_desktop.services.core.journal.undo import undo
 from crm_desktop.services.crm.duplicates.auto_merge import separate
 from crm_desktop.services.crm.duplicates.review import find_duplicates
 from crm_desktop.services.crm.records.edits import contact_at
+from crm_desktop.services.features.undo import undo
 from tests.importers.files import bring, contents, named, write
 from tests.importers.test_records import LINKEDIN
 from tests.support.mail import contact, edit, exchange, exported, import_mail, research

@@ -8,12 +8,12 @@ import pytest
 
 from crm_desktop.db.embedded import EmbeddedServer
 from crm_desktop.exporters.json_array import encode
-from crm_desktop.importers.report import ImportRequest
 from crm_desktop.importers.run import run_import
 from crm_desktop.services.core.hub_link import home_of, read_link, save_link
-from crm_desktop.services.core.journal.undo import undo
 from crm_desktop.services.core.store import Location
 from crm_desktop.services.features.backups.restore import restore
+from crm_desktop.services.features.importing.report import ImportRequest
+from crm_desktop.services.features.undo import undo
 from crm_desktop.services.opening import open_store
 from tests.support.mail import ME, contact, edit, exported
 from tests.support.records import mentions

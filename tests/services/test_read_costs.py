@@ -7,8 +7,8 @@ import pytest
 from sqlalchemy import Engine, event, text
 
 from crm_desktop.db.bulk import driver
-from crm_desktop.db.tables import contacts
 from crm_desktop.db.tables.activities import activities
+from crm_desktop.db.tables.records import contacts
 from crm_desktop.domain.activities import Activity, ActivityKind, Answer, Guest
 from crm_desktop.domain.fields import built_in
 from crm_desktop.domain.records import RecordKind

@@ -8,11 +8,11 @@ from crm_desktop.domain.activities import Activity, ActivityKind
 from crm_desktop.domain.days import today
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.host.model.chat import Chat
-from crm_desktop.services.core.journal.undo import undo
 from crm_desktop.services.core.queue import queue_recheck
 from crm_desktop.services.crm.activities.edits import add_activity, set_done
 from crm_desktop.services.crm.deals.edits import create_deal, move_to_stage
 from crm_desktop.services.crm.records.edits import contact_at
+from crm_desktop.services.features.undo import undo
 from tests.support import mail as mailbag
 from tests.support import team_agents
 from tests.support.servers.model import call

@@ -4,19 +4,20 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import text
 
-from crm_desktop.db.tables import change_sets, changes, evidence
 from crm_desktop.db.tables.agent import stage_visits
+from crm_desktop.db.tables.facts import evidence
+from crm_desktop.db.tables.journal import change_sets, changes
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.host.background.research_schedule import Scheduler
 from crm_desktop.services.core.hub_link import read_link
 from crm_desktop.services.core.journal import compaction
 from crm_desktop.services.core.journal.compaction import compact_journal
-from crm_desktop.services.core.journal.undo import redo, undo
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.queue import TaskKind, research_now
 from crm_desktop.services.crm.records.edits import contact_at
 from crm_desktop.services.crm.timeline.field_history import field_entries
 from crm_desktop.services.features.research.planning import look_afresh, note_visits
+from crm_desktop.services.features.undo import redo, undo
 from crm_desktop.services.opening import open_store
 from crm_desktop.sync.linking import link, sync_now, unlink
 from tests.support import team_agents

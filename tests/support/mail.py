@@ -12,10 +12,10 @@ from cryptography.hazmat.primitives.serialization import pkcs7
 
 from crm_desktop.domain.fields import built_in
 from crm_desktop.host.research.dispatcher import Dispatcher
-from crm_desktop.importers.report import ImportRequest
 from crm_desktop.importers.run import run_import
 from crm_desktop.services.crm.records.edits import contact_at, set_field
 from crm_desktop.services.features.export import EXPORTS, export_items
+from crm_desktop.services.features.importing.report import ImportRequest
 
 ME = "sam@founder.example"
 ANN = "Ann Lee <ann@acme.example>"

@@ -17,7 +17,7 @@ def add_note(store, body, *refs, guests=()):
         note = {"id": new_id(), "kind": "note", "subject": "", "body": body, "at": change.at}
         change.create(activities, [note])
         part = {"activity_id": note["id"], "place": change.at}
-        links = [{"id": derived_id(note["id"], r.id), f"{r.kind.noun}_id": r.id} for r in refs]
+        links = [{"id": derived_id(note["id"], r.id), r.kind.id_column: r.id} for r in refs]
         change.create(activity_links, [link | part for link in links])
         people = [{"id": new_id(), "address": a, "name": "", "answer": "yes"} for a in guests]
         change.create(activity_guests, [guest | part for guest in people])

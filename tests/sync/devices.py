@@ -4,7 +4,7 @@ from uuid import UUID
 
 from sqlalchemy import select, text
 
-from crm_desktop.db.tables import contacts
+from crm_desktop.db.tables.records import contacts
 from crm_desktop.domain.fields import built_in
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.journal.compaction import IS_ROUTINE

@@ -26,7 +26,6 @@ from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.services.core.hub_link import Answer, State, sync_status
 from crm_desktop.services.core.journal.compaction import compact_journal
-from crm_desktop.services.core.journal.undo import redo, undo
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.queue import TaskKind
 from crm_desktop.services.core.record_types import table_of
@@ -45,6 +44,7 @@ from crm_desktop.services.features.backups.restore import restore
 from crm_desktop.services.features.research.planning import look_afresh, note_visits
 from crm_desktop.services.features.sync.catch_up import catch_up_alone
 from crm_desktop.services.features.sync.conflicts import list_conflicts, settle_conflict
+from crm_desktop.services.features.undo import redo, undo
 from crm_desktop.sync.hub import Halt
 from crm_desktop.sync.linking import link, sync_now
 from tests.support import mail

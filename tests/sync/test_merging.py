@@ -6,12 +6,12 @@ import pytest
 from sqlalchemy import delete, select
 
 from crm_desktop import CrmError
-from crm_desktop.db.tables import agent_tasks, metadata
+from crm_desktop.db.tables import metadata
+from crm_desktop.db.tables.agent import agent_tasks
 from crm_desktop.db.tables.behaviour import Storage, storage_of
 from crm_desktop.domain.fields import FieldType, built_in
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.services.core.journal.undo import undo
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.queue import Priority, TaskKind
 from crm_desktop.services.crm.duplicates.merge import merge
@@ -24,6 +24,7 @@ from crm_desktop.services.features.sources.catalogue import GRAVATAR
 from crm_desktop.services.features.sources.settings import turn
 from crm_desktop.services.features.sync.catch_up import catch_up_alone
 from crm_desktop.services.features.sync.conflicts import list_conflicts, settle_conflict
+from crm_desktop.services.features.undo import undo
 from crm_desktop.sync.linking import preview_link, sync_now
 from crm_desktop.sync.staging import SHARED
 from tests.support.mail import (

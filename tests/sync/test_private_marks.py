@@ -5,14 +5,14 @@ from itertools import product
 import pytest
 from sqlalchemy import select
 
-from crm_desktop.db.tables import messages
+from crm_desktop.db.tables.mail import messages
 from crm_desktop.domain.fields import built_in
-from crm_desktop.services.core.journal.undo import undo
 from crm_desktop.services.crm.duplicates.merge import merge
 from crm_desktop.services.crm.privacy.conditions import message_is_private
 from crm_desktop.services.crm.records.edits import contact_at, edit_element
 from crm_desktop.services.features.backups.create import back_up
 from crm_desktop.services.features.backups.restore import restore
+from crm_desktop.services.features.undo import undo
 from crm_desktop.sync.linking import sync_now
 from tests.support.mail import ME, import_mail, mail
 from tests.sync.devices import (

@@ -2,12 +2,12 @@
 
 import pytest
 
-from crm_desktop.importers.report import ImportRequest
 from crm_desktop.importers.run import run_import
 from crm_desktop.services.crm.purge.purge import purge
 from crm_desktop.services.crm.records.edits import contact_at
 from crm_desktop.services.features.backups.create import back_up
 from crm_desktop.services.features.backups.restore import restore
+from crm_desktop.services.features.importing.report import ImportRequest
 from tests.support.mail import ME, contact, exported, import_mail, mail
 from tests.support.records import mentions
 from tests.sync.devices import CONTACT, add_contact, assert_alike, names, settle_down

@@ -3,7 +3,7 @@
 import pytest
 
 from crm_desktop import CrmError
-from crm_desktop.services.core.journal.undo import redo, undo
+from crm_desktop.services.features.undo import redo, undo
 from tests.support.mail import exchange, import_csv, import_mail
 from tests.sync.devices import assert_alike, settle_down
 from tests.sync.test_imports import FEBRUARY, JULY, counts

@@ -2,8 +2,8 @@
 
 import pytest
 
-from crm_desktop.importers.report import ImportRequest
 from crm_desktop.importers.run import run_import
+from crm_desktop.services.features.importing.report import ImportRequest
 from tests.support.mail import ANN, ME, exported, import_mail, mail, write_mbox
 from tests.sync.devices import contents, settle_down
 

@@ -1,7 +1,7 @@
 from PySide6.QtWidgets import QDialog
 
-from crm_desktop.importers.report import ImportRequest
 from crm_desktop.importers.run import run_import
+from crm_desktop.services.features.importing.report import ImportRequest
 from crm_desktop.ui.common.receipts import ReceiptPopover
 from crm_desktop.ui.screens.importing.mail_dialog import MailDialog
 from crm_desktop.ui.screens.importing.preview_dialog import PreviewDialog

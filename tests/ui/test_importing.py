@@ -1,7 +1,7 @@
 from PySide6.QtWidgets import QMenu
 
-from crm_desktop.importers.report import ImportRequest
 from crm_desktop.importers.run import run_import
+from crm_desktop.services.features.importing.report import ImportRequest
 from crm_desktop.ui.screens.importing.preview_dialog import PreviewDialog
 from crm_desktop.ui.screens.importing.summary_dialog import SummaryDialog
 from tests.support.mail import contact

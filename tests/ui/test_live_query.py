@@ -2,9 +2,10 @@
 
 from sqlalchemy import text
 
-from crm_desktop.db.tables import companies, contacts, metadata
+from crm_desktop.db.tables import metadata
 from crm_desktop.db.tables.base import tables_stored
 from crm_desktop.db.tables.behaviour import Storage
+from crm_desktop.db.tables.records import companies, contacts
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.table_reads import with_tables_read
 from crm_desktop.services.crm.records.edits import create_record

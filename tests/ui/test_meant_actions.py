@@ -8,12 +8,12 @@ from crm_desktop.domain.activities import Activity, ActivityKind
 from crm_desktop.domain.days import today
 from crm_desktop.domain.fields import built_in
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.services.core.journal.undo import undo_state
 from crm_desktop.services.crm.activities.edits import add_activity
 from crm_desktop.services.crm.deals.edits import create_deal
 from crm_desktop.services.crm.deals.rates import rate_of, type_rate
 from crm_desktop.services.crm.pipelines.pipelines import list_pipelines
 from crm_desktop.services.crm.records.edits import create_record, set_field
+from crm_desktop.services.features.undo import undo_state
 from crm_desktop.ui.common.stage_picker import CloseDialog
 from crm_desktop.ui.screens.deals.new_dialog import NewDealDialog
 from crm_desktop.ui.screens.deals.pipeline_settings import NewPipelineDialog

@@ -2,7 +2,7 @@
 
 import pytest
 
-from crm_desktop.db.tables import change_sets
+from crm_desktop.db.tables.journal import change_sets
 from tests.support.mail import ANN, ME, SIGNED, import_csv, import_mail, mail, research
 from tests.support.records import rows_of
 

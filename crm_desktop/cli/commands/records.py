@@ -69,7 +69,7 @@ def run_merge(arguments: Namespace) -> None:
 
 def run_undo(arguments: Namespace) -> None:
     with loading():
-        from crm_desktop.services.core.journal.undo import undo
+        from crm_desktop.services.features.undo import undo
 
     with open_store(arguments) as store:
         label, outcome = with_outcome(undo, store)
@@ -78,7 +78,7 @@ def run_undo(arguments: Namespace) -> None:
 
 def run_redo(arguments: Namespace) -> None:
     with loading():
-        from crm_desktop.services.core.journal.undo import redo
+        from crm_desktop.services.features.undo import redo
 
     with open_store(arguments) as store:
         label, outcome = with_outcome(redo, store)

@@ -12,11 +12,11 @@ from crm_desktop.importers.mail.filters import Rules
 from crm_desktop.importers.mail.parse import Skipped, read_message
 from crm_desktop.importers.mail.raw import RawMessage
 from crm_desktop.importers.mail.sources import Mailbox
-from crm_desktop.importers.report import MOST_FAULTS_LISTED, Report
 from crm_desktop.services.core.database_health import refresh_if_doubled
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.mail.checkpoints import Added, Checkpoint, store_batch
 from crm_desktop.services.crm.mail.rows import PreparedMail, prepare
+from crm_desktop.services.features.importing.report import MOST_FAULTS_LISTED, Report
 from crm_desktop.system.pipelining import Overlap
 
 # Batches start small, so that people appear at once, and grow, since large ones cost less.

@@ -14,7 +14,6 @@ from typing import IO, NamedTuple
 
 from crm_desktop import CrmError
 from crm_desktop.domain.text import storable
-from crm_desktop.importers.files import Member, unpacking
 from crm_desktop.importers.mail.mbox import (
     WINDOW,
     Line,
@@ -24,6 +23,7 @@ from crm_desktop.importers.mail.mbox import (
     split_mbox,
 )
 from crm_desktop.importers.mail.raw import MAX_MESSAGE_BYTES, MessageBuffer, RawMessage
+from crm_desktop.services.features.importing.files import Member, unpacking
 
 _MAIL_SUFFIXES = (".eml", ".emlx", ".mbox")
 # Indexes and settings that mail programs keep beside the mail.

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from crm_desktop import CrmError
-from crm_desktop.importers.files import File, name_of
 from crm_desktop.importers.tables.sheet import Row, Sheet, find_sheet
 from crm_desktop.services.features.export.shape import ID
+from crm_desktop.services.features.importing.files import File, name_of
 
 _START = f"\ufeff{ID.label}".encode()
 

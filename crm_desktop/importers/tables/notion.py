@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from crm_desktop.domain.values import LONGEST_TEXT
 from crm_desktop.importers.decoding import decode
-from crm_desktop.importers.files import File, contents
 from crm_desktop.importers.tables.sheet import Sheet, rewritten, sample, with_linked_names
+from crm_desktop.services.features.importing.files import File, contents
 
 _ID = "[0-9a-f]{32}"
 _DATABASE = re.compile(rf" {_ID}(?:_all)?\.csv$")

@@ -15,7 +15,6 @@ from crm_desktop.domain.fields import BUILT_IN
 from crm_desktop.domain.spreadsheet import FORMER_EMAILS, NO_ROLE, guest_text
 from crm_desktop.domain.text import storable
 from crm_desktop.importers.decoding import codec_of, decode_naming
-from crm_desktop.importers.files import File, folder_of, name_of, saved_at, size_of
 from crm_desktop.importers.tables import delimited
 from crm_desktop.importers.tables.cells import join_list
 from crm_desktop.importers.tables.headerless import headerless_sheet
@@ -37,6 +36,13 @@ from crm_desktop.importers.tables.systems import CRM_ID, PLAIN, TWENTY, ZOHO, ha
 from crm_desktop.importers.tables.twenty import from_twenty
 from crm_desktop.importers.tables.workbook import HiddenSheet, workbook_sheets
 from crm_desktop.importers.unsupported import COMPOUND_FILE, ZIP, unsupported_format
+from crm_desktop.services.features.importing.files import (
+    File,
+    folder_of,
+    name_of,
+    saved_at,
+    size_of,
+)
 
 _LABELS = {field.key: field.label for fields in BUILT_IN.values() for field in fields}
 

@@ -9,11 +9,11 @@ from functools import partial
 from typing import Any
 
 from crm_desktop.domain.incoming import IncomingLink, LeftOut
-from crm_desktop.importers.files import File, name_of
 from crm_desktop.importers.tables.delimited import has_header, keyed_rows
 from crm_desktop.importers.tables.headers import key
 from crm_desktop.importers.tables.sheet import Sheet, rewritten
 from crm_desktop.importers.tables.systems import TWENTY
+from crm_desktop.services.features.importing.files import File, name_of
 
 Step = Callable[[list[str]], None]
 

@@ -14,7 +14,6 @@ from zipfile import ZipFile
 
 from crm_desktop import CrmError
 from crm_desktop.domain.fields import FieldType
-from crm_desktop.importers.files import UNPACKING_FAULTS
 from crm_desktop.importers.tables import cell_formats
 from crm_desktop.importers.tables.cell_formats import Cell, Markup, column_number, plain_number
 from crm_desktop.importers.tables.headerless import headerless_sheet
@@ -23,6 +22,7 @@ from crm_desktop.importers.tables.kinds import kind_of
 from crm_desktop.importers.tables.sheet import Grid, Row, Sheet, check_width, distinct, find_sheet
 from crm_desktop.importers.tables.systems import recognise
 from crm_desktop.importers.tables.targets import FieldTarget, Part
+from crm_desktop.services.features.importing.files import UNPACKING_FAULTS
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet

@@ -7,9 +7,9 @@ from io import BytesIO
 from crm_desktop.domain.incoming import Incoming, Rejected
 from crm_desktop.importers.content_lines import Component, escaped
 from crm_desktop.importers.decoding import decode
-from crm_desktop.importers.files import File, name_of
 from crm_desktop.importers.vcard.card import Card
 from crm_desktop.importers.vcard.reading import groups_among, read_cards
+from crm_desktop.services.features.importing.files import File, name_of
 
 _START = re.compile(rb"(?:\xef\xbb\xbf)?(?:[# ].*\n|\r?\n|version: ?1\r?\n)*+dn::? ?\S*[=\w]", re.I)
 _ENTRY = re.compile(r"(?:.+\n?)+")

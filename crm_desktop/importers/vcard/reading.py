@@ -28,7 +28,6 @@ from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.values import BadValue
 from crm_desktop.domain.websites import split_websites
 from crm_desktop.importers.content_lines import Property, begins_with, components
-from crm_desktop.importers.files import File
 from crm_desktop.importers.vcard.card import Card, bare_uid
 from crm_desktop.importers.vcard.custom_fields import (
     COMPANY_EMAIL,
@@ -40,6 +39,7 @@ from crm_desktop.importers.vcard.custom_fields import (
     links,
     numbered,
 )
+from crm_desktop.services.features.importing.files import File
 
 _FIELDS = {kind: {field.key: field for field in fields} for kind, fields in BUILT_IN.items()}
 _NOTE = Field("note", "Note", FieldType.LONG_TEXT)

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from sqlalchemy import func, select, text
 from sqlalchemy.exc import ProgrammingError
 
-from crm_desktop.db.tables import companies, contacts, messages
+from crm_desktop.db.tables.mail import messages
+from crm_desktop.db.tables.records import companies, contacts
 from crm_desktop.services.core.store import Store
 
 # A CRM without any of these is empty.

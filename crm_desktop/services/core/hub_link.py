@@ -6,7 +6,7 @@ from enum import StrEnum, auto
 from sqlalchemy import Connection, func, select
 
 from crm_desktop import CrmError
-from crm_desktop.db.tables import change_sets
+from crm_desktop.db.tables.journal import change_sets
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.text import counted
 from crm_desktop.services.core.device_settings import device_setting, set_device_setting

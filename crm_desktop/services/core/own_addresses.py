@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, select
 
-from crm_desktop.db.tables import own_addresses
+from crm_desktop.db.tables.mail import own_addresses
 
 
 def own_addresses_in(connection: Connection) -> frozenset[str]:

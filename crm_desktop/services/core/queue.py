@@ -11,7 +11,9 @@ from sqlalchemy.dialects.postgresql import insert
 
 from crm_desktop.db.bulk import AnySelect, among
 from crm_desktop.db.locks import Lock
-from crm_desktop.db.tables import agent_tasks, contact_emails, contacts, correspondents
+from crm_desktop.db.tables.agent import agent_tasks
+from crm_desktop.db.tables.mail import correspondents
+from crm_desktop.db.tables.records import contact_emails, contacts
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.record_types import table_of
 from crm_desktop.services.core.store import Store, announce
@@ -121,7 +123,7 @@ def enqueue(
         "due_at": func.now() + wait,
     }
     if record_kind and records is not None:
-        values[f"{record_kind.noun}_id"] = records.subquery().c.id
+        values[record_kind.id_column] = records.subquery().c.id
     statement = insert(agent_tasks).from_select(list(values), select(*values.values()))
     old, new = agent_tasks.c, statement.excluded
     merged = {

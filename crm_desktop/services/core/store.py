@@ -25,7 +25,7 @@ from crm_desktop.db.migrate import migrate
 from crm_desktop.db.notifications import CHANNEL, Changed, hear
 from crm_desktop.db.priority import share_priority
 from crm_desktop.db.probing import keeping_plans
-from crm_desktop.db.tables import change_sets
+from crm_desktop.db.tables.journal import change_sets
 from crm_desktop.db.tables.mail import pending_upgrades
 from crm_desktop.domain.ids import new_id
 from crm_desktop.services.core.backup_folder import Occasion, Shelf

@@ -12,7 +12,8 @@ from typing import Any, TypeVar
 
 from sqlalchemy import Engine, event
 
-from crm_desktop.db.tables import change_sets, metadata
+from crm_desktop.db.tables import metadata
+from crm_desktop.db.tables.journal import change_sets
 
 T = TypeVar("T")
 

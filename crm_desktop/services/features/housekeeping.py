@@ -9,8 +9,8 @@ from sqlalchemy import Connection, Table, delete, exists, func, select
 
 from crm_desktop.db.bulk import AnySelect
 from crm_desktop.db.locks import Lock
-from crm_desktop.db.tables import change_sets
 from crm_desktop.db.tables.agent import agent_spend, agent_visits, conversation_turns
+from crm_desktop.db.tables.journal import change_sets
 from crm_desktop.db.tables.people import redirects
 from crm_desktop.db.tables.team_agents import team_actions, team_runs
 from crm_desktop.domain.days import today
@@ -18,7 +18,6 @@ from crm_desktop.domain.ownership import Actor
 from crm_desktop.services.core.agent_control import agents_run_here
 from crm_desktop.services.core.journal.compaction import compact_journal
 from crm_desktop.services.core.journal.relations import RECORD_TABLES
-from crm_desktop.services.core.journal.undo import is_overtaken
 from crm_desktop.services.core.journal.undone_rows import discard_kept_rows
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.store import Store
@@ -30,6 +29,7 @@ from crm_desktop.services.features.research.workspaces import drop_dossiers_of_p
 from crm_desktop.services.features.team_agents.history import MOST_SHOWN
 from crm_desktop.services.features.team_agents.runs import OPEN, ActionState
 from crm_desktop.services.features.team_agents.triggers import FRESH, SCHEDULE
+from crm_desktop.services.features.undo import is_overtaken
 
 MOST_DOSSIER_BYTES = 256 << 20
 

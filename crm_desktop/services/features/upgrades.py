@@ -21,24 +21,17 @@ from sqlalchemy import (
 from crm_desktop.db.bulk import among, batches, patch_rows
 from crm_desktop.db.engine import to_json
 from crm_desktop.db.locks import MAIL_AND_WRITE
-from crm_desktop.db.tables import (
-    companies,
-    company_domains,
-    contact_emails,
-    contacts,
-    evidence,
-    messages,
-    own_addresses,
-    search_entries,
-)
 from crm_desktop.db.tables.activities import activities, activity_guests
 from crm_desktop.db.tables.behaviour import row_id
 from crm_desktop.db.tables.deals import deals
-from crm_desktop.db.tables.mail import pending_upgrades
+from crm_desktop.db.tables.facts import evidence
+from crm_desktop.db.tables.mail import messages, own_addresses, pending_upgrades
 from crm_desktop.db.tables.people import address_rules, removed_addresses
+from crm_desktop.db.tables.records import companies, company_domains, contact_emails, contacts
+from crm_desktop.db.tables.search import search_entries
 from crm_desktop.domain.addresses import company_domain, unicode_spelling
+from crm_desktop.domain.duplicates.name_matching import names_differ
 from crm_desktop.domain.ids import derived_id
-from crm_desktop.domain.name_matching import names_differ
 from crm_desktop.domain.ownership import Actor, Stamp, stamp_of
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import ARABIC_OR_HEBREW, fold, without_variants

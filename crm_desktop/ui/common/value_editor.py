@@ -10,12 +10,12 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit
 
+from crm_desktop.domain.amounts import read_number
 from crm_desktop.domain.days import today
 from crm_desktop.domain.fields import RHYTHMS, Entry, Field, FieldType
 from crm_desktop.domain.pipelines import Pipeline, Stage
 from crm_desktop.domain.records import Link
 from crm_desktop.domain.typed_dates import read_date
-from crm_desktop.domain.typed_numbers import read_number
 from crm_desktop.domain.values import BadValue, Unreadable
 from crm_desktop.services.crm.pipelines.pipelines import list_pipelines
 from crm_desktop.ui import theme

@@ -7,13 +7,13 @@ from typing import Any
 
 from PySide6.QtCore import QLocale
 
+from crm_desktop.domain.amounts import write_number
 from crm_desktop.domain.fields import RHYTHMS, Field, FieldType
 from crm_desktop.domain.money import Money, Total, brief_money, format_money
 from crm_desktop.domain.pipelines import Stage
 from crm_desktop.domain.records import Link
 from crm_desktop.domain.text import counted
 from crm_desktop.domain.typed_dates import write_date
-from crm_desktop.domain.typed_numbers import write_number
 from crm_desktop.ui.kit import ago
 
 

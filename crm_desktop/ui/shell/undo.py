@@ -10,7 +10,9 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from crm_desktop.services.core.journal.outcome import Outcome
-from crm_desktop.services.core.journal.undo import (
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.crm.records.bulk import is_large
+from crm_desktop.services.features.undo import (
     Target,
     UndoState,
     next_to_redo,
@@ -19,8 +21,7 @@ from crm_desktop.services.core.journal.undo import (
     undo,
     undo_state,
 )
-from crm_desktop.services.core.store import Store
-from crm_desktop.services.crm.records.bulk import is_large, revert_apart, with_outcome_apart
+from crm_desktop.services.workers import revert_apart, with_outcome_apart
 from crm_desktop.ui.core.background import WorkerJob
 from crm_desktop.ui.core.live_query import LiveQuery
 from crm_desktop.ui.core.session import Session

@@ -6,21 +6,22 @@ import pytest
 from sqlalchemy import func, select, text
 
 from crm_desktop import CrmError
-from crm_desktop.db.tables import contacts, metadata
+from crm_desktop.db.tables import metadata
 from crm_desktop.db.tables.behaviour import is_shared
 from crm_desktop.db.tables.journal import undone_rows
+from crm_desktop.db.tables.records import contacts
 from crm_desktop.domain.fields import built_in
 from crm_desktop.domain.ids import new_id
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.journal.outcome import with_outcome
-from crm_desktop.services.core.journal.undo import redo, undo, undo_state
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.crm.privacy.conditions import Rule
 from crm_desktop.services.crm.purge.address_rules import add_rules
 from crm_desktop.services.crm.purge.purge import purge
 from crm_desktop.services.crm.records.edits import contact_at, create_record, set_archived
 from crm_desktop.services.features.housekeeping import drop_undone_imports
+from crm_desktop.services.features.undo import redo, undo, undo_state
 from tests.importers.files import bring, write
 from tests.services.core.test_undo import BOBS, DEALS, LIST, assert_nothing_is_stale
 from tests.support.mail import (

@@ -9,12 +9,11 @@ from hypothesis import strategies as st
 from sqlalchemy import select, text
 
 from crm_desktop import CrmError
-from crm_desktop.db.tables import change_sets, companies, contacts
+from crm_desktop.db.tables.journal import change_sets
+from crm_desktop.db.tables.records import companies, contacts
 from crm_desktop.domain.fields import built_in
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.importers.report import ImportRequest
 from crm_desktop.importers.run import run_import
-from crm_desktop.services.core.journal.undo import redo, undo, undo_state
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.store import Location
 from crm_desktop.services.crm.duplicates.merge import merge
@@ -25,6 +24,8 @@ from crm_desktop.services.crm.mail.own_address_edits import my_addresses, set_my
 from crm_desktop.services.crm.records.edits import contact_at, create_record, set_archived
 from crm_desktop.services.features.chat.turns import Turn, read_conversation, save_turn
 from crm_desktop.services.features.housekeeping import drop_orphaned_turns
+from crm_desktop.services.features.importing.report import ImportRequest
+from crm_desktop.services.features.undo import redo, undo, undo_state
 from crm_desktop.services.opening import open_store
 from tests.support.mail import (
     ANN,

@@ -3,12 +3,11 @@
 import pytest
 
 from crm_desktop import CrmError
-from crm_desktop.db.tables import contact_emails, messages
+from crm_desktop.db.tables.mail import messages
+from crm_desktop.db.tables.records import contact_emails
 from crm_desktop.domain.fields import built_in
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.importers.report import ImportRequest
 from crm_desktop.importers.run import run_import
-from crm_desktop.services.core.journal.undo import undo
 from crm_desktop.services.crm.duplicates.merge import merge
 from crm_desktop.services.crm.duplicates.review import find_duplicates
 from crm_desktop.services.crm.privacy.conditions import private_messages
@@ -19,6 +18,8 @@ from crm_desktop.services.crm.records.detail import read_record
 from crm_desktop.services.crm.records.edits import contact_at, create_record, set_field
 from crm_desktop.services.crm.search.records import search_records
 from crm_desktop.services.crm.timeline.timeline import read_timeline
+from crm_desktop.services.features.importing.report import ImportRequest
+from crm_desktop.services.features.undo import undo
 from tests.support.mail import ANN, ME, edit, exchange, import_csv, import_mail, mail, research
 from tests.support.records import company_of, mentions, rows_of
 

@@ -8,7 +8,6 @@ import pytest
 from crm_desktop import CrmError
 from crm_desktop.domain.fields import FieldType, built_in
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.services.core.journal.undo import undo
 from crm_desktop.services.crm.records import custom_fields
 from crm_desktop.services.crm.records.custom_fields import (
     add_field,
@@ -21,6 +20,7 @@ from crm_desktop.services.crm.records.detail import read_record
 from crm_desktop.services.crm.records.edits import create_record, edit_element, set_field
 from crm_desktop.services.crm.records.schema import list_fields
 from crm_desktop.services.crm.search.records import search_records
+from crm_desktop.services.features.undo import undo
 from tests.support.records import options_for
 
 CONTACT = RecordKind.CONTACT

@@ -8,14 +8,13 @@ from sqlalchemy import select
 
 from crm_desktop import CrmError
 from crm_desktop.connectors.exchange_rates import NoSuchRate, fetch_rate
-from crm_desktop.db.tables import change_sets
+from crm_desktop.db.tables.journal import change_sets
 from crm_desktop.domain import money
 from crm_desktop.domain.fields import built_in
 from crm_desktop.domain.money import Money, Quote
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.pipelines import Outcome
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.services.core.journal.undo import redo, undo
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.crm.deals import rates
 from crm_desktop.services.crm.deals.board import read_board
@@ -24,6 +23,7 @@ from crm_desktop.services.crm.deals.edits import NewDeal, create_deal, create_de
 from crm_desktop.services.crm.pipelines import editing as edits
 from crm_desktop.services.crm.pipelines.pipelines import list_pipelines, stage_history
 from crm_desktop.services.crm.records.edits import set_field
+from crm_desktop.services.features.undo import redo, undo
 from tests.support.deals import frankfurter, placed, stages_of
 
 DEAL = RecordKind.DEAL

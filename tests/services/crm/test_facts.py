@@ -6,14 +6,14 @@ from uuid import UUID
 import pytest
 from sqlalchemy import select
 
-from crm_desktop.db.tables import facts
+from crm_desktop.db.tables.facts import facts
 from crm_desktop.domain.fields import built_in
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.services.core.journal.undo import undo
 from crm_desktop.services.crm.facts import review
 from crm_desktop.services.crm.facts.receipts import read_receipt, waiting_facts
 from crm_desktop.services.crm.records.edits import contact_at, edit_element, set_archived, set_field
 from crm_desktop.services.crm.records.listing import list_rows
+from crm_desktop.services.features.undo import undo
 from tests.support.mail import (
     ANN,
     ME,

@@ -21,7 +21,6 @@ from crm_desktop.domain.filters import (
 from crm_desktop.domain.money import Money
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import fold
-from crm_desktop.services.core.journal.undo import redo, undo
 from crm_desktop.services.crm.deals.edits import create_deal
 from crm_desktop.services.crm.pipelines.pipelines import list_pipelines
 from crm_desktop.services.crm.records import bulk, views
@@ -35,6 +34,7 @@ from crm_desktop.services.crm.records.listing import (
     list_rows,
 )
 from crm_desktop.services.crm.records.schema import list_fields
+from crm_desktop.services.features.undo import redo, undo
 from tests.support.mail import edit, import_csv
 
 CONTACT, DEAL = RecordKind.CONTACT, RecordKind.DEAL

@@ -5,15 +5,15 @@ from sqlalchemy import select
 
 from crm_desktop import CrmError
 from crm_desktop.cli.main import main
-from crm_desktop.db.tables import facts, metadata
+from crm_desktop.db.tables import metadata
 from crm_desktop.db.tables.activities import activity_links
 from crm_desktop.db.tables.behaviour import is_shared
 from crm_desktop.db.tables.deals import deal_people
+from crm_desktop.db.tables.facts import facts
 from crm_desktop.db.tables.records import custom_fields
 from crm_desktop.domain.fields import built_in
 from crm_desktop.domain.ids import derived_id, new_id
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.services.core.journal.undo import redo, undo
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.crm.duplicates.merge import compare, merge
 from crm_desktop.services.crm.duplicates.merge_references import own_columns
@@ -25,6 +25,7 @@ from crm_desktop.services.crm.records.employment import read_past_companies
 from crm_desktop.services.crm.records.redirects import resolve
 from crm_desktop.services.crm.records.schema import list_fields
 from crm_desktop.services.crm.timeline.field_history import story_of
+from crm_desktop.services.features.undo import redo, undo
 from tests.support.mail import (
     ANN,
     contact,

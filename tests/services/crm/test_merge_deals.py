@@ -7,7 +7,6 @@ from crm_desktop.domain.fields import built_in
 from crm_desktop.domain.ids import derived_id, new_id
 from crm_desktop.domain.pipelines import Outcome
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.services.core.journal.undo import undo
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.crm.deals.edits import create_deal
 from crm_desktop.services.crm.deals.people import people_on
@@ -16,6 +15,7 @@ from crm_desktop.services.crm.duplicates.review import find_duplicates
 from crm_desktop.services.crm.pipelines.pipelines import list_pipelines, stage_history
 from crm_desktop.services.crm.records.detail import read_record
 from crm_desktop.services.crm.records.edits import create_record, set_field
+from crm_desktop.services.features.undo import undo
 from tests.support.mail import snapshot
 from tests.support.records import add_note, rows_of
 

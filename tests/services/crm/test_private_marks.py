@@ -2,11 +2,10 @@
 
 import pytest
 
-from crm_desktop.db.tables import change_sets
+from crm_desktop.db.tables.journal import change_sets
 from crm_desktop.domain.fields import built_in
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.services.core.journal.undo import undo
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.crm.duplicates.auto_merge import separate
 from crm_desktop.services.crm.duplicates.merge import merge, merge_records
@@ -14,6 +13,7 @@ from crm_desktop.services.crm.privacy.conditions import Rule, private_records
 from crm_desktop.services.crm.privacy.private_marks import inherited_privacy
 from crm_desktop.services.crm.purge.address_rules import add_rules
 from crm_desktop.services.crm.records.edits import contact_at, set_field
+from crm_desktop.services.features.undo import undo
 from tests.support.mail import edit, import_csv
 from tests.support.records import add_deal, company_of, rows_of
 

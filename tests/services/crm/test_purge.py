@@ -4,11 +4,12 @@ import pytest
 from sqlalchemy import select
 
 from crm_desktop import CrmError
-from crm_desktop.db.tables import agent_tasks, change_sets, messages
 from crm_desktop.db.tables.activities import activities
+from crm_desktop.db.tables.agent import agent_tasks
+from crm_desktop.db.tables.journal import change_sets
+from crm_desktop.db.tables.mail import messages
 from crm_desktop.domain.fields import built_in
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.services.core.journal.undo import undo
 from crm_desktop.services.core.store import Location
 from crm_desktop.services.crm.duplicates.merge import merge
 from crm_desktop.services.crm.mail.strangers import add_strangers, list_strangers
@@ -30,6 +31,7 @@ from crm_desktop.services.crm.records.edits import (
     set_field,
 )
 from crm_desktop.services.features.accounts.connecting import People, read_people, set_people
+from crm_desktop.services.features.undo import undo
 from crm_desktop.services.opening import open_store
 from tests.support.mail import (
     ANN,

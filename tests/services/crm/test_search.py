@@ -1,8 +1,8 @@
 from sqlalchemy import select
 
-from crm_desktop.db.tables import companies, search_entries
 from crm_desktop.db.tables.deals import deals
-from crm_desktop.db.tables.records import custom_fields, deal_values
+from crm_desktop.db.tables.records import companies, custom_fields, deal_values
+from crm_desktop.db.tables.search import search_entries
 from crm_desktop.domain.ids import new_id
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.journal.writing import writing

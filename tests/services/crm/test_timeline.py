@@ -12,7 +12,6 @@ from crm_desktop.domain.fields import FieldType, built_in
 from crm_desktop.domain.money import Money
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.services.core.journal.undo import redo, undo
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.crm.activities.due import count_meetings_held, take_reminders
 from crm_desktop.services.crm.activities.edits import (
@@ -34,6 +33,7 @@ from crm_desktop.services.crm.records.custom_fields import add_field
 from crm_desktop.services.crm.records.detail import read_record
 from crm_desktop.services.crm.records.edits import contact_at, edit_element, set_archived, set_field
 from crm_desktop.services.crm.timeline.timeline import Showing, read_timeline
+from crm_desktop.services.features.undo import redo, undo
 from tests.support.mail import exchange, import_mail, research
 
 NOTE, TASK, CALL, MEETING = ActivityKind

@@ -19,7 +19,8 @@ from crm_desktop.db.backup_file import reading_dump, writing_dump
 from crm_desktop.db.catalog import revision_of
 from crm_desktop.db.engine import make_engine
 from crm_desktop.db.migrate import known_revisions, upgrade
-from crm_desktop.db.tables import contacts, metadata
+from crm_desktop.db.tables import metadata
+from crm_desktop.db.tables.records import contacts
 from crm_desktop.domain.ids import new_id
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.host.background.maintenance import DailyBackups

@@ -5,12 +5,11 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
-from crm_desktop.db.tables import facts
+from crm_desktop.db.tables.facts import facts
 from crm_desktop.domain.activities import Activity, ActivityKind, Answer, Guest, start_of_all_day
 from crm_desktop.domain.expects_reply import asks_something, deserves_an_answer
 from crm_desktop.domain.fields import FieldType
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.services.core.journal.undo import undo
 from crm_desktop.services.crm.activities.edits import add_activity
 from crm_desktop.services.crm.deals.edits import create_deal
 from crm_desktop.services.crm.pipelines.pipelines import list_pipelines
@@ -19,6 +18,7 @@ from crm_desktop.services.crm.records.dismissals import fact_row
 from crm_desktop.services.crm.records.edits import contact_at, create_record
 from crm_desktop.services.features.today.rows import Topic, mark_done, snooze
 from crm_desktop.services.features.today.today import read_today
+from crm_desktop.services.features.undo import undo
 from tests.support.mail import ANN, ME, edit, exchange, import_mail, mail, research
 
 NOTE, TASK, CALL, MEETING = ActivityKind

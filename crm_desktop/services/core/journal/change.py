@@ -12,7 +12,7 @@ from sqlalchemy import Connection, RowMapping, Table, delete, insert, select
 
 from crm_desktop import CrmError
 from crm_desktop.db.bulk import among, copy_dicts, copy_rows, existing, patch_rows
-from crm_desktop.db.tables import change_sets, changes
+from crm_desktop.db.tables.journal import change_sets, changes
 from crm_desktop.domain.ids import new_id
 from crm_desktop.domain.ownership import Actor, Stamp, stamp_of
 from crm_desktop.services.core.journal.relations import records_of, references_to

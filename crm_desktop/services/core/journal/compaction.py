@@ -14,8 +14,8 @@ from sqlalchemy import Connection, delete, select, text
 
 from crm_desktop.db.bulk import among, batches
 from crm_desktop.db.locks import Lock
-from crm_desktop.db.tables import change_sets
 from crm_desktop.db.tables.base import behaviours
+from crm_desktop.db.tables.journal import change_sets
 from crm_desktop.services.core.hub_link import is_hub, read_link
 from crm_desktop.services.core.store import Store
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 from uuid import UUID
 
-from crm_desktop.db.tables import change_sets
+from crm_desktop.db.tables.journal import change_sets
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import counted
 from crm_desktop.services.core.journal.change import Change

@@ -7,7 +7,8 @@ from uuid import UUID
 from sqlalchemy import Connection, text
 
 from crm_desktop.db.bulk import AnyRow
-from crm_desktop.db.tables import change_sets, metadata
+from crm_desktop.db.tables import metadata
+from crm_desktop.db.tables.journal import change_sets
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.journal.undone_rows import discard_kept_rows
 

@@ -7,9 +7,10 @@ from uuid import UUID
 
 from sqlalchemy import Column, Table
 
-from crm_desktop.db.tables import companies, contacts, metadata
+from crm_desktop.db.tables import metadata
 from crm_desktop.db.tables.behaviour import is_shared
 from crm_desktop.db.tables.deals import deals
+from crm_desktop.db.tables.records import companies, contacts
 
 RECORD_TABLES = (deals, contacts, companies)  # each may point at those after it
 

@@ -7,8 +7,7 @@ from uuid import UUID
 from sqlalchemy import ColumnElement, Connection, Table, delete, select, text, update
 
 from crm_desktop.db.bulk import among, array_text, batches
-from crm_desktop.db.tables import change_sets
-from crm_desktop.db.tables.journal import undone_rows
+from crm_desktop.db.tables.journal import change_sets, undone_rows
 
 _KEPT = undone_rows.c
 

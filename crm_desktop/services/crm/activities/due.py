@@ -7,9 +7,10 @@ from uuid import UUID
 from sqlalchemy import ColumnElement, Connection, Select, exists, func, select, text, update
 
 from crm_desktop.db.locks import Lock, hold_until_commit
-from crm_desktop.db.tables import change_sets, changes, companies, contacts
 from crm_desktop.db.tables.accounts import accounts
 from crm_desktop.db.tables.activities import activities, activity_guests
+from crm_desktop.db.tables.journal import change_sets, changes
+from crm_desktop.db.tables.records import companies, contacts
 from crm_desktop.domain.activities import ActivityKind
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.services.core.journal.writing import writing

@@ -7,8 +7,8 @@ from uuid import UUID
 from sqlalchemy import ColumnElement, exists, func, select
 
 from crm_desktop.db.bulk import among
-from crm_desktop.db.tables import contact_emails
 from crm_desktop.db.tables.activities import activities, activity_guests
+from crm_desktop.db.tables.records import contact_emails
 from crm_desktop.domain.activities import Answer, Guest
 from crm_desktop.domain.addresses import is_among, is_no_reply
 from crm_desktop.domain.incoming import IncomingActivity

@@ -16,8 +16,9 @@ from sqlalchemy import (
 )
 
 from crm_desktop.db.bulk import AnySelect
-from crm_desktop.db.tables import contact_emails, own_addresses
 from crm_desktop.db.tables.activities import activities, activity_guests, activity_links
+from crm_desktop.db.tables.mail import own_addresses
+from crm_desktop.db.tables.records import contact_emails
 from crm_desktop.domain.activities import Activity, ActivityKind, Answer
 from crm_desktop.services.crm.activities.storing import activity_of
 

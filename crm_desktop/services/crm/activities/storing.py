@@ -61,7 +61,7 @@ def add_links(change: Change, given: Sequence[Placed]) -> None:
         link_id: {
             "id": link_id,
             "activity_id": activity.id,
-            f"{ref.kind.noun}_id": ref.id,
+            ref.kind.id_column: ref.id,
             "place": activity.place,
         }
         for activity, refs in given

@@ -11,8 +11,9 @@ from sqlalchemy import ColumnElement, Connection, select, true
 
 from crm_desktop import CrmError
 from crm_desktop.db.bulk import AnyRow, AnySelect, among
-from crm_desktop.db.tables import companies, search_entries
 from crm_desktop.db.tables.deals import deals, stages
+from crm_desktop.db.tables.records import companies
+from crm_desktop.db.tables.search import search_entries
 from crm_desktop.domain.money import Money, Part, Total
 from crm_desktop.domain.pipelines import Outcome, Pipeline, Stage
 from crm_desktop.domain.records import RecordKind, Ref

@@ -9,9 +9,9 @@ from uuid import UUID
 
 from sqlalchemy import func, select
 
-from crm_desktop.db.tables import contacts
 from crm_desktop.db.tables.behaviour import with_id
 from crm_desktop.db.tables.deals import deal_people, deals, stage_moves, stages
+from crm_desktop.db.tables.records import contacts
 from crm_desktop.domain.fields import built_in
 from crm_desktop.domain.ids import derived_id, new_id
 from crm_desktop.domain.money import Money, parse_money

@@ -6,8 +6,8 @@ from uuid import UUID
 from sqlalchemy import ColumnElement, Connection, func, null, or_, select
 
 from crm_desktop import CrmError
-from crm_desktop.db.tables import companies, contacts
 from crm_desktop.db.tables.deals import deal_people, deals, stages
+from crm_desktop.db.tables.records import companies, contacts
 from crm_desktop.domain.pipelines import (
     Outcome,
     Pipeline,

@@ -11,18 +11,19 @@ from sqlalchemy import Connection, Row, RowMapping, bindparam, select, update
 
 from crm_desktop import CrmError
 from crm_desktop.db.bulk import among
-from crm_desktop.db.tables import change_sets, changes, contacts
+from crm_desktop.db.tables.journal import change_sets, changes
 from crm_desktop.db.tables.people import redirects
+from crm_desktop.db.tables.records import contacts
 from crm_desktop.domain.ids import new_id
 from crm_desktop.domain.ownership import Actor, Stamp
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.journal.change import Change, Step
-from crm_desktop.services.core.journal.revert import Reversal
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.duplicates.certain_matches import Scope, twin_companies, twin_people
 from crm_desktop.services.crm.duplicates.merge import merge_records, read_pair
 from crm_desktop.services.crm.duplicates.review import note_apart, told_apart
+from crm_desktop.services.crm.reversal.revert import Reversal
 
 LABEL = "Merge twins"
 

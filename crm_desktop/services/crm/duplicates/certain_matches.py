@@ -11,10 +11,7 @@ from sqlalchemy import Connection, Row, text
 
 from crm_desktop.db.bulk import array_text
 from crm_desktop.domain.addresses import company_name_from_domain, is_role_address
-from crm_desktop.domain.employers import is_same_employer, matches_domain, spells_domain
-from crm_desktop.domain.evidence import Kind
-from crm_desktop.domain.ownership import Actor, stamp_of
-from crm_desktop.domain.twins import (
+from crm_desktop.domain.duplicates.certain_matches import (
     MOST_BEARERS,
     Person,
     are_told_apart,
@@ -22,6 +19,9 @@ from crm_desktop.domain.twins import (
     is_one_by_phone,
     is_one_by_profile,
 )
+from crm_desktop.domain.employers import is_same_employer, matches_domain, spells_domain
+from crm_desktop.domain.evidence import Kind
+from crm_desktop.domain.ownership import Actor, stamp_of
 from crm_desktop.services.crm.matching.lookups import MOST_NAMESAKES
 from crm_desktop.services.crm.matching.match_keys import (
     full_names,

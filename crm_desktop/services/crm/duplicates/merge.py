@@ -10,7 +10,9 @@ from sqlalchemy import Connection, RowMapping, select
 
 from crm_desktop import CrmError
 from crm_desktop.db.bulk import among
-from crm_desktop.db.tables import agent_tasks, contacts, facts
+from crm_desktop.db.tables.agent import agent_tasks
+from crm_desktop.db.tables.facts import facts
+from crm_desktop.db.tables.records import contacts
 from crm_desktop.domain.claims import Status
 from crm_desktop.domain.employers import is_same_employer
 from crm_desktop.domain.fields import Field, FieldType

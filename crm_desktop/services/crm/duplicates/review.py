@@ -9,13 +9,18 @@ from uuid import UUID
 from sqlalchemy import Connection, func, select, text
 
 from crm_desktop.db.bulk import AnyRow, among, batches
-from crm_desktop.db.tables import contact_phones, contacts, message_parties
+from crm_desktop.db.tables.mail import message_parties
 from crm_desktop.db.tables.people import distinct_pairs
+from crm_desktop.db.tables.records import contact_phones, contacts
 from crm_desktop.domain.addresses import company_domain, company_name_from_domain
+from crm_desktop.domain.duplicates.identity import Traits, share_phone
+from crm_desktop.domain.duplicates.name_matching import (
+    Likeness,
+    compare_company_names,
+    names_differ,
+)
 from crm_desktop.domain.employers import is_same_employer
-from crm_desktop.domain.identity import Traits, share_phone
 from crm_desktop.domain.ids import derived_id
-from crm_desktop.domain.name_matching import Likeness, compare_company_names, names_differ
 from crm_desktop.domain.names import same_person
 from crm_desktop.domain.records import Link, RecordKind, Ref
 from crm_desktop.domain.text import fold

@@ -9,7 +9,8 @@ from uuid import UUID
 from sqlalchemy import RowMapping, select, text
 
 from crm_desktop.db.bulk import among, array_text, batches, patch_rows
-from crm_desktop.db.tables import companies, contact_emails, contacts, facts
+from crm_desktop.db.tables.facts import facts
+from crm_desktop.db.tables.records import companies, contact_emails, contacts
 from crm_desktop.domain.claims import (
     COLUMN_FIELDS,
     CUSTOM_PREFIX,

@@ -9,22 +9,17 @@ from uuid import UUID
 from sqlalchemy import Connection, RowMapping, exists, func, select
 
 from crm_desktop.db.bulk import AnyRow, among
-from crm_desktop.db.tables import (
-    contact_emails,
-    contacts,
-    correspondents,
-    evidence,
-    facts,
-    own_addresses,
-)
 from crm_desktop.db.tables.activities import activities, activity_guests
+from crm_desktop.db.tables.facts import evidence, facts
+from crm_desktop.db.tables.mail import correspondents, own_addresses
+from crm_desktop.db.tables.records import contact_emails, contacts
 from crm_desktop.domain.activities import Answer
 from crm_desktop.domain.addresses import is_role_address
 from crm_desktop.domain.claims import Claim, with_identity
+from crm_desktop.domain.duplicates.name_matching import is_named_alone
 from crm_desktop.domain.evidence import OWN_WORDS, Evidence, Kind
 from crm_desktop.domain.names import name_from_address, same_person
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.domain.shared_addresses import is_named_alone
 from crm_desktop.services.core.record_types import table_of
 
 _guest, _founder = activity_guests.alias(), activity_guests.alias()
@@ -141,7 +136,7 @@ def _several_people(names: Iterable[str]) -> bool:
 def load_case_files(
     connection: Connection, ids: Collection[UUID], kind: RecordKind = RecordKind.CONTACT
 ) -> dict[UUID, CaseFile]:
-    table, owner = table_of(kind), f"{kind.noun}_id"
+    table, owner = table_of(kind), kind.id_column
     rows = connection.execute(select(table).where(among(table.c.id, ids))).mappings()
     case_files = {row["id"]: CaseFile(kind, row) for row in rows}
     for fact in connection.execute(select(facts).where(among(facts.c[owner], ids))):

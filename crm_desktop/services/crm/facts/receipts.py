@@ -8,7 +8,9 @@ from uuid import UUID
 from sqlalchemy import Connection, exists, func, select
 
 from crm_desktop.db.bulk import AnySelect, among
-from crm_desktop.db.tables import companies, contacts, evidence, facts, messages
+from crm_desktop.db.tables.facts import evidence, facts
+from crm_desktop.db.tables.mail import messages
+from crm_desktop.db.tables.records import companies, contacts
 from crm_desktop.domain.claims import Status, custom_text
 from crm_desktop.domain.evidence import OWN_WORDS, Band, Evidence, Kind, band
 from crm_desktop.domain.fields import Field

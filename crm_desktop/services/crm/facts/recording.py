@@ -7,8 +7,10 @@ from uuid import UUID
 from sqlalchemy import Connection, func, select
 
 from crm_desktop.db.bulk import among, existing
-from crm_desktop.db.tables import companies, contact_emails, evidence, facts, messages
 from crm_desktop.db.tables.behaviour import row_id
+from crm_desktop.db.tables.facts import evidence, facts
+from crm_desktop.db.tables.mail import messages
+from crm_desktop.db.tables.records import companies, contact_emails
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.crm.records.dismissals import (

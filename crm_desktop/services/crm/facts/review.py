@@ -6,7 +6,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 from crm_desktop import CrmError
-from crm_desktop.db.tables import facts
+from crm_desktop.db.tables.facts import facts
 from crm_desktop.domain.claims import claim_key, custom_text
 from crm_desktop.domain.fields import Field
 from crm_desktop.domain.ids import derived_id
@@ -101,7 +101,7 @@ def _dismiss(change: Change, claims: Sequence[_Claim]) -> None:
 def _take_off(
     change: Change, kind: RecordKind, field: Field, barred: set[tuple[UUID, str | None]]
 ) -> None:
-    ids, owner = {record_id for record_id, _ in barred}, f"{kind.noun}_id"
+    ids, owner = {record_id for record_id, _ in barred}, kind.id_column
     if field.is_list:
         elements = LISTS[kind, field.key]
         rows = elements.rows_of(change.connection, ids)

@@ -9,10 +9,11 @@ from uuid import UUID
 from sqlalchemy import Connection, exists, func, select, text
 
 from crm_desktop.db.bulk import AnySelect, among, batches
-from crm_desktop.db.tables import change_sets, changes, facts
 from crm_desktop.db.tables.activities import activities
 from crm_desktop.db.tables.agent import job_changes
 from crm_desktop.db.tables.behaviour import row_id
+from crm_desktop.db.tables.facts import facts
+from crm_desktop.db.tables.journal import change_sets, changes
 from crm_desktop.domain.activities import Activity, ActivityKind
 from crm_desktop.domain.claims import Claim, Status, settle_field
 from crm_desktop.domain.employers import may_be_same_employer

@@ -8,8 +8,8 @@ from sqlalchemy import Connection, TextClause, bindparam, exists, select
 
 from crm_desktop import CrmError
 from crm_desktop.db.bulk import AnySelect
-from crm_desktop.db.tables import companies, contacts
 from crm_desktop.db.tables.agent import job_changes
+from crm_desktop.db.tables.records import companies, contacts
 from crm_desktop.domain.employers import employer_key
 from crm_desktop.domain.fields import built_in
 from crm_desktop.domain.records import Link, RecordKind, Ref

@@ -11,7 +11,8 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 
 from crm_desktop import CrmError
 from crm_desktop.db.locks import Lock
-from crm_desktop.db.tables import companies, contacts, imports
+from crm_desktop.db.tables.mail import imports
+from crm_desktop.db.tables.records import companies, contacts
 from crm_desktop.domain.ids import new_id
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.services.core.journal.writing import writing

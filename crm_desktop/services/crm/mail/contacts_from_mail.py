@@ -7,7 +7,7 @@ from uuid import UUID
 
 from sqlalchemy import exists, select
 
-from crm_desktop.db.tables import companies, contact_emails, contacts
+from crm_desktop.db.tables.records import companies, contact_emails, contacts
 from crm_desktop.domain.addresses import is_no_reply, is_role_address
 from crm_desktop.domain.employers import matches_domain
 from crm_desktop.domain.ids import new_id
@@ -17,8 +17,8 @@ from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.queue import queue_new_mail
 from crm_desktop.services.crm.mail.correspondents import Tallied, Tally
-from crm_desktop.services.crm.matching.entries import name_key
 from crm_desktop.services.crm.matching.lookups import MOST_NAMESAKES, Namesake, namesakes
+from crm_desktop.services.crm.matching.match_keys import name_key
 from crm_desktop.services.crm.privacy.tombstones import outside_purged_companies
 from crm_desktop.services.crm.records.derived_columns import summarise_people
 from crm_desktop.services.crm.records.elements import DOMAINS, EMAILS

@@ -8,7 +8,7 @@ from functools import lru_cache
 from sqlalchemy import Connection, delete, select
 
 from crm_desktop.db.bulk import among, batches, copy_rows
-from crm_desktop.db.tables import correspondents, message_parties
+from crm_desktop.db.tables.mail import correspondents, message_parties
 from crm_desktop.domain.names import personal_name
 from crm_desktop.services.crm.mail.rows import PartyRow, Role
 

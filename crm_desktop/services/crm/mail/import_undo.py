@@ -7,15 +7,9 @@ from uuid import UUID
 from sqlalchemy import ColumnElement, Connection, Table, func, select, union
 
 from crm_desktop.db.bulk import AnySelect, among
-from crm_desktop.db.tables import (
-    change_sets,
-    changes,
-    contact_emails,
-    contacts,
-    message_parties,
-    messages,
-    own_addresses,
-)
+from crm_desktop.db.tables.journal import change_sets, changes
+from crm_desktop.db.tables.mail import message_parties, messages, own_addresses
+from crm_desktop.db.tables.records import contact_emails, contacts
 from crm_desktop.services.crm.mail.rows import Role
 
 

@@ -7,7 +7,8 @@ from sqlalchemy import Table, select
 
 from crm_desktop.db.bulk import among
 from crm_desktop.db.locks import MAIL_AND_WRITE, Lock, hold_until_commit
-from crm_desktop.db.tables import companies, contacts, own_addresses
+from crm_desktop.db.tables.mail import own_addresses
+from crm_desktop.db.tables.records import companies, contacts
 from crm_desktop.domain.addresses import company_domain
 from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.ownership import Actor, Stamp, stamp_of

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from sqlalchemy import func, select
 
-from crm_desktop.db.tables import messages
+from crm_desktop.db.tables.mail import messages
 from crm_desktop.domain.addresses import is_among
 from crm_desktop.domain.mail import Party
 from crm_desktop.services.core.own_addresses import own_addresses_in

@@ -8,7 +8,9 @@ from uuid import UUID
 from sqlalchemy import Connection, Text, cast, select, text
 
 from crm_desktop.db.bulk import among, batches, copy_rows
-from crm_desktop.db.tables import contacts, evidence, message_parties, messages
+from crm_desktop.db.tables.facts import evidence
+from crm_desktop.db.tables.mail import message_parties, messages
+from crm_desktop.db.tables.records import contacts
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.own_addresses import own_addresses_in
 from crm_desktop.services.core.queue import queue_new_mail

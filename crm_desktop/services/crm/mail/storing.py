@@ -10,7 +10,8 @@ from sqlalchemy import delete
 
 from crm_desktop.db.bulk import among, batches, copy_rows, patch_rows
 from crm_desktop.db.locks import Lock, hold_until_commit
-from crm_desktop.db.tables import contacts, message_parties, messages
+from crm_desktop.db.tables.mail import message_parties, messages
+from crm_desktop.db.tables.records import contacts
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.own_addresses import own_addresses_in
 from crm_desktop.services.core.queue import queue_new_mail

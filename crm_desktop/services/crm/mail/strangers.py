@@ -10,14 +10,9 @@ from sqlalchemy import ColumnElement, Connection, any_, case, exists, func, sele
 
 from crm_desktop import CrmError
 from crm_desktop.db.bulk import AnyRow, among
-from crm_desktop.db.tables import (
-    company_domains,
-    contact_emails,
-    correspondents,
-    message_parties,
-    messages,
-)
+from crm_desktop.db.tables.mail import correspondents, message_parties, messages
 from crm_desktop.db.tables.people import address_rules
+from crm_desktop.db.tables.records import company_domains, contact_emails
 from crm_desktop.domain.addresses import is_no_reply, is_role_address
 from crm_desktop.domain.names import name_from_address
 from crm_desktop.domain.text import counted

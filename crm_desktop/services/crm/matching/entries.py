@@ -7,21 +7,19 @@ from typing import Any
 from uuid import UUID
 
 from crm_desktop.domain.addresses import company_domain
-from crm_desktop.domain.employers import employer_key, matches_domain
-from crm_desktop.domain.identity import SourceId, Traits
+from crm_desktop.domain.duplicates.identity import SourceId, Traits
+from crm_desktop.domain.duplicates.name_matching import is_only_address
+from crm_desktop.domain.employers import matches_domain
 from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.incoming import IncomingRecord, Mention
-from crm_desktop.domain.name_matching import is_only_address
-from crm_desktop.domain.names import display_name
 from crm_desktop.domain.pipelines import Outcome
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import words
 from crm_desktop.domain.websites import name_from_page, split_websites
+from crm_desktop.services.crm.matching.match_keys import name_key
 
 MENTION = "mention"  # in place of a system, for a record that a file did no more than name
 _ADDRESSES = {RecordKind.CONTACT: "email", RecordKind.COMPANY: "domain", RecordKind.DEAL: ""}
-
-company_key = lru_cache(maxsize=1 << 15)(employer_key)
 is_at_domain = lru_cache(maxsize=1 << 15)(matches_domain)
 
 
@@ -174,16 +172,6 @@ def _with_pages_as_links(values: dict[str, Any]) -> dict[str, Any]:
     if pages and not domains:
         values.setdefault("name", name_from_page(pages[0]))
     return {key: value for key, value in values.items() if value != ()}
-
-
-def name_key(kind: RecordKind, name: str) -> str:
-    if kind is RecordKind.COMPANY:
-        return company_key(name)
-    key = " ".join(words(name))
-    if "," in name and kind is RecordKind.CONTACT:  # "Ann Lee, PhD" is Ann Lee
-        bare = " ".join(words(display_name(name, "") or ""))
-        return bare if " " in bare and key.startswith(f"{bare} ") else key
-    return key
 
 
 def own_id(source_id: str | None) -> UUID | None:

@@ -8,12 +8,14 @@ from uuid import UUID
 from sqlalchemy import Connection, Table, select, text, union
 
 from crm_desktop.db.bulk import among, array_text
-from crm_desktop.db.tables import contacts, metadata, search_entries
 from crm_desktop.db.tables.people import redirects
+from crm_desktop.db.tables.records import contacts
+from crm_desktop.db.tables.search import search_entries
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import words
-from crm_desktop.services.core.record_types import table_of
-from crm_desktop.services.crm.matching.entries import MENTION, Entry, company_key, name_key
+from crm_desktop.services.core.record_types import sources_table, table_of
+from crm_desktop.services.crm.matching.entries import MENTION, Entry
+from crm_desktop.services.crm.matching.match_keys import company_key, name_key
 from crm_desktop.services.crm.privacy.tombstones import purged_records
 from crm_desktop.services.crm.records.elements import DOMAINS, EMAILS
 from crm_desktop.services.crm.records.redirects import resolve_all
@@ -68,7 +70,7 @@ class Namesake:
 
 
 def sources_of(kind: RecordKind) -> Table:
-    return metadata.tables[f"{kind.noun}_sources"]
+    return sources_table(kind)
 
 
 def by_keys(
@@ -78,7 +80,7 @@ def by_keys(
     sources = sources_of(kind).c
     found: dict[UUID, list[UUID]] = {}
     for column in (sources.id, sources.variant_of) if keys else ():
-        query = select(column, sources[f"{kind.noun}_id"]).where(among(column, keys))
+        query = select(column, sources[kind.id_column]).where(among(column, keys))
         for key, record_id in connection.execute(query.order_by(sources.created_at)):
             found.setdefault(key, []).append(record_id)
     return found
@@ -186,7 +188,7 @@ def _companies(connection: Connection, names: set[str]) -> dict[Place, list[Name
 
 
 def _sql(template: str, kind: RecordKind) -> str:
-    systems = f"ARRAY(SELECT system FROM {kind.noun}_sources WHERE {kind.noun}_id = r.id)"
+    systems = f"ARRAY(SELECT system FROM {kind.noun}_sources WHERE {kind.id_column} = r.id)"
     columns = f"r.id, {_DETAILS[kind]}, {systems}"
     return template.format(
         columns=columns, table=kind.value, noun=kind.noun, limit=MOST_NAMESAKES + 1

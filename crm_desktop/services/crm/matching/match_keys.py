@@ -4,12 +4,30 @@ A key only proposes a pair of records, which the rules in `domain` then judge. T
 forms, for finding pairs among all records at once.
 """
 
+from functools import lru_cache
+
+from crm_desktop.domain.employers import employer_key
+from crm_desktop.domain.names import display_name
+from crm_desktop.domain.records import RecordKind
+from crm_desktop.domain.text import words
 from crm_desktop.domain.vocabulary.people import CREDENTIALS, NICKNAMES
+
+company_key = lru_cache(maxsize=1 << 15)(employer_key)
 
 _CREDENTIALS = "|".join(sorted(each for each in CREDENTIALS if each.isalpha()))
 _FORMAL = ", ".join(
     f"('{name}', '{group[0]}')" for group in NICKNAMES for name in group if name.isalpha()
 )
+
+
+def name_key(kind: RecordKind, name: str) -> str:
+    if kind is RecordKind.COMPANY:
+        return company_key(name)
+    key = " ".join(words(name))
+    if "," in name and kind is RecordKind.CONTACT:  # "Ann Lee, PhD" is Ann Lee
+        bare = " ".join(words(display_name(name, "") or ""))
+        return bare if " " in bare and key.startswith(f"{bare} ") else key
+    return key
 
 
 def named_people(which: str = "true") -> str:

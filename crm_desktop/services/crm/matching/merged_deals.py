@@ -4,10 +4,11 @@ from collections import defaultdict
 
 from sqlalchemy import Connection, text
 
-from crm_desktop.domain.identity import Traits, deals_differ
+from crm_desktop.domain.duplicates.identity import Traits, deals_differ
 from crm_desktop.domain.pipelines import Outcome
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.services.crm.matching.entries import Entry, name_key
+from crm_desktop.services.crm.matching.entries import Entry
+from crm_desktop.services.crm.matching.match_keys import name_key
 
 MERGED = "merged into another deal"
 

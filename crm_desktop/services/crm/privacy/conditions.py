@@ -12,10 +12,11 @@ from uuid import UUID
 from sqlalchemy import ColumnElement, Connection, Text, exists, func, literal_column, or_, select
 
 from crm_desktop.db.bulk import among
-from crm_desktop.db.tables import companies, company_domains, contact_emails, contacts, messages
 from crm_desktop.db.tables.activities import activity_links
 from crm_desktop.db.tables.deals import deal_people, deal_threads, deals, pipelines, stages
+from crm_desktop.db.tables.mail import messages
 from crm_desktop.db.tables.people import address_rules
+from crm_desktop.db.tables.records import companies, company_domains, contact_emails, contacts
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.record_types import table_of
 
@@ -108,7 +109,7 @@ def message_is_private(message_id: Expression) -> Condition:
 def activity_is_private(activity_id: Expression) -> Condition:
     """A note, call, meeting or task is private if any of its records is."""
     links = activity_links.alias()
-    private = (test(links.c[f"{kind.noun}_id"]) for kind, test in IS_PRIVATE.items())
+    private = (test(links.c[kind.id_column]) for kind, test in IS_PRIVATE.items())
     return _any(links, where=[links.c.activity_id == activity_id, or_(*private)])
 
 

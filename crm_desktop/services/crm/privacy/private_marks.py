@@ -7,9 +7,10 @@ from uuid import UUID
 from sqlalchemy import Connection, func, select
 
 from crm_desktop.db.bulk import among
-from crm_desktop.db.tables import change_sets, changes, companies, company_domains, contact_emails
 from crm_desktop.db.tables.deals import pipelines, stages
+from crm_desktop.db.tables.journal import change_sets, changes
 from crm_desktop.db.tables.people import address_rules, redirects
+from crm_desktop.db.tables.records import companies, company_domains, contact_emails
 from crm_desktop.domain.ownership import Actor, Stamp
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.services.core.journal.change import Change

@@ -11,10 +11,10 @@ from uuid import UUID
 from sqlalchemy import Connection, select
 
 from crm_desktop.db.bulk import among, existing
-from crm_desktop.db.tables import contact_emails, contacts
 from crm_desktop.db.tables.people import tombstones
+from crm_desktop.db.tables.records import contact_emails, contacts
 from crm_desktop.domain.addresses import is_role_address
-from crm_desktop.domain.identity import is_poor_guess
+from crm_desktop.domain.duplicates.identity import is_poor_guess
 from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.names import name_parts, nicknames_of, short_forms
 from crm_desktop.domain.ownership import stamp_of

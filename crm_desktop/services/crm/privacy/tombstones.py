@@ -12,12 +12,12 @@ from uuid import UUID
 from sqlalchemy import Connection, exists, func, null, select
 
 from crm_desktop.db.bulk import among, existing
-from crm_desktop.db.tables import companies, company_domains, contact_emails, contacts
 from crm_desktop.db.tables.importing import contact_sources
 from crm_desktop.db.tables.people import tombstones
+from crm_desktop.db.tables.records import companies, company_domains, contact_emails, contacts
 from crm_desktop.domain.addresses import ascii_spelling, company_domain, domain_of, untagged
+from crm_desktop.domain.duplicates.identity import is_unique_id
 from crm_desktop.domain.employers import employer_key
-from crm_desktop.domain.identity import is_unique_id
 from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import words

@@ -7,8 +7,9 @@ from uuid import UUID
 from sqlalchemy import Connection, select
 
 from crm_desktop.db.bulk import AnyRow
-from crm_desktop.db.tables import company_domains, contact_emails, message_parties
+from crm_desktop.db.tables.mail import message_parties
 from crm_desktop.db.tables.people import address_rules
+from crm_desktop.db.tables.records import company_domains, contact_emails
 from crm_desktop.domain.addresses import is_among
 from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.records import RecordKind

@@ -9,7 +9,6 @@ from sqlalchemy import Connection, Table, Text, delete, func, select, update
 from sqlalchemy.dialects.postgresql import array
 
 from crm_desktop.db.bulk import among
-from crm_desktop.db.tables import change_sets, changes, contacts, correspondents
 from crm_desktop.db.tables.agent import (
     agent_tasks,
     agent_visits,
@@ -18,6 +17,9 @@ from crm_desktop.db.tables.agent import (
 )
 from crm_desktop.db.tables.base import behaviours
 from crm_desktop.db.tables.behaviour import is_shared
+from crm_desktop.db.tables.journal import change_sets, changes
+from crm_desktop.db.tables.mail import correspondents
+from crm_desktop.db.tables.records import contacts
 from crm_desktop.db.tables.settings import outside_requests, preferences
 from crm_desktop.db.tables.team_agents import team_actions
 from crm_desktop.domain.ownership import Actor

@@ -10,7 +10,7 @@ from uuid import UUID
 from sqlalchemy import Connection, select
 
 from crm_desktop.db.bulk import among
-from crm_desktop.db.tables import contacts
+from crm_desktop.db.tables.records import contacts
 from crm_desktop.domain.text import words
 from crm_desktop.services.crm.records.elements import EMAILS
 from crm_desktop.system.files import replacing

@@ -11,22 +11,16 @@ from sqlalchemy import Connection, Table, delete, exists, func, or_, select, tex
 from crm_desktop import CrmError
 from crm_desktop.db.bulk import among, batches, existing, patch_rows
 from crm_desktop.db.locks import MAIL_AND_WRITE
-from crm_desktop.db.tables import (
-    change_sets,
-    contact_emails,
-    contacts,
-    correspondents,
-    evidence,
-    facts,
-    message_parties,
-    messages,
-)
 from crm_desktop.db.tables.activities import activities, activity_guests, activity_links
 from crm_desktop.db.tables.base import behaviours
+from crm_desktop.db.tables.facts import evidence, facts
+from crm_desktop.db.tables.journal import change_sets
+from crm_desktop.db.tables.mail import correspondents, message_parties, messages
 from crm_desktop.db.tables.people import address_rules, redirects
+from crm_desktop.db.tables.records import contact_emails, contacts
 from crm_desktop.domain.addresses import is_among
+from crm_desktop.domain.duplicates.name_matching import is_named_alone
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.domain.shared_addresses import is_named_alone
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.journal.redaction import blank_journal
 from crm_desktop.services.core.journal.relations import references_to
@@ -178,7 +172,7 @@ def _only_about(
     connection: Connection, records: Records, addresses: set[str], own: frozenset[str]
 ) -> list[UUID]:
     links, guests = activity_links.c, activity_guests.c
-    to_them = or_(*(among(links[f"{kind.noun}_id"], records.get(kind, ())) for kind in RecordKind))
+    to_them = or_(*(among(links[kind.id_column], records.get(kind, ())) for kind in RecordKind))
     with_them = among(guests.address, addresses)
     theirs = {
         *connection.scalars(select(links.activity_id).where(to_them)),

@@ -5,7 +5,7 @@ from uuid import UUID
 from sqlalchemy import RowMapping
 
 from crm_desktop import CrmError
-from crm_desktop.db.tables import contact_emails
+from crm_desktop.db.tables.records import contact_emails
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.values import parse_address
 from crm_desktop.services.core.journal.change import Change

@@ -11,22 +11,19 @@ from uuid import UUID
 from sqlalchemy import func, select
 
 from crm_desktop.db.bulk import batches, existing
-from crm_desktop.db.tables import change_sets, changes
+from crm_desktop.db.tables.journal import change_sets, changes
 from crm_desktop.domain import spreadsheet
 from crm_desktop.domain.fields import Entry, Field, built_in
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.values import BadValue
 from crm_desktop.services.core.journal.change import Change
-from crm_desktop.services.core.journal.outcome import Outcome, with_outcome
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.record_types import table_of
-from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.records.edits import describe, editing, write_field
 from crm_desktop.services.crm.records.elements import LISTS, TAGS
 from crm_desktop.services.crm.records.field_storage import parse_list
 from crm_desktop.services.crm.records.listing import list_rows
-from crm_desktop.services.opening import open_store
-from crm_desktop.system.worker import Channel
 
 BATCH = 1000
 
@@ -90,18 +87,6 @@ def spreadsheet_text(
         head = []
 
 
-def work_apart(channel: Channel, location: Location, work: Work) -> bool:
-    """For a worker process. Returns whether it got to the end."""
-    with open_store(location) as store:
-        steps = work(store)
-        for step in steps:
-            if channel.is_cancelled():
-                steps.close()
-                return False
-            channel.progress(step)
-    return True
-
-
 def _tags(kind: RecordKind, entry: Entry) -> list[str]:
     if not (tags := parse_list(built_in(kind, "tags"), str(entry or ""))):
         raise BadValue("Name at least one tag.")
@@ -139,16 +124,3 @@ def is_large(store: Store, group_id: UUID) -> bool:
     )
     with store.transaction() as connection:
         return (connection.scalar(select(func.sum(sizes.c.size))) or 0) > BATCH
-
-
-def revert_apart(channel: Channel, location: Location, revert: Callable[[Store], str]) -> str:
-    """For a worker process."""
-    with open_store(location) as store:
-        return revert(store)
-
-
-def with_outcome_apart(
-    channel: Channel, job: Callable[..., T], *arguments: object
-) -> tuple[T, Outcome]:
-    """Wraps a worker's job, so that the window can offer to undo it."""
-    return with_outcome(job, channel, *arguments)

@@ -7,12 +7,12 @@ from uuid import UUID
 from sqlalchemy import ColumnElement, Connection, RowMapping, exists, select, text, true
 
 from crm_desktop.db.bulk import AnySelect, among, array_text
-from crm_desktop.db.tables import metadata
 from crm_desktop.db.tables.behaviour import row_id
 from crm_desktop.db.tables.records import custom_fields
 from crm_desktop.domain.fields import Entry, Field, FieldType
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.journal.change import Change
+from crm_desktop.services.core.record_types import values_table
 from crm_desktop.services.crm.records.dismissals import dismiss_applied
 from crm_desktop.services.crm.records.field_storage import Columns, Held, Test
 
@@ -25,8 +25,8 @@ _COLUMNS = {
 VALUE_COLUMNS = "text", *_COLUMNS.values()
 _VALUES = {
     kind: text(f"""
-        SELECT {kind.noun}_id, field_id, {", ".join(VALUE_COLUMNS)}
-        FROM {kind.noun}_values WHERE {kind.noun}_id = ANY(CAST(:ids AS uuid[]))
+        SELECT {kind.id_column}, field_id, {", ".join(VALUE_COLUMNS)}
+        FROM {kind.noun}_values WHERE {kind.id_column} = ANY(CAST(:ids AS uuid[]))
     """)
     for kind in RecordKind
 }
@@ -39,7 +39,7 @@ def value_column(field: Field) -> str:
 class CustomValues(Columns):
     def __init__(self, kind: RecordKind) -> None:
         super().__init__(kind)
-        self.values, self.owner = metadata.tables[f"{kind.noun}_values"], f"{kind.noun}_id"
+        self.values, self.owner = values_table(kind), kind.id_column
 
     def read(
         self, connection: Connection, fields: Sequence[Field], rows: Sequence[RowMapping]

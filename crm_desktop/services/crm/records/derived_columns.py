@@ -7,7 +7,7 @@ from uuid import UUID
 from sqlalchemy import Connection, func, select, text
 
 from crm_desktop.db.bulk import among, array_text, batches, patch_rows
-from crm_desktop.db.tables import companies, contacts
+from crm_desktop.db.tables.records import companies, contacts
 from crm_desktop.domain.addresses import company_name_from_domain
 from crm_desktop.domain.employers import employer_key, matches_domain
 from crm_desktop.domain.ownership import stamp_of

@@ -9,7 +9,8 @@ from uuid import UUID
 from sqlalchemy import Connection, RowMapping, Uuid, bindparam, select, text
 
 from crm_desktop.db.bulk import AnyRow, existing
-from crm_desktop.db.tables import contact_emails, facts
+from crm_desktop.db.tables.facts import facts
+from crm_desktop.db.tables.records import contact_emails
 from crm_desktop.domain.claims import (
     LOOKS_OLD_AFTER,
     PHONE,

@@ -7,8 +7,8 @@ from uuid import UUID
 from sqlalchemy import Connection, select
 
 from crm_desktop.db.bulk import among, existing
-from crm_desktop.db.tables import facts
 from crm_desktop.db.tables.behaviour import row_id, with_id
+from crm_desktop.db.tables.facts import facts
 from crm_desktop.domain.claims import PHONE, Status, claim_key, phone_key_with_country
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.phones import phone_country
@@ -63,7 +63,7 @@ def dismiss_values(
 def dismiss_applied(change: Change, kind: RecordKind, ids: Collection[UUID], field: str) -> None:
     """A person cleared the field, so the claim that filled it is not offered again."""
     if kind is not RecordKind.DEAL:
-        theirs = among(facts.c[f"{kind.noun}_id"], ids)
+        theirs = among(facts.c[kind.id_column], ids)
         query = select(facts.c.id).where(
             theirs, facts.c.field == field, facts.c.status == Status.APPLIED
         )

@@ -9,9 +9,9 @@ from uuid import UUID
 from sqlalchemy import ColumnElement, Connection, RowMapping, Table, select, true
 
 from crm_desktop.db.bulk import among, existing
-from crm_desktop.db.tables import company_domains, contact_emails, contact_phones, metadata
 from crm_desktop.db.tables.deals import deal_documents
 from crm_desktop.db.tables.facts import company_links, contact_links
+from crm_desktop.db.tables.records import company_domains, contact_emails, contact_phones
 from crm_desktop.domain.claims import LINKS, PHONE
 from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.ownership import Actor
@@ -20,7 +20,7 @@ from crm_desktop.domain.profile_links import link_key
 from crm_desktop.domain.records import Link, RecordKind, Ref
 from crm_desktop.domain.text import fold
 from crm_desktop.services.core.journal.change import Change
-from crm_desktop.services.core.record_types import table_of
+from crm_desktop.services.core.record_types import table_of, tags_table
 from crm_desktop.services.crm.records.dismissals import dismiss_values
 
 
@@ -191,8 +191,7 @@ PHONES = ElementList(
 DOMAINS = ElementList(RecordKind.COMPANY, "domain", company_domains, "company_id", is_key=True)
 KEYS = {each.kind: each for each in (EMAILS, DOMAINS)}
 TAGS = {
-    kind: ElementList(kind, "tags", metadata.tables[f"{kind.noun}_tags"], f"{kind.noun}_id", fold)
-    for kind in RecordKind
+    kind: ElementList(kind, "tags", tags_table(kind), kind.id_column, fold) for kind in RecordKind
 }
 DOCUMENTS = ElementList(RecordKind.DEAL, "documents", deal_documents, "deal_id")
 _LINKS = (

@@ -7,9 +7,9 @@ from uuid import UUID
 from sqlalchemy import ColumnElement, Connection, Text, exists, func, select
 
 from crm_desktop.db.bulk import among
-from crm_desktop.db.tables import companies, company_domains, contacts
 from crm_desktop.db.tables.behaviour import with_id
 from crm_desktop.db.tables.people import past_companies
+from crm_desktop.db.tables.records import companies, company_domains, contacts
 from crm_desktop.domain.addresses import company_domain, company_name_from_domain, domain_of
 from crm_desktop.domain.employers import employer_key, matches_domain, spells_domain
 from crm_desktop.domain.ids import new_id

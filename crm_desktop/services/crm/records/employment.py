@@ -7,8 +7,10 @@ from uuid import UUID
 
 from sqlalchemy import ColumnElement, Connection, Float, cast, extract, func, literal, select
 
-from crm_desktop.db.tables import companies, contact_emails, contacts, correspondents, facts
+from crm_desktop.db.tables.facts import facts
+from crm_desktop.db.tables.mail import correspondents
 from crm_desktop.db.tables.people import past_companies
+from crm_desktop.db.tables.records import companies, contact_emails, contacts
 from crm_desktop.domain.addresses import company_name_from_domain
 from crm_desktop.domain.claims import Status
 from crm_desktop.domain.employers import matches_domain, may_be_same_employer

@@ -23,8 +23,9 @@ from sqlalchemy import (
 )
 
 from crm_desktop.db.bulk import AnySelect, among, array_text
-from crm_desktop.db.tables import contacts, search_entries
 from crm_desktop.db.tables.deals import deals, pipelines, stages
+from crm_desktop.db.tables.records import contacts
+from crm_desktop.db.tables.search import search_entries
 from crm_desktop.domain.claims import SINGLE_FIELDS
 from crm_desktop.domain.fields import Entry, Field, FieldType
 from crm_desktop.domain.money import Money, exactly, parse_money

@@ -31,7 +31,7 @@ from sqlalchemy import (
 from sqlalchemy.exc import OperationalError
 
 from crm_desktop.db.bulk import AnySelect, among
-from crm_desktop.db.tables import search_entries
+from crm_desktop.db.tables.search import search_entries
 from crm_desktop.domain import days
 from crm_desktop.domain.fields import BUILT_IN, Field, FieldType, built_in
 from crm_desktop.domain.filters import Chosen, Condition, Filter, Group, Operator, Period

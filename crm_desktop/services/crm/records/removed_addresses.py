@@ -6,9 +6,9 @@ from uuid import UUID
 from sqlalchemy import Connection, select
 
 from crm_desktop.db.bulk import among
-from crm_desktop.db.tables import contact_emails, contacts
 from crm_desktop.db.tables.behaviour import row_id
 from crm_desktop.db.tables.people import removed_addresses
+from crm_desktop.db.tables.records import contact_emails, contacts
 from crm_desktop.services.core.journal.change import Change
 
 

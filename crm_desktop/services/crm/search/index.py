@@ -7,7 +7,8 @@ from uuid import UUID
 from sqlalchemy import Connection, Text, delete, select, text
 
 from crm_desktop.db.bulk import among, array_text, batches, copy_rows
-from crm_desktop.db.tables import companies, search_entries
+from crm_desktop.db.tables.records import companies
+from crm_desktop.db.tables.search import search_entries
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import without_variants, words
 from crm_desktop.services.core.journal.change import Change

@@ -24,8 +24,9 @@ from sqlalchemy import (
 )
 
 from crm_desktop.db.bulk import AnySelect, among
-from crm_desktop.db.tables import companies, contacts, search_entries
 from crm_desktop.db.tables.deals import deals, stages
+from crm_desktop.db.tables.records import companies, contacts
+from crm_desktop.db.tables.search import search_entries
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.domain.text import LETTER_VARIANTS
 from crm_desktop.services.core.record_types import table_of

@@ -5,7 +5,7 @@ import string
 
 from sqlalchemy import ColumnElement, Connection, and_, exists, or_, select, text
 
-from crm_desktop.db.tables import search_entries
+from crm_desktop.db.tables.search import search_entries
 from crm_desktop.domain.phones import EXTENSION, digits, without_extension
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import without_variants, words

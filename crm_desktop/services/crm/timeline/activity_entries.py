@@ -91,6 +91,6 @@ def _sources(kind: RecordKind) -> Iterator[_Source]:
     yield _Source("activity_links", "contact_id", "CAST(:people AS uuid[])", _WINDOW)
     yield _Source("activity_guests", "address", "CAST(:addresses AS text[])", _WINDOW)
     if kind is not RecordKind.CONTACT:
-        yield _Source("activity_links", f"{kind.noun}_id", "ARRAY[CAST(:id AS uuid)]")
+        yield _Source("activity_links", kind.id_column, "ARRAY[CAST(:id AS uuid)]")
     if kind is RecordKind.COMPANY:
         yield _Source("activity_links", "deal_id", "CAST(:deals AS uuid[])")

@@ -126,7 +126,7 @@ def _part_tables(kind: RecordKind) -> dict[str, str | None]:
 
 @cache
 def _rows_query(kind: RecordKind) -> TextClause:
-    owners = {kind.value: "id"} | dict.fromkeys(_part_tables(kind), f"{kind.noun}_id")
+    owners = {kind.value: "id"} | dict.fromkeys(_part_tables(kind), kind.id_column)
     return text(
         " UNION ALL ".join(
             f"SELECT '{table}', to_jsonb(t) - 'stamps' FROM {table} AS t WHERE {owner} = :id"

@@ -12,12 +12,11 @@ from sqlalchemy import delete, select, update
 
 from crm_desktop import CrmError
 from crm_desktop.db.locks import MAIL_AND_WRITE
-from crm_desktop.db.tables import change_sets
 from crm_desktop.db.tables.accounts import account_states, accounts
+from crm_desktop.db.tables.journal import change_sets
 from crm_desktop.domain.ids import new_id
 from crm_desktop.domain.values import BadValue, parse_address
 from crm_desktop.services.core.journal.change import Change
-from crm_desktop.services.core.journal.revert import Reversal
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.record_types import links_to
 from crm_desktop.services.core.secrets import needed_secret
@@ -35,6 +34,7 @@ from crm_desktop.services.crm.purge.address_rules import (
     remove_rules,
 )
 from crm_desktop.services.crm.purge.agent_notes import forget_mentions
+from crm_desktop.services.crm.reversal.revert import Reversal
 from crm_desktop.services.features.accounts.account import (
     Account,
     Choices,

@@ -10,7 +10,8 @@ from uuid import UUID
 from sqlalchemy import delete, select
 
 from crm_desktop.db.bulk import among
-from crm_desktop.db.tables import agent_tasks, evidence
+from crm_desktop.db.tables.agent import agent_tasks
+from crm_desktop.db.tables.facts import evidence
 from crm_desktop.domain import gate
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.text import words

@@ -8,8 +8,9 @@ from sqlalchemy import Connection, Table, Text, func, literal, select
 from sqlalchemy.dialects.postgresql import ARRAY
 
 from crm_desktop.db.bulk import among, existing
-from crm_desktop.db.tables import message_parties, metadata
+from crm_desktop.db.tables import metadata
 from crm_desktop.db.tables.deals import deal_people
+from crm_desktop.db.tables.mail import message_parties
 from crm_desktop.db.tables.people import address_rules
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.journal.change import Change

@@ -11,8 +11,9 @@ from crm_desktop import CrmError
 from crm_desktop.db.backup import check_version, last_change, load
 from crm_desktop.db.backup_file import Reader, reading_dump
 from crm_desktop.db.catalog import take_everything
-from crm_desktop.db.tables import agent_tasks, imports
 from crm_desktop.db.tables.accounts import account_states
+from crm_desktop.db.tables.agent import agent_tasks
+from crm_desktop.db.tables.mail import imports
 from crm_desktop.domain.ids import new_id
 from crm_desktop.services.core.agent_control import AGENTS_RUN_ON, LEFT_HUB
 from crm_desktop.services.core.backup_folder import Occasion

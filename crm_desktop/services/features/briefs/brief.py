@@ -7,8 +7,9 @@ from uuid import UUID
 from sqlalchemy import Connection, func, or_, select
 
 from crm_desktop.db.bulk import AnyRow, among
-from crm_desktop.db.tables import companies, contact_emails, contacts, facts
 from crm_desktop.db.tables.deals import deal_people, deals, stages
+from crm_desktop.db.tables.facts import facts
+from crm_desktop.db.tables.records import companies, contact_emails, contacts
 from crm_desktop.domain.addresses import is_among
 from crm_desktop.domain.claims import Status
 from crm_desktop.domain.mail import without_reply_prefix

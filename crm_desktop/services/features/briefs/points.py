@@ -10,9 +10,9 @@ from uuid import UUID
 from sqlalchemy import Connection, Table, select, text
 
 from crm_desktop.db.bulk import AnyRow, among
-from crm_desktop.db.tables import messages
 from crm_desktop.db.tables.activities import activities
 from crm_desktop.db.tables.agent import brief_points
+from crm_desktop.db.tables.mail import messages
 from crm_desktop.domain.activities import Activity
 from crm_desktop.domain.gate import Observation
 from crm_desktop.domain.gate.sentences import supports
@@ -97,7 +97,7 @@ def replace_points(change: Change, ref: Ref, points: Sequence[Point]) -> None:
 
     if not is_there(table_of(ref.kind), ref.id):
         return
-    owner = f"{ref.kind.noun}_id"
+    owner = ref.kind.id_column
     old = change.connection.scalars(select(_point.id).where(_point[owner] == ref.id)).all()
     change.delete(brief_points, old, restorable=False)
     rows = [
@@ -110,7 +110,7 @@ def replace_points(change: Change, ref: Ref, points: Sequence[Point]) -> None:
 
 def points_on(connection: Connection, kind: RecordKind, ids: Collection[UUID]) -> list[Line]:
     """A point that was stored before points had to keep to their quotes may be left out."""
-    owner, record = _point[f"{kind.noun}_id"], table_of(kind)
+    owner, record = _point[kind.id_column], table_of(kind)
     query = (
         select(brief_points, messages.c.thread_id, record.c.name)
         .outerjoin_from(brief_points, messages)

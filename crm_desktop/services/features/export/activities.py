@@ -6,8 +6,8 @@ from operator import itemgetter
 
 from sqlalchemy import Connection, Executable, func, select, text
 
-from crm_desktop.db.tables import messages, own_addresses
 from crm_desktop.db.tables.activities import activities
+from crm_desktop.db.tables.mail import messages, own_addresses
 from crm_desktop.domain.fields import FieldType
 from crm_desktop.services.features.export.private_links import with_private_links
 from crm_desktop.services.features.export.shape import (

@@ -6,7 +6,7 @@ from datetime import UTC
 from sqlalchemy import Connection, func, select
 
 from crm_desktop.db.bulk import batches
-from crm_desktop.db.tables import facts
+from crm_desktop.db.tables.facts import facts
 from crm_desktop.domain.claims import Status
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.record_types import table_of
@@ -29,7 +29,7 @@ def all_facts(connection: Connection, *, with_archived: bool = False) -> Export:
 def _facts(connection: Connection, with_archived: bool) -> Iterator[Item]:
     for kind, handle in _HANDLES.items():
         record = table_of(kind).c
-        claimed = select(record.id).where(record.id.in_(select(facts.c[f"{kind.noun}_id"])))
+        claimed = select(record.id).where(record.id.in_(select(facts.c[kind.id_column])))
         wanted = claimed.where(is_wanted(table_of(kind), with_archived)).order_by(record[handle])
         for ids in batches(connection.scalars(wanted).all(), 1000):
             case_files = load_case_files(connection, ids, kind)

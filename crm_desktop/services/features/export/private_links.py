@@ -34,5 +34,5 @@ def _items(connection: Connection, items: Iterator[Item]) -> Iterator[Item]:
 
 
 def _linked(item: Item, kind: RecordKind) -> list[str]:
-    one = item.get(f"{kind.noun}_id")
+    one = item.get(kind.id_column)
     return [one] if one else item.get(f"{kind.noun}_ids", [])

@@ -22,8 +22,8 @@ from sqlalchemy import literal_column as sql
 from sqlalchemy.dialects.postgresql import ARRAY, aggregate_order_by
 
 from crm_desktop.db.bulk import AnySelect, uuid_array
-from crm_desktop.db.tables import contacts
 from crm_desktop.db.tables.deals import deal_people, pipelines, stages
+from crm_desktop.db.tables.records import contacts
 from crm_desktop.domain.fields import Field, FieldType
 from crm_desktop.domain.incoming import CustomColumn
 from crm_desktop.domain.records import RecordKind

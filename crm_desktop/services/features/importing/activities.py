@@ -9,7 +9,7 @@ from sqlalchemy import RowMapping
 from crm_desktop.db.tables.activities import activities
 from crm_desktop.db.tables.importing import activity_sources
 from crm_desktop.domain.activities import Activity, ActivityKind, start_of_all_day
-from crm_desktop.domain.identity import is_unique_id
+from crm_desktop.domain.duplicates.identity import is_unique_id
 from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.incoming import IncomingActivity
 from crm_desktop.domain.ownership import Actor, stamp_of

@@ -7,8 +7,9 @@ from uuid import UUID
 from sqlalchemy import Connection, select
 
 from crm_desktop.db.bulk import among
-from crm_desktop.db.tables import companies, contacts, search_entries
 from crm_desktop.db.tables.activities import activities
+from crm_desktop.db.tables.records import companies, contacts
+from crm_desktop.db.tables.search import search_entries
 from crm_desktop.domain.addresses import company_domain
 from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.incoming import IncomingActivity, IncomingRecord, IncomingRole, Mention
@@ -16,8 +17,9 @@ from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.own_addresses import own_addresses_in
 from crm_desktop.services.core.record_types import table_of
-from crm_desktop.services.crm.matching.entries import Entry, Memory, company_key, is_at_domain
+from crm_desktop.services.crm.matching.entries import Entry, Memory, is_at_domain
 from crm_desktop.services.crm.matching.lookups import by_ids
+from crm_desktop.services.crm.matching.match_keys import company_key
 from crm_desktop.services.crm.records.elements import EMAILS, PHONES
 from crm_desktop.services.features.importing.activities import CANCELLED, activity_ids, write_logged
 from crm_desktop.services.features.importing.blocked import bar_addresses

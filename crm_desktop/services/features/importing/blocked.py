@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from uuid import UUID
 
-from crm_desktop.db.tables import companies
+from crm_desktop.db.tables.records import companies
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.crm.mail.screening import KEPT_OUT, PURGED, barred_addresses, kept_out

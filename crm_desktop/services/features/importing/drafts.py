@@ -10,7 +10,7 @@ from uuid import UUID
 from sqlalchemy import Connection, RowMapping, Table, select
 
 from crm_desktop.db.bulk import among
-from crm_desktop.db.tables import change_sets, changes
+from crm_desktop.db.tables.journal import change_sets, changes
 from crm_desktop.domain.claims import LINKS, PHONE
 from crm_desktop.domain.fields import BUILT_IN
 from crm_desktop.domain.incoming import CustomColumn

@@ -1,6 +1,6 @@
 """Says which record each entry is: by source id, address, profile or domain, else by name.
 
-A key only proposes records. `domain/identity.py` says whether the entry differs from them.
+A key only proposes records. `identity.py` says whether the entry differs from them.
 """
 
 from collections import defaultdict
@@ -11,9 +11,9 @@ from uuid import UUID
 from sqlalchemy import Connection, Row, text
 
 from crm_desktop.db.bulk import array_text
-from crm_desktop.db.tables import companies
+from crm_desktop.db.tables.records import companies
 from crm_desktop.domain.addresses import domain_of
-from crm_desktop.domain.identity import (
+from crm_desktop.domain.duplicates.identity import (
     LOCAL_SYSTEMS,
     SourceId,
     Traits,
@@ -24,14 +24,15 @@ from crm_desktop.domain.identity import (
     people_differ,
     share_id,
 )
+from crm_desktop.domain.duplicates.name_matching import Likeness, is_shortened, names_differ
 from crm_desktop.domain.ids import derived_id, new_id
-from crm_desktop.domain.name_matching import Likeness, is_shortened, names_differ
 from crm_desktop.domain.pipelines import Outcome
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.crm.matching import lookups
-from crm_desktop.services.crm.matching.entries import MENTION, Entry, Memory, name_key
+from crm_desktop.services.crm.matching.entries import MENTION, Entry, Memory
 from crm_desktop.services.crm.matching.lookups import MOST_NAMESAKES, Namesake, Place
+from crm_desktop.services.crm.matching.match_keys import name_key
 from crm_desktop.services.crm.matching.merged_deals import MERGED, MergedDeals
 from crm_desktop.services.crm.privacy.tombstones import outside_purged_companies
 from crm_desktop.services.crm.records.employers import companies_by_address
@@ -414,7 +415,7 @@ class Matcher:
             self._memory.numbered[key] = record_id
         if record_id not in ids and (entry.record.source_id or not ids):
             row_id, variant_of = (derived_id(key, record_id), key) if ids else (key, None)
-            owner = f"{self._kind.noun}_id"
+            owner = self._kind.id_column
             self._sources.append(
                 {"id": row_id, owner: record_id, "system": entry.system, "variant_of": variant_of}
             )

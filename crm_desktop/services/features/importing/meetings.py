@@ -9,9 +9,9 @@ from uuid import UUID
 from sqlalchemy import RowMapping, select
 
 from crm_desktop.db.bulk import among
-from crm_desktop.db.tables import companies
 from crm_desktop.db.tables.activities import activities, activity_links
 from crm_desktop.db.tables.importing import activity_sources
+from crm_desktop.db.tables.records import companies
 from crm_desktop.domain.activities import Activity, ActivityKind, Answer
 from crm_desktop.domain.addresses import is_among
 from crm_desktop.domain.ids import derived_id

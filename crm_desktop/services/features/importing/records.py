@@ -7,8 +7,9 @@ from typing import Any
 from sqlalchemy import RowMapping, select, union
 
 from crm_desktop.db.bulk import among
-from crm_desktop.db.tables import companies, contacts, correspondents
 from crm_desktop.db.tables.activities import activity_guests
+from crm_desktop.db.tables.mail import correspondents
+from crm_desktop.db.tables.records import companies, contacts
 from crm_desktop.domain.addresses import company_name_from_domain
 from crm_desktop.domain.fields import column_fields
 from crm_desktop.domain.names import name_from_address
@@ -16,7 +17,8 @@ from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.titles import seniority
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.record_types import table_of
-from crm_desktop.services.crm.matching.entries import Entry, Memory, company_key
+from crm_desktop.services.crm.matching.entries import Entry, Memory
+from crm_desktop.services.crm.matching.match_keys import company_key
 from crm_desktop.services.crm.privacy.conditions import private_records
 from crm_desktop.services.crm.records.derived_columns import count_new_people
 from crm_desktop.services.crm.records.elements import EMAILS

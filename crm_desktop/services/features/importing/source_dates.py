@@ -7,7 +7,7 @@ from uuid import UUID
 
 from sqlalchemy import RowMapping
 
-from crm_desktop.db.tables import companies
+from crm_desktop.db.tables.records import companies
 from crm_desktop.domain.employers import matches_domain, may_be_same_employer
 from crm_desktop.domain.ownership import Actor, stamp_of
 from crm_desktop.services.core.journal.change import Change

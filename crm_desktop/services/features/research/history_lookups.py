@@ -24,9 +24,9 @@ from sqlalchemy import (
 from sqlalchemy.dialects.postgresql import ARRAY
 
 from crm_desktop.db.bulk import AnySelect, among
-from crm_desktop.db.tables import message_parties, messages
 from crm_desktop.db.tables.activities import activities
 from crm_desktop.db.tables.deals import stage_moves, stages
+from crm_desktop.db.tables.mail import message_parties, messages
 from crm_desktop.domain.activities import Activity
 from crm_desktop.domain.gate import Observation
 from crm_desktop.domain.records import RecordKind

@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, case, delete, func, null, sele
 
 from crm_desktop.db.bulk import among
 from crm_desktop.db.locks import Lock, hold_until_commit
-from crm_desktop.db.tables import agent_tasks
+from crm_desktop.db.tables.agent import agent_tasks
 from crm_desktop.domain.gate import Receipt, Subject
 from crm_desktop.domain.ids import new_id
 from crm_desktop.domain.ownership import Actor

@@ -9,7 +9,8 @@ from sqlalchemy import ColumnElement, Connection, delete, func, select, true, up
 
 from crm_desktop import CrmError
 from crm_desktop.db.locks import Lock
-from crm_desktop.db.tables import agent_tasks, companies, contacts
+from crm_desktop.db.tables.agent import agent_tasks
+from crm_desktop.db.tables.records import companies, contacts
 from crm_desktop.domain.days import start_of, today
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.domain.text import counted
@@ -87,7 +88,7 @@ _COUNTS = select(*(func.count().filter(state).label(name) for name, state in _ST
 
 def queue_overview(store: Store, of: Ref | None = None, most_later: int = SHOWN) -> QueueOverview:
     """Of one record, or of all."""
-    whose = _tasks[f"{of.kind.noun}_id"] == of.id if of else true()
+    whose = _tasks[of.kind.id_column] == of.id if of else true()
     with store.transaction() as connection:
         counts = connection.execute(_COUNTS.where(whose)).mappings().one()
         groups = {}

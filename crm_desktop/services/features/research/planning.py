@@ -21,9 +21,9 @@ from sqlalchemy.dialects.postgresql import insert
 
 from crm_desktop.db.bulk import among
 from crm_desktop.db.locks import Lock, hold_until_commit
-from crm_desktop.db.tables import companies, contacts
 from crm_desktop.db.tables.agent import agent_tasks, agent_visits, stage_visits
 from crm_desktop.db.tables.deals import deal_people, deals
+from crm_desktop.db.tables.records import companies, contacts
 from crm_desktop.domain.claims import COLUMN_FIELDS
 from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.ownership import Actor
@@ -140,7 +140,7 @@ def has_custom_blanks(connection: Connection, kind: RecordKind) -> ColumnElement
     """Whether a custom field that the founder gave to the agent has never been filled."""
     values, record = CustomValues(kind).values.c, table_of(kind).c
     given = (b.field.custom_id for b in briefed_fields(connection) if b.brief and b.kind is kind)
-    owner = values[f"{kind.noun}_id"]
+    owner = values[kind.id_column]
     return or_(false(), *(~exists().where(owner == record.id, values.field_id == f) for f in given))
 
 

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from sqlalchemy import Connection, func, select
 
 from crm_desktop.db.bulk import AnySelect
-from crm_desktop.db.tables import companies, contacts, messages, own_addresses
 from crm_desktop.db.tables.deals import deal_people, deals, pipelines, stages
+from crm_desktop.db.tables.mail import messages, own_addresses
+from crm_desktop.db.tables.records import companies, contacts
 from crm_desktop.domain.ids import derived_hex
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.values import BadValue, parse_long_text

@@ -7,8 +7,8 @@ from uuid import UUID
 from sqlalchemy import Connection, and_, exists, false, or_, select, true
 
 from crm_desktop.db.bulk import AnySelect, among
-from crm_desktop.db.tables import contact_emails
 from crm_desktop.db.tables.activities import activities, activity_guests, activity_links
+from crm_desktop.db.tables.records import contact_emails
 from crm_desktop.domain.activities import ActivityKind
 from crm_desktop.domain.gate import Refusal
 from crm_desktop.domain.records import RecordKind, Ref
@@ -36,7 +36,7 @@ class Reach:
 
     def link(self) -> Condition:
         """For a row of `activity_links`."""
-        ends = ((kind, activity_links.c[f"{kind.noun}_id"]) for kind in RecordKind)
+        ends = ((kind, activity_links.c[kind.id_column]) for kind in RecordKind)
         return or_(*(end.is_not(None) & self.record(kind, end) for kind, end in ends))
 
     def activity(self) -> Condition:

@@ -8,9 +8,10 @@ from uuid import UUID
 from sqlalchemy import ColumnElement, Connection, func, literal_column, select, true, union
 
 from crm_desktop.db.bulk import AnyRow, AnySelect, among
-from crm_desktop.db.tables import companies, contact_emails, contacts, search_entries
 from crm_desktop.db.tables.activities import activities, activity_guests, activity_links
 from crm_desktop.db.tables.deals import deal_people, deals, pipelines, stages
+from crm_desktop.db.tables.records import companies, contact_emails, contacts
+from crm_desktop.db.tables.search import search_entries
 from crm_desktop.domain.activities import ActivityKind
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.services.core.record_types import table_of

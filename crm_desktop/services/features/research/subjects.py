@@ -7,7 +7,7 @@ from uuid import UUID
 
 from sqlalchemy import Connection, select, text
 
-from crm_desktop.db.tables import contacts
+from crm_desktop.db.tables.records import contacts
 from crm_desktop.domain.gate import Subject
 from crm_desktop.domain.records import Link, RecordKind
 from crm_desktop.services.core.record_types import links_to

@@ -7,9 +7,9 @@ from uuid import UUID
 
 from sqlalchemy import Connection, select
 
-from crm_desktop.db.tables import contacts
 from crm_desktop.db.tables.behaviour import row_id, with_id
 from crm_desktop.db.tables.facts import photos, work_histories
+from crm_desktop.db.tables.records import contacts
 from crm_desktop.domain.records import Ref
 from crm_desktop.domain.web_pages import Page
 from crm_desktop.services.core.journal.change import Change
@@ -36,7 +36,7 @@ def wants_photo(connection: Connection, ref: Ref) -> bool:
 
 def store_photo(change: Change, ref: Ref, photo: Photo) -> None:
     if wants_photo(change.connection, ref) and change.rows(table_of(ref.kind), [ref.id]):
-        row = {"id": _id(ref), f"{ref.kind.noun}_id": ref.id, "source": photo.source}
+        row = {"id": _id(ref), ref.kind.id_column: ref.id, "source": photo.source}
         change.create(photos, [row | {"png": b64encode(photo.png).decode()}])
 
 

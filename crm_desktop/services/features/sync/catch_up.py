@@ -12,10 +12,10 @@ from sqlalchemy import ARRAY, Table, Uuid, delete, exists, func, literal, select
 
 from crm_desktop.db.bulk import among, batches, copy_rows, patch_rows
 from crm_desktop.db.locks import MAIL_AND_WRITE
-from crm_desktop.db.tables import contact_emails, contacts, message_parties, messages, own_addresses
 from crm_desktop.db.tables.activities import activities, activity_guests
+from crm_desktop.db.tables.mail import message_parties, messages, own_addresses
 from crm_desktop.db.tables.people import tombstones
-from crm_desktop.db.tables.records import custom_fields
+from crm_desktop.db.tables.records import contact_emails, contacts, custom_fields
 from crm_desktop.db.tables.sync import arrivals
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.records import RecordKind

@@ -10,7 +10,8 @@ from sqlalchemy import Connection, RowMapping, Table, select
 
 from crm_desktop import CrmError
 from crm_desktop.db.engine import to_json
-from crm_desktop.db.tables import change_sets, metadata
+from crm_desktop.db.tables import metadata
+from crm_desktop.db.tables.journal import change_sets
 from crm_desktop.db.tables.sync import conflicts, sightings
 from crm_desktop.domain.fields import BUILT_IN
 from crm_desktop.domain.ids import derived_id
@@ -18,10 +19,10 @@ from crm_desktop.domain.ownership import stamp_of
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.services.core.journal.change import version_of
 from crm_desktop.services.core.journal.relations import references_from
-from crm_desktop.services.core.journal.revert import decode
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.records.redirects import resolve
+from crm_desktop.services.crm.reversal.revert import decode
 
 MOST_SHOWN = 50
 
@@ -81,7 +82,7 @@ class _Dispute:
     def __init__(self, connection: Connection, stored: RowMapping) -> None:
         self._connection, self._stored = connection, stored
         self.table = metadata.tables[stored["table_name"]]
-        refs = (Ref(kind, stored[f"{kind.noun}_id"]) for kind in RecordKind)
+        refs = (Ref(kind, stored[kind.id_column]) for kind in RecordKind)
         self._ref = next((ref for ref in refs if ref.id), None)
         self._is_custom = bool(self._ref and stored["field_id"])
         self.row_id: UUID = stored["row_id"]

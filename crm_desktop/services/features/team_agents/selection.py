@@ -9,9 +9,10 @@ from uuid import UUID
 from sqlalchemy import Connection, exists, func, select
 
 from crm_desktop.db.bulk import AnySelect, among
-from crm_desktop.db.tables import companies, contacts, messages
 from crm_desktop.db.tables.activities import activities, activity_links
 from crm_desktop.db.tables.deals import deal_people, deal_threads, deals, pipelines, stages
+from crm_desktop.db.tables.mail import messages
+from crm_desktop.db.tables.records import companies, contacts
 from crm_desktop.domain import days
 from crm_desktop.domain.manifest.schema import Conditions, Manifest, Trigger
 from crm_desktop.domain.manifest.validation import Surroundings
@@ -119,13 +120,13 @@ def _met(connection: Connection, wanted: Conditions) -> Iterator[Condition]:
     if wanted.tag:
         tags = TAGS[kind].table.c
         same = func.lower(tags.value.collate("default")) == func.lower(wanted.tag)
-        yield exists().where(tags[f"{kind.noun}_id"] == it.id, same)
+        yield exists().where(tags[kind.id_column] == it.id, same)
 
 
 def _last_touch(kind: RecordKind) -> Expression:
     """As on Today. Open tasks and coming meetings lie in the future, so a next step counts."""
     it, link = table_of(kind).c, activity_links.c
-    logged = select(func.max(link.place)).where(link[f"{kind.noun}_id"] == it.id).scalar_subquery()
+    logged = select(func.max(link.place)).where(link[kind.id_column] == it.id).scalar_subquery()
     if kind is not RecordKind.DEAL:
         return func.coalesce(func.greatest(it.last_contact_at, logged), it.created_at)
     people = select(func.max(contacts.c.last_contact_at)).join_from(deal_people, contacts)

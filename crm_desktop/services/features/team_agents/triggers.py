@@ -10,7 +10,7 @@ from sqlalchemy import Connection, func, select, text
 
 from crm_desktop import CrmError
 from crm_desktop.db.bulk import existing
-from crm_desktop.db.tables import change_sets
+from crm_desktop.db.tables.journal import change_sets
 from crm_desktop.db.tables.team_agents import team_runs
 from crm_desktop.domain.ids import derived_id, new_id
 from crm_desktop.domain.manifest.schedules import due

@@ -10,9 +10,9 @@ from uuid import UUID
 from sqlalchemy import Connection, exists, select
 
 from crm_desktop import CrmError
-from crm_desktop.db.tables import messages
 from crm_desktop.db.tables.accounts import accounts
 from crm_desktop.db.tables.activities import activities
+from crm_desktop.db.tables.mail import messages
 from crm_desktop.domain.activities import ActivityKind
 from crm_desktop.domain.manifest.schema import Conditions, Manifest, Trigger
 from crm_desktop.domain.manifest.validation import Surroundings, faults_in, scope_of

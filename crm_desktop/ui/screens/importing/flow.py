@@ -17,7 +17,7 @@ from crm_desktop.ui.kit.dialog import tell
 from crm_desktop.ui.kit.feedback import ProgressBar
 
 if TYPE_CHECKING:
-    from crm_desktop.importers.report import ImportRequest, Report
+    from crm_desktop.services.features.importing.report import ImportRequest, Report
     from crm_desktop.ui.screens.importing.preparation import Preparation
 
 
@@ -121,7 +121,7 @@ class ImportFlow(QObject):
         tell(self._window, "That could not be imported", cause)
 
     def _offer_to_resume(self, unfinished: list[Checkpoint]) -> None:
-        from crm_desktop.importers.report import ImportRequest
+        from crm_desktop.services.features.importing.report import ImportRequest
 
         for checkpoint in unfinished[-1:]:
             request = ImportRequest.from_json(checkpoint.request)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QLayout, QLineEdit, QWidget
 from crm_desktop.domain.text import counted
 from crm_desktop.domain.values import BadValue, parse_address, parse_domain
 from crm_desktop.importers.mail.survey import Survey
-from crm_desktop.importers.report import ImportRequest
+from crm_desktop.services.features.importing.report import ImportRequest
 from crm_desktop.ui.common.checklist import ALWAYS_OUT, Checklist, listed
 from crm_desktop.ui.kit import STRETCH, DateField, Dialog, FormField, column, label, row
 

@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
 from crm_desktop.importers.mail.survey import Survey
-from crm_desktop.importers.report import ImportRequest
 from crm_desktop.importers.worker_jobs import Preview, preview_job, survey_job
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.mail.checkpoints import unfinished_imports
 from crm_desktop.services.crm.mail.own_address_edits import my_addresses
+from crm_desktop.services.features.importing.report import ImportRequest
 from crm_desktop.ui.core.background import WorkerJob
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import Dialog

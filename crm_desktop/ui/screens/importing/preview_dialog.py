@@ -8,10 +8,10 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from crm_desktop.domain.text import counted
-from crm_desktop.importers.report import ImportRequest, Report
 from crm_desktop.importers.tables import Plan, Question, RowKind
 from crm_desktop.importers.tables.targets import Dropped
 from crm_desktop.importers.worker_jobs import Preview
+from crm_desktop.services.features.importing.report import ImportRequest, Report
 from crm_desktop.ui.kit import STRETCH, Dialog, button, clear, column, label, row
 from crm_desktop.ui.screens.importing.column_mapping import MappingTable
 from crm_desktop.ui.screens.importing.summary_dialog import Details

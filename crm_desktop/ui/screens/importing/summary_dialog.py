@@ -6,7 +6,7 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
-from crm_desktop.importers.report import Report
+from crm_desktop.services.features.importing.report import Report
 from crm_desktop.ui.kit import Dialog, column, label
 
 _TO_GO_ON = "What came in is kept. Import the same files to go on."

@@ -14,7 +14,8 @@ from crm_desktop.domain.values import BadValue, require_readable
 from crm_desktop.services.core.journal.outcome import Outcome
 from crm_desktop.services.crm.pipelines.pipelines import list_pipelines
 from crm_desktop.services.crm.records import bulk
-from crm_desktop.services.crm.records.bulk import BATCH, Steps, Work, with_outcome_apart, work_apart
+from crm_desktop.services.crm.records.bulk import BATCH, Steps, Work
+from crm_desktop.services.workers import with_outcome_apart, work_apart
 from crm_desktop.ui.common.record_menu import record_actions
 from crm_desktop.ui.common.stage_picker import move_deals, stage_menu
 from crm_desktop.ui.common.value_editor import LineEntry, LongTextEntry, entry_editor

@@ -6,7 +6,8 @@ from typing import Any
 from sqlalchemy import select
 
 from crm_desktop.db.bulk import among
-from crm_desktop.db.tables import contacts, evidence, facts
+from crm_desktop.db.tables.facts import evidence, facts
+from crm_desktop.db.tables.records import contacts
 from crm_desktop.domain.claims import Status
 from crm_desktop.domain.evidence import Kind
 from crm_desktop.services.core.queue import Priority, TaskKind, queue

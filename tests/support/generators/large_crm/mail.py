@@ -5,7 +5,7 @@ from datetime import timedelta
 from itertools import chain, islice
 
 from crm_desktop.db.bulk import batches, copy_rows
-from crm_desktop.db.tables import message_parties, messages, own_addresses
+from crm_desktop.db.tables.mail import message_parties, messages, own_addresses
 from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.mail import Mail, Party
 from crm_desktop.domain.text import search_words

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from crm_desktop.db.tables import companies, contacts
+from crm_desktop.db.tables.records import companies, contacts
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.titles import seniority
 from crm_desktop.services.crm.records.elements import DOMAINS, EMAILS, PHONES

@@ -6,9 +6,10 @@ from sqlalchemy import text
 
 from crm_desktop import CrmError
 from crm_desktop.db.bulk import driver
-from crm_desktop.db.tables import contacts, messages, search_entries
 from crm_desktop.db.tables.activities import activities
-from crm_desktop.db.tables.records import contact_values
+from crm_desktop.db.tables.mail import messages
+from crm_desktop.db.tables.records import contact_values, contacts
+from crm_desktop.db.tables.search import search_entries
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.services.core.database_health import is_empty
 from crm_desktop.services.core.journal.change import Change

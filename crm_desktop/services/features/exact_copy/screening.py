@@ -11,15 +11,14 @@ from sqlalchemy import Connection, Table, delete, func, select, text, update
 
 from crm_desktop.db.bulk import among, batches, driver
 from crm_desktop.db.engine import SCHEMA
-from crm_desktop.db.tables import contact_emails, contacts, message_parties, messages
 from crm_desktop.db.tables.activities import activities
+from crm_desktop.db.tables.mail import message_parties, messages
 from crm_desktop.db.tables.people import address_rules, tombstones
+from crm_desktop.db.tables.records import contact_emails, contacts
 from crm_desktop.db.tables.team_agents import team_actions, team_agents, team_runs
 from crm_desktop.domain.ids import new_id
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.importers.everything.package import TABLES
-from crm_desktop.importers.everything.staging import Staging, staged
 from crm_desktop.services.core.journal.change import Change, Step
 from crm_desktop.services.core.journal.relations import RECORD_TABLES
 from crm_desktop.services.core.record_types import table_of
@@ -34,6 +33,8 @@ from crm_desktop.services.crm.privacy.tombstones import (
 )
 from crm_desktop.services.crm.purge.address_rules import covered_traces
 from crm_desktop.services.crm.purge.purge import erase, find_traces, reapply_in
+from crm_desktop.services.features.exact_copy.package import TABLES
+from crm_desktop.services.features.exact_copy.staging import Staging, staged
 from crm_desktop.services.features.importing.outcome import DELETED_HERE
 from crm_desktop.services.features.sync.catch_up import catch_up, noting
 from crm_desktop.services.features.team_agents.runs import OPEN, ActionState, RunState

@@ -13,11 +13,15 @@ from sqlalchemy import Column, Connection, RowMapping, Table, func, select
 
 from crm_desktop.db.bulk import AnySelect, among, batches, existing
 from crm_desktop.db.engine import to_json
-from crm_desktop.db.tables import change_sets, changes, contacts, evidence, messages, metadata
+from crm_desktop.db.tables import metadata
 from crm_desktop.db.tables.activities import activity_guests
 from crm_desktop.db.tables.behaviour import is_shared
 from crm_desktop.db.tables.deals import deals, stages
+from crm_desktop.db.tables.facts import evidence
+from crm_desktop.db.tables.journal import change_sets, changes
+from crm_desktop.db.tables.mail import messages
 from crm_desktop.db.tables.people import redirects
+from crm_desktop.db.tables.records import contacts
 from crm_desktop.domain.ownership import Actor, Stamp, stamp_of
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.journal.change import Change, version_of
@@ -36,7 +40,7 @@ from crm_desktop.services.crm.mail.relink import relink_addresses, remove_messag
 from crm_desktop.services.crm.privacy.private_marks import keeping_private
 from crm_desktop.services.crm.records.elements import DOMAINS, EMAILS, ElementList
 from crm_desktop.services.crm.records.redirects import resolve_all
-from crm_desktop.services.features.importing.shared_meetings import SharedMeetings
+from crm_desktop.services.crm.reversal.shared_meetings import SharedMeetings
 
 _PARSERS: dict[type, Callable[[str], Any]] = {
     UUID: UUID,

@@ -1,6 +1,6 @@
 """How alike two names are, of people or of companies."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from difflib import SequenceMatcher
 from enum import IntEnum
 
@@ -132,3 +132,12 @@ def _is_domain_of(name: str, other: str) -> bool:
 def _abbreviates(one: str, other: str) -> bool:
     short, long = sorted((one, other), key=len)
     return short == long or (len(long) - 2 > len(short) > 2 and long.startswith(short))
+
+
+def is_named_alone(name: str, theirs: Iterable[str], others: Iterable[str]) -> bool:
+    """Whether a name on a message fits one of their names, and better than any of the others'."""
+    ours, rival = (
+        max((compare_names(name, each) for each in names), default=Likeness.DIFFERENT)
+        for names in (theirs, others)
+    )
+    return bool(name) and ours >= Likeness.ALIKE and ours > rival

@@ -7,9 +7,10 @@ from uuid import UUID
 from sqlalchemy import Connection, Table, func, select
 
 from crm_desktop.db.bulk import among
-from crm_desktop.db.tables import change_sets, changes, contact_emails, contacts
 from crm_desktop.db.tables.activities import activities, activity_guests
 from crm_desktop.db.tables.importing import activity_sources
+from crm_desktop.db.tables.journal import change_sets, changes
+from crm_desktop.db.tables.records import contact_emails, contacts
 from crm_desktop.domain.ownership import Actor
 
 _BY_MEETING_ID = activities, activity_sources

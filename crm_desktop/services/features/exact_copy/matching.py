@@ -8,7 +8,7 @@ from sqlalchemy import Connection, text
 
 from crm_desktop.db.bulk import array_text, batches
 from crm_desktop.domain.addresses import is_role_address
-from crm_desktop.domain.identity import (
+from crm_desktop.domain.duplicates.identity import (
     SourceId,
     Traits,
     companies_differ,

@@ -9,20 +9,22 @@ from sqlalchemy import Column, Connection, MetaData, Table, Text, Uuid, cast, or
 from sqlalchemy.dialects.postgresql import JSONB
 
 from crm_desktop.db.bulk import copy_rows, patch_rows
-from crm_desktop.db.tables import facts, messages, metadata
 from crm_desktop.db.tables.activities import activities
 from crm_desktop.db.tables.deals import pipelines, stage_moves, stages
+from crm_desktop.db.tables.facts import facts
 from crm_desktop.db.tables.importing import activity_sources
+from crm_desktop.db.tables.mail import messages
 from crm_desktop.db.tables.people import redirects
 from crm_desktop.db.tables.records import custom_fields
 from crm_desktop.db.tables.settings import saved_views
 from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.importers.everything.package import TABLES
-from crm_desktop.importers.everything.staging import staged
 from crm_desktop.services.core.journal.relations import RECORD_TABLES
+from crm_desktop.services.core.record_types import sources_table
 from crm_desktop.services.crm.duplicates.merge_references import moved_id
 from crm_desktop.services.crm.records.elements import LISTS, ElementList
+from crm_desktop.services.features.exact_copy.package import TABLES
+from crm_desktop.services.features.exact_copy.staging import staged
 
 Row = Mapping[Any, Any]
 
@@ -170,7 +172,7 @@ class Remapping:
 
     def _separate_sources(self, kind: RecordKind) -> None:
         """Two accounts of one system give one id to different records."""
-        table, owner = metadata.tables[f"{kind.noun}_sources"], f"{kind.noun}_id"
+        table, owner = sources_table(kind), kind.id_column
         new = staged(table)
         shared = select(new.c.id, new.c[owner]).join(table, table.c.id == new.c.id)
         found = self._connection.execute(shared.where(new.c[owner] != table.c[owner]))

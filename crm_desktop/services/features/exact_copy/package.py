@@ -20,8 +20,8 @@ from crm_desktop.db.migrate import known_revisions
 from crm_desktop.db.tables.base import tables_stored
 from crm_desktop.db.tables.behaviour import Storage, behaviour_of
 from crm_desktop.db.tables.settings import preferences
-from crm_desktop.importers.files import UNPACKING_FAULTS, File, Member, size_of
 from crm_desktop.services.crm.pipelines.currency import REPORTING_CURRENCY
+from crm_desktop.services.features.importing.files import UNPACKING_FAULTS, File, Member, size_of
 
 FORMAT = 1
 FOLDER = "crm-desktop"

@@ -1,7 +1,4 @@
-"""Imports the exact copy in an export.
-
-It is one transaction, since a part could show a note or a message without what makes it private.
-"""
+"""Merges the exact copy of an export into this CRM, in one transaction."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -10,24 +7,30 @@ from uuid import UUID
 from sqlalchemy import Table
 
 from crm_desktop.db.locks import MAIL_AND_WRITE
-from crm_desktop.db.tables import companies, contacts, messages
 from crm_desktop.db.tables.activities import activities
 from crm_desktop.db.tables.deals import deals
+from crm_desktop.db.tables.mail import messages
+from crm_desktop.db.tables.records import companies, contacts
 from crm_desktop.db.tables.team_agents import team_agents
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.text import counted
-from crm_desktop.importers.everything.matching import match_messages, match_records
-from crm_desktop.importers.everything.merging import Merge
-from crm_desktop.importers.everything.package import FOLDER, Package
-from crm_desktop.importers.everything.remapping import Remapping
-from crm_desktop.importers.everything.screening import COUNTED, Skipped, screen, spare_those_on_file
-from crm_desktop.importers.everything.staging import Staging
-from crm_desktop.importers.files import name_of
-from crm_desktop.importers.report import Report
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.mail.checkpoints import require_open
+from crm_desktop.services.features.exact_copy.matching import match_messages, match_records
+from crm_desktop.services.features.exact_copy.merging import Merge
+from crm_desktop.services.features.exact_copy.package import FOLDER, Package
+from crm_desktop.services.features.exact_copy.remapping import Remapping
+from crm_desktop.services.features.exact_copy.screening import (
+    COUNTED,
+    Skipped,
+    screen,
+    spare_those_on_file,
+)
+from crm_desktop.services.features.exact_copy.staging import Staging
+from crm_desktop.services.features.importing.files import name_of
 from crm_desktop.services.features.importing.outcome import ADDED, UNCHANGED, UPDATED, Ledger
+from crm_desktop.services.features.importing.report import Report
 from crm_desktop.services.features.sync.catch_up import catch_up
 
 _NOUNS = {

@@ -8,22 +8,22 @@ from uuid import UUID
 from sqlalchemy import RowMapping, Table, or_, select, text, tuple_
 
 from crm_desktop.db.bulk import driver
-from crm_desktop.db.tables import messages, own_addresses
 from crm_desktop.db.tables.deals import deals, pipelines, stages
+from crm_desktop.db.tables.mail import messages, own_addresses
 from crm_desktop.db.tables.people import redirects
 from crm_desktop.db.tables.records import custom_fields
 from crm_desktop.db.tables.sync import conflicts
 from crm_desktop.db.tables.team_agents import team_actions, team_agents, team_runs, team_versions
 from crm_desktop.domain.ownership import Actor, Stamp, stamp_of
 from crm_desktop.domain.text import excerpt
-from crm_desktop.importers.everything.package import TABLES
-from crm_desktop.importers.everything.staging import staged
 from crm_desktop.services.core.database_health import HAS_RECORDS
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.journal.relations import RECORD_TABLES, references_from
 from crm_desktop.services.crm.duplicates.field_ranks import TYPED, disagree, field_groups, rank
 from crm_desktop.services.crm.duplicates.merge_references import Write, own_columns
 from crm_desktop.services.crm.records.elements import LISTS
+from crm_desktop.services.features.exact_copy.package import TABLES
+from crm_desktop.services.features.exact_copy.staging import staged
 from crm_desktop.services.features.sync.catch_up import noting
 
 Row = Mapping[Any, Any]

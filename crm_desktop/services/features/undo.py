@@ -13,20 +13,25 @@ from sqlalchemy import ColumnElement, Connection, delete, exists, select, update
 from crm_desktop import CrmError
 from crm_desktop.db.bulk import AnySelect
 from crm_desktop.db.locks import MAIL_AND_WRITE
-from crm_desktop.db.tables import change_sets, imports
 from crm_desktop.db.tables.accounts import accounts
+from crm_desktop.db.tables.journal import change_sets
+from crm_desktop.db.tables.mail import imports
 from crm_desktop.db.tables.people import address_rules
-from crm_desktop.domain.name_matching import Likeness, compare_company_names, names_differ
+from crm_desktop.domain.duplicates.name_matching import (
+    Likeness,
+    compare_company_names,
+    names_differ,
+)
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.journal.change import Change, Step
-from crm_desktop.services.core.journal.revert import Reversal, Twin
 from crm_desktop.services.core.journal.undone_rows import discard_kept_rows
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.record_types import table_of
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.duplicates.merge import merge_records
 from crm_desktop.services.crm.privacy.conditions import Rule
+from crm_desktop.services.crm.reversal.revert import Reversal, Twin
 
 _sets = change_sets.c
 

@@ -18,7 +18,7 @@ from crm_desktop.db.catalog import prepare_for_copy, run_on, take_down_scaffoldi
 from crm_desktop.db.engine import FOR_TRANSACTION, SCHEMA
 from crm_desktop.db.migrate import known_revisions, run_scripts
 from crm_desktop.domain.ownership import Actor
-from crm_desktop.importers.everything.package import TABLES, Package, wanted_rows
+from crm_desktop.services.features.exact_copy.package import TABLES, Package, wanted_rows
 
 _BATCH_BYTES = 2 << 20
 _TEMPORARY = text(

@@ -13,13 +13,13 @@ from itertools import product
 from typing import NamedTuple
 
 from crm_desktop.domain.addresses import domain_of, is_role_address
-from crm_desktop.domain.employers import has_legal_form, matches_domain
-from crm_desktop.domain.name_matching import (
+from crm_desktop.domain.duplicates.name_matching import (
     Likeness,
     compare_company_names,
     compare_names,
     is_shortened,
 )
+from crm_desktop.domain.employers import has_legal_form, matches_domain
 from crm_desktop.domain.names import (
     name_from_address,
     name_parts,

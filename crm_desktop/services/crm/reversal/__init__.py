@@ -1,0 +1,1 @@
+"""Takes change sets back, for undo, redo and Separate. Start with `revert.Reversal`."""

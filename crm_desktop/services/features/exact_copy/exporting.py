@@ -1,0 +1,69 @@
+"""Reads everything from one snapshot, and writes the exact copy of each table."""
+
+import io
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import NamedTuple
+from zipfile import ZipFile
+
+from sqlalchemy import Connection, text
+
+from crm_desktop.db.bulk import driver
+from crm_desktop.db.catalog import prepare_for_copy, revision_of
+from crm_desktop.domain.records import RecordKind
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.features.exact_copy.package import (
+    MANIFEST,
+    TABLES,
+    Checksum,
+    Manifest,
+    table_file,
+    wanted_rows,
+)
+from crm_desktop.services.features.export import Export
+from crm_desktop.services.features.export.activities import logged_activities, whole_messages
+from crm_desktop.services.features.export.facts import all_facts
+from crm_desktop.services.features.export.records import records
+from crm_desktop.system.progress import Report
+
+_REPORT_EVERY = 2000
+# JSON escapes these two characters, so COPY finds nothing to quote.
+_UNQUOTED = r"(FORMAT csv, QUOTE e'\x01', DELIMITER e'\x02')"
+
+
+def _add_exact_copy(connection: Connection, archive: ZipFile, report: Report) -> None:
+    prepare_for_copy(connection)
+    counts = {}
+    for done, table in enumerate(TABLES):
+        rows = f"FROM {table.name} AS it WHERE {wanted_rows(table)}"
+        if not connection.scalar(text(f"SELECT EXISTS (SELECT {rows})")):
+            continue
+        member = archive.open(table_file(table.name), "w", force_zip64=True)
+        statement = f"COPY (SELECT to_json(it) {rows}) TO STDOUT {_UNQUOTED}"
+        with io.BufferedWriter(member) as out, driver(connection).cursor().copy(statement) as lines:
+            for number, line in enumerate(lines):
+                out.write(line)
+                if not number % _REPORT_EVERY:
+                    report("Writing the exact copy…", done / len(TABLES))
+        counts[table.name] = number + 1
+    files = {each.filename: Checksum(each.file_size, each.CRC) for each in archive.infolist()}
+    archive.writestr(MANIFEST, Manifest(str(revision_of(connection)), counts, files).to_json())
+    report("Finishing…", 1)
+
+
+class Everything(NamedTuple):
+    tables: dict[str, Export]
+    mail: Export
+    facts: Export
+    add_exact_copy: Callable[[ZipFile, Report], None]
+
+
+@contextmanager
+def exporting_everything(store: Store) -> Iterator[Everything]:
+    """One moment's data, which can be read until the exit."""
+    with store.snapshot() as connection:
+        tables = {kind.value: records(connection, kind, with_archived=True) for kind in RecordKind}
+        tables["activities"] = logged_activities(connection, with_archived=True)
+        mail, facts = whole_messages(connection), all_facts(connection, with_archived=True)
+        yield Everything(tables, mail, facts, partial(_add_exact_copy, connection))

@@ -1,0 +1,34 @@
+"""The entry points of worker processes for large edits and undos. Each opens a store."""
+
+from collections.abc import Callable
+
+from crm_desktop.services.core.journal.outcome import Outcome, with_outcome
+from crm_desktop.services.core.store import Location, Store
+from crm_desktop.services.crm.records.bulk import T, Work
+from crm_desktop.services.opening import open_store
+from crm_desktop.system.worker import Channel
+
+
+def work_apart(channel: Channel, location: Location, work: Work) -> bool:
+    """For a worker process. Returns whether it got to the end."""
+    with open_store(location) as store:
+        steps = work(store)
+        for step in steps:
+            if channel.is_cancelled():
+                steps.close()
+                return False
+            channel.progress(step)
+    return True
+
+
+def revert_apart(channel: Channel, location: Location, revert: Callable[[Store], str]) -> str:
+    """For a worker process."""
+    with open_store(location) as store:
+        return revert(store)
+
+
+def with_outcome_apart(
+    channel: Channel, job: Callable[..., T], *arguments: object
+) -> tuple[T, Outcome]:
+    """Wraps a worker's job, so that the window can offer to undo it."""
+    return with_outcome(job, channel, *arguments)
