@@ -7,7 +7,7 @@ from pathlib import Path
 from crm_desktop.cli.arguments import _parser
 
 ROOT = Path(__file__).parents[1]
-README, PAGES = ROOT / "README.md", sorted((ROOT / "docs").glob("*.md"))
+README, PAGES = ROOT / "README.md", sorted((ROOT / "docs").rglob("*.md"))
 
 
 def links(page):
@@ -37,6 +37,6 @@ def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
 
 
 def test_the_command_line_page_has_every_command_and_option_and_no_other_option():
-    page, terms = (ROOT / "docs" / "command-line.md").read_text(), set(grammar(_parser()))
+    page, terms = (ROOT / "docs/reference/command-line.md").read_text(), set(grammar(_parser()))
     assert [term for term in terms if term not in page] == []
     assert set(re.findall(r"--[a-z][a-z-]+", page)) <= terms

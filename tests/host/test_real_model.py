@@ -1,4 +1,4 @@
-"""The whole path against a real model. docs/models.md says how to run it."""
+"""The whole path against a real model. docs/developer/testing.md says how to run it."""
 
 import os
 
