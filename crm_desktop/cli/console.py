@@ -1,4 +1,7 @@
-"""Results go to stdout and progress to stderr. Text from mail never steers the terminal."""
+"""Terminal output, progress and Ctrl+C.
+
+Results go to stdout and progress to stderr. Control characters, which mail may hold, are replaced.
+"""
 
 import io
 import re
@@ -20,7 +23,7 @@ _CONTROL = re.compile(r"(?!\r\n)[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 class _TerminalOutput(io.TextIOWrapper):
     def write(self, text: str, /) -> int:
-        return super().write(_harmless(text))
+        return super().write(_without_control_characters(text))
 
 
 def prepare_stdout() -> None:
@@ -33,11 +36,11 @@ def prepare_stdout() -> None:
 
 
 def show(text: str) -> None:
-    print(_harmless(text))
+    print(_without_control_characters(text))
 
 
 def say(text: str) -> None:
-    print(_harmless(text), file=sys.stderr, flush=True)
+    print(_without_control_characters(text), file=sys.stderr, flush=True)
 
 
 @contextmanager
@@ -48,7 +51,9 @@ def progress_line() -> Iterator[Callable[[str], None]]:
     def update(text: str) -> None:
         nonlocal shown_at
         if on_terminal:
-            print(f"\r\x1b[K{_harmless(text)}", end="", file=sys.stderr, flush=True)
+            print(
+                f"\r\x1b[K{_without_control_characters(text)}", end="", file=sys.stderr, flush=True
+            )
         elif time.monotonic() - shown_at > 2:
             shown_at = time.monotonic()
             say(text)
@@ -83,13 +88,13 @@ def on_interrupt(stop: Callable[[], None]) -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def _harmless(text: str) -> str:
+def _without_control_characters(text: str) -> str:
     return _CONTROL.sub("�", text)
 
 
 @contextmanager
 def reporting() -> Iterator[Report]:
-    """Ctrl+C or SIGTERM stops the work at its next report."""
+    """Yields a progress callback, which raises after Ctrl+C or SIGTERM to stop the work."""
     tune_for_bulk_work()
     stop = threading.Event()
     with on_interrupt(stop.set), progress_line() as update:

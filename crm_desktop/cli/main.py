@@ -1,4 +1,4 @@
-"""The entry point: runs one command, and turns its failure into one plain message."""
+"""The entry point: declares the commands, runs one, and turns a failure into a plain message."""
 
 import importlib
 import logging
@@ -28,7 +28,7 @@ def load_command(handler: str) -> Callable[[Namespace], int | None]:
 
 
 def server_starting(arguments: Namespace) -> AbstractContextManager[None]:
-    """Has Postgres start while a quick command loads. A first run is left to explain itself."""
+    """Starts Postgres while a quick command loads, except on a first run, which shows progress."""
     if not arguments.is_quick or arguments.database_url:
         return nullcontext()
     from crm_desktop.db.embedded.cluster import Cluster

@@ -84,7 +84,7 @@ class Activity:
         return " ".join(word for word in found if len(word) <= _LONGEST_WORD)
 
     def checked(self) -> "Activity":
-        """What a person typed, tidied; or the reason why it cannot be kept."""
+        """Validates and tidies what a person typed. Raises `BadValue`."""
         subject, body = parse_line(self.subject), parse_long_text(self.body)
         if not subject and self.kind in (ActivityKind.TASK, ActivityKind.MEETING):
             raise BadValue(f"Give the {self.kind} a title.")

@@ -1,4 +1,4 @@
-"""What an email address says about its owner: a person or a machine, and of which company."""
+"""Email addresses and domains: normalising them, and detecting free mail, no-reply and roles."""
 
 import re
 import unicodedata

@@ -1,6 +1,6 @@
-"""How amounts are written, whether typed or in a cell: "1.234,50 €", "$12k", "2bn".
+"""Parses numbers and amounts, typed or imported: "1.234,50 €", "$12k", "2bn".
 
-Only the likes of "1.234" can be read in two ways. The caller settles those, by locale or by column.
+Only the likes of "1.234" are ambiguous. The caller decides those, by locale or by column.
 """
 
 import re
@@ -14,8 +14,6 @@ from crm_desktop.domain.values import BadValue, parse_number, quoted
 # What a sign means where no locale says otherwise.
 SIGNS = {"$": "USD", "US$": "USD", "€": "EUR", "£": "GBP", "¥": "JPY", "円": "JPY"}
 
-_IGNORED = re.compile(r"[\s'’\u200e\u200f\u061c]")
-_PLAIN_SIGNS = str.maketrans("−٫٬", "-.,")
 
 SIGNS |= {"₹": "INR", "₩": "KRW", "₽": "RUB", "₺": "TRY", "₪": "ILS", "zł": "PLN", "Kč": "CZK"}
 SIGNS |= {"R$": "BRL", "A$": "AUD", "AU$": "AUD", "C$": "CAD", "CA$": "CAD", "S$": "SGD"}
@@ -24,6 +22,8 @@ SIGNS |= {"euro": "EUR", "euros": "EUR", "Euros": "EUR", "元": "CNY", "RMB": "C
 SIGNS |= {"руб": "RUB", "руб.": "RUB", "₴": "UAH", "грн": "UAH", "TL": "TRY", "Ft": "HUF"}
 SIGNS |= {"lei": "RON", "₫": "VND", "฿": "THB", "₱": "PHP", "₦": "NGN", "NT$": "TWD", "Rp": "IDR"}
 
+_IGNORED = re.compile(r"[\s'’\u200e\u200f\u061c]")
+_PLAIN_SIGNS = str.maketrans("−٫٬", "-.,")
 _LONGEST = 60
 _MULTIPLES = {
     **dict.fromkeys(("k", "thousand", "tsd", "千"), 10**3),
@@ -54,7 +54,7 @@ class WrittenAmount(NamedTuple):
     after: str
 
     def readings(self) -> dict[str, Decimal]:
-        """Its size, by each decimal mark that fits."""
+        """Its value under each decimal mark that fits."""
         found = ((mark, form.fullmatch(self.digits)) for mark, form in _WRITTEN_WITH.items())
         return {mark: self._size(parts[1], parts["decimals"]) for mark, parts in found if parts}
 

@@ -1,4 +1,7 @@
-"""What becomes of a field's claims: a pure function of the claims and the field's owner."""
+"""Decides which of a field's claims is applied, suggested, superseded or hidden.
+
+This is a pure function of the claims and the field's owner.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -52,12 +55,12 @@ class Claim:
 
     @property
     def newest(self) -> Evidence:
-        """It dates and spells the claim, so hearsay or a forgery never stands in for proof."""
+        """The evidence that dates and spells the claim. Primary evidence comes before any other."""
         return max(self.evidence, key=lambda item: (item.primary, item.recency))
 
 
 def claim_key(field: str, value: str) -> str:
-    """What two spellings of one value share."""
+    """The key that is equal for two spellings of one value."""
     if field == PHONE:
         return phone_key(value)
     if field == "linkedin_url":
@@ -82,7 +85,7 @@ def phone_key_with_country(phone: str) -> str:
 def with_identity(
     evidence: Sequence[Evidence], proofs: Sequence[tuple[Kind, str]]
 ) -> tuple[Evidence, ...]:
-    """Adds each (kind, address) that proves who someone is, beside that address's own words."""
+    """Adds each proof of identity, a (kind, address), to the evidence that its address wrote."""
     added = (
         replace(item, kind=kind)
         for item in evidence
@@ -93,7 +96,7 @@ def with_identity(
 
 
 def settle_element(claim: Claim, *, held_by_person: bool) -> Status:
-    """A list gains elements, and they never contradict each other."""
+    """The status of a claim to a list field, whose elements never contradict each other."""
     if held_by_person:
         return Status.APPLIED
     if claim.dismissed:
@@ -106,9 +109,9 @@ def settle_element(claim: Claim, *, held_by_person: bool) -> Status:
 
 def settle_field(claims: Sequence[Claim], stamp: Stamp, held_key: str | None) -> dict[UUID, Status]:
     """The status of each claim to a field that holds one value. At most one is applied."""
-    standing = _standing([claim for claim in claims if not claim.dismissed])
-    bands = {claim.id: _band_among(claim, standing) for claim in standing}
-    verified = [claim for claim in standing if bands[claim.id] is Band.VERIFIED]
+    current = _current_claims([claim for claim in claims if not claim.dismissed])
+    bands = {claim.id: _band_among(claim, current) for claim in current}
+    verified = [claim for claim in current if bands[claim.id] is Band.VERIFIED]
     best = max(verified, key=_age, default=None)
 
     def status(claim: Claim) -> Status:
@@ -145,8 +148,8 @@ def _age(claim: Claim) -> tuple[tuple[datetime, UUID], str]:
     return claim.newest.recency, claim.key
 
 
-def _standing(claims: Sequence[Claim]) -> list[Claim]:
-    """The claims with only the evidence that its source has not taken back."""
+def _current_claims(claims: Sequence[Claim]) -> list[Claim]:
+    """The claims without the evidence that its source has since replaced."""
     remaining = (
         replace(claim, evidence=tuple(e for e in claim.evidence if not _replaced(e, claim, claims)))
         for claim in claims
@@ -159,7 +162,7 @@ def _has_own_words(claim: Claim) -> bool:
 
 
 def _replaced(item: Evidence, claim: Claim, claims: Sequence[Claim]) -> bool:
-    """A source's newer word replaces its older one, unless the newer is the weaker."""
+    """A source's newer evidence replaces its older, unless the newer is weaker."""
     return any(
         other.source == item.source
         and other.recency > item.recency

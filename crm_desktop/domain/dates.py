@@ -1,7 +1,7 @@
-"""The one reader of calendar dates: "4 March 2027", "3/4/27", "Do., 4. März 2027".
+"""Calendar dates: today in the user's zone, and the parser of "4 March 2027" or "3/4/27".
 
-Only the order of bare numbers is left to the caller: `typed_dates` takes it from the locale, and
-the table importer from the column.
+The order of bare numbers is left to the caller: `typed_dates` takes it from the locale, and the
+table importer from the column.
 """
 
 import re

@@ -1,4 +1,4 @@
-"""The names of organisations: when two are one, and which one is at a domain."""
+"""Company names: comparing two spellings, and matching a name to a domain."""
 
 import re
 from difflib import SequenceMatcher
@@ -94,7 +94,7 @@ def _is_respelling(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
 
 
 def _is_same_word(one: str, other: str) -> bool:
-    """But for a slip of the pen, which in a short word would as likely make another name."""
+    """Allows a typo, except in a short word, where it would as likely make another name."""
     is_long = min(len(one), len(other)) > 6 and one[0] == other[0] and (one + other).isalpha()
     return one == other or (is_long and SequenceMatcher(None, one, other).ratio() >= 0.83)
 

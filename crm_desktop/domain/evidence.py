@@ -1,4 +1,4 @@
-"""Kinds of evidence, and what they add up to."""
+"""Kinds of evidence, their weights, and the confidence score that they add up to."""
 
 import math
 from collections.abc import Iterable, Sequence

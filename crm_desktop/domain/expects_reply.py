@@ -42,13 +42,13 @@ _SIGN_OFF = re.compile(
 
 
 def asks_something(subject: str, body: str) -> bool:
-    """It holds a question or a request."""
+    """Whether the message holds a question or a request."""
     text = _said(body)
     return not _waives_an_answer(subject, text) and _asks(text)
 
 
 def deserves_an_answer(subject: str, body: str) -> bool:
-    """It asks something, or at least is more than a closing word."""
+    """Whether the message asks something, or at least is more than a closing "Thanks"."""
     text = _said(body)
     if _waives_an_answer(subject, text):
         return False

@@ -51,7 +51,7 @@ class Period(StrEnum):
     NEXT_QUARTER = "next quarter"
 
     def days(self, today: date) -> tuple[date, date]:
-        """Its first and its last day."""
+        """The period's first and last day."""
         if self is Period.TODAY:
             return today, today
         if self is Period.THIS_WEEK:
@@ -95,7 +95,7 @@ class Group:
 
 @dataclass(frozen=True)
 class Chosen:
-    """Exactly these records, such as the deals behind a figure."""
+    """A filter for exactly these records, such as the deals behind a figure."""
 
     caption: str
     ids: tuple[UUID, ...]
@@ -125,7 +125,7 @@ _BY_TYPE = {
 
 
 def operators_for(field: Field) -> tuple[Operator, ...]:
-    """The most useful first."""
+    """The operators that a field offers, the most useful first."""
     if field.type is FieldType.CHECKBOX:
         return _O.TICKED, _O.UNTICKED
     return _BY_TYPE.get(field.type, _TEXT) + (() if field.required else (_O.EMPTY, _O.FILLED))

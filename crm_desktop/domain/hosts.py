@@ -1,4 +1,4 @@
-"""Which names mean this computer."""
+"""Detects loopback host names."""
 
 from contextlib import suppress
 from ipaddress import ip_address

@@ -1,4 +1,4 @@
-"""HTML takes time to parse that is quadratic in its depth, so the deepest is flattened first."""
+"""Flattens very deeply nested HTML, whose parsing time is quadratic in its depth."""
 
 import re
 from collections import Counter

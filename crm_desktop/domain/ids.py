@@ -1,4 +1,4 @@
-"""Ids are made on the device: fresh for what a person makes, derived for what can recur."""
+"""UUIDs, made on the device: random for what a person makes, derived for what can recur."""
 
 import os
 import re

@@ -12,7 +12,7 @@ from crm_desktop.domain.records import RecordKind
 
 
 class Mention(NamedTuple):
-    """Another record, by whatever the row says about it."""
+    """A reference to another record, by whatever the row says about it."""
 
     kind: RecordKind
     source_id: str | None = None
@@ -22,7 +22,7 @@ class Mention(NamedTuple):
 
 
 class CustomColumn(NamedTuple):
-    """A column with no home. It goes to the custom field of this label, which may be new."""
+    """A column for no built-in field. It goes to the custom field of this label, old or new."""
 
     label: str
     type: FieldType
@@ -43,7 +43,8 @@ class IncomingRecord:
     # With the system that issued it, as in "hubspot:1051". This CRM's own are "crm:" and the id.
     source_id: str | None = None
     # By the key of a built-in field, parsed, and without blanks. A list is a tuple, a link is a
-    # Mention, and a deal has "stage_id" (a StatedStage), "amount" (a Decimal) and "currency".
+    # RecordMention, and a deal has "stage_id" (a StatedStage), "amount" (a Decimal) and
+    # "currency".
     values: dict[str, Any] = field(default_factory=dict)
     custom: dict[CustomColumn, Any] = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)  # such as "home", by address or phone

@@ -15,7 +15,7 @@ class Party(NamedTuple):
 
 
 class CopyHints(NamedTuple):
-    """What is not stored of a message, yet helps to find and repair a stored copy of it."""
+    """Unstored details of a message, which help to find and repair a stored copy of it."""
 
     other_dates: tuple[datetime, ...] = ()  # such as that of its receipt
     is_date_guessed: bool = False

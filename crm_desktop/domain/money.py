@@ -78,21 +78,21 @@ def format_money(money: Money, locale: str | None = None) -> str:
 
 
 @lru_cache(1000)  # A screen asks again at every paint.
-def _formatted(money: Money, place: "Locale") -> str:
+def _formatted(money: Money, babel_locale: "Locale") -> str:
     from babel.numbers import format_currency
 
-    return _spaced(format_currency(*rounded(*money), locale=place))
+    return _spaced(format_currency(*rounded(*money), locale=babel_locale))
 
 
 def brief_money(money: Money, locale: str | None = None) -> str:
-    """Exact, but without decimals that are all zero."""
+    """Formats an amount exactly, but without decimals that are all zero."""
     amount, currency = rounded(*money)
     text = format_money(money, locale)
     return text if amount % 1 else re.sub(rf"(?<=\d)[.,]0{{{_decimals(currency)}}}(?!\d)", "", text)
 
 
 def compact_money(money: Money, locale: str | None = None) -> str:
-    """Rough, for a chart: "$1.2M"."""
+    """Formats an amount roughly, for a chart: "$1.2M"."""
     from babel.numbers import format_compact_currency
 
     return _spaced(format_compact_currency(*money, locale=_locale(locale), fraction_digits=1))
@@ -119,21 +119,21 @@ def parse_rate(text: str) -> Decimal:
 
 def parse_money(text: str, currency: str, locale: str | None = None) -> Money:
     """Reads "1.234,50 €", "$12k" or "JPY 5000": in the given currency, unless it names another."""
-    place = _locale(locale)
+    babel_locale = _locale(locale)
     if not (written := split_amount(text)) or written.power:
         raise BadValue(f"{quoted(text)} is not an amount, such as 1200, 12k or EUR 950.")
     marker = (written.before + written.after).strip()
     if set(marker) & set("-−("):
         raise BadValue("An amount cannot be negative.")
-    if not written.before and (symbol := written.multiple + marker) in _symbols(place):
+    if not written.before and (symbol := written.multiple + marker) in _symbols(babel_locale):
         marker, written = symbol, written._replace(multiple="")  # In Myanmar, "K" is the kyat.
-    currency = _currency_of(marker, currency, place) if marker else currency
+    currency = _currency_of(marker, currency, babel_locale) if marker else currency
     has_thousandths = bool(written.multiple) or _decimals(currency) >= 3
-    return exactly(_number(written, place, has_thousandths), currency)
+    return exactly(_number(written, babel_locale, has_thousandths), currency)
 
 
 def exactly(amount: Decimal, currency: str) -> Money:
-    """Refuses an amount that the currency cannot hold."""
+    """Raises `BadValue` for an amount that the currency cannot hold exactly."""
     if not 0 <= amount < _LARGEST:
         raise BadValue(f"An amount is at least 0, and below {_LARGEST:,}.")
     if (money := rounded(amount, currency)).amount != amount:
@@ -141,7 +141,7 @@ def exactly(amount: Decimal, currency: str) -> Money:
     return money
 
 
-def _number(written: WrittenAmount, place: "Locale", has_thousandths: bool) -> Decimal:
+def _number(written: WrittenAmount, babel_locale: "Locale", has_thousandths: bool) -> Decimal:
     """Only the likes of "1.234" can be read both ways, and there the locale decides."""
     from babel.numbers import get_decimal_symbol, get_group_symbol
 
@@ -150,18 +150,18 @@ def _number(written: WrittenAmount, place: "Locale", has_thousandths: bool) -> D
     if len(set(readings.values())) == 1:
         return next(iter(readings.values()))
     head, mark, tail = re.split("([.,])", written.digits)
-    if mark == get_group_symbol(place):
+    if mark == get_group_symbol(babel_locale):
         return readings["." if mark == "," else ","]
-    if mark == get_decimal_symbol(place) and has_thousandths:
+    if mark == get_decimal_symbol(babel_locale) and has_thousandths:
         return readings[mark]
     raise BadValue(
         f"“{head}{mark}{tail}” could mean thousands or decimals. "
-        f"Write {head}{tail}, or {head}{get_decimal_symbol(place)}{tail[:2]}."
+        f"Write {head}{tail}, or {head}{get_decimal_symbol(babel_locale)}{tail[:2]}."
     )
 
 
-def _currency_of(marker: str, expected: str, place: "Locale") -> str:
-    codes = _symbols(place).get(marker) or _symbols(_known_locale("en_US")).get(marker) or []
+def _currency_of(marker: str, expected: str, babel_locale: "Locale") -> str:
+    codes = _symbols(babel_locale).get(marker) or _symbols(_known_locale("en_US")).get(marker) or []
     if expected in codes:
         return expected
     if len(codes) == 1:
@@ -176,9 +176,9 @@ def _currency_of(marker: str, expected: str, place: "Locale") -> str:
 
 
 @cache
-def _symbols(place: "Locale") -> dict[str, list[str]]:
+def _symbols(babel_locale: "Locale") -> dict[str, list[str]]:
     codes: dict[str, list[str]] = {}
-    for code, symbol in place.currency_symbols.items():
+    for code, symbol in babel_locale.currency_symbols.items():
         codes.setdefault(plain_text(symbol), []).append(code)
     return codes
 
@@ -201,13 +201,13 @@ def _known_locale(name: str) -> "Locale":
     from babel import Locale, UnknownLocaleError
 
     with suppress(UnknownLocaleError, ValueError):
-        if (place := Locale.parse(name.replace("-", "_"))).variant != "POSIX":
-            return place
+        if (babel_locale := Locale.parse(name.replace("-", "_"))).variant != "POSIX":
+            return babel_locale
     return Locale("en", "US")
 
 
 class Part(NamedTuple):
-    """Deals that are alike for a sum."""
+    """The subtotal of deals that are summed in the same way."""
 
     deals: int
     worth: Decimal | None  # in the reporting currency; none if they lack an amount or a rate

@@ -1,4 +1,4 @@
-"""Who wrote a value, and so who may write over it."""
+"""Field ownership: who wrote a value, and so who may overwrite it."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -54,7 +54,7 @@ class Stamp(NamedTuple):
 
 
 def stamp_of(row: Mapping[Any, Any], field: str) -> Stamp:
-    """A field that was never stamped is as the row's maker left it, which keeps bulk rows small."""
+    """A field's stamp. One with none takes the row's origin, which keeps bulk rows small."""
     if (stored := row["stamps"].get(field)) is not None:
         return Stamp.from_json(stored)
     if row[field] is None or (origin := row["origin"]) == Actor.MAIL:

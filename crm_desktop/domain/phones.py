@@ -1,4 +1,4 @@
-"""Phone numbers: the form to keep, and when two are one."""
+"""Phone numbers: normalising and comparing them."""
 
 import re
 import unicodedata
@@ -112,7 +112,7 @@ def _has_trunk_digit(dialled: str) -> bool:
 
 
 def _has_lost_its_plus(number: str, dialled: str) -> bool:
-    """As it does in a spreadsheet."""
+    """Whether it is an international number whose "+" was dropped, as by a spreadsheet."""
     if len(dialled) < _WITH_A_TRUNK_DIGIT or number[0] in "0(" or _has_trunk_digit(dialled):
         return False
     import phonenumbers

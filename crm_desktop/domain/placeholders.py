@@ -1,4 +1,4 @@
-"""What people write where they have no value: "N/A", "unknown", "noemail@noemail.com"."""
+"""Detects placeholders for a missing value: "N/A", "unknown", "noemail@noemail.com"."""
 
 import re
 from functools import lru_cache
@@ -66,7 +66,7 @@ def is_placeholder_employer(name: str) -> bool:
 
 
 def is_placeholder_address(address: str) -> bool:
-    """Such as a form's required field gets. "na@acme.example" is someone's."""
+    """Whether it was made up to fill a required field. "na@acme.example" is someone's."""
     mailbox, at, domain = fold(address).partition("@")
     if not at:
         return is_placeholder(address)

@@ -43,7 +43,7 @@ _NOTES_STAMP = re.compile(rf"\d[/.]\d\d?[/.]\d{{2,4}},? \d?{_CLOCK}(?::\d\d)?(?:
 
 
 def own_spans(body: str) -> list[Span]:
-    """The stretches that the sender wrote, in order, without white space at their ends."""
+    """The spans that the sender wrote, in order, without white space at their ends."""
     text = f"\n{body}"
     spans = []
     position = 0
@@ -83,7 +83,7 @@ def _is_escaped_from(lines: str) -> bool:
 
 
 def _introduced_by(text: str, start: int, end: int) -> Span | None:
-    """What a line that ends in a colon takes from the sender: nothing, itself, or all the rest."""
+    """The quotation, if any, that a line ending in a colon opens: itself, or all the rest."""
     if end - start > _LONGEST_LEAD_IN:
         return None
     first = _unwrapped_start(text, start)

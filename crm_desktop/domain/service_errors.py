@@ -8,7 +8,7 @@ class Trouble(CrmError):
 
 
 class Passing(Trouble):
-    """It is no one's fault, so waiting costs a task no attempt."""
+    """A failure that may end by itself, so a task waits without using up an attempt."""
 
     def __init__(self, message: str, retry_after: float = 60) -> None:
         super().__init__(message)
@@ -28,7 +28,7 @@ class RateLimited(Passing):
 
 
 class NeedsPerson(Passing):
-    """A key is missing or refused, or credit has run out. It passes when someone mends it."""
+    """A key is missing or refused, or credit has run out. It lasts until the user acts."""
 
     def __init__(self, message: str, retry_after: float = 3600) -> None:
         super().__init__(message, retry_after)

@@ -1,4 +1,4 @@
-"""Values as a spreadsheet takes them."""
+"""Writes and reads spreadsheet cells and headers, with escaping against formula injection."""
 
 import csv
 import io

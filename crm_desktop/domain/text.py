@@ -1,4 +1,4 @@
-"""The form in which text is compared and searched: no case, no accents."""
+"""Text helpers: folding case and accents, splitting into words, excerpts and plurals."""
 
 import re
 import unicodedata
@@ -67,7 +67,7 @@ def words(text: str) -> list[str]:
 
 
 def _rough_words(text: str) -> list[str]:
-    """Right for ASCII. What is beyond it is left as it was."""
+    """A fast split into words, which leaves non-ASCII characters as they are."""
     return text.encode(errors="ignore").translate(_ASCII_WORDS).decode().split()
 
 
@@ -112,7 +112,7 @@ def holds_phrase(text: str, phrase: str) -> bool:
 
 
 def storable(text: str) -> str:
-    """Postgres takes neither NUL nor the lone surrogates that stand for bytes which are no text."""
+    """Text without NUL and lone surrogates (undecodable bytes), which Postgres refuses."""
     text = text.replace("\0", "")
     return text if text.isascii() else text.encode(errors="replace").decode()
 

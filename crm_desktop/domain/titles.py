@@ -1,4 +1,4 @@
-"""What a job title says about rank and function."""
+"""Derives seniority and function from a job title."""
 
 import re
 

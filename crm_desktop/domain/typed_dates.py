@@ -1,4 +1,7 @@
-"""Days as people type them in their locale: "tomorrow", "fri", "in 2 weeks", "12 Mar", "12.3."."""
+"""Parses dates as people type them: "tomorrow", "fri", "in 2 weeks", "12 Mar", "12.3.".
+
+Also finds the due date in a task's title, such as "Send quote next Tuesday".
+"""
 
 import re
 from calendar import monthrange

@@ -1,4 +1,4 @@
-"""Turns what a person typed into a value, or says why it is not one."""
+"""Parses and validates typed values. Each parser raises `BadValue` with the reason."""
 
 import re
 from datetime import date
@@ -25,7 +25,7 @@ class BadValue(CrmError):
 
 
 class Unreadable(str):
-    """Typing that an editor could make no value of. Whatever it is handed to refuses it."""
+    """Text that an editor could not parse, with the reason. `Field.parse` refuses it."""
 
     reason: str
 

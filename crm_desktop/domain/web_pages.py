@@ -1,4 +1,4 @@
-"""What an outside source said: a page, a profile or a search result."""
+"""`WebPage`: a page, a profile or a search result that a web source returned."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass

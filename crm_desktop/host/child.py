@@ -1,4 +1,4 @@
-"""The agent's process, as the host uses it. Nothing that it sends is trusted."""
+"""The sandboxed agent's process, and JSON-RPC calls to it. Nothing that it sends is trusted."""
 
 import re
 import threading
@@ -80,7 +80,7 @@ class Child:
             line = frame(request, MAX_LINE_TO_CHILD)
         except rpc.ProtocolError as fault:
             raise ChildFailure(f"The agent cannot be sent {fault}.") from None
-        with self._turn(timeout):
+        with self._resumed(timeout):
             self._process.write(line, self._check)
             reply = self._await_reply(request.id, tools)
         if isinstance(reply, rpc.Failure):
@@ -94,10 +94,10 @@ class Child:
         self._close_if_unused()
 
     @contextmanager
-    def _turn(self, timeout: float) -> Iterator[None]:
+    def _resumed(self, timeout: float) -> Iterator[None]:
         """Let the child run. If anything goes wrong the link is out of step, so the child dies."""
         try:
-            with self._in_use, self._plain_causes():
+            with self._in_use, self._as_child_failure():
                 self._deadline = time.monotonic() + timeout
                 self._check()
                 self._process.resume()
@@ -110,7 +110,7 @@ class Child:
             self._close_if_unused()
 
     @contextmanager
-    def _plain_causes(self) -> Iterator[None]:
+    def _as_child_failure(self) -> Iterator[None]:
         try:
             yield
         except rpc.ProtocolError as fault:
@@ -166,11 +166,13 @@ def _explain(error: rpc.ErrorDetail) -> str:
 
 
 def built_in_workspace(store: Store) -> Path:
-    """Beside the records' dossiers, which the built-in researcher has no business in."""
+    """The built-in researcher's folder, which is apart from the records' workspace notes."""
     return workspace_of(store) / "built-in"
 
 
 class Runner:
+    """Keeps a child running between calls, and starts a new one when needed."""
+
     def __init__(self, store: Store, program: Path | None = None, timeout: float = 60) -> None:
         """`program` replaces the agent with a script, and `timeout` bounds each call."""
         self.confinement: Confinement | None = None

@@ -1,4 +1,4 @@
-"""Work that goes on by itself for as long as the window, or `agent run`, does."""
+"""The base class of background jobs, which run as long as the window or `agent run` does."""
 
 import logging
 import threading
@@ -10,7 +10,7 @@ log = logging.getLogger(__name__)
 
 # Timers stand still while a laptop sleeps, so no wait is trusted for longer than this.
 _LONGEST_SLEEP_SECONDS = 60
-_AFTER_TROUBLE_SECONDS = 5
+_RETRY_SECONDS = 5
 
 
 class Worker(Protocol):
@@ -31,11 +31,11 @@ class Duty:
         self._wake = threading.Event()
 
     def step(self) -> float | None:
-        """Does what is due, if anything. Returns the seconds until more is, if it knows."""
+        """Does what is due. Returns the seconds until the next step, if it knows."""
         raise NotImplementedError
 
     def rest(self) -> None:
-        """Lets go of what it holds, on its own thread, once it has stopped."""
+        """Releases connections and processes. Called on the job's own thread once it stops."""
 
     def run_forever(self) -> None:
         try:
@@ -48,7 +48,7 @@ class Duty:
             self.rest()
 
     def notice(self, tables: frozenset[str] | None) -> None:
-        """Takes the store's notifications."""
+        """Told which tables changed. None means that any may have."""
         if tables is None or tables & self.tables:
             self._wake.set()
 
@@ -62,4 +62,4 @@ class Duty:
             return _LONGEST_SLEEP_SECONDS if (wait := self.step()) is None else wait
         except Exception:
             log.exception("%s will try again", type(self).__name__)
-            return _AFTER_TROUBLE_SECONDS
+            return _RETRY_SECONDS

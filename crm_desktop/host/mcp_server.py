@@ -1,4 +1,4 @@
-"""The protocol's side of a visit, on standard input and output."""
+"""The MCP server, on standard input and output."""
 
 import asyncio
 import logging
@@ -44,17 +44,19 @@ Context = ServerRequestContext[Any, Any]
 
 
 class Visit:
+    """One client's tool calls, and the observations that it has been shown and may cite."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
         self._given: dict[UUID, Cited | Jotting] = {}  # oldest first
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
 
     def tools(self) -> list[Tool]:
         return tools_for(self._run(read_permissions(self._store)))
 
     def call(self, client: str, name: str, arguments: dict[str, Any]) -> BaseModel:
         """Raises `RpcError` for a call that is turned down."""
-        with self._turn:
+        with self._lock:
             permissions = read_permissions(self._store)
             if not permissions.mail:
                 self._given.clear()
@@ -94,7 +96,7 @@ class Visit:
         return subject
 
     def _remember(self, run: Run) -> None:
-        """What was shown again counts as new, so that reading it again always lets it be cited."""
+        """Keeps the latest observations. One that is read again counts as new."""
         for key, seen in run.observations.items():
             if self._given.get(key) is not seen:
                 self._given.pop(key, None)
@@ -114,7 +116,7 @@ def serve(store: Store) -> None:
 
 class _Service:
     def __init__(self, store: Store) -> None:
-        self._store, self._visit = store, Visit(store)
+        self._store, self._connection = store, Visit(store)
         self._listed: tuple[ServerSession, list[Tool]] | None = None
 
     async def run(self) -> None:
@@ -138,7 +140,7 @@ class _Service:
                 await server.run(incoming, outgoing, options)
 
     async def _list_tools(self, context: Context, _: object) -> types.ListToolsResult:
-        tools = await asyncio.to_thread(self._visit.tools)
+        tools = await asyncio.to_thread(self._connection.tools)
         self._listed = context.session, tools
         return types.ListToolsResult(tools=list(map(_declared, tools)))
 
@@ -147,7 +149,7 @@ class _Service:
     ) -> types.CallToolResult:
         try:
             result = await asyncio.to_thread(
-                self._visit.call, _client_name(context), call.name, call.arguments or {}
+                self._connection.call, _client_name(context), call.name, call.arguments or {}
             )
         except RpcError as refusal:
             return _failed(refusal.message)
@@ -164,7 +166,7 @@ class _Service:
     async def _tell_of_other_tools(self) -> None:
         if self._listed:
             session, listed = self._listed
-            if await asyncio.to_thread(self._visit.tools) != listed:
+            if await asyncio.to_thread(self._connection.tools) != listed:
                 await session.send_tool_list_changed()
 
 

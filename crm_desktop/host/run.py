@@ -26,7 +26,7 @@ T = TypeVar("T")
 class Access(Flag):
     """What a tool needs, and a run is granted."""
 
-    READ = auto()  # the CRM, within the run's reach
+    READ = auto()  # the CRM, within the run's read scope
     RESEARCH = auto()  # claims, briefs and rechecks about the run's subject and its company
     WEB = auto()  # the outside sources that are on
     PROFILE = auto()  # drafting the workspace profile
@@ -76,7 +76,7 @@ class Run:
         self.observations.update((seen.id, seen) for seen in observations)
 
     def take_over(self, earlier: "Run") -> None:
-        """Goes on from where an earlier attempt at the same task stopped."""
+        """Resumes from where an earlier attempt at the same task stopped."""
         self.calls, self.observations, self.memo = earlier.calls, earlier.observations, earlier.memo
         self.receipts, self.writes = earlier.receipts, earlier.writes
 
@@ -86,7 +86,7 @@ class Run:
         return self.observations[observation_id]
 
     def observation(self, observation_id: UUID) -> Cited:
-        """One that the gate can judge."""
+        """A message or page that the run was shown, for the gate to judge."""
         if isinstance(seen := self.shown(observation_id), Jotting):
             raise Refusal("Only a message or a page can prove a fact.")
         return seen
@@ -97,7 +97,7 @@ class Run:
         return self.subject
 
     def writable(self, record: UUID) -> Subject:
-        """The run's subject or, if it is in reach, the subject's company."""
+        """The run's subject or, if it is in the read scope, the subject's company."""
         if self.subject and record != self.subject.id:
             company = read_company(self.store, self.subject.id, self.reach)
             if company and company.id == record:

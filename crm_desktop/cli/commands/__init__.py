@@ -1,4 +1,4 @@
-"""What the commands do, a module for each subject. `cli/arguments.py` declares them.
+"""What the commands do, a module for each subject. `cli/main.py` declares them.
 
 A module is imported only when one of its commands runs. What is slow to import and serves one
 command alone is imported by that command, under `loading`.
@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def loading() -> Iterator[None]:
-    """Imports make no garbage, so the collector looks at none of it: not now, nor at the exit."""
+    """Pauses the garbage collector during imports and freezes what they made, to start faster."""
     gc.disable()
     try:
         yield

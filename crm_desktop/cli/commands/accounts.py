@@ -129,7 +129,7 @@ def _sync(store: Store, account: Account, stop: threading.Event) -> bool:
         from crm_desktop.accounts.providers import noun_of
 
     try:
-        counts = _fetch_in_turn(store, account, stop).counts
+        counts = _fetch_when_unlocked(store, account, stop).counts
     except CrmError as error:
         say(f"crm-desktop: {account.name}: {error}")
         return False
@@ -138,7 +138,7 @@ def _sync(store: Store, account: Account, stop: threading.Event) -> bool:
     return True
 
 
-def _fetch_in_turn(store: Store, account: Account, stop: threading.Event) -> "Fetched":
+def _fetch_when_unlocked(store: Store, account: Account, stop: threading.Event) -> "Fetched":
     with loading():
         from crm_desktop.accounts.fetching import fetch_once
 

@@ -28,35 +28,35 @@ def run_agent(arguments: Namespace) -> None:
     with open_store(arguments) as store:
         if arguments.resume:
             set_paused(store, False)
-        crew = Crew(store)
+        pool = Crew(store)
         if arguments.until_idle:
-            _until_idle(crew)
+            _until_idle(pool)
         else:
-            _serve(store, crew)
-        if crew.confinement and not crew.confinement.proved:
-            say(f"The agent ran without its sandbox. {crew.confinement.detail}")
+            _serve(store, pool)
+        if pool.confinement and not pool.confinement.proved:
+            say(f"The agent ran without its sandbox. {pool.confinement.detail}")
         waiting, queue = despite_restarts(lambda: (count_waiting(store), queue_overview(store)))
     if queue.paused:
         say("The agent is paused. Resume it in the window, or with `agent run --resume`.")
     for reason in dict.fromkeys(task.waiting_for for task in queue.waiting.first):
         say(f"Waiting: {reason}")
     show(
-        f"{counted(crew.totals.done, 'task')} done, {queue.failed.count:,} failed. "
+        f"{counted(pool.totals.done, 'task')} done, {queue.failed.count:,} failed. "
         f"{counted(waiting, 'suggestion')} waiting for you."
     )
 
 
-def _until_idle(crew: "Crew") -> None:
-    with on_interrupt(crew.stop), progress_line() as progress:
-        crew.run_until_idle(lambda totals: progress(f"{totals.done:,} researched"))
+def _until_idle(pool: "Crew") -> None:
+    with on_interrupt(pool.stop), progress_line() as progress:
+        pool.run_until_idle(lambda totals: progress(f"{totals.done:,} researched"))
 
 
-def _serve(store: Store, crew: "Crew") -> None:
+def _serve(store: Store, pool: "Crew") -> None:
     with loading():
         from crm_desktop.host.background.scheduler import on_duty
 
     interrupted = threading.Event()
-    with on_interrupt(interrupted.set), on_duty(store, crew):
+    with on_interrupt(interrupted.set), on_duty(store, pool):
         say("Working the queue. Ctrl+C stops.")
         while not interrupted.is_set():
             interrupted.wait(threads.LONGEST_SLEEP_SECONDS)

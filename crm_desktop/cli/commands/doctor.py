@@ -56,5 +56,5 @@ def _check_agent(store: Store) -> None:
     _line("Queue", f"{queue.due.count:,} due, {failed:,} failed", fine=not failed)
 
 
-def _line(subject: str, finding: str, *, fine: bool = True) -> None:
-    show(f"{'ok' if fine else 'note':5} {subject + ':':16}{finding}")
+def _line(subject: str, result: str, *, fine: bool = True) -> None:
+    show(f"{'ok' if fine else 'note':5} {subject + ':':16}{result}")

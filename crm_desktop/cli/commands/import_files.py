@@ -1,3 +1,5 @@
+"""The `import` command."""
+
 import sys
 import threading
 from argparse import Namespace

@@ -1,3 +1,5 @@
+"""The `search` command."""
+
 import sys
 from argparse import Namespace
 from typing import Any

@@ -1,3 +1,5 @@
+"""Opens the window: the `open` command, which is also the default."""
+
 import gc
 import os
 import sys

@@ -1,4 +1,7 @@
-"""When two contacts are one person beyond doubt. A wrong yes costs far more than a wrong no."""
+"""Rules for merging duplicate contacts automatically.
+
+They are strict, since a wrong merge costs far more than a missed one.
+"""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -36,7 +39,7 @@ class Person:
 
 
 def are_told_apart(one: Person, other: Person) -> bool:
-    """By two profiles, ids in one system, addresses at one host, or rows in one import."""
+    """Whether they differ in profile, generation, or an id, address or row from one place."""
     hosts = set(map(domain_of, one.addresses))
     return bool(
         (one.profile and other.profile and one.profile != other.profile)
@@ -58,8 +61,8 @@ def is_one_by_phone(one: Person, other: Person) -> bool:
     return any(_is_same_full_name(*pair) for pair in names) or _is_spelt_by_address(one, other)
 
 
-def is_one_at(company_id: UUID, one: Person, other: Person, bearers: int) -> bool:
-    """For the only two of a name who are, or have been, at a company."""
+def is_one_at(company_id: UUID, one: Person, other: Person, namesakes: int) -> bool:
+    """Whether the only two namesakes who are, or have been, at a company are one person."""
     is_named_alike = _is_spelt_by_address(one, other) or (
         _is_same_full_name(one.name, other.name) and _is_sure_of_given_name(one, other)
     )
@@ -67,7 +70,7 @@ def is_one_at(company_id: UUID, one: Person, other: Person, bearers: int) -> boo
     if len(there) != 1:
         return is_named_alike and bool(there)
     left = other if there[0] is one else one
-    return is_named_alike and bearers <= MOST_BEARERS and not _is_there_still(there[0], left)
+    return is_named_alike and namesakes <= MOST_BEARERS and not _is_there_still(there[0], left)
 
 
 def _generation(person: Person) -> frozenset[str]:

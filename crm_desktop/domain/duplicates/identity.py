@@ -1,4 +1,4 @@
-"""A shared key joins two things only if nothing else says that they differ.
+"""Decides whether two records that share a key are duplicates: only if nothing else differs.
 
 The key may be an address, a domain, a profile, a name or an id in another system. When in doubt
 both are kept: duplicates can be merged, but an overwritten record is gone.
@@ -76,7 +76,7 @@ class Traits:
         )
 
     def joined(self, other: "Traits", *, keeps_name: bool = False) -> "Traits":
-        """What is known once the two are found to be one."""
+        """The traits of the two records once they are merged."""
         is_renamed = bool(other.names) and (not keeps_name or not self.names)
         return replace(
             self,
@@ -92,7 +92,7 @@ class Traits:
         )
 
     def _other_names(self, other: "Traits") -> list[str]:
-        """Without one that the other's makes precise: once "Marsh" is Helen, it is not Robert."""
+        """The stated names, less any that the other's completes: "Marsh" by "Helen Marsh"."""
         stated = self.names[self.is_name_guessed :]
         return [n for n in stated if n != other.names[0] and not is_shortened(n, other.names[0])]
 
@@ -101,10 +101,10 @@ def people_differ(
     one: Traits, other: Traits, *, in_one_file: bool = False, is_address_shared: bool = False
 ) -> bool:
     """For two with a key in common. `is_address_shared`: several people are known to use it."""
-    likeness = compare_people(one, other)
+    similarity = compare_people(one, other)
     has_address = not set(one.addresses).isdisjoint(other.addresses)
     if share_id(one, other):
-        if likeness >= Likeness.ALIKE:
+        if similarity >= Likeness.ALIKE:
             return _conflict(one.profile, other.profile) and not has_address
         is_confirmed = (
             (has_address and not is_address_shared)
@@ -116,9 +116,9 @@ def people_differ(
         is_other_script = _are_in_two_scripts(one, other)
         has_other_address = bool(one.addresses and other.addresses) and not has_address
         return not is_confirmed and (
-            likeness is Likeness.DIFFERENT or is_other_script or has_other_address
+            similarity is Likeness.DIFFERENT or is_other_script or has_other_address
         )
-    if likeness is Likeness.DIFFERENT or _conflict(one.profile, other.profile):
+    if similarity is Likeness.DIFFERENT or _conflict(one.profile, other.profile):
         return True
     # Someone may be in two accounts of one system, but one file is from one account.
     if in_one_file and _systems(one) & _systems(other):
@@ -127,31 +127,31 @@ def people_differ(
         return False
     has_other_phone = bool(one.phones and other.phones)
     has_other_company = _conflict(one.company, other.company)
-    if likeness is Likeness.UNKNOWN and _are_in_two_scripts(one, other):
-        is_desk = any(is_role_address(each) for each in one.addresses if each in other.addresses)
-        return is_address_shared or is_desk or (in_one_file and has_other_phone)
+    if similarity is Likeness.UNKNOWN and _are_in_two_scripts(one, other):
+        is_role = any(is_role_address(each) for each in one.addresses if each in other.addresses)
+        return is_address_shared or is_role or (in_one_file and has_other_phone)
     if not is_address_shared:
         return in_one_file and has_other_phone and has_other_company
-    if likeness is Likeness.UNKNOWN:
+    if similarity is Likeness.UNKNOWN:
         return has_other_phone or has_other_company
     return has_other_company or (in_one_file and has_other_phone)
 
 
 def companies_differ(one: Traits, other: Traits, *, in_one_file: bool = False) -> bool:
     """For two with a key in common. In one file, "Acme" and "Acme Labs" are two."""
-    likeness = compare_companies(one, other)
+    similarity = compare_companies(one, other)
     has_domain = not set(one.addresses).isdisjoint(other.addresses)
     if share_id(one, other):
         if has_domain or _agree(one.created_at, other.created_at):
             return False
         has_other_domain = bool(one.addresses and other.addresses)
-        return likeness is Likeness.DIFFERENT or (has_other_domain and likeness < Likeness.SAME)
-    if likeness is Likeness.DIFFERENT or _have_other_ids(one, other, in_one_file):
+        return similarity is Likeness.DIFFERENT or (has_other_domain and similarity < Likeness.SAME)
+    if similarity is Likeness.DIFFERENT or _have_other_ids(one, other, in_one_file):
         return True
     if not has_domain and _have_other_pages(one, other):
         return True
     is_elsewhere = _conflict(one.location, other.location)
-    return in_one_file and (likeness is Likeness.ALIKE or (is_elsewhere and not has_domain))
+    return in_one_file and (similarity is Likeness.ALIKE or (is_elsewhere and not has_domain))
 
 
 def deals_differ(one: Traits, other: Traits, *, in_one_file: bool = False) -> bool:
@@ -180,7 +180,7 @@ def deals_differ(one: Traits, other: Traits, *, in_one_file: bool = False) -> bo
 
 
 def closeness(kind: RecordKind, one: Traits, other: Traits) -> tuple[int, ...]:
-    """Ranks several records, none of which differs from `one`."""
+    """A sort key for choosing the best of several records that match `one`."""
     compare = compare_people if kind is RecordKind.CONTACT else compare_companies
     return (
         share_id(one, other),
@@ -195,18 +195,18 @@ def closeness(kind: RecordKind, one: Traits, other: Traits) -> tuple[int, ...]:
 
 def compare_people(one: Traits, other: Traits) -> Likeness:
     address = next((each for each in one.addresses if each in other.addresses), "")
-    likeness = _best(compare_names, one, other, address)
-    if likeness is Likeness.DIFFERENT:
+    similarity = _best(compare_names, one, other, address)
+    if similarity is Likeness.DIFFERENT:
         for guess, stated in ((one, other), (other, one)):
             if guess.is_name_guessed and is_poor_guess(guess.names[0], stated.names[0], address):
                 return Likeness.UNKNOWN
-    return likeness
+    return similarity
 
 
 def compare_companies(one: Traits, other: Traits) -> Likeness:
-    likeness = _best(compare_company_names, one, other)
+    similarity = _best(compare_company_names, one, other)
     is_guess = one.is_name_guessed or other.is_name_guessed
-    return Likeness.UNKNOWN if is_guess and likeness is not Likeness.SAME else likeness
+    return Likeness.UNKNOWN if is_guess and similarity is not Likeness.SAME else similarity
 
 
 def is_unique_id(source_id: str) -> bool:
@@ -269,7 +269,7 @@ def _share_given_name(one: Traits, other: Traits) -> bool:
 
 
 def is_poor_guess(guess: str, stated: str, address: str) -> bool:
-    """Mail shows handles, desks and firms as names. Only another person's full name counts."""
+    """Whether a name from mail is a handle, a team or a firm, and not another person's name."""
     parts = words(guess)
     mailbox = address.partition("@")[0]
     return (

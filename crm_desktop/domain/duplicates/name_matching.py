@@ -1,4 +1,4 @@
-"""How alike two names are, of people or of companies."""
+"""Compares two names, of people or of companies."""
 
 from collections.abc import Collection, Iterable
 from difflib import SequenceMatcher
@@ -20,8 +20,6 @@ _WOMEN = {"mrs", "ms", "miss", "frau", "mme", "madame"}
 
 
 class Likeness(IntEnum):
-    """Of two names."""
-
     DIFFERENT = 0
     UNKNOWN = 1  # one is missing or a guess, or their scripts cannot be compared
     ALIKE = 2  # as a nickname, an initial or a short form is
@@ -86,7 +84,7 @@ def is_only_address(name: str, address: str) -> bool:
 
 
 def _marks(parts: list[str]) -> set[str]:
-    """What tells a son from his father, and "Guest 1" from "Guest 12"."""
+    """Suffixes and numbers that tell names apart: "Jr", or the 12 of "Guest 12"."""
     return {part for part in parts if part in GENERATIONS or not part.isalpha()} - {
         part for part in parts if not part.isascii()
     }

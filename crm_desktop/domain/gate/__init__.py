@@ -1,4 +1,8 @@
-"""The gate: does this quote, in this source, say this about this record?"""
+"""The evidence gate: does this quote, in this source, say this about this record?
+
+Start at `check_citation` in `citations`, which returns receipts or raises `Refusal`. `web` has the
+rules for pages and profiles, and `sentences` those for the points of a brief.
+"""
 
 from crm_desktop.domain.gate.citations import Cited, cite
 from crm_desktop.domain.gate.mail import Observation, check

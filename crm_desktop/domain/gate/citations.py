@@ -1,4 +1,4 @@
-"""Any citation, for any field: sends it to the rules of its source."""
+"""Checks a citation for any field. The rules for mail are here, and those for pages in `web`."""
 
 from dataclasses import replace
 

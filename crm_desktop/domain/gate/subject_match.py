@@ -15,7 +15,7 @@ _NAME_AND_EMPLOYER = {Origin.LINKEDIN: Kind.LINKEDIN, Origin.GITHUB: Kind.GITHUB
 
 
 def profile_kind(subject: Subject, page: Page) -> Kind | None:
-    """What a whole field of this profile is worth. None for a stranger or a mere namesake."""
+    """The kind of evidence that this profile gives. None for a stranger or a namesake."""
     if shared_address(subject, page):
         return Kind.EMAIL_MATCH
     named, employed = _has_name(subject, page), _has_employer(subject, page)
@@ -36,7 +36,7 @@ def is_own_site(subject: Subject, page: Page) -> bool:
 
 
 def may_picture(subject: Subject, page: Page) -> bool:
-    """A face needs an address or a verified profile behind it; a name is never enough."""
+    """Whether the page's picture is the subject's. A matching name is never enough."""
     if subject.kind is RecordKind.COMPANY:
         return is_own_site(subject, page)
     is_verified = link_key(page.url) in subject.profiles

@@ -1,4 +1,4 @@
-"""What goes into the gate, and what comes out."""
+"""The gate's inputs and results, and the checks that a quote holds a value."""
 
 import re
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""What a quote from a page, a profile or a search result proves."""
+"""The gate's rules for pages and profiles: whom one is about, and what its quotes prove."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ _UNNAMED = "The quote does not name them, and nothing else ties that page to the
 
 
 def is_about(subject: Subject, page: Page, quote: str) -> bool:
-    """It is from their own site or profile, or names them on a page that is no one's profile."""
+    """Whether the quote is from the subject's own site or profile, or names them elsewhere."""
     kind = subject_match.profile_kind(subject, page) if page.is_profile else None
     is_theirs = subject_match.is_own_site(subject, page) or kind not in (None, Kind.EMPLOYER_ONLY)
     return is_theirs or (not page.is_profile and subject_match.names(quote, subject))
@@ -31,24 +31,24 @@ class PageQuote:
     quote: str
 
     def prove(self) -> list[Receipt]:
-        """For a quote that is in the page and holds the value."""
+        """The receipts for a quote that is in the page and holds the value."""
         if self.subject.kind is RecordKind.COMPANY:
             return [self._about_company()]
         if self.page.is_profile:
             return self._from_profile()
         if self.page.origin is Origin.SEARCH and self._whole_statement() is not None:
             return self._from_search()
-        return [self._hearsay()]
+        return [self._third_party_claim()]
 
     def judge(self) -> Receipt:
-        """The value is the agent's opinion, yet what it rests on must be about this record."""
+        """The receipt for a value that the agent inferred. The quote must be about the subject."""
         if not is_about(self.subject, self.page, self.quote):
             raise Refusal(_UNNAMED)
         return self._receipt(Kind.JUDGEMENT, self.page.text.find(self.quote), JUDGE, trusted=False)
 
     def _about_company(self) -> Receipt:
         if not subject_match.is_own_site(self.subject, self.page):
-            return self._hearsay()
+            return self._third_party_claim()
         if (start := self._whole_statement()) is not None:
             return self._receipt(Kind.OWN_SITE, start)
         start = self._in_prose()
@@ -87,7 +87,7 @@ class PageQuote:
             return [self._receipt(Kind.HANDLE, start, self.value, trusted=False)]
         return []
 
-    def _hearsay(self) -> Receipt:
+    def _third_party_claim(self) -> Receipt:
         subject, page = self.subject, self.page
         if (start := self._in_prose()) < 0 or not subject_match.names(self.quote, subject):
             raise Refusal(_UNNAMED)

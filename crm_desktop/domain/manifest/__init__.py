@@ -1,1 +1,5 @@
-"""What a team agent may do: its shape, its faults, its schedule, and how it reads in words."""
+"""A team agent's manifest: when it runs, what it reads and what it may do.
+
+Start at `schema`. `validation` checks a manifest against this CRM, `description` puts it in plain
+language, `schedules` reads its cron lines, and `recipes` has ready-made ones.
+"""

@@ -33,12 +33,12 @@ class Line(NamedTuple):
     change: Literal["", "added", "removed"] = ""
 
 
-def card(manifest: Manifest, here: Surroundings) -> list[Line]:
+def card(manifest: Manifest, context: Surroundings) -> list[Line]:
     said = {
         "Name": [manifest.name],
-        "When it runs": [_when(trigger, here) for trigger in manifest.triggers],
-        "Runs for": [_which(manifest.conditions, here)] if manifest.conditions else [],
-        "What it reads": _reads(manifest, here),
+        "When it runs": [_when(trigger, context) for trigger in manifest.triggers],
+        "Runs for": [_which(manifest.conditions, context)] if manifest.conditions else [],
+        "What it reads": _reads(manifest, context),
         "What it may do": [_does(action, manifest) for action in manifest.actions],
         "Where it posts": [f"{to} in Slack ({key})" for key, to in manifest.destinations.items()]
         or ["Nowhere"],
@@ -49,14 +49,14 @@ def card(manifest: Manifest, here: Surroundings) -> list[Line]:
 
 
 def difference(old: list[Line], new: list[Line]) -> list[Line]:
-    """Both cards as one, with what has come and gone marked."""
+    """The lines of two descriptions, with those added and removed marked."""
     lines = [line._replace(change="removed") for line in old if line not in new]
     lines += [line if line in old else line._replace(change="added") for line in new]
     order = list(dict.fromkeys((*TOPICS, *(line.topic for line in new))))
     return sorted(lines, key=lambda line: order.index(line.topic))
 
 
-def _when(trigger: Trigger, here: Surroundings) -> str:
+def _when(trigger: Trigger, context: Surroundings) -> str:
     if trigger.type == "SCHEDULE":
         return in_words(trigger)
     if not trigger.event:
@@ -65,13 +65,13 @@ def _when(trigger: Trigger, here: Surroundings) -> str:
     if trigger.outcome:
         is_close = trigger.event == "deal.closed"
         opening = f"{'When a deal' if is_close else f'{opening} and'} is {trigger.outcome}"
-    return ", ".join([opening, *_placed(trigger.pipeline, trigger.stage, here)])
+    return ", ".join([opening, *_placed(trigger.pipeline, trigger.stage, context)])
 
 
-def _which(it: Conditions, here: Surroundings) -> str:
+def _which(it: Conditions, context: Surroundings) -> str:
     parts = (
         " ".join(filter(None, ("Each", it.status, it.record))),
-        *_placed(it.pipeline, it.stage, here),
+        *_placed(it.pipeline, it.stage, context),
         it.min_amount is not None and f"worth {it.min_amount:,} or more in its own currency",
         it.quiet_days and f"quiet for {counted(it.quiet_days, 'day')} with nothing planned",
         it.tag and f"tagged “{it.tag}”",
@@ -79,17 +79,17 @@ def _which(it: Conditions, here: Surroundings) -> str:
     return ", ".join(part for part in parts if part)
 
 
-def _placed(pipeline: str | None, stage: str | None, here: Surroundings) -> Iterator[str]:
+def _placed(pipeline: str | None, stage: str | None, context: Surroundings) -> Iterator[str]:
     if stage:
-        stages = here.stages_named(pipeline, stage)
+        stages = context.stages_named(pipeline, stage)
         yield f"in the stage {stages[0].name if stages else stage}"
     if pipeline:
-        pipelines = here.pipelines_named(pipeline)
+        pipelines = context.pipelines_named(pipeline)
         yield f"in the {pipelines[0].name if pipelines else pipeline} pipeline"
 
 
-def _reads(manifest: Manifest, here: Surroundings) -> Iterator[str]:
-    links = [here.records[each] for each in manifest.scope.records if each in here.records]
+def _reads(manifest: Manifest, context: Surroundings) -> Iterator[str]:
+    links = [context.records[each] for each in manifest.scope.records if each in context.records]
     if not manifest.is_selective:
         yield "Every contact, company and deal, with their notes and tasks"
     elif not links:

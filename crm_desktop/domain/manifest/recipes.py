@@ -1,4 +1,4 @@
-"""Ready manifests that need no model. The form opens on one, for the founder to finish."""
+"""Ready-made manifests that need no model. The form opens on one, for the founder to finish."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""Schedules, on the founder's clock. An hour that is skipped or repeated still counts once."""
+"""Cron schedules, in the founder's zone. An hour that is skipped or repeated counts once."""
 
 import calendar
 import re

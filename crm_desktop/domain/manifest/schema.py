@@ -1,4 +1,4 @@
-"""A manifest, as JSON holds it. Whether it suits this CRM is for `faults` to say."""
+"""The manifest's JSON schema. `validation` checks a manifest against this CRM."""
 
 import re
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""All that is wrong with a manifest, at once: in its shape, and against this CRM."""
+"""Validates a manifest against its schema and this CRM, and reports every fault at once."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -46,6 +46,8 @@ class Place(NamedTuple):
 
 @dataclass(frozen=True)
 class Surroundings:
+    """What this CRM has for a manifest to refer to."""
+
     pipelines: Sequence[Pipeline] = ()
     sources: frozenset[str] = frozenset()  # those with an account, or with imported data
     places: Sequence[Place] | None = None  # None unless Slack is connected
@@ -53,17 +55,17 @@ class Surroundings:
     has_model: bool = False
 
     def pipelines_named(self, name: str | None) -> list[Pipeline]:
-        return [each for each in self.pipelines if _answers_to(each, name)]
+        return [each for each in self.pipelines if _is_named(each, name)]
 
     def stages_named(self, pipeline: str | None, name: str | None) -> list[Stage]:
         stages = (stage for each in self.pipelines_named(pipeline) for stage in each.stages)
-        return [stage for stage in stages if _answers_to(stage, name)]
+        return [stage for stage in stages if _is_named(stage, name)]
 
     def place(self, place_id: str) -> Place | None:
         return next((place for place in self.places or () if place.id == place_id), None)
 
 
-def _answers_to(it: Pipeline | Stage, name: str | None) -> bool:
+def _is_named(it: Pipeline | Stage, name: str | None) -> bool:
     return name is None or name.casefold() in (str(it.id), it.name.casefold())
 
 
@@ -71,19 +73,19 @@ def parse(raw: Any) -> Manifest:
     try:
         return Manifest.model_validate(raw)
     except ValidationError as error:
-        raise BadValue("\n".join(map(_misshapen, error.errors()))) from None
+        raise BadValue("\n".join(map(_schema_fault, error.errors()))) from None
 
 
-def faults_in(raw: Any, here: Surroundings) -> list[str]:
-    """A part that is misshapen does not hide the faults of the others."""
+def faults_in(raw: Any, context: Surroundings) -> list[str]:
+    """Every fault. A malformed part does not hide the faults of the others."""
     if not isinstance(raw, dict):
         return ["A manifest is a JSON object, with a name, triggers, a scope and actions."]
     try:
         Manifest.model_validate(raw)
-        misshapen = []
+        malformed = []
     except ValidationError as error:
-        misshapen = [_misshapen(each) for each in error.errors()]
-    return misshapen + [f"{where}: {fault}" for where, fault in _unsuited(raw, here)]
+        malformed = [_schema_fault(each) for each in error.errors()]
+    return malformed + [f"{where}: {fault}" for where, fault in _context_faults(raw, context)]
 
 
 def in_plain_words(fault: str) -> str:
@@ -97,7 +99,7 @@ def scope_of(raw: Any) -> Scope | None:
     return _part(Scope, raw.get("scope")) if isinstance(raw, dict) else None
 
 
-def _misshapen(error: ErrorDetails) -> str:
+def _schema_fault(error: ErrorDetails) -> str:
     where = "".join(f"[{it}]" if isinstance(it, int) else f".{it}" for it in error["loc"])
     fault = {
         "missing": "This is missing.",
@@ -111,28 +113,33 @@ def _misshapen(error: ErrorDetails) -> str:
     return f"{where.lstrip('.') or 'manifest'}: {fault}"
 
 
-def _unsuited(raw: dict[str, Any], here: Surroundings) -> Iterator[tuple[str, str]]:
+def _context_faults(raw: dict[str, Any], context: Surroundings) -> Iterator[tuple[str, str]]:
     conditions, sources = _part(Conditions, raw.get("conditions")), _listed(raw, "sources")
     for key in ("triggers", "actions"):
         if raw.get(key) == []:
             yield key, "It needs at least one."
     for at, each in enumerate(_listed(raw, "triggers")):
         if trigger := _part(Trigger, each):
-            yield from ((f"triggers[{at}]", it) for it in _of_trigger(trigger, conditions, here))
+            yield from (
+                (f"triggers[{at}]", it) for it in _trigger_faults(trigger, conditions, context)
+            )
     if scope := scope_of(raw):
-        yield from (("scope", it) for it in _of_scope(scope, here))
-    for source in (it for it in get_args(Source) if it in sources and it not in here.sources):
+        yield from (("scope", it) for it in _scope_faults(scope, context))
+    for source in (it for it in get_args(Source) if it in sources and it not in context.sources):
         yield "sources", f"There is no {source} to read. Connect an account, or import some."
     if conditions:
-        yield from (("conditions", it) for it in _of_conditions(conditions, here))
+        yield from (("conditions", it) for it in _condition_faults(conditions, context))
     for at, each in enumerate(_listed(raw, "actions")):
         if action := _part(Action, each):
-            found = *_of_action(action, here), *_of_text(action, raw.get("instructions"), sources)
+            found = (
+                *_action_faults(action, context),
+                *_text_faults(action, raw.get("instructions"), sources),
+            )
             yield from ((f"actions[{at}]", it) for it in found)
 
 
-def _of_trigger(
-    trigger: Trigger, conditions: Conditions | None, here: Surroundings
+def _trigger_faults(
+    trigger: Trigger, conditions: Conditions | None, context: Surroundings
 ) -> Iterator[str]:
     for key in sorted(trigger.model_dump(exclude_none=True).keys() - _TRIGGER_KEYS[trigger.type]):
         yield f"A {trigger.type} trigger takes no {key}."
@@ -143,22 +150,24 @@ def _of_trigger(
     elif trigger.event:
         if trigger.kind is RecordKind.DEAL:
             outcomes = {"deal.closed": ("won", "lost"), "deal.opened": ("open",)}.get(trigger.event)
-            yield from _of_stage(trigger.pipeline, trigger.stage, trigger.outcome, here, outcomes)
+            yield from _stage_faults(
+                trigger.pipeline, trigger.stage, trigger.outcome, context, outcomes
+            )
         elif trigger.pipeline or trigger.stage or trigger.outcome:
             yield "Only the events of deals can name a pipeline, a stage or an outcome."
         if conditions and conditions.kind is not trigger.kind and trigger.event != "meeting.ended":
             yield f"{trigger.event} can never meet conditions on {conditions.kind}."
 
 
-def _of_stage(
+def _stage_faults(
     pipeline: str | None,
     stage: str | None,
     outcome: str | None,
-    here: Surroundings,
+    context: Surroundings,
     possible: tuple[str, ...] | None = None,
 ) -> Iterator[str]:
-    outcomes = {each.outcome.value for each in here.stages_named(pipeline, stage)}
-    if pipeline and not here.pipelines_named(pipeline):
+    outcomes = {each.outcome.value for each in context.stages_named(pipeline, stage)}
+    if pipeline and not context.pipelines_named(pipeline):
         yield f"There is no pipeline “{pipeline}”."
     elif stage and not outcomes:
         yield f"There is no stage “{stage}”{' in that pipeline' if pipeline else ''}."
@@ -166,22 +175,22 @@ def _of_stage(
         yield "No stage fits all of this, so it could never happen."
 
 
-def _of_scope(scope: Scope, here: Surroundings) -> Iterator[str]:
+def _scope_faults(scope: Scope, context: Surroundings) -> Iterator[str]:
     if scope.mode == "WORKSPACE" and scope.records:
         yield "WORKSPACE is every record. To name records, use SELECTED."
     if scope.mode == "SELECTED" and not scope.records:
         yield "The selection is empty. SELECTED needs at least one record."
-    yield from (f"There is no record {it}." for it in scope.records if it not in here.records)
+    yield from (f"There is no record {it}." for it in scope.records if it not in context.records)
 
 
-def _of_conditions(it: Conditions, here: Surroundings) -> Iterator[str]:
+def _condition_faults(it: Conditions, context: Surroundings) -> Iterator[str]:
     if it.kind is RecordKind.DEAL:
-        yield from _of_stage(it.pipeline, it.stage, it.status, here)
+        yield from _stage_faults(it.pipeline, it.stage, it.status, context)
     elif it.status or it.pipeline or it.stage or it.min_amount is not None:
         yield "Only deals have a status, a pipeline, a stage or an amount."
 
 
-def _of_action(action: Action, here: Surroundings) -> Iterator[str]:
+def _action_faults(action: Action, context: Surroundings) -> Iterator[str]:
     for key in action.model_dump(exclude_defaults=True):
         if _ACTION_KEYS.get(key, action.type) != action.type:
             yield f"A {action.type} takes no {key}."
@@ -189,9 +198,9 @@ def _of_action(action: Action, here: Surroundings) -> Iterator[str]:
         return
     if not (to := action.destination):
         yield "A Slack message needs a destination: choose a channel or a person."
-    elif here.places is None:
+    elif context.places is None:
         yield f"Slack is not connected, so the destination {to.label} ({to.id}) is unknown."
-    elif not (place := here.place(to.id)):
+    elif not (place := context.place(to.id)):
         yield f"Slack has no destination {to.label} ({to.id}). Refresh it in Settings."
     elif place.label.lstrip("#@").casefold() != to.label.lstrip("#@").casefold():
         yield f"The Slack destination {to.id} is {place.label}, not {to.label}."
@@ -199,7 +208,7 @@ def _of_action(action: Action, here: Surroundings) -> Iterator[str]:
         yield f"The Slack app is not in {place.label}. Invite it, then refresh Slack in Settings."
 
 
-def _of_text(action: Action, instructions: object, sources: list[Any]) -> Iterator[str]:
+def _text_faults(action: Action, instructions: object, sources: list[Any]) -> Iterator[str]:
     if not action.text and not instructions and action.type != "summary":
         yield "Give it a text, or give the agent instructions for a model to follow."
     for blank in blanks_in(action.text):

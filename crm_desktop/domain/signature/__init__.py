@@ -1,7 +1,7 @@
-"""The sender's own signature, and what it states.
+"""Finds the sender's own signature in a message, and reads what it states.
 
-`find_signature` reads a message once. The researcher proposes the values in `Signature.stated`,
-and the evidence gate checks anyone's proposal against the same reading with `proves`.
+Start at `find_signature` in `locate`. The researcher proposes the values in `Signature.stated`, and
+the gate checks anyone's proposal against the same reading with `proves`.
 """
 
 from crm_desktop.domain.signature.fields import Detail, Signature, proves

@@ -1,4 +1,4 @@
-"""What a few words are, going by their wording alone."""
+"""Classifies a few words by their wording alone: a name, a title, a company, a place, prose."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Gathers the values that the rows of a signature state."""
+"""Extracts the name, title, employer, phones and profile from the rows of a signature."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""The lines of a message's end, cleared of what mail programs add to them."""
+"""Splits the end of a message into lines and pieces, without the markup of mail programs."""
 
 import re
 import unicodedata

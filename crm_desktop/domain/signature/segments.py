@@ -1,4 +1,4 @@
-"""Says what each piece of a signature is."""
+"""Labels each piece of a signature's line, and picks out the signer's phone numbers."""
 
 import re
 from dataclasses import dataclass
@@ -51,13 +51,13 @@ def phones_on(text: str, heading: str) -> tuple[str, ...]:
     phones = []
     for (start, end), label in zip(spans, _labels(gaps), strict=True):
         is_glued = text[end : end + 1] in ("@", "#", "%") or text.startswith(",,", end)
-        if not is_glued and _rings_signer(text[start:end], label):
+        if not is_glued and _is_signers_phone(text[start:end], label):
             phones.append(tidy_phone(text[start:end]))
     return tuple(filter(None, phones))
 
 
 def _single_numbers(match: re.Match[str]) -> list[tuple[int, int]]:
-    """Parts numbers that only a slash, a dash or spaces keep apart."""
+    """Splits numbers that only a slash, a dash or spaces keep apart."""
     start, end = match.span()
     for gap in _NEXT_NUMBER.finditer(match.string, start, end):
         before, after = match.string[start : gap.start()], match.string[gap.end() : end]
@@ -97,7 +97,7 @@ def _is_label(label: list[str]) -> bool:
     return FAX_LABELS.occurs_in(label) or OTHER_NUMBERS.occurs_in(label)
 
 
-def _rings_signer(number: str, label: list[str]) -> bool:
+def _is_signers_phone(number: str, label: list[str]) -> bool:
     near = label[-3:]
     if OTHER_NUMBERS.occurs_in(near):
         return False
@@ -157,7 +157,7 @@ _REMARK_OPENERS = frozenset({"a", "an", "part", "member", "powered", "backed", "
 def segments_of(pieces: list[Piece], domain: str) -> tuple[Segment, ...]:
     segments: list[Segment] = []
     for joint, piece in pieces:
-        text = _without_frills(piece)
+        text = _without_caption(piece)
         parts = words(text)
         may_be_both = classify.has_role(text, parts) or "@ " in text or " at " in text
         if may_be_both and (both := _title_and_company(text, domain)):
@@ -171,7 +171,7 @@ def segments_of(pieces: list[Piece], domain: str) -> tuple[Segment, ...]:
     return tuple(segments)
 
 
-def _without_frills(piece: str) -> str:
+def _without_caption(piece: str) -> str:
     text = piece[caption.end() :] if (caption := _CAPTION.match(piece)) else piece
     return _NUMBERED_ASIDE.sub("", text) if text.endswith(")") else text
 
@@ -242,7 +242,7 @@ def _is_a_branch(name: str) -> bool:
 
 
 def _title_and_company(text: str, domain: str) -> tuple[str, str] | None:
-    """Parts "CEO at Acme", and "CEO of Acme" or "CEO Acme" where the domain shows the seam."""
+    """Splits "CEO at Acme", and "CEO of Acme" or "CEO Acme" if the domain shows where."""
     title, *after = _AT.split(text, maxsplit=1)
     if after and _is_plain_title(title) and _may_be_a_company(after[0], domain):
         return title, after[0]

@@ -1,4 +1,7 @@
-"""Word lists in many languages, and the forms in which rules use them."""
+"""Word lists in many languages, for the rules that read names, titles and signatures.
+
+Start at `Lexicon`, which matches a list against words. The modules hold only the lists.
+"""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""The words in and around people's names."""
+"""The words in and around the names of people and of organisations."""
 
 from crm_desktop.domain.text import fold
 from crm_desktop.domain.vocabulary import terms
@@ -22,7 +22,7 @@ PARTICLES = terms(
     "van von der den de del della di da das do dos du la le ter ten zu af bin al el y"
 )
 
-# A sender with one of these in their name is a desk or a machine.
+# A sender with one of these in their name is a shared mailbox or a machine.
 DESK_WORDS = terms("""
 team support info sales hello contact kontakt office admin billing accounts accounting help
 helpdesk desk service services customer care noreply reply notifications newsletter news mail

@@ -1,7 +1,7 @@
-"""Keeps every account up to date, for as long as the window or `agent run` does.
+"""The job that fetches mail and calendar accounts.
 
-Each account has a thread, which waits for news and fetches a little itself. More than that goes
-to a worker process, which would otherwise sit idle and hold its memory.
+Each account has a thread, which waits for changes and makes small fetches itself. Large ones go to
+a short-lived worker process, so that their memory is given back.
 """
 
 import logging
@@ -29,7 +29,7 @@ from crm_desktop.system import worker
 log = logging.getLogger(__name__)
 
 _FIRST_PAUSE, _LONGEST_PAUSE, _AFTER_FAULT = 2.0, 60.0, 300.0
-_GLANCE_SECONDS = 5
+_POLL_SECONDS = 5
 _GRACE_SECONDS = 2
 
 
@@ -46,10 +46,10 @@ class AccountKeeper(Duty):
         super().notice(tables)
 
     def step(self) -> None:
-        """A watcher is for one version of an account, so any change takes a new one."""
+        """Restarts the watcher of each account that has changed."""
         afresh, self._check_wanted = self._check_wanted, False
         wanted = {account.id: account for account in list_accounts(self.store)}
-        self._dismiss(
+        self._stop_watchers(
             [k for k, w in self._watchers.items() if afresh or w.account != wanted.get(k)]
         )
         for key in wanted.keys() - self._watchers.keys():
@@ -58,9 +58,9 @@ class AccountKeeper(Duty):
         forget_disconnected(self.store)
 
     def rest(self) -> None:
-        self._dismiss(list(self._watchers))
+        self._stop_watchers(list(self._watchers))
 
-    def _dismiss(self, keys: list[UUID]) -> None:
+    def _stop_watchers(self, keys: list[UUID]) -> None:
         leaving = [self._watchers.pop(key) for key in keys]
         for watcher in leaving:
             watcher.stop()
@@ -103,8 +103,8 @@ class Watcher(threading.Thread):
                     self._fetch_in_worker()
                     source.wait()  # Some calendars differ at each download.
                     return
-                except Incomplete as trouble:
-                    note_trouble(self.store, self.account, str(trouble))
+                except Incomplete as incomplete:
+                    note_trouble(self.store, self.account, str(incomplete))
                 except Busy:
                     self._sleep(_FIRST_PAUSE)
                     continue
@@ -138,8 +138,8 @@ class Watcher(threading.Thread):
         return pause
 
     def _sleep(self, seconds: float) -> None:
-        """By the calendar, which unlike a timer goes on while a laptop sleeps."""
+        """Sleeps by the wall clock, which unlike a timer goes on while a laptop sleeps."""
         until = time.time() + seconds
         while 0 < (left := until - time.time()) <= seconds:
-            if self._stopping.wait(min(left, _GLANCE_SECONDS)):
+            if self._stopping.wait(min(left, _POLL_SECONDS)):
                 return

@@ -1,4 +1,4 @@
-"""Tidies up once a day, in batches so small that no one waits for it."""
+"""Maintenance jobs: daily housekeeping, the daily backup, and noticing a clock change."""
 
 import logging
 import time
@@ -18,19 +18,22 @@ from crm_desktop.services.opening import open_store
 from crm_desktop.sync.linking import linked_conninfo
 from crm_desktop.system import worker
 
-_SETTLING_SECONDS = 120  # The founder, and then the day's backup, come first.
-_PAUSE_SECONDS = 0.05
-
 log = logging.getLogger(__name__)
 
-_SETTLING_SECONDS_BACKUPS = 60  # The first minute belongs to the founder.
+_HOUSEKEEPING_DELAY_SECONDS = 120  # after start-up and the day's backup
+_PAUSE_SECONDS = 0.05
+
+
+_BACKUP_DELAY_SECONDS = 60  # so that start-up is not slowed
 _AFTER_FAILURE_SECONDS = 3600
 
 _JUMP_SECONDS = 30
 
 
 class Housekeeper(Duty):
-    def __init__(self, store: Store, settling_seconds: float = _SETTLING_SECONDS) -> None:
+    """Deletes old data once a day, in batches so small that no one waits for it."""
+
+    def __init__(self, store: Store, settling_seconds: float = _HOUSEKEEPING_DELAY_SECONDS) -> None:
         super().__init__(store)
         self._not_before = time.monotonic() + settling_seconds
         self._done_on: date | None = None
@@ -52,9 +55,9 @@ class Housekeeper(Duty):
 
 
 class DailyBackups(Duty):
-    """Each step asks the calendar, so a day that began during sleep is caught up with."""
+    """Checks the date at each step, so a day that began during sleep gets its backup."""
 
-    def __init__(self, store: Store, settling_seconds: float = _SETTLING_SECONDS_BACKUPS) -> None:
+    def __init__(self, store: Store, settling_seconds: float = _BACKUP_DELAY_SECONDS) -> None:
         super().__init__(store)
         self._not_before = time.monotonic() + settling_seconds
         self._worker = worker.Caller(kills=False)  # so that it removes its draft
@@ -78,16 +81,18 @@ class DailyBackups(Duty):
 
 
 class ClockWatch(Duty):
+    """Wakes accounts, waiting tasks and jobs when the system clock is set back."""
+
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self._lead = _lead_over_timers()
+        self._offset = _wall_clock_offset()
 
     def step(self) -> None:
-        lead = _lead_over_timers()
-        if lead < self._lead - _JUMP_SECONDS:
+        offset = _wall_clock_offset()
+        if offset < self._offset - _JUMP_SECONDS:
             wake_up(self.store)
-        self._lead = lead
+        self._offset = offset
 
 
-def _lead_over_timers() -> float:
+def _wall_clock_offset() -> float:
     return time.time() - time.monotonic()

@@ -1,4 +1,4 @@
-"""The agent's own schedule."""
+"""The job that queues research, reviews job changes and refreshes the workspace profile."""
 
 import time
 from datetime import UTC, datetime, timedelta
@@ -26,28 +26,31 @@ class Scheduler(Duty):
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self._has_news = True
+        self._has_changes = True
         self._stepped = -float(_QUIET_SECONDS)
-        # By the calendar, which unlike a timer goes on while a laptop sleeps.
+        # By the wall clock, which unlike a timer goes on while a laptop sleeps.
         self._planned_at = self._sketched_at = EVER
 
     def notice(self, tables: frozenset[str] | None) -> None:
-        self._has_news |= tables is None or bool(tables & self.tables)
+        self._has_changes |= tables is None or bool(tables & self.tables)
         super().notice(tables)
 
     def step(self) -> float | None:
         now = datetime.now(UTC)
-        if not self._has_news and abs(now - self._planned_at) < _PLAN_EVERY:
+        if not self._has_changes and abs(now - self._planned_at) < _PLAN_EVERY:
             return None
         if (quiet := self._stepped + _QUIET_SECONDS - time.monotonic()) > 0:
             return quiet
-        self._has_news, self._planned_at = False, EVER  # so that a step that fails is taken again
+        self._has_changes, self._planned_at = (
+            False,
+            EVER,
+        )  # so that a step that fails is taken again
         if not agents_are_paused(self.store):
-            self._look_around(now)
+            self._plan(now)
         self._planned_at, self._stepped = now, time.monotonic()
         return None
 
-    def _look_around(self, now: datetime) -> None:
+    def _plan(self, now: datetime) -> None:
         review_job_changes(self.store)
         # Mail is read as it comes, so without a later stage there is nothing to plan.
         if later_stages(self.store):

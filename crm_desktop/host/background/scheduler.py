@@ -1,4 +1,4 @@
-"""Runs the dispatcher and every other duty, each on a thread of its own."""
+"""Starts the background jobs, each on its own thread, and the pool of research dispatchers."""
 
 import logging
 import threading
@@ -31,14 +31,14 @@ DUTIES: tuple[type[Duty], ...] = (
 
 @contextmanager
 def on_duty(store: Store, dispatcher: Worker) -> Iterator[None]:
-    workers: list[Worker] = [dispatcher, *(duty(store) for duty in DUTIES)]
+    workers: list[Worker] = [dispatcher, *(job(store) for job in DUTIES)]
 
     def notice(tables: frozenset[str] | None) -> None:
         for worker in workers:
             try:
                 worker.notice(tables)
-            except Exception:  # It would end the listener, and leave every duty deaf.
-                log.exception("A duty failed to take note of a change")
+            except Exception:  # It would end the listener, so no job would hear of changes.
+                log.exception("A background job failed to take note of a change")
 
     with ExitStack() as running:
         running.enter_context(store.listening(notice))

@@ -1,4 +1,4 @@
-"""Keeps a linked CRM in step with its hub."""
+"""The sync jobs: one on each device that is linked to a hub, and one on the hub itself."""
 
 import time
 from concurrent.futures import wait
@@ -25,12 +25,12 @@ from crm_desktop.sync.staging import SHARED
 from crm_desktop.system import worker
 from crm_desktop.system.threads import in_background
 
-# Both sides are asked too: notifications do not pass a pooler, and one can be held up.
+# Both sides are polled too: notifications do not pass a pooler, and one can be held up.
 _POLL_SECONDS = 0.5
-_GLANCE_SECONDS = 0.05
-_GREET_SECONDS = 30
+_STOP_POLL_SECONDS = 0.05
+_HEARTBEAT_SECONDS = 30
 _LONGEST_RETRY_SECONDS = 30
-# More than this would keep the interpreter from the window.
+# More rows go to a worker process, since holding the GIL would stall the window.
 _MOST_ROWS_HERE = 2000
 
 
@@ -41,23 +41,23 @@ class Syncer(Duty):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self._hub: Hub | None = None
-        self._doorbell: Doorbell | None = None
+        self._listener: Doorbell | None = None
         self._hub_of = ""
         self._worker = worker.Caller()
-        self._greet_at = self._retry_at = 0.0
-        self._patience = 1
-        self._has_news = True
+        self._heartbeat_at = self._retry_at = 0.0
+        self._retry_seconds = 1
+        self._has_changes = True
         self._link: HubLink | None = None
 
     def notice(self, tables: frozenset[str] | None) -> None:
         if tables is None or tables & self.tables:
-            self._has_news = True
+            self._has_changes = True
         super().notice(tables)
 
     def step(self) -> float | None:
         if self._is_quiet():
             return _POLL_SECONDS
-        self._has_news, self._link = False, None
+        self._has_changes, self._link = False, None
         link = current_link(self.store)
         if link is None:
             self.rest()
@@ -72,10 +72,10 @@ class Syncer(Duty):
             self._sync(link)
         except CrmError:  # The status says why.
             self.rest()  # The password is read again, in case it was that.
-            self._patience = min(2 * self._patience, _LONGEST_RETRY_SECONDS)
-            self._retry_at = time.monotonic() + self._patience
-            return self._patience
-        self._patience, self._link = 1, link
+            self._retry_seconds = min(2 * self._retry_seconds, _LONGEST_RETRY_SECONDS)
+            self._retry_at = time.monotonic() + self._retry_seconds
+            return self._retry_seconds
+        self._retry_seconds, self._link = 1, link
         return _POLL_SECONDS
 
     def stop(self) -> None:
@@ -88,12 +88,12 @@ class Syncer(Duty):
         hub, self._hub = self._hub, None
         if hub:
             hub.close()
-        if self._doorbell:
-            self._doorbell.close()
-            self._doorbell = None
+        if self._listener:
+            self._listener.close()
+            self._listener = None
 
     def _is_quiet(self) -> bool:
-        if self._has_news or time.monotonic() >= self._greet_at:
+        if self._has_changes or time.monotonic() >= self._heartbeat_at:
             return False
         if not self._hub or not self._link or has_waiting(self.store):
             return False
@@ -102,40 +102,40 @@ class Syncer(Duty):
     def _sync(self, link: HubLink) -> None:
         if self._hub is None or self._hub_of != link.conninfo:
             self.rest()
-            self._hub, self._hub_of = self._reach(link), link.conninfo
+            self._hub, self._hub_of = self._connect(link), link.conninfo
         if self._hub is None or self.stopping.is_set():
             return
-        if self._doorbell is None:
-            self._doorbell = Doorbell(self._hub.conninfo, lambda: self.notice(None))
-        greet = time.monotonic() >= self._greet_at
+        if self._listener is None:
+            self._listener = Doorbell(self._hub.conninfo, lambda: self.notice(None))
+        greet = time.monotonic() >= self._heartbeat_at
         try:
             sync_once(self.store, self._hub, most_rows=_MOST_ROWS_HERE, greet=greet)
         except TooHeavy:
-            self._sync_apart(self._hub.conninfo)
+            self._sync_in_process(self._hub.conninfo)
         if greet:
-            self._greet_at = time.monotonic() + _GREET_SECONDS
+            self._heartbeat_at = time.monotonic() + _HEARTBEAT_SECONDS
 
-    def _reach(self, link: HubLink) -> Hub | None:
-        """The keyring and connecting cannot be interrupted, so quitting leaves them behind."""
+    def _connect(self, link: HubLink) -> Hub | None:
+        """Connects on a thread, since neither that nor the keyring can be interrupted to quit."""
 
-        def reach() -> Hub:
+        def connect() -> Hub:
             hub = Hub(linked_conninfo(link))
             hub.open()
             if self.stopping.is_set():
                 hub.close()
             return hub
 
-        reaching = in_background(reach, "hub")
-        while not wait([reaching], _GLANCE_SECONDS).done:
+        connecting = in_background(connect, "hub")
+        while not wait([connecting], _STOP_POLL_SECONDS).done:
             if self.stopping.is_set():
                 return None
         try:
-            return reaching.result()
+            return connecting.result()
         except CrmError as error:
             note_state(self.store, getattr(error, "state", State.FAILED), str(error))
             raise
 
-    def _sync_apart(self, conninfo: str) -> None:
+    def _sync_in_process(self, conninfo: str) -> None:
         note_state(self.store, State.SYNCING)
         location = self.store.location
         try:
@@ -153,21 +153,21 @@ def _sync_in_worker(channel: worker.Channel, location: Location, conninfo: str) 
 
 
 class HubKeeper(Duty):
-    """On a hub, reads what devices push, and shows them that the server is about."""
+    """On a hub, processes what devices push, and records a heartbeat for them to see."""
 
     tables = frozenset({"arrivals", "device_settings"})
     steps_until_idle = True
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self._greet_at = 0.0
+        self._heartbeat_at = 0.0
 
     def step(self) -> float | None:
         if not serves_as_hub(self.store):
             return None
-        if time.monotonic() >= self._greet_at:
+        if time.monotonic() >= self._heartbeat_at:
             offer_to_run_agents(self.store)
             note_server_seen(self.store)
-            self._greet_at = time.monotonic() + _GREET_SECONDS
+            self._heartbeat_at = time.monotonic() + _HEARTBEAT_SECONDS
         catch_up_alone(self.store)
-        return _GREET_SECONDS
+        return _HEARTBEAT_SECONDS

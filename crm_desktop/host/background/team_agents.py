@@ -1,4 +1,4 @@
-"""Team agents at work. Recipes, a model and Slack have a thread each, so none holds up another."""
+"""The jobs of team agents. Each has its own thread, so that none holds up another."""
 
 import logging
 import os
@@ -25,7 +25,7 @@ from crm_desktop.system.secrets import variable_for
 log = logging.getLogger(__name__)
 
 _SETTINGS = frozenset({"preferences", "device_settings"})
-_WHEN_TAKEN_SECONDS = 5
+_LOCK_RETRY_SECONDS = 5
 
 
 class Triggers(Duty):
@@ -36,15 +36,15 @@ class Triggers(Duty):
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self._lookout = Lookout(store)
+        self._triggers = Lookout(store)
 
     def step(self) -> float | None:
-        coming = self._lookout.look()
+        coming = self._triggers.look()
         return max((coming - datetime.now(UTC)).total_seconds(), 0) if coming else None
 
 
 class _Patient(Duty):
-    """After a trouble that passes it waits, until that is over or a setting changes."""
+    """After a `TemporaryError`, waits for its retry time or until a setting changes."""
 
     steps_until_idle = True
     settings: ClassVar[frozenset[str]] = _SETTINGS
@@ -55,8 +55,8 @@ class _Patient(Duty):
             return wait
         try:
             return self.serve()
-        except Passing as trouble:
-            self._not_before = time.time() + (wait := max(trouble.retry_after, 1))
+        except Passing as temporary:
+            self._not_before = time.time() + (wait := max(temporary.retry_after, 1))
             return wait
 
     def serve(self) -> float | None:
@@ -82,13 +82,13 @@ class RecipeRuns(_Patient):
         orders = [it for it in runs.open_orders(self.store) if it.manifest.needs_model == by_model]
         if not orders:
             return None
-        with sitting_at(self.store, self.desk) as is_ours:
+        with sitting_at(self.store, self.desk) as has_lock:
             try:
-                for order in orders if is_ours else ():
-                    self._take_up(order)
+                for order in orders if has_lock else ():
+                    self._execute(order)
             finally:
                 self._runner.close()
-        return None if is_ours else _WHEN_TAKEN_SECONDS
+        return None if has_lock else _LOCK_RETRY_SECONDS
 
     def notice(self, tables: frozenset[str] | None) -> None:
         super().notice(tables)
@@ -101,19 +101,19 @@ class RecipeRuns(_Patient):
         super().stop()
         self._runner.interrupt()
 
-    def _take_up(self, order: runs.Order) -> None:
+    def _execute(self, order: runs.Order) -> None:
         self._runner.interrupted = False
         if self.stopping.is_set() or not runs.begin(self.store, order.id):
             return
-        self._running, warrant = order.id, Warrant(order)
+        self._running, permissions = order.id, Warrant(order)
         state, detail = RunState.FAILED, "An internal error; see the log."
         try:
-            work(self.store, self._runner, warrant)
-            state, detail = RunState.DONE, warrant.shortfall
+            work(self.store, self._runner, permissions)
+            state, detail = RunState.DONE, permissions.shortfall
         except NothingToDo as nothing:
             state, detail = RunState.SKIPPED, str(nothing)
-        except Passing as trouble:
-            state, detail = RunState.QUEUED, str(trouble)
+        except Passing as temporary:
+            state, detail = RunState.QUEUED, str(temporary)
             raise
         except CrmError as error:
             detail = str(error)
@@ -123,7 +123,7 @@ class RecipeRuns(_Patient):
             self._running = None
             if self._runner.interrupted or not runs.may_continue(self.store, order.id):
                 state, detail = RunState.QUEUED, ""
-            runs.end(self.store, order.id, state, detail, warrant.trail)
+            runs.end(self.store, order.id, state, detail, permissions.trail)
 
 
 class ModelRuns(RecipeRuns):
@@ -137,15 +137,15 @@ class SlackPosts(_Patient):
     def serve(self) -> float | None:
         if not unsent_posts(self.store) and variable_for(SLACK_SECRET) not in os.environ:
             return None
-        # They bring the HTTP client.
+        # Imported late, since it loads the HTTP client.
         from crm_desktop.host.team_agents.slack import connect_from_environment, send
 
         connect_from_environment(self.store)
-        with sitting_at(self.store, Desk.SLACK) as is_ours:
-            for post in unsent_posts(self.store) if is_ours else ():
+        with sitting_at(self.store, Desk.SLACK) as has_lock:
+            for post in unsent_posts(self.store) if has_lock else ():
                 if not self.stopping.is_set():
                     send(self.store, post)
-        return None if is_ours else _WHEN_TAKEN_SECONDS
+        return None if has_lock else _LOCK_RETRY_SECONDS
 
 
 TEAM_DUTIES = Triggers, RecipeRuns, ModelRuns, SlackPosts

@@ -14,65 +14,69 @@ from crm_desktop.host.research.dispatcher import Dispatcher, SlowDispatcher, Tot
 from crm_desktop.services.core.store import Store, despite_restarts
 from crm_desktop.system import threads as signals
 
-_SIZE = 2
+_POOL_SIZE = 2
 
 
 class Crew:
-    """Stands in for one `Dispatcher`."""
+    """Two dispatchers that act as one, for a long queue.
+
+    In a run the host, the child and Postgres wait for each other, so one dispatcher never uses more
+    than one core. A second fills its pauses; a third would only wait for the GIL.
+    """
 
     def __init__(self, store: Store) -> None:
-        self._members = [Dispatcher(store) for _ in range(_SIZE)]
+        self._dispatchers = [Dispatcher(store) for _ in range(_POOL_SIZE)]
         self._slow = SlowDispatcher(store)
-        self._duties = [duty(store) for duty in DUTIES if duty.steps_until_idle]
+        self._jobs = [job(store) for job in DUTIES if job.steps_until_idle]
 
     @property
     def totals(self) -> Totals:
-        each = [member.totals for member in (*self._members, self._slow)]
+        each = [dispatcher.totals for dispatcher in (*self._dispatchers, self._slow)]
         return Totals(sum(t.done for t in each), sum(t.setbacks for t in each))
 
     @property
     def confinement(self) -> Confinement | None:
         """That of the least confined child."""
-        started = filter(None, (member.confinement for member in self._members))
+        started = filter(None, (dispatcher.confinement for dispatcher in self._dispatchers))
         return min(started, key=lambda confinement: confinement.proved, default=None)
 
     def run_until_idle(self, on_progress: Callable[[Totals], None] = lambda _: None) -> Totals:
-        """Mail first, so that the duties plan with it; then what they queued, quick before slow."""
+        """Reads mail first, so that the jobs plan with it; then their tasks, quick before slow."""
 
-        def work(member: Dispatcher) -> None:
-            member.run_until_idle(lambda _: on_progress(self.totals))
+        def work(dispatcher: Dispatcher) -> None:
+            dispatcher.run_until_idle(lambda _: on_progress(self.totals))
 
-        self._together(work)
-        for duty in self._duties:
+        self._run_on_all(work)
+        for job in self._jobs:
             try:
-                if not duty.stopping.is_set():
-                    despite_restarts(duty.step)
+                if not job.stopping.is_set():
+                    despite_restarts(job.step)
             finally:
-                duty.rest()
-        self._together(work)
+                job.rest()
+        self._run_on_all(work)
         work(self._slow)
         return self.totals
 
     def run_forever(self) -> None:
-        self._together(Dispatcher.run_forever)
+        self._run_on_all(Dispatcher.run_forever)
 
     def notice(self, tables: frozenset[str] | None) -> None:
-        for member in self._members:
-            member.notice(tables)
+        for dispatcher in self._dispatchers:
+            dispatcher.notice(tables)
 
     def stop(self) -> None:
-        for worker in (*self._members, self._slow, *self._duties):
+        for worker in (*self._dispatchers, self._slow, *self._jobs):
             worker.stop()
 
-    def _together(self, work: Callable[[Dispatcher], object]) -> None:
-        """If one fails, all stop."""
-        with ThreadPoolExecutor(_SIZE, thread_name_prefix="dispatcher") as threads:
-            jobs = {threads.submit(work, member) for member in self._members}
+    def _run_on_all(self, work: Callable[[Dispatcher], object]) -> None:
+        """Runs `work` on every dispatcher. If one fails, all stop."""
+        with ThreadPoolExecutor(_POOL_SIZE, thread_name_prefix="dispatcher") as threads:
+            futures = {threads.submit(work, dispatcher) for dispatcher in self._dispatchers}
             try:
-                while jobs:
-                    ended, jobs = wait(jobs, signals.LONGEST_SLEEP_SECONDS, FIRST_EXCEPTION)
-                    for job in ended:
-                        job.result()
+                while futures:
+                    ended, futures = wait(futures, signals.LONGEST_SLEEP_SECONDS, FIRST_EXCEPTION)
+                    for future in ended:
+                        future.result()
             except BaseException:
                 self.stop()
                 raise

@@ -30,7 +30,7 @@ _MOST_LINKS = 12
 
 
 class Recorder:
-    """`turn` is replaced whole at each event, so another thread may read it at any time."""
+    """Builds a turn from a loop's events. `turn` is replaced whole, so any thread may read it."""
 
     def __init__(self, store: Store, turn: Turn) -> None:
         self.turn, self._store = turn, store
@@ -56,7 +56,7 @@ class Recorder:
 
     @contextmanager
     def however_it_ends(self) -> Iterator[None]:
-        """A turn that is stopped or fails says so, and raises nothing."""
+        """Records a stop or a failure in the turn, and raises nothing."""
         try:
             yield
         except Stopped:
@@ -80,7 +80,7 @@ class Recorder:
         self.turn = replace(self.turn, parts=(*parts, step), seen=tuple(seen))
 
     def _used(self) -> tuple[UUID, ...]:
-        """Those that it opened, and those of a search or a list that its answer names."""
+        """The records that the model opened, and those from a search or list that it names."""
         links = read_links(self._store, self.turn.seen)
         answer = self.turn.answer.casefold()
         used = (
@@ -99,21 +99,23 @@ def _readable(text: str) -> str:
 
 
 class Talk:
+    """Runs one turn with a model. A subclass supplies `_answer`."""
+
     def __init__(self, store: Store, prompt: str) -> None:
         self._store, self._runner = store, Runner(store)
         self._recorder = Recorder(store, Turn(storable(prompt)))
 
     @property
     def turn(self) -> Turn:
-        """As far as it has got. Any thread may look."""
+        """The turn so far. Any thread may read it."""
         return self._recorder.turn
 
     def stop(self) -> None:
-        """From any thread. What it has said is kept, and what it would have written is not."""
+        """Stops from any thread. The text so far is kept, and pending writes are dropped."""
         self._runner.interrupt()
 
     def run(self) -> Turn:
-        """Blocks. However it ends, the turn says so."""
+        """Blocks until the turn ends. Its state says how."""
         with closing(self._runner), self._recorder.however_it_ends():
             self._answer()
         return self.turn
@@ -136,9 +138,9 @@ class Chat(Talk):
     def _answer(self) -> None:
         self._save()
         setup, about, run = ready_setup(self._store), self._about, self._new_run()
-        self._require_clear_way()
+        self._require_model_allowed()
         self._recorder.turn = replace(self.turn, stays_local=setup.is_local)
-        job = Job(
+        request = Job(
             prompts.instructions(run, about, prompts.CONVERSATION),
             self.turn.prompt,
             "A conversation with the agent",
@@ -146,12 +148,12 @@ class Chat(Talk):
             prompts.history(run, setup, about),
             has_shell=True,
         )
-        outcome = run_model(run, self._runner, setup, job, self._note)
+        outcome = run_model(run, self._runner, setup, request, self._note)
         run.commit()
         self._recorder.finish(outcome)
 
     def _new_run(self) -> Run:
-        """It may write to the contact or company that it is about, and to no other."""
+        """A run that may write only to the contact or company that the chat is about."""
         run = Run(self._store, access=Access.READ | Access.ASK)
         if self._about is None:
             run.access |= Access.PROFILE
@@ -165,9 +167,9 @@ class Chat(Talk):
         self._recorder.note(event)
         if not isinstance(event, str) and event.result is not None:
             self._save()
-            self._require_clear_way()
+            self._require_model_allowed()
 
-    def _require_clear_way(self) -> None:
+    def _require_model_allowed(self) -> None:
         if found := obstacle(self._store, self._about):
             raise CrmError(found.text)
 

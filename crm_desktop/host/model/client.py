@@ -48,7 +48,7 @@ SILENCE_SECONDS = 120
 _LOCAL_SILENCE_SECONDS = 600  # A laptop reads a long prompt slowly.
 _MOST_TRIES = 4
 _WORTH_WAITING_SECONDS = 10
-_GLANCE_SECONDS = 0.05
+_POLL_SECONDS = 0.05
 _PROVIDERS_OWN_TOKENS = 1000  # what a provider adds to a prompt to explain its tools
 
 
@@ -57,7 +57,10 @@ def size_of(items: Sequence[BaseModel]) -> int:
 
 
 def fitted(earlier: Sequence[Said], messages: Sequence[Said], room: int) -> list[Said]:
-    """`earlier` is pairs of a prompt and its answer. The result may still exceed the room."""
+    """Drops old turns and cuts tool results to fit `room`, which the result may still exceed.
+
+    `earlier` is pairs of a prompt and its answer.
+    """
     while earlier and size_of([*earlier, *messages]) > room:
         earlier = earlier[2:]
     excess, kept = size_of(messages) - room, list(earlier)
@@ -103,7 +106,7 @@ class Relay:
         tools: Sequence[ToolSpec],
         on_text: Callable[[str], object],
     ) -> Reply:
-        """Tries again after a short refusal, and with less after an overflow."""
+        """Retries after a brief failure, and with a shorter prompt after a context overflow."""
         bare = Prompt(instructions, [], tools, self._reply_tokens, self._setup.context_tokens)
         for tries_left in reversed(range(_MOST_TRIES)):
             room = self._room - size_of(tools) - len(instructions)
@@ -115,10 +118,10 @@ class Relay:
                 if not tries_left:
                     raise
                 self._room -= max(room - size_of(prompt.messages) // 2, 0)
-            except Passing as trouble:
-                if not tries_left or reply.text or trouble.retry_after > _WORTH_WAITING_SECONDS:
+            except Passing as error:
+                if not tries_left or reply.text or error.retry_after > _WORTH_WAITING_SECONDS:
                     raise
-                self._sleep(trouble.retry_after)
+                self._sleep(error.retry_after)
         if reply.is_declined:
             raise Trouble("The model declined to answer.")
         return reply
@@ -158,12 +161,12 @@ class Relay:
         return cost_of(self._setup, tokens_in, tokens_out)
 
     def _stream(self, prompt: Prompt, reply: Reply, on_text: Callable[[str], object]) -> None:
-        """A read cannot be interrupted, so it has a thread, which a stop leaves to end alone."""
+        """Streams on a thread, since a read cannot be interrupted. A stop abandons the thread."""
         abandoned = threading.Event()
         call = in_background(lambda: self._call(prompt, reply, abandoned), "model")
         told, is_over = 0, False
         while not is_over:
-            is_over = bool(wait([call], _GLANCE_SECONDS).done)
+            is_over = bool(wait([call], _POLL_SECONDS).done)
             if self._is_stopped():
                 abandoned.set()
                 raise Stopped
@@ -196,7 +199,7 @@ class Relay:
         while time.monotonic() < until:
             if self._is_stopped():
                 raise Stopped
-            time.sleep(_GLANCE_SECONDS)
+            time.sleep(_POLL_SECONDS)
 
 
 def _dialect(setup: Setup, key: str | None) -> Dialect:

@@ -1,4 +1,4 @@
-"""Settings' "Test": the whole path, with a real tool call and nothing from the CRM."""
+"""The model's connection test in Settings: a real tool call, with no data from the CRM."""
 
 from dataclasses import replace
 from time import monotonic
@@ -17,7 +17,7 @@ _SAMPLE = 1000  # Some prices rise with the length of a prompt.
 def try_model(store: Store, runner: Runner, setup: Setup, typed_key: str = "") -> str:
     """Returns what to tell the founder, or raises `CrmError`."""
     setup = replace(checked(setup), is_on=False)
-    job = Job(
+    request = Job(
         "You are being tested. Answer with a tool call.",
         'Call the ask_question tool with the question "Does this work?"',
         "A test of the model",
@@ -26,7 +26,7 @@ def try_model(store: Store, runner: Runner, setup: Setup, typed_key: str = "") -
     run = Run(store, access=Access.ASK, allowed=frozenset({"ask_question"}), budget=2)
     started = monotonic()
     try:
-        outcome = run_model(run, runner, setup, job)
+        outcome = run_model(run, runner, setup, request)
     finally:
         runner.close()
     if not outcome.question:

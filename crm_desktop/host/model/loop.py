@@ -1,10 +1,8 @@
-"""The one way to run a model: its loop is in the child, and all that it does passes through here.
+"""Runs a model's tool loop. The loop is in the child, and every call passes through here.
 
-    setup = ready_setup(store)
-    outcome = run_model(run, runner, setup, Job(instructions, prompt, "Why it is sent"))
-
-It blocks. `runner.interrupt()` stops it from any thread, and it then raises `Stopped`. A failure
-is a `Trouble`, which is `Passing` if waiting may mend it. What the run proved is left in `run`.
+`run_model` blocks. `runner.interrupt()` stops it from any thread, and it then raises
+`AgentStopped`. A failure is a `ServiceError`, or a `TemporaryError` if waiting may mend it. What
+the run proved is left in `run`.
 """
 
 import json
@@ -64,6 +62,8 @@ class ToolEvent:
 
 
 class Toolbox:
+    """The tools of one loop. Runs each call, and reports it as an event."""
+
     def __init__(
         self,
         run: Run,
@@ -140,7 +140,7 @@ Event = str | ToolEvent  # more of the model's text, or a tool call as it starts
 
 @dataclass
 class Progress:
-    """How far a loop has got. One that is given this again goes on from there."""
+    """How far a loop has got, so that a later one can resume it."""
 
     messages: Sequence[api.Said] = ()
     thinking: dict[tuple[str, ...], Turn] = field(default_factory=dict)
@@ -181,21 +181,21 @@ def run_model(
     on_event: Callable[[Event], object] = lambda _: None,
 ) -> Outcome:
     """Narrows the run to the budget's calls and, for a hosted model, to what is not private."""
-    _narrow(run, setup, job.about)
-    dossier = _dossier(run.store, setup, job)
-    if dossier and not setup.is_local:
-        dossier.remove_if_it_tells_of_private(run.store)
-    workspace = dossier.folder if dossier else workspace_of(run.store) / "empty"
+    _restrict_run(run, setup, job.about)
+    notes = _workspace_notes(run.store, setup, job)
+    if notes and not setup.is_local:
+        notes.remove_if_it_tells_of_private(run.store)
+    workspace = notes.folder if notes else workspace_of(run.store) / "empty"
     if not (confinement := runner.child(workspace).confinement).proved:
         raise NeedsPerson(f"The model stays off. {confinement.detail}")
-    link = _Link(run, runner, setup, job, dossier, on_event)
-    loop = api.Loop(prompt=job.prompt, tools=link.toolbox.specs, most_mistakes=_MOST_MISTAKES)
+    server = _Link(run, runner, setup, job, notes, on_event)
+    loop = api.Loop(prompt=job.prompt, tools=server.toolbox.specs, most_mistakes=_MOST_MISTAKES)
     try:
         end = runner.call(
             run,
             api.RUN_LOOP,
             loop.model_dump(),
-            tools=link.serve,
+            tools=server.serve,
             timeout=_LONGEST_RUN_SECONDS,
             workspace=workspace,
         )
@@ -206,11 +206,11 @@ def run_model(
             raise Stopped from None
         raise
     finally:
-        if dossier:
-            dossier.note_shown(run.store, "\n".join(link.shown))
+        if notes:
+            notes.note_shown(run.store, "\n".join(server.shown))
     if end != api.LoopEnd(ending="answered").model_dump():
         raise Trouble("The model kept giving answers that cannot be used. Try a more capable one.")
-    return link.outcome
+    return server.outcome
 
 
 class _Over(Exception):
@@ -229,17 +229,17 @@ class _Link:
         runner: Runner,
         setup: Setup,
         job: Job,
-        dossier: Dossier | None,
+        notes: Dossier | None,
         on_event: Callable[[Event], object],
     ) -> None:
         def is_stopped() -> bool:
             return runner.interrupted
 
         self._run, self._setup, self._job, self._on_event = run, setup, job, on_event
-        self._relay = Relay(run.store, setup, job.purpose, job.about, is_stopped, job.typed_key)
-        self._relay.dollars_left, self._relay.on_cost = job.most_dollars, job.on_cost
-        self._relay.in_background = run.in_background
-        self._relay.dialect.turns = job.progress.thinking
+        self._client = Relay(run.store, setup, job.purpose, job.about, is_stopped, job.typed_key)
+        self._client.dollars_left, self._client.on_cost = job.most_dollars, job.on_cost
+        self._client.in_background = run.in_background
+        self._client.dialect.turns = job.progress.thinking
         self._so_far = job.progress.messages
         self._earlier = [
             said
@@ -251,7 +251,7 @@ class _Link:
         ]
         self._turns_left = run.budget + _TURNS_TO_FINISH
         self._made: Counter[str] = Counter()
-        self.toolbox = Toolbox(run, dossier.folder if dossier else None, self._note, is_stopped)
+        self.toolbox = Toolbox(run, notes.folder if notes else None, self._note, is_stopped)
         self.outcome = Outcome("")
         self.shown = [job.prompt, *(said.text for said in self._so_far)]
 
@@ -282,10 +282,10 @@ class _Link:
         self._job.progress.messages = messages
         self._require_consent()
         instructions, tools = self._job.instructions, self.toolbox.specs
-        reply = self._relay.ask(instructions, self._earlier, messages, tools, self._on_event)
+        reply = self._client.ask(instructions, self._earlier, messages, tools, self._on_event)
         said = reply.said()
         self.outcome = Outcome(said.text, is_cut_short=reply.is_cut_off)
-        self._refuse_circles(said)
+        self._refuse_repeated_calls(said)
         self.toolbox.note_malformed(said.calls)
         return said
 
@@ -299,16 +299,16 @@ class _Link:
         """Turning the model off, or making the record private, holds from the next call on."""
         if self._setup.is_on and ready_setup(self._run.store) != self._setup:
             raise NeedsPerson("The model's settings changed meanwhile.", retry_after=0)
-        _narrow(self._run, self._setup, self._job.about)
+        _restrict_run(self._run, self._setup, self._job.about)
 
-    def _refuse_circles(self, said: api.Said) -> None:
+    def _refuse_repeated_calls(self, said: api.Said) -> None:
         calls = json.dumps([(call.name, call.arguments) for call in said.calls])
         self._made[calls] += 1
         if said.calls and self._made[calls] > _MOST_REPEATS:
             raise Trouble("The model went round in circles, so it was stopped.")
 
 
-def _narrow(run: Run, setup: Setup, about: Ref | None) -> None:
+def _restrict_run(run: Run, setup: Setup, about: Ref | None) -> None:
     if not setup.is_local:
         run.reach = replace(run.reach, withholds_private=True)
     run.budget = min(run.budget, calls_per_run(run.store))
@@ -316,7 +316,7 @@ def _narrow(run: Run, setup: Setup, about: Ref | None) -> None:
         raise Trouble(withheld_from(setup))
 
 
-def _dossier(store: Store, setup: Setup, job: Job) -> Dossier | None:
+def _workspace_notes(store: Store, setup: Setup, job: Job) -> Dossier | None:
     if job.has_shell and job.about:
         return dossier_of(store, job.about.id, is_local=setup.is_local)
     return None

@@ -35,8 +35,8 @@ log = logging.getLogger(__name__)
 BATCH = 128
 _LONGEST_BATCH_SECONDS = 2
 _RENEW_SECONDS = leases.LEASE_TIME.total_seconds() / 4
-# Trouble that meets this many tasks in a row would meet all of their kind.
-_SAME_TROUBLE = 3
+# After the same error on this many tasks in a row, all of their kind are postponed.
+_SAME_ERROR_LIMIT = 3
 
 
 @dataclass
@@ -56,7 +56,7 @@ class Dispatcher(Duty):
         super().__init__(store)
         self.totals = Totals()
         self._runner = Runner(store, program, timeout)
-        self._troubles: list[tuple[str, str]] = []
+        self._recent_errors: list[tuple[str, str]] = []
         self._settings_changed = True  # as they may have while nothing ran
 
     @property
@@ -64,7 +64,7 @@ class Dispatcher(Duty):
         return self._runner.confinement
 
     def run_until_idle(self, on_progress: Callable[[Totals], None] = lambda _: None) -> Totals:
-        """Also sees out retries, and the leases of other dispatchers, who may have died."""
+        """Works until nothing is due. Waits for retries, and for others' leases to expire."""
         try:
             despite_restarts(partial(self._work_off, on_progress))
         finally:
@@ -127,7 +127,7 @@ class Dispatcher(Duty):
             self.stopping.wait(0.1)
 
     def _handlers(self) -> dict[str, Handler]:
-        """Those of the kinds that it may work now."""
+        """The handlers of the kinds of task that it may work now."""
         if agents_are_paused(self.store) or (self.slow and not is_agents_device(self.store)):
             return {}
         return {each.kind: each for each in HANDLERS if each.slow == self.slow}
@@ -146,23 +146,23 @@ class Dispatcher(Duty):
         finished = []
         for task in tasks:
             run = runs[task.id]
-            if task.kind not in enabled or self._ends_well(task, run, handlers[task.kind]):
+            if task.kind not in enabled or self._try_task(task, run, handlers[task.kind]):
                 finished.append((task, run.findings))
             if self._runner.interrupted or time.monotonic() > deadline:
                 break
         return finished
 
-    def _ends_well(self, task: Task, run: Run, handler: Handler) -> bool:
+    def _try_task(self, task: Task, run: Run, handler: Handler) -> bool:
         try:
             handler.work(run, self._runner)
-        except Passing as trouble:
-            self._put_off(task, trouble)
+        except Passing as temporary:
+            self._postpone(task, temporary)
         except Exception as error:
             self._runner.close()
             if not self._runner.interrupted:
                 self._fail(task, error)
         else:
-            self._troubles.clear()
+            self._recent_errors.clear()
             return True
         return False
 
@@ -179,11 +179,13 @@ class Dispatcher(Duty):
             raise
         refresh_if_doubled(self.store, before, self.totals.done)
 
-    def _put_off(self, task: Task, trouble: Passing) -> None:
-        this = task.kind, str(trouble)
-        self._troubles = [*self._troubles, this][-_SAME_TROUBLE:]
-        is_general = self._troubles.count(this) == _SAME_TROUBLE
-        leases.put_off(self.store, task, str(trouble), trouble.retry_after, all_alike=is_general)
+    def _postpone(self, task: Task, temporary: Passing) -> None:
+        this = task.kind, str(temporary)
+        self._recent_errors = [*self._recent_errors, this][-_SAME_ERROR_LIMIT:]
+        is_general = self._recent_errors.count(this) == _SAME_ERROR_LIMIT
+        leases.put_off(
+            self.store, task, str(temporary), temporary.retry_after, all_alike=is_general
+        )
 
     def _fail(self, task: Task, error: Exception) -> None:
         expected = isinstance(error, CrmError)
@@ -201,7 +203,7 @@ class SlowDispatcher(Dispatcher):
 
 @contextmanager
 def _renewing(store: Store, lease: UUID) -> Iterator[None]:
-    """Keeps a lease from a thread of its own, since a run may be silent for a long time."""
+    """Renews a lease from a thread of its own, since a run may be silent for a long time."""
     ended = threading.Event()
 
     def renew() -> None:

@@ -10,9 +10,10 @@ from crm_desktop.services.core.store import Store
 
 @dataclass(frozen=True)
 class Handler:
-    """`work` is given a run that may read and research, and sets its reach and further access.
+    """How one kind of task is worked.
 
-    If it raises `Passing`, the task waits at no cost in attempts. Any other error is an attempt.
+    `work` is given a run that may read and research, and sets its read scope and further access.
+    After a `TemporaryError` the task waits. Any other error counts as an attempt.
     """
 
     kind: str

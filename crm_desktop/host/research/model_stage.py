@@ -29,20 +29,20 @@ def _research(run: Run, runner: Runner) -> None:
     if not setup.is_on or withholds(run.store, setup, about):
         return
     run.access |= Access.WEB if has_open_question(run.store, about) else Access.WEB | Access.ASK
-    with resuming(run, setup) as sitting:
-        job = Job(
+    with resuming(run, setup) as resumable:
+        request = Job(
             prompts.instructions(run, about, prompts.RESEARCH),
             "Research this record.",  # The task's reason may be a model's words, or a stranger's.
             "Research by a model",
             about,
             prompts.history(run, setup, about),
             has_shell=True,
-            progress=sitting.progress,
+            progress=resumable.progress,
         )
-        outcome = run_model(run, runner, setup, job, sitting.recorder.note)
+        outcome = run_model(run, runner, setup, request, resumable.recorder.note)
     if outcome.question:
-        sitting.recorder.finish(outcome)
-        run.writes.append(partial(_leave_question, about, sitting.recorder.turn))
+        resumable.recorder.finish(outcome)
+        run.writes.append(partial(_leave_question, about, resumable.recorder.turn))
 
 
 def _leave_question(about: Ref, turn: Turn, change: Change) -> None:

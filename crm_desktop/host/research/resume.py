@@ -1,4 +1,4 @@
-"""Research that had to wait half way. It is kept in memory, so that no call is paid for twice."""
+"""Resumes a model's interrupted research from memory, so that no call is paid for twice."""
 
 from collections import OrderedDict
 from collections.abc import Iterator
@@ -33,23 +33,23 @@ _waiting: OrderedDict[object, Sitting] = OrderedDict()
 def resuming(run: Run, setup: Setup) -> Iterator[Sitting]:
     """Gives the run all that its task had been shown and had proved when it was put off."""
     key = run.store.location, run.task and run.task.id
-    sitting = _waiting.pop(key, None)
-    if sitting and sitting.setup == setup and _may_be_sent_again(sitting):
-        run.take_over(sitting.run)
-        sitting.run = run
+    resumable = _waiting.pop(key, None)
+    if resumable and resumable.setup == setup and _may_be_sent_again(resumable):
+        run.take_over(resumable.run)
+        resumable.run = run
     else:
-        sitting = Sitting(run, setup, Recorder(run.store, Turn("", stays_local=setup.is_local)))
+        resumable = Sitting(run, setup, Recorder(run.store, Turn("", stays_local=setup.is_local)))
     try:
-        yield sitting
+        yield resumable
     except (Passing, Stopped):
         if run.calls:
-            _waiting[key] = sitting
+            _waiting[key] = resumable
         if len(_waiting) > _MOST_KEPT:
             _waiting.popitem(last=False)
         raise
 
 
-def _may_be_sent_again(sitting: Sitting) -> bool:
+def _may_be_sent_again(resumable: Sitting) -> bool:
     """What it read may since have been purged, or made private."""
-    ids = {each for said in sitting.progress.messages for each in ids_in(said.text)}
-    return not any_withheld(sitting.run.store, ids, is_local=sitting.setup.is_local)
+    ids = {each for said in resumable.progress.messages for each in ids_in(said.text)}
+    return not any_withheld(resumable.run.store, ids, is_local=resumable.setup.is_local)

@@ -1,4 +1,4 @@
-"""Every kind of task, and the order of the stages of research."""
+"""The stages of research, cheapest first: mail, web sources, a model. Each has a handler."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -91,15 +91,15 @@ def _research(run: Run, runner: Runner) -> None:
 def _see_to_setbacks(run: Run, record_id: UUID) -> None:
     """If no source answered, the task waits. Otherwise it ends, and comes back for the rest."""
     outcome = outcome_of(run)
-    passing = [(source, each) for source, each in outcome.setbacks if isinstance(each, Passing)]
+    temporary = [(source, each) for source, each in outcome.setbacks if isinstance(each, Passing)]
     # A site that is down holds up only its own record.
-    of_services = [trouble for source, trouble in passing if source is not SITE]
+    of_services = [error for source, error in temporary if source is not SITE]
     if of_services and not (outcome.answered or run.writes):
         raise of_services[0]
     waits = [
-        (_wait_after(source, trouble), str(trouble))
-        for source, trouble in passing
-        if not isinstance(trouble, NeedsPerson)
+        (_wait_after(source, error), str(error))
+        for source, error in temporary
+        if not isinstance(error, NeedsPerson)
     ]
     if waits:
         wait, reason = min(waits)
@@ -107,8 +107,8 @@ def _see_to_setbacks(run: Run, record_id: UUID) -> None:
         run.writes.append(lambda change: queue(change.connection, *again, wait=wait))
 
 
-def _wait_after(source: Source, trouble: Passing) -> timedelta:
-    asked = timedelta(seconds=trouble.retry_after)
+def _wait_after(source: Source, error: Passing) -> timedelta:
+    asked = timedelta(seconds=error.retry_after)
     return _SITE_RETRY if source is SITE else max(_SOONEST_RETRY, asked)
 
 
@@ -129,9 +129,9 @@ HANDLERS: list[Handler] = [
 
 
 def later_stages(store: Store) -> dict[str, bool]:
-    """Those that are on, each with whether it sends a record off this computer.
+    """The enabled stages after mail, each with whether it sends a record off this computer.
 
-    A device's own queue gets none unless it is the one to work them.
+    Empty on a device that does not run the agents.
     """
     if not store.location.database_url and not is_agents_device(store):
         return {}

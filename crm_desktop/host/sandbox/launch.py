@@ -1,4 +1,4 @@
-"""Starts the child, and settles whether it is confined before any of the agent's code runs."""
+"""Starts the child, and verifies that it is confined before any of the agent's code runs."""
 
 import errno
 import json
@@ -37,7 +37,10 @@ class Confinement:
 
 
 class Proof:
-    """Bait that lasts as long as `cleanup`. The secret file goes in `private_folder`."""
+    """Sockets and a secret file that a confined child must fail to reach.
+
+    They last as long as `cleanup`. The file goes in `private_folder`.
+    """
 
     def __init__(self, private_folder: Path, cleanup: ExitStack) -> None:
         self._secret = secrets.token_bytes()

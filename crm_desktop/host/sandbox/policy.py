@@ -1,4 +1,4 @@
-"""Which files the child is given: the code that it runs, and its workspace."""
+"""The sandbox's policy: the files that the child may use, its limits and its disk quota."""
 
 import os
 import sys
@@ -118,7 +118,7 @@ class Quota:
         self.had_room = self._fits()
 
     def exceeded(self) -> bool:
-        """Cheap enough to ask at every turn, since it only measures now and then."""
+        """Cheap enough to call often, since it only measures now and then."""
         started = time.monotonic()
         if not self.had_room or started < self._next_look:
             return False

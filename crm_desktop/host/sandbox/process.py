@@ -22,13 +22,11 @@ from crm_desktop.system.programs import IS_FROZEN, Helper, helper_command
 _POLL_MILLISECONDS = 50
 
 T = TypeVar("T")
-Check = Callable[[], None]
+Check = Callable[[], None]  # called repeatedly during a wait, which it ends by raising
 
 _EXIT_GRACE_SECONDS = 1.0
 _STDERR_KEPT = 4096
 _EXCEPTION_TYPE = re.compile(rb"^(?:\w+\.)*(\w{1,40}(?:Error|Exception))(?::|$)", re.MULTILINE)
-
-"""Called again and again during a wait, which it ends by raising."""
 
 
 class ThreadedPipe:
@@ -137,10 +135,13 @@ class Process:
     def __init__(self, plan: Plan, workspace: Path) -> None:
         self._stderr_tail = b""
         spawned: Future[Spawned] = Future()
-        self._keeper = threading.Thread(
-            target=self._keep, args=(plan, workspace, spawned), name="agent-keeper", daemon=True
+        self._supervisor = threading.Thread(
+            target=self._supervise,
+            args=(plan, workspace, spawned),
+            name="agent-keeper",
+            daemon=True,
         )
-        self._keeper.start()
+        self._supervisor.start()
         self._popen = spawned.result()
         self.pid = self._popen.pid
         assert self._popen.stdin and self._popen.stdout
@@ -173,7 +174,7 @@ class Process:
 
     def exit_status(self) -> int | None:
         """Once its output has ended. Negative for a signal."""
-        self._keeper.join(_EXIT_GRACE_SECONDS)
+        self._supervisor.join(_EXIT_GRACE_SECONDS)
         return self._popen.poll()
 
     def how_it_ended(self) -> str:
@@ -186,7 +187,7 @@ class Process:
         exception_types: list[bytes] = _EXCEPTION_TYPE.findall(self._stderr_tail)
         return exception_types[-1].decode() if exception_types else f"exit status {status}"
 
-    def _keep(self, plan: Plan, workspace: Path, spawned: "Future[Spawned]") -> None:
+    def _supervise(self, plan: Plan, workspace: Path, spawned: "Future[Spawned]") -> None:
         """Spawn the child, drain its stderr and reap it.
 
         Linux kills the child when the *thread* that spawned it ends, so that thread must be one

@@ -26,7 +26,7 @@ def run_shell(
     is_stopped: Callable[[], bool] = lambda: False,
     limits: Limits = LIMITS,
 ) -> str:
-    """What it printed, and how it ended unless that was well."""
+    """Returns the command's output, and how it ended if it failed."""
     workspace = workspace.resolve()
     quota = Quota(workspace, limits.workspace_bytes)
     try:

@@ -22,5 +22,5 @@ _TRIALS: dict[Source, Call[object]] = {
 
 
 def try_source(store: Store, source: Source) -> None:
-    """Raises what went wrong. Either way the source's state shows the outcome."""
+    """The connection test: one real call, about no one in the CRM. Raises what went wrong."""
     call_source(store, source_state(store, source), f"Test {source.name}", None, _TRIALS[source])

@@ -28,36 +28,37 @@ _SOURCES = {
 }
 
 
-def find_picture(inquiry: Inquiry) -> bool:
-    run, ref = inquiry.run, inquiry.known.subject.ref
+def find_picture(lookup: Inquiry) -> bool:
+    """Fetches a photo or a logo from a page that is proved to be the record's own."""
+    run, ref = lookup.run, lookup.known.subject.ref
     if (Photo, ref) in run.memo or not needs_photo(run.store, ref):
-        inquiry.note("The record has a picture, or the founder removed it.")
+        lookup.note("The record has a picture, or the founder removed it.")
         return False
-    for source, site, url in list(_candidates(inquiry))[:_MOST_TRIES]:
+    for source, site, url in list(_candidates(lookup))[:_MOST_TRIES]:
         is_logo = source is sources.SITE
-        told = witness(run.store, "Fetch a logo" if is_logo else "Fetch a photo", ref)
-        fetch = partial(fetch_picture, url, told, Site(told).permit if is_logo else None)
-        if png := inquiry.attempt(source, fetch):
+        recorder = witness(run.store, "Fetch a logo" if is_logo else "Fetch a photo", ref)
+        fetch = partial(fetch_picture, url, recorder, Site(recorder).permit if is_logo else None)
+        if png := lookup.attempt(source, fetch):
             run.memo[Photo, ref] = photo = Photo(png, site)
             run.writes.append(partial(store_photo, ref=ref, photo=photo))
             return True
     return False
 
 
-def _candidates(inquiry: Inquiry) -> Iterator[tuple[Source, str, str]]:
+def _candidates(lookup: Inquiry) -> Iterator[tuple[Source, str, str]]:
     """GitHub comes last, since it draws a pattern for those who have no photo."""
-    yield from _on_pages(inquiry, Origin.SITE)
-    yield from _on_pages(inquiry, Origin.LINKEDIN)
-    if sources.GRAVATAR in inquiry.on:
-        for address in inquiry.known.addresses:
+    yield from _on_pages(lookup, Origin.SITE)
+    yield from _on_pages(lookup, Origin.LINKEDIN)
+    if sources.GRAVATAR in lookup.on:
+        for address in lookup.known.addresses:
             yield sources.GRAVATAR, "gravatar.com", avatar_url(address)
-    yield from _on_pages(inquiry, Origin.GITHUB)
+    yield from _on_pages(lookup, Origin.GITHUB)
 
 
-def _on_pages(inquiry: Inquiry, origin: Origin) -> Iterator[tuple[Source, str, str]]:
-    subject = replace(inquiry.known.subject, addresses=frozenset(inquiry.known.addresses))
-    source = next((each for each in _SOURCES[origin] if each in inquiry.on), None)
-    pages = (seen for seen in inquiry.run.observations.values() if isinstance(seen, Page))
+def _on_pages(lookup: Inquiry, origin: Origin) -> Iterator[tuple[Source, str, str]]:
+    subject = replace(lookup.known.subject, addresses=frozenset(lookup.known.addresses))
+    source = next((each for each in _SOURCES[origin] if each in lookup.on), None)
+    pages = (seen for seen in lookup.run.observations.values() if isinstance(seen, Page))
     theirs = (page for page in pages if page.origin is origin and may_picture(subject, page))
     if source and (page := next(theirs, None)):
         yield from ((source, page.host, url) for url in page.pictures)

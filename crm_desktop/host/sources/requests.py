@@ -1,4 +1,4 @@
-"""A run's questions to the outside about one record. A source that fails never stops the others."""
+"""Calls web sources, with a cache, a budget and backoff. One that fails stops no other."""
 
 import threading
 import time
@@ -28,12 +28,12 @@ from crm_desktop.services.features.sources.settings import (
 )
 from crm_desktop.services.features.sources.subjects import Known, load_known
 
-_MOST_KEPT = 500
+_CACHE_SIZE = 500
 _lock = threading.Lock()
-_kept: OrderedDict[Hashable, tuple[float, list[Page]]] = OrderedDict()
+_cache: OrderedDict[Hashable, tuple[float, list[Page]]] = OrderedDict()
 
 T = TypeVar("T")
-# It is given the witness, and the source's key or else its address.
+# It is given the request log's recorder, and the source's key or else its address.
 Call = Callable[[Callable[[str], object], str], T]
 
 _FRESH_SECONDS, _FRESH_IF_ASKED_SECONDS = 86_400, 600
@@ -41,16 +41,16 @@ _FRESH_SECONDS, _FRESH_IF_ASKED_SECONDS = 86_400, 600
 
 def recall(question: Hashable, seconds: float) -> list[Page] | None:
     with _lock:
-        at, pages = _kept.get(question, (0, None))
+        at, pages = _cache.get(question, (0, None))
     return pages if 0 <= time.time() - at < seconds else None
 
 
 def keep(question: Hashable, pages: list[Page]) -> None:
     with _lock:
-        _kept[question] = time.time(), pages
-        _kept.move_to_end(question)
-        if len(_kept) > _MOST_KEPT:
-            _kept.popitem(last=False)
+        _cache[question] = time.time(), pages
+        _cache.move_to_end(question)
+        if len(_cache) > _CACHE_SIZE:
+            _cache.popitem(last=False)
 
 
 def call_source(
@@ -73,29 +73,29 @@ def call_source(
     with reserve(store, source.name, source.price, about, in_background=in_background):
         try:
             answer = call(witness(store, purpose, about), key or state.address)
-        except Trouble as trouble:
+        except Trouble as error:
             if source is not SITE or about is None:  # One company's site says nothing of the rest.
-                note_health(store, source, _ailing(trouble))
+                note_health(store, source, _ailing(error))
             raise
     note_health(store, source, Health(datetime.now(UTC)))
     return answer
 
 
 def require_rested(state: SourceState) -> None:
-    """A service that asked for a pause gets it from every task, not only the one that it told."""
+    """Raises while a service's retry time lasts, whichever task it was given to."""
     health = state.health
     if health and state.source is not SITE and (left := health.rest_left) > 0:
         raise (NeedsPerson if health.needs_person else Passing)(health.trouble, left)
 
 
-def _ailing(trouble: Trouble) -> Health:
-    rest = trouble.retry_after if isinstance(trouble, Passing) else 0
-    return Health(datetime.now(UTC), str(trouble), rest, isinstance(trouble, NeedsPerson))
+def _ailing(error: Trouble) -> Health:
+    rest = error.retry_after if isinstance(error, Passing) else 0
+    return Health(datetime.now(UTC), str(error), rest, isinstance(error, NeedsPerson))
 
 
 @dataclass
 class Outcome:
-    """How the sources have treated a run."""
+    """Whether any source answered a run, and how the others failed."""
 
     answered: bool = False
     setbacks: list[tuple[Source, Trouble]] = field(default_factory=list)
@@ -108,6 +108,8 @@ def outcome_of(run: Run) -> Outcome:
 
 @dataclass
 class Inquiry:
+    """A run's requests to web sources about one record."""
+
     run: Run
     known: Known
     on: list[Source]
@@ -121,7 +123,7 @@ class Inquiry:
         return cls(run, run.once(load_known, ref), on)
 
     def first_on(self, *sources: Source) -> Source | None:
-        """Of sources that do the same job, preferring one that is ready."""
+        """The first enabled of these equivalent sources, preferring one that is set up."""
         on = [source for source in sources if source in self.on]
         if not on:
             self.note(f"{' and '.join(each.name for each in sources)}: off in Settings.")
@@ -144,9 +146,9 @@ class Inquiry:
     def attempt(self, source: Source, call: Callable[[], T]) -> T | None:
         try:
             return call()
-        except Trouble as trouble:
-            outcome_of(self.run).setbacks.append((source, trouble))
-            self.note(str(trouble))
+        except Trouble as error:
+            outcome_of(self.run).setbacks.append((source, error))
+            self.note(str(error))
             return None
 
     def note(self, text: str) -> None:

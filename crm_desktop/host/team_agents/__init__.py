@@ -1,1 +1,5 @@
-"""The host's side of team agents: the builder, bounded runs, and posting to Slack."""
+"""Runs team agents, and drafts them with a model.
+
+Start at `runner`. `permissions` checks each action against the manifest, `slack` sends posts, and
+`builder` is the drafting conversation.
+"""

@@ -1,4 +1,7 @@
-"""One turn of the conversation that drafts a team agent. It grants nothing."""
+"""The conversation that drafts a team agent, and its tools.
+
+The model may name only what it was shown, and saves only a draft, which grants nothing.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -46,11 +49,11 @@ class Building(Talk):
     ) -> None:
         super().__init__(store, prompt)
         self._earlier = earlier
-        self._bench = Bench(agent_id, tagged, partial(try_to_refresh, store))
+        self._state = Bench(agent_id, tagged, partial(try_to_refresh, store))
         reach, access = Reach(mail=False, calendar=False), Access.READ | Access.ASK | Access.BUILD
         self._tools = frozenset(each.name for each in offered_to(Audience.BUILDER))
         self._run = Run(store, reach=reach, access=access, allowed=self._tools)
-        self._run.memo[Bench] = self._bench
+        self._run.memo[Bench] = self._state
 
     def _answer(self) -> None:
         setup = ready_setup(self._store)
@@ -64,6 +67,6 @@ class Building(Talk):
         self._recorder.finish(run_model(self._run, self._runner, setup, job, self._note))
 
     def _note(self, event: Event) -> None:
-        """It hears of each call before that is made, by when the model has been told its tools."""
-        self._run.allowed = self._tools if self._bench.inspected else _FIRST
+        """Updates the allowed tools before each call, after the model has been told of them all."""
+        self._run.allowed = self._tools if self._state.inspected else _FIRST
         self._recorder.note(event)

@@ -1,4 +1,4 @@
-"""What one run may do. Every action passes through here, whatever its instructions say."""
+"""A team agent's permissions. Every action is checked here, whatever its instructions say."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -60,12 +60,12 @@ class Warrant(Author):
         return self.perform(run, [deed])[0].id
 
     def perform(self, run: Run, deeds: Sequence[Deed]) -> list[Claim]:
-        """One that is out of bounds refuses them all. At a limit, those that fit are done."""
+        """Does the actions. One that is not allowed refuses all; at a limit, those that fit run."""
         for deed in deeds:
             self._require_approved(deed)
-        refs = self._in_reach(run, {deed.record for deed in deeds if deed.record})
+        refs = self._readable_refs(run, {deed.record for deed in deeds if deed.record})
         if self.order.manifest.needs_model:
-            self._require_discretion(run, deeds, refs)
+            self._require_no_leak(run, deeds, refs)
         claims = [self._claim(deed, refs) for deed in deeds]
         if refusal := self._carry_out(run, claims):
             self.shortfall = refusal
@@ -73,7 +73,7 @@ class Warrant(Author):
         return claims
 
     def note_call(self, tool: str, arguments: Any, refusal: str = "") -> None:
-        """What was done is in the ledger, so the trail has only readings and refusals."""
+        """Logs reads and refusals. Actions are stored when they are carried out."""
         record = None
         with suppress(ValueError, TypeError, KeyError):
             record = str(UUID(str(arguments["record"])))
@@ -97,14 +97,14 @@ class Warrant(Author):
             raise Refusal("The text is empty.")
 
     def _put_private_last(self, run: Run) -> int:
-        """So that a model can finish with the others first. Returns how many of those are left."""
+        """Sorts private records last, and returns how many others are left."""
         left = self.subjects[self._handed :]
         private = private_ids(run.store, [ref.id for ref in left])
         self.subjects[self._handed :] = sorted(left, key=lambda ref: ref.id in private)
         return len(left) - len(private)
 
-    def _require_discretion(self, run: Run, deeds: Sequence[Deed], refs: dict[UUID, Ref]) -> None:
-        """A model may repeat anything that it has read, and outside parties read the rest."""
+    def _require_no_leak(self, run: Run, deeds: Sequence[Deed], refs: dict[UUID, Ref]) -> None:
+        """After a private read, refuses writes that others could see: a model may repeat it."""
         private = private_ids(run.store, self.seen | refs.keys())
         exposed = (
             deed.type == "slack" or (deed.type != "summary" and deed.record not in private)
@@ -113,7 +113,7 @@ class Warrant(Author):
         if not private.isdisjoint(self.seen) and any(exposed):
             raise Refusal(f"This run has read something private, so it {ONCE_PRIVATE}.")
 
-    def _in_reach(self, run: Run, ids: set[UUID]) -> dict[UUID, Ref]:
+    def _readable_refs(self, run: Run, ids: set[UUID]) -> dict[UUID, Ref]:
         handed = [self._known[each] for each in ids if each in self._known]
         refs = {ref.id: ref for ref in readable_among(run.store, run.reach, handed)}
         return refs | {each: find_record(run.store, run.reach, each) for each in ids - refs.keys()}

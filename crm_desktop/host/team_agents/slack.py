@@ -28,14 +28,14 @@ _CUT_OFF = "The app stopped while it was being sent. Look in Slack before you se
 def connect_slack(store: Store, token: str) -> None:
     if not _BOT_TOKEN.fullmatch(token := token.strip()):
         raise CrmError("Paste the Bot User OAuth Token, which starts with xoxb-.")
-    directory = _inspect(store, token)
+    directory = _fetch_directory(store, token)
     if token != _token_in_environment():
         store_secret(SLACK_SECRET, token)
     save_directory(store, directory)
 
 
 def refresh_slack(store: Store) -> None:
-    save_directory(store, _inspect(store, _token()))
+    save_directory(store, _fetch_directory(store, _token()))
 
 
 def connect_from_environment(store: Store) -> None:
@@ -52,17 +52,17 @@ def disconnect_slack(store: Store) -> None:
 
 
 def try_to_refresh(store: Store) -> str:
-    """Returns what went wrong. The last inspection then stands."""
+    """Refreshes Slack's directory. On failure keeps the old one, and returns the reason."""
     try:
         if read_directory(store) or _token_in_environment():
             refresh_slack(store)
-    except Trouble as trouble:
-        return str(trouble)
+    except Trouble as error:
+        return str(error)
     return ""
 
 
 def send(store: Store, post: Post) -> None:
-    """Raises `Passing` if the post has to wait."""
+    """Raises `TemporaryError` if the post has to wait."""
     if post.state == ActionState.SENDING:
         settle_post(store, post.id, post.state, ActionState.UNKNOWN, _CUT_OFF)
         return
@@ -75,17 +75,17 @@ def send(store: Store, post: Post) -> None:
                 _probe(slack)
             if clear_to_send(store, post.id):
                 _deliver(store, slack, post)
-    except Passing as trouble:
-        settle_post(store, post.id, ActionState.WAITING, ActionState.WAITING, str(trouble))
+    except Passing as error:
+        settle_post(store, post.id, ActionState.WAITING, ActionState.WAITING, str(error))
         raise
 
 
 def _probe(slack: Slack) -> None:
-    """Any lasting trouble is left for the post itself to meet."""
+    """Raises only a temporary error. A lasting one is left for the post itself to meet."""
     try:
         slack.workspace()
-    except Trouble as trouble:
-        if isinstance(trouble, Passing):
+    except Trouble as error:
+        if isinstance(error, Passing):
             raise
 
 
@@ -93,16 +93,16 @@ def _deliver(store: Store, slack: Slack, post: Post) -> None:
     state, detail = ActionState.DONE, ""
     try:
         slack.post(post.destination, post.text)
-    except Passing as trouble:
-        settle_post(store, post.id, ActionState.SENDING, ActionState.WAITING, str(trouble))
+    except Passing as error:
+        settle_post(store, post.id, ActionState.SENDING, ActionState.WAITING, str(error))
         raise
-    except Trouble as trouble:
-        state = ActionState.UNKNOWN if isinstance(trouble, InDoubt) else ActionState.FAILED
-        detail = str(trouble)
+    except Trouble as error:
+        state = ActionState.UNKNOWN if isinstance(error, InDoubt) else ActionState.FAILED
+        detail = str(error)
     settle_post(store, post.id, ActionState.SENDING, state, detail)
 
 
-def _inspect(store: Store, token: str) -> Directory:
+def _fetch_directory(store: Store, token: str) -> Directory:
     with Slack(token, witness(store, "Listing Slack's channels and people")) as slack:
         return Directory(slack.workspace(), tuple(slack.places()))
 

@@ -22,7 +22,7 @@ _MOST_PLACES = 150
 
 @dataclass
 class Bench:
-    """One turn of the builder."""
+    """What the builder's tools keep during one turn."""
 
     agent_id: UUID
     tagged: Sequence[UUID]
@@ -33,32 +33,32 @@ class Bench:
 
 @tool(Access.BUILD, Audience.BUILDER)
 def inspect_context(run: Run, request: api.InspectContext) -> api.Context:
-    bench: Bench = run.memo[Bench]
-    trouble = bench.refresh_slack()
-    here = validation.read_surroundings(run.store, bench.tagged)
-    readable = readable_among(run.store, run.reach, [link.ref for link in here.records.values()])
+    state: Bench = run.memo[Bench]
+    error = state.refresh_slack()
+    context = validation.read_surroundings(run.store, state.tagged)
+    readable = readable_among(run.store, run.reach, [link.ref for link in context.records.values()])
     accounts = validation.account_names(run.store)
-    drafted = agents.drafted_agents(run.store, bench.agent_id)
-    bench.inspected, places = _connections(here), here.places or ()
+    drafted = agents.drafted_agents(run.store, state.agent_id)
+    state.inspected, places = _connections(context), context.places or ()
     return api.Context(
         now=f"{datetime.now().astimezone():%A %Y-%m-%d %H:%M}",
         zone=validation.local_zone(),
         accounts=[f"{name} ({source})" for name, source in accounts],
-        sources=sorted(here.sources),
+        sources=sorted(context.sources),
         slack={
-            "connected": here.places is not None,
-            "trouble": trouble,
-            "places": _show(bench, places[:_MOST_PLACES]),
+            "connected": context.places is not None,
+            "trouble": error,
+            "places": _show(state, places[:_MOST_PLACES]),
             "not_listed": max(len(places) - _MOST_PLACES, 0),
         },
         tagged_records=[
             {"id": str(ref.id), "kind": ref.kind.noun, "name": name}
-            for ref, name in here.records.values()
+            for ref, name in context.records.values()
             if ref in readable
         ],
         pipelines=[
             {"name": each.name, "stages": {stage.name: stage.outcome for stage in each.stages}}
-            for each in here.pipelines
+            for each in context.pipelines
             if not (each.private and run.reach.withholds_private)
         ],
         events={str(event): words for event, words in EVENT_WORDS.items()},
@@ -78,33 +78,33 @@ def find_in_slack(run: Run, request: api.FindInSlack) -> api.Places:
 
 @tool(Access.BUILD, Audience.BUILDER)
 def save_draft(run: Run, request: api.SaveDraft) -> api.Saved:
-    bench: Bench = run.memo[Bench]
-    if bench.inspected != _connections(validation.read_surroundings(run.store)):
+    state: Bench = run.memo[Bench]
+    if state.inspected != _connections(validation.read_surroundings(run.store)):
         raise Refusal("A connection has changed. Call inspect_context again.")
     if faults := validation.check(run.store, request.manifest):
         raise Refusal(f"Nothing was saved. {' '.join(faults)}")
     manifest = parse(request.manifest)
-    if not bench.shown.issuperset(manifest.destinations):
+    if not state.shown.issuperset(manifest.destinations):
         raise Refusal("Nothing was saved. Name only a destination that you were shown.")
-    drafted = agents.drafted_agents(run.store, bench.agent_id)
+    drafted = agents.drafted_agents(run.store, state.agent_id)
     selected_before = drafted[0].latest.scope.records if drafted else ()
-    if not set(manifest.scope.records) <= {*bench.tagged, *selected_before}:
+    if not set(manifest.scope.records) <= {*state.tagged, *selected_before}:
         raise Refusal("Nothing was saved. Select only records that the founder tagged with @.")
-    here = validation.read_surroundings(run.store, manifest.scope.records)
-    refs = {link.ref for link in here.records.values()}
+    context = validation.read_surroundings(run.store, manifest.scope.records)
+    refs = {link.ref for link in context.records.values()}
     if readable_among(run.store, run.reach, refs) != refs:
         raise Refusal("Nothing was saved. A selected record is withheld from this model.")
-    agents.save_draft(run.store, manifest, bench.agent_id)
+    agents.save_draft(run.store, manifest, state.agent_id)
     # Without this CRM's names, which the model may not be entitled to.
-    lines = card(manifest, Surroundings(records=here.records))
+    lines = card(manifest, Surroundings(records=context.records))
     return api.Saved(card=[f"{line.topic}: {line.text}" for line in lines])
 
 
-def _connections(here: Surroundings) -> object:
-    return here.sources, here.places
+def _connections(context: Surroundings) -> object:
+    return context.sources, context.places
 
 
-def _show(bench: Bench, places: Iterable[Place]) -> list[dict[str, Any]]:
+def _show(state: Bench, places: Iterable[Place]) -> list[dict[str, Any]]:
     shown = [place._asdict() for place in places]
-    bench.shown.update(place["id"] for place in shown)
+    state.shown.update(place["id"] for place in shown)
     return shown

@@ -1,6 +1,6 @@
 """The tools that add notes and tasks. A run needs `Access.ACT`, and someone to write as:
 
-act_as(run, Author("Claude Desktop"))
+act_as(run, ActivityAuthor("Claude Desktop"))
 """
 
 from uuid import UUID
@@ -16,7 +16,7 @@ from crm_desktop.services.features.team_agents.actions import add_as
 
 
 class Author:
-    """Writes under a name, to any record in the run's reach."""
+    """Writes notes and tasks under a name, to any record in the run's read scope."""
 
     def __init__(self, name: str) -> None:
         self.name = name

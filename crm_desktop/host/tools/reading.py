@@ -1,4 +1,4 @@
-"""The tools that find and read records."""
+"""The tools that get information: searching, reading records, and asking the founder."""
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
@@ -12,6 +12,7 @@ from crm_desktop.domain.records import Link, RecordKind
 from crm_desktop.host.run import Access, Run
 from crm_desktop.host.tools.registry import Audience, tool
 from crm_desktop.protocol import reading as api
+from crm_desktop.protocol.model import Asked, AskQuestion
 from crm_desktop.services.core.queue import EVER
 from crm_desktop.services.crm.records import detail
 from crm_desktop.services.features.research import record_lookups, tool_reads
@@ -20,14 +21,20 @@ from crm_desktop.services.features.research.subjects import Jotting
 
 SEARCH_RESULTS, PAGE = 10, 25
 _LONGEST_VALUE, _MOST_CHOICES = 1000, 50
-# Worked out from other records and from mail, which may be out of reach.
-_TALLIES = frozenset({"people", "last_contact_at", "they_wrote_last"})
+# Worked out from other records and from mail, which may be outside the read scope.
+_DERIVED_FIELDS = frozenset({"people", "last_contact_at", "they_wrote_last"})
 
 PAGE_MESSAGES = 50
 _LONGEST_SUBJECT = 300
 _OVERHEAD = 200  # an entry's id, names and date
 
 Seen = TypeVar("Seen", Observation, Jotting)
+
+
+@tool(Access.ASK, Audience.BUILDER)
+def ask_question(run: Run, request: AskQuestion) -> Asked:
+    """Does nothing itself: whoever runs the loop puts the question to the founder."""
+    return Asked()
 
 
 @tool(Access.READ, Audience.MCP | Audience.TEAM_AGENTS | Audience.BUILDER)
@@ -42,7 +49,7 @@ def read_record(run: Run, request: api.ReadRecord) -> api.Record:
     ref = find_record(run.store, run.reach, request.record)
     if (record := detail.read_record(run.store, ref)) is None:
         raise Refusal("There is no such record.")
-    hidden = frozenset() if run.reach == Reach() else _TALLIES
+    hidden = frozenset() if run.reach == Reach() else _DERIVED_FIELDS
     held = {k: [v.value for v in some] for k, some in record.values.items() if k not in hidden}
     links = {key: value for key, some in held.items() for value in some if isinstance(value, Link)}
     others = tool_reads.related_records(run.store, run.reach, ref, links, PAGE)
@@ -129,7 +136,7 @@ def read_deal_history(run: Run, request: api.ReadDealHistory) -> api.History:
 
 
 def show_mail(run: Run, found: Sequence[Observation]) -> api.History:
-    """As many as there is room for. `found` holds one more than a page if there are more."""
+    """Shows as many messages as fit. `found` holds one more than a page if there are more."""
     longest = run.room // 3
     page = _fitting(found[:PAGE_MESSAGES], run.room, longest)
     run.observe(*page)
@@ -161,7 +168,7 @@ def _history(
     last = run.shown(before) if before else None
     if not isinstance(last, Observation | None):
         raise Refusal("`before` takes the id of a message.")
-    mail, jottings, moves = tool_reads.history_of(
+    mail, activities, moves = tool_reads.history_of(
         run.store,
         run.reach,
         record,
@@ -174,7 +181,7 @@ def _history(
     if before or only_theirs:
         return show_mail(run, mail)
     stages = [api.StageMove(stage=stage, at=at) for stage, at in moves]
-    rest = {"activities": _show_activities(run, jottings), "stages": stages}
+    rest = {"activities": _show_activities(run, activities), "stages": stages}
     return show_mail(run, mail).model_copy(update=rest)
 
 

@@ -1,4 +1,7 @@
-"""A tool is a function of a run and a request. The request's model is its whole declaration."""
+"""The tool registry: `@tool` declares one, and `call_tool` checks and runs a call.
+
+A tool is a function of a run and a request. The request's model gives its description and schema.
+"""
 
 import inspect
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""The tools that hand in claims for the gate to judge."""
+"""The tools that submit claims and briefs to the gate, and schedule rechecks."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -37,7 +37,7 @@ _CLAIMABLE = {
 @tool(Access.RESEARCH, Audience.MCP)
 def record_fact(run: Run, request: api.RecordFact) -> api.Accepted:
     subject = run.writable(request.record)
-    field = _CLAIMABLE.get((subject.kind, request.field)) or _given(
+    field = _CLAIMABLE.get((subject.kind, request.field)) or _custom_field(
         run, subject.kind, request.field
     )
     if field.type is not FieldType.LONG_TEXT and len(request.value) > _LONGEST_CLAIM:
@@ -53,7 +53,7 @@ def identify_contact(run: Run, request: api.IdentifyContact) -> api.Accepted:
     return _claim(run, subject, built_in(subject.kind, "name"), request.name, request.citations)
 
 
-def _given(run: Run, kind: RecordKind, key: str) -> Field:
+def _custom_field(run: Run, kind: RecordKind, key: str) -> Field:
     """A custom field that the founder gave to the agent, by its key or its label."""
     given = claimable_fields(run.store, kind)
     if field := next((each for each in given if key in (each.key, each.label)), None):

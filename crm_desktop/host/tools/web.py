@@ -22,24 +22,24 @@ _MOST_LINKS = 15
 def research_person(run: Run, request: api.ResearchPerson) -> api.Pages:
     from crm_desktop.host.sources import lookups
 
-    inquiry = _about(run, request.record, RecordKind.CONTACT)
-    homes = lookups.home_page(inquiry)
-    pages = homes + lookups.team_pages(inquiry, homes)
-    naming = [page for page in pages if names(page.prose, inquiry.known.subject)]
-    return _show(inquiry, naming + (lookups.search_person(inquiry) if request.search else []))
+    lookup = _about(run, request.record, RecordKind.CONTACT)
+    homes = lookups.home_page(lookup)
+    pages = homes + lookups.team_pages(lookup, homes)
+    naming = [page for page in pages if names(page.prose, lookup.known.subject)]
+    return _show(lookup, naming + (lookups.search_person(lookup) if request.search else []))
 
 
 @tool(Access.WEB)
 def research_company(run: Run, request: api.ResearchCompany) -> api.Pages:
     from crm_desktop.host.sources import lookups
 
-    inquiry = _about(run, request.record, RecordKind.COMPANY)
+    lookup = _about(run, request.record, RecordKind.COMPANY)
     if request.url is None:
-        return _show(inquiry, lookups.search_company(inquiry))
-    own = (page for page in _pages_of(run) if is_own_site(inquiry.known.subject, page))
+        return _show(lookup, lookups.search_company(lookup))
+    own = (page for page in _pages_of(run) if is_own_site(lookup.known.subject, page))
     if not any(request.url in page.links for page in own):
         raise Refusal(_UNKNOWN_URL)
-    return _show(inquiry, lookups.site_page(inquiry, request.url))
+    return _show(lookup, lookups.site_page(lookup, request.url))
 
 
 @tool(Access.WEB)
@@ -47,10 +47,10 @@ def enrich_company(run: Run, request: api.EnrichCompany) -> api.Pages:
     from crm_desktop.host.sources import lookups
     from crm_desktop.host.sources.pictures import find_picture
 
-    inquiry = _about(run, request.record, RecordKind.COMPANY)
-    homes = lookups.home_page(inquiry)
-    shown = _show(inquiry, homes + lookups.team_pages(inquiry, homes))
-    find_picture(inquiry)
+    lookup = _about(run, request.record, RecordKind.COMPANY)
+    homes = lookups.home_page(lookup)
+    shown = _show(lookup, homes + lookups.team_pages(lookup, homes))
+    find_picture(lookup)
     return shown
 
 
@@ -58,16 +58,16 @@ def enrich_company(run: Run, request: api.EnrichCompany) -> api.Pages:
 def find_contact_socials(run: Run, request: api.FindContactSocials) -> api.Pages:
     from crm_desktop.host.sources import lookups
 
-    inquiry = _about(run, request.record, RecordKind.CONTACT)
-    return _show(inquiry, lookups.gravatar_profiles(inquiry) + lookups.github_accounts(inquiry))
+    lookup = _about(run, request.record, RecordKind.CONTACT)
+    return _show(lookup, lookups.gravatar_profiles(lookup) + lookups.github_accounts(lookup))
 
 
 @tool(Access.WEB)
 def resolve_linkedin_profile(run: Run, request: api.ResolveLinkedinProfile) -> api.Pages:
     from crm_desktop.host.sources import lookups
 
-    inquiry = _about(run, request.record, RecordKind.CONTACT)
-    return _show(inquiry, lookups.linkedin_candidates(inquiry))
+    lookup = _about(run, request.record, RecordKind.CONTACT)
+    return _show(lookup, lookups.linkedin_candidates(lookup))
 
 
 @tool(Access.WEB)
@@ -84,8 +84,8 @@ def get_contact_work_history(run: Run, request: api.GetContactWorkHistory) -> ap
 def fetch_contact_photo(run: Run, request: api.FetchContactPhoto) -> api.Picture:
     from crm_desktop.host.sources.pictures import find_picture
 
-    inquiry = _about(run, request.record, RecordKind.CONTACT)
-    return api.Picture(found=find_picture(inquiry), notes=inquiry.notes)
+    lookup = _about(run, request.record, RecordKind.CONTACT)
+    return api.Picture(found=find_picture(lookup), notes=lookup.notes)
 
 
 def _about(run: Run, record: UUID, kind: RecordKind) -> Inquiry:
@@ -95,29 +95,29 @@ def _about(run: Run, record: UUID, kind: RecordKind) -> Inquiry:
     return Inquiry.about(run, subject.ref)
 
 
-def _read_profile(inquiry: Inquiry, asked: str | None) -> api.Pages:
+def _read_profile(lookup: Inquiry, asked: str | None) -> api.Pages:
     from crm_desktop.host.sources import lookups
 
-    known = inquiry.known
-    given = (url for page in _pages_of(inquiry.run) for url in page.stated("linkedin_url"))
+    known = lookup.known
+    given = (url for page in _pages_of(lookup.run) for url in page.stated("linkedin_url"))
     offered = [url for url in (known.linkedin_url, *known.candidates, *given) if url]
     url = linkedin_url(asked or known.linkedin_url or "")
     if not url or url not in offered:
         raise Refusal(_UNKNOWN_URL if asked else "The record has no LinkedIn profile. Resolve one.")
-    return _show(inquiry, lookups.linkedin_profile(inquiry, url))
+    return _show(lookup, lookups.linkedin_profile(lookup, url))
 
 
 def _pages_of(run: Run) -> list[Page]:
     return [seen for seen in run.observations.values() if isinstance(seen, Page)]
 
 
-def _show(inquiry: Inquiry, pages: list[Page]) -> api.Pages:
-    inquiry.run.observe(*pages)
-    subject, room = inquiry.known.subject, inquiry.run.room // max(1, len(pages))
+def _show(lookup: Inquiry, pages: list[Page]) -> api.Pages:
+    lookup.run.observe(*pages)
+    subject, room = lookup.known.subject, lookup.run.room // max(1, len(pages))
 
     kinds = {page.id: profile_kind(subject, page) for page in pages if page.is_profile}
     proved = {key for key, kind in kinds.items() if kind and kind.primary}
-    inquiry.run.writes += (
+    lookup.run.writes += (
         partial(store_work_history, contact_id=subject.id, profile=page)
         for page in pages
         if page.id in proved and page.origin is Origin.LINKEDIN
@@ -136,4 +136,4 @@ def _show(inquiry: Inquiry, pages: list[Page]) -> api.Pages:
             links=list(page.links[:_MOST_LINKS]) if is_site else [],
         )
 
-    return api.Pages(observations=list(map(shown, pages)), notes=inquiry.notes)
+    return api.Pages(observations=list(map(shown, pages)), notes=lookup.notes)
