@@ -260,7 +260,7 @@ def test_a_heavy_round_runs_in_a_process_of_its_own(pair, monkeypatch):
 
 def test_an_edit_leaves_at_the_next_look_even_if_its_notification_never_comes(pair, monkeypatch):
     one, two = pair
-    monkeypatch.setattr("crm_desktop.host.background.sync._GREET_SECONDS", 3600)
+    monkeypatch.setattr("crm_desktop.host.background.sync._HEARTBEAT_SECONDS", 3600)
     monkeypatch.setattr("crm_desktop.host.background.sync.Syncer.notice", lambda *_: None)
     syncer = Syncer(one)
     for _ in range(3):  # until it has nothing left to do
