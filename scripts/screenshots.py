@@ -49,11 +49,13 @@ def tour(window: MainWindow, store: Store) -> None:
         ("board", "deals", "dark"),
         ("dashboard", "dashboard", "light"),
         ("inbox", "inbox", "light"),
+        ("duplicates", "duplicates", "light"),
+        ("strangers", "strangers", "light"),
+        ("contacts", "contacts", "light"),
     ):
         theme.set_mode(mode)
         space.show_page(page)
         shoot(window, name)
-    space.show_page("contacts")
     space.open_record(contact_at(store, "zofia.kaminska@quillon.example"))
     settle(window)
     space.panel.editors["title"].lines[0].mark.button.click()

@@ -1,4 +1,4 @@
-"""The manual's links lead somewhere, and its command line is the program's."""
+"""The manual's links and module paths lead somewhere, and its command line is the program's."""
 
 import re
 from argparse import _SubParsersAction
@@ -40,3 +40,23 @@ def test_the_command_line_page_has_every_command_and_option_and_no_other_option(
     page, terms = (ROOT / "docs/reference/command-line.md").read_text(), set(grammar(_parser()))
     assert [term for term in terms if term not in page] == []
     assert set(re.findall(r"--[a-z][a-z-]+", page)) <= terms
+
+
+def test_every_module_path_exists():
+    paths = {
+        (page.name, path)
+        for page in PAGES
+        for path in re.findall(r"`([\w/]+\.py)`", page.read_text())
+    }
+    paths |= {
+        (page.name, path)
+        for page in (ROOT / "docs/developer").glob("*.md")
+        for path in re.findall(r"`([a-z_/]+/)`", page.read_text())
+    }
+    assert paths
+    assert sorted(each for each in paths if not (ROOT / "crm_desktop" / each[1]).exists()) == []
+
+
+def test_every_picture_is_shown():
+    shown = {target for page in (README, *PAGES) for target, _ in links(page)}
+    assert set((ROOT / "docs/images").iterdir()) <= shown
