@@ -1,6 +1,5 @@
-"""The demo's source material: the mailbox and the old spreadsheet of an invented founder."""
+"""The demo: the mailbox and old spreadsheet of an invented founder. Start at `loading`."""
 
-from crm_desktop.demo.files import write_demo_files
-from crm_desktop.demo.story import FOUNDER_ADDRESS
+from crm_desktop.demo.files import FOUNDER_ADDRESS, write_demo_files
 
 __all__ = ["FOUNDER_ADDRESS", "write_demo_files"]

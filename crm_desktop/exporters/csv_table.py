@@ -12,7 +12,7 @@ from crm_desktop.domain.spreadsheet import guard
 from crm_desktop.importers.tables.cells import join_list
 from crm_desktop.services.features.export import Column, Export, Item
 
-Spell = Callable[[Any], str]
+_CellFormatter = Callable[[Any], str]
 
 _NO_ITEMS: list[str] = []
 _BOM = "\ufeff"  # without which Excel takes UTF-8 for the local code page
@@ -24,30 +24,31 @@ def write_csv(export: Export, out: TextIO, point: str = ".", order: Iterable[str
     Given the `order` of its labels, the table is for reading: as in the window, its times are
     local and its headers name no types.
     """
-    places = {label: place for place, label in enumerate(order)}
+    positions = {label: position for position, label in enumerate(order)}
     columns = [*export.columns, *(Column(c.label, c.label, c.type) for c in export.custom)]
-    typed = [c.label if places else spreadsheet.typed_header(c) for c in export.custom]
+    typed = [c.label if positions else spreadsheet.typed_header(c) for c in export.custom]
     header = [*(column.label for column in export.columns), *typed]
-    spellings = [_spelling(column, point, is_local=bool(places)) for column in columns]
+    formatters = [_cell_formatter(column, point, is_local=bool(positions)) for column in columns]
     keys = [column.key for column in export.columns]
 
     def cells(item: Item) -> list[str]:
         values = (*map(item.__getitem__, keys), *item.get("custom", {}).values())
-        pairs = zip(spellings, values, strict=True)
+        pairs = zip(formatters, values, strict=True)
         return [
-            "" if value is None or value == _NO_ITEMS else spell(value) for spell, value in pairs
+            "" if value is None or value == _NO_ITEMS else format_cell(value)
+            for format_cell, value in pairs
         ]
 
     rows: Iterable[list[str]] = chain([list(map(guard, header))], map(cells, export.items))
-    if places:
-        arranged = sorted(range(len(header)), key=lambda at: places[header[at]])
+    if positions:
+        arranged = sorted(range(len(header)), key=lambda at: positions[header[at]])
         rows = ([row[at] for at in arranged] for row in rows)
     out.write(_BOM)
-    # Where the comma marks decimals, Excel parts cells at semicolons.
+    # Where the comma marks decimals, Excel separates cells at semicolons.
     csv.writer(out, delimiter=";" if point == "," else ",").writerows(rows)
 
 
-def _spelling(column: Column, point: str, *, is_local: bool) -> Spell:
+def _cell_formatter(column: Column, point: str, *, is_local: bool) -> _CellFormatter:
     if nested := _NESTED.get(column.key) if column.is_list else None:
         return lambda value: guard(nested(value))
     if column.is_list:
@@ -68,7 +69,7 @@ def _list(values: list[str]) -> str:
     return guard(values[0] if len(values) == 1 and ";" not in values[0] else join_list(values))
 
 
-_NESTED: dict[str, Spell] = {
+_NESTED: dict[str, _CellFormatter] = {
     "roles": lambda roles: (
         join_list([role or spreadsheet.NO_ROLE for role in roles]) if any(roles) else ""
     ),

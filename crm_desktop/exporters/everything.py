@@ -10,7 +10,7 @@ from typing import TextIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from crm_desktop.exporters.csv_table import write_csv
-from crm_desktop.exporters.formats import Tally
+from crm_desktop.exporters.formats import ExportProgress
 from crm_desktop.exporters.json_array import encode
 from crm_desktop.exporters.mbox import write_mbox
 from crm_desktop.services.core.store import Store
@@ -23,21 +23,23 @@ ROWS_A_FILE = 50_000  # which a spreadsheet opens with ease
 
 
 def export_everything(store: Store, report: Report = silent, *, path: Path) -> str:
-    """Returns what to tell the founder."""
+    """Returns the message to show when it is done."""
     readable, exact = share(report, 0, 0.6), share(report, 0.6, 1)
     with (
         replacing(path) as draft,
         ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as archive,
         exporting_everything(store) as (tables, mail, facts, add_exact_copy),
     ):
-        tally = Tally(sum(each.count() for each in (*tables.values(), mail, facts)), readable)
+        progress = ExportProgress(
+            sum(each.count() for each in (*tables.values(), mail, facts)), readable
+        )
         for what, export in tables.items():
-            _add_table(archive, what, replace(export, items=tally.of(export.items, what)))
+            _add_table(archive, what, replace(export, items=progress.of(export.items, what)))
         if mail.count():
             with _member(archive, "mail.mbox") as out:
-                write_mbox(tally.of(mail.items, "messages"), out)
+                write_mbox(progress.of(mail.items, "messages"), out)
         with _member(archive, "facts.jsonl") as out:
-            out.writelines(f"{encode(fact)}\n" for fact in tally.of(facts.items, "facts"))
+            out.writelines(f"{encode(fact)}\n" for fact in progress.of(facts.items, "facts"))
         add_exact_copy(archive, exact)
     return f"Exported everything to {path.name}"
 

@@ -1,4 +1,4 @@
-"""Writes one export in one format."""
+"""Exports one kind of record, activity or fact as JSON, CSV or vCard, with progress."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -39,7 +39,7 @@ def format_of(path: Path | None) -> str | None:
 
 
 def export_to_file(store: Store, report: Report = silent, *, request: Request, path: Path) -> str:
-    """Returns what to tell the founder."""
+    """Returns the message to show when it is done."""
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as out:
         count = write_export(store, request, out, report)
     what = f"{count:,} {request.what}"
@@ -54,12 +54,12 @@ def write_export(store: Store, request: Request, out: TextIO, report: Report = s
     is_vcard = request.format == "vcf"
     keys = [] if is_vcard else [field.key for field in request.fields]
     with exporting(store, request.what, rows, keys, with_labels=is_vcard) as export:
-        tally = Tally(export.count(), report)
-        _write(replace(export, items=tally.of(export.items, request.what)), request, out)
-    return tally.done
+        progress = ExportProgress(export.count(), report)
+        _write(replace(export, items=progress.of(export.items, request.what)), request, out)
+    return progress.done
 
 
-class Tally:
+class ExportProgress:
     """Reports progress as items pass."""
 
     def __init__(self, total: int, report: Report) -> None:
@@ -76,7 +76,7 @@ class Tally:
 
 
 def _write(export: Export, request: Request, out: TextIO) -> None:
-    # Each of these brings its readers along, which the other formats need not wait for.
+    # Imported late: each loads part of an importer, which would slow the other formats.
     if request.format == "csv":
         from crm_desktop.exporters.csv_table import write_csv
 
@@ -90,7 +90,7 @@ def _write(export: Export, request: Request, out: TextIO) -> None:
 
 
 def _with_types(export: Export) -> Iterator[Item]:
-    """The first item tells the types of the custom fields."""
+    """The items, with the types of the custom fields added to the first."""
     if export.custom and (first := next(export.items, None)):
         yield first | {"custom_types": {c.label: spreadsheet.type_name(c) for c in export.custom}}
     yield from export.items

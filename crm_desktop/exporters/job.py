@@ -11,7 +11,7 @@ Work = Callable[[Store, Report], str]
 
 
 def reporting_job(channel: Channel, location: Location, work: Work) -> str | None:
-    """Returns what to tell the founder, or nothing if it was stopped."""
+    """Returns the message to show, or None if the work was stopped."""
 
     def report(status: str, fraction: float) -> None:
         if channel.is_cancelled():

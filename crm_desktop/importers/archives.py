@@ -1,4 +1,4 @@
-"""Which files are worth importing from a zip, as another system hands it over."""
+"""Lists the importable files in a zip, and skips the bookkeeping in other systems' exports."""
 
 import re
 from collections import defaultdict
@@ -13,11 +13,15 @@ from crm_desktop import CrmError
 from crm_desktop.importers.content_lines import HEAD_SIZE
 from crm_desktop.importers.decoding import decode
 from crm_desktop.importers.formats import FORMATS
-from crm_desktop.importers.tables.headers import meaning
+from crm_desktop.importers.tables.headers import header_target
 from crm_desktop.importers.tables.notion import is_notion_page
-from crm_desktop.importers.tables.targets import Part
-from crm_desktop.importers.unsupported import Unsupported, enclosing_bundle, unsupported_format
-from crm_desktop.services.features.importing.files import UNPACKING_FAULTS, File, Member
+from crm_desktop.importers.tables.targets import RowPart
+from crm_desktop.importers.unsupported import (
+    UnsupportedFormat,
+    enclosing_bundle,
+    unsupported_format,
+)
+from crm_desktop.services.features.importing.files import UNPACKING_FAULTS, ImportFile, ZipMember
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".json"}
 
@@ -27,7 +31,7 @@ _SALESFORCE_RECORDS = {"account", "contact", "lead", "opportunity", "opportunity
 MAX_MEMBERS = 100_000
 MAX_UNPACKED_BYTES = 200 << 30
 MAX_RATIO = 200
-FOREIGN = "it is not mail, a calendar or records"
+NOT_IMPORTABLE = "it is not mail, a calendar or records"
 _HARMLESS_BYTES = 16 << 20  # below this, a ratio means nothing
 _LARGEST_INNER_ZIP = 1 << 30  # it is unpacked anew for each table in it
 _DOCUMENT_PARTS = {"[Content_Types].xml", "mimetype"}  # Office and OpenDocument files are zips too
@@ -66,8 +70,8 @@ _ADDRESS = re.compile(r"[\w.+-]+@[\w-]+\.\w")
 ReadHead = Callable[[str], bytes]  # the first bytes of the file with this path
 
 
-def tables_to_pass_over(names: Iterable[str], read_head: ReadHead) -> dict[str, str]:
-    """The reason for each, by its path.
+def tables_to_skip(names: Iterable[str], read_head: ReadHead) -> dict[str, str]:
+    """The tables to skip, as a reason for each path.
 
     The founder's own files may lie beside an export, so a table must look like its system's.
     """
@@ -80,7 +84,7 @@ def tables_to_pass_over(names: Iterable[str], read_head: ReadHead) -> dict[str, 
         elif "Takeout" in path.parts and path.suffix.lower() in _DRIVE_CLUTTER:
             reasons[name] = _OTHER_PRODUCT
     for folder, tables in folders.items():
-        reasons |= {tables[stem]: reason for stem, reason in _in_folder(tables, read_head)}
+        reasons |= {tables[stem]: reason for stem, reason in _skipped_in_folder(tables, read_head)}
         is_named = "linkedindataexport" in folder.name.lower()
         if is_named or _has_linkedin_tables(tables):
             inside = (each for at, each in folders.items() if folder in at.parents)
@@ -93,7 +97,7 @@ def tables_to_pass_over(names: Iterable[str], read_head: ReadHead) -> dict[str, 
     return reasons
 
 
-def _in_folder(tables: dict[str, str], read_head: ReadHead) -> Iterator[tuple[str, str]]:
+def _skipped_in_folder(tables: dict[str, str], read_head: ReadHead) -> Iterator[tuple[str, str]]:
     is_salesforce = len(tables.keys() & _SALESFORCE_SIGNS) > 1
     is_zoho = len(tables.keys() & _ZOHO_SIGNS) > 2
     for stem, name in tables.items():
@@ -121,18 +125,18 @@ def _header(head: bytes) -> list[str]:
 
 
 def _is_from_salesforce(stem: str, header: list[str]) -> bool:
-    """Its tables have API names for headers, and link to others by id."""
+    """Salesforce's tables have API names for headers, and link to others by id."""
     if stem in _SALESFORCE_SIGNS:
         return "Id" in header
     return all(map(str.isidentifier, header)) and any(map(_SALESFORCE_COLUMN.fullmatch, header))
 
 
 def _lists_records(head: bytes) -> bool:
-    """Whether it has people to reach, companies' websites or deals, as no table about you does."""
+    """Whether a table lists people, companies or deals, unlike LinkedIn's account data."""
     header = _header(head)
     person, company, deal = (
-        {target.key for name in header if (target := meaning(name, (part,)))}
-        for part in (Part.CONTACTS, Part.COMPANIES, Part.DEALS)
+        {target.key for name in header if (target := header_target(name, (part,)))}
+        for part in (RowPart.CONTACTS, RowPart.COMPANIES, RowPart.DEALS)
     )
     return bool(
         (person & {"name", "last_name"} and person & {"email", "phone"})
@@ -150,24 +154,24 @@ def may_hold_mail(name: str) -> bool:
     return _suffix(name) in _MAIL_SUFFIXES
 
 
-class PassedOver(NamedTuple):
+class SkippedFile(NamedTuple):
     name: str
     reason: str
 
 
-class Unread(PassedOver):
-    """It may hold mail or records, which are then missing."""
+class UnreadFile(SkippedFile):
+    """A skipped file that may hold mail or records, which are then missing."""
 
 
-def foreign_file(name: str, kind: Unsupported | None) -> PassedOver:
+def unsupported_file(name: str, kind: UnsupportedFormat | None) -> SkippedFile:
     if not kind:
-        return PassedOver(name, FOREIGN)
-    return (Unread if kind.holds_records else PassedOver)(name, f"it {kind}")
+        return SkippedFile(name, NOT_IMPORTABLE)
+    return (UnreadFile if kind.holds_records else SkippedFile)(name, f"it {kind}")
 
 
-class Archive(NamedTuple):
-    members: tuple[Member, ...]
-    passed_over: tuple[PassedOver, ...]
+class ZipContents(NamedTuple):
+    members: tuple[ZipMember, ...]
+    passed_over: tuple[SkippedFile, ...]
 
 
 def is_archive(path: Path) -> bool:
@@ -184,7 +188,7 @@ def is_archive(path: Path) -> bool:
         return False
 
 
-def open_archive(path: Path) -> Archive:
+def open_archive(path: Path) -> ZipContents:
     """Raises CrmError for a damaged archive, or one past a limit."""
     try:
         found = list(_contents(path))
@@ -192,12 +196,12 @@ def open_archive(path: Path) -> Archive:
         raise CrmError(f"{path.name} is damaged or incomplete. Download it again.") from error
     except OSError as error:
         raise CrmError(f"Cannot read {path.name}: {error.strerror}.") from error
-    members = tuple(each for each in found if isinstance(each, Member))
-    passed_over = dict.fromkeys(each for each in found if isinstance(each, PassedOver))
-    return Archive(members, tuple(passed_over))
+    members = tuple(each for each in found if isinstance(each, ZipMember))
+    passed_over = dict.fromkeys(each for each in found if isinstance(each, SkippedFile))
+    return ZipContents(members, tuple(passed_over))
 
 
-def _contents(archive: File) -> Iterator[Member | PassedOver]:
+def _contents(archive: ImportFile) -> Iterator[ZipMember | SkippedFile]:
     path, within = (archive, None) if isinstance(archive, Path) else (archive.archive, archive)
     with archive.open("rb") as stream, ZipFile(stream) as file:
         entries = file.infolist()
@@ -205,16 +209,16 @@ def _contents(archive: File) -> Iterator[Member | PassedOver]:
         _check_limits(archive.name, entries, may_be_dense=is_own)
         names = [f"{archive.name}/{_safe_name(entry.filename)}" for entry in entries]
         by_name = dict(zip(names, entries, strict=True))
-        reasons = tables_to_pass_over(names, lambda name: _head(file, by_name[name]))
+        reasons = tables_to_skip(names, lambda name: _head(file, by_name[name]))
         if is_own:
             reasons[f"{archive.name}/facts.jsonl"] = "the agent finds these facts in the mail again"
         for index, (entry, name) in enumerate(zip(entries, names, strict=True)):
             if name.endswith("/") or entry.is_dir() or _CLUTTER.search(name, len(archive.name)):
                 continue
-            member = Member(path, index, name, entry.file_size, _packed_at(entry), within)
+            member = ZipMember(path, index, name, entry.file_size, _packed_at(entry), within)
             if name in reasons:
-                yield PassedOver(name, reasons[name])
-            elif passed_over := _why_not(file, entry, member):
+                yield SkippedFile(name, reasons[name])
+            elif passed_over := _skip_reason(file, entry, member):
                 yield passed_over
             elif _suffix(name) == ".zip":
                 yield from _inner_contents(member)
@@ -228,28 +232,28 @@ def _head(file: ZipFile, entry: ZipInfo) -> bytes:
     return b""
 
 
-def _inner_contents(member: Member) -> list[Member | PassedOver]:
+def _inner_contents(member: ZipMember) -> list[ZipMember | SkippedFile]:
     try:
         return list(_contents(member))
     except CrmError as error:
-        return [Unread(member.name, str(error))]
+        return [UnreadFile(member.name, str(error))]
 
 
-def _why_not(file: ZipFile, entry: ZipInfo, member: Member) -> PassedOver | None:
+def _skip_reason(file: ZipFile, entry: ZipInfo, member: ZipMember) -> SkippedFile | None:
     name = member.name
     if bundle := enclosing_bundle(name):
-        return foreign_file(*bundle)
+        return unsupported_file(*bundle)
     if reason := _unreadable(entry):
-        return Unread(name, reason)
+        return UnreadFile(name, reason)
     if may_hold_mail(name) or _suffix(name) == ".zip":
         is_part = _PART.search(name) and member.size <= _LARGEST_INNER_ZIP
         if member.within or not (is_part or may_hold_mail(name)):
-            return Unread(name, "it is packed twice; unpack the outer zip first")
+            return UnreadFile(name, "it is packed twice; unpack the outer zip first")
     elif not may_hold_records(name):
         with suppress(*UNPACKING_FAULTS), file.open(entry) as stream:
             is_cheap = member.size < _HARMLESS_BYTES
-            return foreign_file(name, unsupported_format(stream, name, is_cheap=is_cheap))
-        return foreign_file(name, None)
+            return unsupported_file(name, unsupported_format(stream, name, is_cheap=is_cheap))
+        return unsupported_file(name, None)
     return None
 
 
@@ -268,7 +272,7 @@ def _check_limits(name: str, entries: list[ZipInfo], *, may_be_dense: bool) -> N
 
 
 def _packed_at(entry: ZipInfo) -> datetime | None:
-    """A zip that keeps no dates says 1980, or nonsense."""
+    """The entry's date, or None: a zip that keeps no dates says 1980, or nonsense."""
     with suppress(ValueError):
         return datetime(*entry.date_time, tzinfo=UTC) if entry.date_time[0] > 1980 else None
     return None

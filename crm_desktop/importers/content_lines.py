@@ -1,4 +1,4 @@
-"""One `NAME;PARAMETER=x:value` line, as both vCard and iCalendar write it."""
+"""Parser for the `NAME;PARAMETER=x:value` lines and components of vCard and iCalendar."""
 
 import re
 from binascii import a2b_base64, a2b_qp
@@ -12,7 +12,7 @@ from typing import IO, NamedTuple
 
 from crm_desktop.domain.text import storable
 from crm_desktop.domain.values import BadValue
-from crm_desktop.importers.decoding import decode, decode_naming
+from crm_desktop.importers.decoding import decode, decode_with_code_page
 
 _SPECIAL = re.compile(r"\r\n|[\\,;\x00-\x08\n-\x1f]")
 _ESCAPES = {"\\": r"\\", ",": r"\,", ";": r"\;", "\n": r"\n", "\r": r"\n", "\r\n": r"\n"}
@@ -47,7 +47,7 @@ def _escape(special: re.Match[str]) -> str:
     return _ESCAPES.get(special[0], "")
 
 
-class Property(NamedTuple):
+class ContentProperty(NamedTuple):
     group: str
     parameters: Parameters
     value: str  # still escaped
@@ -68,7 +68,7 @@ class Property(NamedTuple):
         return escape.sub(lambda found: "\n" if found[1] in "nN" else found[1], text).strip()
 
 
-def parse_property(line: bytes, is_old: bool = False, code_page: str = "") -> Property:
+def parse_property(line: bytes, is_old: bool = False, code_page: str = "") -> ContentProperty:
     """`code_page` is for a value that is not UTF-8 and names no charset."""
     if not (found := _HEAD.match(line)):  # a quote was left open, or closed after the value
         line = line.replace(b'"', b"")
@@ -80,7 +80,7 @@ def parse_property(line: bytes, is_old: bool = False, code_page: str = "") -> Pr
     elif encoding in ("B", "BASE64"):
         with suppress(ValueError):
             value = a2b_base64(value)
-    return Property(group, parameters, _text(value, charset or code_page), is_old)
+    return ContentProperty(group, parameters, _text(value, charset or code_page), is_old)
 
 
 def _text(data: bytes, charset: str) -> str:
@@ -108,22 +108,22 @@ def _parse_head(head: bytes, code_page: str) -> tuple[str, Parameters, str, str]
 
 
 @dataclass(slots=True)
-class Component:
+class ContentComponent:
     name: str
     line: int
     code_page: str = ""
     lines: dict[str, list[bytes]] = field(default_factory=dict)  # parsed only when asked for
     unread: list[str] = field(default_factory=list)  # the name of each other filled property
-    children: list["Component"] = field(default_factory=list)
+    children: list["ContentComponent"] = field(default_factory=list)
     size: int = 0
     is_closed: bool = False
     is_old: bool = False
 
-    def all(self, name: str) -> list[Property]:
+    def all(self, name: str) -> list[ContentProperty]:
         lines = self.lines.get(name, ())
         return [parse_property(line, self.is_old, self.code_page) for line in lines]
 
-    def first(self, name: str) -> Property | None:
+    def first(self, name: str) -> ContentProperty | None:
         if name not in self.lines:
             return None
         return next((found for found in self.all(name) if found.value.strip()), None)
@@ -155,9 +155,9 @@ def begins_with(head: bytes, name: str) -> bool:
 
 def components(
     stream: IO[bytes], names: Container[str], properties: Container[str]
-) -> Iterator[Component]:
+) -> Iterator[ContentComponent]:
     """The named components as each ends, with only the named properties."""
-    opened: list[Component] = []
+    opened: list[ContentComponent] = []
     previous, code_page = "", _code_page(stream)
     for number, name, line in _unfolded(stream):
         if name in ("BEGIN", "END"):
@@ -169,7 +169,7 @@ def components(
             else:
                 yield from _close(opened, kind, names, is_ended=name == "END")
             if name == "BEGIN" and len(opened) < 8:
-                opened.append(Component(kind, number, code_page))
+                opened.append(ContentComponent(kind, number, code_page))
         elif opened and name in properties:
             opened[-1].add(name, line)
         elif (
@@ -183,15 +183,15 @@ def components(
 
 
 def _code_page(stream: IO[bytes]) -> str:
-    """Of the file as a whole, since one value is too short to tell it from."""
+    """Detects the code page of the whole file, since one value is too short to tell it from."""
     sample = stream.read(_SAMPLE_SIZE)
     stream.seek(0)
-    return decode_naming(sample)[1]
+    return decode_with_code_page(sample)[1]
 
 
 def _close(
-    opened: list[Component], kind: str, names: Container[str], *, is_ended: bool
-) -> Iterator[Component]:
+    opened: list[ContentComponent], kind: str, names: Container[str], *, is_ended: bool
+) -> Iterator[ContentComponent]:
     """Ends the innermost component of a kind, and whatever was left open inside it."""
     while any(component.name == kind for component in opened):
         last = opened.pop()
@@ -232,7 +232,7 @@ def _logical(start: int, parts: list[bytes]) -> tuple[int, str, bytes]:
 
 
 def _physical_lines(stream: IO[bytes]) -> Iterator[bytes]:
-    """Bytes, because a fold can fall inside a character."""
+    """The lines as bytes, because a fold can fall inside a character."""
     head = stream.read(HEAD_SIZE)
     stream.seek(0)
     is_wide = head.startswith((BOM_UTF16_LE, BOM_UTF16_BE))

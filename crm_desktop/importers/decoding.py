@@ -1,4 +1,4 @@
-"""Bytes into text."""
+"""Decodes bytes to text, with charset detection for those that are unlabelled or mislabelled."""
 
 import re
 from base64 import b64encode
@@ -49,21 +49,21 @@ _WEB_LABELS = {
 }
 _JAPANESE_ESCAPE = b"\x1b$B"
 _ESCAPE_AFTER_ESCAPE = re.compile(rb"\x1b\([BJ](?=\x1b)")
-_MARKS = {BOM_UTF8: "utf-8-sig", BOM_UTF16_LE: "utf-16", BOM_UTF16_BE: "utf-16"}
+_BYTE_ORDER_MARKS = {BOM_UTF8: "utf-8-sig", BOM_UTF16_LE: "utf-16", BOM_UTF16_BE: "utf-16"}
 # Python has these as codecs, but they are no charsets; and "ASCII" is said of anything.
 _NO_CHARSETS = {"ascii", "idna", "punycode", "raw-unicode-escape", "undefined", "unicode-escape"}
 # The detector takes a second a megabyte, and only the words beyond ASCII tell it anything.
-_FOREIGN_WORD = re.compile(rb"[A-Za-z]{0,30}+[\x80-\xff][@-\xff]{0,100}")
-_TELLING_WORDS = 2000
+_NON_ASCII_WORD = re.compile(rb"[A-Za-z]{0,30}+[\x80-\xff][@-\xff]{0,100}")
+_SAMPLED_WORDS = 2000
 
 
 def decode(data: bytes, charset: str = "") -> str:
-    return decode_naming(data, charset)[0]
+    return decode_with_code_page(data, charset)[0]
 
 
-def decode_naming(data: bytes, charset: str = "") -> tuple[str, str]:
+def decode_with_code_page(data: bytes, charset: str = "") -> tuple[str, str]:
     """The text and its code page: the stated one, or else the likely one. Unicode has none."""
-    for mark, encoding in _MARKS.items():
+    for mark, encoding in _BYTE_ORDER_MARKS.items():
         if data.startswith(mark):
             return data.decode(encoding, "replace"), ""
     is_ascii = data.isascii()
@@ -75,12 +75,12 @@ def decode_naming(data: bytes, charset: str = "") -> tuple[str, str]:
     code_page = codec_of(charset) or _likely_charset(data)
     text = data.decode(code_page, "replace")
     if code_page in _WEB_LABELS and "\ufffd" in text:
-        text = min(text, _as_browsers_do(data, code_page), key=lambda each: each.count("\ufffd"))
+        text = min(text, _decode_as_browser(data, code_page), key=lambda each: each.count("\ufffd"))
     return text, code_page
 
 
-def _as_browsers_do(data: bytes, code_page: str) -> str:
-    """The mail parser has Firefox's decoders, and offers them only for a message's text."""
+def _decode_as_browser(data: bytes, code_page: str) -> str:
+    """Decodes with Firefox's decoders, which the mail parser offers only for a message's text."""
     if code_page == "iso2022_jp_ext":  # Joined encoded words have these, and browsers refuse them.
         data = _ESCAPE_AFTER_ESCAPE.sub(b"", data)
     head = b"Content-Type: text/plain; charset=%s\nContent-Transfer-Encoding: base64\n\n"
@@ -89,10 +89,10 @@ def _as_browsers_do(data: bytes, code_page: str) -> str:
 
 def _likely_charset(data: bytes) -> str:
     """The guess of Firefox's detector, for text that is not Unicode."""
-    telling = b"".join(
-        word[0] + b" " for word in islice(_FOREIGN_WORD.finditer(data), _TELLING_WORDS)
+    sample = b"".join(
+        word[0] + b" " for word in islice(_NON_ASCII_WORD.finditer(data), _SAMPLED_WORDS)
     )
-    return codec_of(detect(telling)) or "cp1252"
+    return codec_of(detect(sample)) or "cp1252"
 
 
 @lru_cache(maxsize=256)

@@ -1,4 +1,4 @@
-"""The kinds of file that need no mapping, as tables do. To import another, add it to `FORMATS`."""
+"""Registry of the file formats that need no column mapping. To add one, list it in `FORMATS`."""
 
 from collections.abc import Callable, Iterable
 from datetime import datetime
@@ -10,19 +10,19 @@ from crm_desktop.domain.incoming import Incoming
 from crm_desktop.importers.ical import LARGEST_CALENDAR, is_calendar, read_calendar
 from crm_desktop.importers.vcard.ldif import is_ldif, read_ldif
 from crm_desktop.importers.vcard.reading import is_vcard, read_vcards
-from crm_desktop.services.features.importing.files import File, name_of
+from crm_desktop.services.features.importing.files import ImportFile, name_of
 
 
-class Format(NamedTuple):
+class ImportFormat(NamedTuple):
     noun: str  # as in "over the limit for a calendar"
     suffixes: tuple[str, ...]  # which files of a folder or zip are worth a look
     largest: int  # in bytes
     recognises: Callable[[bytes], bool]  # by the start of the file
-    read: Callable[[File], Iterable[Incoming]]
+    read: Callable[[ImportFile], Iterable[Incoming]]
 
 
-def _read_calendar(file: File) -> list[Incoming]:
-    """All at once, so that one which is past a limit is refused before any of it is stored."""
+def _read_calendar(file: ImportFile) -> list[Incoming]:
+    """Reads it whole, so that a calendar past a limit is refused before any of it is stored."""
     with file.open("rb") as stream:
         data, zone = stream.read(), tzlocal()
     return list(read_calendar(data, name_of(file), today=datetime.now(zone).date(), zone=zone))
@@ -30,7 +30,7 @@ def _read_calendar(file: File) -> list[Incoming]:
 
 # In the order of import: what others link to comes first.
 FORMATS = (
-    Format("vCards", (".vcf", ".vcard"), 2 << 30, is_vcard, read_vcards),
-    Format("an LDIF address book", (".ldif", ".ldi"), 200 << 20, is_ldif, read_ldif),
-    Format("a calendar", (".ics",), LARGEST_CALENDAR, is_calendar, _read_calendar),
+    ImportFormat("vCards", (".vcf", ".vcard"), 2 << 30, is_vcard, read_vcards),
+    ImportFormat("an LDIF address book", (".ldif", ".ldi"), 200 << 20, is_ldif, read_ldif),
+    ImportFormat("a calendar", (".ics",), LARGEST_CALENDAR, is_calendar, _read_calendar),
 )

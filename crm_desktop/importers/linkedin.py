@@ -25,8 +25,8 @@ from crm_desktop.importers.mail.html_text import html_to_text
 from crm_desktop.importers.tables import DateOrder, Sheet
 from crm_desktop.importers.tables.dates import parse_instant
 from crm_desktop.importers.tables.delimited import has_header, keyed_rows
-from crm_desktop.importers.tables.systems import LINKEDIN, recognise
-from crm_desktop.services.features.importing.files import File, name_of
+from crm_desktop.importers.tables.systems import LINKEDIN, detect_system
+from crm_desktop.services.features.importing.files import ImportFile, name_of
 
 _HEADERS = {"conversationid", "from", "senderprofileurl"}, {"sentat", "inviterprofileurl"}
 _PROFILE_COLUMNS = (
@@ -65,14 +65,14 @@ def connected_profiles(sheets: Iterable[Sheet]) -> set[str]:
     cells = (
         cell
         for sheet in sheets
-        if recognise(sheet.header) is LINKEDIN
+        if detect_system(sheet.header) is LINKEDIN
         for row in sheet.rows()
         for cell in row.cells
     )
     return set(filter(None, map(linkedin_url, cells)))
 
 
-def read_messages(connections: Collection[str], file: File) -> Iterator[Incoming]:
+def read_messages(connections: Collection[str], file: ImportFile) -> Iterator[Incoming]:
     name = name_of(file)
     with file.open("rb") as stream:
         rows = keyed_rows(stream.read(), _is_header)
@@ -85,7 +85,7 @@ def read_messages(connections: Collection[str], file: File) -> Iterator[Incoming
         people = tuple(
             sorted({p for link in links if (p := linkedin_url(link)) and p in connections})
         )
-        if reason := _why_not(row, people):
+        if reason := _skip_reason(row, people):
             yield LeftOut(name.rpartition("/")[2], reason)
             continue
         try:
@@ -100,7 +100,7 @@ def read_messages(connections: Collection[str], file: File) -> Iterator[Incoming
         yield from _note(exchange, sorted(messages), f"{name}, line {messages[0].line}")
 
 
-def _why_not(row: dict[str, str], people: tuple[str, ...]) -> str | None:
+def _skip_reason(row: dict[str, str], people: tuple[str, ...]) -> str | None:
     if not people:
         return "not with a connection"
     if row.get("ismessagedraft") == "Yes" or row.get("folder") in ("SPAM", "DRAFT"):

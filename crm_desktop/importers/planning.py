@@ -1,4 +1,7 @@
-"""A plan for each table: proposed, then corrected as the founder has done before and does now."""
+"""Chooses each table's plan from the proposal and the founder's saved and new corrections.
+
+Also saves rejected rows as a CSV file, to be fixed and imported again.
+"""
 
 import csv
 import io
@@ -23,40 +26,22 @@ from crm_desktop.services.features.importing.custom_fields import read_known_cus
 from crm_desktop.services.features.importing.report import ImportRequest
 from crm_desktop.system.files import replacing
 
-CAUSE = "Import problem"  # the column that says what to fix, and that an import passes over
+_PROBLEM_HEADER = (
+    "Import problem"  # the column that says what to fix, and that an import passes over
+)
 
-Planned = tuple[Sheet, Plan]
+PlannedSheet = tuple[Sheet, Plan]
 
 # What others link to comes first.
 _ORDER = {"companies": 0, "contacts": 1, "deals": 2}
 
 
-def save_rejects(folder: Path, name: str, header: Sequence[str], rows: Sequence[Rejected]) -> Path:
-    """Under the table's name, which may say what its rows are. No file is written over."""
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    stem = re.sub(r"\W+", "-", re.sub(r"\.\w{2,4}\b", "", name.rpartition("/")[2]))[:80].strip("-")
-    data = _table(header, rows).encode("utf-8-sig")
-    paths = (folder / f"{stem}-to-fix{f'-{n}' if n > 1 else ''}.csv" for n in count(1))
-    path = next(path for path in paths if not path.exists() or path.read_bytes() == data)
-    if not path.exists():
-        with replacing(path) as draft:
-            draft.write_bytes(data)
-    return path
-
-
-def _table(header: Sequence[str], rows: Sequence[Rejected]) -> str:
-    writer = csv.writer(out := io.StringIO())
-    writer.writerow(map(guard, [CAUSE, *(each for each in header if each != CAUSE)]))
-    for row in rows:
-        cells = (cell for key, cell in (row.cells or {}).items() if key != CAUSE)
-        writer.writerow(map(guard, [row.cause, *cells]))
-    return out.getvalue()
-
-
-def plan_tables(store: Store, sheets: Sequence[Sheet], request: ImportRequest) -> list[Planned]:
+def plan_tables(
+    store: Store, sheets: Sequence[Sheet], request: ImportRequest
+) -> list[PlannedSheet]:
     chosen = {plan.sheet: plan for plan in map(Plan.from_json, request.plans)}
     known = read_known_custom(store)
-    remembered = read_device_settings(store, [_key(signature(s.header)) for s in sheets])
+    remembered = read_device_settings(store, [_setting_key(signature(s.header)) for s in sheets])
     planned = [
         (sheet, _plan(sheet, request, known, earlier, chosen.get(sheet.name)))
         for sheet, earlier in zip(sheets, remembered, strict=True)
@@ -64,21 +49,10 @@ def plan_tables(store: Store, sheets: Sequence[Sheet], request: ImportRequest) -
     return _in_order(planned)
 
 
-def _in_order(planned: Sequence[Planned]) -> list[Planned]:
-    """Two accounts of one system have the same ids, so each one's folder is finished in turn."""
-    folders = Counter(key[:2] for key in {(p.system, p.kind, s.folder) for s, p in planned})
-    repeated = {system for (system, _), count in folders.items() if count > 1} - {PLAIN.name}
-
-    def place(each: Planned) -> tuple[str, int, str]:
-        sheet, plan = each
-        folder = sheet.folder if plan.system in repeated else ""
-        return folder, _ORDER.get(plan.kind, len(_ORDER)), sheet.name
-
-    return sorted(planned, key=place)
-
-
-def remember_corrections(store: Store, request: ImportRequest, planned: Sequence[Planned]) -> None:
-    """For the next file with the same headers. Nothing of its rows is kept."""
+def remember_corrections(
+    store: Store, request: ImportRequest, planned: Sequence[PlannedSheet]
+) -> None:
+    """Saves the corrections for the next file with the same headers, without any row data."""
     corrected = {plan.sheet for plan in map(Plan.from_json, request.plans)}
     kept = {}
     for plan in (plan for _, plan in planned if plan.sheet in corrected):
@@ -88,12 +62,49 @@ def remember_corrections(store: Store, request: ImportRequest, planned: Sequence
             for c in plan.columns
             if c.is_corrected
         )
-        kept[_key(plan.signature)] = replace(plan, sheet="", columns=columns).to_json()
+        kept[_setting_key(plan.signature)] = replace(plan, sheet="", columns=columns).to_json()
     save_device_settings(store, kept)
 
 
-def _key(of_headers: str) -> str:
-    return f"import_plan.{of_headers}"
+def save_rejects(folder: Path, name: str, header: Sequence[str], rows: Sequence[Rejected]) -> Path:
+    """Saves rejected rows under the table's name, which may tell their kind. Never overwrites."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    stem = re.sub(r"\W+", "-", re.sub(r"\.\w{2,4}\b", "", name.rpartition("/")[2]))[:80].strip("-")
+    data = _rejects_csv(header, rows).encode("utf-8-sig")
+    paths = (folder / f"{stem}-to-fix{f'-{n}' if n > 1 else ''}.csv" for n in count(1))
+    path = next(path for path in paths if not path.exists() or path.read_bytes() == data)
+    if not path.exists():
+        with replacing(path) as draft:
+            draft.write_bytes(data)
+    return path
+
+
+def _rejects_csv(header: Sequence[str], rows: Sequence[Rejected]) -> str:
+    writer = csv.writer(out := io.StringIO())
+    writer.writerow(
+        map(guard, [_PROBLEM_HEADER, *(each for each in header if each != _PROBLEM_HEADER)])
+    )
+    for row in rows:
+        cells = (cell for key, cell in (row.cells or {}).items() if key != _PROBLEM_HEADER)
+        writer.writerow(map(guard, [row.cause, *cells]))
+    return out.getvalue()
+
+
+def _in_order(planned: Sequence[PlannedSheet]) -> list[PlannedSheet]:
+    """Sorts for import. Two accounts of one system share ids, so one folder is done at a time."""
+    folders = Counter(key[:2] for key in {(p.system, p.kind, s.folder) for s, p in planned})
+    repeated = {system for (system, _), count in folders.items() if count > 1} - {PLAIN.name}
+
+    def place(each: PlannedSheet) -> tuple[str, int, str]:
+        sheet, plan = each
+        folder = sheet.folder if plan.system in repeated else ""
+        return folder, _ORDER.get(plan.kind, len(_ORDER)), sheet.name
+
+    return sorted(planned, key=place)
+
+
+def _setting_key(header_signature: str) -> str:
+    return f"import_plan.{header_signature}"
 
 
 def _plan(
@@ -104,8 +115,8 @@ def _plan(
     plan = propose(sheet, picked or request.kind or (earlier.kind if earlier else None), known)
     for corrected in filter(None, (earlier, now)):
         plan = plan.with_corrections_of(corrected)
-    if CAUSE in sheet.header:
-        plan = plan.with_target(sheet.header.index(CAUSE), Dropped.BOOKKEEPING)
+    if _PROBLEM_HEADER in sheet.header:
+        plan = plan.with_target(sheet.header.index(_PROBLEM_HEADER), Dropped.BOOKKEEPING)
     for column in now.columns if now and now.signature == plan.signature else ():
         at = sheet.header.index(column.header)
         plan = plan.with_date_order(column.date_order, at) if column.date_order else plan

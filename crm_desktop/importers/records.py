@@ -17,8 +17,8 @@ from crm_desktop.domain.incoming import (
     Rejected,
 )
 from crm_desktop.domain.text import counted
-from crm_desktop.importers.planning import Planned, save_rejects
-from crm_desktop.importers.sources import Sources
+from crm_desktop.importers.planning import PlannedSheet, save_rejects
+from crm_desktop.importers.sources import ImportInputs
 from crm_desktop.importers.tables import Omissions, Plan, Sheet, read
 from crm_desktop.services.crm.matching.entries import Memory
 from crm_desktop.services.features.importing.batch import (
@@ -48,9 +48,9 @@ class _Stopped(Exception):
 
 @dataclass
 class RecordImport:
-    """Rows find what they made before, so an import that was stopped just starts again."""
+    """Needs no checkpoint: a repeated import matches each row to the record that it made before."""
 
-    turn: Turn
+    transaction: Turn
     report: Report
     on_stored: Callable[[], None] = lambda: None
     is_cancelled: Callable[[], bool] = lambda: False
@@ -59,8 +59,8 @@ class RecordImport:
     _rejected: list[Rejected] = field(default_factory=list)
     _rows: int = 0
 
-    def run(self, sources: Sources, planned: Sequence[Planned]) -> bool:
-        """Returns whether it came to the end."""
+    def run(self, sources: ImportInputs, planned: Sequence[PlannedSheet]) -> bool:
+        """Returns False if it was cancelled."""
         if not sources.files:
             self._rows = sum(plan.row_count for _, plan in planned)
         self._await_parents(sources.links)
@@ -71,14 +71,14 @@ class RecordImport:
                 self._file(name_of(file), file_format.read(file))
         except _Stopped:
             return False
-        with self.turn() as change:
+        with self.transaction() as change:
             link_parents(change)
             self.report.links_waiting = link_awaited(change)
         return True
 
     def _await_parents(self, items: Iterable[IncomingLink | LeftOut]) -> None:
         if links := list(self._without_left_out(items)):
-            with self.turn() as change:
+            with self.transaction() as change:
                 await_parents(change, links)
             self.report.remark(
                 f"Read {counted(len(links), 'link')} from notes and tasks to records."
@@ -106,18 +106,18 @@ class RecordImport:
 
     def _file(self, name: str, items: Iterable[Incoming]) -> None:
         """Meetings are held back, since a series is stored as a whole."""
-        held: list[Incoming] = []  # with the faults, any of which may have cost an occurrence
+        deferred: list[Incoming] = []  # with the faults, any of which may have cost an occurrence
 
         def all_but_meetings() -> Iterator[Incoming]:
             for item in items:
                 if isinstance(item, IncomingActivity | Rejected | LeftOut):
-                    held.append(item)
+                    deferred.append(item)
                 if not _is_meeting(item):
                     yield item
 
-        if not self._store_all(all_but_meetings()) and not held:
+        if not self._store_all(all_but_meetings()) and not deferred:
             self.report.note_empty(name)
-        self._store_meetings(held)
+        self._store_meetings(deferred)
 
     def _store_all(self, items: Iterable[Incoming]) -> bool:
         """Returns whether there were any rows."""
@@ -129,7 +129,7 @@ class RecordImport:
                 self._stop_if_cancelled()
                 writer.submit(batch)
         if memory.introductions:
-            with self.turn() as change:
+            with self.transaction() as change:
                 self.report.add(link_introducers(change, memory))
         return self.report.rows > before
 
@@ -157,9 +157,9 @@ class RecordImport:
                 yield item
 
     def _store(self, memory: Memory, rows: list[list[Item]]) -> None:
-        with self.turn() as change:
-            ledger = store_rows(change, memory, rows)
-        self.report.add(ledger)
+        with self.transaction() as change:
+            summary = store_rows(change, memory, rows)
+        self.report.add(summary)
         self.report.fraction = min(1, self.report.rows / self._rows) if self._rows else 0
         self.on_stored()
 
@@ -169,7 +169,7 @@ class RecordImport:
         for series in _batches(list(same) for _, same in groupby(meetings, uid_of)):
             self._stop_if_cancelled()
             uids = whole.intersection(uid_of(each[0]) for each in series)
-            with self.turn() as change:
+            with self.transaction() as change:
                 stored = store_meetings(change, (one for each in series for one in each), uids)
             self.report.add_meetings(stored)
             self.on_stored()
@@ -182,7 +182,7 @@ class RecordImport:
 def _batches(
     groups: Iterable[list[T]], weigh: Callable[[list[T]], float] = len
 ) -> Iterator[list[list[T]]]:
-    """Of about so many items, and never through the middle of a group."""
+    """Batches of growing size that never split a group."""
     batch: list[list[T]] = []
     size, limit = 0.0, _FIRST_BATCH
     for group in groups:

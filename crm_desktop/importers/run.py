@@ -13,11 +13,11 @@ from crm_desktop.domain.spreadsheet import FORMER_EMAILS
 from crm_desktop.domain.values import parse_address, parse_domain
 from crm_desktop.importers.mail.filters import Rules
 from crm_desktop.importers.mail.run import MailImport
-from crm_desktop.importers.planning import Planned, plan_tables, remember_corrections
+from crm_desktop.importers.planning import PlannedSheet, plan_tables, remember_corrections
 from crm_desktop.importers.records import RecordImport
-from crm_desktop.importers.sources import Sources, recognise
+from crm_desktop.importers.sources import ImportInputs, recognise
 from crm_desktop.importers.tables import Sheet
-from crm_desktop.importers.tables.headers import key
+from crm_desktop.importers.tables.headers import header_key
 from crm_desktop.importers.tables.systems import OWN
 from crm_desktop.importers.tables.targets import RowKind
 from crm_desktop.services.core.database_health import refresh_if_doubled, tidy_after_bulk_work
@@ -46,13 +46,49 @@ _WITHOUT_RULES = (
 )
 
 
-def marking_private_links(turn: Turn, sheets: Iterable[Sheet]) -> Turn:
-    """Each is marked in the transaction that makes it, under the id that the table gives it."""
+def run_import(
+    store: Store,
+    request: ImportRequest,
+    on_progress: Callable[[Report], None] = lambda _: None,
+    is_cancelled: Callable[[], bool] = lambda: False,
+    inputs: ImportInputs | None = None,
+) -> Report:
+    """Runs or resumes an import. What was stored before a cancel or a crash stays."""
+    inputs = inputs or recognise(request.paths, request.encoding)
+    rules, planned = _mail_filter(store, request), _confirmed_plans(store, inputs, request)
+    _check_choices(inputs, rules)
+    fingerprint = _fingerprint(request, inputs, rules)
+    with running_import(store, fingerprint, request.to_json()) as checkpoint:
+        job = _Import(store, request, inputs, checkpoint, on_progress, is_cancelled)
+        try:
+            job.run(planned)
+        except Stopped:
+            job.report.cancelled = True
+    report = job.report
+    unread = inputs.unread
+    report.note_files(inputs.empty, [each for each in inputs.passed_over if each not in unread])
+    for name, why in unread:
+        report.note_unread(name, why)
+    if report.meetings_added and report.contacts and not job.rules.own_addresses:
+        report.remark("If you were made a contact yourself, undo, and say which address is yours.")
+    tidy_after_bulk_work(store)
+    return report
+
+
+def own_addresses_for(store: Store, request: ImportRequest) -> frozenset[str]:
+    return my_addresses(store) | set(map(parse_address, request.own_addresses))
+
+
+def marking_private_links(transaction: Turn, sheets: Iterable[Sheet]) -> Turn:
+    """Wraps a transaction factory, to mark as private the new records that an export lists so.
+
+    Each is marked in the transaction that creates it, under the id that the table gives it.
+    """
     private = {record_id for sheet in sheets for record_id in _private_ids(sheet)}
 
     @contextmanager
     def marking() -> Iterator[Change]:
-        with turn() as change:
+        with transaction() as change:
             yield change
             for table in map(table_of, RecordKind):
                 made = private.intersection(change.created(table))
@@ -63,38 +99,9 @@ def marking_private_links(turn: Turn, sheets: Iterable[Sheet]) -> Turn:
 
 def _private_ids(sheet: Sheet) -> Iterator[UUID]:
     for at, header in enumerate(sheet.header):
-        if key(header) == key(PRIVATE_LINKS.label):
+        if header_key(header) == header_key(PRIVATE_LINKS.label):
             for row in sheet.rows():
                 yield from ids_in("".join(row.cells[at : at + 1]))
-
-
-def run_import(
-    store: Store,
-    request: ImportRequest,
-    on_progress: Callable[[Report], None] = lambda _: None,
-    is_cancelled: Callable[[], bool] = lambda: False,
-    sources: Sources | None = None,
-) -> Report:
-    """What was stored before a cancel or a crash stays, and the same request takes it up again."""
-    sources = sources or recognise(request.paths, request.encoding)
-    rules, planned = _rules(store, request), _settled_plans(store, sources, request)
-    _check_choices(sources, rules)
-    fingerprint = _fingerprint(request, sources, rules)
-    with running_import(store, fingerprint, request.to_json()) as checkpoint:
-        job = _Import(store, request, sources, checkpoint, on_progress, is_cancelled)
-        try:
-            job.run(planned)
-        except Stopped:
-            job.report.cancelled = True
-    report = job.report
-    unread = sources.unread
-    report.note_files(sources.empty, [each for each in sources.passed_over if each not in unread])
-    for name, why in unread:
-        report.note_unread(name, why)
-    if report.meetings_added and report.contacts and not job.rules.own_addresses:
-        report.remark("If you were made a contact yourself, undo, and say which address is yours.")
-    tidy_after_bulk_work(store)
-    return report
 
 
 @dataclass
@@ -103,7 +110,7 @@ class _Import:
 
     store: Store
     request: ImportRequest
-    sources: Sources
+    inputs: ImportInputs
     checkpoint: Checkpoint
     on_progress: Callable[[Report], None]
     is_cancelled: Callable[[], bool]
@@ -111,30 +118,30 @@ class _Import:
     def __post_init__(self) -> None:
         self.report = Report(**self.checkpoint.progress.get("report", {}))
         self.report.cancelled = False
-        self.rules = _rules(self.store, self.request)
+        self.rules = _mail_filter(self.store, self.request)
 
-    def run(self, planned: Sequence[Planned]) -> None:
-        """Our own exports come first, since they know who is who. Other rows find mail's people."""
-        sources = self.sources
+    def run(self, planned: Sequence[PlannedSheet]) -> None:
+        """Imports this CRM's exports first, for their ids, then mail, then the other rows."""
+        inputs = self.inputs
         own = [(sheet, plan) for sheet, plan in planned if plan.system == OWN.name]
         others = [(sheet, plan) for sheet, plan in planned if plan.system != OWN.name]
         if not self.checkpoint.progress:  # else it had come as far as the mail
             self._import_packages()
-            self._import_rows(replace(sources, files=[], links=[]), own)
-            self.report.fraction = 0 if sources.mailboxes or others else 1
-        if sources.mailboxes:
+            self._import_rows(replace(inputs, files=[], links=[]), own)
+            self.report.fraction = 0 if inputs.mailboxes or others else 1
+        if inputs.mailboxes:
             self._import_mail()
-        self._import_rows(sources, others)
-        if planned or sources.files or sources.links or sources.mailboxes:
-            self._join_twins()
+        self._import_rows(inputs, others)
+        if planned or inputs.files or inputs.links or inputs.mailboxes:
+            self._merge_duplicates()
         else:  # Those whom an exact copy keeps apart stay apart.
-            with self._turn()() as change:
+            with self._transaction()() as change:
                 link_awaited(change)
         if any(p.kind == RowKind.CONTACTS and FORMER_EMAILS.label not in s.header for s, p in own):
             self.report.remark(_WITHOUT_RULES)
         end_import(self.store, self.checkpoint.group_id)
 
-    def _turn(self) -> Turn:
+    def _transaction(self) -> Turn:
         step = self.checkpoint.group_id, self.request.label
         return committing(self.store, *step, self.rules.own_addresses)
 
@@ -146,62 +153,60 @@ class _Import:
             self.on_progress(self.report)
 
         step = self.checkpoint.group_id, self.request.label
-        for package in self.sources.packages:
+        for package in self.inputs.packages:
             import_package(self.store, package, *step, self.report, watch)
-            self.rules = _rules(self.store, self.request)
+            self.rules = _mail_filter(self.store, self.request)
 
     def _import_mail(self) -> None:
         self.report.had_mail = True
-        mail = self.sources.mailboxes, self.rules, self.report
-        watching = self.on_progress, self.is_cancelled
-        job = MailImport(self.store, self.checkpoint, self.request.label, *mail, *watching)
+        mail = self.inputs.mailboxes, self.rules, self.report
+        callbacks = self.on_progress, self.is_cancelled
+        job = MailImport(self.store, self.checkpoint, self.request.label, *mail, *callbacks)
         self.report = job.run()
         self.report.strangers = len(list_strangers(self.store, MOST_STRANGERS_COUNTED))
         if self.report.fraction < 1:
             raise Stopped
 
-    def _import_rows(self, sources: Sources, planned: Sequence[Planned]) -> None:
-        if not (planned or sources.files or sources.links):
+    def _import_rows(self, inputs: ImportInputs, planned: Sequence[PlannedSheet]) -> None:
+        if not (planned or inputs.files or inputs.links):
             return
         report, rejects = self.report, self.store.location.data_dir / FOLDER
         for sheet in (sheet for sheet, _ in planned if sheet.code_page):
             report.remark(f"{sheet.name} is not Unicode, and was read as {sheet.code_page}.")
-        watch = _watcher(self.store, report, self.on_progress)
-        turn = marking_private_links(self._turn(), (sheet for sheet, _ in planned))
-        job = RecordImport(turn, report, watch, self.is_cancelled, rejects)
-        if not job.run(sources, planned):
+        watch = _progress_callback(self.store, report, self.on_progress)
+        transaction = marking_private_links(self._transaction(), (sheet for sheet, _ in planned))
+        job = RecordImport(transaction, report, watch, self.is_cancelled, rejects)
+        if not job.run(inputs, planned):
             raise Stopped
 
-    def _join_twins(self) -> None:
-        joined, report = join_twins(self._turn()), self.report
-        report.contacts = max(0, report.contacts - joined[RecordKind.CONTACT])
-        report.companies = max(0, report.companies - joined[RecordKind.COMPANY])
+    def _merge_duplicates(self) -> None:
+        merged, report = join_twins(self._transaction()), self.report
+        report.contacts = max(0, report.contacts - merged[RecordKind.CONTACT])
+        report.companies = max(0, report.companies - merged[RecordKind.COMPANY])
 
 
-def own_addresses_for(store: Store, request: ImportRequest) -> frozenset[str]:
-    return my_addresses(store) | set(map(parse_address, request.own_addresses))
-
-
-def _settled_plans(store: Store, sources: Sources, request: ImportRequest) -> list[Planned]:
-    planned = plan_tables(store, sources.sheets, request)
+def _confirmed_plans(
+    store: Store, inputs: ImportInputs, request: ImportRequest
+) -> list[PlannedSheet]:
+    planned = plan_tables(store, inputs.sheets, request)
     if questions := [each for _, plan in planned for each in plan.questions]:
         raise CrmError("\n".join(map(str, questions)))
     remember_corrections(store, request, planned)
     return planned
 
 
-def _check_choices(sources: Sources, rules: Rules) -> None:
-    if not sources.packages:
-        if any(mailbox.size for mailbox in sources.mailboxes) and not rules.own_addresses:
+def _check_choices(inputs: ImportInputs, rules: Rules) -> None:
+    if not inputs.packages:
+        if any(mailbox.size for mailbox in inputs.mailboxes) and not rules.own_addresses:
             raise CrmError("Say which address is yours, so that your mail can be told from theirs.")
     elif rules.since or rules.without_labels or rules.without_domains:
         raise CrmError(
-            f"{sources.packages[0].name} is an export of a whole CRM, and comes in whole. "
+            f"{inputs.packages[0].name} is an export of a whole CRM, and comes in whole. "
             "To leave some mail out, unpack it and import its mail.mbox and tables."
         )
 
 
-def _watcher(
+def _progress_callback(
     store: Store, report: Report, on_progress: Callable[[Report], None]
 ) -> Callable[[], None]:
     before = 0
@@ -216,7 +221,7 @@ def _watcher(
     return on_stored
 
 
-def _rules(store: Store, request: ImportRequest) -> Rules:
+def _mail_filter(store: Store, request: ImportRequest) -> Rules:
     return Rules(
         own_addresses_for(store, request),
         frozenset(request.without_labels),
@@ -225,9 +230,9 @@ def _rules(store: Store, request: ImportRequest) -> Rules:
     )
 
 
-def _fingerprint(request: ImportRequest, sources: Sources, rules: Rules) -> str:
-    """A position means something only in the very same files, read by the same rules."""
-    mail = [(str(box.path), box.size, box.path.stat().st_mtime_ns) for box in sources.mailboxes]
+def _fingerprint(request: ImportRequest, inputs: ImportInputs, rules: Rules) -> str:
+    """Identifies the files and filters, since a checkpoint is valid only for the very same ones."""
+    mail = [(str(box.path), box.size, box.path.stat().st_mtime_ns) for box in inputs.mailboxes]
     paths = sorted(str(path.resolve()) for path in request.paths)
     choices = map(sorted, (rules.own_addresses, rules.without_labels, rules.without_domains))
     return hashlib.sha256(ascii((mail, paths, *choices, rules.since)).encode()).hexdigest()

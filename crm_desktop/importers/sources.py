@@ -1,4 +1,4 @@
-"""Sorts the files, folders and zips that it is given into mail, tables and other files."""
+"""File type detection: sorts files, folders and zips into mailboxes, tables and other formats."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -11,50 +11,56 @@ from crm_desktop import CrmError
 from crm_desktop.domain.incoming import IncomingLink, LeftOut
 from crm_desktop.importers import linkedin
 from crm_desktop.importers.archives import (
-    FOREIGN,
-    PassedOver,
-    Unread,
-    foreign_file,
+    NOT_IMPORTABLE,
+    SkippedFile,
+    UnreadFile,
     is_archive,
     may_hold_mail,
     may_hold_records,
     open_archive,
-    tables_to_pass_over,
+    tables_to_skip,
+    unsupported_file,
 )
 from crm_desktop.importers.content_lines import HEAD_SIZE
-from crm_desktop.importers.formats import FORMATS, Format
+from crm_desktop.importers.formats import FORMATS, ImportFormat
 from crm_desktop.importers.mail import sources as folders
-from crm_desktop.importers.mail.sources import Mailbox, PackedMailbox, file_holds_mail, open_mailbox
+from crm_desktop.importers.mail.sources import Mailbox, ZippedMailbox, file_holds_mail, open_mailbox
 from crm_desktop.importers.tables import Sheet, notion, open_tables, twenty
 from crm_desktop.importers.tables.opening import MAX_FILE_BYTES
 from crm_desktop.importers.tables.workbook import HiddenSheet
 from crm_desktop.importers.unsupported import enclosing_bundle, unsupported_format
-from crm_desktop.services.features.exact_copy.package import Package, find_package, packages_under
-from crm_desktop.services.features.importing.files import File, Member, name_of, size_of
+from crm_desktop.services.features.exact_copy.package import (
+    ExportPackage,
+    find_package,
+    packages_under,
+)
+from crm_desktop.services.features.importing.files import ImportFile, ZipMember, name_of, size_of
 
 
 @dataclass
-class Sources:
+class ImportInputs:
+    """The inputs of one import by type, and the files that were skipped."""
+
     encoding: str | None = None
     mailboxes: list[Mailbox] = field(default_factory=list)
     sheets: list[Sheet] = field(default_factory=list)
-    files: list[tuple[Format, File]] = field(default_factory=list)
+    files: list[tuple[ImportFormat, ImportFile]] = field(default_factory=list)
     links: list[IncomingLink | LeftOut] = field(default_factory=list)
-    packages: list[Package] = field(default_factory=list)  # from `export everything`
+    packages: list[ExportPackage] = field(default_factory=list)  # from `export everything`
     empty: list[str] = field(default_factory=list)
-    passed_over: list[PassedOver] = field(default_factory=list)
+    passed_over: list[SkippedFile] = field(default_factory=list)
     # These mean something only beside a table, which may come later.
-    _linkedin_messages: list[File] = field(default_factory=list)
-    _notion_pages: list[File] = field(default_factory=list)
+    _linkedin_messages: list[ImportFile] = field(default_factory=list)
+    _notion_pages: list[ImportFile] = field(default_factory=list)
 
     @property
     def has_records(self) -> bool:
         return bool(self.sheets or self.files or self.links or self.packages)
 
     @property
-    def unread(self) -> list[PassedOver]:
-        """Those passed over that may hold mail or records."""
-        return [each for each in self.passed_over if isinstance(each, Unread)]
+    def unread(self) -> list[SkippedFile]:
+        """The skipped files that may hold mail or records."""
+        return [each for each in self.passed_over if isinstance(each, UnreadFile)]
 
     def add(self, path: Path) -> None:
         if package := find_package(path):
@@ -74,23 +80,23 @@ class Sources:
             raise _nothing_in(str(path), self.passed_over[passed_before:])
 
     def join_related(self) -> None:
-        """Once all are added."""
+        """Attaches Notion pages and LinkedIn messages to their tables, once all files are added."""
         self._join_notion_pages()
         self.files.sort(key=lambda each: FORMATS.index(each[0]))
         if not self._linkedin_messages:
             return
         if connections := linkedin.connected_profiles(self.sheets):
             read = partial(linkedin.read_messages, connections)
-            messages = Format("messages", (), MAX_FILE_BYTES, linkedin.holds_messages, read)
+            messages = ImportFormat("messages", (), MAX_FILE_BYTES, linkedin.holds_messages, read)
             self.files += [(messages, file) for file in self._linkedin_messages]
             return
         reason = "LinkedIn's messages are imported along with its Connections.csv."
-        self.passed_over += [Unread(name_of(file), reason) for file in self._linkedin_messages]
+        self.passed_over += [UnreadFile(name_of(file), reason) for file in self._linkedin_messages]
         if not (self.has_records or self.mailboxes):
             raise _nothing_in("these files", self.passed_over)
 
     def _join_notion_pages(self) -> None:
-        by_folder: defaultdict[str, list[File]] = defaultdict(list)
+        by_folder: defaultdict[str, list[ImportFile]] = defaultdict(list)
         for page in self._notion_pages:
             path = page if isinstance(page, Path) else PurePosixPath(page.name)
             by_folder[path.parent.name].append(page)
@@ -102,20 +108,20 @@ class Sources:
                 unplaced += rest
         unplaced += [page for pages in by_folder.values() for page in pages]
         reason = "it is a Notion page that belongs to no one row of a database"
-        self.passed_over += [PassedOver(name_of(page), reason) for page in unplaced]
+        self.passed_over += [SkippedFile(name_of(page), reason) for page in unplaced]
 
     def _count(self) -> int:
         found = self.mailboxes, self.sheets, self.files, self.links, self.packages, self.empty
         return sum(len(each) for each in (*found, self._linkedin_messages))
 
-    def _add_package(self, package: Package) -> None:
+    def _add_package(self, package: ExportPackage) -> None:
         self.packages.append(package)
-        members = [file for file in package.other_files if isinstance(file, Member)]
+        members = [file for file in package.other_files if isinstance(file, ZipMember)]
         self._add_members(members)
         for path in (file for file in package.other_files if isinstance(file, Path)):
             self._add_from_folder(path, name_of(path), with_mail=True)
 
-    def _add_folder(self, folder: Path, packages: Sequence[Package]) -> None:
+    def _add_folder(self, folder: Path, packages: Sequence[ExportPackage]) -> None:
         """Beside an export, whose mail comes with it, each file of mail is a mailbox of its own."""
         for package in packages:
             self._add_package(package)
@@ -125,13 +131,13 @@ class Sources:
             if not file.fault and (packages or not file.should_be_mail)
             if not any(Path(file.path).is_relative_to(package.path) for package in packages)
         }
-        reasons = tables_to_pass_over(files, lambda name: _head_if_readable(files[name]))
+        reasons = tables_to_skip(files, lambda name: _head_if_readable(files[name]))
         for name, path in files.items():
             if bundle := enclosing_bundle(name):
-                if (passed_over := foreign_file(*bundle)) not in self.passed_over[-1:]:
+                if (passed_over := unsupported_file(*bundle)) not in self.passed_over[-1:]:
                     self.passed_over.append(passed_over)
             elif name in reasons:
-                self.passed_over.append(PassedOver(name, reasons[name]))
+                self.passed_over.append(SkippedFile(name, reasons[name]))
             else:
                 self._add_from_folder(path, name, with_mail=bool(packages))
 
@@ -146,7 +152,7 @@ class Sources:
         kind = None
         with suppress(OSError), path.open("rb") as stream:
             kind = unsupported_format(stream, name)
-        self.passed_over.append(foreign_file(name, kind))
+        self.passed_over.append(unsupported_file(name, kind))
 
     def _add_archive(self, path: Path) -> None:
         if package := find_package(path):
@@ -156,16 +162,16 @@ class Sources:
         self.passed_over += passed_over
         self._add_members(members)
 
-    def _add_members(self, members: Sequence[Member]) -> None:
+    def _add_members(self, members: Sequence[ZipMember]) -> None:
         if mail := [member for member in members if may_hold_mail(member.name)]:
-            self.mailboxes.append(PackedMailbox(mail))
+            self.mailboxes.append(ZippedMailbox(mail))
         for member in members:
             if may_hold_records(member.name):
                 self._add_if_readable(member, member.name)
             elif not may_hold_mail(member.name):
-                self.passed_over.append(PassedOver(member.name, FOREIGN))
+                self.passed_over.append(SkippedFile(member.name, NOT_IMPORTABLE))
 
-    def _add_if_readable(self, file: File, name: str) -> None:
+    def _add_if_readable(self, file: ImportFile, name: str) -> None:
         """One stray file does not hold up the folder or zip that it is in."""
         if notion.is_notion_page(name):
             self._notion_pages.append(file)
@@ -174,9 +180,9 @@ class Sources:
             self._add_file(file)
         except CrmError as error:
             is_stray = name.lower().endswith(".json")  # settings, more often than records
-            self.passed_over.append((PassedOver if is_stray else Unread)(name, str(error)))
+            self.passed_over.append((SkippedFile if is_stray else UnreadFile)(name, str(error)))
 
-    def _add_file(self, file: File) -> None:
+    def _add_file(self, file: ImportFile) -> None:
         head = _head(file)
         if isinstance(file, Path) and head and is_archive(file) and not _is_unsupported(file):
             self._add_archive(file)
@@ -196,43 +202,43 @@ class Sources:
         else:
             self._add_tables(file)
 
-    def _add_tables(self, file: File) -> None:
+    def _add_tables(self, file: ImportFile) -> None:
         sheets = open_tables(file, self.encoding)
         for sheet in sheets:
             if sheet.header:
                 self.sheets.append(sheet)
             elif isinstance(sheet, HiddenSheet):
                 self.passed_over.append(
-                    PassedOver(sheet.name, "it is hidden; show it to import it")
+                    SkippedFile(sheet.name, "it is hidden; show it to import it")
                 )
             else:
                 reason = "it has no header row that names its columns"
-                self.passed_over.append(PassedOver(sheet.name, reason))
+                self.passed_over.append(SkippedFile(sheet.name, reason))
         if not sheets:
             self.empty.append(name_of(file))
 
 
-def recognise(paths: Sequence[Path], encoding: str | None = None) -> Sources:
+def recognise(paths: Sequence[Path], encoding: str | None = None) -> ImportInputs:
     """Refuses a file of the wrong kind, or one past a limit, before anything is written."""
-    sources = Sources(encoding)
+    inputs = ImportInputs(encoding)
     # The files of an unpacked export may all have been picked at once.
-    reasons = tables_to_pass_over(
+    reasons = tables_to_skip(
         (path.as_posix() for path in paths), lambda name: _head_if_readable(Path(name))
     )
     is_picked_alone = len(reasons) == len(set(paths))
     for path in dict.fromkeys(paths):
         if not is_picked_alone and (reason := reasons.get(path.as_posix())):
-            sources.passed_over.append(PassedOver(name_of(path), reason))
+            inputs.passed_over.append(SkippedFile(name_of(path), reason))
         else:
-            sources.add(path)
-    sources.join_related()
-    sources.sheets = list(_named_apart(sources.sheets))
-    return sources
+            inputs.add(path)
+    inputs.join_related()
+    inputs.sheets = list(_with_unique_names(inputs.sheets))
+    return inputs
 
 
-def _nothing_in(place: str, passed_over: Sequence[PassedOver]) -> CrmError:
-    unread = [each for each in passed_over if isinstance(each, Unread)]
-    named = [each for each in passed_over if each.reason != FOREIGN]
+def _nothing_in(place: str, passed_over: Sequence[SkippedFile]) -> CrmError:
+    unread = [each for each in passed_over if isinstance(each, UnreadFile)]
+    named = [each for each in passed_over if each.reason != NOT_IMPORTABLE]
     why = "".join(
         f" {name}: {reason}" for name, reason in unread[:3] or (named or passed_over)[-1:]
     )
@@ -244,7 +250,7 @@ def _is_unsupported(path: Path) -> bool:
         return unsupported_format(stream, path.name) is not None
 
 
-def _head(file: File) -> bytes:
+def _head(file: ImportFile) -> bytes:
     if isinstance(file, Path) and not file.is_file():
         return b""  # a pipe or device, which reading would use up
     try:
@@ -260,8 +266,8 @@ def _head_if_readable(path: Path) -> bytes:
     return b""
 
 
-def _named_apart(sheets: list[Sheet]) -> Iterator[Sheet]:
-    """Corrections find their table by its name, and two folders may each hold an "export.csv"."""
+def _with_unique_names(sheets: list[Sheet]) -> Iterator[Sheet]:
+    """Numbers repeated names, such as "export.csv": corrections find their table by its name."""
     seen: Counter[str] = Counter()
     for sheet in sheets:
         seen[sheet.name] += 1

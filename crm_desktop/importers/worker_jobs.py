@@ -11,14 +11,14 @@ from crm_desktop.importers.run import own_addresses_for, run_import
 from crm_desktop.importers.sources import recognise
 from crm_desktop.importers.tables import KnownCustom, Plan
 from crm_desktop.services.core.store import Location, Store
-from crm_desktop.services.features.exact_copy.importing import describe
+from crm_desktop.services.features.exact_copy.importing import describe_package
 from crm_desktop.services.features.importing.custom_fields import read_known_custom
 from crm_desktop.services.features.importing.report import ImportRequest, Report
 from crm_desktop.services.features.importing.transactions import rehearsing
 from crm_desktop.services.opening import open_store
 from crm_desktop.system.worker import Channel
 
-REHEARSED_ROWS = 3000  # or a batch more; the window cannot save while they are tried
+DRY_RUN_ROWS = 3000  # or a batch more; the window cannot save while they are tried
 
 
 @dataclass(frozen=True)
@@ -29,31 +29,32 @@ class Preview:
     report: Report | None = None  # none while there are questions; cancelled if of a first part
 
 
-def preview(store: Store, request: ImportRequest) -> Preview:
-    sources = recognise(request.paths, request.encoding)
-    code_page = next((sheet.code_page for sheet in sources.sheets if sheet.code_page), "")
-    planned = plan_tables(store, sources.sheets, request)
+def preview_import(store: Store, request: ImportRequest) -> Preview:
+    """Plans the tables, then imports their first rows as a dry run that is rolled back."""
+    inputs = recognise(request.paths, request.encoding)
+    code_page = next((sheet.code_page for sheet in inputs.sheets if sheet.code_page), "")
+    planned = plan_tables(store, inputs.sheets, request)
     plans = tuple(plan for _, plan in planned)
     known = read_known_custom(store)
     if any(plan.questions for plan in plans):
         return Preview(plans, known, code_page)
     report = Report()
-    report.note_files(sources.empty, sources.passed_over)
-    for package in sources.packages:
-        describe(package, report)
-    with rehearsing(store, own_addresses_for(store, request)) as turn:
-        trial = RecordImport(
-            turn, report, is_cancelled=lambda: report.rows + report.meetings >= REHEARSED_ROWS
+    report.note_files(inputs.empty, inputs.passed_over)
+    for package in inputs.packages:
+        describe_package(package, report)
+    with rehearsing(store, own_addresses_for(store, request)) as transaction:
+        dry_run = RecordImport(
+            transaction, report, is_cancelled=lambda: report.rows + report.meetings >= DRY_RUN_ROWS
         )
-        report.cancelled = not trial.run(sources, planned)
+        report.cancelled = not dry_run.run(inputs, planned)
     return Preview(plans, known, code_page, report)
 
 
 def survey_job(channel: Channel, paths: Sequence[Path]) -> bool:
     """Reports whether there are records, then surveys of the mail. Returns whether there is any."""
-    sources = recognise(paths)
-    mailboxes = sources.mailboxes
-    channel.progress(sources.has_records)
+    inputs = recognise(paths)
+    mailboxes = inputs.mailboxes
+    channel.progress(inputs.has_records)
     for snapshot in survey(mailboxes) if mailboxes else ():
         if channel.is_cancelled():
             break
@@ -63,7 +64,7 @@ def survey_job(channel: Channel, paths: Sequence[Path]) -> bool:
 
 def preview_job(channel: Channel, location: Location, request: ImportRequest) -> Preview:
     with open_store(location) as store:
-        return preview(store, request)
+        return preview_import(store, request)
 
 
 def import_job(channel: Channel, location: Location, request: ImportRequest) -> Report:

@@ -9,7 +9,7 @@ from email import message_from_binary_file, policy
 import pytest
 
 from crm_desktop.demo import FOUNDER_ADDRESS, write_demo_files
-from crm_desktop.demo.story import load_cast, load_letters
+from crm_desktop.demo.files import load_messages, load_people
 
 TODAY = date(2026, 3, 11)
 
@@ -75,7 +75,7 @@ def test_two_years_of_sound_mail_end_today(messages):
 @pytest.mark.parametrize("offset", range(7))
 def test_replies_come_after_their_parents_on_any_weekday(offset):
     today = TODAY + timedelta(offset)
-    for letter in load_letters(load_cast(), today):
+    for letter in load_messages(load_people(), today):
         assert letter.sent.date() <= today
         assert letter.parent is None or letter.parent.sent < letter.sent
 
@@ -91,7 +91,7 @@ def test_replies_name_and_quote_earlier_mail(messages):
 
 
 def test_everyone_in_the_cast_writes_and_nobody_is_real(by_sender):
-    assert set(by_sender) == {person.address for person in load_cast().values()}
+    assert set(by_sender) == {person.address for person in load_people().values()}
     assert all(re.search(r"\.example$|_\w+@gmail\.com$", address) for address in by_sender)
 
 

@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import select
 
 from crm_desktop.db.tables.deals import stages
-from crm_desktop.importers.tables.contact_details import contact_details
+from crm_desktop.importers.tables.cells import contact_details
 from crm_desktop.services.crm.pipelines.editing import add_stage
 from tests.importers.files import bring, named, write
 from tests.support.mail import exported, import_csv

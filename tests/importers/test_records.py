@@ -11,7 +11,7 @@ import pytest
 
 from crm_desktop import CrmError
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.importers.worker_jobs import preview
+from crm_desktop.importers.worker_jobs import preview_import
 from crm_desktop.services.core.database_health import census
 from crm_desktop.services.crm.duplicates.merge import merge
 from crm_desktop.services.crm.mail.checkpoints import running_import, unfinished_imports
@@ -38,7 +38,7 @@ HUBSPOT = "hubspot-contacts", "hubspot-deals", "hubspot-notes"
 
 def test_every_system_imports_as_previewed_repeats_harmlessly_and_is_one_undo(store):
     empty, files = contents(store), tuple(sorted(TABLES.glob("*.csv")))
-    foreseen = preview(store, ImportRequest(files)).report
+    foreseen = preview_import(store, ImportRequest(files)).report
     assert contents(store) == empty
     report = bring(store, *files)
     assert (report.rows_added, report.contacts) == (foreseen.rows_added, foreseen.contacts)

@@ -4,7 +4,7 @@ import pytest
 
 from crm_desktop import CrmError
 from crm_desktop.importers.sources import recognise
-from crm_desktop.importers.worker_jobs import preview
+from crm_desktop.importers.worker_jobs import preview_import
 from crm_desktop.services.features.importing.report import ImportRequest
 from tests.importers.files import bring, named, write
 
@@ -19,7 +19,7 @@ def folders(tmp_path):
 def test_a_correction_stays_with_its_table_when_another_has_the_same_name(store, folders):
     write(folders[0], "export.csv", "Name,Email\nAnn Lee,ann@acme.example\n")
     write(folders[1], "export.csv", "Company,Website\nBolt,bolt.example\n")
-    companies, _ = preview(store, ImportRequest(folders)).plans
+    companies, _ = preview_import(store, ImportRequest(folders)).plans
     bring(store, *folders, plans=(companies.to_json(),))
     assert list(named(store)) == ["Ann Lee"]
     assert "Ann Lee" not in named(store, "companies")

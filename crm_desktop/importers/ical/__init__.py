@@ -1,4 +1,4 @@
-"""Meetings and tasks from iCalendar data."""
+"""Meetings and tasks from iCalendar data. Start at `reading`."""
 
 from crm_desktop.importers.ical.reading import LARGEST_CALENDAR, is_calendar, read_calendar
 

@@ -1,4 +1,4 @@
-"""One VEVENT or VTODO as an activity, before any repeating."""
+"""Parses one VEVENT or VTODO into an activity, without expanding its recurrence."""
 
 import re
 from datetime import timedelta
@@ -13,8 +13,8 @@ from crm_desktop.domain.names import display_name
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import one_line
 from crm_desktop.domain.values import LONGEST_LINE, LONGEST_TEXT, BadValue
-from crm_desktop.importers.content_lines import Component, Property
-from crm_desktop.importers.ical.times import Moment, Zones, moment, parse_duration
+from crm_desktop.importers.content_lines import ContentComponent, ContentProperty
+from crm_desktop.importers.ical.times import IcalTime, IcalZones, parse_duration, read_time
 
 MOST_GUESTS = 1000
 
@@ -26,16 +26,16 @@ _HTML = re.compile(r"<br ?/?>|</(?:a|b|i|u|p|li|div|span|html-blob)>", re.IGNORE
 _IDENTIFYING = ("SUMMARY", "DTSTART", "DUE", "RRULE", "LOCATION", "ORGANIZER")
 
 
-def attendees(event: Component) -> tuple[Guest, ...]:
+def attendees(event: ContentComponent) -> tuple[Guest, ...]:
     """Each person once, the organiser first."""
     people: dict[str, Guest] = {}
-    things = set()
+    resources = set()
     for role in ("ORGANIZER", "ATTENDEE"):
         for found in event.all(role):
             if not (address := _address(found)):
                 continue
             if found.parameter("CUTYPE").upper() in _NOT_PEOPLE:
-                things.add(address)
+                resources.add(address)
             known = people.get(address) or Guest(address, is_organiser=role == "ORGANIZER")
             answer = Answer.read(found.parameter("PARTSTAT").lower())
             people[address] = Guest(
@@ -44,10 +44,10 @@ def attendees(event: Component) -> tuple[Guest, ...]:
                 known.answer if answer is Answer.UNANSWERED else answer,
                 known.is_organiser,
             )
-    return tuple(people[address] for address in people if address not in things)[:MOST_GUESTS]
+    return tuple(people[address] for address in people if address not in resources)[:MOST_GUESTS]
 
 
-def _address(found: Property) -> str | None:
+def _address(found: ContentProperty) -> str | None:
     # Apple's value is an account's path or a relay, with the address in a parameter.
     for text in (unquote(found.text), found.parameter("EMAIL")):
         address = normalise_address(text)
@@ -56,51 +56,51 @@ def _address(found: Property) -> str | None:
     return None
 
 
-class Event(NamedTuple):
-    component: Component
+class IcalEvent(NamedTuple):
+    component: ContentComponent
     details: IncomingActivity  # all but its id and times
-    start: Moment
+    start: IcalTime
     length: timedelta | None
-    replaces: Moment | None
+    replaces: IcalTime | None
 
 
-def uid_of(entry: Component) -> str:
-    """An entry without one is known by its content."""
+def uid_of(entry: ContentComponent) -> str:
+    """The UID, or a hash of the content if the entry has none."""
     return entry.text("UID") or derived_hex(*map(entry.text, _IDENTIFYING))
 
 
-def revision_of(entry: Component) -> int:
+def revision_of(entry: ContentComponent) -> int:
     sequence = entry.text("SEQUENCE")
     return int(sequence) if sequence.isdecimal() and len(sequence) <= 9 else 0
 
 
-def recency(entry: Component) -> tuple[int, str]:
+def recency(entry: ContentComponent) -> tuple[int, str]:
     return revision_of(entry), entry.text("LAST-MODIFIED") or entry.text("DTSTAMP")
 
 
-def read_event(event: Component, where: str, zones: Zones) -> Event:
+def read_event(event: ContentComponent, where: str, zones: IcalZones) -> IcalEvent:
     details = _activity("meeting", event, where)
-    replaces = moment(event, "RECURRENCE-ID", zones)
-    if not (start := moment(event, "DTSTART", zones) or replaces):
+    replaces = read_time(event, "RECURRENCE-ID", zones)
+    if not (start := read_time(event, "DTSTART", zones) or replaces):
         raise BadValue("The event has no start time.")
     details.location = _line(", ".join(event.text("LOCATION").splitlines())) or None
     details.attendees = attendees(event)
-    return Event(event, details, start, _length(event, start, zones), replaces)
+    return IcalEvent(event, details, start, _length(event, start, zones), replaces)
 
 
-def read_task(todo: Component, where: str, zones: Zones) -> IncomingActivity:
+def read_task(todo: ContentComponent, where: str, zones: IcalZones) -> IncomingActivity:
     task = _activity("task", todo, where)
     if not (task.subject or task.body):
         raise BadValue("The task has no title.")
     task.source_id = f"ical:{uid_of(todo)}"
-    if made := moment(todo, "CREATED", zones) or moment(todo, "DTSTAMP", zones):
+    if made := read_time(todo, "CREATED", zones) or read_time(todo, "DTSTAMP", zones):
         task.at = made.utc
-    if due := moment(todo, "DUE", zones):
+    if due := read_time(todo, "DUE", zones):
         is_utc = todo.text("DUE").endswith("Z") and not due.all_day
         task.due_on = (due.at.astimezone(zones.default) if is_utc else due.at).date()
-    elif (start := moment(todo, "DTSTART", zones)) and (duration := todo.text("DURATION")):
+    elif (start := read_time(todo, "DTSTART", zones)) and (duration := todo.text("DURATION")):
         task.due_on = (start.at + parse_duration(duration)).date()
-    if completed := moment(todo, "COMPLETED", zones):
+    if completed := read_time(todo, "COMPLETED", zones):
         task.done_at = completed.utc
     task.done = bool(completed) or todo.text("STATUS").upper() == "COMPLETED"
     task.about = tuple(
@@ -110,7 +110,7 @@ def read_task(todo: Component, where: str, zones: Zones) -> IncomingActivity:
     return task
 
 
-def _activity(kind: str, entry: Component, where: str) -> IncomingActivity:
+def _activity(kind: str, entry: ContentComponent, where: str) -> IncomingActivity:
     entry.require_whole()
     return IncomingActivity(
         kind,
@@ -122,9 +122,9 @@ def _activity(kind: str, entry: Component, where: str) -> IncomingActivity:
     )
 
 
-def _length(event: Component, start: Moment, zones: Zones) -> timedelta | None:
+def _length(event: ContentComponent, start: IcalTime, zones: IcalZones) -> timedelta | None:
     length = None
-    if end := moment(event, "DTEND", zones):
+    if end := read_time(event, "DTEND", zones):
         length = end.like(start).utc - start.utc
     elif duration := event.text("DURATION"):
         length = parse_duration(duration)

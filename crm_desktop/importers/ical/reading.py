@@ -8,10 +8,10 @@ from io import BytesIO
 from crm_desktop import CrmError
 from crm_desktop.domain.incoming import Incoming, Rejected
 from crm_desktop.domain.values import BadValue, quoted
-from crm_desktop.importers.content_lines import Component, begins_with, components
+from crm_desktop.importers.content_lines import ContentComponent, begins_with, components
 from crm_desktop.importers.ical.events import read_event, read_task, recency, uid_of
-from crm_desktop.importers.ical.series import Repeater, Series
-from crm_desktop.importers.ical.times import Zones
+from crm_desktop.importers.ical.recurrence import EventSeries, RecurrenceExpander
+from crm_desktop.importers.ical.times import IcalZones
 
 LARGEST_CALENDAR = 200 << 20
 MOST_ENTRIES = 200_000
@@ -28,8 +28,10 @@ _OUT_OF_RANGE = "Its dates are out of range."
 
 @dataclass
 class _Contents:
-    entries: dict[tuple[str, str], list[Component]] = field(default_factory=dict)  # by kind, UID
-    zones: list[Component] = field(default_factory=list)
+    entries: dict[tuple[str, str], list[ContentComponent]] = field(
+        default_factory=dict
+    )  # by kind, UID
+    zones: list[ContentComponent] = field(default_factory=list)
     stated_zone: str = ""
     is_cut_short: bool = False
 
@@ -45,13 +47,13 @@ def read_calendar(data: bytes, where: str, *, today: date, zone: tzinfo) -> Iter
     if data and not data.isspace() and not is_calendar(data):
         raise CrmError(f"{where} is not a calendar: it does not start with BEGIN:VCALENDAR.")
     contents = _contents(data, where)
-    zones = Zones(contents.zones, contents.stated_zone, zone)
-    repeater = Repeater(where, zones, today + HORIZON)
+    zones = IcalZones(contents.zones, contents.stated_zone, zone)
+    expander = RecurrenceExpander(where, zones, today + HORIZON)
     for (kind, uid), entries in contents.entries.items():
         if kind == "VTODO":
             yield _task(max(reversed(entries), key=recency), where, zones)
         else:
-            yield from _meetings(uid, entries, where, zones, repeater)
+            yield from _meetings(uid, entries, where, zones, expander)
     for name in sorted(zones.unknown):
         cause = f"The time zone {quoted(name)} is unknown, so {zones.default} was used."
         yield Rejected(where, cause, kept=True)
@@ -61,7 +63,7 @@ def read_calendar(data: bytes, where: str, *, today: date, zone: tzinfo) -> Iter
 
 def _contents(data: bytes, where: str) -> _Contents:
     contents = _Contents()
-    in_calendar: list[Component] = []
+    in_calendar: list[ContentComponent] = []
     for count, component in enumerate(components(BytesIO(data), _COMPONENTS, _PROPERTIES)):
         if count > MOST_ENTRIES:
             raise CrmError(f"{where} is over the limit of {MOST_ENTRIES:,} events and tasks.")
@@ -81,23 +83,27 @@ def _contents(data: bytes, where: str) -> _Contents:
 
 
 def _meetings(
-    uid: str, entries: list[Component], source: str, zones: Zones, repeater: Repeater
+    uid: str,
+    entries: list[ContentComponent],
+    file_name: str,
+    zones: IcalZones,
+    expander: RecurrenceExpander,
 ) -> Iterator[Incoming]:
     events = []
     for entry in entries:
-        where = f"{source}, line {entry.line}"
+        where = f"{file_name}, line {entry.line}"
         try:
             events.append(read_event(entry, where, zones))
         except (BadValue, OverflowError) as fault:
             yield _rejected(where, fault)
     try:
-        yield from Series(uid, events, zones, repeater).meetings()
+        yield from EventSeries(uid, events, zones, expander).meetings()
     except OverflowError as fault:
         yield _rejected(events[0].details.where, fault)
 
 
-def _task(todo: Component, source: str, zones: Zones) -> Incoming:
-    where = f"{source}, line {todo.line}"
+def _task(todo: ContentComponent, file_name: str, zones: IcalZones) -> Incoming:
+    where = f"{file_name}, line {todo.line}"
     try:
         return read_task(todo, where, zones)
     except (BadValue, OverflowError) as fault:

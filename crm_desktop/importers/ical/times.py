@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from crm_desktop.domain.activities import start_of_all_day
 from crm_desktop.domain.values import BadValue, quoted
-from crm_desktop.importers.content_lines import Component, Property
+from crm_desktop.importers.content_lines import ContentComponent, ContentProperty
 
 _OBSERVANCE = ("DTSTART", "TZOFFSETFROM", "TZOFFSETTO", "RRULE", "RDATE")
 _MOST_OBSERVANCES = 500
@@ -28,10 +28,10 @@ _SPILLED_ZONE = re.compile(r"(\d\d\).*):(?=\d{8})")
 _YEARS = range(1600, 3000)  # Apple dates a birthday of unknown year 1604
 
 
-class Zones:
-    """Those of one file, since two files can define one name differently."""
+class IcalZones:
+    """Resolves the time zones of one file, since two files can define one name differently."""
 
-    def __init__(self, definitions: list[Component], stated: str, fallback: tzinfo) -> None:
+    def __init__(self, definitions: list[ContentComponent], stated: str, fallback: tzinfo) -> None:
         self._definitions = {zone.text("TZID"): zone for zone in definitions}
         self.find = cache(self._find)
         self.unknown: set[str] = set()
@@ -44,11 +44,15 @@ class Zones:
 
     def _find(self, name: str) -> tzinfo | None:
         name = name.strip()[:200]
-        return _named(name) or _defined(self._definitions.get(name)) or _displayed(name)
+        return (
+            _zone_by_name(name)
+            or _zone_by_definition(self._definitions.get(name))
+            or _zone_by_display_name(name)
+        )
 
 
 @cache
-def _keys() -> dict[str, str]:
+def _zone_keys() -> dict[str, str]:
     from icalendar.timezone.windows_to_olson import WINDOWS_TO_OLSON
 
     known = {key: key for key in sorted(available_timezones())}
@@ -56,15 +60,15 @@ def _keys() -> dict[str, str]:
     return {name.lower(): key for name, key in (known | windows).items()}
 
 
-def _named(name: str) -> tzinfo | None:
-    """By its IANA or Windows name, after any prefix such as "/mozilla.org/20070129_1/"."""
+def _zone_by_name(name: str) -> tzinfo | None:
+    """Finds a zone by IANA or Windows name, after a prefix like "/mozilla.org/20070129_1/"."""
     parts = name.lower().split("/")
-    keys = (_keys().get("/".join(parts[start:])) for start in range(len(parts)))
+    keys = (_zone_keys().get("/".join(parts[start:])) for start in range(len(parts)))
     key = next(filter(None, keys), None)
     return ZoneInfo(key) if key else None
 
 
-def _defined(zone: Component | None) -> tzinfo | None:
+def _zone_by_definition(zone: ContentComponent | None) -> tzinfo | None:
     from dateutil.tz import tzical
 
     if zone is None or len(zone.children) > _MOST_OBSERVANCES:
@@ -78,7 +82,7 @@ def _defined(zone: Component | None) -> tzinfo | None:
     return None
 
 
-def _observance(child: Component) -> Iterator[str]:
+def _observance(child: ContentComponent) -> Iterator[str]:
     yield f"BEGIN:{child.name}"
     for name in _OBSERVANCE:
         for found in child.all(name):
@@ -93,25 +97,25 @@ def _is_yearly(rule: str) -> bool:
     return all(map(_YEARLY_PART.fullmatch, rule.split(";")))
 
 
-def _displayed(name: str) -> tzinfo | None:
-    """From a name such as "(UTC+10:00) Canberra, Melbourne, Sydney", with its summer time."""
+def _zone_by_display_name(name: str) -> tzinfo | None:
+    """Finds a zone, with its summer time, from a name like "(UTC+10:00) Canberra, Sydney"."""
     if not (stated := _OFFSET.search(name)):
-        return next(_places(name), None)
+        return next(_zones_of_places(name), None)
     offset = timedelta(hours=int(stated[2]), minutes=int(stated[3] or 0))
     offset = -offset if stated[1] == "-" else offset
-    fitting = (zone for zone in _places(name) if _standard_offset(zone) == offset)
+    fitting = (zone for zone in _zones_of_places(name) if _standard_offset(zone) == offset)
     return next(fitting, None) or timezone(offset)
 
 
-def _places(name: str) -> Iterator[tzinfo]:
+def _zones_of_places(name: str) -> Iterator[tzinfo]:
     for part in re.split(r"[(),:]", name.lower()):
         place = part.strip()
         if place in ("utc", "gmt"):
             continue
-        if key := _keys().get(f"{place.removesuffix(' time')} standard time"):
+        if key := _zone_keys().get(f"{place.removesuffix(' time')} standard time"):
             yield ZoneInfo(key)
         city = f"/{place.replace(' ', '_')}"
-        yield from (ZoneInfo(key) for known, key in _keys().items() if known.endswith(city))
+        yield from (ZoneInfo(key) for known, key in _zone_keys().items() if known.endswith(city))
 
 
 def _standard_offset(zone: tzinfo) -> timedelta:
@@ -119,7 +123,7 @@ def _standard_offset(zone: tzinfo) -> timedelta:
     return min(season.utcoffset() or timedelta() for season in seasons)
 
 
-class Moment(NamedTuple):
+class IcalTime(NamedTuple):
     at: datetime  # in its own zone; a whole day starts at midnight UTC
     all_day: bool = False
     is_floating: bool = False
@@ -134,16 +138,16 @@ class Moment(NamedTuple):
 
     @property
     def stamp(self) -> str:
-        """Names an occurrence alike on every device, whatever its zone."""
+        """An id for an occurrence that is the same on every device, whatever its zone."""
         if self.all_day:
             return f"{self.at:%Y%m%d}"
         return f"{self.at:%Y%m%dT%H%M%S}" if self.is_floating else f"{self.utc:%Y%m%dT%H%M%SZ}"
 
-    def on(self, day: date) -> "Moment":
-        return Moment(datetime.combine(day, self.at.timetz()), self.all_day, self.is_floating)
+    def on(self, day: date) -> "IcalTime":
+        return IcalTime(datetime.combine(day, self.at.timetz()), self.all_day, self.is_floating)
 
-    def like(self, start: "Moment") -> "Moment":
-        """In the form of a series' start, which its exceptions often fail to follow."""
+    def like(self, start: "IcalTime") -> "IcalTime":
+        """Converts to the zone and form of a series' start, which its exceptions often lack."""
         if start.all_day:
             # Exchange gives the local midnight, sometimes in UTC.
             is_shifted = self.at.tzinfo is UTC and self.at.hour > 12
@@ -156,18 +160,18 @@ class Moment(NamedTuple):
 
 
 def in_range(at: datetime) -> datetime:
-    """Further off, a time is slow to place in its zone, and at the ends no zone can show it."""
+    """Refuses a far-off year: it is slow to convert between zones, and may overflow."""
     if at.year not in _YEARS:
         raise OverflowError
     return at
 
 
-def moment(component: Component, name: str, zones: Zones) -> Moment | None:
+def read_time(component: ContentComponent, name: str, zones: IcalZones) -> IcalTime | None:
     found = component.first(name)
     return periods(found, zones)[0][0] if found else None
 
 
-def periods(found: Property, zones: Zones) -> list[tuple[Moment, timedelta | None]]:
+def periods(found: ContentProperty, zones: IcalZones) -> list[tuple[IcalTime, timedelta | None]]:
     """Each start in a list, with its length if it states one."""
     zone, value = found.parameter("TZID"), found.value
     if spilled := _SPILLED_ZONE.match(value):
@@ -175,27 +179,27 @@ def periods(found: Property, zones: Zones) -> list[tuple[Moment, timedelta | Non
     return [_period(text, zone, zones) for text in value.strip(", ").split(",")]
 
 
-def _period(text: str, zone: str, zones: Zones) -> tuple[Moment, timedelta | None]:
+def _period(text: str, zone: str, zones: IcalZones) -> tuple[IcalTime, timedelta | None]:
     first, _, last = text.partition("/")
     if not last or "T" not in first:
-        return parse_moment(text, zone, zones), None
-    start = parse_moment(first, zone, zones)
+        return parse_ical_time(text, zone, zones), None
+    start = parse_ical_time(first, zone, zones)
     if "P" in last:
         return start, parse_duration(last)
-    return start, parse_moment(last, zone, zones).utc - start.utc
+    return start, parse_ical_time(last, zone, zones).utc - start.utc
 
 
-def parse_moment(text: str, zone: str, zones: Zones) -> Moment:
+def parse_ical_time(text: str, zone: str, zones: IcalZones) -> IcalTime:
     text = text.strip().upper()
     try:
         if len(text) <= len("2027-01-31"):
-            return Moment(start_of_all_day(date.fromisoformat(text.rstrip("Z"))), all_day=True)
+            return IcalTime(start_of_all_day(date.fromisoformat(text.rstrip("Z"))), all_day=True)
         at = datetime.fromisoformat(text)
     except ValueError:
         raise BadValue(f"{quoted(text)} is not a date or time, such as 20270131T090000.") from None
     if at.tzinfo:
-        return Moment(at)
-    return Moment(at.replace(tzinfo=zones.of(zone) if zone else zones.default), False, not zone)
+        return IcalTime(at)
+    return IcalTime(at.replace(tzinfo=zones.of(zone) if zone else zones.default), False, not zone)
 
 
 def parse_duration(text: str) -> timedelta:

@@ -1,4 +1,4 @@
-"""The people in address headers, however carelessly those were written."""
+"""Parses address headers, including malformed ones."""
 
 import re
 from functools import lru_cache

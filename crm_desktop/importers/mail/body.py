@@ -1,4 +1,4 @@
-"""The text of a message, and the names of the files that came with it."""
+"""Extracts a message's text and the names of its attachments."""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from crm_desktop.domain.text import is_garbled, one_line, storable
 from crm_desktop.importers.decoding import decode
 from crm_desktop.importers.mail import mime
 from crm_desktop.importers.mail.html_text import html_to_text
-from crm_desktop.importers.mail.mime import Headers, Part
+from crm_desktop.importers.mail.mime import Headers, MimePart
 
 MAX_BODY = 200_000
 MAX_ATTACHMENTS = 100
@@ -27,24 +27,24 @@ _STUB_LENGTH = 300
 _STUB = re.compile(
     r"html|browser|plain[- ]?text|text[- ](?:only|version)|(?:mail|your) (?:client|reader)"
 )
-_SEALS = ("pkcs7-signature", "pgp-signature", "pgp-encrypted")
+_SIGNATURE_TYPES = ("pkcs7-signature", "pgp-signature", "pgp-encrypted")
 
 
-class Content(NamedTuple):
+class MessageContent(NamedTuple):
     text: str
     attachments: tuple[str, ...]
     has_text_after_file: bool
 
 
-def read_content(headers: Headers, body: bytes) -> Content:
+def read_content(headers: Headers, body: bytes) -> MessageContent:
     try:
         content = _content(mime.parse(headers, body))
         if content.attachments and is_garbled("".join(content.attachments)):
-            names = _content(mime.salvage(headers, body)).attachments
+            names = _content(mime.parse_leniently(headers, body)).attachments
             if len(names) == len(content.attachments):
                 return content._replace(attachments=names)
     except ParseError:  # parts are decoded lazily, so this can come from anywhere in _content
-        return _content(mime.salvage(headers, body))
+        return _content(mime.parse_leniently(headers, body))
     return content
 
 
@@ -64,17 +64,17 @@ def unflow(text: str, *, delete_space: bool) -> str:
     return "".join(lines)[1:]
 
 
-def _content(root: Part) -> Content:
+def _content(root: MimePart) -> MessageContent:
     root = _unwrapped(root)
     names = [one_line(name)[:MAX_FILE_NAME] for name in _file_names(root)]
     forwards = list(islice(_forwards(root), _MAX_FORWARDS))
     text = "\n\n".join([_text(root).rstrip(), *forwards]) if forwards else _text(root)
     text = storable(text[:MAX_BODY]).lstrip("\n").rstrip()
     has_text_after_file = bool(forwards) or _has_text_after_file(root)
-    return Content(text, tuple(names[:MAX_ATTACHMENTS]), has_text_after_file)
+    return MessageContent(text, tuple(names[:MAX_ATTACHMENTS]), has_text_after_file)
 
 
-def _forwards(part: Part) -> Iterator[str]:
+def _forwards(part: MimePart) -> Iterator[str]:
     """Each attached message as an inline forward would show it, so that it counts as quoted."""
     for child in part.children:
         if part.content_type != "message/rfc822":
@@ -86,8 +86,8 @@ def _forwards(part: Part) -> Iterator[str]:
             yield "\n".join([_FORWARD_BANNER, *shown, "", text])
 
 
-def _unwrapped(part: Part) -> Part:
-    """A mailing list puts a signed message into a multipart, above its footer."""
+def _unwrapped(part: MimePart) -> MimePart:
+    """Unwraps S/MIME signed content, which a mailing list may have put into a multipart."""
     first = part.children[0] if part.content_type == "multipart/mixed" and part.children else part
     if first.content_type.endswith("pkcs7-mime") or (
         first is part and part.filename == "smime.p7m"
@@ -96,19 +96,19 @@ def _unwrapped(part: Part) -> Part:
     return part
 
 
-def _has_text_after_file(part: Part) -> bool:
+def _has_text_after_file(part: MimePart) -> bool:
     if not (children := part.children):
         return False
     is_text = [child.content_type.startswith(("text/", "multipart/")) for child in children]
     return (False, True) in pairwise(is_text) or any(map(_has_text_after_file, children))
 
 
-def _is_file(part: Part) -> bool:
+def _is_file(part: MimePart) -> bool:
     return bool(name := part.filename) and not REST_OF_TEXT.fullmatch(name)
 
 
-def _text(part: Part) -> str:
-    """Without attached messages and digests, whose words are someone else's."""
+def _text(part: MimePart) -> str:
+    """The text without attached messages and digests, whose words are someone else's."""
     kind = part.content_type
     if kind == "multipart/alternative":
         return _best_alternative(part)
@@ -124,7 +124,7 @@ def _text(part: Part) -> str:
     return ""
 
 
-def _best_alternative(part: Part) -> str:
+def _best_alternative(part: MimePart) -> str:
     """The plain version, unless it is missing or only points to the HTML."""
     stub = ""
     for child in sorted(part.children, key=lambda child: child.content_type != "text/plain"):
@@ -142,7 +142,7 @@ def _is_stub(text: str) -> bool:
     return text.startswith(("<!DOCTYPE", "<!doctype", "<html"))
 
 
-def _leaf_text(part: Part, kind: str) -> str:
+def _leaf_text(part: MimePart, kind: str) -> str:
     parameters = mime.text_parameters(part)
     content = part.content or b""
     if len(content) > _MAX_PART_BYTES:
@@ -158,7 +158,7 @@ def _leaf_text(part: Part, kind: str) -> str:
     return text
 
 
-def _file_names(part: Part) -> Iterator[str]:
+def _file_names(part: MimePart) -> Iterator[str]:
     if name := part.filename:
         if _is_file(part) and not _is_decoration(part):
             yield name
@@ -169,8 +169,8 @@ def _file_names(part: Part) -> Iterator[str]:
         yield "Attached message.eml"
 
 
-def _is_decoration(part: Part) -> bool:
+def _is_decoration(part: MimePart) -> bool:
     """A picture set into the text, such as a logo, or a cryptographic signature."""
     if part.content_type.startswith("image/"):
         return part.content_id is not None and part.disposition != "attachment"
-    return part.content_type.endswith(_SEALS)
+    return part.content_type.endswith(_SIGNATURE_TYPES)

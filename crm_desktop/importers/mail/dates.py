@@ -1,4 +1,4 @@
-"""When a message was sent."""
+"""Parses mail dates, and decides when a message was sent."""
 
 import re
 from contextlib import suppress
@@ -45,20 +45,20 @@ _WORD = re.compile(r"(?<![^\W\d])[^\W\d]{2,}\.?")
 _YEAR_UNKNOWN = datetime(1, 1, 1, tzinfo=UTC)
 
 
-class Dating(NamedTuple):
+class SentTime(NamedTuple):
     sent_at: datetime
     others: tuple[datetime, ...]  # what another copy, or an earlier version, may be dated by
     is_guess: bool
 
 
-def dating(headers: Headers, filed_at: str, *, is_own: bool = False) -> Dating:
+def sent_time(headers: Headers, filed_at: str, *, is_own: bool = False) -> SentTime:
     """The time that the sender claims, but no later than the message's receipt.
 
-    A time in the future is forged, or else this computer's clock is behind. It stands if the
-    receiving server or the mailbox bears it out.
+    A time in the future is forged, or else this computer's clock is behind. It is accepted if the
+    receiving server or the mailbox confirms it.
     """
     header = headers.get("date", "")
-    usual = _usual(header)
+    usual = _parse_common(header)
     claimed = usual or parse_date(header)
     received = parse_date(headers.get("received", "").rpartition(";")[2])
     filed = parse_date(filed_at)
@@ -66,30 +66,30 @@ def dating(headers: Headers, filed_at: str, *, is_own: bool = False) -> Dating:
     now = datetime.now(UTC)
     latest = max(now, _EARLIEST_NOW)
     if stated and stated > latest:
-        is_borne_out = received or (filed > latest if filed else is_own)
-        stated = stated if is_borne_out and stated <= latest + _MOST_BEHIND else None
+        is_confirmed = received or (filed > latest if filed else is_own)
+        stated = stated if is_confirmed and stated <= latest + _MOST_BEHIND else None
     at = stated or filed or (now if claimed or received else UNDATED)
     if at > latest + _MOST_BEHIND:
         at = now
-    others = {claimed, received, filed, None if usual else _by_the_standard(header)} - {at}
-    return Dating(at, tuple(filter(None, others)), is_guess=not stated)
+    others = {claimed, received, filed, None if usual else _parse_with_stdlib(header)} - {at}
+    return SentTime(at, tuple(filter(None, others)), is_guess=not stated)
 
 
 def parse_date(text: str) -> datetime | None:
     """An instant in UTC, from a mail, mbox, ISO or Unix date. A missing zone means UTC."""
     if not text:
         return None
-    if instant := _usual(text):
+    if instant := _parse_common(text):
         return instant
     text = text.strip()[:_LONGEST_DATE]
-    for read in (_numeric, _loose):
+    for read in (_parse_numeric, _parse_loosely):
         with suppress(ValueError, ArithmeticError, OSError, IndexError):
             return _in_utc(read(text))
-    return _by_the_standard(text)
+    return _parse_with_stdlib(text)
 
 
-def _usual(text: str) -> datetime | None:
-    """Nearly every date has one of two forms, read here several times as fast as by a library."""
+def _parse_common(text: str) -> datetime | None:
+    """Fast path for the two commonest forms, several times as fast as a library."""
     match = _USUAL.match(text) or _MBOX.match(text)
     if not match or match["month"] not in _MONTH_NUMBERS:
         return None
@@ -100,13 +100,13 @@ def _usual(text: str) -> datetime | None:
         return None
 
 
-def _numeric(text: str) -> datetime:
+def _parse_numeric(text: str) -> datetime:
     if text.isdigit():
         return datetime.fromtimestamp(int(text), UTC)
     return datetime.fromisoformat(text)
 
 
-def _loose(text: str) -> datetime:
+def _parse_loosely(text: str) -> datetime:
     from dateutil import parser
 
     text = _BEFORE_OFFSET.sub(" ", _COMMENT.sub("", _CJK_DATE.sub(r"\1-\2-\3 ", text)))
@@ -121,7 +121,7 @@ def _loose(text: str) -> datetime:
 
 
 def _in_english(word: re.Match[str]) -> str:
-    """A month in English, a zone, or AM or PM. Any other word says nothing."""
+    """Translates a month to English, keeps a zone, AM or PM, and drops any other word."""
     name = word[0].rstrip(".")
     if name.upper() in ("AM", "PM", *_ZONE_HOURS):
         return name.upper()
@@ -143,8 +143,8 @@ def _months() -> dict[str, str]:
     } | {"mrz": "Mar"}
 
 
-def _by_the_standard(text: str) -> datetime | None:
-    """As email.utils reads it, which passes over "PM" and most ways to write a zone."""
+def _parse_with_stdlib(text: str) -> datetime | None:
+    """Parses with email.utils, which ignores "PM" and most ways to write a zone."""
     try:
         return _in_utc(parsedate_to_datetime(text[:_LONGEST_DATE]))
     except (ValueError, OverflowError, IndexError):

@@ -1,4 +1,4 @@
-"""What headers say about a message: thrown away, sent to a crowd, or written by a machine."""
+"""Filters mail by its labels and headers: spam, trash, bulk, automatic, or left out by choice."""
 
 import re
 from dataclasses import dataclass
@@ -94,6 +94,8 @@ def _is_deleted(headers: Headers) -> bool:
 
 @dataclass(frozen=True)
 class Rules:
+    """The founder's own addresses, and the labels, domains and dates to leave out."""
+
     own_addresses: frozenset[str]
     without_labels: frozenset[str] = frozenset()
     without_domains: frozenset[str] = frozenset()

@@ -1,4 +1,4 @@
-"""The text of an HTML message, laid out as its plain-text twin would be."""
+"""Converts HTML mail to plain text, keeping its paragraphs, lists and quoting."""
 
 import re
 from collections.abc import Callable
@@ -16,7 +16,9 @@ _WIDE_GAP = re.compile("\xa0[\xa0 ]+| \xa0[\xa0 ]*")
 Attributes = dict[str, str | None]
 Closer = Callable[[], None]
 
-_UNSEEN = frozenset({"-comment", "script", "style", "title", "template", "svg", "select", "xml"})
+_INVISIBLE_TAGS = frozenset(
+    {"-comment", "script", "style", "title", "template", "svg", "select", "xml"}
+)
 _PARAGRAPHS = frozenset({"p", "h1", "h2", "h3", "h4", "h5", "h6"})
 _BLOCKS = frozenset(
     {"div", "table", "tr", "ul", "ol", "dl", "dt", "dd", "address", "article", "aside", "caption"}
@@ -34,7 +36,15 @@ _LONGEST_LINK = 100
 _LONGEST_ALT = 60
 
 
-class TextPage:
+def html_to_text(html: str) -> str:
+    body = LexborHTMLParser(shallow(html)).body
+    writer = _TextWriter()
+    if body is not None:
+        _write_children(body, writer)
+    return writer.text()
+
+
+class _TextWriter:
     def __init__(self) -> None:
         self._lines: list[str] = []
         self._pieces: list[str] = []
@@ -110,12 +120,12 @@ class TextPage:
 
     def _add(self, line: str) -> None:
         if self._gap_depth is not None and self._lines:
-            self._lines.append(_marks(min(self._gap_depth, self._quote_depth)).rstrip())
-        self._lines.append(f"{_marks(self._quote_depth)}{self._bullet}{line}")
+            self._lines.append(_quote_marks(min(self._gap_depth, self._quote_depth)).rstrip())
+        self._lines.append(f"{_quote_marks(self._quote_depth)}{self._bullet}{line}")
         self._gap_depth, self._bullet = None, ""
 
 
-def _marks(depth: int) -> str:
+def _quote_marks(depth: int) -> str:
     return ">" * min(depth, _DEEPEST_QUOTE) + " " if depth else ""
 
 
@@ -129,15 +139,7 @@ def _tidy(raw: str) -> str:
     return "  ".join(filter(None, (" ".join(stretch.split()) for stretch in stretches)))
 
 
-def html_to_text(html: str) -> str:
-    body = LexborHTMLParser(shallow(html)).body
-    page = TextPage()
-    if body is not None:
-        _write_children(body, page)
-    return page.text()
-
-
-def _write_children(root: LexborNode, page: TextPage) -> None:
+def _write_children(root: LexborNode, writer: _TextWriter) -> None:
     # A loop, since long threads nest deeper than Python recurses.
     open_elements: list[tuple[LexborNode, Closer | None]] = []
     node = root.first_child
@@ -147,11 +149,11 @@ def _write_children(root: LexborNode, page: TextPage) -> None:
             if close:
                 close()
         elif (tag := node.tag) == "-text":
-            page.write(node.text_content or "")
+            writer.write(node.text_content or "")
         elif tag == "br":
-            page.break_line()
-        elif tag and tag not in _UNSEEN and not _is_hidden(attributes := node.attributes):
-            open_elements.append((node, _open(node, tag, attributes, page)))
+            writer.break_line()
+        elif tag and tag not in _INVISIBLE_TAGS and not _is_hidden(attributes := node.attributes):
+            open_elements.append((node, _open(node, tag, attributes, writer)))
             node = node.first_child
             continue
         node = node.next
@@ -166,20 +168,20 @@ def _is_hidden(attributes: Attributes) -> bool:
     return "hidden" in attributes
 
 
-def _open(node: LexborNode, tag: str, attributes: Attributes, page: TextPage) -> Closer | None:
+def _open(node: LexborNode, tag: str, attributes: Attributes, writer: _TextWriter) -> Closer | None:
     """Starts an element, and returns what ends it."""
     if tag in _BLOCKS or tag == "blockquote":
         if _is_quotation(node, tag, attributes):
-            page.open_quote()
-            return page.close_quote
-        page.end_line()
-        return page.end_line
+            writer.open_quote()
+            return writer.close_quote
+        writer.end_line()
+        return writer.end_line
     if tag in _PARAGRAPHS:
-        end = page.end_line if _is_tight(attributes) else page.end_paragraph
+        end = writer.end_line if _is_tight(attributes) else writer.end_paragraph
         end()
         return end
     opener = _OPENERS.get(tag)
-    return opener(node, attributes, page) if opener else None
+    return opener(node, attributes, writer) if opener else None
 
 
 def _is_quotation(node: LexborNode, tag: str, attributes: Attributes) -> bool:
@@ -205,49 +207,49 @@ def _is_tight(attributes: Attributes) -> bool:
     return is_from_word or bool(_NO_MARGIN.search(attributes.get("style") or ""))
 
 
-def _open_link(node: LexborNode, attributes: Attributes, page: TextPage) -> Closer | None:
+def _open_link(node: LexborNode, attributes: Attributes, writer: _TextWriter) -> Closer | None:
     target = (attributes.get("href") or "").strip()
     if not target.startswith(("http://", "https://")):
         return None
     label = node.text(strip=True)
     if profile := linkedin_url(target):
-        return None if linkedin_url(label) else lambda: page.write(f" <{profile}>")
+        return None if linkedin_url(label) else lambda: writer.write(f" <{profile}>")
     # Long targets are trackers, and a bare image is a logo or a banner.
     adds_nothing = label.removeprefix("www.").rstrip("/") in target and "." in label
     if not label or adds_nothing or len(target) > _LONGEST_LINK:
         return None
-    return lambda: page.write(f" <{target}>")
+    return lambda: writer.write(f" <{target}>")
 
 
-def _open_image(node: LexborNode, attributes: Attributes, page: TextPage) -> None:
+def _open_image(node: LexborNode, attributes: Attributes, writer: _TextWriter) -> None:
     alt = " ".join((attributes.get("alt") or "").split())
     if len(alt) == 1 and not alt.isascii():  # an emoji
-        page.write(alt)
+        writer.write(alt)
     elif 0 < len(alt) <= _LONGEST_ALT and not _FILE_NAME.search(alt):
-        page.write(f" [image: {alt}] ")
+        writer.write(f" [image: {alt}] ")
 
 
-def _open_cell(node: LexborNode, attributes: Attributes, page: TextPage) -> None:
-    page.start_cell()
+def _open_cell(node: LexborNode, attributes: Attributes, writer: _TextWriter) -> None:
+    writer.start_cell()
 
 
-def _open_item(node: LexborNode, attributes: Attributes, page: TextPage) -> Closer:
-    page.start_item()
-    return page.end_item
+def _open_item(node: LexborNode, attributes: Attributes, writer: _TextWriter) -> Closer:
+    writer.start_item()
+    return writer.end_item
 
 
-def _open_rule(node: LexborNode, attributes: Attributes, page: TextPage) -> None:
-    page.end_line()
-    page.write("_" * 32)
-    page.end_line()
+def _open_rule(node: LexborNode, attributes: Attributes, writer: _TextWriter) -> None:
+    writer.end_line()
+    writer.write("_" * 32)
+    writer.end_line()
 
 
-def _open_preformatted(node: LexborNode, attributes: Attributes, page: TextPage) -> Closer:
-    page.open_verbatim()
-    return page.close_verbatim
+def _open_preformatted(node: LexborNode, attributes: Attributes, writer: _TextWriter) -> Closer:
+    writer.open_verbatim()
+    return writer.close_verbatim
 
 
-_OPENERS: dict[str, Callable[[LexborNode, Attributes, TextPage], Closer | None]] = {
+_OPENERS: dict[str, Callable[[LexborNode, Attributes, _TextWriter], Closer | None]] = {
     "a": _open_link,
     "img": _open_image,
     "td": _open_cell,

@@ -34,7 +34,7 @@ _FIRST_LINE_ENDS_IN_CR = re.compile(rb"[^\r\n]*+\r++[^\n]")
 _ESCAPED_FROM = re.compile(rb"\n>(>*From )")
 
 
-class Entry(NamedTuple):
+class MboxEntry(NamedTuple):
     start: int  # of its separator line
     end: int
     date: str
@@ -58,7 +58,7 @@ def separator_length(head: bytes) -> int:
     return match.end() if match else 0
 
 
-def split_mbox(file: IO[bytes], start: int, size: int, limit: int) -> Iterator[Entry]:
+def split_mbox(file: IO[bytes], start: int, size: int, limit: int) -> Iterator[MboxEntry]:
     """The messages that begin at or after `start`, each cut off at `limit` bytes.
 
     Past its first lines the file is read forwards only, so it may be a stream out of a zip.
@@ -67,19 +67,19 @@ def split_mbox(file: IO[bytes], start: int, size: int, limit: int) -> Iterator[E
     newline = line_end(head := file.read(_LOOK_AHEAD))
     first = _FIRST_SEPARATOR.match(head.replace(newline, b"\n"))
     current = _Separator(0, first.end(), first[1] or b"") if first and start == 0 else None
-    held = MessageBuffer(limit)  # what earlier windows had of the current message
+    buffer = MessageBuffer(limit)  # what earlier windows had of the current message
     start = max(start, first.end() if first else 0)
     for position, offset, window in _windows(file, start, size, newline):
         stop = min(position + WINDOW, size)
         for following in _separators(window, offset, position, stop):
             if current:
                 rest = window[max(current.end, position) - offset : following.start - offset]
-                yield _entry(current, following.start, held.take(rest))
+                yield _entry(current, following.start, buffer.take(rest))
             current = following
         if current:
-            held.add(window[max(current.end, position) - offset : stop - offset])
+            buffer.add(window[max(current.end, position) - offset : stop - offset])
     if current:
-        yield _entry(current, size, held.take())
+        yield _entry(current, size, buffer.take())
 
 
 def _windows(
@@ -100,11 +100,11 @@ def _separators(window: bytes, offset: int, start: int, stop: int) -> Iterator[_
             yield _Separator(line_start, offset + line.end() + 1, line[1] or line[2] or b"")
 
 
-def _entry(separator: _Separator, end: int, data: bytes) -> Entry:
-    return Entry(separator.start, end, separator.date.decode(), _as_sent(data))
+def _entry(separator: _Separator, end: int, data: bytes) -> MboxEntry:
+    return MboxEntry(separator.start, end, separator.date.decode(), _unescaped(data))
 
 
-def _as_sent(data: bytes) -> bytes:
+def _unescaped(data: bytes) -> bytes:
     """Undoes what the mbox added: a closing blank line, and ">" before "From "."""
     if data.endswith(b"\n\r\n"):
         data = data[:-2]
@@ -141,8 +141,8 @@ class LineFinder:
         return self._line
 
 
-class Line(NamedTuple):
-    """Where a message starts. Counting lines is slow, so it waits until someone asks."""
+class MboxPosition(NamedTuple):
+    """Where a message starts. Counting lines is slow, so it is done only when this is shown."""
 
     finder: LineFinder
     offset: int

@@ -1,4 +1,4 @@
-"""A message as a tree of parts whose content is decoded only when it is asked for."""
+"""Parses a message's headers and MIME tree. A part's content is decoded only when it is read."""
 
 import email
 import re
@@ -43,7 +43,7 @@ EMBEDDED_PICTURE = re.compile(rb";base64,[A-Za-z0-9+/=\r\n]+")
 Headers = dict[str, str]  # the topmost value of each header, by its name in lower case
 
 
-class Part(Protocol):
+class MimePart(Protocol):
     @property
     def content_type(self) -> str: ...
     @property
@@ -57,7 +57,7 @@ class Part(Protocol):
     @property
     def content(self) -> bytes | None: ...
     @property
-    def children(self) -> Sequence["Part"]: ...
+    def children(self) -> Sequence["MimePart"]: ...
 
 
 def split(data: bytes) -> tuple[bytes, bytes]:
@@ -105,15 +105,15 @@ def _decode_run(run: re.Match[str]) -> str:
     return run[0]
 
 
-def parse(headers: Headers, body: bytes) -> Part:
+def parse(headers: Headers, body: bytes) -> MimePart:
     body = _bounded(body)
     entity = _as_entity(headers, body)
     # The fast parser drops 8-bit bytes from quoted-printable, and a multipart's unbounded text.
     if not body.isascii() and _QUOTED_PRINTABLE.search(entity, 0, _MAX_SALVAGE_BYTES):
-        return salvage(headers, body)
+        return parse_leniently(headers, body)
     root = parse_email_tree(entity, mode="lazy")
     if not root.children and root.content_type.startswith("multipart/"):
-        return salvage(headers, body)
+        return parse_leniently(headers, body)
     return root
 
 
@@ -132,7 +132,7 @@ def _as_entity(headers: Headers, body: bytes) -> bytes:
     return f"MIME-Version: 1.0\n{''.join(lines)}\n".encode() + body
 
 
-def signed_content(part: Part) -> Part | None:
+def signed_content(part: MimePart) -> MimePart | None:
     """What an opaque S/MIME signature wraps. None if the part is encrypted or damaged."""
     from asn1crypto.cms import ContentInfo  # type: ignore[import-untyped]
 
@@ -147,7 +147,7 @@ def signed_content(part: Part) -> Part | None:
     return parse(read_headers(head), body)
 
 
-def text_parameters(part: Part) -> dict[str, str]:
+def text_parameters(part: MimePart) -> dict[str, str]:
     """The charset and format that a part's Content-Type gives."""
     for name, values in part.headers.items():
         if name.lower() == "content-type":
@@ -167,10 +167,10 @@ class _SalvagedPart(NamedTuple):
     content_id: str | None
     disposition: str | None
     content: bytes | None
-    children: Sequence[Part]
+    children: Sequence[MimePart]
 
 
-def salvage(headers: Headers, body: bytes) -> Part:
+def parse_leniently(headers: Headers, body: bytes) -> MimePart:
     """The tree of a damaged message, from the standard library's slow but forgiving parser."""
     if len(body) > _MAX_SALVAGE_BYTES:
         body = EMBEDDED_PICTURE.sub(b"", without_attachments(b"\n" + body)[1:])
@@ -178,7 +178,7 @@ def salvage(headers: Headers, body: bytes) -> Part:
     return _salvage_part(email.message_from_bytes(entity))
 
 
-def _salvage_part(message: Message) -> Part:
+def _salvage_part(message: Message) -> MimePart:
     content = message.get_payload(decode=True)
     children = message.get_payload() if message.is_multipart() else []
     lost_its_boundary = message.get_content_maintype() == "multipart" and not children

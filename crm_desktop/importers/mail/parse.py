@@ -1,4 +1,4 @@
-"""Turns a raw message into mail to keep, a reason to skip it, or the cause of its failure."""
+"""Parses a raw message and its addresses into a `Mail`, or says why it is skipped or unreadable."""
 
 import re
 from dataclasses import dataclass
@@ -29,39 +29,6 @@ DISCARDED = (Role.SPAM, Role.TRASH, Role.DRAFT, Role.CHAT)
 _BRACKETED_ID = re.compile(r"<([^<>]+)>")
 
 
-def sender_without_address(headers: Headers, labels: tuple[str, ...], rules: Rules) -> Party | None:
-    """None if From names nobody. A colleague gets an address made from their name."""
-    header = headers.get("from", "")[:1000].strip()
-    internal = _X500.search(header) or _DAEMON.search(header)
-    name = tidy_name(header[: internal.start()].rstrip('<" ').lstrip('"') if internal else header)
-    is_filed_as_sent = Role.SENT in map(role_of, labels)
-    if not internal and not (is_filed_as_sent and headers.keys() & {"to", "cc", "bcc"}):
-        return None
-    if address := _stated_elsewhere(headers, name):
-        return Party(address, name)
-    if rules.own_addresses and (is_filed_as_sent or _looks_sent(headers, labels, rules)):
-        return Party(min(rules.own_addresses), name)
-    x500 = _X500.search(header)
-    mailbox = ".".join(words(name or (x500[1] if x500 else "")))[:_LONGEST_MAILBOX]
-    if not mailbox or _MAIL_SYSTEM.search(name):
-        mailbox = "mailer-daemon"
-    return Party(f"{mailbox}@{_NO_DOMAIN}", name)
-
-
-def _stated_elsewhere(headers: Headers, name: str) -> str | None:
-    found = (party.address for other in _OTHER_HEADERS for party in parties(headers.get(other, "")))
-    return normalise_address(name) or next(found, None)
-
-
-def _looks_sent(headers: Headers, labels: tuple[str, ...], rules: Rules) -> bool:
-    """It is to other people, and no server delivered it here."""
-    addressed = [party for name in ("to", "cc", "bcc") for party in parties(headers.get(name, ""))]
-    was_delivered = "received" in headers or any(map(is_inbox, labels))
-    return bool(addressed) and not (
-        was_delivered or any(rules.is_own(party.address) for party in addressed)
-    )
-
-
 @dataclass(frozen=True)
 class Skipped:
     reason: str  # a short phrase for the summary
@@ -83,11 +50,47 @@ def read_message(raw: RawMessage, rules: Rules) -> Mail | Skipped | Unreadable:
         return Unreadable("its structure is damaged")
 
 
+def sender_without_address(headers: Headers, labels: tuple[str, ...], rules: Rules) -> Party | None:
+    """Infers the sender where From has no address, as in Exchange's exports. None if it cannot.
+
+    A colleague gets an address made from their name.
+    """
+    header = headers.get("from", "")[:1000].strip()
+    internal = _X500.search(header) or _DAEMON.search(header)
+    name = tidy_name(header[: internal.start()].rstrip('<" ').lstrip('"') if internal else header)
+    is_filed_as_sent = Role.SENT in map(role_of, labels)
+    if not internal and not (is_filed_as_sent and headers.keys() & {"to", "cc", "bcc"}):
+        return None
+    if address := _sender_from_other_headers(headers, name):
+        return Party(address, name)
+    if rules.own_addresses and (is_filed_as_sent or _looks_sent(headers, labels, rules)):
+        return Party(min(rules.own_addresses), name)
+    x500 = _X500.search(header)
+    mailbox = ".".join(words(name or (x500[1] if x500 else "")))[:_LONGEST_MAILBOX]
+    if not mailbox or _MAIL_SYSTEM.search(name):
+        mailbox = "mailer-daemon"
+    return Party(f"{mailbox}@{_NO_DOMAIN}", name)
+
+
+def _sender_from_other_headers(headers: Headers, name: str) -> str | None:
+    found = (party.address for other in _OTHER_HEADERS for party in parties(headers.get(other, "")))
+    return normalise_address(name) or next(found, None)
+
+
+def _looks_sent(headers: Headers, labels: tuple[str, ...], rules: Rules) -> bool:
+    """Whether the founder sent it: it is to other people, and no server delivered it here."""
+    addressed = [party for name in ("to", "cc", "bcc") for party in parties(headers.get(name, ""))]
+    was_delivered = "received" in headers or any(map(is_inbox, labels))
+    return bool(addressed) and not (
+        was_delivered or any(rules.is_own(party.address) for party in addressed)
+    )
+
+
 def _read(raw: RawMessage, rules: Rules) -> Mail | Skipped | Unreadable:
     head, content = split(raw.data)
     headers = read_headers(head)
     labels = filters.labels_of(raw, headers)
-    if reason := _filed_away(labels, rules):
+    if reason := _label_skip_reason(labels, rules):
         return Skipped(reason)
     if filters.is_report(headers):
         return Skipped("automatic mail")
@@ -96,10 +99,10 @@ def _read(raw: RawMessage, rules: Rules) -> Mail | Skipped | Unreadable:
     if sender is None:
         return Unreadable("it has no sender address" if headers else "it has no mail headers")
     auto_reply = filters.is_auto_reply(headers)
-    if reason := _impersonal(headers, sender, auto_reply, rules):
+    if reason := _bulk_skip_reason(headers, sender, auto_reply, rules):
         return Skipped(reason)
     is_own = rules.is_own(sender.address)
-    sent_at, other_dates, is_guess = dates.dating(headers, raw.filed_at, is_own=is_own)
+    sent_at, other_dates, is_guess = dates.sent_time(headers, raw.filed_at, is_own=is_own)
     if rules.since and sent_at.date() < rules.since:
         return Skipped("before the start date")
     addressed = [parties(headers[name]) if name in headers else () for name in ("to", "cc", "bcc")]
@@ -131,7 +134,7 @@ def _read(raw: RawMessage, rules: Rules) -> Mail | Skipped | Unreadable:
     )
 
 
-def _filed_away(labels: tuple[str, ...], rules: Rules) -> str | None:
+def _label_skip_reason(labels: tuple[str, ...], rules: Rules) -> str | None:
     roles = set(map(role_of, labels))
     for role in DISCARDED:
         if role in roles:
@@ -141,8 +144,10 @@ def _filed_away(labels: tuple[str, ...], rules: Rules) -> str | None:
     return None
 
 
-def _impersonal(headers: Headers, sender: Party, auto_reply: bool, rules: Rules) -> str | None:
-    """Why this is not one person writing to another, if it is not."""
+def _bulk_skip_reason(
+    headers: Headers, sender: Party, auto_reply: bool, rules: Rules
+) -> str | None:
+    """The reason to skip bulk or automatic mail; None for one person writing to another."""
     if rules.is_own(sender.address):
         return None
     machine = is_no_reply(sender.address) or (filters.is_generated(headers) and not auto_reply)
@@ -152,7 +157,7 @@ def _impersonal(headers: Headers, sender: Party, auto_reply: bool, rules: Rules)
 
 
 def _answers_founder(headers: Headers, auto_reply: bool, rules: Rules) -> bool:
-    """Lists and sales tools put their headers on a person's real reply too."""
+    """Whether it replies to the founder. Lists and sales tools add bulk headers to those too."""
     addressed = parties(headers.get("to", "")) + parties(headers.get("cc", ""))
     is_reply = auto_reply or bool(headers.get("in-reply-to"))
     return is_reply and any(rules.is_own(party.address) for party in addressed)
@@ -172,15 +177,15 @@ def _recipients(
 
 
 def _message_id(header: str) -> str:
-    return _first_id(header) or _bare(header.strip("<> "))
+    return _first_id(header) or _clean_id(header.strip("<> "))
 
 
 def _first_id(header: str) -> str:
     if bracketed := _BRACKETED_ID.search(header):
-        return _bare(bracketed[1])
-    return _bare(header) if "@" in header and " " not in header.strip() else ""
+        return _clean_id(bracketed[1])
+    return _clean_id(header) if "@" in header and " " not in header.strip() else ""
 
 
-def _bare(identifier: str) -> str:
-    """Folding can put white space anywhere in a long id."""
+def _clean_id(identifier: str) -> str:
+    """Removes white space, which folding can put anywhere in a long id."""
     return "".join(identifier.replace("\0", "").split())[:MAX_MESSAGE_ID]

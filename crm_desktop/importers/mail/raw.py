@@ -1,4 +1,4 @@
-"""A message as it lies in a file, before anything in it is understood."""
+"""Unparsed messages, and a buffer that drops large attachments to bound memory."""
 
 import re
 from typing import NamedTuple
@@ -35,7 +35,7 @@ class RawMessage(NamedTuple):
 
 
 def without_attachments(data: bytes) -> bytes:
-    """Large files keep their headers, and so their names. The data may end in mid-part."""
+    """Empties large attachments, but keeps their headers and names. The data may end mid-part."""
     kept, position = [], 0
     while part := _PART_HEAD.search(data, position):
         kept.append(data[position : part.end()])
@@ -71,7 +71,7 @@ class MessageBuffer:
             self._due = len(self._data) + _STEP
 
     def take(self, last_piece: bytes = b"") -> bytes:
-        """The message, which leaves the buffer empty."""
+        """Returns the message and empties the buffer."""
         data = (bytes(self._data) + last_piece)[: self._limit]
         self._data.clear()
         self._due = _STEP

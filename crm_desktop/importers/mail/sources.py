@@ -16,14 +16,14 @@ from crm_desktop import CrmError
 from crm_desktop.domain.text import storable
 from crm_desktop.importers.mail.mbox import (
     WINDOW,
-    Line,
     LineFinder,
+    MboxPosition,
     line_end,
     separator_length,
     split_mbox,
 )
 from crm_desktop.importers.mail.raw import MAX_MESSAGE_BYTES, MessageBuffer, RawMessage
-from crm_desktop.services.features.importing.files import Member, unpacking
+from crm_desktop.services.features.importing.files import ZipMember, unpacking
 
 _MAIL_SUFFIXES = (".eml", ".emlx", ".mbox")
 # Indexes and settings that mail programs keep beside the mail.
@@ -65,6 +65,65 @@ class MailFile(NamedTuple):
     @property
     def should_be_mail(self) -> bool:
         return self.in_maildir or self.path.lower().endswith(_MAIL_SUFFIXES)
+
+
+Opener = Callable[[MailFile], IO[bytes]]
+
+
+class Mailbox:
+    """All the mail under a path. Positions count through its files as if they were one."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    @cached_property
+    def size(self) -> int:
+        return sum(map(_span, self._files()))
+
+    def read(self, start: int = 0, *, limit: int = MAX_MESSAGE_BYTES) -> Iterator[RawMessage]:
+        """The messages after position `start`, each cut off at `limit` bytes."""
+        base = 0
+        with self._opener() as opener:
+            for file in self._files():
+                if base + _span(file) > start:
+                    yield from _read_file(opener, file, base, max(0, start - base), limit)
+                base += _span(file)
+
+    def _files(self) -> Iterator[MailFile]:
+        return walk(self.path)
+
+    @contextmanager
+    def _opener(self) -> Iterator[Opener]:
+        yield lambda file: open(file.path, "rb", buffering=0)  # noqa: PTH123, SIM115 - once per message
+
+
+class ZippedMailbox(Mailbox):
+    """The mail in a zip, which is never unpacked to disk."""
+
+    def __init__(self, members: Sequence[ZipMember]) -> None:
+        super().__init__(members[0].archive)
+        self._members = members
+
+    def _files(self) -> Iterator[MailFile]:
+        for member in self._members:
+            labels = tuple(chain(*map(labels_from_name, member.name.split("/")[1:-1])))
+            yield MailFile(member.name, member.name, member.size, labels, packed_at=member.index)
+
+    @contextmanager
+    def _opener(self) -> Iterator[Opener]:
+        with unpacking(self.path, self.path.name) as archive:
+            entries = archive.infolist()
+            yield lambda file: archive.open(entries[file.packed_at or 0])
+
+
+def open_mailbox(path: Path) -> Mailbox | None:
+    """The mail at this path, or None if it holds none. Content decides, not the name."""
+    try:
+        path = path.resolve()
+        holds_mail = _folder_holds_mail(path) if path.is_dir() else file_holds_mail(path)
+    except OSError as error:
+        raise CrmError(f"Cannot read {path}: {error.strerror}.") from error
+    return Mailbox(path) if holds_mail else None
 
 
 def walk(root: Path) -> Iterator[MailFile]:
@@ -164,65 +223,6 @@ def _unwrap(content: bytes) -> tuple[bytes, bytes]:
     return content, b""
 
 
-Opener = Callable[[MailFile], IO[bytes]]
-
-
-class Mailbox:
-    """All the mail under a path. Positions count through its files as if they were one."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-
-    @cached_property
-    def size(self) -> int:
-        return sum(map(_span, self._files()))
-
-    def read(self, start: int = 0, *, limit: int = MAX_MESSAGE_BYTES) -> Iterator[RawMessage]:
-        """The messages after position `start`, each cut off at `limit` bytes."""
-        base = 0
-        with self._opener() as opener:
-            for file in self._files():
-                if base + _span(file) > start:
-                    yield from _read_file(opener, file, base, max(0, start - base), limit)
-                base += _span(file)
-
-    def _files(self) -> Iterator[MailFile]:
-        return walk(self.path)
-
-    @contextmanager
-    def _opener(self) -> Iterator[Opener]:
-        yield lambda file: open(file.path, "rb", buffering=0)  # noqa: PTH123, SIM115 - once per message
-
-
-class PackedMailbox(Mailbox):
-    """The mail in a zip, which is never unpacked to disk."""
-
-    def __init__(self, members: Sequence[Member]) -> None:
-        super().__init__(members[0].archive)
-        self._members = members
-
-    def _files(self) -> Iterator[MailFile]:
-        for member in self._members:
-            labels = tuple(chain(*map(labels_from_name, member.name.split("/")[1:-1])))
-            yield MailFile(member.name, member.name, member.size, labels, packed_at=member.index)
-
-    @contextmanager
-    def _opener(self) -> Iterator[Opener]:
-        with unpacking(self.path, self.path.name) as archive:
-            entries = archive.infolist()
-            yield lambda file: archive.open(entries[file.packed_at or 0])
-
-
-def open_mailbox(path: Path) -> Mailbox | None:
-    """The mail at this path, or None if it holds none. Content decides, not the name."""
-    try:
-        path = path.resolve()
-        holds_mail = _folder_holds_mail(path) if path.is_dir() else file_holds_mail(path)
-    except OSError as error:
-        raise CrmError(f"Cannot read {path}: {error.strerror}.") from error
-    return Mailbox(path) if holds_mail else None
-
-
 def _folder_holds_mail(folder: Path) -> bool:
     if is_maildir(folder):
         return True
@@ -246,7 +246,7 @@ def _is_empty_mbox(path: str, head: bytes) -> bool:
 
 
 def _span(file: MailFile) -> int:
-    """An empty or unreadable file is reported too, so it needs a position of its own."""
+    """The positions that a file takes up. An empty or unreadable one needs one, to be reported."""
     return file.size or (0 if _is_empty_mbox(file.path, b"") and not file.fault else 1)
 
 
@@ -273,16 +273,16 @@ def _read_stream(
     elif _is_empty_mbox(file.path, head):
         return
     elif file.should_be_mail or looks_like_message(head):
-        content = head if file.size <= len(head) else _read_on(stream, head, limit)
+        content = head if file.size <= len(head) else _read_rest(stream, head, limit)
         yield single_message(file, content, base + _span(file))
 
 
-def _read_on(stream: IO[bytes], head: bytes, limit: int) -> bytes:
-    held = MessageBuffer(limit)
-    held.add(head)
-    while not held.is_full and (piece := stream.read(WINDOW)):
-        held.add(piece)
-    return held.take()
+def _read_rest(stream: IO[bytes], head: bytes, limit: int) -> bytes:
+    buffer = MessageBuffer(limit)
+    buffer.add(head)
+    while not buffer.is_full and (piece := stream.read(WINDOW)):
+        buffer.add(piece)
+    return buffer.take()
 
 
 def _read_mbox(
@@ -291,4 +291,6 @@ def _read_mbox(
     labels = file.labels + labels_from_name(file.name.rpartition("/")[2])
     lines = LineFinder(Path(file.path) if file.packed_at is None else None, file.name, newline)
     for entry in split_mbox(stream, start, file.size, limit):
-        yield RawMessage(entry.data, Line(lines, entry.start), base + entry.end, labels, entry.date)
+        yield RawMessage(
+            entry.data, MboxPosition(lines, entry.start), base + entry.end, labels, entry.date
+        )

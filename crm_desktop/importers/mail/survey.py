@@ -37,7 +37,7 @@ _MAX_LABELS = 100
 _MAX_DOMAINS = 50
 
 
-class Tally(Counter[str]):
+class BoundedCounter(Counter[str]):
     """A counter that forgets its rarer half when it is full. Frequent keys stay exact."""
 
     def add(self, keys: Iterable[str]) -> None:
@@ -49,19 +49,21 @@ class Tally(Counter[str]):
 
 
 @dataclass(frozen=True)
-class Candidate:
+class OwnerCandidate:
     address: str
     name: str
     messages: int
     likely: bool  # clear enough to take without asking
 
 
-class OwnerClues:
+class OwnerDetector:
+    """Guesses which addresses are the mailbox owner's."""
+
     def __init__(self) -> None:
         self._messages = 0
-        self._present = Tally()  # anywhere on a message
-        self._sent = Tally()  # sender of mail filed as sent
-        self._delivered = Tally()
+        self._present = BoundedCounter()  # anywhere on a message
+        self._sent = BoundedCounter()  # sender of mail filed as sent
+        self._delivered = BoundedCounter()
         self._names: dict[str, str] = {}
 
     def add(
@@ -75,12 +77,12 @@ class OwnerClues:
             self._delivered.add([untagged(delivered[0].address)])
         self._note_names(sender, recipients)
 
-    def candidates(self) -> tuple[Candidate, ...]:
+    def candidates(self) -> tuple[OwnerCandidate, ...]:
         likely = self._likely()
         shortlist = {
             address
-            for tally in (self._sent, self._delivered, self._present)
-            for address, _ in tally.most_common(_SHORTLIST)
+            for counter in (self._sent, self._delivered, self._present)
+            for address, _ in counter.most_common(_SHORTLIST)
         }
         names = {self._name_key(address) for address in likely} - {""}
         ranked = sorted(
@@ -88,7 +90,7 @@ class OwnerClues:
             key=lambda address: (address not in likely, -self._weight(address), address),
         )
         return tuple(
-            Candidate(
+            OwnerCandidate(
                 address, self._names.get(address, ""), self._count(address), address in likely
             )
             for address in ranked[: max(MAX_CANDIDATES, len(likely))]
@@ -104,10 +106,10 @@ class OwnerClues:
             self._names = {a: name for a, name in self._names.items() if a in self._present}
 
     def _likely(self) -> set[str]:
-        return self._senders() or self._main_inbox() or self._ever_present()
+        return self._senders() or self._main_inbox() or self._on_most_messages()
 
     def _senders(self) -> set[str]:
-        """A Sent folder can hold a stray from someone else, so a rare alias needs a second sign."""
+        """The senders of sent mail. A rare one may be a stray, so it needs a second sign."""
         top = self._sent.most_common(_SHORTLIST)
         if not top:
             return set()
@@ -129,7 +131,7 @@ class OwnerClues:
             if count * 2 > self._delivered.total() and self._count(address) * 2 > self._messages
         }
 
-    def _ever_present(self) -> set[str]:
+    def _on_most_messages(self) -> set[str]:
         """Whoever is on nearly every message, provided that no one else comes close."""
         (leader, most), (_, second) = [*self._present.most_common(2), ("", 0), ("", 0)][:2]
         clear = self._messages >= 3 and most >= 0.8 * self._messages and second <= 0.7 * most
@@ -160,7 +162,7 @@ class Survey:
     messages: int = 0
     fraction: float = 0.0
     complete: bool = False
-    candidates: tuple[Candidate, ...] = ()  # the founder's probable addresses, best first
+    candidates: tuple[OwnerCandidate, ...] = ()  # the founder's probable addresses, best first
     labels: tuple[tuple[str, int], ...] = ()
     domains: tuple[tuple[str, int], ...] = ()
     first: date | None = None
@@ -169,26 +171,26 @@ class Survey:
 
 def survey(mailboxes: Sequence[Mailbox]) -> Iterator[Survey]:
     """Growing snapshots, the last of them complete. Only headers are parsed."""
-    findings = _Findings()
+    builder = _SurveyBuilder()
     total, done = sum(mailbox.size for mailbox in mailboxes), 0
     due = time.monotonic() + SNAPSHOT_SECONDS
     for mailbox in mailboxes:
         for raw in mailbox.read(limit=_HEAD_BYTES):
-            findings.add(raw)
+            builder.add(raw)
             if time.monotonic() >= due:
-                yield findings.snapshot(min(1.0, (done + raw.end) / max(1, total)))
+                yield builder.snapshot(min(1.0, (done + raw.end) / max(1, total)))
                 due = time.monotonic() + SNAPSHOT_SECONDS
         done += mailbox.size
-    yield findings.snapshot(1.0, complete=True)
+    yield builder.snapshot(1.0, complete=True)
 
 
-class _Findings:
+class _SurveyBuilder:
     def __init__(self) -> None:
         self._messages = 0
         self._kept = 0
-        self._owners = OwnerClues()
-        self._labels = Tally()
-        self._domains = Tally()
+        self._owners = OwnerDetector()
+        self._labels = BoundedCounter()
+        self._domains = BoundedCounter()
         self._first: date | None = None
         self._last: date | None = None
 
@@ -227,12 +229,12 @@ class _Findings:
         recipients = parties(headers.get("to", "")) + parties(headers.get("cc", ""))
         self._owners.add(sender, recipients, parties(headers.get("delivered-to", "")), sent=sent)
         self._domains.add({domain_of(party.address) for party in (sender, *recipients)})
-        if (instant := dates.dating(headers, raw.filed_at).sent_at) != UNDATED:
+        if (instant := dates.sent_time(headers, raw.filed_at).sent_at) != UNDATED:
             day = instant.date()
             self._first, self._last = min(self._first or day, day), max(self._last or day, day)
 
     def _optional_labels(self) -> tuple[tuple[str, int], ...]:
-        """A label on all the mail is only the name of its file or folder."""
+        """The labels that can be left out. One that is on all the mail only names its file."""
         return tuple(
             (label, count)
             for label, count in self._labels.most_common(2 * _MAX_LABELS)
@@ -240,7 +242,7 @@ class _Findings:
         )[:_MAX_LABELS]
 
     def _other_domains(self, own_addresses: Iterable[str]) -> tuple[tuple[str, int], ...]:
-        """The founder's own domains are on every message, so their counts would say nothing."""
+        """The commonest domains, without the founder's own, which are on every message."""
         own = set(map(domain_of, own_addresses))
         merged: Counter[str] = Counter()
         for host, count in self._domains.most_common(4 * _MAX_DOMAINS):

@@ -1,10 +1,13 @@
-"""Tables as people and other CRMs save them: `open_tables`, `propose` a plan, then `read`."""
+"""Spreadsheets and other CRMs' exports as records.
+
+Start at `opening.open_tables`. Then `proposing.propose_plan` maps the columns to fields, and
+`reading.read_table` reads the rows by that plan.
+"""
 
 from crm_desktop.importers.tables.cells import DecimalMark
 from crm_desktop.importers.tables.dates import DateOrder
-from crm_desktop.importers.tables.omissions import Omissions
 from crm_desktop.importers.tables.opening import open_tables
-from crm_desktop.importers.tables.plan import Column, KnownCustom, Plan, Question, signature
+from crm_desktop.importers.tables.plan import KnownCustom, Plan, PlannedColumn, Question, signature
 from crm_desktop.importers.tables.proposing import propose
 from crm_desktop.importers.tables.reading import read
 from crm_desktop.importers.tables.sheet import Sheet
@@ -12,14 +15,14 @@ from crm_desktop.importers.tables.targets import (
     CustomTarget,
     Dropped,
     FieldTarget,
-    Part,
+    Omissions,
     RowKind,
+    RowPart,
     Target,
     describe,
 )
 
 __all__ = [
-    "Column",
     "CustomTarget",
     "DateOrder",
     "DecimalMark",
@@ -27,10 +30,11 @@ __all__ = [
     "FieldTarget",
     "KnownCustom",
     "Omissions",
-    "Part",
     "Plan",
+    "PlannedColumn",
     "Question",
     "RowKind",
+    "RowPart",
     "Sheet",
     "Target",
     "describe",

@@ -1,4 +1,4 @@
-"""What a workbook says about its cells that calamine, which reads their values, leaves out."""
+"""Reads a workbook's number formats, links and comments, which calamine leaves out."""
 
 import re
 from collections import defaultdict
@@ -107,7 +107,7 @@ def _is_written_with(sign: str, currency: str) -> bool:
 
 
 def _is_mask(tokens: list[str]) -> bool:
-    """As for a phone, a postcode or an id: whole numbers with zeros or text among the digits."""
+    """Whether it formats a phone, postcode or id: a whole number with zeros or text in it."""
     places = [at for at, token in enumerate(tokens) if token in _DIGITS]
     if not places or not {".", ",", "/", "E"}.isdisjoint(tokens):
         return False
@@ -141,8 +141,8 @@ def _applies(tokens: list[str], value: float) -> bool:
 
 
 @dataclass
-class Markup:
-    """Of one sheet. Formats are held by column, where a dict of cells would fill memory."""
+class SheetMarkup:
+    """One sheet's formats, links and comments. Formats are held by column, to save memory."""
 
     formats: defaultdict[int, list[Formatter | None]] = field(
         default_factory=lambda: defaultdict(list)
@@ -169,12 +169,12 @@ class Markup:
 
 
 def column_number(letters: str) -> int:
-    """From 1."""
+    """The number of a column from its letters: A is 1."""
     return sum((ord(each) - 64) * 26**place for place, each in enumerate(letters.upper()[::-1]))
 
 
-def xlsx_markup(book: ZipFile) -> dict[str, Markup]:
-    """A sheet is read a second time only if it may have something to add."""
+def xlsx_markup(book: ZipFile) -> dict[str, SheetMarkup]:
+    """Each sheet's markup. A sheet is read a second time only if it may have some."""
     parts = _related_parts(book, "xl/workbook.xml")
     members = set(book.namelist())
     styles = (part for kind, part in parts.values() if kind.endswith("/styles") and part in members)
@@ -185,14 +185,14 @@ def xlsx_markup(book: ZipFile) -> dict[str, Markup]:
         _, part = parts.get(next(ids, None), ("", ""))
         if part in members:
             is_plain = not formats and not _has_link_formulas(book, part)
-            markup = Markup() if is_plain else _xlsx_sheet(book, part, formats)
+            markup = SheetMarkup() if is_plain else _xlsx_sheet(book, part, formats)
             markup.comments = dict(_xlsx_comments(book, part))
             found[sheet.get("name", "")] = markup
     return found
 
 
 def _related_parts(book: ZipFile, part: str) -> dict[str | None, tuple[str, str]]:
-    """The type and the path of each, by its id."""
+    """The type and the path of each related part, by its id."""
     folder, name = split(part)
     try:
         relations = fromstring(book.read(f"{folder}/_rels/{name}.rels"))
@@ -240,8 +240,8 @@ def _has_link_formulas(book: ZipFile, part: str) -> bool:
     return False
 
 
-def _xlsx_sheet(book: ZipFile, part: str, formats: dict[str | None, Formatter]) -> Markup:
-    markup, line = Markup(), -1
+def _xlsx_sheet(book: ZipFile, part: str, formats: dict[str | None, Formatter]) -> SheetMarkup:
+    markup, line = SheetMarkup(), -1
     with book.open(part) as xml:
         for _, row in iterparse(xml):
             if not row.tag.endswith("}row"):
@@ -263,7 +263,7 @@ def _cell(reference: str) -> Cell | None:
     return (int(found[2]) - 1, column_number(found[1]) - 1) if found else None
 
 
-def xls_markup(data: bytes) -> dict[str, Markup]:
+def xls_markup(data: bytes) -> dict[str, SheetMarkup]:
     import xlrd
 
     book = xlrd.open_workbook(
@@ -273,7 +273,7 @@ def xls_markup(data: bytes) -> dict[str, Markup]:
     formats = [formatter(codes.get(style.format_key, "")) for style in book.xf_list]
     found = {}
     for sheet in book.sheets():
-        markup = found[sheet.name] = Markup()
+        markup = found[sheet.name] = SheetMarkup()
         for row in range(sheet.nrows):
             for column in range(sheet.row_len(row)):
                 markup.set_format((row, column), formats[sheet.cell_xf_index(row, column)])
@@ -282,11 +282,11 @@ def xls_markup(data: bytes) -> dict[str, Markup]:
     return found
 
 
-def ods_markup(book: ZipFile) -> dict[str, Markup]:
-    found, markup, line = {}, Markup(), 0
+def ods_markup(book: ZipFile) -> dict[str, SheetMarkup]:
+    found, markup, line = {}, SheetMarkup(), 0
     for _, element in iterparse(BytesIO(book.read("content.xml"))):
         if element.tag == f"{_TABLE}table":
-            found[element.get(f"{_TABLE}name", "")], markup, line = markup, Markup(), 0
+            found[element.get(f"{_TABLE}name", "")], markup, line = markup, SheetMarkup(), 0
             element.clear()
         elif element.tag == f"{_TABLE}table-row":
             repeats = int(element.get(f"{_TABLE}number-rows-repeated", 1))
@@ -307,7 +307,7 @@ def _ods_cells(row: Element) -> Iterator[tuple[int, Element]]:
         column = end
 
 
-def _add_ods_cell(markup: Markup, at: Cell, cell: Element) -> None:
+def _add_ods_cell(markup: SheetMarkup, at: Cell, cell: Element) -> None:
     """OpenDocument states each cell's type, and the text that it shows."""
     kind, shown = cell.get(f"{_OFFICE}value-type"), cell.findtext("{*}p") or ""
     if kind == "currency" and (currency := cell.get(f"{_OFFICE}currency")):

@@ -1,7 +1,7 @@
-"""What one cell says: nothing, yes or no, or a list of addresses, phones or tags."""
+"""Parses one cell: a blank, yes or no, an amount, a list, or mixed contact details."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from enum import StrEnum
@@ -12,9 +12,11 @@ from unicodedata import normalize
 from crm_desktop.domain.addresses import normalise_address
 from crm_desktop.domain.amounts import SIGNS, split_amount
 from crm_desktop.domain.money import parse_currency
-from crm_desktop.domain.phones import tidy_phone
-from crm_desktop.domain.text import fold, one_line
+from crm_desktop.domain.phones import EXTENSION, digits, tidy_phone
+from crm_desktop.domain.profile_links import linkedin_url
+from crm_desktop.domain.text import fold, one_line, words
 from crm_desktop.domain.values import BadValue, parse_number, parse_phone, quoted
+from crm_desktop.importers.tables.headers import is_contact_label
 
 MOST_IN_LIST = 1000
 
@@ -47,6 +49,21 @@ NO_TYPED_VALUE = frozenset("? ?? . NA na None none Null nil unknown Unknown tbd 
 
 _YES = {"yes", "y", "true", "1", "x", "✓", "✔", "ja", "wahr", "oui", "vrai", "si", "sim", "on"}
 
+_LONGEST_DETAILS = 500
+_FULL_PHONE_DIGITS = 9  # digits, below which a number among other things may be anything
+_DETAIL = re.compile(
+    r"""(?P<linkedin_url>(?:https?://)?(?:\w+\.)?linkedin\.com/[^\s,;|()]+)"""
+    r"""|(?P<email>(?<![^\s,;:|/<(\["])[^\s,;:|/<>()\[\]"@]+@[^\s,;|/<>()\[\]"]+)"""
+    rf"|(?P<phone>\(?\+?\d(?:\)?(?: ?[-.] ?|[ /])?(?:\(\d+\)|\d))+(?: ?{EXTENSION}\.? ?\d+)?)",
+    re.IGNORECASE,
+)
+_DETAIL_PARSERS: dict[str, Callable[[str], object]] = {
+    "linkedin_url": linkedin_url,
+    "email": normalise_address,
+    "phone": tidy_phone,
+}
+
+
 _YES |= {"verdadero", "vero", "waar", "done", "completed", "complete", "erledigt", "checked"}
 _NO = {"no", "n", "false", "0", "nein", "falsch", "non", "faux", "nao", "falso", "nee", "off"}
 _NO |= {"onwaar", "unchecked"}
@@ -62,7 +79,7 @@ _BETWEEN_PHONES = re.compile(
 )
 
 
-def refusal(text: str, wanted: str) -> BadValue:
+def not_a(text: str, wanted: str) -> BadValue:
     return BadValue(f"{quoted(text)} is not {wanted}.")
 
 
@@ -107,21 +124,21 @@ def name_and_address(cell: str) -> tuple[str | None, str | None]:
     return cell, None
 
 
-def undamaged(cell: str) -> str:
-    """The digits of an id or a phone, which a spreadsheet may have taken for a number."""
+def intact_digits(cell: str) -> str:
+    """The digits of an id or phone that a spreadsheet took for a number. Raises if cut."""
     if _SCIENTIFIC.fullmatch(cell):
         raise BadValue(f"a spreadsheet has cut it down to {cell}.")
     return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(cell)) else cell
 
 
 def phone(text: str) -> str:
-    whole = undamaged(text) if "." in text or "," in text else text
-    return tidy_phone(whole) or parse_phone(undamaged(text))  # which says why not
+    whole = intact_digits(text) if "." in text or "," in text else text
+    return tidy_phone(whole) or parse_phone(intact_digits(text))  # which says why not
 
 
 def yes_or_no(cell: str) -> bool:
     if (answer := fold(cell)) not in _YES and answer not in _NO:
-        raise refusal(cell, "yes or no")
+        raise not_a(cell, "yes or no")
     return answer in _YES
 
 
@@ -134,7 +151,7 @@ class DecimalMark(StrEnum):
     COMMA = ","
 
 
-class Amount(NamedTuple):
+class CellAmount(NamedTuple):
     number: Decimal
     currency: str | None
     is_sure: bool = False  # of its currency: "€" is, while "$" may be Canada's
@@ -148,30 +165,30 @@ _PLAINLY_THOUSANDS = {("USD", ","): DecimalMark.POINT, ("GBP", ","): DecimalMark
 _PLAINLY_THOUSANDS |= {("JPY", ","): DecimalMark.POINT, ("EUR", "."): DecimalMark.COMMA}
 
 
-class _Cell(NamedTuple):
+class _AmountCell(NamedTuple):
     readings: dict[str, Decimal]
     unit: str | None
     has_mark: bool
 
 
-def parse_amount(text: str, mark: DecimalMark | None) -> Amount:
-    """The mark settles only what can be read both ways, such as 1.234."""
-    if not (cell := _read(text)):
-        raise refusal(text, "a number")
+def parse_amount(text: str, mark: DecimalMark | None) -> CellAmount:
+    """Parses an amount. `mark` decides only what can be read both ways, such as 1.234."""
+    if not (cell := _parse_amount_cell(text)):
+        raise not_a(text, "a number")
     number = cell.readings[mark if mark and mark in cell.readings else next(iter(cell.readings))]
     currency = currency_of(cell.unit) if cell.unit else None
-    return Amount(parse_number(f"{number:f}"), currency, cell.unit not in (None, "$", "¥"))
+    return CellAmount(parse_number(f"{number:f}"), currency, cell.unit not in (None, "$", "¥"))
 
 
 def possible_marks(text: str) -> tuple[DecimalMark, ...]:
-    """One if the text proves a mark, both if it depends on it, else none."""
-    cell = _read(text)
+    """The decimal marks that fit: one if the text proves it, both if it is ambiguous, else none."""
+    cell = _parse_amount_cell(text)
     return tuple(map(DecimalMark, cell.readings)) if cell and cell.has_mark else ()
 
 
 def stated_currency(text: str) -> str | None:
     with suppress(BadValue):
-        return currency_of(cell.unit) if (cell := _read(text)) and cell.unit else None
+        return currency_of(cell.unit) if (cell := _parse_amount_cell(text)) and cell.unit else None
     return None
 
 
@@ -181,7 +198,7 @@ def currency_of(text: str) -> str:
 
 
 @lru_cache(maxsize=1 << 13)
-def _read(text: str) -> _Cell | None:
+def _parse_amount_cell(text: str) -> _AmountCell | None:
     if not (written := split_amount(text)):
         return None
     before, after = _BEFORE.fullmatch(written.before), _AFTER.fullmatch(written.after)
@@ -193,4 +210,24 @@ def _read(text: str) -> _Cell | None:
         readings = {plain: readings[plain]}
     if before["minus"] or before["inner"] or after["minus"]:
         readings = {mark: -size for mark, size in readings.items()}
-    return _Cell(readings, unit, "." in digits or "," in digits)
+    return _AmountCell(readings, unit, "." in digits or "," in digits)
+
+
+def contact_details(cell: str, expected: str = "") -> list[tuple[str, str]]:
+    """Splits a cell that mixes addresses, phones and profiles into pairs of field key and text.
+
+    There are none if the cell says more, as "Fax" or "old" does.
+    """
+    if len(cell) > _LONGEST_DETAILS:
+        return []
+    found = [(str(detail.lastgroup), detail[0]) for detail in _DETAIL.finditer(cell)]
+    for key, text in found:
+        is_short = key == "phone" != expected and len(digits(text)) < _FULL_PHONE_DIGITS
+        if is_short or not _DETAIL_PARSERS[key](text):
+            return []
+    return found if all(map(is_contact_label, words(_DETAIL.sub(" ", cell)))) else []
+
+
+def mentions_phone(cell: str) -> bool:
+    phones = (detail["phone"] for detail in _DETAIL.finditer(cell[:_LONGEST_DETAILS]))
+    return any(phone and tidy_phone(phone) for phone in phones)

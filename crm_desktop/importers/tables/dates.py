@@ -1,4 +1,4 @@
-"""What a cell adds to `domain.dates`: times, zones, machine formats and a column's date order."""
+"""Parses a cell's date and time. Adds zones, machine formats and date order to `domain.dates`."""
 
 import re
 from contextlib import suppress
@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 
 from crm_desktop.domain.dates import YEARS, calendar_day, month_among, order_of, split_date
 from crm_desktop.domain.text import fold
-from crm_desktop.importers.tables.cells import refusal
+from crm_desktop.importers.tables.cells import not_a
 
 
 class DateOrder(StrEnum):
@@ -31,12 +31,12 @@ _NUMERIC = re.compile(r"(?:[^\W\d]+\W+)?(\d\d?) ?[-/. ] ?(\d\d?) ?[-/. ] ?'?(?:\
 
 
 def parse_moment(text: str, order: DateOrder | None) -> date:
-    """A datetime if the text has a time. The order settles only what can be read both ways."""
+    """A date, or a datetime if the text has a time. `order` decides only an ambiguous date."""
     with suppress(ValueError, OverflowError, OSError):
-        moment = _machine_made(text) or _spelled(fold(text[:80]), order)
+        moment = _parse_machine_format(text) or _parse_written(fold(text[:80]), order)
         if moment.year in YEARS:
             return moment
-    raise refusal(text, "a date")
+    raise not_a(text, "a date")
 
 
 def parse_date_text(text: str) -> date | None:
@@ -50,7 +50,7 @@ def parse_time(text: str) -> time:
     if clock := _TIME.fullmatch(fold(text)):
         with suppress(ValueError):
             return _time(clock)
-    raise refusal(text, "a time of day")
+    raise not_a(text, "a time of day")
 
 
 def parse_day(text: str, order: DateOrder | None) -> date:
@@ -70,7 +70,7 @@ def parse_instant(text: str, order: DateOrder | None, zone: tzinfo | None) -> da
 
 @lru_cache(maxsize=1 << 14)
 def possible_orders(text: str) -> tuple[DateOrder, ...]:
-    """One if the text proves an order, both if it depends on it, else none."""
+    """The date orders that fit: one if the text proves it, both if it is ambiguous, else none."""
     numeric = _NUMERIC.match(text)
     if not numeric or int(numeric[1]) == int(numeric[2]):
         return ()
@@ -78,7 +78,7 @@ def possible_orders(text: str) -> tuple[DateOrder, ...]:
     return tuple(o for o, (d, m) in day_or_month if 0 < int(d) <= 31 and 0 < int(m) <= 12)
 
 
-def _machine_made(text: str) -> date | None:
+def _parse_machine_format(text: str) -> date | None:
     if _ISO.match(text) or _COMPACT.fullmatch(text):
         with suppress(ValueError):
             return (date if text.isdigit() else datetime).fromisoformat(text)
@@ -90,7 +90,7 @@ def _machine_made(text: str) -> date | None:
     return None
 
 
-def _spelled(text: str, order: DateOrder | None) -> date:
+def _parse_written(text: str, order: DateOrder | None) -> date:
     clock = _TIME.search(text)
     if not clock:
         return _day(text, order)

@@ -5,7 +5,7 @@ from itertools import islice, zip_longest
 
 from crm_desktop.importers.tables.cells import name_and_address
 from crm_desktop.importers.tables.profile import (
-    Content,
+    ColumnContent,
     are_full_names,
     content_of,
     role_beside_addresses,
@@ -13,19 +13,19 @@ from crm_desktop.importers.tables.profile import (
 from crm_desktop.importers.tables.sheet import (
     HEADER_WITHIN_ROWS,
     Grid,
-    Row,
     Sheet,
+    SheetRow,
     check_width,
-    distinct,
+    unique_headers,
 )
 
 _HEADER_BY_CONTENT = {
-    Content.ADDRESSES: "Email",
-    Content.CONTACT_DETAILS: "Email",
-    Content.PHONES: "Phone",
-    Content.PROFILES: "LinkedIn",
+    ColumnContent.ADDRESSES: "Email",
+    ColumnContent.CONTACT_DETAILS: "Email",
+    ColumnContent.PHONES: "Phone",
+    ColumnContent.PROFILES: "LinkedIn",
 }
-_ONLY_ADDRESSES = {Content.ADDRESSES, Content.NOTHING}
+_ONLY_ADDRESSES = {ColumnContent.ADDRESSES, ColumnContent.NOTHING}
 _HEADER_BY_ROLE = {
     "name": "Name",
     "first_name": "First name",
@@ -47,7 +47,7 @@ def _people_list(name: str, grid: Grid) -> Sheet | None:
     filled = [list(filter(None, column)) for column in columns]
     contents = list(map(content_of, filled))
     header = [_HEADER_BY_CONTENT.get(content, "") for content in contents]
-    texts = [at for at, content in enumerate(contents) if content is Content.TEXT]
+    texts = [at for at, content in enumerate(contents) if content is ColumnContent.TEXT]
     for at in texts if "Email" in header else ():
         pairs = list(zip(columns[at], columns[header.index("Email")], strict=True))
         title = _HEADER_BY_ROLE.get(role_beside_addresses(pairs) or "", "")
@@ -58,15 +58,15 @@ def _people_list(name: str, grid: Grid) -> Sheet | None:
             header[unnamed[0]] = "Name"
     if {"Email", "Name"}.isdisjoint(header) or set(contents) <= _ONLY_ADDRESSES:
         return None
-    return Sheet(name, distinct(header), grid, Row(0, []))
+    return Sheet(name, unique_headers(header), grid, SheetRow(0, []))
 
 
 def _address_list(name: str, grid: Grid) -> Sheet | None:
     """Addresses alone, one to a line or several, need no header."""
 
-    def addresses() -> Iterator[Row]:
+    def addresses() -> Iterator[SheetRow]:
         cells = (cell for row in grid() for cell in row.cells if cell)
-        return (Row(number, [cell]) for number, cell in enumerate(cells, 1))
+        return (SheetRow(number, [cell]) for number, cell in enumerate(cells, 1))
 
     first = [row.cells[0] for row in islice(addresses(), HEADER_WITHIN_ROWS)]
     has_title = bool(first) and "@" not in first[0] and len(next(grid()).cells) == 1
@@ -74,4 +74,4 @@ def _address_list(name: str, grid: Grid) -> Sheet | None:
     count = sum(cell.count("@") == 1 and bool(name_and_address(cell)[1]) for cell in first)
     if not count or count < 0.7 * len(first):
         return None
-    return Sheet(name, ("Email",), addresses, Row(int(has_title), []), "entry")
+    return Sheet(name, ("Email",), addresses, SheetRow(int(has_title), []), "entry")

@@ -1,11 +1,11 @@
-"""What people call things in a header. Each pattern matches a header's `key`."""
+"""Recognises column headers in many languages. Each pattern matches a `header_key`."""
 
 import re
 from functools import cache, lru_cache
 
 from crm_desktop.domain.fields import BUILT_IN, FieldType
 from crm_desktop.domain.text import words
-from crm_desktop.importers.tables.targets import FieldTarget, Part
+from crm_desktop.importers.tables.targets import FieldTarget, RowPart
 
 _REMARK = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 _LONGEST_HEADER = 100
@@ -25,19 +25,19 @@ _KIND = (
     "|备用|公司|办公|联系|聯絡|회사|근무처|직장|집|휴대|기본|보조)"
 )
 NOUNS = {
-    Part.CONTACTS: "(?:associated|primary|main|linked)?(?:contacts?(?:person)?|person|people"
+    RowPart.CONTACTS: "(?:associated|primary|main|linked)?(?:contacts?(?:person)?|person|people"
     "|kontakt(?:person)?|ansprechpartner(?:in)?|contacto|contato|contatto|contactpersoon)",
-    Part.COMPANIES: "(?:primary)?(?:associated|current|linked)?(?:company|companies|org|account"
+    RowPart.COMPANIES: "(?:primary)?(?:associated|current|linked)?(?:company|companies|org|account"
     "|organi[sz]ation|firm|firma|firmen|unternehmen|societe|entreprise|empresa|compania|azienda"
     "|societa|bedrijf|bedrijfs|foretag|virksomhed|yritys|компания|организация|会社名?|公司"
     "|organi[sz]acion|organizacao|organizzazione|organisatie|sirket|組織名?|企業名|组织|单位|회사명?|조직"
     "|εταιρεια|الشركة|חברה|कंपनी|congty|perusahaan|บริษัท|spolecnost|компанія"
     "|取引先名?|客户名称|거래처)",
-    Part.DEALS: "(?:associated|linked)?(?:deals?|opportunity|opportunities|verkaufschance|affaire"
-    "|opportunite|transaction|negocio|oportunidad|oportunidade|trattativa|сделка"
+    RowPart.DEALS: "(?:associated|linked)?(?:deals?|opportunity|opportunities|verkaufschance"
+    "|affaire|opportunite|transaction|negocio|oportunidad|oportunidade|trattativa|сделка"
     "|affar|mulighed|szansa(?:sprzedazy)?|transakcja|firsat|案件名?|商談名?|商机|商機|거래명?|영업기회)",
-    Part.ACTIVITIES: "(?:activity|interaction|note|task|call|meeting|aufgabe|notiz|tache|tarea)",
-    Part.ROLES: "contactrole",
+    RowPart.ACTIVITIES: "(?:activity|interaction|note|task|call|meeting|aufgabe|notiz|tache|tarea)",
+    RowPart.ROLES: "contactrole",
 }
 _NAME = "names?|naam|nom|nombre|nome|namn|navn|nazwa|название|名前|名称|名稱"
 _CREATED = (
@@ -54,8 +54,8 @@ _SHARED = {
     "|commentaires?|notas?|comentarios|observacoes|notities|opmerkingen|заметки|備考|备注"
     "|メモ|附注|備註|메모|примечания|notatki|uwagi|anotacoes|anteckningar|notlar|комментарии",
 }
-_WORDS: dict[Part, dict[str, str]] = {
-    Part.CONTACTS: {
+_WORDS: dict[RowPart, dict[str, str]] = {
+    RowPart.CONTACTS: {
         "first_name": "first(?:name)?|givenname|forename|fname|vorname|prenom|nombre|nome|voornaam"
         "|primeironome|fornamn|fornavn|etunimi|imie|имя|名|名字|이름"
         "|ονομα|الاسمالاول|שםפרטי|jmeno|adi?",
@@ -93,7 +93,7 @@ _WORDS: dict[Part, dict[str, str]] = {
         "introduced_by_id": "introducedby|referredby",
         **_SHARED,
     },
-    Part.COMPANIES: {
+    RowPart.COMPANIES: {
         "name": f"{_NAME}|businessname|raisonsociale|razonsocial|ragionesociale",
         "domain": "domains?(?:name)?|web(?:site|seite|page)?(?:url)?|url|homepage|site(?:web)?"
         "|sitioweb|dominio|domaine|nombrededominio|сайт",
@@ -104,7 +104,7 @@ _WORDS: dict[Part, dict[str, str]] = {
         "description": "description|about|beschreibung|descripcion|descricao|descrizione",
         **_SHARED,
     },
-    Part.DEALS: {
+    RowPart.DEALS: {
         "name": f"{_NAME}|title|titel|titre|titulo|bezeichnung",
         "stage_id": "(?:pipeline|sales)?stage(?:name)?|phase|stufe|etape|etapa|fase|этап"
         "|стадия|steg|fas|etap|asama|vaihe|フェーズ|ステージ|(?:销售)?阶段|階段|단계",
@@ -124,7 +124,7 @@ _WORDS: dict[Part, dict[str, str]] = {
         "close_reason": "(?:closed?)?(?:lost|loss|won|win)?reason|verlustgrund|motivo",
         **_SHARED,
     },
-    Part.ACTIVITIES: {
+    RowPart.ACTIVITIES: {
         "subject": "subject|title|name|summary|betreff|titel|objet|sujet|asunto|assunto|oggetto"
         "|onderwerp|тема|件名|主题",
         "body": f"body|content|text|description|details|inhalt|beschreibung|descripcion|内容"
@@ -147,36 +147,36 @@ _WORDS: dict[Part, dict[str, str]] = {
         "|participants(?:obligatoires|facultatifs)?|asistentes(?:necesarios|opcionales)?",
         "created_at": _CREATED,
     },
-    Part.ROLES: {"role": "role"},
+    RowPart.ROLES: {"role": "role"},
 }
 # These say whose they are without a noun: "Email" in a list of deals is the contact's.
-_TELLING = {Part.CONTACTS: ("first_name", "last_name", "email", "phone")}
+_IMPLY_THEIR_PART = {RowPart.CONTACTS: ("first_name", "last_name", "email", "phone")}
 _OF = "(?:de|del|dela|du|del|da|do|des|der)?"
 
 
-def key(header: str) -> str:
+def header_key(header: str) -> str:
     """A header's folded words, run together and without numbers."""
     if len(header) > _LONGEST_HEADER or "@" in header:
         return ""
     return re.sub(r"\d", "", "".join(words(header)))
 
 
-def keys(header: str) -> tuple[str, str]:
-    """As written, and without remarks in brackets."""
-    return key(header), key(_REMARK.sub("", header[: 2 * _LONGEST_HEADER]))
+def header_keys(header: str) -> tuple[str, str]:
+    """A header's key as written, and without its remarks in brackets."""
+    return header_key(header), header_key(_REMARK.sub("", header[: 2 * _LONGEST_HEADER]))
 
 
 @lru_cache(maxsize=4096)
-def meaning(header: str, parts: tuple[Part, ...]) -> FieldTarget | None:
+def header_target(header: str, parts: tuple[RowPart, ...]) -> FieldTarget | None:
     """The field that a header names, of the first part or of one that it links to."""
     own, *linked = parts
     if "fax" in header.lower():
         return None
-    for text in filter(None, (_QUESTION.sub("", each) for each in keys(header))):
-        if found := _bare(text, own) or _with_noun(text, own):
+    for text in filter(None, (_QUESTION.sub("", each) for each in header_keys(header))):
+        if found := _field_named(text, own) or _field_with_noun(text, own):
             return FieldTarget(own, found)
         for part in linked:
-            if (found := _with_noun(text, part)) or (found := _telling(text, part)):
+            if (found := _field_with_noun(text, part)) or (found := _implied_field(text, part)):
                 return FieldTarget(part, found)
     return None
 
@@ -185,37 +185,37 @@ def is_contact_label(word: str) -> bool:
     """Whether a folded word only says what an address or a phone is: "work", "Tel", "M"."""
     if _SHORT_LABEL.fullmatch(word) or re.fullmatch(_KIND, word):
         return True
-    return _bare(word, Part.CONTACTS) in ("email", "phone")
+    return _field_named(word, RowPart.CONTACTS) in ("email", "phone")
 
 
-def _bare(text: str, part: Part) -> str | None:
+def _field_named(text: str, part: RowPart) -> str | None:
     worded = (name for name, form in _WORDS[part].items() if re.fullmatch(form, text))
     return next(worded, None) or _by_label(part).get(text)
 
 
 @cache
-def _by_label(part: Part) -> dict[str, str]:
-    """Not choices or ticks, which mean something else in another system's file."""
+def _by_label(part: RowPart) -> dict[str, str]:
+    """Field keys by label, without choices or ticks, which mean something else in other systems."""
     plain = FieldType.TEXT, FieldType.LONG_TEXT, FieldType.NUMBER, FieldType.DATE
     fields = BUILT_IN[part.record_kind] if part.record_kind else ()
-    return {key(f.label): f.key for f in fields if f.editable and f.type in plain}
+    return {header_key(f.label): f.key for f in fields if f.editable and f.type in plain}
 
 
-def _telling(text: str, part: Part) -> str | None:
-    return found if (found := _bare(text, part)) in _TELLING.get(part, ()) else None
+def _implied_field(text: str, part: RowPart) -> str | None:
+    return found if (found := _field_named(text, part)) in _IMPLY_THEIR_PART.get(part, ()) else None
 
 
-def _with_noun(text: str, part: Part) -> str | None:
-    """As in "Company", "Company name" and "Nom de l'entreprise"."""
+def _field_with_noun(text: str, part: RowPart) -> str | None:
+    """The field that a header names with its noun: "Company name", "Nom de l'entreprise"."""
     noun = NOUNS[part]
     if re.fullmatch(f"{noun}(?:{_NAME})?|(?:{_NAME}){_OF}{noun}", text):
-        return "subject" if part is Part.ACTIVITIES else "name" if part.record_kind else None
+        return "subject" if part is RowPart.ACTIVITIES else "name" if part.record_kind else None
     if re.fullmatch(f"(?:first|last){noun}", text):
         return None  # "Last contact" is a day, not a last name
     for at in range(1, len(text)) if re.search(noun, text) else ():
         start, end = text[:at], text[at:]
-        if re.fullmatch(noun, start) and (found := _bare(end, part)):
+        if re.fullmatch(noun, start) and (found := _field_named(end, part)):
             return found
-        if re.fullmatch(_OF + noun, end) and (found := _bare(start, part)):
+        if re.fullmatch(_OF + noun, end) and (found := _field_named(start, part)):
             return found
     return None

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from crm_desktop.domain.values import LONGEST_TEXT
 from crm_desktop.importers.decoding import decode
 from crm_desktop.importers.tables.sheet import Sheet, rewritten, sample, with_linked_names
-from crm_desktop.services.features.importing.files import File, contents
+from crm_desktop.services.features.importing.files import ImportFile, read_heads
 
 _ID = "[0-9a-f]{32}"
 _DATABASE = re.compile(rf" {_ID}(?:_all)?\.csv$")
@@ -40,14 +40,14 @@ def from_notion(sheet: Sheet) -> Sheet:
 
 
 def pages_folder(sheet: Sheet) -> tuple[str, ...]:
-    """What the folder beside it may be called: with the database's id or without."""
+    """The possible names of the folder of pages beside a database: with its id or without."""
     if not (found := _DATABASE.search(sheet.name)):
         return ()
     title = sheet.name[: found.start()].rpartition("/")[2]
     return title + found[0].removesuffix(".csv").removesuffix("_all"), title
 
 
-def with_pages(sheet: Sheet, pages: Sequence[File]) -> tuple[Sheet, list[File]]:
+def with_pages(sheet: Sheet, pages: Sequence[ImportFile]) -> tuple[Sheet, list[ImportFile]]:
     """Each page's text becomes a note of its row. Also returns the pages that fit no one row."""
     rows = [row.cells for row in sheet.rows() if not row.fault]
     titles = Counter(cells[0] for cells in rows)
@@ -60,7 +60,7 @@ def with_pages(sheet: Sheet, pages: Sequence[File]) -> tuple[Sheet, list[File]]:
     known = Counter(identity(cells[0], cells[1:]) for cells in rows)
     texts: dict[tuple[str, ...], str] = {}
     unplaced = []
-    for page, data in zip(pages, contents(pages, 4 * LONGEST_TEXT + 1), strict=True):
+    for page, data in zip(pages, read_heads(pages, 4 * LONGEST_TEXT + 1), strict=True):
         title, values, text = _page(decode(data), sheet.header)
         if text and known[key := identity(title, values)] == 1 and key not in texts:
             texts[key] = text
@@ -74,7 +74,7 @@ def with_pages(sheet: Sheet, pages: Sequence[File]) -> tuple[Sheet, list[File]]:
 
 
 def _page(markdown: str, header: Sequence[str]) -> tuple[str, list[str], str]:
-    """Its title, the values that repeat its row, and its own text."""
+    """Splits a page into its title, the values that repeat its row, and its own text."""
     title, _, rest = markdown.replace("\r\n", "\n").strip().partition("\n")
     first, _, after = rest.strip().partition("\n\n")
     pairs = [line.partition(": ") for line in first.splitlines()]

@@ -1,4 +1,7 @@
-"""How a table will be read. A correction gives a new plan."""
+"""The plan for importing a table: the kind of its rows, and a target for each column.
+
+A plan is immutable, so a correction gives a new one.
+"""
 
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -12,7 +15,7 @@ from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import fold, one_line
 from crm_desktop.importers.tables.cells import DecimalMark
 from crm_desktop.importers.tables.dates import DateOrder
-from crm_desktop.importers.tables.profile import Example
+from crm_desktop.importers.tables.profile import ExampleCell
 from crm_desktop.importers.tables.targets import (
     FIELDS,
     CustomTarget,
@@ -34,7 +37,7 @@ NUMBER_TYPES = (FieldType.NUMBER, FieldType.MONEY)
 
 
 @dataclass(frozen=True)
-class Column:
+class PlannedColumn:
     header: str
     samples: tuple[str, ...]
     target: Target
@@ -42,8 +45,8 @@ class Column:
     date_order: DateOrder | None = None
     decimal_mark: DecimalMark | None = None
     # The first values that can be read in two ways.
-    doubtful_date: Example | None = None
-    doubtful_number: Example | None = None
+    doubtful_date: ExampleCell | None = None
+    doubtful_number: ExampleCell | None = None
     is_corrected: bool = False
     currency: str | None = None  # if all its amounts that name one name the same
 
@@ -54,7 +57,7 @@ class Question:
     text: str
     answers: tuple[str, ...]
     column: int | None = None
-    example: Example | None = None
+    example: ExampleCell | None = None
 
     def __str__(self) -> str:
         options = (f"--{self.option} {answer}" for answer in self.answers)
@@ -67,8 +70,8 @@ class Plan:
     system: str
     kind: RowKind
     row_count: int
-    columns: tuple[Column, ...]
-    kind_is_guess: bool = False  # `propose` with a kind settles it
+    columns: tuple[PlannedColumn, ...]
+    kind_is_guess: bool = False  # `propose_plan` with a kind settles it
 
     @property
     def signature(self) -> str:
@@ -95,7 +98,7 @@ class Plan:
         return self._with(at, replace(self.columns[at], target=target, is_corrected=True))
 
     def with_date_order(self, order: str, at: int | None = None) -> Self:
-        """For one column, or for all that are still undecided."""
+        """Sets the date order of one column, or of all that are still undecided."""
         chosen = DateOrder(order)
         columns = (
             replace(column, date_order=chosen) if _is_meant(n, at, column.date_order) else column
@@ -104,7 +107,7 @@ class Plan:
         return replace(self, columns=tuple(columns))
 
     def with_decimal_mark(self, mark: str, at: int | None = None) -> Self:
-        """For one column, or for all that are still undecided."""
+        """Sets the decimal mark of one column, or of all that are still undecided."""
         chosen = DecimalMark(mark)
         columns = (
             replace(column, decimal_mark=chosen)
@@ -115,7 +118,7 @@ class Plan:
         return replace(self, columns=tuple(columns))
 
     def with_corrections_of(self, earlier: "Plan") -> Self:
-        """The targets that the founder chose for such a file. Its dates may differ, so they ask."""
+        """Applies the targets chosen for an earlier file. Its date order may differ."""
         chosen = {fold(c.header): c.target for c in earlier.columns if c.is_corrected}
         plan = self
         for at, column in enumerate(self.columns):
@@ -130,7 +133,7 @@ class Plan:
     def from_json(text: str) -> "Plan":
         return _adapter().validate_json(text)
 
-    def _with(self, at: int, column: Column) -> Self:
+    def _with(self, at: int, column: PlannedColumn) -> Self:
         return replace(self, columns=(*self.columns[:at], column, *self.columns[at + 1 :]))
 
     def _questions(self) -> Iterator[Question]:
@@ -140,13 +143,15 @@ class Plan:
         for at, column in enumerate(self.columns):
             wanted = type_of(column.target)
             if wanted in DATE_TYPES and column.doubtful_date and not column.date_order:
-                text = self._doubt(column, column.doubtful_date, "the day or the month first")
+                text = self._ambiguity_text(
+                    column, column.doubtful_date, "the day or the month first"
+                )
                 yield Question("date-order", text, ("dmy", "mdy"), at, column.doubtful_date)
             if wanted in NUMBER_TYPES and column.doubtful_number and not column.decimal_mark:
-                text = self._doubt(column, column.doubtful_number, "decimals or thousands")
+                text = self._ambiguity_text(column, column.doubtful_number, "decimals or thousands")
                 yield Question("decimal-mark", text, (".", ","), at, column.doubtful_number)
 
-    def _doubt(self, column: Column, example: Example, readings: str) -> str:
+    def _ambiguity_text(self, column: PlannedColumn, example: ExampleCell, readings: str) -> str:
         return (
             f"{self.sheet}, line {example.line}: “{example.value}” in the column "
             f"“{column.header}” could have {readings}."
@@ -154,7 +159,7 @@ class Plan:
 
 
 def signature(header: Iterable[str]) -> str:
-    """The same for the same headers, in any order or case."""
+    """A hash that is the same for the same headers, in any order or case."""
     names = sorted(fold(one_line(name)) for name in header)
     return hashlib.sha256("\n".join(names).encode(errors="replace")).hexdigest()[:32]
 

@@ -1,4 +1,4 @@
-"""One pass over a table, to learn what each column's values are like."""
+"""Profiles each column in one pass: its type, its date and number format, and what it holds."""
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -20,6 +20,7 @@ from crm_desktop.domain.text import excerpt, words
 from crm_desktop.domain.values import BadValue
 from crm_desktop.importers.tables import cells
 from crm_desktop.importers.tables.cells import (
+    contact_details,
     parse_amount,
     possible_marks,
     split_list,
@@ -27,15 +28,14 @@ from crm_desktop.importers.tables.cells import (
     stated_currency,
     yes_or_no,
 )
-from crm_desktop.importers.tables.contact_details import contact_details
 from crm_desktop.importers.tables.dates import (
     parse_date_text,
     parse_moment,
     parse_time,
     possible_orders,
 )
-from crm_desktop.importers.tables.omissions import Omissions, Why
-from crm_desktop.importers.tables.sheet import Row, Sheet
+from crm_desktop.importers.tables.sheet import Sheet, SheetRow
+from crm_desktop.importers.tables.targets import OmissionReason, Omissions
 
 MAX_CHOICES = 12
 
@@ -52,54 +52,55 @@ _MOST = 0.8  # a few stray values do not change what a column is
 _DIALLED = re.compile(
     r"\+\d|\(\d|0\d{1,4}[ /-](?:\d[ -]?){6}|0\d(?:\.\d\d){4}|(?:1[ .-])?\d{3}[ .-]\d{3}[ .-]\d{4}"
 )
+_FULL_NAME = re.compile(r"[^\W\d_a-z][^\W\d_]*[.,]?(?:[-'’ ]+[^\W\d_]+\.?){1,4}")
 
 
-class Example(NamedTuple):
+class ExampleCell(NamedTuple):
     line: int
     value: str
 
 
 @dataclass
-class Spelling:
-    """What a column's values prove about day order or the decimal mark, and one that needs it."""
+class FormatHints:
+    """What a column proves about date order or decimal mark, and its first ambiguous value."""
 
     may_tell: re.Pattern[str]
     readings: Callable[[str], tuple[str, ...]]
     proved: set[str] = field(default_factory=set)
-    doubt: Example | None = None
+    ambiguous: ExampleCell | None = None
 
     def add(self, lines: dict[str, int]) -> None:
         for value in filter(self.may_tell.match, lines):
             readings = self.readings(value)
             if len(readings) == 1:
                 self.proved.add(readings[0])
-            elif readings and (not self.doubt or lines[value] < self.doubt.line):
-                self.doubt = Example(lines[value], value)
+            elif readings and (not self.ambiguous or lines[value] < self.ambiguous.line):
+                self.ambiguous = ExampleCell(lines[value], value)
 
 
-def _number(value: str) -> object:
-    """Postcodes, phones and ids look like numbers, but are not."""
+def _is_number(value: str) -> object:
+    """Whether it is a number, and not a postcode, a phone or an id."""
     return not _CODE.match(value) and parse_amount(value, None).currency is None
 
 
-_TESTS: dict[FieldType, Callable[[str], object]] = {
+_TYPE_TESTS: dict[FieldType, Callable[[str], object]] = {
     FieldType.CHECKBOX: lambda value: cells.yes_or_no(value) is not None,
     FieldType.DATE: parse_date_text,
-    FieldType.NUMBER: _number,
+    FieldType.NUMBER: _is_number,
     FieldType.EMAIL: lambda value: values.parse_address(value) == value.lower(),
     FieldType.URL: lambda value: re.match(r"https?://|www\.", value) and values.parse_url(value),
     FieldType.PHONE: lambda value: value.startswith("+") and values.parse_phone(value),
 }
 
 
-class Profile:
+class ColumnProfile:
     def __init__(self) -> None:
         self.filled = 0
         self.distinct: dict[str, None] = {}  # the first few
-        self.order = Spelling(_SHORT_DATE, possible_orders)
-        self.mark = Spelling(_HAS_MARK, possible_marks)
+        self.order = FormatHints(_SHORT_DATE, possible_orders)
+        self.mark = FormatHints(_HAS_MARK, possible_marks)
         self.currencies: set[str] = set()  # that its amounts name
-        self._types = list(_TESTS)
+        self._types = list(_TYPE_TESTS)
         self._is_long = self._is_typed = False
 
     def add(self, column: Sequence[str], lines: Sequence[int], *, test_all: bool) -> None:
@@ -142,15 +143,15 @@ class Profile:
     def _narrow_type(self, found: Collection[str], test_all: bool) -> None:
         tested = found if test_all else sorted(found)[:50]
         self._is_typed |= bool(found)
-        self._types = [kind for kind in self._types if _all_pass(_TESTS[kind], tested)]
+        self._types = [kind for kind in self._types if _all_pass(_TYPE_TESTS[kind], tested)]
         self._is_long |= any(len(value) > 200 or "\n" in value for value in found)
 
 
-def survey(
+def profile_columns(
     sheet: Sheet, typed: Collection[int], amounts: Collection[int], literal: bool
-) -> tuple[int, list[Profile]]:
+) -> tuple[int, list[ColumnProfile]]:
     """The number of rows and each column's profile. Only `typed` ones have every value tested."""
-    profiles = [Profile() for _ in sheet.header]
+    profiles = [ColumnProfile() for _ in sheet.header]
     count, rows = 0, plain_rows(sheet, literal, Omissions())
     while batch := list(islice(rows, _BATCH)):
         count += len(batch)
@@ -163,18 +164,18 @@ def survey(
     return count, profiles
 
 
-def plain_rows(sheet: Sheet, literal: bool, omissions: Omissions) -> Iterator[Row]:
+def plain_rows(sheet: Sheet, literal: bool, omissions: Omissions) -> Iterator[SheetRow]:
     """The rows without guards against formulas, with blanks for "n/a", and "ditto" spelt out."""
     blanks = frozenset() if literal else cells.NO_VALUE
     plain = partial(_plain, blanks, literal)
     above: list[str] = []
-    for row in sheet.rows(lambda _: omissions.add(sheet.name, Why.NOT_A_ROW)):
+    for row in sheet.rows(lambda _: omissions.add(sheet.name, OmissionReason.NOT_A_ROW)):
         joined = "\0" + "\0".join(row.cells)
         is_guarded = sheet.is_guarded and ("\0'" in joined or '\0="' in joined)
         if is_guarded or not blanks.isdisjoint(row.cells):
             for header, cell in zip(sheet.header, row.cells, strict=False):
                 if cell in blanks:
-                    omissions.add(header, Why.PLACEHOLDER)
+                    omissions.add(header, OmissionReason.PLACEHOLDER)
             row = row._replace(cells=list(map(plain, row.cells)))
         if not literal and len(above) == len(row.cells) and not cells.DITTO.isdisjoint(row.cells):
             pairs = zip(above, row.cells, strict=True)
@@ -197,10 +198,7 @@ def _all_pass(test: Callable[[str], object], found: Collection[str]) -> bool:
         return False
 
 
-_FULL_NAME = re.compile(r"[^\W\d_a-z][^\W\d_]*[.,]?(?:[-'’ ]+[^\W\d_]+\.?){1,4}")
-
-
-class Content(Enum):
+class ColumnContent(Enum):
     NOTHING = auto()
     ADDRESSES = auto()
     PROFILES = auto()
@@ -223,32 +221,32 @@ def _are_phones(value: str) -> bool:
     return bool(_DIALLED.match(value) and _may_be_phones(value))
 
 
-_TESTS_CONTENT: dict[Content, Callable[[str], object]] = {
-    Content.ADDRESSES: lambda value: (
+_CONTENT_TESTS: dict[ColumnContent, Callable[[str], object]] = {
+    ColumnContent.ADDRESSES: lambda value: (
         "@" in value and all(" " not in one and normalise_address(one) for one in split_list(value))
     ),
-    Content.PROFILES: lambda value: " " not in value and linkedin_url(value),
-    Content.URLS: re.compile(r"(?:https?://|www\.)\S+").fullmatch,
-    Content.TIMES: lambda value: parse_time(value) is not None,
-    Content.DATES: parse_date_text,
-    Content.PHONES: _are_phones,
-    Content.LONG_DIGITS: _may_be_phones,
-    Content.DIGITS: re.compile(r"[-+(]?\d[-\d ,./()]{3,}").fullmatch,
-    Content.CONTACT_DETAILS: contact_details,
-    Content.TICKS: lambda value: len(value) > 1 and yes_or_no(value) is not None,
+    ColumnContent.PROFILES: lambda value: " " not in value and linkedin_url(value),
+    ColumnContent.URLS: re.compile(r"(?:https?://|www\.)\S+").fullmatch,
+    ColumnContent.TIMES: lambda value: parse_time(value) is not None,
+    ColumnContent.DATES: parse_date_text,
+    ColumnContent.PHONES: _are_phones,
+    ColumnContent.LONG_DIGITS: _may_be_phones,
+    ColumnContent.DIGITS: re.compile(r"[-+(]?\d[-\d ,./()]{3,}").fullmatch,
+    ColumnContent.CONTACT_DETAILS: contact_details,
+    ColumnContent.TICKS: lambda value: len(value) > 1 and yes_or_no(value) is not None,
 }
 
 
-def content_of(values: Collection[str]) -> Content:
+def content_of(values: Collection[str]) -> ColumnContent:
     sample = [value for value in islice(values, SAMPLE_SIZE) if not is_placeholder(value)]
     if not sample:
-        return Content.TEXT if values else Content.NOTHING
+        return ColumnContent.TEXT if values else ColumnContent.NOTHING
     found = (
         content
-        for content, test in _TESTS_CONTENT.items()
+        for content, test in _CONTENT_TESTS.items()
         if _most(_passes(test, v) for v in sample)
     )
-    return next(found, Content.TEXT)
+    return next(found, ColumnContent.TEXT)
 
 
 def are_full_names(values: Sequence[str]) -> bool:
@@ -265,13 +263,15 @@ def role_beside_addresses(pairs: Sequence[tuple[str, str]]) -> str | None:
 
 def _role(value: str, address: str) -> str | None:
     mailbox, _, domain = address.partition("@")
-    said, spelled = words(value), re.findall("[a-z]{2,}", mailbox.lower())
-    if not said or len(said) > 4 or not value[0].isupper():
+    value_words, spelled = words(value), re.findall("[a-z]{2,}", mailbox.lower())
+    if not value_words or len(value_words) > 4 or not value[0].isupper():
         return None
-    if len(said) > 1 and any(len(word) > 2 and word in mailbox.lower() for word in said):
+    if len(value_words) > 1 and any(
+        len(word) > 2 and word in mailbox.lower() for word in value_words
+    ):
         return "name"
-    if len(spelled) == 2 and said[0] in spelled:
-        return "first_name" if said[0] == spelled[0] else "last_name"
+    if len(spelled) == 2 and value_words[0] in spelled:
+        return "first_name" if value_words[0] == spelled[0] else "last_name"
     return "employer" if matches_domain(value, domain.lower()) else None
 
 

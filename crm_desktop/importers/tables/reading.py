@@ -1,4 +1,4 @@
-"""Reads a table by its plan."""
+"""Reads a table by its plan: picks a parser for each column, and parses each row's cells."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -16,24 +16,31 @@ from crm_desktop.domain.websites import parse_website
 from crm_desktop.importers.tables import cells
 from crm_desktop.importers.tables.cells import (
     MOST_IN_LIST,
-    Amount,
+    CellAmount,
+    contact_details,
     currency_of,
+    mentions_phone,
     parse_amount,
 )
-from crm_desktop.importers.tables.contact_details import contact_details, mentions_phone
 from crm_desktop.importers.tables.dates import parse_day, parse_instant, parse_time
-from crm_desktop.importers.tables.omissions import Omissions, Why
-from crm_desktop.importers.tables.plan import Column, Plan
+from crm_desktop.importers.tables.plan import Plan, PlannedColumn
 from crm_desktop.importers.tables.profile import plain_rows
-from crm_desktop.importers.tables.records import Said
-from crm_desktop.importers.tables.rows import Assembler, Parts, Slot
-from crm_desktop.importers.tables.sheet import Row, Sheet
-from crm_desktop.importers.tables.systems import System, system_named
-from crm_desktop.importers.tables.targets import CustomTarget, Dropped, FieldTarget, Part
+from crm_desktop.importers.tables.records import RowValues
+from crm_desktop.importers.tables.rows import Parts, RowAssembler, Slot
+from crm_desktop.importers.tables.sheet import Sheet, SheetRow
+from crm_desktop.importers.tables.systems import ExternalSystem, system_named
+from crm_desktop.importers.tables.targets import (
+    CustomTarget,
+    Dropped,
+    FieldTarget,
+    OmissionReason,
+    Omissions,
+    RowPart,
+)
 
 _TEXT_TYPES = (FieldType.TEXT, FieldType.LONG_TEXT, FieldType.SELECT, FieldType.TAG)
 _SELDOM_REPEATED = (FieldType.EMAIL, FieldType.PHONE, FieldType.LINKEDIN, FieldType.LONG_TEXT)
-_REMEMBERED = 1 << 13  # most columns repeat a few values
+_CACHE_SIZE = 1 << 13  # most columns repeat a few values
 _HONORIFIC = re.compile(r"(?:mr|mrs|ms|miss|mx|dr|prof|sir|herr|frau|mme)\.?", re.IGNORECASE)
 _UNIT_IN_HEADER = re.compile(r"[(\[ ]([A-Z]{3}|[$€£¥])[)\]]?$")
 _IN_CHINESE = re.compile("[额价预计销总]")  # simplified characters, which Japanese does not have
@@ -58,22 +65,42 @@ _PLACEHOLDERS: dict[str, Callable[[str], bool]] = {
 }
 
 _WHY_DROPPED = {
-    Dropped.BOOKKEEPING: Why.BOOKKEEPING,
-    Dropped.BY_FOUNDER: Why.BY_FOUNDER,
-    Dropped.EMPTY: Why.PLACEHOLDER,
+    Dropped.BOOKKEEPING: OmissionReason.BOOKKEEPING,
+    Dropped.BY_FOUNDER: OmissionReason.BY_FOUNDER,
+    Dropped.EMPTY: OmissionReason.PLACEHOLDER,
+}
+# What each of these fields mostly holds. Any other cell may have details for the other two.
+_USUAL_DETAIL = {
+    "email": re.compile(r"[^\s,;|/@]+@[^\s,;|/]+"),
+    "phone": re.compile(r"[-+\d ().]+"),
+    "linkedin_url": re.compile(r"\S*/in/\S+"),
 }
 
 
-class Parser(NamedTuple):
+def read(sheet: Sheet, plan: Plan, omissions: Omissions | None = None) -> Iterator[Incoming]:
+    """The table's items. Raises CrmError at once if the plan has questions or other columns.
+
+    Each cell with a value ends up in an item, in a rejected row, or counted in `omissions`.
+    """
+    if tuple(column.header for column in plan.columns) != sheet.header:
+        raise CrmError(f"The columns of {sheet.name} have changed. Import it again.")
+    if plan.questions:
+        raise CrmError("\n".join(map(str, plan.questions)))
+    if not sheet.header:
+        return iter([Rejected(sheet.name, "it has no header row that names its columns")])
+    return _TableReader(sheet, plan, omissions or Omissions()).items()
+
+
+class _CellParser(NamedTuple):
     parse: Callable[[str], Any]  # gives None for a value that says nothing
     split: Callable[[str], list[str]] | None  # for a list
     is_placeholder: Callable[[str], bool]
     joiner: str | None  # between the values of several columns; without one, the first stands
 
 
-def parser_for(
-    column: Column, target: FieldTarget | CustomTarget, own: Part, system: System
-) -> Parser:
+def _parser_for(
+    column: PlannedColumn, target: FieldTarget | CustomTarget, own: RowPart, system: ExternalSystem
+) -> _CellParser:
     if isinstance(target, CustomTarget):
         label, wanted, choices = target.column
         is_open = wanted is FieldType.SELECT  # a new value is a new choice
@@ -81,8 +108,8 @@ def parser_for(
     else:
         field = target.field
     parse = _by_key(field.key, column, system) or _by_type(field, column, system)
-    return Parser(
-        parse if field.type in _SELDOM_REPEATED else lru_cache(_REMEMBERED)(parse),
+    return _CellParser(
+        parse if field.type in _SELDOM_REPEATED else lru_cache(_CACHE_SIZE)(parse),
         _splitter(field, system),
         _placeholder_test(target, field, own, system),
         _JOINED.get(field.key),
@@ -90,16 +117,18 @@ def parser_for(
 
 
 def _placeholder_test(
-    target: FieldTarget | CustomTarget, field: Field, own: Part, system: System
+    target: FieldTarget | CustomTarget, field: Field, own: RowPart, system: ExternalSystem
 ) -> Callable[[str], bool]:
     if not system.is_literal and field.key in _PLACEHOLDERS:
-        is_employer = target == FieldTarget(Part.COMPANIES, "name") and own is not Part.COMPANIES
-        if field.key != "name" or target.part is not Part.DEALS:
+        is_employer = (
+            target == FieldTarget(RowPart.COMPANIES, "name") and own is not RowPart.COMPANIES
+        )
+        if field.key != "name" or target.part is not RowPart.DEALS:
             return _PLACEHOLDERS["employer" if is_employer else field.key]
     return (frozenset() if field.type in _TEXT_TYPES else cells.NO_TYPED_VALUE).__contains__
 
 
-def _by_key(key: str, column: Column, system: System) -> Callable[[str], Any] | None:
+def _by_key(key: str, column: PlannedColumn, system: ExternalSystem) -> Callable[[str], Any] | None:
     parsers: dict[str, Callable[[str], Any]] = {
         "id": partial(_source_id, system),
         "parent": partial(_source_id, system),
@@ -117,7 +146,7 @@ def _by_key(key: str, column: Column, system: System) -> Callable[[str], Any] | 
     return parsers.get(key)
 
 
-def _by_type(field: Field, column: Column, system: System) -> Callable[[str], Any]:
+def _by_type(field: Field, column: PlannedColumn, system: ExternalSystem) -> Callable[[str], Any]:
     parsers: dict[FieldType, Callable[[str], Any]] = {
         FieldType.TEXT: values.parse_line,
         FieldType.EMAIL: values.parse_address,
@@ -132,7 +161,7 @@ def _by_type(field: Field, column: Column, system: System) -> Callable[[str], An
     return parsers.get(field.type, field.parse)
 
 
-def _splitter(field: Field, system: System) -> Callable[[str], list[str]] | None:
+def _splitter(field: Field, system: ExternalSystem) -> Callable[[str], list[str]] | None:
     if field.key == "id":
         return cells.split_list
     if not field.is_list:
@@ -142,8 +171,8 @@ def _splitter(field: Field, system: System) -> Callable[[str], list[str]] | None
     return splitters.get(field.type, partial(cells.split_list, at_commas=at_commas))
 
 
-def _source_id(system: System, text: str) -> str | None:
-    issued = values.parse_line(cells.undamaged(text))[: system.id_length]
+def _source_id(system: ExternalSystem, text: str) -> str | None:
+    issued = values.parse_line(cells.intact_digits(text))[: system.id_length]
     return f"{system.key or 'sheet'}:{issued}" if issued.strip("0") else None
 
 
@@ -151,23 +180,23 @@ def _job_title(text: str) -> str | None:
     return None if len(text) < 6 and _HONORIFIC.fullmatch(text) else values.parse_line(text)
 
 
-def _probability(column: Column, text: str) -> int:
+def _probability(column: PlannedColumn, text: str) -> int:
     number = parse_amount(text.rstrip("% "), column.decimal_mark).number
     if 0 < number < 1 and "%" not in text:
         number *= Decimal(100)  # as a spreadsheet stores a percentage
     if not 0 <= number <= 100:
-        raise cells.refusal(text, "a probability")
+        raise cells.not_a(text, "a probability")
     return round(number)
 
 
-def _amount(column: Column, currency: str | None, text: str) -> Amount:
+def _amount(column: PlannedColumn, currency: str | None, text: str) -> CellAmount:
     amount = parse_amount(text, column.decimal_mark)
     if amount.currency == "JPY" and _IN_CHINESE.search(column.header):
         currency = currency or "CNY"
     could_be = _SHARE_A_SIGN.get(amount.currency or "", ())
     if amount.is_sure or (amount.currency and currency not in could_be):
         return amount
-    return Amount(amount.number, currency or column.currency)
+    return CellAmount(amount.number, currency or column.currency)
 
 
 def _currency_in(header: str) -> str | None:
@@ -177,70 +206,48 @@ def _currency_in(header: str) -> str | None:
     return SIGNS.get(unit) or (unit if is_currency(unit) else None)
 
 
-# What each of these fields mostly holds. Any other cell may have details for the other two.
-_USUAL_DETAIL = {
-    "email": re.compile(r"[^\s,;|/@]+@[^\s,;|/]+"),
-    "phone": re.compile(r"[-+\d ().]+"),
-    "linkedin_url": re.compile(r"\S*/in/\S+"),
-}
-
-
-class _Reader(NamedTuple):
+class _ColumnReader(NamedTuple):
     at: int
     header: str
     slot: Slot
     key: str | CustomColumn
-    parser: Parser
+    parser: _CellParser
     usual: re.Pattern[str] | None = None
 
 
-def read(sheet: Sheet, plan: Plan, omissions: Omissions | None = None) -> Iterator[Incoming]:
-    """Raises CrmError at once if the plan has open questions, or is for other columns.
-
-    Each cell with a value ends up in an item, in a rejected row, or counted in `omissions`.
-    """
-    if tuple(column.header for column in plan.columns) != sheet.header:
-        raise CrmError(f"The columns of {sheet.name} have changed. Import it again.")
-    if plan.questions:
-        raise CrmError("\n".join(map(str, plan.questions)))
-    if not sheet.header:
-        return iter([Rejected(sheet.name, "it has no header row that names its columns")])
-    return _Table(sheet, plan, omissions or Omissions()).items()
-
-
-class _Table:
+class _TableReader:
     def __init__(self, sheet: Sheet, plan: Plan, omissions: Omissions) -> None:
         self._sheet, self._omissions = sheet, omissions
         self._system = system = system_named(plan.system)
-        self._readers: list[_Reader] = []
-        self._dropped: list[tuple[int, Why]] = []
+        self._readers: list[_ColumnReader] = []
+        self._dropped: list[tuple[int, OmissionReason]] = []
         for at, column in enumerate(plan.columns):
             if isinstance(target := column.target, Dropped):
                 self._dropped.append((at, _WHY_DROPPED[target]))
                 continue
-            parser = parser_for(column, target, plan.kind.part, system)
+            parser = _parser_for(column, target, plan.kind.part, system)
             if isinstance(target, FieldTarget):
                 slot = target.part, target.person
                 usual = None if system.is_literal else _USUAL_DETAIL.get(target.key)
-                reader = _Reader(at, column.header, slot, target.key, parser, usual)
+                reader = _ColumnReader(at, column.header, slot, target.key, parser, usual)
             else:
-                reader = _Reader(at, column.header, (target.part, 1), target.column, parser)
+                reader = _ColumnReader(at, column.header, (target.part, 1), target.column, parser)
             self._readers.append(reader)
         self._detail_parsers = {
-            key: parser_for(
-                plan.columns[0], FieldTarget(Part.CONTACTS, key), plan.kind.part, system
+            key: _parser_for(
+                plan.columns[0], FieldTarget(RowPart.CONTACTS, key), plan.kind.part, system
             )
             for key in _USUAL_DETAIL
         }
         self._cells: list[str] = []  # of the row being read
         self._moved: dict[tuple[Slot, object], str] = {}  # headers of details from other columns
-        self._assemble = Assembler(plan.kind, system, sheet.saved_at, self._omit)
+        self._assemble = RowAssembler(plan.kind, system, sheet.saved_at, self._omit)
 
     def items(self) -> Iterator[Incoming]:
         for row in plain_rows(self._sheet, self._system.is_literal, self._omissions):
             yield from self._read_row(row)
 
-    def _read_row(self, row: Row) -> list[Incoming]:
+    def _read_row(self, row: SheetRow) -> list[Incoming]:
         sheet, self._cells = self._sheet, row.cells
         where = sheet.where(row.line)
         if row.fault:
@@ -254,7 +261,7 @@ class _Table:
         except BadValue as error:
             return [Rejected(where, "; ".join([str(error), *faults[:3]]), sheet.by_header(row))]
         if not found:
-            self._omissions.add(sheet.name, Why.DELETED)
+            self._omissions.add(sheet.name, OmissionReason.DELETED)
         elif faults:
             cause = f"{'; '.join(faults[:3])}; the rest of the row is kept"
             found.append(Rejected(where, cause, sheet.by_header(row), kept=True))
@@ -269,41 +276,43 @@ class _Table:
                 self._parse_cell(cell, reader, parts.setdefault(reader.slot, {}), faults)
         return parts, faults
 
-    def _parse_cell(self, cell: str, reader: _Reader, said: Said, faults: list[str]) -> None:
+    def _parse_cell(
+        self, cell: str, reader: _ColumnReader, row_values: RowValues, faults: list[str]
+    ) -> None:
         _, header, _, key, parser, usual = reader
-        if usual and not usual.fullmatch(cell) and self._parse_details(cell, reader, said):
+        if usual and not usual.fullmatch(cell) and self._parse_details(cell, reader, row_values):
             return
         texts = parser.split(cell) if parser.split else (cell,)
         if len(texts) > MOST_IN_LIST:
             faults.append(f"{header}: it lists more than the limit of {MOST_IN_LIST:,}")
-            self._omissions.add(header, Why.UNREADABLE)
+            self._omissions.add(header, OmissionReason.UNREADABLE)
             return
         if not texts:
-            self._omissions.add(header, Why.NO_FIELD)
+            self._omissions.add(header, OmissionReason.NO_FIELD)
         for text in texts:
             try:
-                if why := _put(said, key, text, parser):
+                if why := _put(row_values, key, text, parser):
                     self._omissions.add(header, why)
             except BadValue as error:
                 faults.append(f"{header}: {str(error).rstrip('.')}")
-                self._omissions.add(header, Why.UNREADABLE)
-        if key == "email" and "<" in cell and len(said.get(key, ())) == 1:
-            said.setdefault("addressee", cell)
+                self._omissions.add(header, OmissionReason.UNREADABLE)
+        if key == "email" and "<" in cell and len(row_values.get(key, ())) == 1:
+            row_values.setdefault("addressee", cell)
 
-    def _parse_details(self, cell: str, reader: _Reader, said: Said) -> bool:
+    def _parse_details(self, cell: str, reader: _ColumnReader, row_values: RowValues) -> bool:
         """Returns whether each part of the cell found its field."""
         details = contact_details(cell, str(reader.key))
         for key, text in details:
-            if why := _put(said, key, text, self._detail_parsers[key]):
+            if why := _put(row_values, key, text, self._detail_parsers[key]):
                 self._omissions.add(reader.header, why)
             elif key != reader.key:
                 self._moved[reader.slot, key] = reader.header
         if not details and reader.key == "email" and "@" in cell and mentions_phone(cell):
-            self._omissions.add(reader.header, Why.REMARK)
+            self._omissions.add(reader.header, OmissionReason.REMARK)
         return bool(details)
 
-    def _omit(self, slot: Slot, key: object, why: Why) -> None:
-        """Names the column that a value came from."""
+    def _omit(self, slot: Slot, key: object, why: OmissionReason) -> None:
+        """Counts a value that is not stored, under the column that it came from."""
         if header := self._moved.get((slot, key)):
             self._omissions.add(header, why)
         for reader in self._readers:
@@ -311,19 +320,21 @@ class _Table:
                 self._omissions.add(reader.header, why)
 
 
-def _put(said: Said, key: object, text: str, parser: Parser) -> Why | None:
-    """Returns why not, if the value is left out."""
+def _put(
+    row_values: RowValues, key: object, text: str, parser: _CellParser
+) -> OmissionReason | None:
+    """Adds a parsed value to the row's. Returns the reason if it is left out."""
     parse, split, is_placeholder, joiner = parser
     if is_placeholder(text):
-        return Why.PLACEHOLDER
+        return OmissionReason.PLACEHOLDER
     if (value := parse(text)) is None:
-        return Why.NO_FIELD
-    if key not in said:
-        said[key] = (value,) if split else value
+        return OmissionReason.NO_FIELD
+    if key not in row_values:
+        row_values[key] = (value,) if split else value
     elif split or joiner:
-        said[key] = _combined(said[key], value, joiner)
-    elif value != said[key]:
-        return Why.SECOND_VALUE
+        row_values[key] = _combined(row_values[key], value, joiner)
+    elif value != row_values[key]:
+        return OmissionReason.SECOND_VALUE
     return None
 
 

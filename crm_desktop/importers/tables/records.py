@@ -1,4 +1,4 @@
-"""What a row says of one contact, company or deal, as a record."""
+"""Builds a contact, company or deal from the values of a row."""
 
 import re
 from collections.abc import Callable
@@ -18,12 +18,11 @@ from crm_desktop.domain.stage_outcomes import (
 from crm_desktop.domain.text import is_cjk, words
 from crm_desktop.domain.values import BadValue, parse_line
 from crm_desktop.importers.tables.cells import name_and_address
-from crm_desktop.importers.tables.omissions import Why
-from crm_desktop.importers.tables.targets import Part
+from crm_desktop.importers.tables.targets import OmissionReason, RowPart
 
-Said = dict[Any, Any]  # by the key of a field, or by CustomColumn
-Links = dict[Part, tuple[Mention, ...]]
-Omit = Callable[[object, Why], None]  # notes that the value under this key is not stored
+RowValues = dict[Any, Any]  # by the key of a field, or by CustomColumn
+Links = dict[RowPart, tuple[Mention, ...]]
+Omit = Callable[[object, OmissionReason], None]  # notes that the value under this key is not stored
 
 ADDRESS_KEYS = {RecordKind.CONTACT: "email", RecordKind.COMPANY: "domain", RecordKind.DEAL: ""}
 
@@ -36,18 +35,22 @@ _NAME_PARTS = "first_name", "middle_name", "last_name"
 _KATAKANA = re.compile("[\u30a0-\u30ff]+")  # foreign names, which keep their order
 
 
-def as_record(kind: RecordKind, said: Said, links: Links, where: str, omit: Omit) -> IncomingRecord:
-    said.pop("deleted", None)
-    record = IncomingRecord(kind, where, first(said.pop("id", ())), note=said.pop("note", None))
-    record.as_of, values = said.pop("as_of", None), record.values
+def build_record(
+    kind: RecordKind, row_values: RowValues, links: Links, where: str, omit: Omit
+) -> IncomingRecord:
+    row_values.pop("deleted", None)
+    record = IncomingRecord(
+        kind, where, first(row_values.pop("id", ())), note=row_values.pop("note", None)
+    )
+    record.as_of, values = row_values.pop("as_of", None), record.values
     if record.as_of:
-        omit("as_of", Why.AGE)
-    for key, value in said.items():
+        omit("as_of", OmissionReason.AGE)
+    for key, value in row_values.items():
         if type(key) is CustomColumn:
             record.custom[key] = value
         else:
             values[key] = value
-    if companies := links.get(Part.COMPANIES):
+    if companies := links.get(RowPart.COMPANIES):
         values["company_id"] = companies[0]
     own_id = values.pop("introducer", None)
     if introducer := values.get("introduced_by_id"):
@@ -55,12 +58,12 @@ def as_record(kind: RecordKind, said: Said, links: Links, where: str, omit: Omit
             kind, own_id and f"crm:{own_id}", *name_and_address(introducer)
         )
     if kind is RecordKind.DEAL:
-        record.people = links.get(Part.CONTACTS, ())
+        record.people = links.get(RowPart.CONTACTS, ())
         if len(roles := values.pop("roles", ())) == len(record.people):
             record.people = _with_roles(record.people, roles)
         elif roles:
-            omit("roles", Why.UNREADABLE)
-        _settle_deal(values, omit)
+            omit("roles", OmissionReason.UNREADABLE)
+        _normalise_deal(values, omit)
     return record
 
 
@@ -69,26 +72,26 @@ def check_named(record: IncomingRecord) -> None:
         raise BadValue(f"it has neither a name nor {_INSTEAD_OF_A_NAME[record.kind]}")
 
 
-def name_person(said: Said, omit: Omit, *, may_be_several: bool) -> None:
-    """Leaves one name in place of its parts, and takes an address out of it."""
-    parts = {key: said.pop(key, "") for key in _NAME_PARTS}
-    whole, address = said.pop("name", ""), None
+def join_name(row_values: RowValues, omit: Omit, *, may_be_several: bool) -> None:
+    """Joins a person's name parts into one name, and moves any address in it to their emails."""
+    parts = {key: row_values.pop(key, "") for key in _NAME_PARTS}
+    whole, address = row_values.pop("name", ""), None
     name = whole or _full_name(*parts.values())
     if "@" in name and not may_be_several:
         called, address = name_and_address(name)
         name = called or (_full_name(*parts.values()) if whole else "")
     for key, part in parts.items() if whole else ():
         if part not in name and not set(words(part)) <= set(words(name)):
-            omit(key, Why.SECOND_VALUE)
-    if addressee := said.pop("addressee", None):
+            omit(key, OmissionReason.SECOND_VALUE)
+    if addressee := row_values.pop("addressee", None):
         called, found = name_and_address(addressee)
-        name, address = name or called or "", address or (None if "email" in said else found)
+        name, address = name or called or "", address or (None if "email" in row_values else found)
         if called and not set(words(called)) <= set(words(name)):
-            omit("addressee", Why.SECOND_VALUE)
+            omit("addressee", OmissionReason.SECOND_VALUE)
     if name:
-        said["name"] = parse_line(name)
-    if address and address not in said.get("email", ()):
-        said["email"] = (*said.get("email", ()), address)
+        row_values["name"] = parse_line(name)
+    if address and address not in row_values.get("email", ()):
+        row_values["email"] = (*row_values.get("email", ()), address)
 
 
 def first(items: tuple[str, ...]) -> str | None:
@@ -111,13 +114,13 @@ def _with_roles(people: tuple[Mention, ...], roles: tuple[str, ...]) -> tuple[Me
     return tuple(one if role == NO_ROLE else one._replace(role=role) for one, role in pairs)
 
 
-def _settle_deal(values: dict[str, Any], omit: Omit) -> None:
+def _normalise_deal(values: dict[str, Any], omit: Omit) -> None:
     if any(stage := _stage(values, omit)):
         values["stage_id"] = stage
     if amount := values.get("amount"):
         values["amount"] = amount.number
         if amount.is_sure and values.get("currency", amount.currency) != amount.currency:
-            omit("currency", Why.SECOND_VALUE)
+            omit("currency", OmissionReason.SECOND_VALUE)
             del values["currency"]
         if amount.currency:
             values.setdefault("currency", amount.currency)
@@ -129,14 +132,14 @@ def _stage(values: dict[str, Any], omit: Omit) -> StatedStage:
     probability = values.pop("probability", None)
     name, outcome = _name_and_outcome(values, probability, omit)
     if probability is not None:
-        omit("probability", Why.OF_THE_STAGE)
+        omit("probability", OmissionReason.OF_THE_STAGE)
     by_name = likely_outcome(name or "", probability)
     if (outcome or by_name) in (None, Outcome.OPEN):
         for key in values.keys() & {"closed_at", "close_reason"}:
-            omit(key, Why.STILL_OPEN)
+            omit(key, OmissionReason.STILL_OPEN)
     elif name and not says_only_outcome(name):
         if "close_reason" in values or not likely_outcome(name):
-            omit("stage_id", Why.CLOSED)
+            omit("stage_id", OmissionReason.CLOSED)
         else:
             values["close_reason"] = name  # the stage here is plain Won or Lost
     return StatedStage(name, values.pop("pipeline", None), outcome, probability)
@@ -145,7 +148,7 @@ def _stage(values: dict[str, Any], omit: Omit) -> StatedStage:
 def _name_and_outcome(
     values: dict[str, Any], probability: int | None, omit: Omit
 ) -> tuple[str | None, Outcome | None]:
-    """A column that is there to give the outcome counts for more than the name of the stage."""
+    """The stage's name and the deal's outcome. An outcome column overrides the stage's name."""
     status, name = values.pop("status", ""), values.pop("stage_id", None)
     is_won, is_closed = values.pop("is_won", None), values.pop("is_closed", None)
     outcome = outcome_of_status(status)
@@ -154,7 +157,7 @@ def _name_and_outcome(
     elif not outcome and says_closed(status):
         outcome = likely_outcome(name) or likely_outcome(status, probability)
     if status and status != name and not outcome:
-        omit("status", Why.NO_FIELD)
+        omit("status", OmissionReason.NO_FIELD)
     if is_won or (is_closed and is_won is False):
         outcome = Outcome.WON if is_won else Outcome.LOST
     elif is_closed is False:

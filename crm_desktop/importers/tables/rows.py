@@ -1,4 +1,4 @@
-"""Puts the values of one row together: its own record or activity, and those that it links to."""
+"""Assembles a row's values into its own record or activity, and the records that it links to."""
 
 import re
 from collections.abc import Callable
@@ -20,19 +20,18 @@ from crm_desktop.domain.text import fold
 from crm_desktop.domain.values import BadValue
 from crm_desktop.importers.mail.html_text import html_to_text
 from crm_desktop.importers.tables.cells import name_and_address, split_list
-from crm_desktop.importers.tables.omissions import Why
 from crm_desktop.importers.tables.records import (
     ADDRESS_KEYS,
     Links,
     Omit,
-    Said,
-    as_record,
+    RowValues,
+    build_record,
     check_named,
     first,
-    name_person,
+    join_name,
 )
-from crm_desktop.importers.tables.systems import System
-from crm_desktop.importers.tables.targets import Part, RowKind, parts_of
+from crm_desktop.importers.tables.systems import ExternalSystem
+from crm_desktop.importers.tables.targets import OmissionReason, RowKind, RowPart, parts_of
 
 _TYPES = {
     "call": "call|anruf|appel|llamada|phone",
@@ -43,63 +42,70 @@ _TYPES = {
 _OF_A_TASK = {"due_on", "done_at"}
 _MARKUP = re.compile(r"</(?:p|div|span|b|a|li|strong)>|<br ?/?>")
 
-Slot = tuple[Part, int]  # with the number of the person; 1 for any other part
-Parts = dict[Slot, Said]
+Slot = tuple[RowPart, int]  # with the number of the person; 1 for any other part
+Parts = dict[Slot, RowValues]
 
 _ONLY_A_LINK = {"id", "name", "email", "domain", "as_of"}
-_COMPANY = Part.COMPANIES, 1
-_KINDS = {Part(kind): kind for kind in RecordKind}
+_COMPANY = RowPart.COMPANIES, 1
+_KINDS = {RowPart(kind): kind for kind in RecordKind}
 
 
-def as_activity(
-    rows: RowKind, system: System, said: Said, links: Links, where: str, omit: Omit
+def _build_activity(
+    rows: RowKind,
+    system: ExternalSystem,
+    row_values: RowValues,
+    links: Links,
+    where: str,
+    omit: Omit,
 ) -> IncomingActivity:
-    kind = _kind(said, system) if rows is RowKind.ACTIVITIES else rows.removesuffix("s")
-    if kind != "call" and "body" not in said and "subject" not in said:
+    kind = _kind(row_values, system) if rows is RowKind.ACTIVITIES else rows.removesuffix("s")
+    if kind != "call" and "body" not in row_values and "subject" not in row_values:
         raise BadValue("it has neither a subject nor a text")
-    if kind != "task" and "due_on" in said and "at" not in said:
+    if kind != "task" and "due_on" in row_values and "at" not in row_values:
         # Other CRMs call the day of a call its due date.
-        said["at"] = datetime.combine(said.pop("due_on"), time()).astimezone(UTC)
+        row_values["at"] = datetime.combine(row_values.pop("due_on"), time()).astimezone(UTC)
     if not system.is_literal:
-        _settle_times(said)
-    unused = said.keys() & ({"at_time", "ends_at_time"} | (set() if kind == "task" else _OF_A_TASK))
-    for key in unused | (said.keys() & {"created_at"} if "at" in said else set()):
-        omit(key, Why.NO_FIELD)
-    guests = {text: _guest(text) for text in said.get("guests", ())}
+        _join_date_and_time(row_values)
+    unused = row_values.keys() & (
+        {"at_time", "ends_at_time"} | (set() if kind == "task" else _OF_A_TASK)
+    )
+    for key in unused | (row_values.keys() & {"created_at"} if "at" in row_values else set()):
+        omit(key, OmissionReason.NO_FIELD)
+    guests = {text: _guest(text) for text in row_values.get("guests", ())}
     activity = IncomingActivity(
         kind,
         where,
-        first(said.get("id", ())),
-        subject=said.get("subject", ""),
-        body=_body(said, system, [text for text, guest in guests.items() if not guest]),
-        at=said.get("at") or said.get("created_at"),
-        ends_at=said.get("ends_at"),
-        remind_at=said.get("remind_at"),
-        all_day=said.get("all_day", False),
-        location=said.get("location"),
-        cancelled=said.get("cancelled", False),
-        parent=said.get("parent"),
+        first(row_values.get("id", ())),
+        subject=row_values.get("subject", ""),
+        body=_body(row_values, system, [text for text, guest in guests.items() if not guest]),
+        at=row_values.get("at") or row_values.get("created_at"),
+        ends_at=row_values.get("ends_at"),
+        remind_at=row_values.get("remind_at"),
+        all_day=row_values.get("all_day", False),
+        location=row_values.get("location"),
+        cancelled=row_values.get("cancelled", False),
+        parent=row_values.get("parent"),
         attendees=tuple(filter(None, guests.values())),
         about=tuple(dict.fromkeys(one for mentions in links.values() for one in mentions)),
     )
     if kind == "task":
-        activity.due_on, activity.done_at = said.get("due_on"), said.get("done_at")
-        activity.done = bool(said.get("done") or activity.done_at)
+        activity.due_on, activity.done_at = row_values.get("due_on"), row_values.get("done_at")
+        activity.done = bool(row_values.get("done") or activity.done_at)
     return activity
 
 
-def _settle_times(said: Said) -> None:
-    """Outlook gives the day and the time of day in two columns."""
-    if "at" not in said:
+def _join_date_and_time(row_values: RowValues) -> None:
+    """Joins the day and the time of day, which Outlook gives in two columns."""
+    if "at" not in row_values:
         return
-    start = said["at"].astimezone().date()
-    end = said["ends_at"].astimezone().date() if "ends_at" in said else start
+    start = row_values["at"].astimezone().date()
+    end = row_values["ends_at"].astimezone().date() if "ends_at" in row_values else start
     for key, day in (("at", start), ("ends_at", end)):
-        if (clock := said.pop(f"{key}_time", None)) is not None:
-            said[key] = datetime.combine(day, clock).astimezone(UTC)
-    if said.get("all_day"):
-        said["at"] = start_of_all_day(start)
-        said["ends_at"] = start_of_all_day(max(end, start + timedelta(days=1)))
+        if (clock := row_values.pop(f"{key}_time", None)) is not None:
+            row_values[key] = datetime.combine(day, clock).astimezone(UTC)
+    if row_values.get("all_day"):
+        row_values["at"] = start_of_all_day(start)
+        row_values["ends_at"] = start_of_all_day(max(end, start + timedelta(days=1)))
 
 
 def _guest(text: str) -> Guest | None:
@@ -107,32 +113,32 @@ def _guest(text: str) -> Guest | None:
     return read_guest(text) or (Guest(address, name or "") if address else None)
 
 
-def _kind(said: Said, system: System) -> str:
-    stated = fold(said.get("type", ""))
+def _kind(row_values: RowValues, system: ExternalSystem) -> str:
+    stated = fold(row_values.get("type", ""))
     if stated == "email" and system.is_literal:
         raise BadValue("mail is imported from its mailbox, not from an export")
     kind = next((kind for kind, form in _TYPES.items() if re.search(form, stated)), None)
-    if said.get("done") is False and kind != "meeting" and not system.is_literal:
+    if row_values.get("done") is False and kind != "meeting" and not system.is_literal:
         return "task"  # a call that is yet to be made
-    return kind or ("task" if "done" in said or "due_on" in said else "note")
+    return kind or ("task" if "done" in row_values or "due_on" in row_values else "note")
 
 
-def _body(said: Said, system: System, guests_without_address: list[str]) -> str:
-    body = said.get("body", "")
+def _body(row_values: RowValues, system: ExternalSystem, guests_without_address: list[str]) -> str:
+    body = row_values.get("body", "")
     if not system.is_literal and _MARKUP.search(body):
         body = html_to_text(body).strip()
-    extras = (f"{key.label}: {value}" for key, value in said.items() if type(key) is not str)
+    extras = (f"{key.label}: {value}" for key, value in row_values.items() if type(key) is not str)
     guests = f"Guests: {'; '.join(guests_without_address)}" if guests_without_address else ""
     return "\n".join(filter(None, (body, guests, *extras)))
 
 
-class Assembler:
+class RowAssembler:
     def __init__(
         self,
         kind: RowKind,
-        system: System,
+        system: ExternalSystem,
         saved_at: datetime | None,
-        omit: Callable[[Slot, object, Why], None],
+        omit: Callable[[Slot, object, OmissionReason], None],
     ) -> None:
         self._kind, self._system, self._omit = kind, system, omit
         self._as_of = saved_at if system.is_snapshot else None
@@ -142,35 +148,39 @@ class Assembler:
         self._linked = sorted(linked)
 
     def __call__(self, parts: Parts, where: str, faults: list[str]) -> list[Incoming]:
-        """The row's own comes last. Raises BadValue if it is not one of its kind."""
+        """The row's items, with its own last. Raises BadValue if it is not of its kind."""
         own_slot = self._own, 1
         if parts.get(own_slot, {}).pop("deleted", False):
             return []
-        people = [slot for slot, said in parts.items() if said and slot[0] is Part.CONTACTS]
+        people = [
+            slot for slot, row_values in parts.items() if row_values and slot[0] is RowPart.CONTACTS
+        ]
         for slot in people:
-            self._settle_person(slot, parts)
-        if self._own is Part.CONTACTS and people and not parts.get(own_slot):
+            self._normalise_person(slot, parts)
+        if self._own is RowPart.CONTACTS and people and not parts.get(own_slot):
             own_slot = people[0]
         own = parts.get(own_slot, {})
         stand_alone = not own and self._system.mixes_kinds
         found: list[Incoming] = []
         links: Links = {}
         for part in self._linked:
-            for slot in people if part is Part.CONTACTS else [(part, 1)]:
+            for slot in people if part is RowPart.CONTACTS else [(part, 1)]:
                 if parts.get(slot):
                     mentions = self._mentions(slot, parts[slot])
                     if stand_alone or _has_details(parts[slot], mentions):
-                        found += self._details(slot, parts[slot], mentions, links, where, faults)
+                        found += self._linked_record(
+                            slot, parts[slot], mentions, links, where, faults
+                        )
                     links[part] = (*links.get(part, ()), *mentions)
-        for slot in people if self._own is Part.CONTACTS else ():
+        for slot in people if self._own is RowPart.CONTACTS else ():
             if slot != own_slot and parts[slot]:
                 mentions = self._mentions(slot, parts[slot])[:1]
-                found += self._details(slot, parts[slot], mentions, links, where, faults)
-        return found if stand_alone and found else [*found, self._own_of(own, links, where)]
+                found += self._linked_record(slot, parts[slot], mentions, links, where, faults)
+        return found if stand_alone and found else [*found, self._own_item(own, links, where)]
 
-    def _settle_person(self, slot: Slot, parts: Parts) -> None:
-        person, is_own = parts[slot], self._own is Part.CONTACTS
-        name_person(person, partial(self._omit, slot), may_be_several=not is_own)
+    def _normalise_person(self, slot: Slot, parts: Parts) -> None:
+        person, is_own = parts[slot], self._own is RowPart.CONTACTS
+        join_name(person, partial(self._omit, slot), may_be_several=not is_own)
         if is_own and not self._system.is_literal:  # One column gives both employer and company.
             if "employer" in person:
                 parts.setdefault(_COMPANY, {}).setdefault("name", person["employer"])
@@ -180,70 +190,72 @@ class Assembler:
         if is_nameless and (company := parts.get(_COMPANY, {}).get("name")):
             person["name"] = company
 
-    def _details(
+    def _linked_record(
         self,
         slot: Slot,
-        said: Said,
+        row_values: RowValues,
         mentions: tuple[Mention, ...],
         links: Links,
         where: str,
         faults: list[str],
     ) -> list[Incoming]:
-        """What a row says of another record than its own."""
+        """The record for a row's details of a linked contact, company or deal."""
         if len(mentions) == 1:
-            return [self._record(slot, said, links, where)]
+            return [self._record(slot, row_values, links, where)]
         noun = _KINDS[slot[0]].noun
         faults.append(f"it has details of a {noun}, but does not say of which")
-        for key in said.keys() - _ONLY_A_LINK:
-            self._omit(slot, key, Why.UNREADABLE)
+        for key in row_values.keys() - _ONLY_A_LINK:
+            self._omit(slot, key, OmissionReason.UNREADABLE)
         return []
 
-    def _record(self, slot: Slot, said: Said, links: Links, where: str) -> IncomingRecord:
+    def _record(
+        self, slot: Slot, row_values: RowValues, links: Links, where: str
+    ) -> IncomingRecord:
         kind = _KINDS[slot[0]]
-        record = as_record(kind, said, links, where, partial(self._omit, slot))
+        record = build_record(kind, row_values, links, where, partial(self._omit, slot))
         if not record.as_of and kind is not RecordKind.DEAL:
             record.as_of = record.values.get("created_at") if self._system.ages else self._as_of
         return record
 
-    def _own_of(self, said: Said, links: Links, where: str) -> Incoming:
+    def _own_item(self, row_values: RowValues, links: Links, where: str) -> Incoming:
         slot = self._own, 1
         if self._own_kind:
-            record = self._record(slot, said, links, where)
+            record = self._record(slot, row_values, links, where)
             check_named(record)
             return record
-        if self._own is Part.ACTIVITIES:
+        if self._own is RowPart.ACTIVITIES:
             omit = partial(self._omit, slot)
-            return as_activity(self._kind, self._system, said, links, where, omit)
-        if not (deals := links.get(Part.DEALS)) or not (people := links.get(Part.CONTACTS)):
+            return _build_activity(self._kind, self._system, row_values, links, where, omit)
+        if not (deals := links.get(RowPart.DEALS)) or not (people := links.get(RowPart.CONTACTS)):
             raise BadValue("it does not name both a deal and a person")
-        for key in said.keys() - {"role", "id"}:
-            self._omit(slot, key, Why.NO_FIELD)
-        return IncomingRole(where, deals[0], people[0]._replace(role=said.get("role")))
+        for key in row_values.keys() - {"role", "id"}:
+            self._omit(slot, key, OmissionReason.NO_FIELD)
+        return IncomingRole(where, deals[0], people[0]._replace(role=row_values.get("role")))
 
-    def _mentions(self, slot: Slot, said: Said) -> tuple[Mention, ...]:
-        kind, ids, name = _KINDS[slot[0]], said.get("id", ()), said.get("name")
-        addresses = said.get(ADDRESS_KEYS[kind], ())
-        if ids and self._system.id_kinds and self._own is Part.ACTIVITIES:
+    def _mentions(self, slot: Slot, row_values: RowValues) -> tuple[Mention, ...]:
+        kind, ids, name = _KINDS[slot[0]], row_values.get("id", ()), row_values.get("name")
+        addresses = row_values.get(ADDRESS_KEYS[kind], ())
+        if ids and self._system.id_kinds and self._own is RowPart.ACTIVITIES:
             # The id says what it is of, which may be nothing that this CRM keeps.
             kinds = (self._system.id_kinds.get(one.partition(":")[2][:3]) for one in ids)
             return tuple(Mention(of, one) for of, one in zip(kinds, ids, strict=True) if of)
         if len(ids) > 1 or kind is RecordKind.CONTACT:
-            several = _several(kind, ids, name or "", addresses)
+            several = _split_mentions(kind, ids, name or "", addresses)
             if name and "@" not in name and not any(one.name for one in several):
-                self._omit(slot, "name", Why.SECOND_VALUE)
+                self._omit(slot, "name", OmissionReason.SECOND_VALUE)
             return several
         return (
             (Mention(kind, first(ids), name, first(addresses)),) if ids or name or addresses else ()
         )
 
 
-def _has_details(said: Said, mentions: tuple[Mention, ...]) -> bool:
+def _has_details(row_values: RowValues, mentions: tuple[Mention, ...]) -> bool:
     """Whether it says more than a link can carry, such as a title or a second address."""
-    addresses = said.get("email") or said.get("domain", ())
-    return not said.keys() <= _ONLY_A_LINK or (len(mentions) == 1 and len(addresses) > 1)
+    addresses = row_values.get("email") or row_values.get("domain", ())
+    return not row_values.keys() <= _ONLY_A_LINK or (len(mentions) == 1 and len(addresses) > 1)
 
 
-def _several(
+def _split_mentions(
     kind: RecordKind, ids: tuple[str, ...], names: str, addresses: tuple[str, ...]
 ) -> tuple[Mention, ...]:
     # A comma parts people only where ids or addresses show it: "Lee, Ann" is one.

@@ -1,4 +1,4 @@
-"""A table among the lines of a file: its header, and its rows without the clutter."""
+"""Finds a table in a grid of cells: its header, and its rows without titles, totals or footers."""
 
 import math
 import re
@@ -13,10 +13,10 @@ from typing import NamedTuple
 from crm_desktop import CrmError
 from crm_desktop.domain.spreadsheet import unguard
 from crm_desktop.domain.text import one_line
-from crm_desktop.importers.tables.headers import meaning
-from crm_desktop.importers.tables.kinds import kind_of
-from crm_desktop.importers.tables.systems import PLAIN, recognise
-from crm_desktop.importers.tables.targets import FieldTarget, Part, parts_of
+from crm_desktop.importers.tables.headers import header_target
+from crm_desktop.importers.tables.row_kinds import kind_of
+from crm_desktop.importers.tables.systems import PLAIN, detect_system
+from crm_desktop.importers.tables.targets import FieldTarget, RowPart, parts_of
 
 MAX_COLUMNS = 1000
 HEADER_WITHIN_ROWS = 50
@@ -37,13 +37,13 @@ _DATA = re.compile(r"\S@\S|://|^[-+\d\s.,/:()]{5,}$")
 _SAMPLED_ROWS = 200
 
 
-class Row(NamedTuple):
+class SheetRow(NamedTuple):
     line: int
     cells: list[str]
     fault: str = ""
 
 
-Grid = Callable[[], Iterator[Row]]  # every row of a file, with its cells stripped
+Grid = Callable[[], Iterator[SheetRow]]  # every row of a file, with its cells stripped
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Sheet:
     name: str  # of the file, and of the sheet in a workbook
     header: tuple[str, ...]  # each is different, and none is blank; empty if it holds no table
     grid: Grid
-    heading: Row
+    heading: SheetRow
     row_noun: str = "line"
     is_guarded: bool = True  # its cells may be guarded against becoming formulas
     code_page: str = ""  # in which it was read, unless it is Unicode
@@ -61,16 +61,19 @@ class Sheet:
     def where(self, line: int) -> str:
         return f"{self.name}, {self.row_noun} {line}"
 
-    def rows(self, on_clutter: Callable[[Row], None] = lambda _: None) -> Iterator[Row]:
-        """Each has a cell for every header, or else a fault. Titles and totals are clutter."""
+    def rows(self, on_clutter: Callable[[SheetRow], None] = lambda _: None) -> Iterator[SheetRow]:
+        """The data rows, each with a cell for every header or else a fault.
+
+        Titles and totals go to `on_clutter`.
+        """
         rows = self._under_header(on_clutter)
         return _without_footer(rows, on_clutter) if len(self.header) > 1 else rows
 
-    def by_header(self, row: Row) -> dict[str, str]:
+    def by_header(self, row: SheetRow) -> dict[str, str]:
         extra = (f"Column {at + 1}" for at in range(len(self.header), len(row.cells)))
         return dict(zip((*self.header, *extra), row.cells, strict=False))
 
-    def _under_header(self, on_clutter: Callable[[Row], None]) -> Iterator[Row]:
+    def _under_header(self, on_clutter: Callable[[SheetRow], None]) -> Iterator[SheetRow]:
         width, (start, heading, _) = len(self.header), self.heading
         for row in self.grid() if width else ():
             line, cells, fault = row
@@ -79,13 +82,15 @@ class Sheet:
             if line < start or (line == start + 1 and heading and _states_units(cells)):
                 on_clutter(row)
             elif len(cells) == width:
-                yield Row(line, cells) if fault else row
+                yield SheetRow(line, cells) if fault else row
             elif fault:
                 yield row
             elif any(cells[width:]):
-                yield Row(line, cells, "it has more cells than the header; quote those with commas")
+                yield SheetRow(
+                    line, cells, "it has more cells than the header; quote those with commas"
+                )
             else:
-                yield Row(line, (cells + [""] * width)[:width])
+                yield SheetRow(line, (cells + [""] * width)[:width])
 
 
 def find_sheet(name: str, grids: Sequence[Grid]) -> Sheet | None:
@@ -98,11 +103,11 @@ def find_sheet(name: str, grids: Sequence[Grid]) -> Sheet | None:
     if not found:
         return None
     *_, grid, heading = max(found, key=lambda candidate: candidate[:3])
-    return Sheet(name, distinct(list(map(unguard, heading.cells))), grid, heading)
+    return Sheet(name, unique_headers(list(map(unguard, heading.cells))), grid, heading)
 
 
 def split_tables(sheet: Sheet) -> list[Sheet]:
-    """After an empty row, another table may begin, with a header of its own and perhaps a title."""
+    """Splits a sheet where, after an empty row, another header begins, perhaps under a title."""
     starts = [(0, sheet.heading)]
     last_line, gap = sheet.heading.line, 0
     for row in sheet.grid() if sheet.heading.cells else ():
@@ -118,7 +123,7 @@ def split_tables(sheet: Sheet) -> list[Sheet]:
     if len(starts) == 1:
         return [sheet]
 
-    def between(start: int, end: float) -> Iterator[Row]:
+    def between(start: int, end: float) -> Iterator[SheetRow]:
         return (row for row in sheet.grid() if start <= row.line < end)
 
     ends = [*(start for start, _ in starts[1:]), math.inf]
@@ -129,13 +134,15 @@ def split_tables(sheet: Sheet) -> list[Sheet]:
     return [
         first,
         *(
-            replace(each, name=sheet.where(each.heading.line), header=distinct(each.heading.cells))
+            replace(
+                each, name=sheet.where(each.heading.line), header=unique_headers(each.heading.cells)
+            )
             for each in others
         ),
     ]
 
 
-def _is_another_header(row: Row, heading: Row) -> bool:
+def _is_another_header(row: SheetRow, heading: SheetRow) -> bool:
     cells = [cell for cell in row.cells if cell]
     if len(cells) < 2 or set(cells) <= set(heading.cells) or any(map(_DATA.search, cells)):
         return False
@@ -143,7 +150,7 @@ def _is_another_header(row: Row, heading: Row) -> bool:
     return known > 1 and 2 * known > len(cells)
 
 
-def distinct(names: Sequence[str]) -> tuple[str, ...]:
+def unique_headers(names: Sequence[str]) -> tuple[str, ...]:
     header: dict[str, None] = {}
     for at, written in enumerate(names):
         name = unused = one_line(written) or f"Column {at + 1}"
@@ -160,8 +167,8 @@ def check_width(name: str, width: int) -> None:
         raise CrmError(f"{name} has {width:,} columns, and the limit is {MAX_COLUMNS:,}.")
 
 
-def _possible_headers(name: str, grid: Grid) -> Iterator[tuple[int, Row]]:
-    """A title above the table may read "Contacts", but the real header names more columns."""
+def _possible_headers(name: str, grid: Grid) -> Iterator[tuple[int, SheetRow]]:
+    """Scores candidate headers. A title may read "Contacts", but a header names more."""
     rows = list(islice((row for row in grid() if any(row.cells)), HEADER_WITHIN_ROWS))
     check_width(name, min((len(row.cells) for row in rows[-2:]), default=0))
     usual = Counter(len(row.cells) for row in rows).most_common(1)
@@ -169,7 +176,7 @@ def _possible_headers(name: str, grid: Grid) -> Iterator[tuple[int, Row]]:
         cells = [cell for cell in row.cells if cell]
         if len(row.cells) > MAX_COLUMNS or any("@" in cell and "." in cell for cell in cells):
             continue
-        known = sum(map(_is_known, cells)) + (len(cells) > 1 and recognise(cells) is not PLAIN)
+        known = sum(map(_is_known, cells)) + (len(cells) > 1 and detect_system(cells) is not PLAIN)
         is_data = any(map(_DATA.search, cells))
         fits = len(row.cells) >= usual[0][0] and (len(cells) > 1 or len(row.cells) == 1)
         if known > 1 or (known and fits and not is_data):
@@ -181,22 +188,24 @@ def _possible_headers(name: str, grid: Grid) -> Iterator[tuple[int, Row]]:
 
 
 def _is_known(cell: str) -> bool:
-    return any(meaning(cell, (part,)) for part in Part)
+    return any(header_target(cell, (part,)) for part in RowPart)
 
 
-def _lists_addresses(rows: list[Row]) -> bool:
+def _lists_addresses(rows: list[SheetRow]) -> bool:
     return any(re.fullmatch(r"\S+@\S+", cell) for row in rows[:1] for cell in row.cells)
 
 
-def _without_footer(rows: Iterator[Row], on_clutter: Callable[[Row], None]) -> Iterator[Row]:
+def _without_footer(
+    rows: Iterator[SheetRow], on_clutter: Callable[[SheetRow], None]
+) -> Iterator[SheetRow]:
     """Drops totals anywhere, and the block of remarks that a report ends with."""
 
-    def is_kept(row: Row) -> bool:
+    def is_kept(row: SheetRow) -> bool:
         if is_footer := _is_footer(row):
             on_clutter(row)
         return not is_footer
 
-    lone: list[Row] = []
+    lone: list[SheetRow] = []
     last_line = 0
     for row in rows:
         cells = row.cells
@@ -225,7 +234,7 @@ def _states_units(cells: list[str]) -> bool:
     return all(map(_UNIT.fullmatch, filter(None, cells)))
 
 
-def _is_footer(row: Row) -> bool:
+def _is_footer(row: SheetRow) -> bool:
     filled = filter(None, row.cells)
     return bool(_FOOTER.match(next(filled))) and not any(map(_WORDY.search, filled))
 
@@ -233,10 +242,10 @@ def _is_footer(row: Row) -> bool:
 def rewritten(
     sheet: Sheet, rewrite: Callable[[list[str]], None], added: Sequence[str] = ()
 ) -> Sheet:
-    """`rewrite` changes a row's cells in place. It has a blank one for each added column."""
+    """A sheet whose rows `rewrite` changes in place. Each has a blank for each added column."""
     width, blanks = len(sheet.header), [""] * len(added)
 
-    def grid() -> Iterator[Row]:
+    def grid() -> Iterator[SheetRow]:
         for row in sheet.grid():
             if row.line <= sheet.heading.line or row.cells == sheet.heading.cells:
                 continue
@@ -245,7 +254,7 @@ def rewritten(
                 rewrite(cells)
             yield row._replace(cells=cells + row.cells[width:])
 
-    return replace(sheet, header=distinct([*sheet.header, *added]), grid=grid)
+    return replace(sheet, header=unique_headers([*sheet.header, *added]), grid=grid)
 
 
 def sample(sheet: Sheet) -> str:
@@ -254,30 +263,30 @@ def sample(sheet: Sheet) -> str:
 
 
 def with_linked_names(sheet: Sheet, names_in: Callable[[str], list[str]]) -> Sheet:
-    """For a database whose cells list other tables' records by name.
+    """Normalises cells that list other tables' records by name, as Notion's and Airtable's do.
 
     A row has one company and one deal, so any more of them are kept in a column of their own.
     """
-    kind = kind_of(sheet.header, sheet.name, recognise(sheet.header))
-    parts = parts_of(kind) if kind else (Part.CONTACTS, Part.COMPANIES)
+    kind = kind_of(sheet.header, sheet.name, detect_system(sheet.header))
+    parts = parts_of(kind) if kind else (RowPart.CONTACTS, RowPart.COMPANIES)
     links = {
         at: found.part
         for at, header in enumerate(sheet.header)
-        if (found := meaning(header, parts) or meaning(header.removesuffix("s"), parts))
+        if (found := header_target(header, parts) or header_target(header.removesuffix("s"), parts))
         and found in (FieldTarget(part, "name") for part in parts[1:])
     }
-    crowded = [
+    multi_valued = [
         at
         for at, part in links.items()
-        if part is not Part.CONTACTS
+        if part is not RowPart.CONTACTS
         and any(len(names_in(row.cells[at])) > 1 for row in sheet.rows() if not row.fault)
     ]
 
     def rewrite(cells: list[str]) -> None:
         for at in links:
             names = names_in(cells[at])
-            if at in crowded:
-                cells[len(sheet.header) + crowded.index(at)] = "; ".join(names[1:])
-            cells[at] = "; ".join(names[:1] if at in crowded else names)
+            if at in multi_valued:
+                cells[len(sheet.header) + multi_valued.index(at)] = "; ".join(names[1:])
+            cells[at] = "; ".join(names[:1] if at in multi_valued else names)
 
-    return rewritten(sheet, rewrite, [f"More from {sheet.header[at]}" for at in crowded])
+    return rewritten(sheet, rewrite, [f"More from {sheet.header[at]}" for at in multi_valued])

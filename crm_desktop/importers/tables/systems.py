@@ -1,4 +1,4 @@
-"""The systems whose exports are known. Patterns match a header's `wording.key`."""
+"""The CRMs and address books whose exports are recognised. Patterns match a `header_key`."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -7,14 +7,14 @@ from datetime import UTC, tzinfo
 
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.importers.tables.cells import DecimalMark
-from crm_desktop.importers.tables.headers import NOUNS, key
-from crm_desktop.importers.tables.targets import FIELDS, Part, RowKind
+from crm_desktop.importers.tables.headers import NOUNS, header_key
+from crm_desktop.importers.tables.targets import FIELDS, RowKind, RowPart
 
 CRM_ID = "CRM ID"
 
 
 @dataclass(frozen=True)
-class System:
+class ExternalSystem:
     key: str  # begins its source ids
     name: str
     signs: tuple[tuple[str, ...], ...] = ()  # it is this system if all of one group are headers
@@ -37,7 +37,7 @@ class System:
     is_snapshot: bool = False  # every row was current when the file was saved
 
 
-_PERSON, _COMPANY, _DEAL = NOUNS[Part.CONTACTS], NOUNS[Part.COMPANIES], NOUNS[Part.DEALS]
+_PERSON, _COMPANY, _DEAL = NOUNS[RowPart.CONTACTS], NOUNS[RowPart.COMPANIES], NOUNS[RowPart.DEALS]
 _LINKS_BY_ID = {
     f"{_PERSON}ids?(?:primary)?": "contacts.id",
     f"{_COMPANY}ids?(?:primary)?": "companies.id",
@@ -46,8 +46,8 @@ _LINKS_BY_ID = {
 _MODIFIED = {"lastmodified(?:date)?|updatetime": "as_of"}
 _HUBSPOT_ID = "recordid|iddere?gistro|iddoregistro|datensatzid|iddefichedinformations?"
 
-PLAIN = System("", "Spreadsheet")
-OWN = System(
+PLAIN = ExternalSystem("", "Spreadsheet")
+OWN = ExternalSystem(
     "crm",
     "CRM Desktop",
     signs=(("crmid",),),
@@ -70,7 +70,7 @@ OWN = System(
         "at": "activities.at",
     }
     | {
-        key(field.label): field.key
+        header_key(field.label): field.key
         for fields in FIELDS.values()
         for field in fields.values()
         if field.key not in ("note", "as_of", "first_name", "middle_name", "last_name")
@@ -81,7 +81,7 @@ OWN = System(
 )
 # The views' labels, as in "Name / First Name", and the API's names, as in "name.firstName".
 _TWENTY_LINK = "(?:primary)?linkurl|secondarylinks"
-TWENTY = System(
+TWENTY = ExternalSystem(
     "twenty",
     "Twenty",
     signs=(
@@ -130,7 +130,7 @@ TWENTY = System(
     zone=UTC,
 )
 # A link is two columns: "Account Name" has its name, and "Account Name.id" its id.
-ZOHO = System(
+ZOHO = ExternalSystem(
     "zoho",
     "Zoho",
     signs=(
@@ -168,7 +168,7 @@ ZOHO = System(
     "|expectedrevenue|.*salescycleduration|overallsalesduration|exchangerate|.*image",
     decimal_mark=DecimalMark.POINT,
 )
-_ATTIO = System(
+_ATTIO = ExternalSystem(
     "attio",
     "Attio",
     signs=(("(?:parent)?recordid|entryid", "(?:parent)?record"), ("parentrecord.+",)),
@@ -188,7 +188,7 @@ _ATTIO = System(
     prefix=r"Parent Record > ",
     decimal_mark=DecimalMark.POINT,
 )
-_HUBSPOT = System(
+_HUBSPOT = ExternalSystem(
     "hubspot",
     "HubSpot",
     signs=((_HUBSPOT_ID,), ("associated(?:company|contact|deal)ids?(?:primary)?",)),
@@ -215,7 +215,7 @@ _HUBSPOT = System(
     "|mergedcontactids|isclosed(?:won|lost)|isdealclosed|daystoclose",
     decimal_mark=DecimalMark.POINT,
 )
-_PIPEDRIVE = System(
+_PIPEDRIVE = ExternalSystem(
     "pipedrive",
     "Pipedrive",
     signs=(
@@ -238,7 +238,7 @@ _PIPEDRIVE = System(
     mixes_kinds=True,
     decimal_mark=DecimalMark.POINT,
 )
-_SALESFORCE = System(
+_SALESFORCE = ExternalSystem(
     "salesforce",
     "Salesforce",
     signs=(
@@ -284,7 +284,7 @@ _SALESFORCE = System(
         "006": RecordKind.DEAL,
     },
 )
-_SALESFORCE_REPORT = System(
+_SALESFORCE_REPORT = ExternalSystem(
     "salesforce",
     "Salesforce report",
     signs=(
@@ -296,7 +296,7 @@ _SALESFORCE_REPORT = System(
     bookkeeping=".*owner.*|lastmodified.*|createdby|fiscal.*|age|expectedrevenue",
     id_length=15,
 )
-LINKEDIN = System(
+LINKEDIN = ExternalSystem(
     "linkedin",
     "LinkedIn",
     signs=(("firstname", "connectedon"),),
@@ -304,7 +304,7 @@ LINKEDIN = System(
     columns={"url": "linkedin_url"},
     is_snapshot=True,
 )
-_GOOGLE = System(
+_GOOGLE = ExternalSystem(
     "google",
     "Google Contacts",
     signs=(("groupmembership|phoneticfirstname|givennameyomi|(?:email|phone)value",),),
@@ -314,7 +314,7 @@ _GOOGLE = System(
     system_tags=r"\* .*|Imported on .*",
     is_address_book=True,
 )
-_OUTLOOK = System(
+_OUTLOOK = ExternalSystem(
     "outlook",
     "Outlook",
     signs=(
@@ -350,19 +350,21 @@ SYSTEMS = (
 )
 
 
-def system_named(name: str) -> System:
+def system_named(name: str) -> ExternalSystem:
     return next(system for system in SYSTEMS if system.name == name)
 
 
-def recognise(header: Collection[str]) -> System:
+def detect_system(header: Collection[str]) -> ExternalSystem:
     for system in SYSTEMS:
-        if any(all(has(header, sign) for sign in signs) for signs in system.signs):
+        if any(all(has_column(header, sign) for sign in signs) for signs in system.signs):
             return system
     return PLAIN
 
 
-def has(header: Collection[str], pattern: str) -> bool:
-    """A pattern that begins with a space is for a header as written, in lower case."""
+def has_column(header: Collection[str], pattern: str) -> bool:
+    """Matches each header's key, or its lower-case text for a pattern with a leading space."""
     return any(
-        re.fullmatch(pattern, text) for name in header for text in (key(name), f" {name.lower()}")
+        re.fullmatch(pattern, text)
+        for name in header
+        for text in (header_key(name), f" {name.lower()}")
     )

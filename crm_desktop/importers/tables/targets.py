@@ -1,10 +1,11 @@
-"""What the rows of a table can be, and where a column can go."""
+"""The kinds of row, the fields that a column can map to, and the reasons to leave a value out."""
 
+from collections import Counter
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
 from crm_desktop.domain.fields import BUILT_IN, Field, FieldType
-from crm_desktop.domain.incoming import CustomColumn
+from crm_desktop.domain.incoming import CustomColumn, LeftOut
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.spreadsheet import ARCHIVED_AT, FORMER_EMAILS
 
@@ -21,12 +22,12 @@ class RowKind(StrEnum):
     ROLES = auto()  # who is on which deal
 
     @property
-    def part(self) -> "Part":
-        return Part(self.value) if self.value in tuple(Part) else Part.ACTIVITIES
+    def part(self) -> "RowPart":
+        return RowPart(self.value) if self.value in tuple(RowPart) else RowPart.ACTIVITIES
 
 
-class Part(StrEnum):
-    """A row can speak of several things at once: a deal, its company and its contact."""
+class RowPart(StrEnum):
+    """One of the things that a row describes, such as a deal, its company or its contact."""
 
     CONTACTS = auto()
     COMPANIES = auto()
@@ -49,7 +50,7 @@ class Dropped(StrEnum):
 class FieldTarget:
     """A built-in field. The name, id or address of another part than the row's own is a link."""
 
-    part: Part
+    part: RowPart
     key: str
     person: int = 1  # a row may hold several people
 
@@ -60,9 +61,9 @@ class FieldTarget:
 
 @dataclass(frozen=True)
 class CustomTarget:
-    """An activity has no custom fields, so there the column is added to its text."""
+    """A custom field. An activity has none, so there the column is added to its text."""
 
-    part: Part
+    part: RowPart
     column: CustomColumn
 
 
@@ -73,7 +74,7 @@ _DELETED = Field("deleted", "Is deleted", FieldType.CHECKBOX)
 _AS_OF = Field("as_of", "Last modified", FieldType.INSTANT)
 _NOTE = Field("note", "Note", FieldType.LONG_TEXT)
 _ONLY_IN_FILES = {
-    Part.CONTACTS: (
+    RowPart.CONTACTS: (
         Field("first_name", "First name"),
         Field("middle_name", "Middle name"),
         Field("last_name", "Last name"),
@@ -83,8 +84,8 @@ _ONLY_IN_FILES = {
         _AS_OF,
         _NOTE,
     ),
-    Part.COMPANIES: (_AS_OF, _NOTE),
-    Part.DEALS: (
+    RowPart.COMPANIES: (_AS_OF, _NOTE),
+    RowPart.DEALS: (
         Field("pipeline", "Pipeline"),
         Field("status", "Open, won or lost"),
         Field("is_won", "Is won", FieldType.CHECKBOX),
@@ -95,7 +96,7 @@ _ONLY_IN_FILES = {
         _AS_OF,
         _NOTE,
     ),
-    Part.ACTIVITIES: (
+    RowPart.ACTIVITIES: (
         Field("subject", "Subject"),
         Field("body", "Text", FieldType.LONG_TEXT),
         Field("type", "Type"),
@@ -114,37 +115,37 @@ _ONLY_IN_FILES = {
         Field("guests", "Guests", is_list=True),
         Field("remind_at", "Reminder", FieldType.INSTANT),
     ),
-    Part.ROLES: (Field("role", "Role"),),
+    RowPart.ROLES: (Field("role", "Role"),),
 }
 # The first three are worked out here; the company is a part of the row in its own right.
 _NOT_IMPORTED = {"last_contact_at", "they_wrote_last", "people", "company_id"}
 
 
-def _fields(part: Part) -> dict[str, Field]:
+def _fields(part: RowPart) -> dict[str, Field]:
     built_in = (*BUILT_IN[part.record_kind], ARCHIVED_AT) if part.record_kind else ()
     fields = (*built_in, *_ONLY_IN_FILES[part], _ID, _DELETED)
     return {field.key: field for field in fields if field.key not in _NOT_IMPORTED}
 
 
-FIELDS = {part: _fields(part) for part in Part}
+FIELDS = {part: _fields(part) for part in RowPart}
 _LINKED = {
-    Part.CONTACTS: (Part.COMPANIES,),
-    Part.COMPANIES: (),
-    Part.DEALS: (Part.COMPANIES, Part.CONTACTS),
-    Part.ACTIVITIES: (Part.CONTACTS, Part.COMPANIES, Part.DEALS),
-    Part.ROLES: (Part.CONTACTS, Part.DEALS),
+    RowPart.CONTACTS: (RowPart.COMPANIES,),
+    RowPart.COMPANIES: (),
+    RowPart.DEALS: (RowPart.COMPANIES, RowPart.CONTACTS),
+    RowPart.ACTIVITIES: (RowPart.CONTACTS, RowPart.COMPANIES, RowPart.DEALS),
+    RowPart.ROLES: (RowPart.CONTACTS, RowPart.DEALS),
 }
 
 
-def parts_of(kind: RowKind) -> tuple[Part, ...]:
+def parts_of(kind: RowKind) -> tuple[RowPart, ...]:
     """The row's own part, then those that it can link to."""
     return (kind.part, *_LINKED[kind.part])
 
 
 def target_named(name: str) -> FieldTarget:
-    """From "contacts.email"."""
+    """The target for a name such as "contacts.email"."""
     part, _, key = name.partition(".")
-    return FieldTarget(Part(part), key)
+    return FieldTarget(RowPart(part), key)
 
 
 def type_of(target: Target) -> FieldType | None:
@@ -168,3 +169,32 @@ def describe(target: Target, kind: RowKind) -> str:
         return f"Person {target.person}: {label}"
     owner = target.part.record_kind if target.part is not kind.part else None
     return f"{owner.noun.title()}: {label}" if owner else label
+
+
+class OmissionReason(StrEnum):
+    BOOKKEEPING = "the other system's bookkeeping"
+    BY_FOUNDER = "as you chose"
+    PLACEHOLDER = "placeholders such as “N/A”"
+    UNREADABLE = "could not be read"
+    SECOND_VALUE = "another column gives the value"
+    REMARK = "a remark beside an address"
+    NO_FIELD = "no field for it here"
+    OF_THE_STAGE = "a deal has the probability of its stage"
+    STILL_OPEN = "the deal is still open"
+    CLOSED = "the deal goes to Won or Lost"
+    AGE = "only used to tell which row is newer"
+    DELETED = "rows that the other system has deleted"
+    NOT_A_ROW = "titles, totals and remarks around the table"
+
+
+class Omissions:
+    """Counts the cells of a table that are not stored, so that the summary can name them."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[tuple[str, OmissionReason]] = Counter()
+
+    def add(self, what: str, why: OmissionReason) -> None:
+        self._counts[what, why] += 1
+
+    def totals(self) -> list[LeftOut]:
+        return [LeftOut(what, why.value, count) for (what, why), count in self._counts.items()]

@@ -10,10 +10,10 @@ from typing import Any
 
 from crm_desktop.domain.incoming import IncomingLink, LeftOut
 from crm_desktop.importers.tables.delimited import has_header, keyed_rows
-from crm_desktop.importers.tables.headers import key
+from crm_desktop.importers.tables.headers import header_key
 from crm_desktop.importers.tables.sheet import Sheet, rewritten
 from crm_desktop.importers.tables.systems import TWENTY
-from crm_desktop.services.features.importing.files import File, name_of
+from crm_desktop.services.features.importing.files import ImportFile, name_of
 
 Step = Callable[[list[str]], None]
 
@@ -29,7 +29,7 @@ _IN_TARGETS = re.compile(
 
 
 def from_twenty(sheet: Sheet) -> Sheet:
-    columns = {key(name): at for at, name in enumerate(sheet.header)}
+    columns = {header_key(name): at for at, name in enumerate(sheet.header)}
     steps: list[Step] = []
     added: list[str] = []
     for name, at in columns.items():
@@ -128,7 +128,7 @@ def lists_targets(head: bytes) -> bool:
     return has_header(head, _is_targets_header)
 
 
-def read_targets(file: File) -> Iterator[IncomingLink | LeftOut]:
+def read_targets(file: ImportFile) -> Iterator[IncomingLink | LeftOut]:
     with file.open("rb") as stream:
         rows = keyed_rows(stream.read(), _is_targets_header)
     for row, cells in rows:

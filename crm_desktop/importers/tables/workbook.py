@@ -15,13 +15,20 @@ from zipfile import ZipFile
 from crm_desktop import CrmError
 from crm_desktop.domain.fields import FieldType
 from crm_desktop.importers.tables import cell_formats
-from crm_desktop.importers.tables.cell_formats import Cell, Markup, column_number, plain_number
+from crm_desktop.importers.tables.cell_formats import Cell, SheetMarkup, column_number, plain_number
 from crm_desktop.importers.tables.headerless import headerless_sheet
-from crm_desktop.importers.tables.headers import meaning
-from crm_desktop.importers.tables.kinds import kind_of
-from crm_desktop.importers.tables.sheet import Grid, Row, Sheet, check_width, distinct, find_sheet
-from crm_desktop.importers.tables.systems import recognise
-from crm_desktop.importers.tables.targets import FieldTarget, Part
+from crm_desktop.importers.tables.headers import header_target
+from crm_desktop.importers.tables.row_kinds import kind_of
+from crm_desktop.importers.tables.sheet import (
+    Grid,
+    Sheet,
+    SheetRow,
+    check_width,
+    find_sheet,
+    unique_headers,
+)
+from crm_desktop.importers.tables.systems import detect_system
+from crm_desktop.importers.tables.targets import FieldTarget, RowPart
 from crm_desktop.services.features.importing.files import UNPACKING_FAULTS
 
 if TYPE_CHECKING:
@@ -42,7 +49,7 @@ _TALLEST_LINK = 100  # rows
 
 @dataclass(frozen=True)
 class HiddenSheet(Sheet):
-    """Such a sheet mostly holds the choices of a menu, or old data that is not meant to show."""
+    """A hidden worksheet, not imported: most hold a menu's choices or old data."""
 
 
 def workbook_sheets(name: str, data: bytes) -> list[Sheet]:
@@ -74,7 +81,7 @@ def _sheets(name: str, data: bytes) -> Iterator[Sheet]:
         if not values.start:
             continue
         check_width(name, values.width)
-        markup, titled = markups.get(about.name) or Markup(), f"{name}, sheet {about.name}"
+        markup, titled = markups.get(about.name) or SheetMarkup(), f"{name}, sheet {about.name}"
         if suffix != "ods":
             markup.merged = values.merged_cell_ranges
         for link in values.hyperlinks if suffix == "xlsx" else ():
@@ -86,10 +93,10 @@ def _sheets(name: str, data: bytes) -> Iterator[Sheet]:
         if about.visible == SheetVisibleEnum.Visible:
             yield worksheet.table(titled)
         else:
-            yield HiddenSheet(titled, (), worksheet.rows, Row(0, []))
+            yield HiddenSheet(titled, (), worksheet.rows, SheetRow(0, []))
 
 
-def _markup(name: str, data: bytes) -> tuple[str, dict[str, Markup]]:
+def _markup(name: str, data: bytes) -> tuple[str, dict[str, SheetMarkup]]:
     """The workbook's format, and the markup of its sheets."""
     if not data.startswith(b"PK"):
         from xlrd import XLRDError
@@ -106,7 +113,7 @@ def _markup(name: str, data: bytes) -> tuple[str, dict[str, Markup]]:
 
 
 class _Worksheet:
-    def __init__(self, values: "CalamineSheet", markup: Markup) -> None:
+    def __init__(self, values: "CalamineSheet", markup: SheetMarkup) -> None:
         self._values, self._markup = values, markup
         self._left = values.start[1] if values.start else 0  # where its rows begin
         self._columns = range(self._left, self._left + values.width)
@@ -122,7 +129,7 @@ class _Worksheet:
 
     def table(self, name: str) -> Sheet:
         if not (sheet := find_sheet(name, [self.rows]) or headerless_sheet(name, [self.rows])):
-            return Sheet(name, (), self.rows, Row(0, []))
+            return Sheet(name, (), self.rows, SheetRow(0, []))
         if self._linked:
             sheet = self._with_links(sheet)
         if self._markup.comments:
@@ -132,7 +139,7 @@ class _Worksheet:
             sheet = replace(sheet, grid=partial(_joined_rows, sheet, spans))
         return sheet
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[SheetRow]:
         left = self._left
         formats = [(c - left, f) for c, f in self._markup.formats.items() if c in self._columns]
         merged: dict[int, tuple[int, str]] = {}  # the last row and the text, by column
@@ -152,10 +159,10 @@ class _Worksheet:
                     cells[at] = cells[at] or text
             for at, bottom in self._merged.get(row, {}).items():
                 merged[at] = bottom, cells[at]
-            yield Row(row + 1, cells)
+            yield SheetRow(row + 1, cells)
 
     def _target(self, cell: Cell, cells: list[str]) -> str:
-        """An address, a phone or a web page. Blank for any other link, or one that is not known."""
+        """A link's address, phone or web page. Blank for any other or unknown link."""
         parts = []
         for part in self._markup.links.get(cell, ()):
             if isinstance(part, str):
@@ -167,8 +174,8 @@ class _Worksheet:
         found = _LINK.fullmatch("".join(parts).strip())
         return unquote(found[1]) if found and found[1] else found[0] if found else ""
 
-    def _hidden_targets(self, row: Row) -> Iterator[tuple[int, str]]:
-        """Text that is itself an address stands, since its link may be from before an edit."""
+    def _hidden_targets(self, row: SheetRow) -> Iterator[tuple[int, str]]:
+        """The links behind a row's text. Text that is an address wins: its link may be stale."""
         for column in self._linked.get(row.line - 1, ()):
             text = row.cells[at := column - self._left]
             target = self._target((row.line - 1, column), row.cells)
@@ -176,7 +183,7 @@ class _Worksheet:
                 yield at, target
 
     def _with_links(self, sheet: Sheet) -> Sheet:
-        """Under "Email", "Write to Ann" gives way to its link. A name's link gets a new column."""
+        """Under "Email", replaces "Write to Ann" with its link. A name's link gets a new column."""
         start, width = sheet.heading.line, len(sheet.header)
         added: dict[tuple[int, bool], int] = {}  # by the link's column, and whether it is mail
         places = {at: at for at, name in enumerate(sheet.header) if _holds_links(name)}
@@ -187,17 +194,17 @@ class _Worksheet:
                     added[at, _is_mail(target)] = len(names)
                     names.append(_link_header(names[at], is_mail=_is_mail(target)))
 
-        def grid() -> Iterator[Row]:
+        def grid() -> Iterator[SheetRow]:
             for row in self.rows():
                 cells = row.cells + [""] * len(added)
                 for at, target in self._hidden_targets(row) if row.line > start else ():
                     cells[added.get((at, _is_mail(target)), at)] = target
-                yield Row(row.line, cells)
+                yield SheetRow(row.line, cells)
 
         return _widened(sheet, names, grid)
 
     def _with_comments(self, sheet: Sheet) -> Sheet:
-        """The comments on a row's cells are a note."""
+        """Adds a column of notes from the comments on each row's cells."""
         notes: defaultdict[int, list[str]] = defaultdict(list)
         for (row, column), text in sorted(self._markup.comments.items()):
             header = sheet.header[column - self._left :][:1] if column in self._columns else ()
@@ -205,9 +212,9 @@ class _Worksheet:
         if max(notes) <= sheet.heading.line:
             return sheet
 
-        def grid() -> Iterator[Row]:
+        def grid() -> Iterator[SheetRow]:
             for line, cells, _ in sheet.grid():
-                yield Row(line, [*cells, "\n".join(notes.get(line, ()))])
+                yield SheetRow(line, [*cells, "\n".join(notes.get(line, ()))])
 
         return _widened(sheet, [*sheet.header, "Notes (comments)"], grid)
 
@@ -215,7 +222,7 @@ class _Worksheet:
 def _widened(sheet: Sheet, header: list[str], grid: Grid) -> Sheet:
     blanks = [""] * (len(header) - len(sheet.header))
     heading = sheet.heading._replace(cells=sheet.heading.cells + blanks)
-    return replace(sheet, header=distinct(header), grid=grid, heading=heading)
+    return replace(sheet, header=unique_headers(header), grid=grid, heading=heading)
 
 
 def _is_mail(target: str) -> bool:
@@ -223,31 +230,33 @@ def _is_mail(target: str) -> bool:
 
 
 def _holds_links(header: str) -> bool:
-    meanings = (meaning(header, (part,)) for part in (Part.CONTACTS, Part.COMPANIES))
+    meanings = (header_target(header, (part,)) for part in (RowPart.CONTACTS, RowPart.COMPANIES))
     return any(found and found.field.type in _LINK_TYPES for found in meanings)
 
 
 def _link_header(header: str, *, is_mail: bool) -> str:
-    found = meaning(header, (Part.CONTACTS,))
+    found = header_target(header, (RowPart.CONTACTS,))
     is_person = found is not None and found.key in ("name", "first_name", "last_name")
     return f"Email ({header})" if is_mail and is_person else f"{header} link"
 
 
 def _name_column(sheet: Sheet) -> int | None:
-    if not (kind := kind_of(sheet.header, sheet.name, recognise(sheet.header))):
+    if not (kind := kind_of(sheet.header, sheet.name, detect_system(sheet.header))):
         return None
     name, parts = FieldTarget(kind.part, "name"), (kind.part,)
-    return next((at for at, each in enumerate(sheet.header) if meaning(each, parts) == name), None)
+    return next(
+        (at for at, each in enumerate(sheet.header) if header_target(each, parts) == name), None
+    )
 
 
-def _joined_rows(sheet: Sheet, spans: dict[int, int]) -> Iterator[Row]:
-    """Rows that share one merged name are one record, so that a deal is not counted twice."""
+def _joined_rows(sheet: Sheet, spans: dict[int, int]) -> Iterator[SheetRow]:
+    """Joins the rows that share one merged name cell, so that a deal is not counted twice."""
     rows = sheet.grid()
     for row in rows:
         if row.line > sheet.heading.line and (last := spans.get(row.line)):
             more = (each.cells for _, each in zip(range(last - row.line), rows, strict=False))
             columns = zip(row.cells, *more, strict=False)
-            yield Row(row.line, ["; ".join(dict.fromkeys(filter(None, c))) for c in columns])
+            yield SheetRow(row.line, ["; ".join(dict.fromkeys(filter(None, c))) for c in columns])
         else:
             yield row
 
@@ -267,7 +276,7 @@ def _check_size(name: str, data: bytes) -> None:
 
 
 def _area(name: str, book: ZipFile, member: str) -> int:
-    """The reader fills in the whole rectangle, so one far-off cell could use up all memory."""
+    """A sheet's area. The reader fills the whole rectangle, so a far-off cell costs memory."""
     width = height = 0
     with book.open(member) as xml:
         while chunk := xml.read(_CHUNK):

@@ -1,4 +1,4 @@
-"""What one card says, whichever version and program wrote it."""
+"""Reads one vCard's properties, hiding the differences between versions and programs."""
 
 import re
 from contextlib import suppress
@@ -6,7 +6,7 @@ from functools import cached_property
 from uuid import UUID
 
 from crm_desktop.domain.text import one_line
-from crm_desktop.importers.content_lines import Component, Property
+from crm_desktop.importers.content_lines import ContentComponent, ContentProperty
 
 _LEAST_PREFERRED = 101
 _BUILT_IN_LABEL = re.compile(r"_\$!<(.*)>!\$_")
@@ -15,18 +15,18 @@ _PLAIN_TYPES = {"", "pref", "voice", "internet", "postal", "parcel", "dom", "int
 
 
 def bare_uid(uid: str) -> str:
-    """Programs differ in how they spell one UUID."""
+    """Normalises a UID, since programs differ in how they spell one UUID."""
     with suppress(ValueError):
         return str(UUID(uid))
     return uid
 
 
-class Card:
-    def __init__(self, component: Component) -> None:
+class VCard:
+    def __init__(self, component: ContentComponent) -> None:
         component.is_old = component.text("VERSION") == "2.1"
         self.component = component
         self.text = component.text
-        self._ranked: dict[str, list[Property]] = {}
+        self._ranked: dict[str, list[ContentProperty]] = {}
         self.uid = bare_uid(self.text("UID"))
         self.kind = (self.text("KIND") or self.text("X-ADDRESSBOOKSERVER-KIND")).lower()
 
@@ -43,7 +43,7 @@ class Card:
             return self.uid
         return f"vcard:{self.uid}" if self.uid else None
 
-    def ranked(self, name: str) -> list[Property]:
+    def ranked(self, name: str) -> list[ContentProperty]:
         """The filled properties of a name, the preferred first."""
         if name not in self.component.lines:
             return []
@@ -52,7 +52,7 @@ class Card:
             self._ranked[name] = sorted(filled, key=_preference) if len(filled) > 1 else filled
         return self._ranked[name]
 
-    def label(self, found: Property) -> str:
+    def label(self, found: ContentProperty) -> str:
         """Such as "home" or "work, cell", or the owner's own words."""
         if own := self._labels.get(found.group):
             built_in = _BUILT_IN_LABEL.fullmatch(own)
@@ -67,7 +67,7 @@ class Card:
         labels = self.component.all("X-ABLABEL")
         return {label.group: one_line(label.text) for label in labels if label.group}
 
-    def own_words(self, *names: str) -> int:
+    def count_custom_labels(self, *names: str) -> int:
         """How many of these properties have a label that their owner made up."""
         labels = (self._labels.get(found.group) for name in names for found in self.ranked(name))
         return sum(1 for label in labels if label and not _BUILT_IN_LABEL.fullmatch(label))
@@ -90,8 +90,8 @@ class Card:
         if not shown or shown in (f"{family}, {given}", f"{family}, {given} {middle}"):
             return one_line(f"{given} {middle.replace(',', ' ')} {family}")
         # For want of a name, phones show an address or a number.
-        is_stand_in = not (family or given) and shown in self.texts("EMAIL") + self.texts("TEL")
-        return "" if is_stand_in else shown
+        is_substitute = not (family or given) and shown in self.texts("EMAIL") + self.texts("TEL")
+        return "" if is_substitute else shown
 
     @property
     def company_name(self) -> str:
@@ -108,14 +108,14 @@ class Card:
         return self.name == company or not (self.name or self.text("EMAIL"))
 
     @property
-    def phones(self) -> list[Property]:
+    def phones(self) -> list[ContentProperty]:
         return [phone for phone in self.ranked("TEL") if not self._is_fax(phone)]
 
     @property
-    def faxes(self) -> list[Property]:
+    def faxes(self) -> list[ContentProperty]:
         return list(filter(self._is_fax, self.ranked("TEL")))
 
-    def _is_fax(self, phone: Property) -> bool:
+    def _is_fax(self, phone: ContentProperty) -> bool:
         types = phone.parameter("TYPE").lower()
         is_only_fax = "fax" in types and "voice" not in types and "cell" not in types
         return is_only_fax or "fax" in self._labels.get(phone.group, "").lower()
@@ -131,7 +131,7 @@ class Card:
         return [tag for tag in tags if tag.lower().replace(" ", "") != "mycontacts"]
 
 
-def _preference(found: Property) -> int:
+def _preference(found: ContentProperty) -> int:
     rank = found.parameter("PREF")
     if rank.isdecimal() and len(rank) <= 3:
         return int(rank)

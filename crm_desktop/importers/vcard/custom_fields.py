@@ -9,8 +9,8 @@ from crm_desktop.domain.incoming import CustomColumn
 from crm_desktop.domain.profile_links import link_key, linkedin_url
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import words
-from crm_desktop.importers.content_lines import Property
-from crm_desktop.importers.vcard.card import Card
+from crm_desktop.importers.content_lines import ContentProperty
+from crm_desktop.importers.vcard.card import VCard
 
 BIRTHDAY = CustomColumn("Birthday", FieldType.DATE)
 # A date field needs a year, and an invented one would be a false fact.
@@ -53,8 +53,11 @@ OWN_PROPERTIES = {
 }
 
 
-def extras(card: Card) -> Iterator[tuple[CustomColumn, str]]:
-    """On this CRM's own card, a standard property counts if an address book has changed it."""
+def custom_values(card: VCard) -> Iterator[tuple[CustomColumn, str]]:
+    """The card's custom field values.
+
+    On this CRM's own card, a standard property counts only if an address book has changed it.
+    """
     own = {column.label: (column, text) for column, text in _own_fields(card)}
     yield from own.values()
     for column, text in _standard_fields(card):
@@ -62,7 +65,7 @@ def extras(card: Card) -> Iterator[tuple[CustomColumn, str]]:
             yield column, text
 
 
-def links(card: Card) -> list[str]:
+def links(card: VCard) -> list[str]:
     """Every web page on the card, in one spelling each."""
     profiles = (url for name in _PROFILES for url in card.texts(name) if _is_page(url))
     urls = (*card.texts("X-CRM-LINK"), *card.texts("URL"), *profiles)
@@ -80,12 +83,13 @@ def numbered(values: Iterable[tuple[CustomColumn, str]]) -> Iterator[tuple[Custo
         yield column._replace(label=f"{column.label} {number}") if number > 1 else column, text
 
 
-def _standard_fields(card: Card) -> Iterator[tuple[CustomColumn, str]]:
+def _standard_fields(card: VCard) -> Iterator[tuple[CustomColumn, str]]:
     yield _birthday(card)
     yield from numbered(
-        (_placed(ADDRESS, card, found), _joined(found.pieces(";"))) for found in card.ranked("ADR")
+        (_column_for_place(ADDRESS, card, found), _joined(found.pieces(";")))
+        for found in card.ranked("ADR")
     )
-    yield from numbered((_placed(FAX, card, found), found.text) for found in card.faxes)
+    yield from numbered((_column_for_place(FAX, card, found), found.text) for found in card.faxes)
     if not card.is_ours:
         yield WEBSITE, next((url for url in card.texts("URL") if not linkedin_url(url)), "")
         yield from _names(card)
@@ -99,7 +103,7 @@ def _standard_fields(card: Card) -> Iterator[tuple[CustomColumn, str]]:
         yield from _listed(card)
 
 
-def _listed(card: Card) -> Iterator[tuple[CustomColumn, str]]:
+def _listed(card: VCard) -> Iterator[tuple[CustomColumn, str]]:
     for label, names in _LISTED.items():
         found = [each for name in names for each in card.ranked(name)]
         if names is _MESSAGING:
@@ -108,8 +112,8 @@ def _listed(card: Card) -> Iterator[tuple[CustomColumn, str]]:
             yield _text(label, (_with_label(card, each) for each in found))
 
 
-def _names(card: Card) -> Iterator[tuple[CustomColumn, str]]:
-    """Whatever the name that is shown leaves out."""
+def _names(card: VCard) -> Iterator[tuple[CustomColumn, str]]:
+    """Fields for the salutation, suffix and other names that the displayed name leaves out."""
     name = card.company_name if card.is_company else card.name
     parts = [[*found.pieces(";"), "", "", "", ""] for found in card.ranked("N")]
     is_plain = all(f"{p[1]} {p[0]}" == name and not any(p[2:]) for p in parts)
@@ -129,7 +133,7 @@ def _names(card: Card) -> Iterator[tuple[CustomColumn, str]]:
 
 
 def _is_within(name: str, shown: set[str]) -> bool:
-    """Also where a script writes a name's parts with no space between them."""
+    """Whether the displayed name has all these words, even in a script without spaces."""
     return all(word in shown or any(word in each for each in shown) for word in words(name))
 
 
@@ -137,12 +141,12 @@ def _is_page(url: str) -> bool:
     return bool(_WEB_ADDRESS.match(url) or linkedin_url(url))
 
 
-def _placed(column: CustomColumn, card: Card, found: Property) -> CustomColumn:
+def _column_for_place(column: CustomColumn, card: VCard, found: ContentProperty) -> CustomColumn:
     place = next((place for place in PLACES if place in words(card.label(found))), None)
     return column._replace(label=f"{place.title()} {column.label.lower()}") if place else column
 
 
-def _with_label(card: Card, found: Property) -> str:
+def _with_label(card: VCard, found: ContentProperty) -> str:
     text = _YEARLESS.sub(r"--\1-\2", found.text) if _YEARLESS.fullmatch(found.text) else found.text
     label = found.parameter("X-SERVICE-TYPE") or card.label(found)
     return f"{text} ({label})" if label else text
@@ -152,7 +156,7 @@ def _text(label: str, values: Iterable[str]) -> tuple[CustomColumn, str]:
     return CustomColumn(label, FieldType.TEXT), "; ".join(dict.fromkeys(filter(None, values)))
 
 
-def _own_fields(card: Card) -> Iterator[tuple[CustomColumn, str]]:
+def _own_fields(card: VCard) -> Iterator[tuple[CustomColumn, str]]:
     for found in card.component.all("X-CRM-FIELD"):
         if len(pieces := found.pieces(";")) >= 3 and pieces[0]:
             label, kind, value, *choices = pieces
@@ -160,7 +164,7 @@ def _own_fields(card: Card) -> Iterator[tuple[CustomColumn, str]]:
             yield CustomColumn(label, field_type, tuple(choices)), value
 
 
-def _birthday(card: Card) -> tuple[CustomColumn, str]:
+def _birthday(card: VCard) -> tuple[CustomColumn, str]:
     day = re.sub(r"(?<=\d)[T ]\d\d:?\d\d.*", "", card.text("BDAY"))
     # Apple may also give a real-looking year, and say that it is to be left out.
     if (found := card.component.first("BDAY")) and (year := found.parameter("X-APPLE-OMIT-YEAR")):

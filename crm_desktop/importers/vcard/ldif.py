@@ -1,15 +1,15 @@
-"""An address book in LDIF, as Thunderbird and directories export it, read as so many vCards."""
+"""Reads an LDIF address book, as Thunderbird and directories export it, by making vCards of it."""
 
 import re
 from collections.abc import Iterator
 from io import BytesIO
 
 from crm_desktop.domain.incoming import Incoming, Rejected
-from crm_desktop.importers.content_lines import Component, escaped
+from crm_desktop.importers.content_lines import ContentComponent, escaped
 from crm_desktop.importers.decoding import decode
-from crm_desktop.importers.vcard.card import Card
+from crm_desktop.importers.vcard.card import VCard
 from crm_desktop.importers.vcard.reading import groups_among, read_cards
-from crm_desktop.services.features.importing.files import File, name_of
+from crm_desktop.services.features.importing.files import ImportFile, name_of
 
 _START = re.compile(rb"(?:\xef\xbb\xbf)?(?:[# ].*\n|\r?\n|version: ?1\r?\n)*+dn::? ?\S*[=\w]", re.I)
 _ENTRY = re.compile(r"(?:.+\n?)+")
@@ -46,7 +46,7 @@ def is_ldif(head: bytes) -> bool:
     return bool(_START.match(head))
 
 
-def read_ldif(file: File) -> Iterator[Incoming]:
+def read_ldif(file: ImportFile) -> Iterator[Incoming]:
     from ldif import LDIFParser
 
     with file.open("rb") as stream:
@@ -63,8 +63,8 @@ def read_ldif(file: File) -> Iterator[Incoming]:
     yield from read_cards(name_of(file), cards, groups_among(cards))
 
 
-def _card(line: int, dn: str, attributes: dict[str, list[str | bytes]]) -> Card:
-    card = Component("VCARD", line, is_closed=True)
+def _card(line: int, dn: str, attributes: dict[str, list[str | bytes]]) -> VCard:
+    card = ContentComponent("VCARD", line, is_closed=True)
     values: dict[str, list[str]] = {}
     for name, stated in attributes.items():
         values.setdefault(name.lower(), []).extend(v for v in stated if isinstance(v, str) and v)
@@ -90,4 +90,4 @@ def _card(line: int, dn: str, attributes: dict[str, list[str | bytes]]) -> Card:
     if values.get("birthmonth") and values.get("birthday"):
         add("BDAY", f"{take('birthyear') or '-'}-{take('birthmonth'):0>2}-{take('birthday'):0>2}")
     card.unread += [name for name, rest in values.items() for _ in rest]
-    return Card(card)
+    return VCard(card)

@@ -27,19 +27,19 @@ from crm_desktop.domain.profile_links import link_key, linkedin_url
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.values import BadValue
 from crm_desktop.domain.websites import split_websites
-from crm_desktop.importers.content_lines import Property, begins_with, components
-from crm_desktop.importers.vcard.card import Card, bare_uid
+from crm_desktop.importers.content_lines import ContentProperty, begins_with, components
+from crm_desktop.importers.vcard.card import VCard, bare_uid
 from crm_desktop.importers.vcard.custom_fields import (
     COMPANY_EMAIL,
     COMPANY_PHONE,
     LISTED_PROPERTIES,
     OWN_PROPERTIES,
     WEBSITE,
-    extras,
+    custom_values,
     links,
     numbered,
 )
-from crm_desktop.services.features.importing.files import File
+from crm_desktop.services.features.importing.files import ImportFile
 
 _FIELDS = {kind: {field.key: field for field in fields} for kind, fields in BUILT_IN.items()}
 _NOTE = Field("note", "Note", FieldType.LONG_TEXT)
@@ -59,25 +59,62 @@ PROPERTIES = frozenset(
 _GROUP = re.compile(rb"KIND:(?i:group)")
 
 
-class _Draft:
-    def __init__(self, record: IncomingRecord, card: Card) -> None:
+def is_vcard(head: bytes) -> bool:
+    return begins_with(head, "VCARD")
+
+
+def read_vcards(path: ImportFile) -> Iterator[Incoming]:
+    return read_cards(path.name, _cards(path), _groups_by_member(path))
+
+
+def read_cards(
+    name: str, cards: Iterable[VCard], groups: Mapping[str, list[str]]
+) -> Iterator[Incoming]:
+    """Contacts and companies, and a `Rejected` or `LeftOut` for all that is not stored."""
+    for card in cards:
+        where = f"{name}, line {card.component.line}"
+        try:
+            card.component.require_whole()
+            if card.kind == "location":
+                yield LeftOut("cards of places", "not a person or a company")
+            elif card.kind != "group":
+                yield from read_card(card, where, groups.get(card.uid, []))
+        except BadValue as fault:
+            yield Rejected(where, str(fault))
+
+
+def groups_among(cards: Iterable[VCard]) -> dict[str, list[str]]:
+    """The names of each member's groups."""
+    groups = defaultdict(list)
+    for card in cards:
+        if card.kind == "group":
+            name = card.text("FN")
+            for member in card.texts("MEMBER") + card.texts("X-ADDRESSBOOKSERVER-MEMBER"):
+                groups[bare_uid(member)].append(name)
+    return groups
+
+
+class _RecordDraft:
+    def __init__(self, record: IncomingRecord, card: VCard) -> None:
         self.record, self._card = record, card
         self.faults: list[str] = []
         self.left_out: list[LeftOut] = []
 
-    def real(self, name: str, text: str, is_filler: Callable[[str], bool] = is_placeholder) -> str:
-        """The text, unless it is a placeholder."""
+    def unless_placeholder(
+        self, name: str, text: str, is_filler: Callable[[str], bool] = is_placeholder
+    ) -> str:
+        """The text, or "" for a placeholder, which is counted as left out."""
         if text and not self._card.is_ours and is_filler(text):
             self.left_out.append(LeftOut(name, "placeholder"))
             return ""
         return text
 
     def put_labelled(
-        self, key: str, name: str, found: list[Property], is_filler: Callable[[str], bool]
+        self, key: str, name: str, found: list[ContentProperty], is_filler: Callable[[str], bool]
     ) -> None:
         labels: dict[str, str] = {}
         for each in found:
-            text = self.real(name, each.text, is_filler)
+            text = self.unless_placeholder(name, each.text, is_filler)
             if value := self.parse(_FIELDS[self.record.kind][key], text):
                 labels[value] = labels.get(value) or self._card.label(each)[:_LONGEST_LABEL]
         if labels:
@@ -104,11 +141,11 @@ class _Draft:
                 self.record.custom[column] = value
 
 
-def read_card(card: Card, where: str, groups: Iterable[str]) -> list[Incoming]:
+def read_card(card: VCard, where: str, groups: Iterable[str]) -> list[Incoming]:
     kind = RecordKind.COMPANY if card.is_company else RecordKind.CONTACT
-    draft = _Draft(IncomingRecord(kind, where, card.source_id), card)
-    for column, text in extras(card):
-        draft.put_custom(column, draft.real(column.label, text))
+    draft = _RecordDraft(IncomingRecord(kind, where, card.source_id), card)
+    for column, text in custom_values(card):
+        draft.put_custom(column, draft.unless_placeholder(column.label, text))
     (_fill_company if kind is RecordKind.COMPANY else _fill_contact)(draft, card)
     draft.put("tags", *card.tags, *groups)
     if card.text("CLASS").upper() in ("PRIVATE", "CONFIDENTIAL"):
@@ -120,7 +157,7 @@ def read_card(card: Card, where: str, groups: Iterable[str]) -> list[Incoming]:
     return [draft.record, *faults, *draft.left_out, *_not_stored(card)]
 
 
-def _not_stored(card: Card) -> Iterator[LeftOut]:
+def _not_stored(card: VCard) -> Iterator[LeftOut]:
     for name in card.component.unread:
         yield LeftOut(name or "lines without a name", "no field for it")
     if more := len(card.texts("BDAY")[1:]):
@@ -128,22 +165,25 @@ def _not_stored(card: Card) -> Iterator[LeftOut]:
     if card.is_ours:
         return
     unlabelled = ("URL", "ADR", *(("EMAIL", "TEL") if card.is_company else ()))
-    if labels := card.own_words(*unlabelled):
+    if labels := card.count_custom_labels(*unlabelled):
         yield LeftOut("X-ABLABEL", "no field for it", labels)
 
 
-def _fill_contact(draft: _Draft, card: Card) -> None:
-    draft.put("name", draft.real("FN", card.name, is_placeholder_name))
+def _fill_contact(draft: _RecordDraft, card: VCard) -> None:
+    draft.put("name", draft.unless_placeholder("FN", card.name, is_placeholder_name))
     draft.put_labelled("email", "EMAIL", card.ranked("EMAIL"), is_placeholder_address)
     draft.put_labelled("phone", "TEL", card.phones, is_placeholder_phone)
     _keep_other_extensions(draft)
     draft.put(
-        "title", draft.real("TITLE", next(iter(card.texts("TITLE") + card.texts("ROLE")), ""))
+        "title",
+        draft.unless_placeholder("TITLE", next(iter(card.texts("TITLE") + card.texts("ROLE")), "")),
     )
     profiles = (*card.texts("URL"), *card.texts("X-SOCIALPROFILE"), *card.texts("SOCIALPROFILE"))
     draft.put("linkedin_url", *filter(None, map(linkedin_url, profiles)))
     _put_links(draft, card)
-    company = employer = draft.real("ORG", card.pieces("ORG", 1)[0], is_placeholder_employer)
+    company = employer = draft.unless_placeholder(
+        "ORG", card.pieces("ORG", 1)[0], is_placeholder_employer
+    )
     if "X-CRM-COMPANY" in card.component.lines:
         company, employer = card.text("X-CRM-COMPANY"), card.text("X-CRM-EMPLOYER")
     draft.put("employer", employer)
@@ -153,8 +193,8 @@ def _fill_contact(draft: _Draft, card: Card) -> None:
         draft.put(key, card.text(name))
 
 
-def _keep_other_extensions(draft: _Draft) -> None:
-    """A contact's phones hold each number once."""
+def _keep_other_extensions(draft: _RecordDraft) -> None:
+    """Moves further extensions of a number to custom fields: a contact has each number once."""
     first: dict[str, str] = {}
     others = [
         (_OTHER_PHONE, phone)
@@ -166,14 +206,14 @@ def _keep_other_extensions(draft: _Draft) -> None:
         draft.record.values["phone"] = tuple(p for p in draft.record.values["phone"] if p != phone)
 
 
-def _put_links(draft: _Draft, card: Card) -> None:
-    """Those that have no field of their own."""
+def _put_links(draft: _RecordDraft, card: VCard) -> None:
+    """Adds the links that have no field of their own."""
     listed = card.texts("X-CRM-LINK")
     site = link_key(draft.record.custom.get(WEBSITE, ""))
     first_url = next((url for url in card.texts("URL") if not linkedin_url(url)), None)
     profile = draft.record.values.get("linkedin_url", "")
     others = (
-        draft.real("URL", url)
+        draft.unless_placeholder("URL", url)
         for url in links(card)
         if url in listed
         or (
@@ -185,10 +225,15 @@ def _put_links(draft: _Draft, card: Card) -> None:
     draft.put("links", *others)
 
 
-def _fill_company(draft: _Draft, card: Card) -> None:
-    draft.put("name", draft.real("ORG", card.company_name, is_placeholder_employer))
-    phones = (draft.real("TEL", phone.text, is_placeholder_phone) for phone in card.phones)
-    emails = (draft.real("EMAIL", each, is_placeholder_address) for each in card.texts("EMAIL"))
+def _fill_company(draft: _RecordDraft, card: VCard) -> None:
+    draft.put("name", draft.unless_placeholder("ORG", card.company_name, is_placeholder_employer))
+    phones = (
+        draft.unless_placeholder("TEL", phone.text, is_placeholder_phone) for phone in card.phones
+    )
+    emails = (
+        draft.unless_placeholder("EMAIL", each, is_placeholder_address)
+        for each in card.texts("EMAIL")
+    )
     for field, texts in ((COMPANY_PHONE, phones), (COMPANY_EMAIL, emails)):
         for column, text in numbered((field, text) for text in texts if text):
             draft.put_custom(column, text)
@@ -200,49 +245,14 @@ def _fill_company(draft: _Draft, card: Card) -> None:
     draft.put("domain", domain or (address and company_domain(address)) or "")
 
 
-def is_vcard(head: bytes) -> bool:
-    return begins_with(head, "VCARD")
-
-
-def read_vcards(path: File) -> Iterator[Incoming]:
-    return read_cards(path.name, _cards(path), _groups_by_member(path))
-
-
-def read_cards(
-    name: str, cards: Iterable[Card], groups: Mapping[str, list[str]]
-) -> Iterator[Incoming]:
-    """Contacts and companies, and a `Rejected` or `LeftOut` for all that is not stored."""
-    for card in cards:
-        where = f"{name}, line {card.component.line}"
-        try:
-            card.component.require_whole()
-            if card.kind == "location":
-                yield LeftOut("cards of places", "not a person or a company")
-            elif card.kind != "group":
-                yield from read_card(card, where, groups.get(card.uid, []))
-        except BadValue as fault:
-            yield Rejected(where, str(fault))
-
-
-def _cards(path: File) -> Iterator[Card]:
+def _cards(path: ImportFile) -> Iterator[VCard]:
     with path.open("rb") as file:
-        yield from map(Card, components(file, {"VCARD"}, PROPERTIES))
+        yield from map(VCard, components(file, {"VCARD"}, PROPERTIES))
 
 
-def _groups_by_member(path: File) -> dict[str, list[str]]:
+def _groups_by_member(path: ImportFile) -> dict[str, list[str]]:
     """A group can follow its members, so a file that has any is read twice."""
     with path.open("rb") as file:
         if not any(map(_GROUP.search, iter(lambda: file.read(1 << 20) + file.readline(100), b""))):
             return {}
     return groups_among(_cards(path))
-
-
-def groups_among(cards: Iterable[Card]) -> dict[str, list[str]]:
-    """The names of each member's groups."""
-    groups = defaultdict(list)
-    for card in cards:
-        if card.kind == "group":
-            name = card.text("FN")
-            for member in card.texts("MEMBER") + card.texts("X-ADDRESSBOOKSERVER-MEMBER"):
-                groups[bare_uid(member)].append(name)
-    return groups

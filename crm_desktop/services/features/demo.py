@@ -20,26 +20,28 @@ from crm_desktop.services.crm.pipelines.currency import REPORTING_CURRENCY
 from crm_desktop.services.crm.pipelines.pipelines import pipelines_in
 from crm_desktop.services.crm.records.elements import EMAILS, TAGS
 
-Entry = Mapping[str, Any]
+_Entry = Mapping[str, Any]
 
 
-def enter_work(store: Store, work: Entry, today: date) -> None:
+def add_demo_records(store: Store, work: _Entry, today: date) -> None:
     with writing(store, "Set up the demo", step=None) as change:
-        desk = _Desk(change, today)
+        builder = _DemoBuilder(change, today)
         set_preference(change, REPORTING_CURRENCY, work["currency"])
-        create_deals(change, [desk.deal(entry) for entry in work["deals"]])
-        write_activities(change, [desk.activity(entry) for entry in work["activities"]])
+        create_deals(change, [builder.deal(entry) for entry in work["deals"]])
+        write_activities(change, [builder.activity(entry) for entry in work["activities"]])
         tagged = [
-            (desk.contact(a), tag) for tag, addresses in work["tags"].items() for a in addresses
+            (builder.contact(a), tag) for tag, addresses in work["tags"].items() for a in addresses
         ]
         TAGS[RecordKind.CONTACT].add(change, tagged)
-        rhythms = work["keep_in_touch"].items()
+        intervals = work["keep_in_touch"].items()
         change.update(
-            contacts, {desk.contact(a): {"keep_in_touch_days": days} for a, days in rhythms}
+            contacts, {builder.contact(a): {"keep_in_touch_days": days} for a, days in intervals}
         )
 
 
-class _Desk:
+class _DemoBuilder:
+    """Builds deals and activities from the demo's entries, whose dates count from today."""
+
     def __init__(self, change: Change, today: date) -> None:
         self._change, self._today = change, today
         self._stages = {
@@ -49,7 +51,7 @@ class _Desk:
     def contact(self, address: str) -> UUID:
         return EMAILS.holders(self._change.connection, [address])[address][0]
 
-    def deal(self, entry: Entry) -> NewDeal:
+    def deal(self, entry: _Entry) -> NewDeal:
         moves = [(self._stages[name], self._moment(day)) for name, day in entry["moves"].items()]
         people = [(self.contact(address), role) for address, role in entry["people"].items()]
         amount, currency = entry["amount"].split()
@@ -69,7 +71,7 @@ class _Desk:
             earlier_stages=moves[:-1],
         )
 
-    def activity(self, entry: Entry) -> tuple[Activity, list[Ref]]:
+    def activity(self, entry: _Entry) -> tuple[Activity, list[Ref]]:
         kind, at = ActivityKind(entry["kind"]), self._moment(entry["day"], entry.get("hour", 12))
         is_task = kind is ActivityKind.TASK
         activity = Activity(
@@ -86,7 +88,7 @@ class _Desk:
         return datetime.combine(self._today + timedelta(days=days), time(hour)).astimezone(UTC)
 
 
-def is_demo_entered(store: Store) -> bool:
+def is_demo_loaded(store: Store) -> bool:
     """The currency is the last thing that loading sets."""
     with store.transaction() as connection:
         return bool(preference(connection, REPORTING_CURRENCY))

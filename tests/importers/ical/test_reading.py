@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 from crm_desktop import CrmError
 from crm_desktop.domain.activities import Guest
 from crm_desktop.domain.incoming import IncomingActivity, Rejected
-from crm_desktop.importers.ical import read_calendar, reading
-from crm_desktop.importers.ical import series as rules
+from crm_desktop.importers.ical import read_calendar, reading, recurrence
 
 BERLIN = ZoneInfo("Europe/Berlin")
 START = "DTSTART;TZID=Europe/Berlin:20260323T090000"
@@ -155,7 +154,7 @@ def test_limits(monkeypatch):
     assert "latest 5,000" in remark.cause
     never = event(START, "RRULE:FREQ=DAILY;BYMONTH=2;BYMONTHDAY=30")
     assert len(read(never)) == 1
-    monkeypatch.setattr(rules, "MOST_REPEATS", 1000)
+    monkeypatch.setattr(recurrence, "MOST_REPEATS", 1000)
     with pytest.raises(CrmError, match="1,000 repeats"):
         read(never)
     monkeypatch.setattr(reading, "MOST_ENTRIES", 2)

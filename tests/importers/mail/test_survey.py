@@ -1,9 +1,8 @@
 from datetime import date
 
 from crm_desktop.importers.mail import survey as survey_module
-from crm_desktop.importers.mail import survey as tally
 from crm_desktop.importers.mail.sources import open_mailbox
-from crm_desktop.importers.mail.survey import Candidate, survey
+from crm_desktop.importers.mail.survey import OwnerCandidate, survey
 
 ME = "Sam <sam@startup.example>"
 
@@ -35,7 +34,7 @@ def test_delivery_reveals_the_owner(tmp_path):
 
 def test_whoever_is_on_every_message_is_the_owner(tmp_path):
     mail = [message(f"p{n}@x.example", ME) for n in range(4)]
-    assert snapshots(tmp_path, mail)[-1].candidates[0] == Candidate(
+    assert snapshots(tmp_path, mail)[-1].candidates[0] == OwnerCandidate(
         "sam@startup.example", "Sam", 4, likely=True
     )
 
@@ -62,9 +61,9 @@ def test_snapshots_grow_until_one_is_complete(tmp_path, monkeypatch):
     assert [(s.fraction, s.complete) for s in found] == [(0.5, False), (1, False), (1, True)]
 
 
-def test_a_tally_stays_small_and_keeps_frequent_keys_exact(monkeypatch):
-    monkeypatch.setattr(tally, "CAPACITY", 10)
-    counts = tally.Tally()
+def test_a_bounded_counter_stays_small_and_keeps_frequent_keys_exact(monkeypatch):
+    monkeypatch.setattr(survey_module, "CAPACITY", 10)
+    counts = survey_module.BoundedCounter()
     for n in range(100):
         counts.add(["often", str(n)])
     assert len(counts) <= 10

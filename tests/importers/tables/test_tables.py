@@ -20,8 +20,8 @@ from crm_desktop.domain.spreadsheet import guard, unguard
 from crm_desktop.importers.tables import (
     Dropped,
     FieldTarget,
-    Part,
     Plan,
+    RowPart,
     describe,
     open_tables,
     opening,
@@ -269,7 +269,7 @@ def test_custom_fields_get_the_type_that_loses_nothing(load):
 
 def test_corrections_are_remembered_for_the_same_headers(sheet):
     plan = propose(sheet("Email,Does,Secret\na@x.example,CTO,x\n"))
-    title = FieldTarget(Part.CONTACTS, "title")
+    title = FieldTarget(RowPart.CONTACTS, "title")
     assert {"Title", "Company: Name", "Does (custom, text)", "Not imported"} <= {
         describe(target, plan.kind) for target in plan.targets(1)
     }

@@ -16,8 +16,8 @@ from crm_desktop.services.core.store import Store
 from crm_desktop.services.features.exact_copy.package import (
     MANIFEST,
     TABLES,
-    Checksum,
-    Manifest,
+    ExportManifest,
+    FileChecksum,
     table_file,
     wanted_rows,
 )
@@ -47,12 +47,14 @@ def _add_exact_copy(connection: Connection, archive: ZipFile, report: Report) ->
                 if not number % _REPORT_EVERY:
                     report("Writing the exact copy…", done / len(TABLES))
         counts[table.name] = number + 1
-    files = {each.filename: Checksum(each.file_size, each.CRC) for each in archive.infolist()}
-    archive.writestr(MANIFEST, Manifest(str(revision_of(connection)), counts, files).to_json())
+    files = {each.filename: FileChecksum(each.file_size, each.CRC) for each in archive.infolist()}
+    archive.writestr(
+        MANIFEST, ExportManifest(str(revision_of(connection)), counts, files).to_json()
+    )
     report("Finishing…", 1)
 
 
-class Everything(NamedTuple):
+class FullExport(NamedTuple):
     tables: dict[str, Export]
     mail: Export
     facts: Export
@@ -60,10 +62,10 @@ class Everything(NamedTuple):
 
 
 @contextmanager
-def exporting_everything(store: Store) -> Iterator[Everything]:
-    """One moment's data, which can be read until the exit."""
+def exporting_everything(store: Store) -> Iterator[FullExport]:
+    """Opens every export on one snapshot. They can be read until the context exits."""
     with store.snapshot() as connection:
         tables = {kind.value: records(connection, kind, with_archived=True) for kind in RecordKind}
         tables["activities"] = logged_activities(connection, with_archived=True)
         mail, facts = whole_messages(connection), all_facts(connection, with_archived=True)
-        yield Everything(tables, mail, facts, partial(_add_exact_copy, connection))
+        yield FullExport(tables, mail, facts, partial(_add_exact_copy, connection))

@@ -18,16 +18,16 @@ from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.mail.checkpoints import require_open
 from crm_desktop.services.features.exact_copy.matching import match_messages, match_records
-from crm_desktop.services.features.exact_copy.merging import Merge
-from crm_desktop.services.features.exact_copy.package import FOLDER, Package
-from crm_desktop.services.features.exact_copy.remapping import Remapping
+from crm_desktop.services.features.exact_copy.merging import ExportMerge
+from crm_desktop.services.features.exact_copy.package import FOLDER, ExportPackage
+from crm_desktop.services.features.exact_copy.remapping import IdRemapping
 from crm_desktop.services.features.exact_copy.screening import (
     COUNTED,
-    Skipped,
-    screen,
-    spare_those_on_file,
+    SkippedRows,
+    drop_tombstones_of_live_records,
+    filter_staged,
 )
-from crm_desktop.services.features.exact_copy.staging import Staging
+from crm_desktop.services.features.exact_copy.staging import ExportStaging
 from crm_desktop.services.features.importing.files import name_of
 from crm_desktop.services.features.importing.outcome import ADDED, UNCHANGED, UPDATED, Ledger
 from crm_desktop.services.features.importing.report import Report
@@ -44,7 +44,7 @@ _NOUNS = {
 
 def import_package(
     store: Store,
-    package: Package,
+    package: ExportPackage,
     group_id: UUID,
     label: str,
     report: Report,
@@ -52,7 +52,7 @@ def import_package(
 ) -> None:
     """If `on_progress` raises, nothing is stored."""
     merge, skipped, spared = import_copy(store, package, group_id, label, on_progress)
-    _account(report, package.manifest.tables, merge, skipped)
+    _add_to_report(report, package.manifest.tables, merge, skipped)
     if spared:
         report.remark(f"Kept {counted(spared, 'record')} that the exported CRM had purged.")
     if merge.added[team_agents]:
@@ -60,8 +60,8 @@ def import_package(
     _explain_other_files(report, package)
 
 
-def describe(package: Package, report: Report) -> None:
-    """For the window's preview. Trying it out would take as long as importing it."""
+def describe_package(package: ExportPackage, report: Report) -> None:
+    """Describes an export for the preview, since a dry run would take as long as the import."""
     counts = package.manifest.tables
     held = [counted(counts[t.name], *nouns) for t, nouns in _NOUNS.items() if t.name in counts]
     report.remark(f"{package.name} is an export of a whole CRM: {', '.join(held) or 'no records'}.")
@@ -69,7 +69,7 @@ def describe(package: Package, report: Report) -> None:
     _explain_other_files(report, package)
 
 
-def _explain_other_files(report: Report, package: Package) -> None:
+def _explain_other_files(report: Report, package: ExportPackage) -> None:
     if names := ", ".join(map(name_of, package.other_files)):
         report.remark(
             f"Changed or added since the export: {names}. These are read after the exact copy, "
@@ -78,17 +78,19 @@ def _explain_other_files(report: Report, package: Package) -> None:
         )
 
 
-def _account(report: Report, counts: Mapping[str, int], merge: Merge, skipped: Skipped) -> None:
+def _add_to_report(
+    report: Report, counts: Mapping[str, int], merge: ExportMerge, skipped: SkippedRows
+) -> None:
     def known(table: Table) -> int:
         return max(0, counts.get(table.name, 0) - merge.added[table] - skipped[table].total())
 
-    ledger = Ledger(kept=merge.kept)
+    summary = Ledger(kept=merge.kept)
     for table in (each for each in COUNTED if each is not messages):
         updated = min(len(merge.updated[table]), known(table))
         outcomes = {ADDED: merge.added[table], UPDATED: updated, UNCHANGED: known(table) - updated}
-        ledger.rows += Counter(outcomes) + skipped[table]
-    ledger.made += Counter({_NOUNS[t][0]: merge.added[t] for t in (contacts, companies, deals)})
-    report.add(ledger)
+        summary.rows += Counter(outcomes) + skipped[table]
+    summary.made += Counter({_NOUNS[t][0]: merge.added[t] for t in (contacts, companies, deals)})
+    report.add(summary)
     report.had_mail |= messages.name in counts
     report.added += merge.added[messages]
     report.known += known(messages)
@@ -96,22 +98,26 @@ def _account(report: Report, counts: Mapping[str, int], merge: Merge, skipped: S
 
 
 def import_copy(
-    store: Store, package: Package, group_id: UUID, label: str, on_progress: Callable[[float], None]
-) -> tuple[Merge, Skipped, int]:
+    store: Store,
+    package: ExportPackage,
+    group_id: UUID,
+    label: str,
+    on_progress: Callable[[float], None],
+) -> tuple[ExportMerge, SkippedRows, int]:
     """Returns what was merged, what was skipped, and how many purged records were kept."""
     with store.transaction() as connection:
-        staging = Staging(connection, package)
+        staging = ExportStaging(connection, package)
         staging.load(lambda fraction: on_progress(0.3 * fraction))
         joined = store.within(connection)
         with joined.transaction(*MAIL_AND_WRITE):
-            skipped = screen(connection, staging)
+            skipped = filter_staged(connection, staging)
         staging.set_aside()
         with writing(joined, label, Actor.IMPORT, group_id=group_id) as change:
             require_open(connection, group_id)
-            spared = spare_those_on_file(connection)
+            spared = drop_tombstones_of_live_records(connection)
             matched = match_records(connection)
-            Remapping(connection).run(matched, match_messages(connection))
-            merge = Merge(change)
+            IdRemapping(connection).run(matched, match_messages(connection))
+            merge = ExportMerge(change)
             for fraction in merge.run(matched):
                 on_progress(0.3 + 0.4 * fraction)
             staging.discard()

@@ -24,7 +24,7 @@ from crm_desktop.services.crm.mail.rows import MessageRow, PreparedMail
 
 Ids = Mapping[UUID, UUID]  # from the export's to this CRM's
 
-_MOST_HOLDERS = 10  # A key that more records have is no clue.
+_MOST_RECORDS_PER_KEY = 10  # A key that more records have is no clue.
 _NAME, _ADDRESS = "name", "address"
 # In these queries, {_} is the prefix of one side's tables.
 _SOURCES = """
@@ -93,7 +93,7 @@ _MERGED = """
 _MESSAGE = ", ".join(
     "CAST(recipients AS text)" if name == "recipients" else name for name in MessageRow._fields
 )
-_UNLIKE_THEIR_NAMESAKES = text(f"""
+_MESSAGE_ID_COLLISIONS = text(f"""
     SELECT {_MESSAGE} FROM staged_messages AS new WHERE message_id <> '' AND EXISTS (
         SELECT FROM messages WHERE (message_id, sender) = (new.message_id, new.sender)
     ) AND NOT EXISTS (
@@ -107,14 +107,17 @@ def match_records(connection: Connection) -> dict[UUID, UUID]:
     for kind in (RecordKind.COMPANY, RecordKind.CONTACT, RecordKind.DEAL):
         ids |= {row[0]: row[1] for row in connection.execute(text(_MERGED.format(table=kind)))}
         if connection.scalar(text(_HAS_CANDIDATES.format(table=kind))):
-            ids |= _unambiguous(list(_alike(connection, kind, ids)))
+            ids |= _unambiguous(list(_candidate_pairs(connection, kind, ids)))
     return ids
 
 
 def match_messages(connection: Connection) -> dict[UUID, UUID]:
-    """Different messages can share a Message-ID, and each CRM gives its id to the first to come."""
+    """Maps the export's message ids to those here.
+
+    Different messages can share a Message-ID, and each CRM gives its id to the first to come.
+    """
     ids = {}
-    found = connection.execute(_UNLIKE_THEIR_NAMESAKES.execution_options(yield_per=500))
+    found = connection.execute(_MESSAGE_ID_COLLISIONS.execution_options(yield_per=500))
     for some in found.partitions():
         rows = (MessageRow._make(v.hex if isinstance(v, UUID) else v for v in row) for row in some)
         batch = [PreparedMail(row, []) for row in rows]
@@ -126,18 +129,20 @@ def match_messages(connection: Connection) -> dict[UUID, UUID]:
 
 
 def _unambiguous(pairs: list[tuple[UUID, UUID, bool]]) -> dict[UUID, UUID]:
-    """A name counts only for records that have no better match."""
+    """The one-to-one pairs. A match by name counts only for records that have no better one."""
     better = {each for new, held, by_name in pairs if not by_name for each in (new, held)}
     left = [(new, held) for new, held, by_name in pairs if not (by_name and better & {new, held})]
     seen = Counter(each for pair in left for each in pair)
     return {new: held for new, held in left if seen[new] == seen[held] == 1}
 
 
-def _alike(connection: Connection, kind: RecordKind, ids: Ids) -> Iterator[tuple[UUID, UUID, bool]]:
+def _candidate_pairs(
+    connection: Connection, kind: RecordKind, ids: Ids
+) -> Iterator[tuple[UUID, UUID, bool]]:
     """Each pair that may be one record, and whether only their name says so."""
     keys = f"{_KEYS[kind]} UNION ALL {_SOURCES}"
     theirs, ours = (
-        _SIDE.format(keys=keys.format(_=prefix, noun=kind.noun), most=_MOST_HOLDERS)
+        _SIDE.format(keys=keys.format(_=prefix, noun=kind.noun), most=_MOST_RECORDS_PER_KEY)
         for prefix in ("staged_", "")
     )
     query = _CANDIDATES.format(theirs=theirs, ours=ours, table=kind, address=_ADDRESS)

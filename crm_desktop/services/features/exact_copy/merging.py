@@ -45,7 +45,7 @@ _HIDING_NEW_DEALS = {
 }
 
 
-class Merge:
+class ExportMerge:
     def __init__(self, change: Change) -> None:
         self._change, self._connection = change, change.connection
         self._was_empty = not self._connection.scalar(text(f"SELECT {HAS_RECORDS}"))
@@ -102,13 +102,13 @@ class Merge:
             self._change.note_created(table, list(ids))
             self._connection.exec_driver_sql(f"ANALYZE {table.name}")
             if table is not own_addresses or not self._was_empty:  # else no mail to link again
-                self._note(
+                self._mark_derived_stale(
                     table,
                     f"ARRAY(SELECT id FROM {table.name} WHERE created_in = {own['created_in']})",
                 )
 
-    def _note(self, table: Table, ids: str) -> None:
-        """So that what is derived from these rows is worked out again."""
+    def _mark_derived_stale(self, table: Table, ids: str) -> None:
+        """Queues these rows, so that their derived columns are computed again."""
         driver(self._connection).execute(noting(table, ids))
 
     def _update(self, table: Table) -> None:
@@ -119,11 +119,11 @@ class Merge:
         found = self._connection.execute(query.execution_options(yield_per=_BATCH)).mappings()
         for some in found.partitions():
             pending = list(some)
-            while pending:  # Records that were merged here each have their say in turn.
-                turn = {row["id"]: row for row in pending}
-                pending = [row for row in pending if turn[row["id"]] is not row]
-                held = self._change.rows(table, turn)
-                writes = [w for row in held for w in self._writes(table, row, turn[row["id"]])]
+            while pending:  # Several rows have one id if their records were merged here.
+                by_id = {row["id"]: row for row in pending}
+                pending = [row for row in pending if by_id[row["id"]] is not row]
+                held = self._change.rows(table, by_id)
+                writes = [w for row in held for w in self._writes(table, row, by_id[row["id"]])]
                 self._change.overwrite(table, writes)
                 self.updated[table].update(row["id"] for row, n, v, _ in writes if row[n] != v)
 
@@ -139,13 +139,13 @@ class Merge:
             if table is custom_fields and name == "choices":
                 if more := [each for each in new[name] if each not in held[name]]:
                     yield held, name, held[name] + more, stamp_of(held, name)
-            elif self._takes(held, new, names):
+            elif self._export_wins(held, new, names):
                 yield from ((held, each, new[each], stamp_of(new, each)) for each in names)
             elif rank(held, names) == rank(new, names) == TYPED and disagree(held, new, names):
-                self.kept.append(_kept(table, held, new, names))
+                self.kept.append(_describe_kept(table, held, new, names))
 
-    def _takes(self, held: Row, new: Row, names: tuple[str, ...]) -> bool:
-        """Typed beats imported beats agent, and of two typed values this CRM's stands."""
+    def _export_wins(self, held: Row, new: Row, names: tuple[str, ...]) -> bool:
+        """Whether the export's value wins. Typed beats imported beats agent; of two typed, ours."""
         name = names[0]
         ours, theirs = rank(held, names), rank(new, names)
         if name in _NEVER_UNSET and new[name] != held[name]:
@@ -159,7 +159,7 @@ class Merge:
         return is_other and now.owner is then.owner is Actor.IMPORT and _is_newer(now, then)
 
     def _show_new_deals(self) -> None:
-        """A stage or pipeline that is archived only here would hide the deals that came in it."""
+        """Restores a stage or pipeline that is archived only here, and would hide new deals."""
         for table, in_use in _HIDING_NEW_DEALS.items():
             live = select(staged(table).c.id).where(staged(table).c.archived_at.is_(None))
             query = select(table).where(
@@ -175,7 +175,7 @@ def _is_newer(one: Stamp, other: Stamp) -> bool:
     return bool(one.at and other.at and one.at > other.at)
 
 
-def _kept(table: Table, held: Row, new: Row, names: tuple[str, ...]) -> str:
+def _describe_kept(table: Table, held: Row, new: Row, names: tuple[str, ...]) -> str:
     name = next(each for each in names if held[each] != new[each])
     what = next((held[key] for key in ("name", "subject", "label", "key") if held.get(key)), None)
     field = f"{what or table.name.replace('_', ' ')}: {name.removesuffix('_id').replace('_', ' ')}"

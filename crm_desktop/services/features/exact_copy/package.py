@@ -1,7 +1,8 @@
-"""An export of everything, zipped or unpacked: ordinary files, and an exact copy of each table.
+"""Finds and verifies an export of the whole CRM, zipped or unpacked.
 
-The copy is a file of JSON lines for each table. A manifest names the schema's revision, and has a
-checksum of every file, which tells a damaged copy and an edited spreadsheet.
+Beside ordinary files, it has an exact copy of each table as JSON lines. A manifest names the
+schema's revision, and has a checksum of every file, to detect a damaged copy or an edited
+spreadsheet.
 """
 
 import json
@@ -21,7 +22,12 @@ from crm_desktop.db.tables.base import tables_stored
 from crm_desktop.db.tables.behaviour import Storage, behaviour_of
 from crm_desktop.db.tables.settings import preferences
 from crm_desktop.services.crm.pipelines.currency import REPORTING_CURRENCY
-from crm_desktop.services.features.importing.files import UNPACKING_FAULTS, File, Member, size_of
+from crm_desktop.services.features.importing.files import (
+    UNPACKING_FAULTS,
+    ImportFile,
+    ZipMember,
+    size_of,
+)
 
 FORMAT = 1
 FOLDER = "crm-desktop"
@@ -36,34 +42,34 @@ TABLES = tuple(table for table in tables_stored(Storage.SHARED) if behaviour_of(
 _SETTINGS = f"key = '{REPORTING_CURRENCY}' OR starts_with(key, 'profile/')"
 
 
-class Checksum(NamedTuple):
+class FileChecksum(NamedTuple):
     size: int
     crc32: int
 
 
 @dataclass(frozen=True)
-class Manifest:
+class ExportManifest:
     revision: str  # of the schema
     tables: dict[str, int]  # how many rows each has, if any
-    files: dict[str, Checksum]
+    files: dict[str, FileChecksum]
 
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT, **asdict(self)}, indent=1)
 
 
 @dataclass(frozen=True)
-class Package:
+class ExportPackage:
     path: Path
-    manifest: Manifest
-    tables: dict[str, File]
-    other_files: tuple[File, ...]  # edited or added since the export
+    manifest: ExportManifest
+    tables: dict[str, ImportFile]
+    other_files: tuple[ImportFile, ...]  # edited or added since the export
 
     @property
     def name(self) -> str:
         return self.path.name
 
     def lines(self, table: str) -> Iterator[bytes]:
-        """Raises after the last one if they are not what was exported."""
+        """A table's lines. Raises after the last one if their checksum is wrong."""
         name, size, crc32 = table_file(table), 0, 0
         expected = self.manifest.files[name]
         try:
@@ -81,14 +87,14 @@ def table_file(table: str) -> str:
     return f"{FOLDER}/{table}{_TABLE_SUFFIX}"
 
 
-def find_package(path: Path) -> Package | None:
+def find_package(path: Path) -> ExportPackage | None:
     """The export that this zip or folder is. Raises CrmError for one that is not whole."""
     if path.is_dir():
         if not (path / MANIFEST).is_file():
             _refuse_part(path, path)
             return None
         found = (each for each in sorted(path.rglob("*")) if each.is_file())
-        files: dict[str, File] = {each.relative_to(path).as_posix(): each for each in found}
+        files: dict[str, ImportFile] = {each.relative_to(path).as_posix(): each for each in found}
         return _package(path.resolve(), files)
     if members := _members(path):
         return _package(path, members)
@@ -96,7 +102,7 @@ def find_package(path: Path) -> Package | None:
     return None
 
 
-def packages_under(folder: Path) -> list[Package]:
+def packages_under(folder: Path) -> list[ExportPackage]:
     roots = (manifest.parents[1] for manifest in sorted(folder.rglob(MANIFEST)))
     return [package for root in roots if (package := find_package(root))]
 
@@ -107,8 +113,8 @@ def _refuse_part(path: Path, folder: Path) -> None:
         raise CrmError(f"{path.name} is one part of an export. Import the whole folder {whole}.")
 
 
-def _members(path: Path) -> dict[str, File]:
-    """By their names within the export, which may have been zipped again inside a folder."""
+def _members(path: Path) -> dict[str, ImportFile]:
+    """A zip's files by their names within the export, which may lie inside a folder."""
     try:
         if not path.is_file():
             return {}
@@ -120,7 +126,7 @@ def _members(path: Path) -> dict[str, File]:
     if len(manifests) > 1:
         raise CrmError(f"{path.name} holds several exports. Unpack it, and import its folder.")
     return {
-        entry.filename.removeprefix(manifest.removesuffix(MANIFEST)): Member(
+        entry.filename.removeprefix(manifest.removesuffix(MANIFEST)): ZipMember(
             path, index, f"{path.name}/{entry.filename}", entry.file_size
         )
         for manifest in manifests
@@ -129,7 +135,7 @@ def _members(path: Path) -> dict[str, File]:
     }
 
 
-def _package(path: Path, files: Mapping[str, File]) -> Package:
+def _package(path: Path, files: Mapping[str, ImportFile]) -> ExportPackage:
     manifest = _manifest(path.name, files[MANIFEST])
     for name in map(table_file, manifest.tables):
         if name not in files or name not in manifest.files:
@@ -144,19 +150,19 @@ def _package(path: Path, files: Mapping[str, File]) -> Package:
         and not _is_as_exported(file, manifest.files.get(name))
     )
     tables = {table: files[table_file(table)] for table in manifest.tables}
-    return Package(path, manifest, tables, tuple(others))
+    return ExportPackage(path, manifest, tables, tuple(others))
 
 
-def _manifest(name: str, file: File) -> Manifest:
+def _manifest(name: str, file: ImportFile) -> ExportManifest:
     try:
         with file.open("rb") as stream:
-            said = json.loads(stream.read(_BLOCK))
-        if said["format"] > FORMAT:
+            stated = json.loads(stream.read(_BLOCK))
+        if stated["format"] > FORMAT:
             raise TooNew(name)
-        manifest = Manifest(
-            str(said["revision"]),
-            {table: int(rows) for table, rows in said["tables"].items()},
-            {each: Checksum(*map(int, checksum)) for each, checksum in said["files"].items()},
+        manifest = ExportManifest(
+            str(stated["revision"]),
+            {table: int(rows) for table, rows in stated["tables"].items()},
+            {each: FileChecksum(*map(int, checksum)) for each, checksum in stated["files"].items()},
         )
     except (AttributeError, KeyError, OSError, RecursionError, TypeError, ValueError) as error:
         raise Damaged(name, f"is damaged: its {MANIFEST} cannot be read") from error
@@ -165,10 +171,10 @@ def _manifest(name: str, file: File) -> Manifest:
     return manifest
 
 
-def _is_as_exported(file: File, checksum: Checksum | None) -> bool:
+def _is_as_exported(file: ImportFile, checksum: FileChecksum | None) -> bool:
     if checksum is None or size_of(file) != checksum.size:
         return False
-    if isinstance(file, Member):
+    if isinstance(file, ZipMember):
         with ZipFile(file.archive) as archive:
             return checksum.crc32 == archive.infolist()[file.index].CRC
     crc32 = 0
@@ -186,5 +192,5 @@ def _altered(package: str, name: str) -> CrmError:
 
 
 def wanted_rows(table: Table) -> str:
-    """A condition in SQL."""
+    """The SQL condition for the rows of a table that are exported."""
     return _SETTINGS if table is preferences else "true"

@@ -92,7 +92,7 @@ _DISPUTED_ADDRESSES = """
 """
 
 
-class Remapping:
+class IdRemapping:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._ids: dict[UUID, UUID] = {}
@@ -115,7 +115,7 @@ class Remapping:
         self._connection.execute(_RELABEL_FIELDS)
         self._connection.exec_driver_sql(_DISPUTED_ADDRESSES)
         for elements in LISTS.values():
-            self._align(elements)
+            self._align_list(elements)
         for kind in RecordKind:
             self._separate_sources(kind)
 
@@ -149,7 +149,7 @@ class Remapping:
             for row in some:
                 patch = {c.name: self._mapped(row[c.name]) for c in (*keys, *texts)}
                 if not is_matched:
-                    patch["id"] = _derived_anew(table, row, {**row, **patch})
+                    patch["id"] = _rederived_id(table, row, {**row, **patch})
                 patches[row["id"]] = patch
             self._patch(table, patches)
             self._add({old: new["id"] for old, new in patches.items() if new["id"] != old})
@@ -171,7 +171,7 @@ class Remapping:
         return found[0] if new is None else str(new) if "-" in found[0] else new.hex
 
     def _separate_sources(self, kind: RecordKind) -> None:
-        """Two accounts of one system give one id to different records."""
+        """Renews a source id that is another record's here: two accounts can share ids."""
         table, owner = sources_table(kind), kind.id_column
         new = staged(table)
         shared = select(new.c.id, new.c[owner]).join(table, table.c.id == new.c.id)
@@ -180,8 +180,8 @@ class Remapping:
             table, {key: {"id": derived_id(key, its), "variant_of": key} for key, its in found}
         )
 
-    def _align(self, elements: ElementList) -> None:
-        """An element that its record has here takes that row's id. The others go after them."""
+    def _align_list(self, elements: ElementList) -> None:
+        """Gives a list element that its record has here that row's id, and appends the others."""
         name, owner = elements.table.name, elements.owner_column
         shared = f"""
             SELECT new.id, new.{owner}, new.value
@@ -202,7 +202,7 @@ class Remapping:
         """)
 
 
-def _derived_anew(table: Table, row: Row, moved: Row) -> UUID:
+def _rederived_id(table: Table, row: Row, moved: Row) -> UUID:
     key: UUID = row["id"]
     if elements := _LISTS.get(table):
         old, new = (elements.row(r[elements.owner_column], r["value"])["id"] for r in (row, moved))

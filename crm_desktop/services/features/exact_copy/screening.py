@@ -1,4 +1,4 @@
-"""Takes out of a staged export what this CRM must not receive.
+"""Filters a staged export: drops what was purged, kept out or deleted here, and pauses agents.
 
 The export's tables still have their usual names here, and the CRM's own are named by their schema.
 """
@@ -34,14 +34,14 @@ from crm_desktop.services.crm.privacy.tombstones import (
 from crm_desktop.services.crm.purge.address_rules import covered_traces
 from crm_desktop.services.crm.purge.purge import erase, find_traces, reapply_in
 from crm_desktop.services.features.exact_copy.package import TABLES
-from crm_desktop.services.features.exact_copy.staging import Staging, staged
+from crm_desktop.services.features.exact_copy.staging import ExportStaging, staged
 from crm_desktop.services.features.importing.outcome import DELETED_HERE
 from crm_desktop.services.features.sync.catch_up import catch_up, noting
 from crm_desktop.services.features.team_agents.runs import OPEN, ActionState, RunState
 
 COUNTED = (*RECORD_TABLES, activities, messages)
 
-Skipped = dict[Table, Counter[str]]  # by reason
+SkippedRows = dict[Table, Counter[str]]  # by reason
 
 _PURGED = text(f"SELECT id FROM {SCHEMA}.tombstones EXCEPT SELECT id FROM pg_temp.tombstones")
 _KEPT_OUT = text(f"SELECT value FROM {SCHEMA}.address_rules WHERE rule = '{Rule.KEEP_OUT}'")
@@ -50,13 +50,14 @@ _DELETED = text(f"""
     SELECT table_name, array_agg(gone.id) FROM (
         SELECT table_name, unnest(row_ids) FROM {SCHEMA}.changes
         JOIN {SCHEMA}.change_sets AS sets ON sets.id = change_set_id
-        WHERE action = 'delete' AND actor = '{Actor.HUMAN}' AND step = '{Step.DO}' AND NOT reverted
+        WHERE action = 'delete' AND actor = '{Actor.HUMAN}' AND step = '{Step.DO}'
+          AND NOT reverted
         UNION SELECT 'activities', id FROM {SCHEMA}.activity_sources AS source
         WHERE NOT EXISTS (SELECT FROM {SCHEMA}.activities WHERE id = source.id)
     ) AS gone (table_name, id)
     WHERE NOT EXISTS (SELECT FROM {SCHEMA}.redirects WHERE id = gone.id) GROUP BY table_name
 """)
-_STRANGERS = """
+_NEW_RECORDS = """
     SELECT it.id, it.name, {company} FROM pg_temp.{table} AS it
     WHERE NOT EXISTS (SELECT FROM {schema}.{table} WHERE id = it.id)
 """
@@ -67,9 +68,9 @@ _PARTIES = select(contacts.c.id, contact_emails.c.value, contacts.c.name).join_f
 _UNFINISHED = "It had not finished when the CRM was exported."
 
 
-def screen(connection: Connection, staging: Staging) -> Skipped:
-    """Returns how many records, activities and messages went."""
-    skipped: Skipped = {table: Counter() for table in COUNTED}
+def filter_staged(connection: Connection, staging: ExportStaging) -> SkippedRows:
+    """Returns how many records, activities and messages were dropped."""
+    skipped: SkippedRows = {table: Counter() for table in COUNTED}
     before = _counts(connection)
     for reason in _remove_unwanted(connection, staging):
         after = _counts(connection)
@@ -80,10 +81,10 @@ def screen(connection: Connection, staging: Staging) -> Skipped:
     return skipped
 
 
-def spare_those_on_file(connection: Connection) -> int:
-    """An import erases no one, so it drops the purges of whoever is here. Returns how many are.
+def drop_tombstones_of_live_records(connection: Connection) -> int:
+    """Drops the export's tombstones for records that are here, so that an import purges no one.
 
-    Unlike the rest, this is for an export that has been set aside.
+    Returns how many records that kept. Unlike `filter_staged`, it runs after `Staging.set_aside`.
     """
     theirs = staged(tombstones)
     marks = set(connection.scalars(select(theirs.c.id).except_(select(tombstones.c.id))))
@@ -101,7 +102,7 @@ def spare_those_on_file(connection: Connection) -> int:
     return spared
 
 
-def _remove_unwanted(connection: Connection, staging: Staging) -> Iterator[str]:
+def _remove_unwanted(connection: Connection, staging: ExportStaging) -> Iterator[str]:
     """Yields each reason once its rows have gone."""
     marks, kept_out = set(connection.scalars(_PURGED)), list(connection.scalars(_KEPT_OUT))
     if marks or kept_out:
@@ -128,11 +129,14 @@ def _remove_unwanted(connection: Connection, staging: Staging) -> Iterator[str]:
 
 
 def _purged_by_name(connection: Connection, marks: set[UUID]) -> dict[RecordKind, list[UUID]]:
-    """In another CRM they have other ids. A bare name beside an address may be someone else's."""
+    """Finds purged records by name, since in another CRM they have other ids.
+
+    A contact with an address and no company may be a namesake, so the name alone does not count.
+    """
     found = {}
     for kind in RecordKind:
         company = "NULL" if kind is RecordKind.COMPANY else _COMPANY
-        query = _STRANGERS.format(table=table_of(kind).name, company=company, schema=SCHEMA)
+        query = _NEW_RECORDS.format(table=table_of(kind).name, company=company, schema=SCHEMA)
         if kind is RecordKind.CONTACT:
             query += " AND (it.email IS NULL OR it.company_id IS NOT NULL)"
         rows = connection.execute(text(query))

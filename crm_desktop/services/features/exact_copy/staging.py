@@ -18,14 +18,14 @@ from crm_desktop.db.catalog import prepare_for_copy, run_on, take_down_scaffoldi
 from crm_desktop.db.engine import FOR_TRANSACTION, SCHEMA
 from crm_desktop.db.migrate import known_revisions, run_scripts
 from crm_desktop.domain.ownership import Actor
-from crm_desktop.services.features.exact_copy.package import TABLES, Package, wanted_rows
+from crm_desktop.services.features.exact_copy.package import TABLES, ExportPackage, wanted_rows
 
 _BATCH_BYTES = 2 << 20
 _TEMPORARY = text(
     "SELECT relname FROM pg_class WHERE relnamespace = pg_my_temp_schema() AND relkind = 'r'"
 )
 _ACTORS = ", ".join(f"'{actor}'" for actor in Actor)
-_MISFIT = "holds rows that do not fit its tables"
+_INVALID_ROWS = "holds rows that do not fit its tables"
 
 
 @cache
@@ -34,50 +34,52 @@ def staged(table: Table) -> Table:
     return Table(f"staged_{table.name}", MetaData(), *(Column(c.name, c.type) for c in table.c))
 
 
-class Staging:
-    """Lasts no longer than its transaction."""
+class ExportStaging:
+    """The temporary tables of one export, which last no longer than their transaction."""
 
-    def __init__(self, connection: Connection, package: Package) -> None:
-        self._connection, self._line, self._package = connection, driver(connection), package
+    def __init__(self, connection: Connection, package: ExportPackage) -> None:
+        self._connection, self._driver, self._package = connection, driver(connection), package
         self._indexes: list[str] = []
 
     def load(self, on_progress: Callable[[float], None]) -> None:
         revision = self._package.manifest.revision
         prepare_for_copy(self._connection)
-        self._line.execute(f"SET LOCAL search_path = pg_temp, {SCHEMA}, public, extensions")
+        self._driver.execute(f"SET LOCAL search_path = pg_temp, {SCHEMA}, public, extensions")
         run_scripts(self._connection, "base", revision)
         names = self._tables()
         if not self._package.tables.keys() <= set(names):
             raise Damaged(self._package.name, "does not hold the tables of CRM Desktop")
-        scaffolding = take_down_scaffolding(self._line, names)
+        scaffolding = take_down_scaffolding(self._driver, names)
         self._indexes = [each for each in scaffolding if each.startswith("CREATE INDEX")]
         run_on(self._connection, "TRUNCATE {}", names)
-        with self._refusing_misfits():
+        with self._refusing_invalid_rows():
             self._fill(on_progress)
-            self._line.execute("".join(set(scaffolding).difference(self._indexes)))
+            self._driver.execute("".join(set(scaffolding).difference(self._indexes)))
             if revision != known_revisions()[-1]:
                 self.build_indexes()
                 run_scripts(self._connection, revision, "head")
-        self._line.execute(FOR_TRANSACTION)
+        self._driver.execute(FOR_TRANSACTION)
         for table in TABLES:
-            self._line.execute(f"DELETE FROM pg_temp.{table.name} WHERE NOT ({wanted_rows(table)})")
+            self._driver.execute(
+                f"DELETE FROM pg_temp.{table.name} WHERE NOT ({wanted_rows(table)})"
+            )
             self._check_owners(table)
 
     def build_indexes(self) -> None:
-        """Only migrations and services need them."""
-        self._line.execute("".join(self._indexes))
+        """Builds the indexes on demand, since only migrations and services need them."""
+        self._driver.execute("".join(self._indexes))
         self._indexes = []
 
     def set_aside(self) -> None:
-        """Without their keys, since two rows may turn out to be one."""
+        """Renames the tables to `staged_*`, and drops their keys: two rows may be one."""
         for name in self._tables():
-            self._line.execute(f"""
+            self._driver.execute(f"""
                 ALTER TABLE pg_temp.{name} DROP CONSTRAINT IF EXISTS {name}_pkey CASCADE;
                 ALTER TABLE pg_temp.{name} RENAME TO staged_{name}
             """)
 
     def discard(self) -> None:
-        self._line.execute("DISCARD TEMP")
+        self._driver.execute("DISCARD TEMP")
 
     def _tables(self) -> list[str]:
         return list(self._connection.scalars(_TEMPORARY))
@@ -89,27 +91,27 @@ class Staging:
             rows = f"jsonb_populate_recordset(CAST(NULL AS {table}), CAST(%s AS jsonb))"
             for lines in _batches(self._package.lines(name)):
                 array = f"[{b','.join(lines).decode()}]"
-                self._line.execute(f"INSERT INTO {table} SELECT * FROM {rows}", [array])
+                self._driver.execute(f"INSERT INTO {table} SELECT * FROM {rows}", [array])
                 done += len(lines)
                 on_progress(done / max(done, sum(counts.values())))
-            self._line.execute(f"SET LOCAL default_statistics_target = 20; ANALYZE {table}")
+            self._driver.execute(f"SET LOCAL default_statistics_target = 20; ANALYZE {table}")
 
     def _check_owners(self, table: Table) -> None:
         unknown = f"""
             SELECT FROM pg_temp.{table.name} WHERE origin NOT IN ({_ACTORS})
             OR jsonb_typeof(stamps) <> 'object' OR stamps @? '$.* ? (@.type() != "object")' LIMIT 1
         """
-        if self._line.execute(unknown).rowcount:
-            raise Damaged(self._package.name, _MISFIT)
+        if self._driver.execute(unknown).rowcount:
+            raise Damaged(self._package.name, _INVALID_ROWS)
 
     @contextmanager
-    def _refusing_misfits(self) -> Iterator[None]:
+    def _refusing_invalid_rows(self) -> Iterator[None]:
         try:
             yield
         except (psycopg.Error, DBAPIError, UnicodeDecodeError) as raised:
             error = getattr(raised, "orig", raised)
             if isinstance(error, psycopg.DataError | psycopg.IntegrityError | UnicodeDecodeError):
-                raise Damaged(self._package.name, _MISFIT) from None
+                raise Damaged(self._package.name, _INVALID_ROWS) from None
             raise
 
 

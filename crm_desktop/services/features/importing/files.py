@@ -17,13 +17,13 @@ UNPACKING_FAULTS = (BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeDecod
 
 
 @dataclass(frozen=True)
-class Member:
+class ZipMember:
     archive: Path
     index: int
     name: str  # to show, after the archive's; nothing is ever written under it
     size: int
     packed_at: datetime | None = None
-    within: "Member | None" = None  # a zip in the archive, of which this is a member
+    within: "ZipMember | None" = None  # a zip in the archive, of which this is a member
 
     @contextmanager
     def open(self, mode: Literal["rb"] = "rb") -> Iterator[IO[bytes]]:
@@ -35,11 +35,11 @@ class Member:
             yield stream
 
 
-File = Path | Member
+ImportFile = Path | ZipMember
 
 
 @contextmanager
-def unpacking(archive: File, name: str) -> Iterator[ZipFile]:
+def unpacking(archive: ImportFile, name: str) -> Iterator[ZipFile]:
     try:
         with archive.open("rb") as stream, ZipFile(stream) as file:
             yield file
@@ -47,8 +47,8 @@ def unpacking(archive: File, name: str) -> Iterator[ZipFile]:
         raise CrmError(f"{name} is damaged. Download the archive again.") from error
 
 
-def contents(files: Iterable[File], limit: int) -> Iterator[bytes]:
-    """The start of each. A zip is opened once, since that costs as much as it has members."""
+def read_heads(files: Iterable[ImportFile], limit: int) -> Iterator[bytes]:
+    """The first `limit` bytes of each file. A zip is opened once, since opening is slow."""
     for archive, group in groupby(files, _archive_of):
         if archive is None:
             for file in group:
@@ -57,28 +57,28 @@ def contents(files: Iterable[File], limit: int) -> Iterator[bytes]:
             continue
         with unpacking(archive, archive.name) as packed:
             entries = packed.infolist()
-            for index in (member.index for member in group if isinstance(member, Member)):
+            for index in (member.index for member in group if isinstance(member, ZipMember)):
                 with packed.open(entries[index]) as stream:
                     yield stream.read(limit)
 
 
-def _archive_of(file: File) -> File | None:
-    return (file.within or file.archive) if isinstance(file, Member) else None
+def _archive_of(file: ImportFile) -> ImportFile | None:
+    return (file.within or file.archive) if isinstance(file, ZipMember) else None
 
 
-def name_of(file: File) -> str:
+def name_of(file: ImportFile) -> str:
     return storable(file.name)
 
 
-def folder_of(file: File) -> str:
+def folder_of(file: ImportFile) -> str:
     return str(file.resolve().parent if isinstance(file, Path) else Path(file.name).parent)
 
 
-def size_of(file: File) -> int:
+def size_of(file: ImportFile) -> int:
     return file.stat().st_size if isinstance(file, Path) else file.size
 
 
-def saved_at(file: File) -> datetime:
-    if isinstance(file, Member):
+def saved_at(file: ImportFile) -> datetime:
+    if isinstance(file, ZipMember):
         return file.packed_at or saved_at(file.archive)
     return datetime.fromtimestamp(file.stat().st_mtime, UTC)

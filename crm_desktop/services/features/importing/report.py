@@ -1,4 +1,4 @@
-"""What an import is asked to do, and its account of what it did."""
+"""The request for an import, and the report of what it did."""
 
 import os
 from collections import Counter
@@ -129,14 +129,14 @@ class Report:
         return not (self.unread or self.unreadable or self.bad_rows or self.partial_rows)
 
     @property
-    def _was_all_here(self) -> bool:
+    def _changed_nothing(self) -> bool:
         news = self.added, self.rows_added, self.rows_updated, self.meetings_added, self.made
         made = self.meetings_dropped, self.contacts, self.companies, self.updated
         other = self.cancelled, self.kept_count, self.rows_overruled, not self.is_complete
         return bool(self.known or self.rows_matched) and not any((*news, *made, *other))
 
-    def add(self, ledger: Ledger) -> None:
-        rows, made = ledger.rows.copy(), ledger.made.copy()
+    def add(self, batch: Ledger) -> None:
+        rows, made = batch.rows.copy(), batch.made.copy()
         self.rows_added += rows.pop(ADDED, 0)
         self.rows_updated += rows[UPDATED]
         self.rows_matched += rows.pop(UPDATED, 0) + rows.pop(UNCHANGED, 0)
@@ -144,14 +144,14 @@ class Report:
         self.contacts += made.pop("contact", 0)
         self.companies += made.pop("company", 0)
         self.made = dict(Counter(self.made) + made)
-        self.updated = dict(Counter(self.updated) + ledger.updated)
-        self.rows_overruled += ledger.rows_differing
-        for left in ledger.left_out:
+        self.updated = dict(Counter(self.updated) + batch.updated)
+        self.rows_overruled += batch.rows_differing
+        for left in batch.left_out:
             self.leave_out(left)
-        self.outdated += ledger.outdated
-        self.kept_count += len(ledger.kept)
-        self.kept = [*self.kept, *ledger.kept][:MOST_FAULTS_LISTED]
-        for remark in ledger.remarks:
+        self.outdated += batch.outdated
+        self.kept_count += len(batch.kept)
+        self.kept = [*self.kept, *batch.kept][:MOST_FAULTS_LISTED]
+        for remark in batch.remarks:
             self.remark(remark)
 
     def add_meetings(self, stored: StoredMeetings) -> None:
@@ -171,11 +171,11 @@ class Report:
         counts[what] = counts.get(what, 0) + left.values
 
     def note_unread(self, name: str, why: str) -> None:
-        """The import is then a failure, whatever else it brought."""
+        """Records a file that could not be read, which makes the import a failure."""
         self.unread.append(storable(f"{name}: {why}"))
 
     def remark(self, text: str) -> None:
-        """Past the first few, remarks go among the details."""
+        """Adds a line to the summary, or to the details once the summary has enough."""
         listed = self.notes if len(self.notes) < _MOST_REMARKS else self.faults
         if text not in (*self.notes, *self.faults) and len(listed) < MOST_FAULTS_LISTED:
             listed.append(text)
@@ -196,9 +196,9 @@ class Report:
         return f"{done}, {counted(self.contacts, 'new contact')}"
 
     def summary(self) -> list[str]:
-        counts = self._of_mail(), self._of_rows(), self._of_meetings(), self._of_outcome()
-        same = ["Nothing changed: all of this was here already."] * self._was_all_here
-        parts = *counts, same, self._of_left_out(), self.notes
+        counts = self._mail_lines(), self._row_lines(), self._meeting_lines(), self._outcome_lines()
+        same = ["Nothing changed: all of this was here already."] * self._changed_nothing
+        parts = *counts, same, self._left_out_lines(), self.notes
         return [line for lines in parts for line in lines if line]
 
     def details(self) -> list[str]:
@@ -207,7 +207,7 @@ class Report:
             *(f"Could not import {line}" for line in self.unread),
             *self.faults,
             *(
-                _left_out(why, counts, len(counts))
+                _left_out_line(why, counts, len(counts))
                 for why, counts in self.left_out.items()
                 if len(counts) > _MOST_NAMED_IN_A_LINE
             ),
@@ -215,16 +215,16 @@ class Report:
             *(f"Passed over {line}" for line in self.passed_over),
         ]
 
-    def _of_mail(self) -> Iterator[str]:
+    def _mail_lines(self) -> Iterator[str]:
         if self.had_mail:
             yield (
                 f"{counted(self.messages, 'message')}: {self.added:,} added, {self.known:,} known, "
                 f"{sum(self.skipped.values()):,} skipped, {self.unreadable:,} unreadable."
             )
-            yield _listed("Skipped", self.skipped)
+            yield _reasons_line("Skipped", self.skipped)
             yield "" if self.messages or self.cancelled else "The mailbox is empty."
 
-    def _of_rows(self) -> Iterator[str]:
+    def _row_lines(self) -> Iterator[str]:
         if self.rows:
             others = {
                 "updated": self.rows_updated,
@@ -233,27 +233,27 @@ class Report:
                 "skipped": sum(self.rows_skipped.values()),
                 "unreadable": self.bad_rows,
             }
-            yield _tally(counted(self.rows, "row"), self.rows_added, others)
-            yield _listed("Rows skipped", self.rows_skipped)
+            yield _totals_line(counted(self.rows, "row"), self.rows_added, others)
+            yield _reasons_line("Rows skipped", self.rows_skipped)
 
-    def _of_meetings(self) -> Iterator[str]:
+    def _meeting_lines(self) -> Iterator[str]:
         if self.meetings:
             others = {"known": self.meetings_known, "skipped": sum(self.meetings_skipped.values())}
-            yield _tally(counted(self.meetings, "meeting"), self.meetings_added, others)
-            yield _listed("Meetings skipped", self.meetings_skipped)
+            yield _totals_line(counted(self.meetings, "meeting"), self.meetings_added, others)
+            yield _reasons_line("Meetings skipped", self.meetings_skipped)
         if self.meetings_dropped:
             yield f"Taken off the calendar: {counted(self.meetings_dropped, 'meeting')}."
 
-    def _of_left_out(self) -> Iterator[str]:
+    def _left_out_lines(self) -> Iterator[str]:
         if self.unread:
             yield f"{counted(len(self.unread), 'file')} could not be imported."
         if self.partial_rows:
             rows = counted(self.partial_rows, "row")
             yield f"{rows} came in only in part."
         for why, counts in self.left_out.items():
-            yield _left_out(why, counts, _MOST_NAMED_IN_A_LINE)
+            yield _left_out_line(why, counts, _MOST_NAMED_IN_A_LINE)
 
-    def _of_outcome(self) -> Iterator[str]:
+    def _outcome_lines(self) -> Iterator[str]:
         made = [counted(self.contacts, "new contact")]
         made.append(counted(self.companies, "new company", "new companies"))
         made += [counted(count, f"new {noun}") for noun, count in self.made.items()]
@@ -280,17 +280,17 @@ class Report:
             yield f"Rows to fix and import again are in {where}"
 
 
-def _tally(total: str, added: int, others: Mapping[str, int]) -> str:
+def _totals_line(total: str, added: int, others: Mapping[str, int]) -> str:
     rest = "".join(f", {count:,} {outcome}" for outcome, count in others.items() if count)
     return f"{total}: {added:,} added{rest}."
 
 
-def _left_out(why: str, counts: Mapping[str, int], most: int) -> str:
+def _left_out_line(why: str, counts: Mapping[str, int], most: int) -> str:
     named = [f"{count:,} of “{what}”" for what, count in Counter(counts).most_common(most)]
     more = f", and values of {len(counts) - most:,} more" if len(counts) > most else ""
     return f"Left out ({why}): {', '.join(named)}{more}."
 
 
-def _listed(heading: str, counts: dict[str, int]) -> str:
+def _reasons_line(heading: str, counts: dict[str, int]) -> str:
     reasons = (f"{n:,} {_AFTER_A_NUMBER.get(why, why)}" for why, n in Counter(counts).most_common())
     return f"{heading}: {', '.join(reasons)}." if counts else ""

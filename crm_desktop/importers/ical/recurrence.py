@@ -1,4 +1,4 @@
-"""The events that share a UID, as one meeting for each occurrence."""
+"""Expands the events that share a UID into one meeting for each occurrence."""
 
 import re
 from bisect import bisect_left
@@ -10,8 +10,8 @@ from datetime import MAXYEAR, date, datetime, time, timedelta
 from crm_desktop import CrmError
 from crm_desktop.domain.incoming import IncomingActivity, LeftOut, Rejected
 from crm_desktop.domain.values import BadValue, quoted
-from crm_desktop.importers.ical.events import Event, recency
-from crm_desktop.importers.ical.times import Moment, Zones, in_range, parse_moment, periods
+from crm_desktop.importers.ical.events import IcalEvent, recency
+from crm_desktop.importers.ical.times import IcalTime, IcalZones, in_range, parse_ical_time, periods
 
 MOST_IN_SERIES = 5_000
 MOST_REPEATS = 1_000_000
@@ -28,14 +28,14 @@ _DAY_PARTS = {"FREQ", "INTERVAL", "WKST", "BYSETPOS"} | {
 _FIRST_REAL_YEAR = 1900
 
 
-class Repeater:
-    """Follows the rules of one calendar up to a horizon, within one allowance."""
+class RecurrenceExpander:
+    """Expands one calendar's RRULEs up to a horizon, within a limit on the total work."""
 
-    def __init__(self, where: str, zones: Zones, horizon: date) -> None:
+    def __init__(self, where: str, zones: IcalZones, horizon: date) -> None:
         self._where, self._zones, self._horizon = where, zones, horizon
-        self._allowance = MOST_REPEATS
+        self._budget = MOST_REPEATS
 
-    def starts(self, rule: str, first: Moment) -> list[Moment]:
+    def starts(self, rule: str, first: IcalTime) -> list[IcalTime]:
         """The latest starts; one more than a series may have, if it has too many."""
         pairs = (part.partition("=") for part in "".join(rule.upper().split()).split(";"))
         parts = {name: value for name, _, value in pairs if value}
@@ -48,10 +48,10 @@ class Repeater:
         except (ValueError, TypeError, IndexError, KeyError, BadValue):
             raise BadValue(f"{quoted(rule)} is not a rule for repeating.") from None
 
-    def _starts(self, parts: dict[str, str], first: Moment) -> Iterator[Moment]:
+    def _starts(self, parts: dict[str, str], first: IcalTime) -> Iterator[IcalTime]:
         in_range(first.at)
         count = int(parts.get("COUNT", 0))
-        until = parse_moment(parts["UNTIL"], "", self._zones) if "UNTIL" in parts else None
+        until = parse_ical_time(parts["UNTIL"], "", self._zones) if "UNTIL" in parts else None
         # The first meeting counts, even on a day that the rule does not name.
         starts = (first.on(day) for day in self._days(parts, first.at.date()))
         yield first
@@ -76,16 +76,16 @@ class Repeater:
             yield day
         self.spend(_COST_OF_FRUITLESS_SEARCH)
 
-    def is_recent(self, start: Moment) -> bool:
+    def is_recent(self, start: IcalTime) -> bool:
         return start.at.date() > self._horizon - _RECENT
 
     def spend(self, repeats: int) -> None:
-        self._allowance -= repeats
-        if self._allowance < 0:
+        self._budget -= repeats
+        if self._budget < 0:
             raise CrmError(f"{self._where} is over the limit of {MOST_REPEATS:,} repeats.")
 
 
-def _is_past(start: Moment, until: Moment) -> bool:
+def _is_past(start: IcalTime, until: IcalTime) -> bool:
     if until.at.year == MAXYEAR:  # "for ever", which overflows in another zone
         return False
     if start.all_day and until.at.second == 59:  # the end of the last day, in some zone or other
@@ -93,9 +93,13 @@ def _is_past(start: Moment, until: Moment) -> bool:
     return start.wall > until.like(start).wall
 
 
-class Series:
-    def __init__(self, uid: str, events: list[Event], zones: Zones, repeater: Repeater) -> None:
-        self._uid, self._zones, self._repeater = uid, zones, repeater
+class EventSeries:
+    """A recurring event: its master, and the overrides of single occurrences."""
+
+    def __init__(
+        self, uid: str, events: list[IcalEvent], zones: IcalZones, expander: RecurrenceExpander
+    ) -> None:
+        self._uid, self._zones, self._expander = uid, zones, expander
         if len(events) > 1:
             events = sorted(events, key=lambda event: recency(event.component))
         # Without a master, Lotus Notes puts the dates on an override.
@@ -105,7 +109,7 @@ class Series:
             self._original(event, event.replaces).stamp: event for event in events if event.replaces
         }
         self._remarks: list[str] = []
-        self._bygone = 0
+        self._past_anniversaries = 0
 
     def meetings(self) -> Iterator[IncomingActivity | Rejected | LeftOut]:
         master = self._master
@@ -118,23 +122,23 @@ class Series:
         if master:
             yield from self._occurrences(master)
             yield from (Rejected(master.details.where, cause, kept=True) for cause in self._remarks)
-        if self._bygone:
-            yield LeftOut("birthdays and anniversaries", "earlier years", self._bygone)
+        if self._past_anniversaries:
+            yield LeftOut("birthdays and anniversaries", "earlier years", self._past_anniversaries)
         for stamp, event in self._overrides.items():
             yield self._meeting(event, event.start, event.length, stamp)
 
-    def _original(self, event: Event, replaces: Moment) -> Moment:
+    def _original(self, event: IcalEvent, replaces: IcalTime) -> IcalTime:
         if self._master:
             return replaces.like(self._master.start)
         is_whole_day = event.start.all_day and replaces.at.time() == time()
         return replaces.like(event.start) if is_whole_day else replaces
 
-    def _occurrences(self, master: Event) -> Iterator[IncomingActivity]:
+    def _occurrences(self, master: IcalEvent) -> Iterator[IncomingActivity]:
         excluded = self._excluded(master)
         onward = self._onward_changes()
         starts, details = self._starts(master), master.details
         # Each occurrence is stored with its own copy of the guests and the text.
-        self._repeater.spend(
+        self._expander.spend(
             len(starts) * (len(details.attendees) // 20 + len(details.body) // 5000)
         )
         for start, length in starts:
@@ -149,7 +153,7 @@ class Series:
                     start = start._replace(at=start.at + shift)
                 yield self._meeting(event, start, length or event.length, stamp)
 
-    def _onward_changes(self) -> list[tuple[Moment, Event]]:
+    def _onward_changes(self) -> list[tuple[IcalTime, IcalEvent]]:
         """The overrides that also apply to every later occurrence."""
         changes = [
             (self._original(event, event.replaces), event)
@@ -160,24 +164,24 @@ class Series:
         ]
         return sorted(changes, key=lambda change: change[0].wall)
 
-    def _starts(self, master: Event) -> list[tuple[Moment, timedelta | None]]:
+    def _starts(self, master: IcalEvent) -> list[tuple[IcalTime, timedelta | None]]:
         first = master.start
-        starts: dict[Moment, timedelta | None] = {first: None}
+        starts: dict[IcalTime, timedelta | None] = {first: None}
         for rule in master.component.all("RRULE"):
             try:
                 if rule.text:
-                    starts.update(dict.fromkeys(self._repeater.starts(rule.text, first)))
+                    starts.update(dict.fromkeys(self._expander.starts(rule.text, first)))
             except BadValue as fault:
                 self._remarks.append(f"{fault} Its repeats were left out.")
         starts.update((start.like(first), length) for start, length in self._dates(master, "RDATE"))
         if _is_anniversary(master):
-            recent = {at: length for at, length in starts.items() if self._repeater.is_recent(at)}
-            self._bygone, starts = len(starts) - len(recent), recent
+            recent = {at: length for at, length in starts.items() if self._expander.is_recent(at)}
+            self._past_anniversaries, starts = len(starts) - len(recent), recent
         if len(starts) > MOST_IN_SERIES:
             self._remarks.append(f"Only its latest {MOST_IN_SERIES:,} occurrences came in.")
         return sorted(starts.items(), key=lambda item: item[0].wall)[-MOST_IN_SERIES:]
 
-    def _excluded(self, master: Event) -> set[datetime]:
+    def _excluded(self, master: IcalEvent) -> set[datetime]:
         """Wall-clock times in the series' zone."""
         first = master.start
         excluded: set[datetime] = set()
@@ -190,7 +194,7 @@ class Series:
                 excluded.add(start.wall)
         return excluded
 
-    def _dates(self, master: Event, name: str) -> Iterator[tuple[Moment, timedelta | None]]:
+    def _dates(self, master: IcalEvent, name: str) -> Iterator[tuple[IcalTime, timedelta | None]]:
         for found in master.component.all(name):
             try:
                 yield from periods(found, self._zones) if found.text else ()
@@ -198,7 +202,7 @@ class Series:
                 self._remarks.append(f"{name}: {fault}")
 
     def _meeting(
-        self, event: Event, start: Moment, length: timedelta | None, stamp: str | None
+        self, event: IcalEvent, start: IcalTime, length: timedelta | None, stamp: str | None
     ) -> IncomingActivity:
         at = start.utc
         master = (self._master or event).details
@@ -214,8 +218,8 @@ class Series:
         )
 
 
-def _is_anniversary(event: Event) -> bool:
-    """A day that comes round every year without end, with nobody invited, was never a meeting."""
+def _is_anniversary(event: IcalEvent) -> bool:
+    """Whether it is a birthday or the like: yearly without end, all day, with nobody invited."""
     rule = event.component.text("RRULE").upper()
     is_yearly = "FREQ=YEARLY" in rule and not re.search("COUNT=|UNTIL=(?!9999)", rule)
     is_alone = len(event.details.attendees) < 2
@@ -224,5 +228,5 @@ def _is_anniversary(event: Event) -> bool:
     )
 
 
-def _repeats(event: Event) -> bool:
+def _repeats(event: IcalEvent) -> bool:
     return bool(event.component.text("RRULE") or event.component.text("RDATE"))
