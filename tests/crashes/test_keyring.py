@@ -107,7 +107,7 @@ def test_the_window_goes_on_while_the_keyring_waits_for_a_person(
     lock.is_open.clear()
     app = open_window()
     session, said = app.space.session, []
-    session.said.connect(said.append)
+    session.toast_wanted.connect(said.append)
     session.page_wanted.emit("settings", "accounts")
     app.sees("Your keyring is locked")
     session.write(lambda store: set_key(store, SOURCES[-1], "a-key"))

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QApplication
 
 from crm_desktop.demo.loading import load_demo
 from crm_desktop.ui.common.feed import ActionRow
-from crm_desktop.ui.common.stage_picker import CloseDialog
+from crm_desktop.ui.common.stage_picker import CloseDealDialog
 from crm_desktop.ui.screens.deals.new_dialog import NewDealDialog
 from tests.support.mail import contact, exported, research
 
@@ -64,7 +64,7 @@ def test_a_week_from_lead_to_win(store, open_window):
     app.type("borealine")
     app.until(lambda: sum(len(each.cards.deals.cards) for each in app.page.board.columns) == 1)
     app.press("Down", "W")
-    app.click("Product fit", app.find(CloseDialog))
+    app.click("Product fit", app.find(CloseDealDialog))
     app.press("Return")
     app.until(lambda: app.page.board.columns[4].cards.deals.cards)
 

@@ -2,9 +2,8 @@ from PySide6.QtCore import Qt
 
 from crm_desktop.services.features.accounts.fetch_lock import check_now
 from crm_desktop.ui.kit import Dialog, LineItem
-from crm_desktop.ui.screens.accounts.choices_dialog import ChoicesDialog
-from crm_desktop.ui.screens.accounts.provider_dialog import ProviderDialog
-from crm_desktop.ui.screens.accounts.sign_in_dialog import SignInDialog
+from crm_desktop.ui.screens.accounts.choices_dialog import AccountChoicesDialog
+from crm_desktop.ui.screens.accounts.connect_dialogs import ProviderDialog, SignInDialog
 from tests.support.mail import ANN, ME, exchange, mail
 from tests.support.servers.dovecot import PASSWORD
 from tests.support.servers.imap_accounts import subjects
@@ -31,7 +30,7 @@ def test_from_the_first_run_to_disconnecting(open_window, store, mailbox, secret
     app.fill(signing_in.editors["password"], PASSWORD)
     app.press("Return")
 
-    choosing = app.find(ChoicesDialog)
+    choosing = app.find(AccountChoicesDialog)
     app.until(lambda: ME in choosing.own.text())
     tick(choosing, "Home", Qt.CheckState.Unchecked)
     app.fill(choosing.kept_out, "clinic.example")
@@ -41,7 +40,7 @@ def test_from_the_first_run_to_disconnecting(open_window, store, mailbox, secret
     assert list(secrets.values()) == [PASSWORD]
 
     app.click("Choose what comes in…")
-    choosing = app.find(ChoicesDialog)
+    choosing = app.find(AccountChoicesDialog)
     app.until(choosing.start.isEnabled)
     tick(choosing, "Home", Qt.CheckState.Checked)
     app.click("Save", choosing)

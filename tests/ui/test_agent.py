@@ -19,7 +19,7 @@ from crm_desktop.services.features.sources.settings import turn
 from crm_desktop.services.features.sources.stored_results import store_work_history
 from crm_desktop.ui.kit import LineItem
 from crm_desktop.ui.screens.agent.page import ProfileDialog
-from crm_desktop.ui.screens.timeline.brief_dialog import BriefDialog
+from crm_desktop.ui.screens.timeline.briefs import BriefDialog
 from tests.support.mail import SIGNED, contact, edit, exchange, import_mail, research
 
 REASON = "She said that funding closes in spring"

@@ -1,9 +1,9 @@
 from PySide6.QtWidgets import QFileDialog, QLineEdit
 
 from crm_desktop.ui.common.export_dialog import ExportDialog
-from crm_desktop.ui.common.progress_dialog import WorkDialog
+from crm_desktop.ui.common.progress_dialog import ProgressDialog
 from crm_desktop.ui.kit import Dialog, LineItem, Menu
-from crm_desktop.ui.screens.settings.backups import Backups
+from crm_desktop.ui.screens.settings.backups import BackupsSection
 from tests.support.mail import contact, edit, exchange, import_mail
 
 
@@ -15,7 +15,7 @@ def pick(app, path):
 
 def hear(app):
     said = []
-    app.space.session.said.connect(said.append)
+    app.space.session.toast_wanted.connect(said.append)
     return lambda words: app.until(lambda: any(words in each for each in said))
 
 
@@ -47,7 +47,7 @@ def test_a_view_a_selection_and_everything_are_exported(store, open_window, tmp_
 
     commands.run("export-all")
     pick(app, tmp_path / "all.zip")
-    app.click("Stop", app.find(WorkDialog))
+    app.click("Stop", app.find(ProgressDialog))
     hears("Stopped")
     assert list(tmp_path.glob("*all.zip*")) == []
 
@@ -59,7 +59,7 @@ def test_a_folder_is_chosen_and_a_backup_restored_in_the_open_window(store, open
     app = open_window()
     hears, session = hear(app), app.space.session
     session.page_wanted.emit("settings", "backups")
-    section = app.find(Backups)
+    section = app.find(BackupsSection)
     app.sees("None yet", section)
     app.click("Choose a folder…", section)
     pick(app, drive)

@@ -6,9 +6,8 @@ from crm_desktop.accounts.fetching import fetch_once
 from crm_desktop.host.background.accounts import Watcher
 from crm_desktop.services.features.accounts.fetch_lock import check_now
 from crm_desktop.ui.kit import LineItem
-from crm_desktop.ui.screens.accounts.choices_dialog import ChoicesDialog
-from crm_desktop.ui.screens.accounts.provider_dialog import ProviderDialog
-from crm_desktop.ui.screens.accounts.sign_in_dialog import SignInDialog
+from crm_desktop.ui.screens.accounts.choices_dialog import AccountChoicesDialog
+from crm_desktop.ui.screens.accounts.connect_dialogs import ProviderDialog, SignInDialog
 from tests.support.mail import ME, exchange
 from tests.support.servers.cloud.common import browse
 
@@ -45,7 +44,7 @@ def test_signing_in_through_the_browser(google, opened, secrets, open_window, qt
     press(qtbot, dialog, "Copy link")
     assert len(opened) == 1
     browse(QGuiApplication.clipboard().text())
-    choosing = app.find(ChoicesDialog)
+    choosing = app.find(AccountChoicesDialog)
     app.until(lambda: ME in choosing.own.text())
     app.click("Connect", choosing)
     app.sees("2 messages: 2 added")

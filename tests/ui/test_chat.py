@@ -8,8 +8,7 @@ from crm_desktop.services.crm.records.edits import contact_at
 from crm_desktop.services.features.research.budget import read_spending
 from crm_desktop.ui.kit import LineItem
 from crm_desktop.ui.screens.chat.transcript import ModelText, StepView
-from crm_desktop.ui.screens.settings.budget import BudgetSection
-from crm_desktop.ui.screens.settings.model import ModelSection
+from crm_desktop.ui.screens.settings.model import BudgetSection, ModelSection
 from tests.support.mail import exchange, import_mail
 from tests.support.servers.model import KEY, call, failure, scripted_model
 

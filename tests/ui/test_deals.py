@@ -10,9 +10,9 @@ from crm_desktop.services.crm.deals.edits import NewDeal, create_deal, create_de
 from crm_desktop.services.crm.deals.people import people_on
 from crm_desktop.services.crm.pipelines.pipelines import list_pipelines
 from crm_desktop.services.crm.records.edits import create_record
-from crm_desktop.ui.common.stage_picker import CloseDialog
+from crm_desktop.ui.common.stage_picker import CloseDealDialog
 from crm_desktop.ui.screens.deals.new_dialog import NewDealDialog
-from crm_desktop.ui.screens.deals.panel_sections import DealPeople, RelatedDealsSection
+from crm_desktop.ui.screens.deals.panel_sections import DealPeopleSection, RelatedDealsSection
 from crm_desktop.ui.screens.deals.pipeline_settings import PipelineSettings
 from crm_desktop.ui.screens.deals.rates import CurrencySettings, RateSection
 from tests.support.deals import frankfurter, placed, stages_of
@@ -52,7 +52,7 @@ def test_a_deal_goes_from_lead_to_won(open_window, store):
     app.sees("could mean thousands or decimals", dialog)
     app.fill(dialog.amount, "12k")
     app.press("Return")
-    people = app.find(DealPeople)
+    people = app.find(DealPeopleSection)
     app.sees("Ada Byron", people)
     app.fill(people.adder, "grace")
     app.until(QApplication.activePopupWidget)
@@ -72,8 +72,8 @@ def test_a_deal_goes_from_lead_to_won(open_window, store):
     drag(*app.page.board.columns[2:4])
     app.until(lambda: placed(store) == {"Pilot": "Negotiation"})
     app.press("W")
-    app.until(lambda: "this deal" not in app.find(CloseDialog).windowTitle())
-    app.click("Product fit", app.find(CloseDialog))
+    app.until(lambda: "this deal" not in app.find(CloseDealDialog).windowTitle())
+    app.click("Product fit", app.find(CloseDealDialog))
     app.press("Return")
     app.until(lambda: shown(app) == {"Pilot": "Won"})
     assert app.page.board.columns[4].cards.deals.cards[0].close_reason == "Product fit"

@@ -16,9 +16,8 @@ from crm_desktop.services.crm.records.custom_fields import add_field
 from crm_desktop.services.crm.records.detail import read_record
 from crm_desktop.services.crm.records.edits import create_record, set_archived
 from crm_desktop.ui.common.value_editor import entry_editor
-from crm_desktop.ui.kit import Calendar, Menu, literal
-from crm_desktop.ui.screens.custom_fields.feature import CustomFields
-from crm_desktop.ui.screens.custom_fields.field_dialog import FieldDialog
+from crm_desktop.ui.kit import CalendarPicker, Menu, escape_mnemonics
+from crm_desktop.ui.screens.custom_fields import CustomFieldsSection, FieldDialog
 from crm_desktop.ui.screens.record.new_dialog import NewRecordDialog
 from tests.support.mail import ANN, ME, SIGNED, contact, import_mail, mail, research
 
@@ -66,7 +65,9 @@ def holds(app, key, *values):
 
 def choose(app, title):
     menu = app.find(Menu)
-    menu.setActiveAction(next(each for each in menu.actions() if each.text() == literal(title)))
+    menu.setActiveAction(
+        next(each for each in menu.actions() if each.text() == escape_mnemonics(title))
+    )
     app.press("Return")
 
 
@@ -89,7 +90,7 @@ def test_each_type_is_edited_in_the_users_locale(store, ann, german, open_window
     enter(app, renewal, "12. Okt 2031")
     holds(app, renewal, date(2031, 10, 12))
     app.click("Pick date in a calendar")
-    app.find(Calendar)
+    app.find(CalendarPicker)
     app.press("Right", "Return")
     holds(app, renewal, date(2031, 10, 13))
 
@@ -259,7 +260,7 @@ def test_a_select_is_added_from_the_panel_and_managed_in_settings(store, ann, op
 
     add_field(store, CONTACT, "Met at", FieldType.TEXT)
     app.space.show_page("settings", "fields")
-    section = app.find(CustomFields)
+    section = app.find(CustomFieldsSection)
     app.sees("2 of 100 fields")
     show(app, ann)
     app.click("Edit…", section)

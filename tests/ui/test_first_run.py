@@ -3,10 +3,10 @@ from PySide6.QtWidgets import QDialog
 from crm_desktop.importers.run import run_import
 from crm_desktop.services.features.importing.report import ImportRequest
 from crm_desktop.ui.common.receipts import ReceiptPopover
-from crm_desktop.ui.screens.importing.mail_dialog import MailDialog
+from crm_desktop.ui.screens.importing.preparation import MailImportDialog
 from crm_desktop.ui.screens.importing.preview_dialog import PreviewDialog
 from crm_desktop.ui.screens.importing.summary_dialog import SummaryDialog
-from crm_desktop.ui.shell.app import LaunchListener, hand_over
+from crm_desktop.ui.shell.app import LaunchListener, forward_to_running_app
 from crm_desktop.ui.shell.main_window import MainWindow
 from tests.support.mail import ANN, ME, SIGNED, exchange, exported, mail, write_mbox
 
@@ -29,7 +29,7 @@ def test_a_dropped_mailbox_ends_as_filled_in_contacts_with_receipts(open_window,
     app.sees("Drop your mail here")
 
     app.drop(write_mbox(tmp_path, [sent(ANN, days_ago=31), mail(ANN, ME, f"😀 {SIGNED}")]))
-    assert app.find(MailDialog).addresses.ticked() == (ME,)
+    assert app.find(MailImportDialog).addresses.ticked() == (ME,)
     app.click("Import")
     app.sees("2 messages: 2 added, 0 known, 0 skipped, 0 unreadable.")
     app.click("Done")
@@ -54,7 +54,7 @@ def test_labels_domains_and_old_mail_can_be_left_out(open_window, store, tmp_pat
         mail(ME, "mum@home.example", X_Gmail_Labels="Sent,Family"),
     ]
     app.drop(write_mbox(tmp_path, messages))
-    dialog = app.find(MailDialog)
+    dialog = app.find(MailImportDialog)
     dialog.labels.tick("Family")
     dialog.domains.tick("clinic.example")
     dialog.is_limited.setChecked(True)
@@ -66,7 +66,7 @@ def test_labels_domains_and_old_mail_can_be_left_out(open_window, store, tmp_pat
 def test_an_import_needs_an_address_of_the_founder(open_window, tmp_path):
     app = open_window()
     app.drop(write_mbox(tmp_path, [mail(ANN, ME)]))
-    dialog = app.find(MailDialog)
+    dialog = app.find(MailImportDialog)
     for address in dialog.addresses.ticked():
         dialog.addresses.tick(address, False)
     app.click("Import")
@@ -139,13 +139,13 @@ def test_a_stopped_import_keeps_its_choices_when_the_file_is_dropped_again(
     request = ImportRequest((path,), (ME,), ("Family",), ("clinic.example",))
     run_import(store, request, is_cancelled=lambda: True)
     app.drop(path)
-    dialog = app.find(MailDialog)
+    dialog = app.find(MailImportDialog)
     assert (dialog.labels.ticked(), dialog.domains.ticked()) == (("Family",), ("clinic.example",))
 
 
 def test_a_second_launch_hands_its_files_to_the_first(qtbot, qapp, tmp_path):
-    assert not hand_over(tmp_path)
+    assert not forward_to_running_app(tmp_path)
     listener = LaunchListener(qapp, tmp_path)
     with qtbot.waitSignal(listener.launched) as launch:
-        assert hand_over(tmp_path, [tmp_path / "a.mbox"])
+        assert forward_to_running_app(tmp_path, [tmp_path / "a.mbox"])
     assert launch.args == [[tmp_path / "a.mbox"]]

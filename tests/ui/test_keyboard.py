@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QApplication
 
 from crm_desktop.ui.screens.palette.feature import ShortcutSheet
-from crm_desktop.ui.screens.people.employment import PastCompaniesView
+from crm_desktop.ui.screens.people.employment import PastCompaniesSection
 from tests.support.mail import ANN, exchange, import_mail
 
 BOB = "Bob Roy <bob@bolt.example>"
@@ -50,7 +50,7 @@ def test_a_list_and_its_record_by_keyboard_alone(store, open_window):
         "Name",
     ]
 
-    past = app.panel.findChild(PastCompaniesView)
+    past = app.panel.findChild(PastCompaniesSection)
     past.add_to(app.panel.record.ref)
     app.until(past.entry.hasFocus)
     app.press("Esc")

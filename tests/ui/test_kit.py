@@ -6,7 +6,7 @@ from PySide6.QtGui import QKeySequence, QShortcut, QStandardItemModel, QTextDocu
 from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
 
 from crm_desktop.ui import kit, theme
-from crm_desktop.ui.kit.icons import initials
+from crm_desktop.ui.kit.avatars import initials
 
 # The offscreen platform warns of each thing that it has no window system for.
 pytestmark = pytest.mark.qt_log_ignore("This plugin does not support", extend=True)
@@ -90,13 +90,13 @@ def test_chips_wrap_and_clear(show):
 
 
 def test_every_piece_paints(show):
-    header, table = kit.PageHeader("Contacts", kit.SearchField()), kit.Table()
+    header, table = kit.PageHeader("Contacts", kit.SearchField()), kit.HoverTable()
     header.set_count(3)
     table.setModel(QStandardItemModel(2, 2, table))
     pieces = kit.Avatar(""), kit.Chip(), kit.KeyCap("Ctrl+K"), kit.DateField("Due"), kit.divider()
     empty = kit.EmptyState("inbox", "Nothing", "Import some mail.", kit.button("Import", "upload"))
     window = show(
-        header, table, kit.Card(*pieces), empty, kit.Calendar(), kit.InlineEdit("x" * 300)
+        header, table, kit.Card(*pieces), empty, kit.CalendarPicker(), kit.InlineEdit("x" * 300)
     )
     assert not window.grab().isNull()
     assert table.rowHeight(0) == theme.ROW_HEIGHT

@@ -5,9 +5,9 @@ from PySide6.QtWidgets import QApplication
 
 from crm_desktop.domain.filters import Chosen
 from crm_desktop.services.crm.records import bulk
+from crm_desktop.ui.common.checklist import OptionChecklist
 from crm_desktop.ui.screens.lists import selection
 from crm_desktop.ui.screens.lists.selection import BulkDialog
-from crm_desktop.ui.screens.lists.ticks import TickList
 from crm_desktop.ui.screens.lists.view import CellEditor
 from tests.support.mail import contact, import_csv
 
@@ -80,7 +80,7 @@ def test_a_filter_is_built_counted_and_saved_as_a_view(app):
     ):  # Offscreen, a closing menu takes the next popup along.
         app.press("Space")
     app.type("firm3")
-    app.find(TickList, matches=lambda ticks: ticks.count() and "3" in ticks.item(0).text())
+    app.find(OptionChecklist, matches=lambda ticks: ticks.count() and "3" in ticks.item(0).text())
     app.press("Return", "Esc", "Esc")
     app.sees("Nothing matches")
     app.click("and")

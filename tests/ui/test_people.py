@@ -5,8 +5,8 @@ from crm_desktop.services.crm.purge.address_rules import list_rules
 from crm_desktop.services.crm.records.edits import contact_at
 from crm_desktop.ui.common.record_menu import record_actions
 from crm_desktop.ui.common.record_picker import RecordCompleter
-from crm_desktop.ui.core.feature import Target
-from crm_desktop.ui.screens.people.employment import PastCompaniesView
+from crm_desktop.ui.core.feature import RecordSelection
+from crm_desktop.ui.screens.people.employment import PastCompaniesSection
 from crm_desktop.ui.screens.people.merge import MergeDialog
 from tests.support.mail import (
     ANN,
@@ -28,7 +28,7 @@ def names(store):
 
 
 def choose(app, title, *refs):
-    target = Target(refs[0].kind, [ref.id for ref in refs], False)
+    target = RecordSelection(refs[0].kind, [ref.id for ref in refs], False)
     actions = record_actions(app.space.session, app.panel, target)
     next(action for action in actions if action.title == title).run()
 
@@ -92,7 +92,7 @@ def test_careers_rules_and_purge(store, open_window):
     app = open_window()
     app.space.open_record(bo)
     app.settle()
-    past = app.panel.findChild(PastCompaniesView)
+    past = app.panel.findChild(PastCompaniesSection)
     assert not past.isVisible()
     choose(app, "Add a past company", bo)
     app.type("Hooli")

@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import QUrl
 
 from crm_desktop.ui.kit import LineItem
-from crm_desktop.ui.screens.mail.thread_dialog import ThreadText
+from crm_desktop.ui.screens.mail_thread import ThreadText
 from tests.support.mail import SIGNED, contact, edit, exchange, import_mail, research
 
 QUOTED = "\nOn Monday, Sam <sam@founder.example> wrote:\n> Shall we start a pilot?\n"

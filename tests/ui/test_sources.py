@@ -6,7 +6,7 @@ from crm_desktop.services.crm.records.edits import create_record
 from crm_desktop.services.features.research.field_instructions import list_briefs
 from crm_desktop.ui.common.receipts import ReceiptPopover
 from crm_desktop.ui.kit import Menu
-from crm_desktop.ui.screens.record.portrait import Portrait
+from crm_desktop.ui.screens.record.form import RecordPicture
 from tests.support.servers.web import KEY, the_web
 
 COMPANY = RecordKind.COMPANY
@@ -49,7 +49,7 @@ def test_from_turning_a_source_on_to_its_receipt(open_window, store, monkeypatch
         app.until(lambda: [row.purpose for row in log.model.rows] == ["Test Perplexity search"] * 2)
 
         app.space.session.record_wanted.emit(acme)
-        portrait = app.find(Portrait, matches=lambda each: not each.picture.isNull())
+        portrait = app.find(RecordPicture, matches=lambda each: not each.picture.isNull())
         app.click("Receipt for industry")
         popover = app.find(ReceiptPopover)
         assert popover.view.why.text() == "It is on the company's own site."

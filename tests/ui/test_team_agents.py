@@ -8,9 +8,9 @@ from crm_desktop.services.crm.deals.edits import move_to_stage
 from crm_desktop.services.features.team_agents.agents import list_agents
 from crm_desktop.ui.kit import Chip, LineItem
 from crm_desktop.ui.screens.team_agents.agent_view import VERSIONS
-from crm_desktop.ui.screens.team_agents.feature import SlackSection
 from crm_desktop.ui.screens.team_agents.form import ManifestDialog
 from crm_desktop.ui.screens.team_agents.history import DryRunDialog, RunDialog
+from crm_desktop.ui.screens.team_agents.slack_settings import SlackSection
 from tests.support.servers.model import call, scripted_model
 from tests.support.servers.slack import TOKEN, loopback_slack
 from tests.support.team_agents import EVERYTHING, WON, old_deals, stage, written

@@ -18,11 +18,11 @@ from crm_desktop.services.crm.pipelines.pipelines import list_pipelines
 from crm_desktop.services.crm.records.edits import contact_at
 from crm_desktop.services.crm.timeline.timeline import Showing, read_timeline
 from crm_desktop.services.features.today.rows import Topic
+from crm_desktop.ui.common.activity_display import today
 from crm_desktop.ui.common.clock import clock_of
-from crm_desktop.ui.common.day_choices import today
 from crm_desktop.ui.common.feed import ActionRow
+from crm_desktop.ui.common.mailto import mailto
 from crm_desktop.ui.common.markdown import MarkdownLabel, to_html
-from crm_desktop.ui.screens.mail.mailto import mailto
 from crm_desktop.ui.screens.timeline.dialog import ActivityDialog
 from crm_desktop.ui.screens.timeline.feature import ReminderCard
 from crm_desktop.ui.screens.timeline.view import TimelineView
@@ -203,7 +203,7 @@ def test_a_task_is_planned_pinned_and_reminded_of_once(store, ann, open_window):
 
     for expected in True, False:
         app.settle()
-        clock_of(app.space.session).look(datetime.now(UTC) + timedelta(hours=2))
+        clock_of(app.space.session).poll(datetime.now(UTC) + timedelta(hours=2))
         app.settle()
         assert card.isVisible() == expected
         if expected:

@@ -18,10 +18,10 @@ from crm_desktop.services.features.mcp_permissions import Permissions, read_perm
 from crm_desktop.services.features.research.overview import queue_state
 from crm_desktop.services.features.today.notifications import take_notices
 from crm_desktop.ui.common.clock import clock_of
-from crm_desktop.ui.screens.chat.running import chats_of
-from crm_desktop.ui.screens.timeline.brief_dialog import BriefDialog
+from crm_desktop.ui.screens.chat.view import chat_threads_of
+from crm_desktop.ui.screens.timeline.briefs import BriefDialog
 from crm_desktop.ui.shell import tray
-from crm_desktop.ui.shell.tray import News, TrayIcon, take_up_residence
+from crm_desktop.ui.shell.tray import Notifier, TrayIcon, install_tray
 from tests.support.mail import SIGNED, exchange, import_mail, research
 from tests.support.servers.model import scripted_model
 
@@ -33,12 +33,12 @@ MOVED = SIGNED.replace("Acme Robotics", "Globex Inc")
 @pytest.fixture
 def resident(open_window, store, monkeypatch):
     import_mail(store, exchange(days_ago=200))
-    monkeypatch.setattr(tray.Waking, "_watch_network", lambda _: None)
-    monkeypatch.setattr(tray, "_SETTLE_MS", 0)
+    monkeypatch.setattr(tray.WakeDetector, "_watch_network", lambda _: None)
+    monkeypatch.setattr(tray, "_DEBOUNCE_MS", 0)
     app = open_window()
     app.said, app.finished = [], []
     monkeypatch.setattr(TrayIcon, "showMessage", lambda _, *shown: app.said.append(shown[:2]))
-    take_up_residence(app.space.session, app.window)
+    install_tray(app.space.session, app.window)
     app.icon = app.space.session.findChild(TrayIcon)
     app.window.finished.connect(lambda: app.finished.append(True))
     app.settle()
@@ -87,7 +87,7 @@ def test_news_is_told_once_and_a_click_opens_it(resident, store):
     app.until(lambda: not app.window.isActiveWindow())
     for title, age in ("Call Ann", timedelta(minutes=1)), ("Long ago", timedelta(days=9)):
         add_activity(store, Activity(ActivityKind.TASK, title, remind_at=now - age), [ann])
-    clock_of(session).look()
+    clock_of(session).poll()
     assert app.until(lambda: app.said) == [("Reminder: Call Ann", "Ann Lee")]
     app.icon.messageClicked.emit()
     app.until(lambda: app.window.isVisible() and session.open_record == ann)
@@ -100,7 +100,7 @@ def test_news_is_told_once_and_a_click_opens_it(resident, store):
         at, guests = now + timedelta(minutes=minutes), (Guest("ann@acme.example"),)
         add_activity(store, Activity(ActivityKind.MEETING, title, at=at, guests=guests))
     for _ in range(2):
-        session.findChild(News).look()
+        session.findChild(Notifier).poll()
         app.settle()
     assert [title[:11] for title, _ in app.said[2:]] == ["Kick-off at"]
     app.icon.messageClicked.emit()
@@ -109,7 +109,7 @@ def test_news_is_told_once_and_a_click_opens_it(resident, store):
     heard = []
     with store.listening(heard.append):
         app.until(lambda: heard)
-        session.findChild(tray.Waking).look(time.time() + 3600)
+        session.findChild(tray.WakeDetector).poll(time.time() + 3600)
         app.until(lambda: any(CHECK_WANTED in (tables or ()) for tables in heard))
 
 
@@ -125,7 +125,7 @@ def test_quitting_stops_a_conversation_and_keeps_its_turn(open_window, store):
     app, released = open_window(), threading.Event()
     with scripted_model(lambda _: str(released.wait(60))) as model:
         model.turn_on(store)
-        chats_of(app.space.session).ask(None, "Who wrote last?")
+        chat_threads_of(app.space.session).ask(None, "Who wrote last?")
         app.until(lambda: not model.steps)
         app.shut()
         (turn,) = read_conversation(store, None).turns

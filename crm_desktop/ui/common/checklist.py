@@ -1,19 +1,25 @@
-"""Things to tick, which may keep arriving while a person is ticking them."""
+"""Lists of checkboxes."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
 
 from PySide6.QtCore import QItemSelectionModel, Qt
-from PySide6.QtGui import QFocusEvent
+from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
+
+from crm_desktop.ui import theme
 
 _CHECKED, _UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 
-ALWAYS_OUT = "Spam, trash, drafts and newsletters always stay out."
+ALWAYS_EXCLUDED_NOTE = "Spam, trash, drafts and newsletters always stay out."
+
+_VALUE = Qt.ItemDataRole.UserRole
+_MOST_IN_VIEW = 11
 
 
-class TickBox(QListWidget):
-    """A framed list of things to tick. The row that Space would tick is marked."""
+class FramedChecklist(QListWidget):
+    """A framed list of checkboxes, which highlights its current row while it has the focus."""
 
     def __init__(self, height: int) -> None:
         super().__init__()
@@ -30,7 +36,7 @@ class TickBox(QListWidget):
         self.clearSelection()
 
 
-class Checklist(TickBox):
+class Checklist(FramedChecklist):
     def __init__(self, height: int) -> None:
         super().__init__(height)
         self._items: dict[str, QListWidgetItem] = {}
@@ -38,7 +44,7 @@ class Checklist(TickBox):
         self._decided: set[str] = set()
 
     def offer(self, entries: Iterable[tuple[str, str, bool]]) -> None:
-        """Each is a value, a note and a proposed tick. What the person changed stays."""
+        """Adds or updates (value, note, proposed tick) entries. The user's own ticks stay."""
         for value, note, proposed in entries:
             if value not in self._items:
                 self._items[value] = QListWidgetItem(self)
@@ -59,6 +65,44 @@ class Checklist(TickBox):
         return self._items[value].checkState() == _CHECKED
 
 
-def listed(text: str) -> tuple[str, ...]:
-    """Addresses or domains, however a person parted them."""
+def split_addresses(text: str) -> tuple[str, ...]:
+    """Splits typed addresses or domains at spaces, commas and semicolons."""
     return tuple(re.findall(r"[^\s,;]+", text))
+
+
+class OptionChecklist(QListWidget):
+    """A click anywhere on a line ticks it, as do Space and Enter."""
+
+    def __init__(self, accessible_name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(accessible_name)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.itemClicked.connect(self._toggle)
+
+    def fill(self, names: Mapping[Any, str], ticked: Collection[Any]) -> None:
+        self.clear()
+        for value, name in names.items():
+            item = QListWidgetItem(name)
+            item.setFlags(item.flags() & ~Qt.ItemFlag.ItemIsUserCheckable)
+            item.setData(_VALUE, value)
+            item.setCheckState(_CHECKED if value in ticked else _UNCHECKED)
+            self.addItem(item)
+        self.setCurrentRow(0)
+        self.setFixedHeight(min(len(names), _MOST_IN_VIEW) * theme.ROW_HEIGHT)
+
+    def ticked(self) -> list[Any]:
+        items = map(self.item, range(self.count()))
+        return [item.data(_VALUE) for item in items if item.checkState() == _CHECKED]
+
+    def toggle_current(self) -> None:
+        if item := self.currentItem():
+            self._toggle(item)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Space, Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.toggle_current()
+        else:
+            super().keyPressEvent(event)
+
+    def _toggle(self, item: QListWidgetItem) -> None:
+        item.setCheckState(_UNCHECKED if item.checkState() == _CHECKED else _CHECKED)

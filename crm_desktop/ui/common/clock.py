@@ -1,4 +1,4 @@
-"""The one place that notices time passing, for the window and whatever else wants to know."""
+"""The window's clock: signals when the day changes and when reminders fall due."""
 
 from datetime import UTC, datetime
 from functools import partial
@@ -11,9 +11,9 @@ from crm_desktop.services.crm.activities.due import count_meetings_held, take_ba
 from crm_desktop.services.crm.activities.reading import LinkedActivity
 from crm_desktop.ui.core.session import Session
 
-# Looking often, rather than setting a timer for each event, also survives sleep and travel.
-_LOOK_EVERY_MS = 15_000
-_LAST_LOOK = "clock/last_look"
+# Polling, rather than setting a timer for each event, also survives sleep and travel.
+_POLL_MS = 15_000
+_LAST_POLL = "clock/last_look"
 
 
 class Clock(QObject):
@@ -24,39 +24,39 @@ class Clock(QObject):
         super().__init__(session)
         self._session = session
         self._day = today()
-        self._is_looking = False
-        self._timer = QTimer(self, interval=_LOOK_EVERY_MS)
-        self._timer.timeout.connect(self.look)
+        self._is_polling = False
+        self._timer = QTimer(self, interval=_POLL_MS)
+        self._timer.timeout.connect(self.poll)
 
     def start(self) -> None:
         self._timer.start()
-        self.look()
+        self.poll()
 
-    def look(self, now: datetime | None = None) -> None:
+    def poll(self, now: datetime | None = None) -> None:
         now = now or datetime.now(UTC)
         if (day := now.astimezone().date()) != self._day:
             self._day = day
             self.day_changed.emit()
-        if not self._is_looking:
-            self._is_looking = True
-            stored = self._session.settings.value(_LAST_LOOK)
+        if not self._is_polling:
+            self._is_polling = True
+            stored = self._session.settings.value(_LAST_POLL)
             since = datetime.fromisoformat(str(stored)) if stored else None
-            # In a reading lane, so that closing the window never waits for it.
+            # As a read, so that closing the window never waits for it.
             self._session.read(
                 self,
                 partial(_catch_up, since=since, now=now),
-                partial(self._tell, now),
+                partial(self._emit_due, now),
                 self._try_later,
             )
 
-    def _tell(self, now: datetime, due: list[LinkedActivity]) -> None:
-        self._is_looking = False
-        self._session.settings.setValue(_LAST_LOOK, now.isoformat())
+    def _emit_due(self, now: datetime, due: list[LinkedActivity]) -> None:
+        self._is_polling = False
+        self._session.settings.setValue(_LAST_POLL, now.isoformat())
         if due:
             self.reminded.emit(due)
 
     def _try_later(self, _reason: str) -> None:
-        self._is_looking = False
+        self._is_polling = False
 
 
 def clock_of(session: Session) -> Clock:

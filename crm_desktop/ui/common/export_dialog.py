@@ -1,4 +1,4 @@
-"""Asks for the format and the file of an export of some records."""
+"""The export dialog: asks for a format and a file, then exports the records."""
 
 import re
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from crm_desktop.domain.records import RecordKind
 from crm_desktop.exporters.formats import Request, export_to_file, format_of
 from crm_desktop.services.crm.records.listing import ListQuery
 from crm_desktop.ui.common.file_dialogs import choose_where_to_save
-from crm_desktop.ui.common.progress_dialog import WorkDialog
+from crm_desktop.ui.common.progress_dialog import ProgressDialog
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import Dialog, column, divider, label
 
@@ -75,4 +75,4 @@ def _start(
     if (typed := format_of(path) or "") in offered:  # A suffix that was typed is the later word.
         request = replace(request, format=typed)
     work = partial(export_to_file, request=request, path=path)
-    WorkDialog(session, host, "Export", work).open()
+    ProgressDialog(session, host, "Export", work).open()

@@ -1,4 +1,4 @@
-"""Columns of rows that keep their place, and the keyboard's, through a refresh."""
+"""Feeds: columns of rows that keep their widgets and the focus through a refresh."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
@@ -37,7 +37,7 @@ class RowAction(NamedTuple):
 
 
 class ActionRow(LineItem):
-    """Its buttons are made when it is first pointed at or focused."""
+    """A row with actions. Their buttons are built on the first hover or focus."""
 
     _actions: Sequence[RowAction] = ()
     _bar: QWidget | None = None
@@ -49,7 +49,7 @@ class ActionRow(LineItem):
         return self
 
     def tick_with(self, action: RowAction, role: str) -> None:
-        """Puts a button where the icon would be."""
+        """Puts an action's button in place of the icon."""
         tick = icon_button(action.icon, f"{action.title}: {self.title}", lambda: action.run(self))
         tick.setIcon(theme.icon(action.icon, role))
         tick.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -73,7 +73,7 @@ class ActionRow(LineItem):
             super().keyPressEvent(event)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        menu = passing_menu(self)
+        menu = transient_menu(self)
         for action in self._actions:
             menu.add(f"{action.title}\t{action.key}", self._runner(action), action.icon)
         menu.popup(event.globalPos())
@@ -108,14 +108,14 @@ class _Bar(QWidget):
             fill_rounded(painter, self.rect(), fill, 4)
 
 
-def passing_menu(parent: QWidget) -> Menu:
-    """It belongs to the window, since a refresh may replace a row while its menu is open."""
+def transient_menu(parent: QWidget) -> Menu:
+    """A menu that deletes itself. The window owns it, since a refresh may delete its row."""
     menu = Menu(parent.window())
     menu.aboutToHide.connect(menu.deleteLater)
     return menu
 
 
-class Feed(QWidget):
+class RowFeed(QWidget):
     """A column of rows. One that is unchanged keeps its widget, and so its hover and focus."""
 
     def __init__(self) -> None:
@@ -125,7 +125,7 @@ class Feed(QWidget):
         self.setLayout(self._column)
 
     def show_rows(self, rows: Sequence[tuple[Hashable, Callable[[], QWidget]]]) -> None:
-        """Each is given as what it shows, and a way to build it."""
+        """Shows rows given as (key, builder). A row is rebuilt only when its key changes."""
         before = self._widgets
         self._widgets = {
             key: before.pop(key) if key in before else build() for key, build in dict(rows).items()
@@ -138,7 +138,7 @@ class Feed(QWidget):
             self._put_in_order()
 
     def rows(self) -> list[ActionRow]:
-        """Those that can take the focus."""
+        """The rows that can take the focus."""
         heads = (widget.focusProxy() or widget for widget in self._widgets.values())
         return [head for head in heads if isinstance(head, ActionRow)]
 
@@ -150,8 +150,8 @@ class Feed(QWidget):
                 widget.show()
 
 
-class SteppedFeed(Feed):
-    """Up and Down move among its own rows, before a scroll area around it takes those keys."""
+class KeyboardFeed(RowFeed):
+    """A feed that handles Up and Down itself, before an enclosing scroll area does."""
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if not step_through(self.rows(), event):
@@ -171,7 +171,7 @@ def keeping_focus(rows: Callable[[], list[ActionRow]], fallback: QWidget) -> Ite
 
 
 def step_through(rows: Sequence[ActionRow], event: QKeyEvent) -> bool:
-    """Moves the focus if the key is one that does, and says whether it was."""
+    """Moves the focus for Up, Down, J or K. Returns whether it handled the key."""
     step = _STEPS.get(_Key(event.key()))
     at = next((at for at, each in enumerate(rows) if each.hasFocus()), None)
     if step and at is not None:

@@ -1,4 +1,4 @@
-"""Asking for files. The system's own dialog is used where Qt can reach it."""
+"""File and folder dialogs. The system's own are used where Qt supports them."""
 
 from collections.abc import Callable
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""What a row about a job change offers, on Today and on the timeline."""
+"""The row and actions for a job change, shared by Today and the timeline."""
 
 from functools import partial
 

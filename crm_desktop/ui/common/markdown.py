@@ -1,4 +1,4 @@
-"""Notes as rich text. Markup in them stays text, and nothing in them loads anything."""
+"""Markdown rendering for notes. HTML is escaped, and no image or other resource is loaded."""
 
 import re
 from functools import cache

@@ -1,4 +1,4 @@
-"""Shows an export, a backup or a restore while its worker process runs."""
+"""The progress dialog of an export, backup or restore that runs in a worker process."""
 
 from PySide6.QtWidgets import QWidget
 
@@ -9,7 +9,7 @@ from crm_desktop.ui.kit import Dialog, label
 from crm_desktop.ui.kit.feedback import ProgressBar
 
 
-class WorkDialog(Dialog):
+class ProgressDialog(Dialog):
     """It closes when the work is done, and stays to say why if it failed."""
 
     def __init__(self, session: Session, parent: QWidget, title: str, work: Work) -> None:
@@ -26,7 +26,7 @@ class WorkDialog(Dialog):
         self._job: WorkerJob | None = job
 
     def reject(self) -> None:
-        """Stays open until the worker has said how it ended."""
+        """Cancels the job. The dialog stays open until the worker has ended."""
         if self._job:
             self._stop.setEnabled(False)
             self._job.cancel()
@@ -41,7 +41,7 @@ class WorkDialog(Dialog):
     def _finish(self, said: str | None) -> None:
         self._job = None
         self.accept()
-        self._session.said.emit(said or "Stopped. Nothing was changed.")
+        self._session.toast_wanted.emit(said or "Stopped. Nothing was changed.")
 
     def _fail(self, message: str) -> None:
         self._job = None

@@ -1,4 +1,4 @@
-"""A receipt: the value, why it stands as it does, and its quote in its message or page."""
+"""Receipt views: a fact's value, the reason for its status, and its quote in the source."""
 
 from collections.abc import Callable
 from functools import partial
@@ -142,7 +142,7 @@ def show_receipt(session: Session, anchor: QWidget, fact_id: UUID) -> None:
 
 
 def _place_for(anchor: QWidget) -> QRect:
-    """Beside the record panel, so that it stays in view; else under the anchor's right end."""
+    """Where the popover opens: beside the record panel, or else under the anchor's right end."""
     panel: QWidget | None = anchor
     while panel and panel.property("surface") != "panel":
         panel = panel.parentWidget()

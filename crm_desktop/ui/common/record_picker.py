@@ -1,4 +1,4 @@
-"""Offers records or tags while a name is being typed."""
+"""Autocompletion of record names and tags."""
 
 from collections.abc import Collection
 from functools import partial

@@ -1,4 +1,4 @@
-"""A list to work through from the keyboard. A decided row goes at once, before it is saved."""
+"""The list of a review page. A decided row is removed at once, before the write ends."""
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
@@ -39,8 +39,8 @@ _HOVERED = QStyle.StateFlag.State_MouseOver
 _ROOT = QModelIndex()
 
 
-class Face(NamedTuple):
-    """How an item shows."""
+class ReviewRow(NamedTuple):
+    """The texts that a review list paints for one item."""
 
     key: Hashable
     title: str
@@ -65,10 +65,10 @@ class ReviewList(QListView, Generic[T]):
         session: Session,
         page: QWidget,
         read: Callable[[Store], list[T]],
-        face: Callable[[T], Face],
+        review_row: Callable[[T], ReviewRow],
     ) -> None:
         super().__init__(uniformItemSizes=True)
-        self._session, self._read, self._face = session, read, face
+        self._session, self._read, self._review_row = session, read, review_row
         self._decided: set[Hashable] = set()
         self.items: list[T] = []
         self._model = _Model(self)
@@ -90,7 +90,7 @@ class ReviewList(QListView, Generic[T]):
         return [self.items[index.row()] for index in self.selectionModel().selectedRows()]
 
     def decide(self, items: Sequence[T], use_case: Callable[[Store], str]) -> None:
-        keys = {self._face(item).key for item in items}
+        keys = {self._review_row(item).key for item in items}
         if not keys:
             return
 
@@ -103,17 +103,20 @@ class ReviewList(QListView, Generic[T]):
         self._show(self.items)
         session = self._session
         session.write(
-            use_case, partial(then, session.did.emit), partial(then, session.said.emit), self
+            use_case,
+            partial(then, session.undo_toast_wanted.emit),
+            partial(then, session.toast_wanted.emit),
+            self,
         )
 
     def _show(self, items: list[T]) -> None:
-        """Keeps the place and the selection."""
-        position, faces = self.currentIndex().row(), self._model.faces
-        current = faces[position].key if position >= 0 else None
-        selected = [self._face(item).key for item in self.selected()]
-        self.items = [item for item in items if self._face(item).key not in self._decided]
-        self._model.set_faces([self._face(item) for item in self.items])
-        places = {face.key: at for at, face in enumerate(self._model.faces)}
+        """Replaces the items, keeping the current row and the selection."""
+        position, review_rows = self.currentIndex().row(), self._model.review_rows
+        current = review_rows[position].key if position >= 0 else None
+        selected = [self._review_row(item).key for item in self.selected()]
+        self.items = [item for item in items if self._review_row(item).key not in self._decided]
+        self._model.set_rows([self._review_row(item) for item in self.items])
+        places = {review_row.key: at for at, review_row in enumerate(self._model.review_rows)}
         self.shown.emit(len(places))
         self._select(places.get(current, position))
         for key in places.keys() & selected:
@@ -129,18 +132,18 @@ class ReviewList(QListView, Generic[T]):
 
 
 class _Model(QAbstractListModel):
-    faces: Sequence[Face] = ()
+    review_rows: Sequence[ReviewRow] = ()
 
-    def set_faces(self, faces: list[Face]) -> None:
+    def set_rows(self, review_rows: list[ReviewRow]) -> None:
         self.beginResetModel()
-        self.faces = faces
+        self.review_rows = review_rows
         self.endResetModel()
 
     def rowCount(self, parent: Index = _ROOT) -> int:
-        return len(self.faces)
+        return len(self.review_rows)
 
     def data(self, index: Index, role: int = _DISPLAY) -> Any:
-        return self.faces[index.row()].spoken if role == _DISPLAY else None
+        return self.review_rows[index.row()].spoken if role == _DISPLAY else None
 
 
 class _Painter(QStyledItemDelegate):
@@ -152,18 +155,23 @@ class _Painter(QStyledItemDelegate):
         return QSize(160, 56)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        face, colors = self._model.faces[index.row()], theme.colors()
+        review_row, colors = self._model.review_rows[index.row()], theme.colors()
         box = option.rect.adjusted(8, 2, -8, -2)
         if option.state & (_SELECTED | _HOVERED):
             fill = colors.selected if option.state & _SELECTED else colors.hover
             fill_rounded(painter, box, fill, 6)
         paint_avatar(
-            painter, QRect(box.x() + 10, box.y() + 12, 28, 28), face.title, face.is_company
+            painter,
+            QRect(box.x() + 10, box.y() + 12, 28, 28),
+            review_row.title,
+            review_row.is_company,
         )
         top = QRect(box.x() + 48, box.y() + 8, box.width() - 58, 18)
-        room = paint_at_right(painter, top, face.aside, colors.secondary)
-        taken = paint_line(painter, room, face.title, colors.text, bold=True)
-        paint_line(painter, room.adjusted(taken + 6, 0, 0, 0), face.after_title, colors.secondary)
+        room = paint_at_right(painter, top, review_row.aside, colors.secondary)
+        taken = paint_line(painter, room, review_row.title, colors.text, bold=True)
+        paint_line(
+            painter, room.adjusted(taken + 6, 0, 0, 0), review_row.after_title, colors.secondary
+        )
         below = top.translated(0, 18)
-        taken = paint_line(painter, below, face.detail, colors.secondary)
-        paint_line(painter, below.adjusted(taken + 5, 0, 0, 0), face.value, colors.text)
+        taken = paint_line(painter, below, review_row.detail, colors.secondary)
+        paint_line(painter, below.adjusted(taken + 5, 0, 0, 0), review_row.value, colors.text)

@@ -1,4 +1,4 @@
-"""Choosing a stage, and moving deals to it."""
+"""Pickers for pipelines and stages, and moving deals to a stage."""
 
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
@@ -6,7 +6,7 @@ from uuid import UUID
 
 from PySide6.QtCore import QRect, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QLineEdit, QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QPushButton, QSizePolicy, QWidget
 
 from crm_desktop.domain.pipelines import Outcome, Pipeline, Stage
 from crm_desktop.domain.records import RecordKind, Ref
@@ -31,7 +31,7 @@ _RISING_TONES: tuple[theme.Tone, ...] = ("neutral", "blue", "violet", "amber", "
 _UNSET = "Choose a stage"
 
 
-class CloseDialog(Dialog):
+class CloseDealDialog(Dialog):
     def __init__(
         self, session: Session, parent: QWidget, ids: Collection[UUID], stage: Stage
     ) -> None:
@@ -76,7 +76,7 @@ class CloseDialog(Dialog):
         self._session.write(move, self._done, self._refuse, self)
 
     def _done(self, done: str) -> None:
-        self._session.did.emit(done)
+        self._session.undo_toast_wanted.emit(done)
         self.accept()
 
     def _refuse(self, why: str) -> None:
@@ -85,16 +85,16 @@ class CloseDialog(Dialog):
 
 
 def stage_tone(stage: Stage) -> theme.Tone:
-    """An open stage gets warmer as it gets likelier."""
+    """A stage's colour: warmer as its probability rises."""
     return _TONES.get(stage.outcome) or _RISING_TONES[min(stage.probability // 20, 4)]
 
 
 def move_deals(session: Session, parent: QWidget, ids: Collection[UUID], stage: Stage) -> None:
-    """One step to undo. Winning or losing asks why first."""
+    """Moves deals as one undo step. Winning or losing asks for a reason first."""
     if stage.outcome is Outcome.OPEN:
         session.act(partial(move_to_stage, ids=ids, stage_id=stage.id))
     else:
-        CloseDialog(session, parent, ids, stage).open()
+        CloseDealDialog(session, parent, ids, stage).open()
 
 
 def stage_menu(
@@ -103,7 +103,7 @@ def stage_menu(
     current: Stage | None,
     on_pick: Callable[[Stage], object],
 ) -> Menu:
-    """The stages beside the current one, then a submenu for each other pipeline."""
+    """A menu of the current pipeline's stages, with a submenu for each other pipeline."""
     menu = Menu(parent)
     own = [p for p in pipelines if current and p.id == current.pipeline_id] or pipelines[:1]
     for pipeline in (*own, *(p for p in pipelines if p not in own)):
@@ -164,3 +164,33 @@ class StagePicker(QPushButton):
     def _pick(self, stage: Stage) -> None:
         if stage != self.stage:
             self.picked.emit(stage)
+
+
+class PipelineSwitcher(QComboBox):
+    chosen = Signal(object)  # a pipeline's id, or None for the entry that stands for several
+
+    def __init__(self, several: str = "") -> None:
+        super().__init__()
+        self._several = several
+        self._pipelines: Sequence[Pipeline] = ()
+        self._ids: list[UUID | None] = []
+        self.setAccessibleName("Pipeline")
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.setMinimumWidth(110)
+        self.setMaximumWidth(220)
+        self.activated.connect(lambda at: self.chosen.emit(self._ids[at]))
+
+    def show_pipelines(self, pipelines: Sequence[Pipeline], current: UUID | None) -> None:
+        if pipelines != self._pipelines:
+            self._fill(pipelines)
+        self.setCurrentIndex(self._ids.index(current) if current in self._ids else 0)
+
+    def _fill(self, pipelines: Sequence[Pipeline]) -> None:
+        self._pipelines, self._ids = pipelines, []
+        self.clear()
+        if self._several:
+            self._ids.append(None)
+            self.addItem(theme.icon("coins"), self._several)
+        for pipeline in pipelines:
+            self._ids.append(pipeline.id)
+            self.addItem(theme.icon("lock" if pipeline.private else "kanban"), pipeline.name)

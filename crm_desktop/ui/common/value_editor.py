@@ -4,6 +4,7 @@ Each has `entry()`, `set_entry(value)` and `submitted`, which fires on Enter or 
 `entry()` never raises: `Field.parse`, and so every write, refuses what could not be read.
 """
 
+from collections.abc import Callable
 from datetime import date, datetime
 from typing import Any
 
@@ -22,13 +23,13 @@ from crm_desktop.ui import theme
 from crm_desktop.ui.common.record_picker import RecordCompleter, TagCompleter
 from crm_desktop.ui.core.display import display, user_locale
 from crm_desktop.ui.core.session import Session
-from crm_desktop.ui.kit import GrowingText, pick_day
+from crm_desktop.ui.kit import GrowingText, InlineEdit, pick_day
 
 DAY_TYPES = FieldType.DATE, FieldType.INSTANT
 
 
 def entry_from(field: Field, text: str) -> Entry:
-    """Never raises: what cannot be read is refused by the write, like any other bad value."""
+    """Parses typed text. Never raises: the write refuses what is `Unreadable`."""
     if not text.strip():
         return ""
     try:
@@ -111,7 +112,7 @@ class LongTextEntry(GrowingText):
         self.setText(value or "")
 
 
-class TickEntry(QCheckBox):
+class CheckboxEntry(QCheckBox):
     submitted = Signal()
 
     def __init__(self) -> None:
@@ -171,7 +172,7 @@ class StageEntry(ChoiceEntry):
         self.set_entry(self._wanted)
 
 
-EntryEditor = LineEntry | LongTextEntry | TickEntry | ChoiceEntry
+EntryEditor = LineEntry | LongTextEntry | CheckboxEntry | ChoiceEntry
 
 
 def entry_editor(session: Session, field: Field) -> EntryEditor:
@@ -185,7 +186,7 @@ def _editor_for(session: Session, field: Field) -> EntryEditor:
         case FieldType.LONG_TEXT:
             return LongTextEntry()
         case FieldType.CHECKBOX:
-            return TickEntry()
+            return CheckboxEntry()
         case FieldType.SELECT | FieldType.DAYS:
             return ChoiceEntry(field)
         case FieldType.STAGE:
@@ -196,3 +197,14 @@ def _editor_for(session: Session, field: Field) -> EntryEditor:
     if field.type is FieldType.TAG:
         TagCompleter(session, line)
     return line
+
+
+def save_on_commit(
+    session: Session, edit: InlineEdit, use_case: Callable[..., object], *arguments: object
+) -> None:
+    """Calls `use_case(store, *arguments, text)`. A refusal is shown under the typing."""
+
+    def save(text: str) -> None:
+        session.write(lambda store: use_case(store, *arguments, text), None, edit.show_error, edit)
+
+    edit.committed.connect(save)

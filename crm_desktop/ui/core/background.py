@@ -1,4 +1,4 @@
-"""Runs service calls off the UI thread, and hands their results back on it."""
+"""Background work: thread pools and worker processes that report back on the UI thread."""
 
 import itertools
 from collections.abc import Callable
@@ -24,8 +24,8 @@ class _Call(NamedTuple):
     on_refused: Callable[[str], object]
 
 
-class Lane(QObject):
-    """With one thread, calls run in the order they were made."""
+class ThreadPool(QObject):
+    """A thread pool whose callbacks run on the UI thread. One thread keeps calls in order."""
 
     _finished = Signal(int, object)
 
@@ -45,7 +45,7 @@ class Lane(QObject):
         on_done: Callable[[T], object],
         on_refused: Callable[[str], object],
     ) -> None:
-        """Neither callback runs if the owner has been deleted by then."""
+        """Queues the work. Neither callback runs if the owner has been deleted by then."""
         if self._closed:
             return
         number = next(self._numbers)
@@ -76,7 +76,10 @@ class Lane(QObject):
 
 
 class WorkerJob(QObject):
-    """Emits `progressed` any number of times, then `done` or `failed`, and deletes itself."""
+    """Runs a function in a worker process.
+
+    Emits `progressed` any number of times, then `done` or `failed`, and deletes itself.
+    """
 
     progressed = Signal(object)
     done = Signal(object)
@@ -103,7 +106,7 @@ class WorkerJob(QObject):
         self._process.closeWriteChannel()
 
     def abandon(self) -> None:
-        """Ends it now, with no further signal."""
+        """Kills the process. No further signal is emitted."""
         self.blockSignals(True)
         self._process.kill()
         self._process.waitForFinished(_GRACE_MS)

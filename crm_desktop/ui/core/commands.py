@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence, QShortcut
 from PySide6.QtWidgets import QWidget
 
-from crm_desktop.ui.kit import Menu, literal
+from crm_desktop.ui.kit import Menu, escape_mnemonics
 
 MENUS = ("File", "Edit", "Go", "View", "Help")
 
@@ -30,7 +30,7 @@ class Command:
     starts_chosen: bool = False
 
 
-class Commands:
+class CommandRegistry:
     def __init__(self, owner: QWidget, commands: list[Command]) -> None:
         self._owner = owner
         self._choices: defaultdict[str, QActionGroup] = defaultdict(lambda: QActionGroup(owner))
@@ -47,7 +47,7 @@ class Commands:
         self._actions[key].trigger()
 
     def title(self, key: str) -> str:
-        """What a command is called away from its menu, and at this moment: "Undo Archive Ann"."""
+        """A command's current title for use outside its menu, such as "Undo Archive Ann"."""
         title = self._actions[key].text().replace("&&", "&")
         return f"Go to {title}" if key.startswith("go-") else title
 
@@ -63,7 +63,7 @@ class Commands:
                 menu.addAction(self._actions[command.key])
 
     def _action(self, command: Command) -> QAction:
-        action = QAction(literal(command.title), self._owner)
+        action = QAction(escape_mnemonics(command.title), self._owner)
         action.setShortcuts(
             list(dict.fromkeys(s for keys in command.shortcuts for s in _sequences(keys)))
         )
@@ -77,7 +77,7 @@ class Commands:
 
 
 def on_key(widget: QWidget, keys: str, run: Callable[[], object]) -> QShortcut:
-    """A shortcut that holds while the focus is in this widget. Commas part the alternatives."""
+    """Adds a shortcut, active while the focus is in the widget. Commas separate alternatives."""
     shortcut = QShortcut(widget)
     shortcut.setKeys([QKeySequence(each) for each in keys.split(", ")])
     shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)

@@ -18,7 +18,7 @@ from crm_desktop.ui.kit import ago
 
 
 def display(field: Field, value: Any) -> str:
-    """Of one value, or of the elements of a list."""
+    """Formats one value, or the elements of a list."""
     match value:
         case None:
             return ""

@@ -1,4 +1,7 @@
-"""What one folder of the window adds to it, pages apart. `shell/features.py` lists them all."""
+"""Extension points: the pages, panel sections, settings and actions that a screen can add.
+
+`shell/pages.py` lists the pages, and `shell/features.py` the rest.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -18,7 +21,7 @@ _REARRANGING = frozenset({QEvent.Type.LayoutRequest, QEvent.Type.Show})
 
 
 class PanelSection(QWidget):
-    """A part of the record panel, below the fields. It is made once, and shown many records."""
+    """A part of the record panel, below the fields. Built once, and reused for each record."""
 
     kinds: ClassVar[tuple[RecordKind, ...]] = tuple(RecordKind)
     place: ClassVar[int] = 50  # from the top; the timeline is at 100
@@ -28,14 +31,14 @@ class PanelSection(QWidget):
         self.session = session
 
     def show_record(self, ref: Ref | None) -> None:
-        """Given none while the panel shows another kind, or is closed."""
+        """Shows a record. `ref` is None while the panel shows another kind, or is closed."""
         raise NotImplementedError
 
     def save_typing(self) -> None:
-        """The record is about to change, or the window to close."""
+        """Saves pending text, before the record changes or the window closes."""
 
     def event(self, event: QEvent) -> bool:
-        """The gap above is the section's own, so that an empty one leaves none."""
+        """Adds the top margin only when the section has content."""
         if event.type() in _REARRANGING and (layout := self.layout()) is not None:
             self.setContentsMargins(0, 0 if layout.isEmpty() else _SECTION_GAP, 0, 0)
         return super().event(event)
@@ -62,7 +65,7 @@ class RecordAction(NamedTuple):
     is_final: bool = False  # It cannot be undone, so it comes last.
 
 
-class Target(NamedTuple):
+class RecordSelection(NamedTuple):
     kind: RecordKind
     ids: Sequence[UUID]
     archived: bool
@@ -74,51 +77,51 @@ def _none(*_: object) -> tuple[()]:
 
 @dataclass(frozen=True)
 class Feature:
-    """The widget that each function is given is the parent for any dialog."""
+    """What a screen adds to the window. Each function's widget is the parent for dialogs."""
 
     panel_sections: tuple[type[PanelSection], ...] = ()
     settings: tuple[type[SettingsSection], ...] = ()
     commands: Callable[[Session, QWidget], Iterable[Command]] = _none
-    record_actions: Callable[[Session, QWidget, Target], Iterable[RecordAction]] = _none
+    record_actions: Callable[[Session, QWidget, RecordSelection], Iterable[RecordAction]] = _none
     footer: tuple[Callable[[Session], QWidget], ...] = ()  # lines at the foot of the sidebar
     preload: Callable[[], object] = _none  # off the UI thread: what would stall its first use
     start: Callable[[Session, QWidget], object] = _none  # for what runs while the window is open
 
 
 class Page(QWidget):
-    """Built when it is first shown. To add one, give it a place in `shell/pages.py`."""
+    """A page of the window, built when first shown. Register it in `shell/pages.py`."""
 
-    key: ClassVar[str]  # that of its place
+    key: ClassVar[str]  # the key of its `PageEntry`
     keys: ClassVar[tuple[tuple[str, str], ...]] = ()  # for the sheet of shortcuts
     follows_record: ClassVar[bool] = False  # its keys act on the open record, however it was opened
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.session, self.title = session, shell_of(session).places[self.key].title
+        self.session, self.title = session, shell_of(session).page_entries[self.key].title
         self.setAccessibleName(self.title)
 
     @staticmethod
     def badge(store: Store) -> int:
-        """The number beside it in the sidebar."""
+        """The count beside the page in the sidebar."""
         return 0
 
     def reveal(self, what: object) -> None:
         """Shows what another part of the window asked for with `Session.page_wanted`."""
 
     def focus_search(self) -> None:
-        """Ctrl+F."""
+        """Handles Ctrl+F."""
 
     def create_new(self) -> None:
-        """Ctrl+N."""
+        """Handles Ctrl+N."""
 
     def save_state(self) -> None:
-        """The window is closing."""
+        """Saves the page's state when the window closes."""
 
 
 PageType = type[Page]
 
 
-class Place(NamedTuple):
+class PageEntry(NamedTuple):
     """A page's entry in the sidebar."""
 
     key: str
@@ -133,7 +136,7 @@ class Shell(Protocol):
     """What a screen may ask of the window around it, through `shell_of`."""
 
     @property
-    def places(self) -> Mapping[str, Place]: ...
+    def page_entries(self) -> Mapping[str, PageEntry]: ...
     @property
     def features(self) -> Sequence[Feature]: ...
     @property

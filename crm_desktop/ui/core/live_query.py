@@ -1,4 +1,4 @@
-"""A query whose result a widget shows, kept fresh while the widget can be seen."""
+"""Live queries: results that refresh while their widget is visible."""
 
 import time
 from collections.abc import Callable, Set
@@ -18,17 +18,17 @@ _NOTHING = object()
 _SHOW = QEvent.Type.Show
 
 _CHEAP_SECONDS = 0.2
-_REST_PER_RUN = 20
+_WAIT_FACTOR = 20
 
 
 class LiveQuery(QObject, Generic[T]):
     """Runs again when a table that its last run read changes.
 
-    One run is in flight at a time, and a result is delivered only if it is news.
+    One run is in flight at a time, and a result is delivered only if it differs from the last.
     """
 
-    is_aside: ClassVar[bool] = False  # see `Session.read_aside`
-    rests_while_hidden: ClassVar[bool] = True
+    is_low_priority: ClassVar[bool] = False  # see `Session.read_low_priority`
+    pauses_while_hidden: ClassVar[bool] = True
 
     def __init__(
         self,
@@ -44,7 +44,7 @@ class LiveQuery(QObject, Generic[T]):
         self._result: object = _NOTHING
         self._missed: set[str] = set()  # changed during a run, which may turn out to read them
         self._stale, self._in_flight = True, False
-        session.changed.connect(self._notice)
+        session.changed.connect(self._on_tables_changed)
         widget.installEventFilter(self)
         self._run_if_due()
 
@@ -58,7 +58,7 @@ class LiveQuery(QObject, Generic[T]):
         self._run_if_due()
 
     def redeliver(self) -> None:
-        """Delivers a fresh result even if it is no news. An up-to-date run in flight will do."""
+        """Delivers a fresh result even if unchanged. An up-to-date run in flight will do."""
         if self._in_flight and not self._stale:
             self._result = _NOTHING
         elif self._query:
@@ -70,7 +70,7 @@ class LiveQuery(QObject, Generic[T]):
         return False
 
     @Slot(object)
-    def _notice(self, tables: Any) -> None:
+    def _on_tables_changed(self, tables: Any) -> None:
         if tables is None or self._is_affected_by(tables):
             self.refresh()
         elif self._in_flight:
@@ -79,23 +79,23 @@ class LiveQuery(QObject, Generic[T]):
     def _is_affected_by(self, tables: Set[str]) -> bool:
         return bool(tables - BOOKKEEPING if self._tables is None else tables & self._tables)
 
-    def _follow(self, tables: frozenset[str] | None) -> None:
+    def _set_tables(self, tables: frozenset[str] | None) -> None:
         self._tables = tables
         missed, self._missed = self._missed, set()
         self._stale |= self._is_affected_by(missed)
 
     def _run_if_due(self, *, even_if_hidden: bool = False) -> None:
         query = self._query
-        is_wanted = even_if_hidden or not self.rests_while_hidden or self._widget.isVisible()
+        is_wanted = even_if_hidden or not self.pauses_while_hidden or self._widget.isVisible()
         if query and self._stale and not self._in_flight and is_wanted:
             self._stale, self._in_flight = False, True
-            read = self._session.read_aside if self.is_aside else self._session.read
+            read = self._session.read_low_priority if self.is_low_priority else self._session.read
             run = partial(with_tables_read, query)
             read(self, run, lambda found: self._deliver(query, *found), self._fail)
 
     def _deliver(self, query: object, result: T, tables_read: frozenset[str]) -> None:
         self._in_flight = False
-        self._follow(tables_read)
+        self._set_tables(tables_read)
         replaced = query is not self._query
         self._run_if_due(even_if_hidden=replaced)
         if not replaced and result != self._result:
@@ -104,28 +104,28 @@ class LiveQuery(QObject, Generic[T]):
 
     def _fail(self, message: str) -> None:
         self._in_flight = False
-        self._follow(None)
-        self._session.said.emit(message)
+        self._set_tables(None)
+        self._session.toast_wanted.emit(message)
         self._run_if_due()
 
 
 class SnapshotQuery(LiveQuery[T]):
-    """Follows no table, for results that must hold still, such as those of a search."""
+    """Ignores table changes, for results that must hold still, such as those of a search."""
 
     def _is_affected_by(self, tables: Set[str]) -> bool:
         return False
 
 
-class WakefulQuery(LiveQuery[T]):
-    """For a widget that hides itself while the result is empty, and must learn when it is not."""
+class AlwaysLiveQuery(LiveQuery[T]):
+    """Also runs while hidden, for a widget that hides itself when its result is empty."""
 
-    rests_while_hidden = False
+    pauses_while_hidden = False
 
 
-class PacedQuery(LiveQuery[int]):
-    """Rests after a slow run, so that a stream of edits cannot keep the database busy with it."""
+class ThrottledQuery(LiveQuery[int]):
+    """Waits after a slow run, so that a stream of edits cannot keep the database busy."""
 
-    is_aside = True
+    is_low_priority = True
 
     def __init__(
         self,
@@ -134,18 +134,18 @@ class PacedQuery(LiveQuery[int]):
         on_result: Callable[[int], object],
         count: Callable[[Store], int],
     ) -> None:
-        self._count, self._rested_at, self._is_put_off = count, 0.0, False
+        self._count, self._next_run_at, self._is_deferred = count, 0.0, False
         super().__init__(session, widget, on_result, self._timed)
 
     def refresh(self) -> None:
-        if not self._is_put_off:
-            self._refresh_once_rested()
+        if not self._is_deferred:
+            self._refresh_when_due()
 
-    def _refresh_once_rested(self) -> None:
-        rest = self._rested_at - time.monotonic()
-        self._is_put_off = rest > 0
-        if self._is_put_off:
-            QTimer.singleShot(round(1000 * rest) + 1, self, self._refresh_once_rested)
+    def _refresh_when_due(self) -> None:
+        rest = self._next_run_at - time.monotonic()
+        self._is_deferred = rest > 0
+        if self._is_deferred:
+            QTimer.singleShot(round(1000 * rest) + 1, self, self._refresh_when_due)
         else:
             super().refresh()
 
@@ -153,5 +153,5 @@ class PacedQuery(LiveQuery[int]):
         started = time.monotonic()
         count = self._count(store)
         if (took := time.monotonic() - started) > _CHEAP_SECONDS:
-            self._rested_at = time.monotonic() + _REST_PER_RUN * took
+            self._next_run_at = time.monotonic() + _WAIT_FACTOR * took
         return count

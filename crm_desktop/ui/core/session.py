@@ -1,4 +1,8 @@
-"""An open CRM as screens see it: reads, writes, news of changes, and requests to the window."""
+"""The session: a screen's access to the open CRM, for reads, writes and change signals.
+
+A write runs on a thread and commits. Postgres notifies the session, which emits `changed`;
+each `LiveQuery` that read one of those tables runs again, and its widget repaints.
+"""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -12,8 +16,8 @@ from shiboken6 import isValid
 from crm_desktop.domain.records import Ref
 from crm_desktop.services.core.journal.outcome import Outcome, with_outcome
 from crm_desktop.services.core.store import Store, read_together
-from crm_desktop.ui.core.background import Lane
-from crm_desktop.ui.core.commands import Commands
+from crm_desktop.ui.core.background import ThreadPool
+from crm_desktop.ui.core.commands import CommandRegistry
 from crm_desktop.ui.core.warm_up import WarmUp
 
 if TYPE_CHECKING:
@@ -28,14 +32,14 @@ _REFRESH_MS, _SLOWEST_REFRESH_MS = 350, 1400
 _ECHO_SECONDS = 0.05  # A write's notification takes about a millisecond; behind a pooler, longer.
 
 
-class Read(NamedTuple):
+class _Read(NamedTuple):
     owner: QObject
     query: Callable[[Store], Any]
     on_done: Callable[[Any], object]
     on_refused: Callable[[str], object]
 
 
-class ReadBatch(list[Read]):
+class _ReadBatch(list[_Read]):
     def run(self, store: Store) -> list[Any]:
         return read_together(store, [read.query for read in self])
 
@@ -52,8 +56,8 @@ class ReadBatch(list[Read]):
 
 class Session(QObject):
     changed = Signal(object)  # the names of the tables, or None if any may have changed
-    said = Signal(str)
-    did = Signal(str)  # the label of a change that is worth an offer to undo
+    toast_wanted = Signal(str)
+    undo_toast_wanted = Signal(str)  # the label of a change that is worth an offer to undo
     record_wanted = Signal(object)  # a Ref
     record_focused = Signal(object)  # a Ref, for the panel to follow if it is open
     record_found = Signal(object)  # a Ref to open, which no row of the page led to
@@ -67,26 +71,26 @@ class Session(QObject):
     def __init__(self, store: Store, *, is_demo: bool = False) -> None:
         super().__init__()
         self.store, self.is_demo = store, is_demo
-        self.gather_commands: Callable[[], Commands]  # set by the workspace
+        self.gather_commands: Callable[[], CommandRegistry]  # set by the workspace
         self._open_record: Ref | None = None
-        self.last_outcome = Outcome()  # of the write that `did` tells of
+        self.last_outcome = Outcome()  # of the write that `undo_toast_wanted` reports
         self.settings = _private_settings(store.location.data_dir / "window.ini", self)
         self._dispatcher: Dispatcher | None = None
-        self.warm_up = WarmUp(self, lambda: not self.is_reading(), self.said.emit)
-        self._reads, self._writes = Lane(self, "read", 3), Lane(self, "write", 1)
-        self._asides = Lane(self, "aside", 1)
-        self._gathered: ReadBatch | None = None
-        self._unannounced: frozenset[str] | None = frozenset()
-        self._pause = QTimer(self, singleShot=True, interval=_REFRESH_MS)
-        self._pause.timeout.connect(self._end_pause)
+        self.warm_up = WarmUp(self, lambda: not self.is_reading(), self.toast_wanted.emit)
+        self._reads, self._writes = ThreadPool(self, "read", 3), ThreadPool(self, "write", 1)
+        self._low_priority_reads = ThreadPool(self, "aside", 1)
+        self._batch: _ReadBatch | None = None
+        self._pending_tables: frozenset[str] | None = frozenset()
+        self._throttle = QTimer(self, singleShot=True, interval=_REFRESH_MS)
+        self._throttle.timeout.connect(self._end_throttle)
         self._notified.connect(self._collect, Qt.ConnectionType.QueuedConnection)
-        self._heard = threading.Event()
+        self._commit_seen = threading.Event()
         self._running = ExitStack()
-        self._running.enter_context(store.listening(self._hear))
+        self._running.enter_context(store.listening(self._on_commit))
 
     @property
     def open_record(self) -> Ref | None:
-        """The one in the panel."""
+        """The record in the panel."""
         return self._open_record
 
     @open_record.setter
@@ -100,11 +104,11 @@ class Session(QObject):
         return self._dispatcher.confinement if self._dispatcher else None
 
     @property
-    def commands(self) -> Commands:
+    def commands(self) -> CommandRegistry:
         return self.gather_commands()
 
     def start_agent(self) -> None:
-        self.warm_up.add_in_background(self._go_on_duty)
+        self.warm_up.add_in_background(self._start_background_jobs)
 
     def read(
         self,
@@ -113,32 +117,32 @@ class Session(QObject):
         on_done: Callable[[T], object],
         on_refused: Callable[[str], object] | None = None,
     ) -> None:
-        on_refused = on_refused or self.said.emit
-        if self._gathered is None:
+        on_refused = on_refused or self.toast_wanted.emit
+        if self._batch is None:
             self._reads.submit(owner, lambda: query(self.store), on_done, on_refused)
         else:
-            self._gathered.append(Read(owner, query, on_done, on_refused))
+            self._batch.append(_Read(owner, query, on_done, on_refused))
 
     @contextmanager
-    def reading_together(self) -> Iterator[None]:
-        """The reads that are asked for within are made, and shown, as one."""
-        batch = self._gathered = ReadBatch()
+    def batched_reads(self) -> Iterator[None]:
+        """Batches the reads requested inside the block, so that their results show together."""
+        batch = self._batch = _ReadBatch()
         try:
             yield
         finally:
-            self._gathered = None
+            self._batch = None
             if batch:
                 self._reads.submit(self, lambda: batch.run(self.store), batch.deliver, batch.refuse)
 
-    def read_aside(
+    def read_low_priority(
         self,
         owner: QObject,
         query: Callable[[Store], T],
         on_done: Callable[[T], object],
         on_refused: Callable[[str], object],
     ) -> None:
-        """For what no one is waiting for. Such reads take turns, and hold up no other."""
-        self._asides.submit(owner, lambda: query(self.store), on_done, on_refused)
+        """A read that no one is waiting for. These run one at a time, and delay no other."""
+        self._low_priority_reads.submit(owner, lambda: query(self.store), on_done, on_refused)
 
     def write(
         self,
@@ -147,33 +151,33 @@ class Session(QObject):
         on_refused: Callable[[str], object] | None = None,
         owner: QObject | None = None,
     ) -> None:
-        """Writes happen in order. If the owner is gone by then, a refusal is said in a toast."""
+        """Queues a write; writes run in order. If the owner is gone, a refusal goes to a toast."""
 
         def run() -> tuple[T, Outcome]:
-            """Waits to hear of its own commit, so that one read can serve that and `on_done`."""
-            self._heard.clear()
+            """Waits for its own commit notification, so that one read serves it and `on_done`."""
+            self._commit_seen.clear()
             result, outcome = with_outcome(use_case, self.store)
             if outcome.has_changed:
-                self._heard.wait(_ECHO_SECONDS)
+                self._commit_seen.wait(_ECHO_SECONDS)
             return result, outcome
 
         def done(written: tuple[T, Outcome]) -> None:
             result, self.last_outcome = written
-            self._pause.stop()  # A person's own change is shown at once.
-            self._pause.setInterval(_REFRESH_MS)
-            self._announce()
+            self._throttle.stop()  # A person's own change is shown at once.
+            self._throttle.setInterval(_REFRESH_MS)
+            self._emit_changed()
             if on_done and (owner is None or isValid(owner)):
                 on_done(result)
 
         def refused(message: str) -> None:
             shown_by_owner = on_refused and (owner is None or isValid(owner))
-            (on_refused if on_refused and shown_by_owner else self.said.emit)(message)
+            (on_refused if on_refused and shown_by_owner else self.toast_wanted.emit)(message)
 
         self._writes.submit(self, run, done, refused)
 
     def act(self, use_case: Callable[[Store], str]) -> None:
         """A write that returns its label, which is shown with an offer to undo."""
-        self.write(use_case, self.did.emit)
+        self.write(use_case, self.undo_toast_wanted.emit)
 
     def is_reading(self) -> bool:
         return not self._reads.is_idle()
@@ -182,55 +186,55 @@ class Session(QObject):
         return not self._writes.is_idle()
 
     def is_idle(self) -> bool:
-        workers = self.warm_up, self._reads, self._asides, self._writes
-        return all(each.is_idle() for each in workers) and self._unannounced == frozenset()
+        workers = self.warm_up, self._reads, self._low_priority_reads, self._writes
+        return all(each.is_idle() for each in workers) and self._pending_tables == frozenset()
 
     def close(self) -> None:
         """Finishes the writes that were asked for. The store stays open."""
         self.closing.emit()
-        self._pause.stop()
+        self._throttle.stop()
         self.warm_up.close()
         self._writes.close(finish_waiting=True)
         self._reads.close(finish_waiting=False)
-        self._asides.close(finish_waiting=False)
+        self._low_priority_reads.close(finish_waiting=False)
         self._running.close()
         self.settings.sync()
 
-    def _go_on_duty(self) -> None:
+    def _start_background_jobs(self) -> None:
         from crm_desktop.host.background.scheduler import on_duty
         from crm_desktop.host.research.dispatcher import Dispatcher
 
         self._dispatcher = Dispatcher(self.store)
         self._running.enter_context(on_duty(self.store, self._dispatcher))
 
-    def _hear(self, tables: frozenset[str] | None) -> None:
-        """On the listener's thread."""
+    def _on_commit(self, tables: frozenset[str] | None) -> None:
+        """Receives a commit notification, on the listener's thread."""
         self._notified.emit(tables)
-        self._heard.set()
+        self._commit_seen.set()
 
     @Slot(object)
     def _collect(self, tables: Any) -> None:
-        everything = tables is None or self._unannounced is None
-        self._unannounced = None if everything else self._unannounced | tables
-        if not self._pause.isActive():
-            self._announce()
+        everything = tables is None or self._pending_tables is None
+        self._pending_tables = None if everything else self._pending_tables | tables
+        if not self._throttle.isActive():
+            self._emit_changed()
 
     @Slot()
-    def _end_pause(self) -> None:
-        """The pauses grow for as long as the commits keep coming."""
-        longer = min(self._pause.interval() + _REFRESH_MS // 2, _SLOWEST_REFRESH_MS)
-        self._pause.setInterval(_REFRESH_MS if self._unannounced == frozenset() else longer)
-        self._announce()
+    def _end_throttle(self) -> None:
+        """Ends a throttle interval. The intervals grow while commits keep coming."""
+        longer = min(self._throttle.interval() + _REFRESH_MS // 2, _SLOWEST_REFRESH_MS)
+        self._throttle.setInterval(_REFRESH_MS if self._pending_tables == frozenset() else longer)
+        self._emit_changed()
 
-    def _announce(self) -> None:
-        tables, self._unannounced = self._unannounced, frozenset()
+    def _emit_changed(self) -> None:
+        tables, self._pending_tables = self._pending_tables, frozenset()
         if tables != frozenset():
-            self._pause.start()
+            self._throttle.start()
             self.changed.emit(tables)
 
 
 def _private_settings(path: Path, parent: QObject) -> QSettings:
-    """They hold unsent typing, and the data folder may be one that others can enter."""
+    """Opens the settings as a private file: they hold drafts, and the folder may be shared."""
     with suppress(OSError):
         path.touch(0o600, exist_ok=False)  # Qt keeps the mode that it finds.
     return QSettings(str(path), QSettings.Format.IniFormat, parent)

@@ -1,10 +1,11 @@
 """The widgets that screens are built from. They know the theme, and nothing of the database."""
 
+from crm_desktop.ui.kit.avatars import Avatar, IconWidget, paint_avatar
 from crm_desktop.ui.kit.buttons import KeyCap, button, icon_button, key_hints
 from crm_desktop.ui.kit.chips import Chip, ChipButton, TagChip, chip_size, paint_chip
 from crm_desktop.ui.kit.containers import Card, EmptyState, PageHeader
 from crm_desktop.ui.kit.dates import (
-    Calendar,
+    CalendarPicker,
     DateField,
     ago,
     clock_time,
@@ -15,7 +16,6 @@ from crm_desktop.ui.kit.dates import (
 )
 from crm_desktop.ui.kit.dialog import Dialog, confirm
 from crm_desktop.ui.kit.feedback import Toast
-from crm_desktop.ui.kit.icons import Avatar, Glyph, paint_avatar
 from crm_desktop.ui.kit.inline_edit import GrowingText, InlineEdit, InlineText
 from crm_desktop.ui.kit.inputs import ErrorLine, FormField, SearchField
 from crm_desktop.ui.kit.layouts import (
@@ -31,17 +31,22 @@ from crm_desktop.ui.kit.layouts import (
     tab_within,
 )
 from crm_desktop.ui.kit.line_item import LineItem
-from crm_desktop.ui.kit.menu import Menu
 from crm_desktop.ui.kit.painting import fill_rounded, tone_for
-from crm_desktop.ui.kit.popover import Popover
+from crm_desktop.ui.kit.popups import Menu, Popover
 from crm_desktop.ui.kit.sidebar import Sidebar
-from crm_desktop.ui.kit.table import Table
-from crm_desktop.ui.kit.text import ElidedLabel, label, literal, set_tooltip, tooltip_markup
+from crm_desktop.ui.kit.table import HoverTable
+from crm_desktop.ui.kit.text import (
+    ElidedLabel,
+    escape_mnemonics,
+    label,
+    set_tooltip,
+    tooltip_markup,
+)
 
 __all__ = [
     "STRETCH",
     "Avatar",
-    "Calendar",
+    "CalendarPicker",
     "Card",
     "Chip",
     "ChipButton",
@@ -52,8 +57,9 @@ __all__ = [
     "ErrorLine",
     "FlowLayout",
     "FormField",
-    "Glyph",
     "GrowingText",
+    "HoverTable",
+    "IconWidget",
     "InlineEdit",
     "InlineText",
     "KeyCap",
@@ -63,7 +69,6 @@ __all__ = [
     "Popover",
     "SearchField",
     "Sidebar",
-    "Table",
     "TagChip",
     "Toast",
     "ago",
@@ -74,6 +79,7 @@ __all__ = [
     "column",
     "confirm",
     "divider",
+    "escape_mnemonics",
     "fill_rounded",
     "full_date",
     "full_datetime",
@@ -81,7 +87,6 @@ __all__ = [
     "key_hints",
     "label",
     "laid_out_once",
-    "literal",
     "paint_avatar",
     "paint_chip",
     "pick_day",

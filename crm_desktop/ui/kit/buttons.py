@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 
 from crm_desktop.ui import theme
 from crm_desktop.ui.kit.layouts import STRETCH, Margins, row
-from crm_desktop.ui.kit.text import label, literal, set_tooltip
+from crm_desktop.ui.kit.text import escape_mnemonics, label, set_tooltip
 
 Kind = Literal["default", "primary", "ghost", "danger"]
 Handler = Callable[[], object]
@@ -25,7 +25,7 @@ Handler = Callable[[], object]
 def button(
     text: str, icon: str | None = None, kind: Kind = "default", on_click: Handler | None = None
 ) -> QPushButton:
-    widget = QPushButton(literal(text))
+    widget = QPushButton(escape_mnemonics(text))
     widget.setProperty("kind", kind)
     widget.setAutoDefault(False)
     if icon:

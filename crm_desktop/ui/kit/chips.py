@@ -1,4 +1,4 @@
-"""A word on a tint: a tag or a status."""
+"""Chips: short coloured labels for tags and statuses."""
 
 from math import ceil
 
@@ -11,7 +11,7 @@ from crm_desktop.ui.kit.painting import (
     fill_rounded,
     paint_centred,
     paint_line,
-    set_whole_line,
+    shape_whole_text,
     tone_for,
 )
 from crm_desktop.ui.kit.text import set_tooltip
@@ -27,7 +27,7 @@ _AROUND_TAG = QMargins(0, 4, 4, 4)  # so that it lines up with an InlineEdit
 
 
 def chip_size(text: str) -> QSize:
-    return QSize(ceil(set_whole_line(text, _FONT_SIZE).advance) + 2 * _PADDING, _HEIGHT)
+    return QSize(ceil(shape_whole_text(text, _FONT_SIZE).advance) + 2 * _PADDING, _HEIGHT)
 
 
 def paint_chip(painter: QPainter, rect: QRect, text: str, tone: Tone = "neutral") -> QRect:

@@ -1,7 +1,9 @@
+"""Cards, page headers and empty states."""
+
 from PySide6.QtCore import QLocale, Qt
 from PySide6.QtWidgets import QFrame, QWidget
 
-from crm_desktop.ui.kit.icons import Glyph
+from crm_desktop.ui.kit.avatars import IconWidget
 from crm_desktop.ui.kit.layouts import STRETCH, Item, Margins, column, row
 from crm_desktop.ui.kit.text import ElidedLabel, label
 
@@ -18,13 +20,13 @@ class Card(QFrame):
 
 
 class EmptyState(QWidget):
-    """What stands in for a list with nothing in it: why it is empty, and what to do."""
+    """The placeholder of an empty list: why it is empty, and what to do."""
 
     def __init__(self, icon: str, title: str, text: str, *buttons: QWidget) -> None:
         super().__init__()
         emblem = QFrame()
         emblem.setObjectName("emblem")
-        emblem.setLayout(row(Glyph(icon, size=24), margins=12))
+        emblem.setLayout(row(IconWidget(icon, size=24), margins=12))
         self._title = label(role="heading", wrap=True)
         self._text = label(role="secondary", wrap=True)
         for line in (self._title, self._text):

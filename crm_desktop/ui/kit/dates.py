@@ -1,4 +1,4 @@
-"""Dates and times as people read them, in their own locale and time zone."""
+"""Date and time formatting in the user's locale and time zone, and the calendar picker."""
 
 from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta
@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCalendarWidget, QDateEdit, QWidget
 
 from crm_desktop.ui import theme
 from crm_desktop.ui.kit.painting import CENTER, fill_rounded
-from crm_desktop.ui.kit.popover import Popover
+from crm_desktop.ui.kit.popups import Popover
 
 _MINUTE = timedelta(minutes=1)
 _HOUR = timedelta(hours=1)
@@ -71,12 +71,12 @@ class DateField(QDateEdit):
         self.setAccessibleName(accessible_name)
         self.setDisplayFormat("d MMM yyyy")
         self.setCalendarPopup(True)
-        self.setCalendarWidget(Calendar())
+        self.setCalendarWidget(CalendarPicker())
 
 
 def pick_day(anchor: QWidget, day: date | None, on_pick: Callable[[date], object]) -> Popover:
     """Opens a calendar below a widget. A click or Enter picks."""
-    calendar = Calendar(framed=False)
+    calendar = CalendarPicker(framed=False)
     calendar.setAccessibleName("Calendar")
     if day:
         calendar.setSelectedDate(QDate(day.year, day.month, day.day))
@@ -93,7 +93,7 @@ def pick_day(anchor: QWidget, day: date | None, on_pick: Callable[[date], object
     return popover
 
 
-class Calendar(QCalendarWidget):
+class CalendarPicker(QCalendarWidget):
     def __init__(self, *, framed: bool = True) -> None:
         super().__init__()
         self._framed = framed

@@ -48,7 +48,7 @@ class Dialog(QDialog):
         return self.add_button(text, on_click=self.reject)
 
     def show_error(self, text: str) -> None:
-        """Say why the dialog stays open; an empty text takes the line away."""
+        """Shows an error above the buttons. An empty text hides it."""
         show_text(self.error, text)
 
     def fit(self) -> None:
@@ -86,8 +86,8 @@ class Dialog(QDialog):
         return bool(takes_tab) and is_usable and child not in self._buttons
 
 
-def tell(parent: QWidget, title: str, text: str) -> None:
-    """Say what must not be missed, as a toast could be."""
+def show_message_box(parent: QWidget, title: str, text: str) -> None:
+    """Shows a message box, for what is too important for a toast."""
     dialog = Dialog(parent, title, label(text, "secondary", wrap=True))
     dialog.add_button("OK", "primary", dialog.accept)
     dialog.open()

@@ -1,3 +1,5 @@
+"""Toasts and progress bars."""
+
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
 from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
@@ -5,7 +7,7 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
 from crm_desktop.ui import theme
 from crm_desktop.ui.kit.buttons import Handler, button
 from crm_desktop.ui.kit.layouts import row
-from crm_desktop.ui.kit.text import ElidedLabel, literal
+from crm_desktop.ui.kit.text import ElidedLabel, escape_mnemonics
 
 _HEIGHT = 40
 _MARGIN = 24
@@ -15,7 +17,7 @@ _STEPS = 1000
 
 
 class Toast(QFrame):
-    """A passing message over the bottom of its parent. A new one replaces the last."""
+    """A brief message over the bottom of its parent. A new one replaces the last."""
 
     def __init__(self, parent: QWidget, duration_ms: int = 6000) -> None:
         super().__init__(parent)
@@ -36,7 +38,7 @@ class Toast(QFrame):
     def show_message(self, text: str, action: str = "", on_action: Handler | None = None) -> None:
         self._on_action = on_action
         self._message.setText(text)
-        self.action.setText(literal(action))
+        self.action.setText(escape_mnemonics(action))
         self.action.setVisible(bool(action))
         self.setAccessibleName(text)
         self.show()
@@ -76,7 +78,7 @@ class Toast(QFrame):
 
 
 class ProgressBar(QProgressBar):
-    """It shows only that work goes on, until it is told how far that has come."""
+    """Indeterminate until it is given a fraction."""
 
     def __init__(self, accessible_name: str = "Progress") -> None:
         super().__init__(maximum=0, textVisible=False)

@@ -1,4 +1,4 @@
-"""A value that reads as text and is edited where it stands."""
+"""Inline editors: values that look like text and are edited in place."""
 
 from math import ceil
 from typing import Generic, TypeVar
@@ -19,7 +19,7 @@ _HISTORY_KEYS = QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo
 
 
 class GrowingText(QTextEdit):
-    """It answers to the same names as a QLineEdit. Shift+Enter starts a new line."""
+    """A text box that grows, with the interface of a QLineEdit. Shift+Enter starts a new line."""
 
     textEdited = Signal(str)
     returnPressed = Signal()
@@ -71,14 +71,14 @@ class GrowingText(QTextEdit):
 E = TypeVar("E", QLineEdit, GrowingText)
 
 
-class Inline(QWidget, Generic[E]):
+class InlineEditor(QWidget, Generic[E]):
     """Emits `committed` on Enter or on losing the focus, if the text changed.
 
     Saving may take a while: answer later with `set_value` or `show_error`.
     """
 
     committed = Signal(str)
-    reconsidered = Signal()  # typing that stood refused was changed, dropped or entered again
+    refusal_cleared = Signal()  # typing that stood refused was changed, dropped or entered again
 
     def __init__(
         self, editor: E, value: str, placeholder: str, accessible_name: str, role: Role
@@ -98,7 +98,7 @@ class Inline(QWidget, Generic[E]):
         self.setLayout(column(self.editor, self.error, spacing=4))
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.setFocusProxy(self.editor)
-        self.editor.textEdited.connect(self._reconsider)
+        self.editor.textEdited.connect(self._clear_refusal)
         self.set_value(value)
         self.editor.installEventFilter(self)
 
@@ -117,7 +117,7 @@ class Inline(QWidget, Generic[E]):
             self.revert()
 
     def commit(self) -> None:
-        """Hand over pending typing. Text that stands refused is not handed over again."""
+        """Emits `committed` for pending text, unless that text is still marked as refused."""
         if self.is_dirty() and self.error.isHidden():
             self._expected = self._submitted = self.text()
             self.committed.emit(self._submitted)
@@ -142,14 +142,14 @@ class Inline(QWidget, Generic[E]):
 
     def enter(self, text: str) -> None:
         """As if it had been typed, and Enter pressed."""
-        self._reconsider()
+        self._clear_refusal()
         self._show(text)
         self.commit()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if isinstance(event, QKeyEvent):
             if event.type() == QEvent.Type.ShortcutOverride:
-                return self._settle_shortcut(event)
+                return self._claim_shortcut(event)
             return event.type() == QEvent.Type.KeyPress and self._press(event)
         if isinstance(event, QFocusEvent) and event.lostFocus():
             self._leave(event.reason())
@@ -163,7 +163,7 @@ class Inline(QWidget, Generic[E]):
             self.editor.setCursorPosition(0)
         self.commit()
 
-    def _settle_shortcut(self, event: QKeyEvent) -> bool:
+    def _claim_shortcut(self, event: QKeyEvent) -> bool:
         """Esc, Undo and Redo belong to the field while it holds typing, and else to the window."""
         if event.key() != Qt.Key.Key_Escape and not any(map(event.matches, _HISTORY_KEYS)):
             return False
@@ -173,11 +173,11 @@ class Inline(QWidget, Generic[E]):
     def _press(self, event: QKeyEvent) -> bool:
         is_shifted = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and not is_shifted:
-            self._reconsider()
+            self._clear_refusal()
             self.commit()
             return True
         if event.key() == Qt.Key.Key_Escape and self._can_revert():
-            self._reconsider()
+            self._clear_refusal()
             self.revert()
             return True
         return False
@@ -191,14 +191,14 @@ class Inline(QWidget, Generic[E]):
             if not self.editor.hasFocus():
                 self.editor.setCursorPosition(0)
 
-    def _reconsider(self) -> None:
+    def _clear_refusal(self) -> None:
         if not self.error.isHidden():
             self.error.say("", self.editor)
-            self.reconsidered.emit()
+            self.refusal_cleared.emit()
 
 
-class InlineEdit(Inline[QLineEdit]):
-    """One line."""
+class InlineEdit(InlineEditor[QLineEdit]):
+    """An inline editor of one line."""
 
     def __init__(
         self, value: str = "", placeholder: str = "", accessible_name: str = "", role: Role = "body"
@@ -206,15 +206,15 @@ class InlineEdit(Inline[QLineEdit]):
         super().__init__(_ElidingLineEdit(), value, placeholder, accessible_name, role)
 
 
-class InlineText(Inline[GrowingText]):
-    """Text that wraps and grows."""
+class InlineText(InlineEditor[GrowingText]):
+    """An inline editor that wraps and grows."""
 
     def __init__(self, value: str = "", placeholder: str = "", accessible_name: str = "") -> None:
         super().__init__(GrowingText(), value, placeholder, accessible_name, "body")
 
 
 class _ElidingLineEdit(QLineEdit):
-    """At rest, a long value ends in an ellipsis and not in half a letter."""
+    """Without the focus, a long value ends in an ellipsis and not in half a letter."""
 
     def paintEvent(self, event: QPaintEvent) -> None:
         option = QStyleOptionFrame()

@@ -1,3 +1,5 @@
+"""Form fields, error lines and the search field."""
+
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLabel, QLineEdit, QWidget
@@ -8,7 +10,7 @@ from crm_desktop.ui.kit.text import label
 
 
 class ErrorLine(QLabel):
-    """Says why something was refused, and takes no room while there is nothing to say."""
+    """An error label, hidden while empty."""
 
     def __init__(self) -> None:
         super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
@@ -16,7 +18,7 @@ class ErrorLine(QLabel):
         self.hide()
 
     def say(self, reason: str, editor: QWidget | None = None) -> None:
-        """Also marks the editor that is at fault. An empty reason takes both away."""
+        """Shows the reason and marks the editor as invalid. An empty reason clears both."""
         self.setText(reason)
         self.setVisible(bool(reason))
         if editor:
@@ -25,7 +27,7 @@ class ErrorLine(QLabel):
 
 
 class FormField(QWidget):
-    """An input of a dialog under its caption, with a line to refuse it in."""
+    """An input with a caption above it and an error line below."""
 
     def __init__(self, caption: str, editor: QWidget, *, remedy: QWidget | None = None) -> None:
         super().__init__()
@@ -37,7 +39,7 @@ class FormField(QWidget):
         self.setLayout(column(label(caption, "caption"), editor, below, spacing=4))
 
     def show_error(self, text: str) -> None:
-        """An empty text takes the line away."""
+        """Shows an error. An empty text hides it."""
         self.error.say(text, self._editor)
 
 

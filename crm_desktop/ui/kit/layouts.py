@@ -85,7 +85,7 @@ def _fill(layout: QBoxLayout, items: tuple[Item, ...], spacing: int, margins: Ma
 
 @contextmanager
 def laid_out_once(widget: QWidget) -> Iterator[None]:
-    """For showing many children: Qt would lay out the whole window again for each of them."""
+    """Suspends layout while many children are shown; Qt would redo it for each one."""
     layout = widget.layout()
     assert layout
     layout.setEnabled(False)
@@ -97,7 +97,7 @@ def laid_out_once(widget: QWidget) -> Iterator[None]:
 
 
 class FlowLayout(QLayout):
-    """Widgets set like words: left to right, wrapping at the edge."""
+    """Lays widgets out from left to right, wrapping at the edge."""
 
     def __init__(self, *widgets: QWidget, spacing: int = 4) -> None:
         super().__init__()

@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy
 
 from crm_desktop.ui import theme
-from crm_desktop.ui.kit.icons import paint_avatar
+from crm_desktop.ui.kit.avatars import paint_avatar
 from crm_desktop.ui.kit.painting import fill_rounded, paint_at_right, paint_line
 
 _LINE = 18

@@ -1,4 +1,4 @@
-"""What the kit's self-painted pieces share."""
+"""Painting helpers, with a cache of shaped text."""
 
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -11,7 +11,6 @@ from crm_desktop.ui import theme
 from crm_desktop.ui.theme import Tone
 
 _PLAIN_TEXT = Qt.TextFormat.PlainText
-_ELIDE = Qt.TextElideMode.ElideRight
 _LONGEST_LINE = 400
 _LINES_KEPT = 1500  # a few screens' worth
 
@@ -27,7 +26,7 @@ _NO_PEN = Qt.PenStyle.NoPen
 _NAME_TONES: tuple[Tone, ...] = ("blue", "green", "amber", "violet", "teal", "pink", "orange")
 
 
-class Line(NamedTuple):
+class ShapedText(NamedTuple):
     glyphs: QStaticText
     font: QFont
     advance: float
@@ -43,29 +42,29 @@ class Line(NamedTuple):
         painter.drawStaticText(QPointF(left, top), self.glyphs)
 
 
-def set_line(text: str, room: int, size: int, bold: bool = False) -> Line:
-    """Ends in an ellipsis if it is wider than the room."""
-    whole = set_whole_line(text, size, bold)
+def shape_text(text: str, room: int, size: int, bold: bool = False) -> ShapedText:
+    """Shapes one line of text, elided to fit the room."""
+    whole = shape_whole_text(text, size, bold)
     return whole if whole.advance <= room else _elided(text[:_LONGEST_LINE], room, size, bold)
 
 
-def set_whole_line(text: str, size: int, bold: bool = False) -> Line:
+def shape_whole_text(text: str, size: int, bold: bool = False) -> ShapedText:
     return _shaped(text[:_LONGEST_LINE], size, bold)
 
 
 @lru_cache(_LINES_KEPT)
-def _shaped(text: str, size: int, bold: bool) -> Line:
+def _shaped(text: str, size: int, bold: bool) -> ShapedText:
     glyphs, font = QStaticText(_on_one_line(text)), _font(size, bold)
     glyphs.setTextFormat(_PLAIN_TEXT)
     glyphs.prepare(QTransform(), font)
     extent = glyphs.size()
-    return Line(glyphs, font, extent.width(), extent.height())
+    return ShapedText(glyphs, font, extent.width(), extent.height())
 
 
 @lru_cache(_LINES_KEPT)
-def _elided(text: str, room: int, size: int, bold: bool) -> Line:
+def _elided(text: str, room: int, size: int, bold: bool) -> ShapedText:
     metrics = QFontMetricsF(_font(size, bold))
-    return _shaped(metrics.elidedText(_on_one_line(text), _ELIDE, room), size, bold)
+    return _shaped(metrics.elidedText(_on_one_line(text), ELIDE, room), size, bold)
 
 
 def _on_one_line(text: str) -> str:
@@ -80,7 +79,7 @@ def tone_for(name: str) -> Tone:
 def paint_centred(
     painter: QPainter, rect: QRect, text: str, color: QColor, size: int, *, bold: bool = False
 ) -> None:
-    line = set_line(text, rect.width(), size, bold)
+    line = shape_text(text, rect.width(), size, bold)
     left, top = (rect.width() - line.advance) / 2, (rect.height() - line.height) / 2
     line.paint(painter, rect.x() + left, rect.y() + top, color)
 
@@ -100,7 +99,7 @@ def paint_line(
     """One line, elided to fit and centred in its height. Returns the width that it took."""
     if not text:
         return 0
-    line = set_line(text, rect.width(), size, bold)
+    line = shape_text(text, rect.width(), size, bold)
     line.paint(painter, rect.x(), rect.y() + (rect.height() - line.height) / 2, color)
     return line.width
 
@@ -108,7 +107,7 @@ def paint_line(
 def paint_at_right(
     painter: QPainter, rect: QRect, text: str, color: QColor, size: int = 12
 ) -> QRect:
-    """Returns the room that is left beside it."""
-    width = set_line(text, rect.width(), size).width + 1
+    """Paints right-aligned text, and returns the room left beside it."""
+    width = shape_text(text, rect.width(), size).width + 1
     paint_line(painter, rect.translated(rect.width() - width, 0), text, color, size)
     return rect.adjusted(0, 0, -width - 8, 0)

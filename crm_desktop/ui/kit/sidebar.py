@@ -12,7 +12,7 @@ from crm_desktop.ui.kit.chips import chip_size, paint_chip
 from crm_desktop.ui.kit.containers import HEADER_HEIGHT
 from crm_desktop.ui.kit.layouts import STRETCH, column, row
 from crm_desktop.ui.kit.painting import fill_rounded, paint_line
-from crm_desktop.ui.kit.text import ElidedLabel, literal
+from crm_desktop.ui.kit.text import ElidedLabel, escape_mnemonics
 
 _STEPS = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}
 
@@ -45,7 +45,7 @@ class Sidebar(QFrame):
         self._list.addWidget(item)
 
     def add_action(self, icon: str, text: str, keys: str, run: Callable[[], object]) -> None:
-        """An entry that does something rather than being a place. Its shortcut reaches it."""
+        """Adds an entry that runs an action. It is no tab stop, since it has a shortcut."""
         item = _Item(icon, text)
         item.setCheckable(False)
         item.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -106,7 +106,7 @@ class _Item(QAbstractButton):
         self._text = text
         self._badge = ""
         self._urgent = urgent
-        self.setText(literal(text))
+        self.setText(escape_mnemonics(text))
         self.setAccessibleName(text)
         self.setCheckable(True)
         self.setFixedHeight(30)

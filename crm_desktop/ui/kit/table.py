@@ -1,3 +1,5 @@
+"""The base table view."""
+
 from PySide6.QtCore import QEvent, QRect, Qt
 from PySide6.QtGui import QCursor, QHoverEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QTableView, QWidget
@@ -5,7 +7,7 @@ from PySide6.QtWidgets import QTableView, QWidget
 from crm_desktop.ui import theme
 
 
-class Table(QTableView):
+class HoverTable(QTableView):
     """A table of records: what the stylesheet cannot set, and hover across the whole row."""
 
     def __init__(self, parent: QWidget | None = None) -> None:

@@ -41,13 +41,13 @@ def role_font(role: Role) -> QFont:
 
 def label(text: str = "", role: Role = "body", wrap: bool = False) -> QLabel:
     widget = QLabel()
-    _dress(widget, text, role)
+    _init_label(widget, text, role)
     widget.setWordWrap(wrap)
     return widget
 
 
 def show_text(line: QLabel, text: str) -> None:
-    """For a line that takes no room while it has nothing to say."""
+    """Sets a label's text, and hides the label if that is empty."""
     line.setText(text)
     line.setVisible(bool(text))
 
@@ -57,7 +57,7 @@ class ElidedLabel(QLabel):
 
     def __init__(self, text: str = "", role: Role = "body") -> None:
         super().__init__()
-        _dress(self, text, role)
+        _init_label(self, text, role)
 
     def shown_text(self) -> str:
         width = self.contentsRect().width()
@@ -94,19 +94,19 @@ def set_tooltip(widget: QWidget, text: str) -> None:
 
 
 def tooltip_markup(text: str) -> str:
-    """Text as a tooltip must be given it, for instance by a model's ToolTipRole."""
+    """Escapes text for a tooltip, such as a model's ToolTipRole."""
     if not text:
         return ""
     spacing = "pre" if len(text) <= _LONGEST_UNWRAPPED_TOOLTIP else "pre-wrap"
     return f'<qt><div style="white-space: {spacing}">{html.escape(text)}</div></qt>'
 
 
-def literal(text: str) -> str:
-    """Text for a button, tab or action, where a lone "&" would mark a mnemonic and vanish."""
+def escape_mnemonics(text: str) -> str:
+    """Escapes "&" for a button, tab or action, where it would mark a mnemonic and vanish."""
     return text.replace("&", "&&")
 
 
-def _dress(widget: QLabel, text: str, role: Role) -> None:
+def _init_label(widget: QLabel, text: str, role: Role) -> None:
     widget.setTextFormat(_PLAIN_TEXT)
     widget.setText(text)
     widget.setProperty("role", role)

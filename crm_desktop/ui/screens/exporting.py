@@ -1,4 +1,4 @@
-"""Exporting a view, a selection or everything."""
+"""The export commands: a view, a selection or everything."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QWidget
 
 from crm_desktop.ui.common.export_dialog import ExportDialog, dated_name
 from crm_desktop.ui.common.file_dialogs import choose_where_to_save
-from crm_desktop.ui.common.progress_dialog import WorkDialog
+from crm_desktop.ui.common.progress_dialog import ProgressDialog
 from crm_desktop.ui.core.commands import Command
-from crm_desktop.ui.core.feature import Feature, Page, RecordAction, Target
+from crm_desktop.ui.core.feature import Feature, Page, RecordAction, RecordSelection
 from crm_desktop.ui.core.session import Session
+from crm_desktop.ui.screens.lists.toolbar import export_view
 from crm_desktop.ui.screens.lists.view import RecordList
-from crm_desktop.ui.screens.lists.view_menu import export_view
 
 
 def _commands(session: Session, parent: QWidget) -> Iterator[Command]:
@@ -22,7 +22,9 @@ def _commands(session: Session, parent: QWidget) -> Iterator[Command]:
     yield Command("export-all", "File", "Export everything…", everything, icon="download")
 
 
-def _record_actions(session: Session, parent: QWidget, target: Target) -> Iterator[RecordAction]:
+def _record_actions(
+    session: Session, parent: QWidget, target: RecordSelection
+) -> Iterator[RecordAction]:
     def ask() -> None:
         subject = target.kind.counted(len(target.ids))
         ExportDialog(session, parent, subject, target.kind, target.ids).open()
@@ -35,14 +37,14 @@ def _export_view(session: Session, parent: QWidget) -> None:
     if records := next(filter(None, shown), None):
         export_view(records, records.state)
     else:
-        session.said.emit("Open a list of contacts, companies or deals to export it.")
+        session.toast_wanted.emit("Open a list of contacts, companies or deals to export it.")
 
 
 def _export_everything(session: Session, parent: QWidget) -> None:
     from crm_desktop.exporters.everything import export_everything
 
     def start(path: Path) -> None:
-        WorkDialog(session, parent, "Export", partial(export_everything, path=path)).open()
+        ProgressDialog(session, parent, "Export", partial(export_everything, path=path)).open()
 
     choose_where_to_save(parent, "Export everything", dated_name("CRM export", ".zip"), start)
 

@@ -1,4 +1,4 @@
-"""Waiting for you: weak evidence, to accept, correct or dismiss from the keyboard."""
+"""The "Waiting for you" page: suggested facts, to accept, correct or dismiss."""
 
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
@@ -17,7 +17,7 @@ from crm_desktop.services.crm.facts.receipts import (
 )
 from crm_desktop.services.crm.facts.review import accept, correct, dismiss
 from crm_desktop.ui.common.receipts import ReceiptView
-from crm_desktop.ui.common.review_list import Face, ReviewList
+from crm_desktop.ui.common.review_list import ReviewList, ReviewRow
 from crm_desktop.ui.core.commands import on_key
 from crm_desktop.ui.core.feature import Page
 from crm_desktop.ui.core.live_query import LiveQuery
@@ -42,7 +42,7 @@ _WHY_EMPTY = (
 )
 
 
-class InboxPage(Page):
+class SuggestionsPage(Page):
     key = "inbox"
     keys = (
         ("A", "Accept"),
@@ -79,7 +79,7 @@ class InboxPage(Page):
         on_key(self.correction, "Esc", self._end_correction)
 
     def _build_list(self) -> ReviewList[FactLine]:
-        view = ReviewList(self.session, self, partial(waiting_facts, limit=_LISTED), _face)
+        view = ReviewList(self.session, self, partial(waiting_facts, limit=_LISTED), _review_row)
         view.setAccessibleName("Suggestions")
         view.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
         view.setMinimumWidth(200)
@@ -169,7 +169,7 @@ class InboxPage(Page):
     def _save_correction(self) -> None:
         def saved(label: str) -> None:
             self._end_correction()
-            self.session.did.emit(label)
+            self.session.undo_toast_wanted.emit(label)
 
         use_case = partial(correct, fact_id=self._correcting, text=self.correction.text())
         self.session.write(use_case, saved, self._refusal.say, self)
@@ -182,7 +182,7 @@ class InboxPage(Page):
         self._label_accept()
 
 
-def _face(line: FactLine) -> Face:
+def _review_row(line: FactLine) -> ReviewRow:
     is_company = line.contact.ref.kind is RecordKind.COMPANY
     caption, aside = f"{line.field_label}:", ago(line.seen_at)
-    return Face(line.id, line.contact.name, "", caption, aside, line.value, is_company)
+    return ReviewRow(line.id, line.contact.name, "", caption, aside, line.value, is_company)

@@ -1,1 +1,1 @@
-"""Everything Qt, a folder per screen."""
+"""The application and the window around the screens. Start at `app.py`, then `workspace.py`."""

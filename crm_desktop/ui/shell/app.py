@@ -28,21 +28,21 @@ if TYPE_CHECKING:
     from crm_desktop.ui.core.session import Session
 
 
-_PATIENCE_MS = 1000
+_TIMEOUT_MS = 1000
 
 log = logging.getLogger(__name__)
 
 _TICK_MS = 500
 
 
-def hand_over(data_dir: Path, files: Sequence[Path] = ()) -> bool:
-    """Whether a window is open on this folder already. If so, it comes to the front."""
+def forward_to_running_app(data_dir: Path, files: Sequence[Path] = ()) -> bool:
+    """Passes the files to a window already open on this folder. Returns whether there is one."""
     socket = QLocalSocket()
-    socket.connectToServer(_name(data_dir))
-    if not socket.waitForConnected(_PATIENCE_MS):
+    socket.connectToServer(_socket_name(data_dir))
+    if not socket.waitForConnected(_TIMEOUT_MS):
         return False
     socket.write(json.dumps([str(path.absolute()) for path in files]).encode() + b"\n")
-    return socket.waitForBytesWritten(_PATIENCE_MS)
+    return socket.waitForBytesWritten(_TIMEOUT_MS)
 
 
 class LaunchListener(QObject):
@@ -52,11 +52,11 @@ class LaunchListener(QObject):
         super().__init__(parent)
         self._server = QLocalServer(self)
         self._server.setSocketOptions(QLocalServer.SocketOption.UserAccessOption)
-        self._server.newConnection.connect(self._greet)
-        QLocalServer.removeServer(_name(data_dir))  # left by a window that was killed
-        self._server.listen(_name(data_dir))
+        self._server.newConnection.connect(self._accept_connection)
+        QLocalServer.removeServer(_socket_name(data_dir))  # left by a window that was killed
+        self._server.listen(_socket_name(data_dir))
 
-    def _greet(self) -> None:
+    def _accept_connection(self) -> None:
         self._server.nextPendingConnection().readyRead.connect(self._read)
 
     @Slot()
@@ -68,8 +68,8 @@ class LaunchListener(QObject):
             self.launched.emit([Path(name) for name in names])
 
 
-def _name(data_dir: Path) -> str:
-    """In the data folder, which only its owner can enter, if a socket's path can be that long."""
+def _socket_name(data_dir: Path) -> str:
+    """The socket's name: inside the private data folder, unless that path is too long."""
     inside = data_dir.resolve() / "run" / "window"
     if os.name == "posix" and len(os.fsencode(inside)) < 80:
         with suppress(CrmError):  # Opening the CRM meets the same trouble, and explains it.
@@ -101,7 +101,7 @@ def run_app(
     app.setApplicationDisplayName("CRM Desktop")
     app.setApplicationVersion(__version__)
     app.setDesktopFileName("crm-desktop")
-    if hand_over(demo_dir if demo else data_dir, files):
+    if forward_to_running_app(demo_dir if demo else data_dir, files):
         return 0
     theme.install(app)
     share_the_interpreter(app)
@@ -113,14 +113,14 @@ def run_app(
         log.error("Unexpected error", exc_info=(kind, error, trace))
         window.report_unexpected((demo_dir if demo else data_dir) / "logs")
 
-    LaunchListener(window, demo_dir if demo else data_dir).launched.connect(window.come_forward)
-    app.files_opened.connect(window.come_forward)
+    LaunchListener(window, demo_dir if demo else data_dir).launched.connect(window.bring_to_front)
+    app.files_opened.connect(window.bring_to_front)
     sys.excepthook = on_unexpected
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: QTimer.singleShot(0, window.close))
     app.setQuitOnLastWindowClosed(False)  # A dialog may close while the window is put away.
     window.finished.connect(app.exit)
-    window.opened.connect(lambda session: _go_on_without_window(session, window))
+    window.opened.connect(lambda session: _start_tray(session, window))
     window.setVisible(not hidden or bool(files))
     window.open_crm(demo=demo)
     if files:
@@ -131,14 +131,14 @@ def run_app(
         window.close_crm()
 
 
-def _go_on_without_window(session: "Session", window: MainWindow) -> None:
-    from crm_desktop.ui.shell.tray import take_up_residence
+def _start_tray(session: "Session", window: MainWindow) -> None:
+    from crm_desktop.ui.shell.tray import install_tray
 
-    take_up_residence(session, window)
+    install_tray(session, window)
 
 
 def share_the_interpreter(app: QApplication) -> None:
-    """Keeps Python's threads and its collector out of Qt's way."""
+    """Tunes Python's thread switching and garbage collection for Qt."""
     # Painting calls into Python many times, and each call may wait this long for a busy thread.
     sys.setswitchinterval(0.00005)
     # PySide inspects every import for its optional snake_case names, which the app does not use.

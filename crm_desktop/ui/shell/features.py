@@ -4,23 +4,23 @@ from crm_desktop.ui.core.feature import Feature
 from crm_desktop.ui.screens.accounts.feature import FEATURE as ACCOUNTS
 from crm_desktop.ui.screens.agent.feature import FEATURE as AGENT
 from crm_desktop.ui.screens.chat.feature import FEATURE as CHAT
-from crm_desktop.ui.screens.custom_fields.feature import FEATURE as CUSTOM_FIELDS
+from crm_desktop.ui.screens.custom_fields import FEATURE as CUSTOM_FIELDS
 from crm_desktop.ui.screens.deals.feature import FEATURE as DEALS
 from crm_desktop.ui.screens.exporting import FEATURE as EXPORTING
 from crm_desktop.ui.screens.palette.feature import FEATURE as PALETTE
 from crm_desktop.ui.screens.people.feature import FEATURE as PEOPLE
-from crm_desktop.ui.screens.record.feature import FEATURE as RECORD
+from crm_desktop.ui.screens.record.new_dialog import FEATURE as RECORD
 from crm_desktop.ui.screens.settings.background import FEATURE as TRAY
 from crm_desktop.ui.screens.settings.backups import FEATURE as BACKUPS
-from crm_desktop.ui.screens.settings.feature import FEATURE as SETTINGS
+from crm_desktop.ui.screens.settings.general import FEATURE as SETTINGS
 from crm_desktop.ui.screens.settings.mcp import FEATURE as MCP
 from crm_desktop.ui.screens.settings.model import FEATURE as MODEL
 from crm_desktop.ui.screens.sources.feature import FEATURE as SOURCES
-from crm_desktop.ui.screens.sync.feature import FEATURE as SYNC
-from crm_desktop.ui.screens.team_agents.feature import FEATURE as TEAM_AGENTS
-from crm_desktop.ui.screens.timeline.coming_briefs import FEATURE as BRIEFS
+from crm_desktop.ui.screens.sync import FEATURE as SYNC
+from crm_desktop.ui.screens.team_agents.slack_settings import FEATURE as TEAM_AGENTS
+from crm_desktop.ui.screens.timeline.briefs import FEATURE as BRIEFS
 from crm_desktop.ui.screens.timeline.feature import FEATURE as TIMELINE
-from crm_desktop.ui.screens.today.feature import FEATURE as TODAY
+from crm_desktop.ui.screens.today import FEATURE as TODAY
 
 FEATURES: tuple[Feature, ...] = (
     TODAY,

@@ -1,4 +1,4 @@
-"""The window. It appears at once, and opens a CRM behind a line of progress."""
+"""The main window. It appears at once, and shows progress while the CRM opens."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -9,7 +9,7 @@ from PySide6.QtCore import QLocale, QMimeData, QSize, Qt, QTimer, Signal, Slot
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QWidget
 
-from crm_desktop.ui.core.background import Lane
+from crm_desktop.ui.core.background import ThreadPool
 from crm_desktop.ui.kit import STRETCH, Dialog, EmptyState, button, column, confirm, label, row
 from crm_desktop.ui.kit.feedback import ProgressBar
 
@@ -22,8 +22,8 @@ _FRAME = QSize(8, 48)
 _NOT_IN_DEMO = "Files are imported into your own CRM, never into the demo."
 
 
-class Starting(QWidget):
-    """Blank, unless the start is slow enough to have something to say."""
+class StartupScreen(QWidget):
+    """The start-up screen: blank, unless there is progress to report."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -44,16 +44,16 @@ class Starting(QWidget):
 
 class MainWindow(QMainWindow):
     opened = Signal(object)  # a Session
-    put_away = Signal()  # hidden, while the app goes on
+    hidden_to_tray = Signal()  # hidden, while the app goes on
     finished = Signal()  # closed for good
     _progressed = Signal(str)
 
     def __init__(self, data_dir: Path, database_url: str | None, demo_dir: Path) -> None:
         super().__init__()
         self.workspace: Workspace | None = None
-        self.can_be_put_away: Callable[[], bool] = lambda: False
+        self.can_hide_to_tray: Callable[[], bool] = lambda: False
         self._data_dir, self._database_url, self._demo_dir = data_dir, database_url, demo_dir
-        self._opener = Lane(self, "open", 1)
+        self._opener = ThreadPool(self, "open", 1)
         self._store: Store | None = None
         self._dropped: list[Path] = []
         self._is_reporting = False
@@ -64,7 +64,7 @@ class MainWindow(QMainWindow):
     def open_crm(self, *, demo: bool) -> None:
         self._close_workspace()
         self.setWindowTitle("Demo" if demo else "")
-        starting = Starting()
+        starting = StartupScreen()
         self._progressed.connect(starting.show_progress)
         self.setCentralWidget(starting)
         self._opener.submit(
@@ -80,7 +80,7 @@ class MainWindow(QMainWindow):
         self._close_store()
 
     def import_files(self, paths: Sequence[Path]) -> None:
-        """A founder's own files never go into the demo."""
+        """Imports files. In the demo, it first offers to open the real CRM."""
         if self.workspace and not self.workspace.session.is_demo:
             self.workspace.imports.start(paths)
             return
@@ -91,7 +91,7 @@ class MainWindow(QMainWindow):
             asking = confirm(self, "Leave the demo?", _NOT_IN_DEMO, "Open my CRM", leave)
             asking.rejected.connect(self._dropped.clear)
 
-    def come_forward(self, files: Sequence[Path] = ()) -> None:
+    def bring_to_front(self, files: Sequence[Path] = ()) -> None:
         self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
         self.show()
         self.raise_()
@@ -120,22 +120,22 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         """The window's own button only hides it, if there is a tray. `close()` always quits."""
         is_real = self.workspace is not None and not self.workspace.session.is_demo
-        stays = event.spontaneous() and is_real and self.can_be_put_away()
-        then = self._put_away if stays else self.close
+        stays = event.spontaneous() and is_real and self.can_hide_to_tray()
+        then = self._hide_to_tray if stays else self.close
         if self.workspace and not self.workspace.is_ready_to_close(then):
             event.ignore()
         elif stays:
             event.ignore()
-            self._put_away()
+            self._hide_to_tray()
         else:
             self.finished.emit()
 
-    def _put_away(self) -> None:
+    def _hide_to_tray(self) -> None:
         self.hide()
-        self.put_away.emit()
+        self.hidden_to_tray.emit()
 
     def _open_store(self, *, demo: bool) -> "Store":
-        """Off the UI thread, and so are the slow imports that it needs."""
+        """Opens the store off the UI thread, where its slow imports also run."""
         from crm_desktop.services.core.store import Location
         from crm_desktop.services.opening import open_store
 

@@ -1,4 +1,4 @@
-"""The icon in the tray: what the agent is doing, its menu, and the notifications."""
+"""The tray icon, desktop notifications, and detection of waking from sleep."""
 
 import sys
 import time
@@ -22,13 +22,13 @@ from crm_desktop.services.features.today.notifications import take_notices
 from crm_desktop.ui.common.clock import clock_of
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import clock_time
-from crm_desktop.ui.screens.settings.background import Choice
-from crm_desktop.ui.screens.timeline.brief_dialog import open_brief
+from crm_desktop.ui.screens.settings.background import TraySetting
+from crm_desktop.ui.screens.timeline.briefs import open_brief
 from crm_desktop.ui.screens.timeline.dialog import open_activity
 from crm_desktop.ui.shell.main_window import MainWindow
 from crm_desktop.ui.theme.icons import app_icon
 
-_LOOK_EVERY_MS = 30_000
+_POLL_MS = 30_000
 _STALE = timedelta(days=1)  # An older reminder waits in the window.
 _NAMED_TOGETHER = 3
 
@@ -41,80 +41,86 @@ _STILL_RUNNING = (
     "It keeps your mail and reminders up to date. To stop it, choose Quit on its icon.",
 )
 
-_LOOK_SECONDS = 5
+_WAKE_POLL_SECONDS = 5
 _JUMP_SECONDS = 30
 # A network comes back in several steps, and is of no use until the last.
-_SETTLE_MS = 2000
+_DEBOUNCE_MS = 2000
 
 # At login, the tray may start later than the app does.
-_TRAY_PATIENCE_MS = 10_000
+_TRAY_TIMEOUT_MS = 10_000
 
 
-class Notice(NamedTuple):
+class DesktopNotification(NamedTuple):
     title: str
     text: str
     open: Callable[[], object]
 
 
-class News(QObject):
+class Notifier(QObject):
     arrived = Signal(object)  # a Notice
 
     def __init__(self, session: Session, window: QWidget) -> None:
         super().__init__(session)
         self._session, self._window = session, window
         clock_of(session).reminded.connect(self._remind)
-        session.changed.connect(self._notice)
-        timer = QTimer(self, interval=_LOOK_EVERY_MS)
-        timer.timeout.connect(self.look)
+        session.changed.connect(self._on_tables_changed)
+        timer = QTimer(self, interval=_POLL_MS)
+        timer.timeout.connect(self.poll)
         timer.start()
-        self.look()
+        self.poll()
 
-    def look(self) -> None:
+    def poll(self) -> None:
         take = partial(take_notices, now=datetime.now(UTC))
-        # As a write, since those take turns. If it fails, the next look makes up for it.
+        # As a write, since those run in order. If it fails, the next poll makes up for it.
         self._session.write(take, self._announce, lambda _: None, owner=self)
 
-    def _notice(self, tables: frozenset[str] | None) -> None:
+    def _on_tables_changed(self, tables: frozenset[str] | None) -> None:
         if tables is None or "job_changes" in tables:
-            self.look()
+            self.poll()
 
     def _announce(self, found: Sequence[Activity | JobChange]) -> None:
-        self._tell(
+        self._emit(
             [self._job(it) if isinstance(it, JobChange) else self._brief(it) for it in found]
         )
 
     def _remind(self, due: Sequence[LinkedActivity]) -> None:
         if not self._window.isActiveWindow():  # There, the reminder shows by itself.
             since = datetime.now(UTC) - _STALE
-            self._tell(
+            self._emit(
                 [self._reminder(it) for it in due if (it.activity.remind_at or since) > since]
             )
 
-    def _tell(self, notices: Sequence[Notice]) -> None:
-        """Several at once make one notification, which leads to Today."""
+    def _emit(self, notices: Sequence[DesktopNotification]) -> None:
+        """Emits a notification. Several at once become one, which opens Today."""
         if len(notices) == 1:
             self.arrived.emit(notices[0])
         elif notices:
             titles = "\n".join(notice.title for notice in notices[:_NAMED_TOGETHER])
             today = partial(self._session.page_wanted.emit, "today", None)
-            self.arrived.emit(Notice(f"{len(notices):,} things to look at", titles, today))
+            self.arrived.emit(
+                DesktopNotification(f"{len(notices):,} things to look at", titles, today)
+            )
 
-    def _reminder(self, due: LinkedActivity) -> Notice:
+    def _reminder(self, due: LinkedActivity) -> DesktopNotification:
         show = (
             partial(self._session.record_wanted.emit, due.links[0].ref)
             if due.links
             else partial(open_activity, self._session, self._window, due.activity.id)
         )
         names = ", ".join(link.name for link in due.links)
-        return Notice(f"Reminder: {due.activity.title}", names or "It is due now.", show)
+        return DesktopNotification(
+            f"Reminder: {due.activity.title}", names or "It is due now.", show
+        )
 
-    def _brief(self, meeting: Activity) -> Notice:
+    def _brief(self, meeting: Activity) -> DesktopNotification:
         show = partial(open_brief, self._session, self._window, meeting.id)
-        return Notice(f"{meeting.title} at {clock_time(meeting.at)}", "Your brief is ready.", show)
+        return DesktopNotification(
+            f"{meeting.title} at {clock_time(meeting.at)}", "Your brief is ready.", show
+        )
 
-    def _job(self, change: JobChange) -> Notice:
+    def _job(self, change: JobChange) -> DesktopNotification:
         show = partial(self._session.record_wanted.emit, change.contact.ref)
-        return Notice(f"{change.contact.name} has a new job", change.sentence, show)
+        return DesktopNotification(f"{change.contact.name} has a new job", change.sentence, show)
 
 
 class TrayIcon(QSystemTrayIcon):
@@ -129,7 +135,7 @@ class TrayIcon(QSystemTrayIcon):
         self._status = menu.addAction("Starting…")
         self._status.setEnabled(False)
         menu.addSeparator()
-        menu.addAction("Open CRM Desktop").triggered.connect(lambda: window.come_forward())
+        menu.addAction("Open CRM Desktop").triggered.connect(lambda: window.bring_to_front())
         self._pause = menu.addAction("Pause the agent")
         self._pause.triggered.connect(self._pause_or_resume)
         menu.addSeparator()
@@ -138,47 +144,47 @@ class TrayIcon(QSystemTrayIcon):
         self.setIcon(self._working)
         self.activated.connect(self._clicked)
         self.messageClicked.connect(self._open_last)
-        window.put_away.connect(self._explain_once)
-        session.changed.connect(self._look)
+        window.hidden_to_tray.connect(self._explain_once)
+        session.changed.connect(self._refresh)
         session.closing.connect(self.hide)
         session.closing.connect(menu.deleteLater)
-        self._look(None)
+        self._refresh(None)
         self.show()
 
     def keeps_app_running(self) -> bool:
-        """Asked at each closing, since a tray can come and go."""
+        """Whether closing the window only hides it. Checked each time: a tray can come and go."""
         is_shown = self.isVisible() and self.isSystemTrayAvailable()
-        return is_shown and Choice.KEEP_RUNNING.is_on(self._session)
+        return is_shown and TraySetting.KEEP_RUNNING.is_on(self._session)
 
-    def notify(self, notice: Notice) -> None:
-        if Choice.NOTIFY.is_on(self._session):
+    def notify(self, notice: DesktopNotification) -> None:
+        if TraySetting.NOTIFY.is_on(self._session):
             self._say(notice)
 
-    def _say(self, notice: Notice) -> None:
+    def _say(self, notice: DesktopNotification) -> None:
         self._on_click = notice.open
         text = notice.text.translate(_WITHOUT_TAGS) if sys.platform == "linux" else notice.text
         self.showMessage(notice.title[:_LONGEST_TITLE], text[:_LONGEST_TEXT], self._working)
 
     def _open_last(self) -> None:
         """Qt does not say which notification was clicked."""
-        self._window.come_forward()
+        self._window.bring_to_front()
         self._on_click()
 
     @Slot()
     def _explain_once(self) -> None:
-        if Choice.EXPLAIN_CLOSING.is_on(self._session):
-            Choice.EXPLAIN_CLOSING.turn(self._session, False)
-            self._say(Notice(*_STILL_RUNNING, lambda: None))
+        if TraySetting.EXPLAIN_CLOSING.is_on(self._session):
+            TraySetting.EXPLAIN_CLOSING.turn(self._session, False)
+            self._say(DesktopNotification(*_STILL_RUNNING, lambda: None))
 
     def _clicked(self, reason: QSystemTrayIcon.ActivationReason) -> None:
         # On macOS a click opens the menu.
         if reason is QSystemTrayIcon.ActivationReason.Trigger and sys.platform != "darwin":
-            self._window.come_forward()
+            self._window.bring_to_front()
 
     def _pause_or_resume(self) -> None:
         self._session.write(partial(set_paused, paused=not (self._state and self._state.paused)))
 
-    def _look(self, tables: frozenset[str] | None) -> None:
+    def _refresh(self, tables: frozenset[str] | None) -> None:
         if tables is None or tables & {"agent_tasks", "preferences"}:
             self._session.read(self, queue_state, self._show, lambda _: None)
 
@@ -191,24 +197,24 @@ class TrayIcon(QSystemTrayIcon):
         self.setToolTip(f"CRM Desktop: {state.in_words}")
 
 
-class Waking(QObject):
+class WakeDetector(QObject):
     woke = Signal()
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._last_look = time.time()
-        self._settling = QTimer(self, singleShot=True, interval=_SETTLE_MS)
-        self._settling.timeout.connect(self.woke)
-        looking = QTimer(self, interval=_LOOK_SECONDS * 1000)
-        looking.timeout.connect(lambda: self.look(time.time()))
+        self._last_poll = time.time()
+        self._debounce = QTimer(self, singleShot=True, interval=_DEBOUNCE_MS)
+        self._debounce.timeout.connect(self.woke)
+        looking = QTimer(self, interval=_WAKE_POLL_SECONDS * 1000)
+        looking.timeout.connect(lambda: self.poll(time.time()))
         looking.start()
-        QTimer.singleShot(_SETTLE_MS, self, self._watch_network)  # It would slow the start.
+        QTimer.singleShot(_DEBOUNCE_MS, self, self._watch_network)  # It would slow the start.
 
-    def look(self, now: float) -> None:
-        """Timers stand still in sleep, while the calendar goes on."""
-        if abs(now - self._last_look - _LOOK_SECONDS) > _JUMP_SECONDS:
-            self._settling.start()
-        self._last_look = now
+    def poll(self, now: float) -> None:
+        """Detects sleep by a jump of the wall clock, since timers stand still meanwhile."""
+        if abs(now - self._last_poll - _WAKE_POLL_SECONDS) > _JUMP_SECONDS:
+            self._debounce.start()
+        self._last_poll = now
 
     def _watch_network(self) -> None:
         if QNetworkInformation.loadDefaultBackend() and (network := QNetworkInformation.instance()):
@@ -218,21 +224,21 @@ class Waking(QObject):
 
     def _network_changed(self, state: object) -> None:
         if state is not QNetworkInformation.Reachability.Disconnected:
-            self._settling.start()
+            self._debounce.start()
 
 
-def take_up_residence(session: Session, window: MainWindow) -> None:
+def install_tray(session: Session, window: MainWindow) -> None:
     icon = TrayIcon(session, window)
-    window.can_be_put_away = icon.keeps_app_running
-    News(session, window).arrived.connect(icon.notify)
-    Waking(session).woke.connect(lambda: session.write(wake_up, on_refused=lambda _: None))
+    window.can_hide_to_tray = icon.keeps_app_running
+    Notifier(session, window).arrived.connect(icon.notify)
+    WakeDetector(session).woke.connect(lambda: session.write(wake_up, on_refused=lambda _: None))
 
     def show_unless_in_tray() -> None:
         if not icon.isSystemTrayAvailable():
             window.show()
 
     if not window.isVisible():
-        QTimer.singleShot(_TRAY_PATIENCE_MS, icon, show_unless_in_tray)
+        QTimer.singleShot(_TRAY_TIMEOUT_MS, icon, show_unless_in_tray)
     if sys.platform == "darwin":
         _reopen_from_the_dock(session, window)
 
@@ -240,7 +246,7 @@ def take_up_residence(session: Session, window: MainWindow) -> None:
 def _reopen_from_the_dock(session: Session, window: MainWindow) -> None:
     def reopen(state: Qt.ApplicationState) -> None:
         if state is Qt.ApplicationState.ApplicationActive and not window.isVisible():
-            window.come_forward()
+            window.bring_to_front()
 
     if isinstance(app := QGuiApplication.instance(), QGuiApplication):
         app.applicationStateChanged.connect(reopen)

@@ -25,7 +25,7 @@ from crm_desktop.services.workers import revert_apart, with_outcome_apart
 from crm_desktop.ui.core.background import WorkerJob
 from crm_desktop.ui.core.live_query import LiveQuery
 from crm_desktop.ui.core.session import Session
-from crm_desktop.ui.kit import Dialog, Toast, confirm, literal
+from crm_desktop.ui.kit import Dialog, Toast, confirm, escape_mnemonics
 
 
 class _Direction(NamedTuple):
@@ -43,18 +43,22 @@ _PUT_BACK = "Everything that it had brought in is put back."
 _REDO = _Direction("Redo", "Redoing…", "Redone", _PUT_BACK, next_to_redo, redo)
 
 
-class Undoing(QObject):
+class UndoController(QObject):
     """Keys and menus act on the latest step, and a toast's button on the step that it names."""
 
     def __init__(self, session: Session, window: QWidget, toast: Toast) -> None:
         super().__init__(window)
         self._session, self._window, self._toast = session, window, toast
-        session.did.connect(self._offer_undo)
+        session.undo_toast_wanted.connect(self._offer_undo)
 
     def label_actions(self, undo_action: QAction, redo_action: QAction) -> None:
         def show(state: UndoState) -> None:
-            undo_action.setText(literal(f"Undo: {state.undo[:60]}" if state.undo else "Undo"))
-            redo_action.setText(literal(f"Redo: {state.redo[:60]}" if state.redo else "Redo"))
+            undo_action.setText(
+                escape_mnemonics(f"Undo: {state.undo[:60]}" if state.undo else "Undo")
+            )
+            redo_action.setText(
+                escape_mnemonics(f"Redo: {state.redo[:60]}" if state.redo else "Redo")
+            )
 
         LiveQuery(self._session, self._window, show, undo_state)
 
@@ -74,18 +78,18 @@ class Undoing(QObject):
     def _revert(self, direction: _Direction, step_id: UUID | None = None) -> None:
         def go_on(attempt: tuple[Target, bool]) -> None:
             target, is_done = attempt
-            run_apart = partial(self._run_apart, direction, target)
+            run_in_worker = partial(self._run_in_worker, direction, target)
             if is_done:
                 self._report(direction, target, self._session.last_outcome)
             elif target.is_import and not (step_id and direction is _REDO):
                 # One key press too many must not move years of mail.
                 title, verb = f"{direction.verb} “{target.label}”?", f"{direction.verb} the import"
                 text = direction.effect_on_import
-                confirm(self._window, title, text, verb, run_apart, danger=direction is _UNDO)
+                confirm(self._window, title, text, verb, run_in_worker, danger=direction is _UNDO)
             else:
-                run_apart()
+                run_in_worker()
 
-        # In the lane of writes, so that it sees an edit that was made a moment ago.
+        # Queued as a write, so that it sees an edit that was made a moment ago.
         self._session.write(partial(_revert_if_small, direction, step_id), go_on)
 
     def _report(self, direction: _Direction, target: Target, outcome: Outcome) -> None:
@@ -93,18 +97,18 @@ class Undoing(QObject):
         back, step_id = (_REDO, outcome.step_id) if direction is _UNDO else (_UNDO, target.reverts)
         self._toast.show_message(text, back.verb, partial(self._revert, back, step_id))
 
-    def _run_apart(self, direction: _Direction, target: Target) -> None:
-        if any(each.isVisible() for each in self._window.findChildren(_Reverting)):
+    def _run_in_worker(self, direction: _Direction, target: Target) -> None:
+        if any(each.isVisible() for each in self._window.findChildren(_RevertDialog)):
             return  # A held key repeats.
         report = partial(self._report, direction, target)
         revert = partial(direction.run, group_id=target.group_id)
-        _Reverting(self._session, self._window, direction.doing, revert, report).open()
+        _RevertDialog(self._session, self._window, direction.doing, revert, report).open()
 
 
 def _revert_if_small(
     direction: _Direction, step_id: UUID | None, store: Store
 ) -> tuple[Target, bool]:
-    """Returns the step, and whether it is dealt with."""
+    """Reverts a small step at once. Returns the step, and whether it was reverted."""
     target = direction.find(store, step_id)
     if target.is_import or is_large(store, target.group_id):
         return target, False
@@ -112,8 +116,8 @@ def _revert_if_small(
     return target, True
 
 
-class _Reverting(Dialog):
-    """Waits for a worker process."""
+class _RevertDialog(Dialog):
+    """The progress dialog of a large undo or redo, which runs in a worker process."""
 
     def __init__(
         self,
@@ -131,7 +135,7 @@ class _Reverting(Dialog):
         for ended in (job.done, job.failed):
             ended.connect(self.accept)
         job.done.connect(lambda result: on_done(result[1]))
-        job.failed.connect(session.said)
+        job.failed.connect(session.toast_wanted)
 
     def reject(self) -> None:
-        """It is one transaction, which has no point to stop at."""
+        """Ignored: the work is one transaction, and cannot stop part-way."""

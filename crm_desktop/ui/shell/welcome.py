@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QLabel, QVBoxLayout, QWidget
 
 from crm_desktop.ui import theme
 from crm_desktop.ui.core.session import Session
-from crm_desktop.ui.kit import STRETCH, Card, Glyph, button, column, label, row
+from crm_desktop.ui.kit import STRETCH, Card, IconWidget, button, column, label, row
 from crm_desktop.ui.kit.text import Role
 
 _PROMISES = (
@@ -20,7 +20,7 @@ _WHERE_FROM = (
 )
 
 
-class Welcome(QWidget):
+class WelcomeView(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         run = session.command_wanted.emit
@@ -94,5 +94,5 @@ def _centred(text: str, role: Role) -> QLabel:
 
 
 def _promise(icon: str, title: str, text: str) -> QVBoxLayout:
-    heading = row(Glyph(icon), label(title, "strong"), STRETCH)
+    heading = row(IconWidget(icon), label(title, "strong"), STRETCH)
     return column(heading, label(text, "caption", wrap=True), STRETCH, spacing=4)

@@ -19,15 +19,15 @@ from crm_desktop.domain.records import Ref
 from crm_desktop.services.core.database_health import is_empty
 from crm_desktop.ui import theme
 from crm_desktop.ui.common.file_dialogs import choose_files, choose_folder
-from crm_desktop.ui.core.commands import MENUS, Command, Commands
-from crm_desktop.ui.core.feature import Feature, Page, Place
-from crm_desktop.ui.core.live_query import LiveQuery, PacedQuery
+from crm_desktop.ui.core.commands import MENUS, Command, CommandRegistry
+from crm_desktop.ui.core.feature import Feature, Page, PageEntry
+from crm_desktop.ui.core.live_query import LiveQuery, ThrottledQuery
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.core.warm_up import WarmUp
 from crm_desktop.ui.kit import Dialog, Menu, Sidebar, Toast, button, column, label, tab_within
 from crm_desktop.ui.shell.pages import PLACES
-from crm_desktop.ui.shell.undo import Undoing
-from crm_desktop.ui.shell.welcome import Welcome
+from crm_desktop.ui.shell.undo import UndoController
+from crm_desktop.ui.shell.welcome import WelcomeView
 
 if TYPE_CHECKING:
     from crm_desktop.ui.screens.importing.flow import ImportFlow
@@ -40,7 +40,7 @@ _Key = QKeySequence.StandardKey
 class Workspace(QWidget):
     demo_wanted = Signal(bool)
     files_chosen = Signal(object)
-    places = PLACES
+    page_entries = PLACES
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -58,7 +58,7 @@ class Workspace(QWidget):
         self._add_pane(self._stack, 1)
         self.setLayout(column(self._splitter))
         self.toast = Toast(self)
-        self.undoing = Undoing(session, self, self.toast)
+        self.undoing = UndoController(session, self, self.toast)
         self._serve(session)
         self.show_page(str(session.settings.value("window/page", _HOME)))
         LiveQuery(session, self, self._greet_if, is_empty)
@@ -75,8 +75,8 @@ class Workspace(QWidget):
         return FEATURES
 
     @cached_property
-    def welcome(self) -> Welcome:
-        self._stack.addWidget(welcome := Welcome(self.session))
+    def welcome(self) -> WelcomeView:
+        self._stack.addWidget(welcome := WelcomeView(self.session))
         return welcome
 
     @cached_property
@@ -99,8 +99,8 @@ class Workspace(QWidget):
         return imports
 
     @cached_property
-    def commands(self) -> Commands:
-        commands = Commands(self, _all_commands(self))
+    def commands(self) -> CommandRegistry:
+        commands = CommandRegistry(self, _all_commands(self))
         commands.fill(self.menus)
         self.undoing.label_actions(commands.action("undo"), commands.action("redo"))
         return commands
@@ -130,7 +130,7 @@ class Workspace(QWidget):
         self.take_focus()
 
     def take_focus(self) -> None:
-        """For the page, or the welcome that stands in for it."""
+        """Focuses the page, or the welcome that stands in for it."""
         (self._stack.currentWidget() or self.page).setFocus()
 
     def switch_focus(self) -> None:
@@ -140,7 +140,7 @@ class Workspace(QWidget):
             self.panel.take_focus()
 
     def open_thread(self, thread_id: UUID) -> None:
-        from crm_desktop.ui.screens.mail.thread_dialog import ThreadDialog
+        from crm_desktop.ui.screens.mail_thread import ThreadDialog
 
         ThreadDialog(self.session, self, thread_id).open()
 
@@ -177,7 +177,7 @@ class Workspace(QWidget):
         return tab_within(self, forwards=forwards) or super().focusNextPrevChild(forwards)
 
     def _serve(self, session: Session) -> None:
-        session.said.connect(self.toast.show_message)
+        session.toast_wanted.connect(self.toast.show_message)
         session.record_wanted.connect(self.open_record)
         session.record_found.connect(self.open_found)
         session.thread_wanted.connect(self.open_thread)
@@ -236,7 +236,7 @@ class Workspace(QWidget):
         warm_up.add_in_background(lambda: [each.preload() for each in self.features])
 
     def _load_the_rest(self) -> object:
-        """Off the UI thread, since it is nothing but imports."""
+        """Imports the remaining modules, off the UI thread."""
         return self.features, [place.load() for place in PLACES.values()]
 
     def _fill_footer(self) -> None:
@@ -256,11 +256,11 @@ class Workspace(QWidget):
         for key, place in PLACES.items():
             if (page := place.load()).badge is not Page.badge:
                 show = partial(self.sidebar.set_count, key)
-                PacedQuery(self.session, self, show, page.badge)
+                ThrottledQuery(self.session, self, show, page.badge)
 
 
 def _all_commands(space: Workspace) -> list[Command]:
-    from crm_desktop.ui.screens.importing.addresses_dialog import AddressesDialog
+    from crm_desktop.ui.screens.settings.general import AddressesDialog
 
     session = space.session
     added = [each for feature in space.features for each in feature.commands(session, space)]
@@ -337,7 +337,7 @@ def _all_commands(space: Workspace) -> list[Command]:
     ]
 
 
-def _page_keys(page: Place, number: int) -> tuple[str, ...]:
+def _page_keys(page: PageEntry, number: int) -> tuple[str, ...]:
     if page.key == "settings":
         return ("Ctrl+,",)
     return (f"Ctrl+{number}",) if number < 10 else ()

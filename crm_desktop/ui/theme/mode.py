@@ -1,4 +1,4 @@
-"""Which colours are in force, and switching between them while the app runs."""
+"""Light and dark mode: the current colours, palette, stylesheet and fonts."""
 
 from functools import cache
 from pathlib import Path

@@ -1,1 +1,1 @@
-"""Connecting accounts, and seeing how they are doing."""
+"""Connecting mail and calendar accounts, and showing their status. Start at `feature.py`."""

@@ -1,4 +1,4 @@
-"""One account in Settings: how it is doing, and what can be done with it."""
+"""An account's card in Settings: its status, its buttons and the disconnect dialog."""
 
 from functools import partial
 
@@ -11,13 +11,13 @@ from crm_desktop.services.core.store import Store
 from crm_desktop.services.features.accounts.account import Account, Choices, Status
 from crm_desktop.services.features.accounts.connecting import choose, disconnect
 from crm_desktop.services.features.accounts.fetch_lock import check_now
-from crm_desktop.ui.common.day_choices import day_and_time
-from crm_desktop.ui.common.settings_parts import explained
+from crm_desktop.ui.common.activity_display import day_and_time
+from crm_desktop.ui.common.settings_widgets import checkbox_with_help
 from crm_desktop.ui.core.session import Session
-from crm_desktop.ui.kit import STRETCH, Card, Dialog, ElidedLabel, Glyph, button, label, row
+from crm_desktop.ui.kit import STRETCH, Card, Dialog, ElidedLabel, IconWidget, button, label, row
 from crm_desktop.ui.kit.text import show_text
-from crm_desktop.ui.screens.accounts.choices_dialog import ChoicesDialog
-from crm_desktop.ui.screens.accounts.sign_in_dialog import SignInDialog
+from crm_desktop.ui.screens.accounts.choices_dialog import AccountChoicesDialog
+from crm_desktop.ui.screens.accounts.connect_dialogs import SignInDialog
 
 
 class AccountCard(Card):
@@ -32,10 +32,10 @@ class AccountCard(Card):
         sign_in = button("Sign in again…", on_click=self._sign_in)
         for needs_provider in (self._choose, sign_in):
             needs_provider.setEnabled(provider is not None)
-        leave = button("Disconnect…", kind="ghost", on_click=self._confirm_leaving)
+        leave = button("Disconnect…", kind="ghost", on_click=self._confirm_disconnect)
         name, icon = ElidedLabel(account.name, "strong"), provider.icon if provider else "info"
         kind = label(provider.title if provider else "", "caption")
-        self.body.addLayout(row(Glyph(icon), name, kind, STRETCH, self._state))
+        self.body.addLayout(row(IconWidget(icon), name, kind, STRETCH, self._state))
         self.body.addWidget(self._counts)
         self.body.addWidget(self._trouble)
         actions = row(self._retry, self._choose, sign_in, STRETCH, leave, margins=(0, 4, 0, 0))
@@ -55,7 +55,7 @@ class AccountCard(Card):
         SignInDialog(self._session, self.window(), self._provider, self._account).open()
 
     def _ask_for_offer(self) -> None:
-        """Out of reach of the server, all but the folders can still be changed."""
+        """Fetches the account's folders. Offline, the other choices can still be changed."""
         self._choose.setEnabled(False)
         offer = partial(offer_of, account=self._account)
         self._session.read(self, offer, self._offer, partial(self._offer, Offer()))
@@ -71,17 +71,17 @@ class AccountCard(Card):
             check_now(store)
             return f"Saved what comes in from {account.name}."
 
-        dialog = ChoicesDialog(
+        dialog = AccountChoicesDialog(
             self._session, self.window(), self._provider, account.name, offer, save, account.choices
         )
         dialog.show_error(trouble)
         dialog.open()
 
-    def _confirm_leaving(self) -> None:
-        _Leaving(self._session, self.window(), self._account).open()
+    def _confirm_disconnect(self) -> None:
+        _DisconnectDialog(self._session, self.window(), self._account).open()
 
 
-class _Leaving(Dialog):
+class _DisconnectDialog(Dialog):
     def __init__(self, session: Session, parent: QWidget, account: Account) -> None:
         what = "Fetching stops, and its sign-in is removed from this computer's keyring."
         stays = (
@@ -93,14 +93,14 @@ class _Leaving(Dialog):
             parent,
             f"Disconnect {account.name}?",
             label(what, "secondary", wrap=True),
-            explained(remove, stays),
+            checkbox_with_help(remove, stays),
         )
         self.add_cancel().setFocus()
         self.add_button("Disconnect", "danger", self.accept)
 
         def leave() -> None:
             leaving = partial(disconnect, account=account, remove_what_came=remove.isChecked())
-            session.write(leaving, session.said.emit)
+            session.write(leaving, session.toast_wanted.emit)
 
         self.accepted.connect(leave)
 

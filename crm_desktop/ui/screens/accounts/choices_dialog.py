@@ -1,4 +1,4 @@
-"""What comes in from an account: chosen before the first fetch, and changed at any time."""
+"""The dialog that chooses what to fetch from an account, at first or later."""
 
 from collections.abc import Callable
 from datetime import date, timedelta
@@ -11,7 +11,7 @@ from crm_desktop.accounts.provider import Offer, Part, Provider
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.features.accounts.account import Choices
 from crm_desktop.services.features.accounts.connecting import People, read_people, set_people
-from crm_desktop.ui.common.checklist import ALWAYS_OUT, TickBox, listed
+from crm_desktop.ui.common.checklist import ALWAYS_EXCLUDED_NOTE, FramedChecklist, split_addresses
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import DateField, Dialog, FormField, column, label, row
 
@@ -27,7 +27,7 @@ _ROW, _FRAME = 28, 10
 _ROWS_IN_VIEW = 5.5  # The half shows that there are more.
 
 
-class ChoicesDialog(Dialog):
+class AccountChoicesDialog(Dialog):
     """`save` returns what to tell the founder. `before` is given for a connected account."""
 
     def __init__(
@@ -44,13 +44,13 @@ class ChoicesDialog(Dialog):
         self._session, self._save, self._before = session, save, before or Choices()
         self._proposed = () if before else offer.addresses
         self._people: People | None = None
-        self.parts = _Parts(offer.parts, self._before.without)
+        self.parts = _FolderChecklist(offer.parts, self._before.without)
         self.span, self.since = QComboBox(), DateField("Since")
         self.own, self.kept_out = QLineEdit(), QLineEdit()
         self.kept_out.setPlaceholderText("family.example, doctor@clinic.example")
         is_mail = provider.noun == "message"
         if offer.parts:
-            note = ALWAYS_OUT if is_mail else ""
+            note = ALWAYS_EXCLUDED_NOTE if is_mail else ""
             self.body.addLayout(_field(provider.parts_caption, self.parts, note))
         self.body.addWidget(FormField("How far back", self._history()))
         who = "you wrote to from them" if is_mail else "else whom you have met"
@@ -87,7 +87,10 @@ class ChoicesDialog(Dialog):
     def _confirm(self) -> None:
         without = self._before.without - self.parts.offered() | self.parts.unticked()
         choices, save = Choices(without, self._since()), self._save
-        shown, wanted = self._people, People(listed(self.own.text()), listed(self.kept_out.text()))
+        shown, wanted = (
+            self._people,
+            People(split_addresses(self.own.text()), split_addresses(self.kept_out.text())),
+        )
         assert shown
 
         def write(store: Store) -> str:
@@ -106,15 +109,15 @@ class ChoicesDialog(Dialog):
     def _finish(self, outcome: str) -> None:
         self.accept()
         self._session.page_wanted.emit("settings", "accounts")
-        self._session.said.emit(outcome)
+        self._session.toast_wanted.emit(outcome)
 
     def _refuse(self, cause: str) -> None:
         self.start.setEnabled(True)
         self.show_error(cause)
 
 
-class _Parts(TickBox):
-    """One that is left out takes those inside it along."""
+class _FolderChecklist(FramedChecklist):
+    """The folder checklist. Unticking a folder unticks its subfolders."""
 
     def __init__(self, parts: tuple[Part, ...], without: frozenset[str]) -> None:
         super().__init__(round(_ROW * min(len(parts), _ROWS_IN_VIEW)) + _FRAME)

@@ -1,4 +1,4 @@
-"""A line in the sidebar while an account is catching up, or cannot be fetched."""
+"""The Accounts section of Settings, its sidebar status line and the Connect command."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -7,7 +7,7 @@ from uuid import UUID
 from PySide6.QtWidgets import QWidget
 
 from crm_desktop.services.features.accounts.account import Status, statuses
-from crm_desktop.ui.common.settings_parts import FooterLink
+from crm_desktop.ui.common.settings_widgets import FooterLink
 from crm_desktop.ui.core.commands import Command
 from crm_desktop.ui.core.feature import Feature, SettingsSection
 from crm_desktop.ui.core.live_query import LiveQuery
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from crm_desktop.ui.screens.accounts.card import AccountCard
 
 
-class AccountsLine(FooterLink):
+class AccountsStatusLine(FooterLink):
     def __init__(self, session: Session) -> None:
         super().__init__(session, "accounts")
         LiveQuery(session, self, self._show, statuses)
@@ -36,7 +36,7 @@ class AccountsSection(SettingsSection):
     key, title, icon = "accounts", "Accounts", "mail"
 
     def __init__(self, session: Session) -> None:
-        from crm_desktop.ui.screens.accounts.provider_dialog import READ_ONLY
+        from crm_desktop.ui.screens.accounts.connect_dialogs import READ_ONLY
 
         super().__init__(session)
         self._cards: dict[UUID, AccountCard] = {}
@@ -66,14 +66,16 @@ class AccountsSection(SettingsSection):
 
 def _commands(session: Session, parent: QWidget) -> Iterator[Command]:
     def connect() -> None:
-        from crm_desktop.ui.screens.accounts.provider_dialog import ProviderDialog
+        from crm_desktop.ui.screens.accounts.connect_dialogs import ProviderDialog
 
         if session.is_demo:
-            session.said.emit("Leave the demo first, so that your mail goes into your own CRM.")
+            session.toast_wanted.emit(
+                "Leave the demo first, so that your mail goes into your own CRM."
+            )
         else:
             ProviderDialog(session, parent).open()
 
     yield Command("connect", "File", "Connect your mail or calendar…", connect, icon="mail")
 
 
-FEATURE = Feature(settings=(AccountsSection,), commands=_commands, footer=(AccountsLine,))
+FEATURE = Feature(settings=(AccountsSection,), commands=_commands, footer=(AccountsStatusLine,))

@@ -1,1 +1,1 @@
-"""What the agent is doing."""
+"""The research agent's status and queue. Start at `page.py`."""

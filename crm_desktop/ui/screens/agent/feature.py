@@ -1,4 +1,4 @@
-"""What the agent means to do about the open record, and why."""
+"""The agent's panel section (planned tasks), sidebar status, and pause and research actions."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -15,21 +15,21 @@ from crm_desktop.services.features.research.overview import (
     queue_overview,
     queue_state,
 )
-from crm_desktop.ui.common.feed import Feed
+from crm_desktop.ui.common.feed import RowFeed
 from crm_desktop.ui.core.commands import Command
-from crm_desktop.ui.core.feature import Feature, PanelSection, RecordAction, Target
+from crm_desktop.ui.core.feature import Feature, PanelSection, RecordAction, RecordSelection
 from crm_desktop.ui.core.live_query import LiveQuery
 from crm_desktop.ui.core.session import Session
-from crm_desktop.ui.kit import ElidedLabel, Glyph, column, label, row
-from crm_desktop.ui.screens.agent.queue import groups, task_row
+from crm_desktop.ui.kit import ElidedLabel, IconWidget, column, label, row
+from crm_desktop.ui.screens.agent.queue import task_groups, task_row
 
 
-class PlansView(PanelSection):
+class PlannedTasksSection(PanelSection):
     kinds, place = SUBJECT_KINDS, 70
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._title, self.feed = label("The agent's plans", "section"), Feed()
+        self._title, self.feed = label("The agent's plans", "section"), RowFeed()
         self._title.setContentsMargins(8, 0, 0, 4)
         self.setLayout(column(self._title, self.feed, spacing=0))
         self._query = LiveQuery(session, self, self._show)
@@ -42,17 +42,17 @@ class PlansView(PanelSection):
     def _show(self, queue: QueueOverview) -> None:
         rows = [
             ((title, task), partial(task_row, self.session, task, icon, role, named=False))
-            for title, group, icon, role in groups(queue)
+            for title, group, icon, role in task_groups(queue)
             for task in group.first
         ]
         self.feed.show_rows(rows)
         self._title.setVisible(bool(rows))
 
 
-class AgentStatus(QWidget):
+class AgentStatusLine(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._icon, self.text = Glyph("sparkles", size=14), ElidedLabel(role="caption")
+        self._icon, self.text = IconWidget("sparkles", size=14), ElidedLabel(role="caption")
         self.setLayout(row(self._icon, (self.text, 1), margins=(8, 6)))
         LiveQuery(session, self, self._show, queue_state)
 
@@ -64,19 +64,19 @@ class AgentStatus(QWidget):
         self.text.setText(state.in_words)
 
 
-def _actions(session: Session, parent: QWidget, target: Target) -> Iterator[RecordAction]:
+def _actions(session: Session, parent: QWidget, target: RecordSelection) -> Iterator[RecordAction]:
     def research(store: Store) -> str:
         research_now(store, target.ids)
         when = "when you resume it" if queue_state(store).paused else "next"
         return f"The agent will look at this {when}."
 
     if target.kind in SUBJECT_KINDS and not target.archived:
-        run = partial(session.write, research, session.said.emit)
+        run = partial(session.write, research, session.toast_wanted.emit)
         yield RecordAction("Research now", "sparkles", run)
 
 
 def _commands(session: Session, window: QWidget) -> Iterator[Command]:
-    toggle = partial(session.write, _toggle, session.said.emit)
+    toggle = partial(session.write, _toggle, session.toast_wanted.emit)
     yield Command("pause-agent", "File", "Pause or resume the agent", toggle, icon="pause")
 
 
@@ -86,5 +86,8 @@ def _toggle(store: Store) -> str:
 
 
 FEATURE = Feature(
-    panel_sections=(PlansView,), commands=_commands, record_actions=_actions, footer=(AgentStatus,)
+    panel_sections=(PlannedTasksSection,),
+    commands=_commands,
+    record_actions=_actions,
+    footer=(AgentStatusLine,),
 )

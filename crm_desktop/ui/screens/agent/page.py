@@ -29,7 +29,7 @@ from crm_desktop.ui.kit import (
     STRETCH,
     Card,
     Dialog,
-    Glyph,
+    IconWidget,
     LineItem,
     PageHeader,
     ago,
@@ -41,7 +41,7 @@ from crm_desktop.ui.kit import (
     scrolling,
 )
 from crm_desktop.ui.screens.agent.queue import QueueView, heading
-from crm_desktop.ui.screens.timeline.coming_briefs import ComingBriefs
+from crm_desktop.ui.screens.timeline.briefs import ComingBriefs
 
 if TYPE_CHECKING:
     from crm_desktop.host.child import Confinement
@@ -64,7 +64,7 @@ _CONFINED = (
 )
 
 
-class Lack(NamedTuple):
+class _SetupHint(NamedTuple):
     icon: str
     title: str
     detail: str
@@ -72,14 +72,14 @@ class Lack(NamedTuple):
     role: str = "secondary"
 
 
-class MeansView(QWidget):
+class SetupHintsView(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._lines = session, column(spacing=0)
         self.setLayout(self._lines)
-        LiveQuery(session, self, self._show, lambda store: list(_lacks(store)))
+        LiveQuery(session, self, self._show, lambda store: list(_setup_hints(store)))
 
-    def _show(self, lacks: list[Lack]) -> None:
+    def _show(self, lacks: list[_SetupHint]) -> None:
         clear(self._lines)
         if lacks:
             self._lines.addWidget(heading("It could find more"))
@@ -88,18 +88,18 @@ class MeansView(QWidget):
             self._lines.addWidget(LineItem(icon, title, detail, on_click=mend, icon_role=role))
 
 
-def _lacks(store: Store) -> Iterator[Lack]:
+def _setup_hints(store: Store) -> Iterator[_SetupHint]:
     sources = enabled_sources(store)
     if not sources:
         gain = "Turn one on for photos, company details and LinkedIn profiles."
-        yield Lack("globe", "No web source is on", gain, "sources")
+        yield _SetupHint("globe", "No web source is on", gain, "sources")
     for state in (source_state(store, source) for source in sources):
         trouble = state.health.trouble if state.health else ""
         if detail := f"It needs {state.missing}." if state.missing else trouble:
-            yield Lack("triangle-alert", state.source.name, detail, "sources", "warning")
+            yield _SetupHint("triangle-alert", state.source.name, detail, "sources", "warning")
     if not read_setup(store).is_on:
         gain = "Choose one to fill custom fields, and to ask questions."
-        yield Lack("bot", "No model is on", gain, "model")
+        yield _SetupHint("bot", "No model is on", gain, "model")
 
 
 class ProfileCard(QWidget):
@@ -117,7 +117,7 @@ class ProfileCard(QWidget):
         edit = button("Edit…", "pencil", "ghost", self._edit)
         edit.setAccessibleName("Edit the workspace profile")
         title = row(label(_TITLE, "strong"), STRETCH, edit)
-        mark = column(4, Glyph("quote", size=20), STRETCH, spacing=0)
+        mark = column(4, IconWidget("quote", size=20), STRETCH, spacing=0)
         words = column(title, self._text, self._offer, spacing=0)
         self.setLayout(column(Card(row(mark, (words, 1), spacing=12), margins=(16, 8, 8, 14))))
         LiveQuery(session, self, self._show, read_profile)
@@ -135,10 +135,12 @@ class ProfileCard(QWidget):
         ProfileDialog(self._session, self, self._profile.own or self._profile.draft).open()
 
     def _accept_draft(self) -> None:
-        self._session.write(partial(set_profile, text=self._profile.draft), self._session.did.emit)
+        self._session.write(
+            partial(set_profile, text=self._profile.draft), self._session.undo_toast_wanted.emit
+        )
 
     def _discard_draft(self) -> None:
-        self._session.write(discard_draft, self._session.did.emit)
+        self._session.write(discard_draft, self._session.undo_toast_wanted.emit)
 
 
 class ProfileDialog(Dialog):
@@ -159,7 +161,7 @@ class ProfileDialog(Dialog):
         self._session.write(saving, self._saved, self.show_error, self)
 
     def _saved(self, said: str) -> None:
-        self._session.did.emit(said)
+        self._session.undo_toast_wanted.emit(said)
         self.accept()
 
 
@@ -170,7 +172,10 @@ class AgentPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._paused, self._most_later = False, SHOWN
-        self._shield, self._headline = Glyph("shield-check", "success", 20), label(role="strong")
+        self._shield, self._headline = (
+            IconWidget("shield-check", "success", 20),
+            label(role="strong"),
+        )
         self._sandbox = label(role="secondary", wrap=True)
         self.switch = button("Pause", "pause", on_click=self._toggle)
         state = Card(
@@ -185,7 +190,7 @@ class AgentPage(Page):
         self.queue, self._applied = QueueView(session, self._show_more), column(spacing=0)
         content = QWidget()
         content.setMaximumWidth(820)
-        lists = ComingBriefs(session), MeansView(session), self.queue, self._applied
+        lists = ComingBriefs(session), SetupHintsView(session), self.queue, self._applied
         content.setLayout(column(cards, *lists, STRETCH, spacing=0))
         body = scrolling(row((content, 100), STRETCH, margins=16))
         self.setLayout(column(PageHeader(self.title, self.switch), (body, 1), spacing=0))
@@ -203,7 +208,7 @@ class AgentPage(Page):
         self._headline.setText(queue.state.in_words)
         self.switch.setText("Resume" if queue.paused else "Pause")
         self.switch.setIcon(theme.icon("play" if queue.paused else "pause"))
-        icon, role, text = _assurance(queue, confinement)
+        icon, role, text = _sandbox_status(queue, confinement)
         self._shield.set_icon(icon, role)
         self._sandbox.setText(text)
         with keeping_focus(self.queue.rows, self.switch):
@@ -235,7 +240,9 @@ class AgentPage(Page):
         return item
 
 
-def _assurance(queue: QueueOverview, confinement: "Confinement | None") -> tuple[str, str, str]:
+def _sandbox_status(
+    queue: QueueOverview, confinement: "Confinement | None"
+) -> tuple[str, str, str]:
     if queue.paused:
         return (
             "pause",

@@ -1,4 +1,4 @@
-"""The queue, in groups."""
+"""The rows of the research queue, grouped by state."""
 
 from collections.abc import Callable, Hashable, Iterator
 from datetime import date
@@ -15,8 +15,8 @@ from crm_desktop.services.features.research.overview import (
     move_recheck,
     try_again,
 )
-from crm_desktop.ui.common.day_choices import day_menu, drop_down
-from crm_desktop.ui.common.feed import ActionRow, RowAction, SteppedFeed
+from crm_desktop.ui.common.activity_display import day_menu, drop_down
+from crm_desktop.ui.common.feed import ActionRow, KeyboardFeed, RowAction
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import STRETCH, ago, button, label, row, set_tooltip, short_date
 
@@ -27,11 +27,11 @@ _DOING: dict[str, str] = {
     TaskKind.MODEL: "Ask the model",
 }
 
-Rows = Iterator[tuple[Hashable, Callable[[], QWidget]]]
+_KeyedRows = Iterator[tuple[Hashable, Callable[[], QWidget]]]
 
 
 def task_row(session: Session, task: TaskLine, icon: str, role: str, *, named: bool) -> ActionRow:
-    """`named` rows say whom they are about, and open that record."""
+    """A task's row. If `named`, it shows the record's name and opens that record."""
     doing, is_recheck = _DOING.get(task.kind, "Research"), task.kind == TaskKind.RECHECK
     detail = task.waiting_for or task.error or task.reason
     when = short_date(task.due_at.astimezone().date()) if is_recheck else ago(task.due_at)
@@ -49,7 +49,7 @@ def task_row(session: Session, task: TaskLine, icon: str, role: str, *, named: b
 
 def _cancel(session: Session, task: TaskLine) -> None:
     cancel = partial(cancel_task, task_id=task.id)
-    session.write(cancel, lambda _: session.said.emit(f"Cancelled for {task.name}."))
+    session.write(cancel, lambda _: session.toast_wanted.emit(f"Cancelled for {task.name}."))
 
 
 def _ask_day(session: Session, task: TaskLine, row: ActionRow) -> None:
@@ -59,8 +59,8 @@ def _ask_day(session: Session, task: TaskLine, row: ActionRow) -> None:
     drop_down(day_menu(row, move, from_today=True), row)
 
 
-def groups(queue: QueueOverview) -> list[tuple[str, TaskGroup, str, str]]:
-    """Each with its title, icon and the icon's role; the most pressing first."""
+def task_groups(queue: QueueOverview) -> list[tuple[str, TaskGroup, str, str]]:
+    """The (title, tasks, icon, icon role) of each group, most urgent first."""
     return [
         ("Failed", queue.failed, "circle-alert", "danger"),
         ("Waiting", queue.waiting, "triangle-alert", "warning"),
@@ -76,7 +76,7 @@ def heading(text: str, action: QWidget | None = None) -> QWidget:
     return widget
 
 
-class QueueView(SteppedFeed):
+class QueueView(KeyboardFeed):
     def __init__(self, session: Session, on_more: Callable[[], object]) -> None:
         super().__init__()
         self._session, self._on_more = session, on_more
@@ -84,8 +84,8 @@ class QueueView(SteppedFeed):
     def show_queue(self, queue: QueueOverview) -> None:
         self.show_rows(list(self._lines(queue)))
 
-    def _lines(self, queue: QueueOverview) -> Rows:
-        for title, group, icon, role in groups(queue):
+    def _lines(self, queue: QueueOverview) -> _KeyedRows:
+        for title, group, icon, role in task_groups(queue):
             if group.count:
                 has_more = group.count > len(group.first)
                 yield (title, group.count, has_more), partial(self._heading, title, group)

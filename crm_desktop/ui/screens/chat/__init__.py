@@ -1,1 +1,1 @@
-"""Talking to the agent: a record's Agent tab, and the page about the whole CRM."""
+"""Chat with the agent: a record's Agent tab, and the Ask page. Start at `view.py`."""

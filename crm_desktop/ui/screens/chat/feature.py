@@ -1,3 +1,5 @@
+"""The "Ask the agent" command."""
+
 from collections.abc import Iterator
 from functools import partial
 
@@ -16,7 +18,7 @@ def _commands(session: Session, window: QWidget) -> Iterator[Command]:
 
 
 def _ask(session: Session, window: QWidget) -> None:
-    """About the open record, or else about the whole CRM."""
+    """Opens the chat about the open record, or else about the whole CRM."""
     if session.open_record and (tabs := window.findChild(RecordTabs)):
         tabs.show_agent()
     else:

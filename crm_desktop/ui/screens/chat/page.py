@@ -1,4 +1,4 @@
-"""The conversation about the whole CRM, below the questions that wait on records."""
+"""The Ask page: the chat about the whole CRM, below the agent's open questions."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""The turns of a conversation. It follows what arrives, unless the founder has scrolled back."""
+"""A chat's transcript. It scrolls to new text, unless the founder has scrolled back."""
 
 import json
 import re
@@ -28,7 +28,6 @@ from crm_desktop.ui.kit import (
 )
 from crm_desktop.ui.kit.layouts import Item, scroll_by_keys
 from crm_desktop.ui.kit.text import Role
-from crm_desktop.ui.screens.timeline.brief_dialog import RECORD_ICONS
 
 _LINK = re.compile(r'<a href="([^"]*)"[^>]*>(.*?)</a>', re.DOTALL)
 _TELLING_ARGUMENTS = "command", "pattern", "path", "text", "value", "name", "reason"
@@ -38,7 +37,7 @@ _LONGEST_NAME = 32
 
 
 class ModelText(MarkdownLabel):
-    """Its links are spelt out and inert: a misled model could pack mail into one."""
+    """A model's Markdown, with links spelt out and inert: one could be made to leak mail."""
 
     def set_markdown(self, markdown: str) -> None:
         super().set_markdown(markdown)
@@ -47,7 +46,7 @@ class ModelText(MarkdownLabel):
 
 
 class StepView(QWidget):
-    """A line that opens to show what was sent and what came back."""
+    """A tool call, which expands to show its arguments and result."""
 
     def __init__(self, step: Step) -> None:
         super().__init__()
@@ -57,7 +56,7 @@ class StepView(QWidget):
             icon, role, aside = "ban", "warning", "Refused"
         elif step.result is None:
             icon, role = "clock", "agent"
-        title = " · ".join(filter(None, (_title(step.tool), _gist(step))))
+        title = " · ".join(filter(None, (_title(step.tool), _main_argument(step))))
         self.line = LineItem(icon, title, "", aside, self._toggle, icon_role=role, quiet=True)
         self._details = column(spacing=4, margins=(36, 0, 8, 0))
         self.setLayout(column(self.line, self._details, spacing=0))
@@ -67,11 +66,11 @@ class StepView(QWidget):
             clear(self._details)
             return
         for caption, text in (("Sent", self._step.arguments), ("Got", self._step.result)):
-            self._details.addWidget(plain(f"{caption}: {text or 'nothing'}", "caption"))
+            self._details.addWidget(wrapped_label(f"{caption}: {text or 'nothing'}", "caption"))
 
 
-def plain(text: str, role: Role = "body") -> QLabel:
-    """A word that is too long is cut off, and does not widen the panel."""
+def wrapped_label(text: str, role: Role = "body") -> QLabel:
+    """A wrapping, selectable label. A long word is cut off rather than widening the panel."""
     shown = label(text, role, wrap=True)
     policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
     policy.setHeightForWidth(True)
@@ -89,7 +88,7 @@ def _title(tool: str) -> str:
     return words.replace("crm", "CRM").replace("linkedin", "LinkedIn")
 
 
-def _gist(step: Step) -> str:
+def _main_argument(step: Step) -> str:
     with suppress(ValueError, TypeError, RecursionError):
         arguments = json.loads(step.arguments)
         told = next((arguments[key] for key in _TELLING_ARGUMENTS if key in arguments), "")
@@ -107,9 +106,9 @@ class TurnView(QWidget):
         self._ending_of: object = None
         self._parts, self._ending = column(spacing=2), column(margins=(8, 0))
         opening = (
-            Card(plain(turn.prompt, "strong"), margins=(10, 8))
+            Card(wrapped_label(turn.prompt, "strong"), margins=(10, 8))
             if turn.prompt
-            else plain("While researching", "section")
+            else wrapped_label("While researching", "section")
         )
         self.setLayout(column(row(opening, margins=(8, 0)), self._parts, self._ending, spacing=6))
 
@@ -140,21 +139,26 @@ class TurnView(QWidget):
 
     def _ending_items(self, turn: Turn, used: list[Link], live: bool, last: bool) -> Iterator[Item]:
         if live:
-            yield plain("Working…", "agent")
+            yield wrapped_label("Working…", "agent")
             return
         if turn.question:
             options = [
                 LineItem("reply", it, on_click=partial(self._say, it)) for it in turn.options
             ]
             choices = column(*options, spacing=0) if last and options else None
-            yield Card(plain("The agent asks", "agent"), plain(turn.question), choices, spacing=4)
+            yield Card(
+                wrapped_label("The agent asks", "agent"),
+                wrapped_label(turn.question),
+                choices,
+                spacing=4,
+            )
         if used:
             yield FlowLayout(*map(self._link, used))
         if turn.trouble:
-            yield plain(turn.trouble, "danger" if turn.state is State.FAILED else "warning")
+            yield wrapped_label(turn.trouble, "danger" if turn.state is State.FAILED else "warning")
         elif turn.state is not State.DONE:
             was_stopped = turn.state is State.STOPPED
-            yield plain("Stopped." if was_stopped else "This was interrupted.", "secondary")
+            yield wrapped_label("Stopped." if was_stopped else "This was interrupted.", "secondary")
         if last and turn.state is not State.DONE:
             yield row(
                 button("Try again", "refresh-cw", on_click=partial(self._say, turn.prompt)), STRETCH
@@ -162,9 +166,7 @@ class TurnView(QWidget):
 
     def _link(self, link: Link) -> QWidget:
         name = link.name if len(link.name) <= _LONGEST_NAME else f"{link.name[:_LONGEST_NAME]}…"
-        return button(
-            name, RECORD_ICONS[link.ref.kind], on_click=partial(self._open_record, link.ref)
-        )
+        return button(name, link.ref.kind.icon, on_click=partial(self._open_record, link.ref))
 
 
 def _view_of(part: str | Step) -> QWidget:
@@ -175,7 +177,7 @@ def _view_of(part: str | Step) -> QWidget:
     return text
 
 
-class Transcript(QWidget):
+class TranscriptView(QWidget):
     def __init__(
         self,
         session: Session,

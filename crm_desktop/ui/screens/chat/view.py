@@ -1,10 +1,15 @@
-"""A conversation with the agent, about one record or about the whole CRM."""
+"""The chat view: its message box, and the threads that run the model's answers."""
 
+import threading
+from collections.abc import Hashable
 from functools import partial
+from typing import TYPE_CHECKING
 
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from crm_desktop.domain.records import Ref
+from crm_desktop.services.core.agent_control import set_paused
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.features.chat.turns import (
     MOST_SHOWN,
@@ -17,16 +22,136 @@ from crm_desktop.services.features.chat.turns import (
 from crm_desktop.services.features.models.setup import Obstacle, obstacle
 from crm_desktop.ui.core.live_query import LiveQuery
 from crm_desktop.ui.core.session import Session
-from crm_desktop.ui.kit import STRETCH, EmptyState, button, column, confirm, row
-from crm_desktop.ui.screens.chat.composer import Composer
-from crm_desktop.ui.screens.chat.running import chats_of
-from crm_desktop.ui.screens.chat.transcript import Transcript
+from crm_desktop.ui.kit import STRETCH, Card, EmptyState, GrowingText, button, column, confirm, row
+from crm_desktop.ui.screens.chat.transcript import TranscriptView, wrapped_label
+
+if TYPE_CHECKING:
+    from crm_desktop.host.model.chat import Talk
+
+
+_LONGEST_PROMPT = 20_000
+
+_FRAME_MS = 60
+_GRACE_SECONDS = 5
+
+
+class ChatComposer(QWidget):
+    submitted = Signal(str)
+    stopped = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._is_busy = session, False
+        self.text = GrowingText(most_lines=6)
+        self.text.setAccessibleName("Message to the agent")
+        self.text.setPlaceholderText("Ask the agent…")
+        self.text.returnPressed.connect(self._send)
+        self._send_button = button("Send", kind="primary", on_click=self._send)
+        self._stop_button = button("Stop", "x", on_click=self.stopped.emit)
+        self._stop_button.hide()
+        self._why = wrapped_label("", "secondary")
+        choose = partial(session.page_wanted.emit, "settings", "model")
+        resume = partial(session.write, partial(set_paused, paused=False))
+        self._remedies = {
+            "model": button("Choose a model", on_click=choose),
+            "resume": button("Resume", "play", on_click=resume),
+        }
+        self._notice = Card(row((self._why, 1), *self._remedies.values()), margins=(12, 8, 8, 8))
+        self._notice.hide()
+        line = row((self.text, 1), self._send_button, self._stop_button)
+        for each in (self._send_button, self._stop_button):
+            line.setAlignment(each, Qt.AlignmentFlag.AlignBottom)
+        self.setLayout(column(self._notice, line, margins=(16, 8, 16, 12)))
+        self.setFocusProxy(self.text)
+
+    def show_state(self, obstacle: Obstacle | None, *, is_busy: bool) -> None:
+        self._is_busy = is_busy
+        if self._stop_button.hasFocus() and not is_busy:
+            self.text.setFocus()
+        self._stop_button.setVisible(is_busy)
+        self._send_button.setVisible(not is_busy)
+        self._send_button.setEnabled(obstacle is None)
+        self._notice.setVisible(obstacle is not None)
+        if obstacle:
+            self._why.setText(obstacle.text)
+            for remedy, control in self._remedies.items():
+                control.setVisible(remedy == obstacle.remedy)
+
+    def _send(self) -> None:
+        prompt = self.text.text().strip()
+        if len(prompt) > _LONGEST_PROMPT:
+            self._session.toast_wanted.emit(
+                f"A message holds at most {_LONGEST_PROMPT:,} characters."
+            )
+        elif prompt and not self._is_busy and self._send_button.isEnabled():
+            self.text.setText("")
+            self.text.setFocus()
+            self.submitted.emit(prompt)
+
+
+class ChatThreads(QObject):
+    """Runs each turn on a thread, and polls it, so that no other thread ever touches Qt.
+
+    A chat's key is what it is about: a record, None for the whole CRM, or a team agent's id.
+    """
+
+    advanced = Signal(object, object)  # the key, and the turn so far
+    finished = Signal(object, object)  # the key, and the whole turn
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._store = session.store
+        self._live: dict[Hashable, tuple[Talk, threading.Thread]] = {}
+        self._timer = QTimer(self, interval=_FRAME_MS)
+        self._timer.timeout.connect(self._poll)
+        session.closing.connect(self._stop_all)
+
+    def turn(self, key: Hashable) -> Turn | None:
+        """The turn that is being answered, if any."""
+        return self._live[key][0].turn if key in self._live else None
+
+    def ask(self, about: Ref | None, prompt: str) -> None:
+        from crm_desktop.host.model.chat import Chat
+
+        self.start(about, Chat(self._store, about, prompt))
+
+    def start(self, key: Hashable, chat: "Talk") -> None:
+        thread = threading.Thread(target=chat.run, name="conversation", daemon=True)
+        self._live[key] = chat, thread
+        thread.start()
+        self._timer.start()
+        self._poll()
+
+    def stop(self, key: Hashable) -> None:
+        if key in self._live:
+            self._live[key][0].stop()
+
+    def _stop_all(self) -> None:
+        """Stops every chat while the store is open, so that each can save its partial answer."""
+        for chat, _ in self._live.values():
+            chat.stop()
+        for _, thread in self._live.values():
+            thread.join(_GRACE_SECONDS)
+        self._live.clear()
+
+    def _poll(self) -> None:
+        for key, (chat, thread) in list(self._live.items()):
+            if not thread.is_alive():
+                del self._live[key]
+                self.finished.emit(key, chat.turn)
+            self.advanced.emit(key, chat.turn)
+        if not self._live:
+            self._timer.stop()
+
+
+def chat_threads_of(session: Session) -> ChatThreads:
+    return session.findChild(ChatThreads) or ChatThreads(session)
 
 
 class ConversationView(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._chats = session, chats_of(session)
+        self._session, self._chats = session, chat_threads_of(session)
         self._about: Ref | None = None
         self._saved = Conversation([], {})
         self._obstacle: Obstacle | None = None
@@ -37,9 +162,9 @@ class ConversationView(QWidget):
         self._earlier = button("Show earlier", kind="ghost", on_click=self._show_earlier)
         self._clear = button("Clear conversation", kind="ghost", on_click=self._ask_to_clear)
         above = row(self._earlier, STRETCH, self._clear, margins=(8, 0))
-        self.transcript = Transcript(session, self, self._say, above)
-        self.composer = Composer(session)
-        self.composer.said.connect(self._say)
+        self.transcript = TranscriptView(session, self, self._say, above)
+        self.composer = ChatComposer(session)
+        self.composer.submitted.connect(self._say)
         self.composer.stopped.connect(self._stop)
         self.setLayout(column((self._empty, 1), (self.transcript, 1), self.composer, spacing=0))
         self.setFocusProxy(self.composer)

@@ -1,1 +1,1 @@
-"""Figures and charts about deals."""
+"""The dashboard of deals. Start at `page.py`."""

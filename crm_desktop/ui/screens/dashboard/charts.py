@@ -28,7 +28,7 @@ _STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Up: -1, Qt.Key.Key_Right: 1, Qt.Key.Ke
 _LINE, _THINNEST, _THICKEST = 18, 2, 40
 
 
-class Datum(NamedTuple):
+class BarData(NamedTuple):
     label: str
     caption: str  # the label in full
     total: Total
@@ -36,7 +36,7 @@ class Datum(NamedTuple):
     open: Callable[[], object]
 
 
-class Pressable(QAbstractButton):
+class _ChartButton(QAbstractButton):
     """Answers Enter as well as Space, and shows hover and focus."""
 
     def __init__(self) -> None:
@@ -59,15 +59,15 @@ class Pressable(QAbstractButton):
             super().keyPressEvent(event)
 
 
-class Bar(Pressable):
-    datum: Datum
+class ChartBar(_ChartButton):
+    datum: BarData
     share: float  # of the longest bar
 
     def __init__(self) -> None:
         super().__init__()
         self.clicked.connect(lambda: self.datum.open())
 
-    def show_datum(self, datum: Datum, share: float) -> None:
+    def show_datum(self, datum: BarData, share: float) -> None:
         self.datum, self.share = datum, share
         self.describe(datum.caption, *total_lines(datum.total))
 
@@ -84,11 +84,11 @@ class Bar(Pressable):
             )
 
     def _paint_words(self, painter: QPainter, value: str) -> QRect:
-        """Returns the place of the bar among them."""
+        """Paints the label and value, and returns the rectangle for the bar."""
         raise NotImplementedError
 
 
-class LyingBar(Bar):
+class HorizontalBar(ChartBar):
     def sizeHint(self) -> QSize:
         return QSize(280, 32)
 
@@ -102,7 +102,7 @@ class LyingBar(Bar):
         return QRect(8 + left, (line.height() - 16) // 2, length, 16)
 
 
-class StandingBar(Bar):
+class VerticalBar(ChartBar):
     def __init__(self) -> None:
         super().__init__()
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
@@ -132,13 +132,13 @@ class BarChart(QWidget):
 
     def __init__(self, name: str, *, standing: bool) -> None:
         super().__init__()
-        self.bars: list[Bar] = []
-        self._bar_type = StandingBar if standing else LyingBar
+        self.bars: list[ChartBar] = []
+        self._bar_type = VerticalBar if standing else HorizontalBar
         self._layout = row(spacing=0) if standing else column(spacing=0)
         self.setLayout(self._layout)
         self.setAccessibleName(name)
 
-    def show_data(self, data: Sequence[Datum]) -> None:
+    def show_data(self, data: Sequence[BarData]) -> None:
         if len(data) != len(self.bars):
             self._build(len(data))
         longest = max((datum.total.worth.amount for datum in data), default=0)
@@ -172,7 +172,7 @@ class ChartCard(Card):
 
     def show_chart(
         self,
-        data: Sequence[Datum],
+        data: Sequence[BarData],
         total: Total,
         open_unrated: Callable[[], object],
         open_unpriced: Callable[[], object],
@@ -187,7 +187,7 @@ class ChartCard(Card):
             note.show()
 
 
-class Tile(Pressable):
+class FigureTile(_ChartButton):
     def __init__(self, title: str) -> None:
         super().__init__()
         self.title, self.value, self.detail = title, "", ""

@@ -21,7 +21,7 @@ from crm_desktop.services.crm.deals.dashboard import (
     deals_in,
     read_dashboard,
 )
-from crm_desktop.ui.common.pipeline_switcher import PipelineSwitcher
+from crm_desktop.ui.common.stage_picker import PipelineSwitcher
 from crm_desktop.ui.core.feature import Page
 from crm_desktop.ui.core.live_query import LiveQuery
 from crm_desktop.ui.core.session import Session
@@ -33,7 +33,7 @@ from crm_desktop.ui.kit import (
     row,
     scrolling,
 )
-from crm_desktop.ui.screens.dashboard.charts import ChartCard, Datum, Tile
+from crm_desktop.ui.screens.dashboard.charts import BarData, ChartCard, FigureTile
 
 _PERIODS = 3, 6, 12, 24
 _TILES = "Open pipeline", "Weighted forecast", "Won", "Win rate", "Cycle length"
@@ -55,7 +55,7 @@ class DashboardPage(Page):
         self.switcher = PipelineSwitcher("All revenue")
         self.switcher.chosen.connect(self._switch)
         self.period = self._build_period()
-        self.tiles = {title: Tile(title) for title in _TILES}
+        self.tiles = {title: FigureTile(title) for title in _TILES}
         self.stages = ChartCard("Pipeline by stage", standing=False)
         self.forecast = ChartCard("Weighted forecast by close date", standing=True)
         self.won = ChartCard("Won by month", standing=True)
@@ -148,7 +148,7 @@ class DashboardPage(Page):
         )
 
     def _show_sum(
-        self, title: str, caption: str, figure: Figure, card: ChartCard, data: list[Datum]
+        self, title: str, caption: str, figure: Figure, card: ChartCard, data: list[BarData]
     ) -> None:
         total = figure.total
         worth = total.worth._replace(amount=total.worth.amount.to_integral_value())
@@ -163,13 +163,13 @@ class DashboardPage(Page):
             self._opener(f"{caption} without an amount", replace(figure.deals, unpriced=True)),
         )
 
-    def _monthly(self, verb: str, month: date, figure: Figure, color: str) -> Datum:
+    def _monthly(self, verb: str, month: date, figure: Figure, color: str) -> BarData:
         text = partial(QLocale().toString, QDate(month.year, month.month, 1))
         label = text("MMM ’yy" if month.month == 1 else "MMM")
         return self._datum(label, f"{verb} {text('MMMM yyyy')}", figure, color)
 
-    def _datum(self, label: str, caption: str, figure: Figure, color: str = "accent") -> Datum:
-        return Datum(label, caption, figure.total, color, self._opener(caption, figure.deals))
+    def _datum(self, label: str, caption: str, figure: Figure, color: str = "accent") -> BarData:
+        return BarData(label, caption, figure.total, color, self._opener(caption, figure.deals))
 
     def _in_period(self, what: str) -> str:
         return f"{what} in the {self.period.currentText().lower()}"

@@ -1,1 +1,1 @@
-"""Pipelines, the board and deals."""
+"""Deals: the board, panel sections, and pipeline and currency settings. Start at `page.py`."""

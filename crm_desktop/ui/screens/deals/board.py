@@ -1,27 +1,116 @@
-"""The columns of a pipeline, and moving about them by mouse and keyboard."""
+"""The kanban board: a column for each stage, with drag and drop and keyboard moves."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
 from uuid import UUID
 
-from PySide6.QtCore import QPoint, Qt, QTimer, Signal, SignalInstance
-from PySide6.QtGui import QCursor, QGuiApplication, QResizeEvent
-from PySide6.QtWidgets import QScrollArea, QWidget
+from PySide6.QtCore import QEvent, QLocale, QPoint, Qt, QTimer, Signal, SignalInstance
+from PySide6.QtGui import (
+    QCursor,
+    QDragEnterEvent,
+    QDropEvent,
+    QGuiApplication,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+)
+from PySide6.QtWidgets import QScrollArea, QSizePolicy, QWidget
 
+from crm_desktop.domain.money import brief_money
 from crm_desktop.domain.pipelines import Outcome, Stage
 from crm_desktop.domain.records import RecordKind, Ref
-from crm_desktop.services.crm.deals.board import Board, stage_of
+from crm_desktop.services.crm.deals.board import Board, Column, stage_of
 from crm_desktop.services.crm.deals.edits import move_to_stage
+from crm_desktop.ui import theme
 from crm_desktop.ui.common.record_menu import record_menu
-from crm_desktop.ui.common.stage_picker import move_deals, stage_menu
+from crm_desktop.ui.common.stage_picker import move_deals, stage_menu, stage_tone
 from crm_desktop.ui.core.commands import on_key
-from crm_desktop.ui.core.feature import Target
+from crm_desktop.ui.core.display import total_lines
+from crm_desktop.ui.core.feature import RecordSelection
 from crm_desktop.ui.core.session import Session
-from crm_desktop.ui.kit import clear, row
-from crm_desktop.ui.screens.deals.cards import CardList
-from crm_desktop.ui.screens.deals.column import BoardColumn
+from crm_desktop.ui.kit import (
+    STRETCH,
+    Chip,
+    ElidedLabel,
+    clear,
+    column,
+    fill_rounded,
+    icon_button,
+    label,
+    row,
+)
+from crm_desktop.ui.screens.deals.cards import DEALS_MIME, CardList, dragged_ids
+
+_NARROWEST, _WIDEST = 160, 320  # six stages fit a window of 1280 pixels
 
 _EDGE, _EDGE_STEP = 48, 14
+
+
+class BoardColumn(QWidget):
+    dropped = Signal(object, object)  # the ids of deals, and this stage
+    new_wanted = Signal(object)  # this stage
+
+    def __init__(self, stage: Stage) -> None:
+        super().__init__()
+        self.stage, self.has_more, self._is_target = stage, False, False
+        self.cards = CardList(stage)
+        self._count, self._worth = label(role="secondary"), ElidedLabel(role="strong")
+        self._left_out = label(role="warning", wrap=True)
+        self._left_out.setFont(theme.font(11))
+        self._left_out.setAlignment(Qt.AlignmentFlag.AlignTop)
+        add = icon_button("plus", f"New deal in {stage.name}", lambda: self.new_wanted.emit(stage))
+        add.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        odds = label(f"{stage.probability}%" if stage.outcome is Outcome.OPEN else "", "caption")
+        head = column(
+            row(Chip(stage.name, stage_tone(stage)), self._count, STRETCH, add, spacing=6),
+            row((self._worth, 1), odds, margins=(2, 0, 4, 0)),
+            row(self._left_out, margins=(2, 0)),
+            spacing=2,
+            margins=(4, 2, 0, 4),
+        )
+        self.setLayout(column(head, (self.cards, 1), margins=4))
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
+        self.setMinimumWidth(_NARROWEST)
+        self.setMaximumWidth(_WIDEST)
+        self.setAcceptDrops(True)
+
+    def show_column(self, shown: Column, note_lines: int) -> None:
+        """Shows a column. All reserve the same `note_lines`, so that their cards line up."""
+        total = shown.total
+        self.has_more = total.count > len(shown.cards)
+        self._count.setText(QLocale().toString(total.count))
+        self._worth.setText(brief_money(total.worth))
+        self._left_out.setText("\n".join(total.left_out))
+        self._left_out.setMinimumHeight(note_lines * self._left_out.fontMetrics().lineSpacing())
+        self._left_out.setVisible(note_lines > 0)
+        theme.set_state(self._left_out, "role", "warning" if total.unrated else "secondary")
+        self.cards.setAccessibleName(", ".join((self.stage.name, *total_lines(total))))
+        self.cards.show_cards(shown.cards)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if event.mimeData().hasFormat(DEALS_MIME):
+            event.acceptProposedAction()
+            self._light_up(event.source() is not self.cards)
+
+    def dragLeaveEvent(self, event: QEvent) -> None:
+        self._light_up(False)
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self._light_up(False)
+        event.acceptProposedAction()
+        self.dropped.emit(dragged_ids(event.mimeData()), self.stage)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colors = theme.colors()
+        is_marked = self._is_target or (self.cards.hasFocus() and not self.cards.deals.cards)
+        fill = colors.selected if self._is_target else colors.panel
+        with QPainter(self) as painter:
+            fill_rounded(painter, self.rect(), colors.link if is_marked else colors.divider, 10)
+            fill_rounded(painter, self.rect().adjusted(1, 1, -1, -1), fill, 9)
+
+    def _light_up(self, is_target: bool) -> None:
+        self._is_target = is_target
+        self.update()
 
 
 class BoardView(QScrollArea):
@@ -65,11 +154,11 @@ class BoardView(QScrollArea):
         if self._unsaved:
             return  # It predates a move on screen, and is read again once that is written.
         self._board = board
-        if tuple(column.stage for column in self.columns) != board.pipeline.stages:
+        if tuple(board_column.stage for board_column in self.columns) != board.pipeline.stages:
             self._build(board.pipeline.stages)
         note_lines = max(len(shown.total.left_out) for shown in board.columns)
-        for column, shown in zip(self.columns, board.columns, strict=True):
-            column.show_column(shown, note_lines)
+        for board_column, shown in zip(self.columns, board.columns, strict=True):
+            board_column.show_column(shown, note_lines)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """The record panel must not open over the card that it shows."""
@@ -78,7 +167,9 @@ class BoardView(QScrollArea):
             self.ensureWidgetVisible(self.columns[self._at], 16, 0)
 
     def _build(self, stages: Sequence[Stage]) -> None:
-        had_focus = self.hasFocus() or any(column.cards.hasFocus() for column in self.columns)
+        had_focus = self.hasFocus() or any(
+            board_column.cards.hasFocus() for board_column in self.columns
+        )
         self.setFocusProxy(None)  # type: ignore[arg-type]
         clear(self._row)
         self.columns = [self._column(at, stage) for at, stage in enumerate(stages)]
@@ -88,37 +179,37 @@ class BoardView(QScrollArea):
             self.cards.setFocus()
 
     def _column(self, at: int, stage: Stage) -> BoardColumn:
-        column = BoardColumn(stage)
-        self._row.addWidget(column, 1)
-        column.show()
+        board_column = BoardColumn(stage)
+        self._row.addWidget(board_column, 1)
+        board_column.show()
         # Queued, so that no dialog opens inside the drag's own event loop.
-        column.dropped.connect(self._move, Qt.ConnectionType.QueuedConnection)
-        column.new_wanted.connect(self.new_wanted)
-        cards = column.cards
+        board_column.dropped.connect(self._move, Qt.ConnectionType.QueuedConnection)
+        board_column.new_wanted.connect(self.new_wanted)
+        cards = board_column.cards
         cards.focused.connect(partial(self._enter, at))
         cards.drag_started.connect(self._edge_scroll.start)
         cards.drag_ended.connect(self._edge_scroll.stop)
         cards.clicked.connect(self._open_unless_selecting)
-        cards.neared_end.connect(partial(self._ask_for_more, column))
+        cards.neared_end.connect(partial(self._ask_for_more, board_column))
         cards.customContextMenuRequested.connect(self._show_menu)
         cards.selectionModel().selectionChanged.connect(self._follow)
-        return column
+        return board_column
 
-    def _ask_for_more(self, column: BoardColumn) -> None:
-        if column.has_more:
-            self.more_wanted.emit(column.stage.id, len(column.cards.deals.cards))
+    def _ask_for_more(self, board_column: BoardColumn) -> None:
+        if board_column.has_more:
+            self.more_wanted.emit(board_column.stage.id, len(board_column.cards.deals.cards))
 
     def _enter(self, at: int) -> None:
         """The board is one tab stop, with one selection."""
         self._at = at
         self.setFocusProxy(self.cards)
-        for column in self.columns:
-            is_here = column.cards is self.cards
+        for board_column in self.columns:
+            is_here = board_column.cards is self.cards
             policy = Qt.FocusPolicy.StrongFocus if is_here else Qt.FocusPolicy.ClickFocus
-            column.cards.setFocusPolicy(policy)
+            board_column.cards.setFocusPolicy(policy)
             if not is_here:
-                column.cards.clearSelection()
-            column.update()
+                board_column.cards.clearSelection()
+            board_column.update()
 
     def _focus(self, at: int) -> None:
         self._enter(at)
@@ -141,8 +232,8 @@ class BoardView(QScrollArea):
             return False
         if any(card.id == ref.id for card in self.cards.selected):
             return True
-        for at, column in enumerate(self.columns):
-            if (place := column.cards.deals.row_of(ref.id)) is not None:
+        for at, board_column in enumerate(self.columns):
+            if (place := board_column.cards.deals.row_of(ref.id)) is not None:
                 (self._focus if self.cards.hasFocus() else self._enter)(at)
                 self.cards.select([ref.id], place)
                 return True
@@ -156,11 +247,11 @@ class BoardView(QScrollArea):
             if ids := self._chosen():
                 act(ids, self.columns[self._at].stage)
         elif ref.kind is RecordKind.DEAL:
-            # In the lane of writes, so that it sees a move that was made a moment ago.
+            # Queued as a write, so that it sees a move that was made a moment ago.
             find = partial(stage_of, deal_id=ref.id)
             self._session.write(find, partial(act, [ref.id]), owner=self)
         else:
-            self._session.said.emit(f"The open record is a {ref.kind.noun}. Esc closes it.")
+            self._session.toast_wanted.emit(f"The open record is a {ref.kind.noun}. Esc closes it.")
 
     def _move_in_view(self, pick: Callable[[Sequence[Stage], Stage], Stage | None]) -> None:
         def move(ids: list[UUID], stage: Stage) -> None:
@@ -189,12 +280,12 @@ class BoardView(QScrollArea):
         self._unsaved += 1
         self._session.write(
             partial(move_to_stage, ids=ids, stage_id=stage.id),
-            lambda done: self._saved(self._session.did, done),
-            lambda why: self._saved(self._session.said, why),
+            lambda done: self._saved(self._session.undo_toast_wanted, done),
+            lambda why: self._saved(self._session.toast_wanted, why),
         )
 
     def _show_move(self, ids: set[UUID], at: int) -> None:
-        """At once, so that a card neither snaps back nor lags behind a repeated key."""
+        """Moves the cards before the write, so that they neither snap back nor lag behind a key."""
         source, held = self.cards, self.cards.deals.cards
         self._focus(at)
         source.show_cards(tuple(card for card in held if card.id not in ids))
@@ -215,7 +306,7 @@ class BoardView(QScrollArea):
             self._open()
 
     def _follow(self) -> None:
-        """Not under a pressed button, which may be the start of a drag."""
+        """Shows the selected card in the panel, unless a mouse button is down for a drag."""
         is_by_key = self.cards.hasFocus() and not QGuiApplication.mouseButtons()
         if is_by_key and not self.cards.is_reloading and len(selected := self.cards.selected) == 1:
             self._session.record_focused.emit(selected[0].ref)
@@ -227,11 +318,13 @@ class BoardView(QScrollArea):
 
     def _show_menu(self, at: QPoint) -> None:
         if ids := self._chosen():
-            menu = record_menu(self._session, self, Target(RecordKind.DEAL, ids, archived=False))
+            menu = record_menu(
+                self._session, self, RecordSelection(RecordKind.DEAL, ids, archived=False)
+            )
             menu.popup(self.cards.mapToGlobal(at))
 
     def _scroll_at_edge(self) -> None:
-        """Brings further columns under a card that is dragged to either side."""
+        """Scrolls the board while a card is dragged near either side."""
         x, bar = self.mapFromGlobal(QCursor.pos()).x(), self.horizontalScrollBar()
         bar.setValue(bar.value() + _EDGE_STEP * ((x > self.width() - _EDGE) - (x < _EDGE)))
 

@@ -40,7 +40,7 @@ _SELECT = QItemSelectionModel.SelectionFlag
 
 
 class CardModel(QStringListModel):
-    """Qt's own list counts the rows, since a view asks for that once per row as it lays out."""
+    """A QStringListModel, so that Qt counts the rows: a view asks once per row in a layout."""
 
     def __init__(self, parent: QObject, stage: Stage) -> None:
         super().__init__(parent)
@@ -206,7 +206,7 @@ class CardList(QListView):
         self.selectionModel().select(selection, _SELECT.ClearAndSelect)
 
     def go_to(self, row: int) -> None:
-        """That row, or the nearest to it."""
+        """Selects that row, or the nearest one."""
         index = self.deals.index(max(0, min(row, len(self.deals.cards) - 1)))
         self.selectionModel().setCurrentIndex(index, _SELECT.ClearAndSelect)
 
@@ -227,7 +227,7 @@ class CardList(QListView):
         self.drag_ended.emit()
 
     def keyboardSearch(self, search: str) -> None:
-        """Letters are the board's commands."""
+        """Disabled, since letters are the board's shortcuts."""
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         super().focusInEvent(event)

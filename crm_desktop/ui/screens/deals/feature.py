@@ -1,3 +1,5 @@
+"""Registers the commands, actions, panel sections and settings of deals."""
+
 from collections.abc import Iterator
 from functools import partial
 
@@ -9,13 +11,13 @@ from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.crm.pipelines.pipelines import list_pipelines
 from crm_desktop.ui.common.stage_picker import move_deals, stage_menu
 from crm_desktop.ui.core.commands import Command
-from crm_desktop.ui.core.feature import Feature, RecordAction, Target
+from crm_desktop.ui.core.feature import Feature, RecordAction, RecordSelection
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.screens.deals.new_dialog import NewDealDialog
 from crm_desktop.ui.screens.deals.panel_sections import (
-    DealPeople,
+    DealPeopleSection,
     RelatedDealsSection,
-    StageHistory,
+    StageHistorySection,
 )
 from crm_desktop.ui.screens.deals.pipeline_settings import PipelineSettings
 from crm_desktop.ui.screens.deals.rates import CurrencySettings, RateFetcher, RateSection
@@ -30,7 +32,7 @@ def _commands(session: Session, parent: QWidget) -> Iterator[Command]:
     yield Command("new-deal", "File", "New deal…", create, icon="handshake")
 
 
-def _actions(session: Session, parent: QWidget, target: Target) -> Iterator[RecordAction]:
+def _actions(session: Session, parent: QWidget, target: RecordSelection) -> Iterator[RecordAction]:
     def offer(pipelines: list[Pipeline]) -> None:
         move = partial(move_deals, session, parent, target.ids)
         stage_menu(parent, pipelines, None, move).popup(QCursor.pos())
@@ -41,7 +43,7 @@ def _actions(session: Session, parent: QWidget, target: Target) -> Iterator[Reco
 
 
 FEATURE = Feature(
-    panel_sections=(RateSection, DealPeople, StageHistory, RelatedDealsSection),
+    panel_sections=(RateSection, DealPeopleSection, StageHistorySection, RelatedDealsSection),
     settings=(PipelineSettings, CurrencySettings),
     commands=_commands,
     record_actions=_actions,

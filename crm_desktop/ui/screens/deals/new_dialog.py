@@ -1,4 +1,4 @@
-"""Adds a deal by hand."""
+"""The New deal dialog."""
 
 from collections.abc import Callable
 from functools import partial
@@ -16,8 +16,7 @@ from crm_desktop.services.crm.deals.edits import create_deal
 from crm_desktop.services.crm.deals.people import Parties, likely_pipeline, parties_of
 from crm_desktop.services.crm.deals.rates import MoneySettings, money_settings
 from crm_desktop.services.crm.pipelines.pipelines import list_pipelines
-from crm_desktop.ui.common.pipeline_switcher import PipelineSwitcher
-from crm_desktop.ui.common.stage_picker import StagePicker
+from crm_desktop.ui.common.stage_picker import PipelineSwitcher, StagePicker
 from crm_desktop.ui.common.value_editor import DayEntry, LinkEntry
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import STRETCH, Dialog, ErrorLine, column, label, row

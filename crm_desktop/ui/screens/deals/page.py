@@ -10,7 +10,7 @@ from crm_desktop.domain.money import brief_money
 from crm_desktop.domain.pipelines import Pipeline, Stage
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.crm.deals.board import FIRST_CARDS, Board, read_board
-from crm_desktop.ui.common.pipeline_switcher import PipelineSwitcher
+from crm_desktop.ui.common.stage_picker import PipelineSwitcher
 from crm_desktop.ui.core.commands import on_key
 from crm_desktop.ui.core.feature import Page
 from crm_desktop.ui.core.live_query import LiveQuery
@@ -137,7 +137,7 @@ class DealsPage(Page):
         self._read()
 
     def _read_more(self, stage_id: UUID, shown: int) -> None:
-        """Once, however far the scrolling goes on before the cards arrive."""
+        """Loads more cards for a column, once however often scrolling asks before they arrive."""
         if shown >= (depth := self._depths.get(stage_id, FIRST_CARDS)):
             self._depths = self._depths | {stage_id: 3 * depth}
             self._read()

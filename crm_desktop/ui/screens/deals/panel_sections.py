@@ -1,4 +1,4 @@
-"""The people on the open deal, each with a role."""
+"""Sections of the record panel: a deal's people and stage history, and a record's deals."""
 
 from functools import partial
 from uuid import UUID
@@ -21,6 +21,7 @@ from crm_desktop.services.crm.deals.people import (
 from crm_desktop.services.crm.pipelines.pipelines import Stay, stage_history
 from crm_desktop.ui.common.record_picker import RecordCompleter
 from crm_desktop.ui.common.stage_picker import STAGE_ICONS
+from crm_desktop.ui.common.value_editor import save_on_commit
 from crm_desktop.ui.core.display import time_spent
 from crm_desktop.ui.core.feature import PanelSection
 from crm_desktop.ui.core.live_query import LiveQuery
@@ -39,13 +40,12 @@ from crm_desktop.ui.kit import (
     short_date,
 )
 from crm_desktop.ui.screens.deals.new_dialog import NewDealDialog
-from crm_desktop.ui.screens.deals.saving import save_on_commit
 
 _ROLES = "Champion", "Decision maker", "Budget holder", "Evaluator", "Legal", "Lead investor"
 
-_FIRST = 5
+_FIRST_STAGES = 5
 
-_FIRST_RELATED_SECTION = 4
+_FIRST_DEALS = 4
 
 
 class PersonRow(QWidget):
@@ -67,7 +67,7 @@ class PersonRow(QWidget):
         layout.setAlignment(self.role, Qt.AlignmentFlag.AlignVCenter)
 
 
-class DealPeople(PanelSection):
+class DealPeopleSection(PanelSection):
     kinds, place = (RecordKind.DEAL,), 30
 
     def __init__(self, session: Session) -> None:
@@ -111,13 +111,13 @@ class DealPeople(PanelSection):
             self.session.act(partial(add_person, deal_id=self._ref.id, contact_id=link.ref.id))
 
 
-class StageHistory(PanelSection):
+class StageHistorySection(PanelSection):
     kinds, place = (RecordKind.DEAL,), 40
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._stays: list[Stay] = []
-        self._limit = _FIRST
+        self._limit = _FIRST_STAGES
         self._lines = column(spacing=0)
         self._more = button("Show earlier stages", kind="ghost", on_click=self._show_more)
         heading = row(label("Stage history", "section"), margins=(8, 0))
@@ -125,7 +125,7 @@ class StageHistory(PanelSection):
         self._query = LiveQuery(session, self, self._show)
 
     def show_record(self, ref: Ref | None) -> None:
-        self._limit = _FIRST
+        self._limit = _FIRST_STAGES
         self._query.watch(partial(stage_history, deal_id=ref.id) if ref else None)
 
     def _show_more(self) -> None:
@@ -155,7 +155,7 @@ class RelatedDealsSection(PanelSection):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._ref: Ref | None = None
-        self._limit = _FIRST_RELATED_SECTION
+        self._limit = _FIRST_DEALS
         self._heading = label("Deals", "section")
         self._deals = column(spacing=0)
         self._more = button(
@@ -167,7 +167,7 @@ class RelatedDealsSection(PanelSection):
         self.setLayout(column(head, self._deals, self._more, spacing=0))
         self._query = LiveQuery(session, self, self._show)
 
-    def show_record(self, ref: Ref | None, limit: int = _FIRST_RELATED_SECTION) -> None:
+    def show_record(self, ref: Ref | None, limit: int = _FIRST_DEALS) -> None:
         self._ref, self._limit = ref, limit
         self._query.watch(partial(deals_of, ref=ref, limit=limit) if ref else None)
 

@@ -18,6 +18,7 @@ from crm_desktop.services.crm.pipelines.editing import (
 )
 from crm_desktop.services.crm.pipelines.pipelines import list_pipelines
 from crm_desktop.ui.common.stage_picker import STAGE_ICONS
+from crm_desktop.ui.common.value_editor import save_on_commit
 from crm_desktop.ui.core.feature import SettingsSection
 from crm_desktop.ui.core.live_query import LiveQuery
 from crm_desktop.ui.core.session import Session
@@ -25,7 +26,7 @@ from crm_desktop.ui.kit import (
     STRETCH,
     Card,
     Dialog,
-    Glyph,
+    IconWidget,
     InlineEdit,
     button,
     column,
@@ -36,7 +37,6 @@ from crm_desktop.ui.kit import (
     set_tooltip,
     tab_as_laid_out,
 )
-from crm_desktop.ui.screens.deals.saving import save_on_commit
 
 T = TypeVar("T", Pipeline, Stage)
 W = TypeVar("W", bound=QWidget)
@@ -57,8 +57,8 @@ class StageRow(QWidget):
         self.probability.editor.setReadOnly(not is_open)
         self._up = icon_button("arrow-up", "Move up", partial(self._shift, -1))
         self._down = icon_button("arrow-down", "Move down", partial(self._shift, 1))
-        self._remove = icon_button("trash-2", "Remove", self._ask_for_heir)
-        icon = Glyph(STAGE_ICONS[stage.outcome])
+        self._remove = icon_button("trash-2", "Remove", self._ask_for_replacement)
+        icon = IconWidget(STAGE_ICONS[stage.outcome])
         icon.setFixedHeight(28)
         buttons = self._up, self._down, self._remove
         self.setLayout(layout := row(icon, (self.name, 1), self.probability, *buttons, spacing=2))
@@ -85,7 +85,7 @@ class StageRow(QWidget):
     def _shift(self, by: int) -> None:
         self._session.write(partial(shift_stage, stage_id=self._stage.id, by=by))
 
-    def _ask_for_heir(self) -> None:
+    def _ask_for_replacement(self) -> None:
         session, stage = self._session, self._stage
         heirs = [s for s in self._siblings if s != stage and s.outcome is stage.outcome]
         choice = QComboBox()
@@ -120,7 +120,9 @@ class PipelineSettings(SettingsSection):
         LiveQuery(session, self, self._show, list_pipelines)
 
     def _show(self, pipelines: list[Pipeline]) -> None:
-        self.cards = _kept(self._cards, self.cards, pipelines, partial(PipelineCard, self.session))
+        self.cards = _sync_widgets(
+            self._cards, self.cards, pipelines, partial(PipelineCard, self.session)
+        )
         for pipeline in pipelines:
             self.cards[pipeline.id].show_pipeline(pipeline, pipelines)
         tab_as_laid_out(self)
@@ -159,7 +161,7 @@ class PipelineCard(Card):
         self._up = icon_button("arrow-up", "Move the pipeline up", partial(self._shift, -1))
         self._down = icon_button("arrow-down", "Move the pipeline down", partial(self._shift, 1))
         remove = partial(session.act, partial(edits.remove_pipeline, pipeline_id=pipeline.id))
-        self.adder = Adder(session, "Add a stage", edits.add_stage, pipeline.id)
+        self.adder = _AddLine(session, "Add a stage", edits.add_stage, pipeline.id)
         self.adder.editor.setProperty("kind", "inline")
         buttons = self._up, self._down, icon_button("trash-2", "Remove the pipeline", remove)
         head = row((self.name, 1), 8, self.is_revenue, 12, self.private, 12, *buttons, spacing=2)
@@ -173,7 +175,9 @@ class PipelineCard(Card):
         self.is_revenue.setChecked(pipeline.is_revenue)
         self._up.setEnabled(pipeline != every[0])
         self._down.setEnabled(pipeline != every[-1])
-        self.rows = _kept(self._rows, self.rows, pipeline.stages, partial(StageRow, self._session))
+        self.rows = _sync_widgets(
+            self._rows, self.rows, pipeline.stages, partial(StageRow, self._session)
+        )
         for stage in pipeline.stages:
             self.rows[stage.id].show_stage(stage, pipeline.stages)
 
@@ -187,7 +191,7 @@ class PipelineCard(Card):
         self._session.write(partial(edits.shift_pipeline, pipeline_id=self._id, by=by))
 
 
-class Adder(InlineEdit):
+class _AddLine(InlineEdit):
     """A blank line that adds whatever is named in it."""
 
     def __init__(
@@ -205,7 +209,7 @@ class Adder(InlineEdit):
         )
 
 
-def _kept(
+def _sync_widgets(
     layout: QBoxLayout, widgets: dict[UUID, W], items: Sequence[T], make: Callable[[T], W]
 ) -> dict[UUID, W]:
     """A widget for each item, in order. Those that stay keep their focus and their typing."""

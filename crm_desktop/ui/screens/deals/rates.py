@@ -1,4 +1,4 @@
-"""The reporting currency, and where rates come from."""
+"""Exchange rates: the currency settings, a deal's rate section, and the rate fetcher."""
 
 from functools import partial
 from urllib.parse import urlsplit
@@ -28,6 +28,7 @@ from crm_desktop.services.crm.deals.rates import (
     type_rate,
 )
 from crm_desktop.ui import theme
+from crm_desktop.ui.common.value_editor import save_on_commit
 from crm_desktop.ui.core.feature import PanelSection, SettingsSection
 from crm_desktop.ui.core.live_query import LiveQuery
 from crm_desktop.ui.core.session import Session
@@ -42,7 +43,6 @@ from crm_desktop.ui.kit import (
     row,
     short_date,
 )
-from crm_desktop.ui.screens.deals.saving import save_on_commit
 
 _REPORTING = (
     "Totals are in this currency. Each deal keeps its own, and a rate that is frozen on it. "
@@ -121,7 +121,7 @@ class CurrencySettings(SettingsSection):
 
 
 class RateFetcher(QObject):
-    """One question at a time. Being offline is normal, so a failure only means a longer wait."""
+    """Fetches missing rates one at a time. Being offline is normal: a failure is retried later."""
 
     def __init__(self, session: Session, window: QWidget) -> None:
         super().__init__(window)
@@ -221,7 +221,7 @@ class RateSection(PanelSection):
             self.session.write(save, on_refused=partial(self._refuse, ref))
 
     def _refuse(self, ref: Ref, why: str) -> None:
-        (self.edit.show_error if ref == self._ref else self.session.said.emit)(why)
+        (self.edit.show_error if ref == self._ref else self.session.toast_wanted.emit)(why)
 
     def _fetch(self) -> None:
         if self._ref and self._rate:
@@ -237,7 +237,7 @@ class RateSection(PanelSection):
 
     def _fail(self, why: str) -> None:
         self.fetch.setEnabled(True)
-        self.session.said.emit(why)
+        self.session.toast_wanted.emit(why)
 
 
 def _note(rate: DealRate) -> str:

@@ -1,1 +1,1 @@
-"""Bringing files in."""
+"""The dialogs and progress of importing files. Start at `flow.py`."""

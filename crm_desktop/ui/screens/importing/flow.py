@@ -13,12 +13,12 @@ from crm_desktop.services.crm.mail.checkpoints import Checkpoint, end_import, un
 from crm_desktop.ui.core.background import WorkerJob
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import Card, Dialog, ElidedLabel, icon_button, label, row
-from crm_desktop.ui.kit.dialog import tell
+from crm_desktop.ui.kit.dialog import show_message_box
 from crm_desktop.ui.kit.feedback import ProgressBar
 
 if TYPE_CHECKING:
     from crm_desktop.services.features.importing.report import ImportRequest, Report
-    from crm_desktop.ui.screens.importing.preparation import Preparation
+    from crm_desktop.ui.screens.importing.preparation import ImportPreparation
 
 
 class ProgressCard(Card):
@@ -44,33 +44,33 @@ class ProgressCard(Card):
 
 
 class ImportFlow(QObject):
-    """Imports run one at a time; files dropped meanwhile wait their turn."""
+    """Runs imports one at a time, and queues files that are dropped meanwhile."""
 
     def __init__(self, session: Session, window: QWidget) -> None:
         super().__init__(window)
         self._session, self._window = session, window
         self._waiting: deque[ImportRequest] = deque()
         self._running: WorkerJob | None = None
-        self._looking: set[Preparation] = set()
+        self._looking: set[ImportPreparation] = set()
         self.progress = ProgressCard()
         self.progress.cancelled.connect(self._cancel)
         session.read(self, unfinished_imports, self._offer_to_resume)
 
     def start(self, paths: Sequence[Path]) -> None:
-        from crm_desktop.ui.screens.importing.preparation import Preparation
+        from crm_desktop.ui.screens.importing.preparation import ImportPreparation
 
-        preparation = Preparation(self, self._session, self._window, paths)
+        preparation = ImportPreparation(self, self._session, self._window, paths)
         preparation.looking.connect(partial(self._note_looking, preparation))
         preparation.ready.connect(self._enqueue)
         preparation.failed.connect(self._show_failure)
         self._note_looking(preparation, True)
 
     def shut_down(self) -> None:
-        """An import that is cut short here is offered again at the next start."""
+        """Kills the workers. An interrupted import is offered again at the next start."""
         for job in self.findChildren(WorkerJob):
             job.abandon()
 
-    def _note_looking(self, preparation: "Preparation", is_looking: bool) -> None:
+    def _note_looking(self, preparation: "ImportPreparation", is_looking: bool) -> None:
         (self._looking.add if is_looking else self._looking.discard)(preparation)
         self._show_looking()
 
@@ -118,7 +118,7 @@ class ImportFlow(QObject):
         SummaryDialog(self._window, report).open()
 
     def _show_failure(self, cause: str) -> None:
-        tell(self._window, "That could not be imported", cause)
+        show_message_box(self._window, "That could not be imported", cause)
 
     def _offer_to_resume(self, unfinished: list[Checkpoint]) -> None:
         from crm_desktop.services.features.importing.report import ImportRequest

@@ -1,20 +1,31 @@
-"""Before records are imported: where each column goes, what will happen, and what is unclear."""
+"""The import preview: the column mapping, a dry run's results, and open questions."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QFocusEvent, QKeyEvent
+from PySide6.QtWidgets import QComboBox, QHeaderView, QMenu, QTreeWidget, QTreeWidgetItem, QWidget
 
-from crm_desktop.domain.text import counted
-from crm_desktop.importers.tables import Plan, Question, RowKind
-from crm_desktop.importers.tables.targets import Dropped
+from crm_desktop.domain.text import counted, one_line
+from crm_desktop.importers.tables import (
+    Dropped,
+    KnownCustom,
+    Plan,
+    Question,
+    RowKind,
+    Target,
+    describe,
+)
 from crm_desktop.importers.worker_jobs import Preview
 from crm_desktop.services.features.importing.report import ImportRequest, Report
-from crm_desktop.ui.kit import STRETCH, Dialog, button, clear, column, label, row
-from crm_desktop.ui.screens.importing.column_mapping import MappingTable
-from crm_desktop.ui.screens.importing.summary_dialog import Details
+from crm_desktop.ui import theme
+from crm_desktop.ui.kit import STRETCH, Dialog, button, clear, column, escape_mnemonics, label, row
+from crm_desktop.ui.screens.importing.summary_dialog import ImportDetails
+
+_TARGET = 2
+_ROWS_IN_VIEW = 7  # With more, the dialog would not fit a small screen.
 
 _ANSWERS = {
     "dmy": "Day first",
@@ -41,6 +52,66 @@ _CODE_PAGES = {
 }
 
 
+class MappingTable(QTreeWidget):
+    """A click, Space or F2 on a row offers every place that its column could go."""
+
+    corrected = Signal(object)  # a Plan
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName("Columns, and where they go")
+        self.setHeaderLabels(["Column", "Values", "Goes to"])
+        self.setRootIsDecorated(False)
+        self.setUniformRowHeights(True)
+        self.setAllColumnsShowFocus(True)
+        self.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.itemClicked.connect(self._offer)
+        self._plan: Plan | None = None
+        self._known: KnownCustom = {}
+
+    def show_plan(self, plan: Plan, known: KnownCustom) -> None:
+        self._plan, self._known = plan, known
+        self.setMinimumHeight(theme.ROW_HEIGHT * (1 + min(len(plan.columns), _ROWS_IN_VIEW)) + 2)
+        while self.topLevelItemCount() > len(plan.columns):
+            self.takeTopLevelItem(len(plan.columns))
+        for at, mapped in enumerate(plan.columns):
+            item = self.topLevelItem(at) or QTreeWidgetItem(self)
+            goes_to = f"{describe(mapped.target, plan.kind)}  ▾"
+            for place, text in enumerate((mapped.header, ", ".join(mapped.samples), goes_to)):
+                item.setText(place, one_line(text))
+                font = item.font(place)
+                font.setItalic(isinstance(mapped.target, Dropped))
+                item.setFont(place, font)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
+        if item := self.currentItem():
+            item.setSelected(True)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Space, Qt.Key.Key_F2) and (item := self.currentItem()):
+            self._offer(item)
+        else:
+            super().keyPressEvent(event)
+
+    def _offer(self, item: QTreeWidgetItem) -> None:
+        if not (plan := self._plan):
+            return
+        at, menu = self.indexOfTopLevelItem(item), QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        targets = plan.targets(at, self._known)
+        for target in sorted(targets, key=lambda each: each is not Dropped.BY_FOUNDER):
+            action = menu.addAction(escape_mnemonics(describe(target, plan.kind)))
+            action.setCheckable(True)
+            action.setChecked(target == plan.columns[at].target)
+            action.triggered.connect(partial(self._choose, plan, at, target))
+        cell = self.visualRect(self.indexFromItem(item, _TARGET))
+        menu.popup(self.viewport().mapToGlobal(cell.bottomLeft()))
+
+    def _choose(self, plan: Plan, at: int, target: Target, *_: object) -> None:
+        self.corrected.emit(plan.with_target(at, target))
+
+
 class PreviewDialog(Dialog):
     changed = Signal(object)  # an ImportRequest, to preview anew
     confirmed = Signal(object)  # an ImportRequest
@@ -60,7 +131,7 @@ class PreviewDialog(Dialog):
         self._table.setLayout(column(top, (self.mapping, 1)))
         self._questions = column(spacing=6)
         self._outlook, self.outcome = label(role="strong"), label(role="secondary", wrap=True)
-        self._details = Details(72)
+        self._details = ImportDetails(72)
         outlook = column(self._outlook, self.outcome, spacing=2)
         self.body.addLayout(column((self._table, 1), self._questions, outlook, self._details))
         self.add_cancel()
@@ -80,7 +151,7 @@ class PreviewDialog(Dialog):
         self.sheets.setVisible(len(preview.plans) > 1)
         self._table.setVisible(bool(preview.plans))
         self._show_table()
-        self._show_letters(preview.code_page)
+        self._show_encodings(preview.code_page)
         self._show_outcome(preview.report)
         self.start.setEnabled(preview.report is not None)
         self._ask()
@@ -101,8 +172,8 @@ class PreviewDialog(Dialog):
             self.kinds.setCurrentIndex(list(RowKind).index(plan.kind))
             self.mapping.show_plan(plan, self._preview.known_custom)
 
-    def _show_letters(self, code_page: str) -> None:
-        """A file that is not Unicode has its encoding guessed, and its samples show how well."""
+    def _show_encodings(self, code_page: str) -> None:
+        """Offers other encodings for a file that is not Unicode, since its own was guessed."""
         self.letters.clear()
         self.letters.setVisible(bool(code_page))
         for name, region in ({code_page: code_page} | _CODE_PAGES).items():

@@ -1,4 +1,4 @@
-"""The account of a finished import."""
+"""The summary dialog of a finished import."""
 
 from pathlib import Path
 
@@ -13,7 +13,7 @@ _TO_GO_ON = "What came in is kept. Import the same files to go on."
 _WHAT_FOLLOWS = "The agent reads their signatures for titles, employers and phones."
 
 
-class Details(QPlainTextEdit):
+class ImportDetails(QPlainTextEdit):
     def __init__(self, height: int) -> None:
         super().__init__(readOnly=True, tabChangesFocus=True)
         self.setAccessibleName("What was unreadable, left out, kept or passed over")
@@ -31,7 +31,7 @@ class SummaryDialog(Dialog):
         self.body.addLayout(
             column(*(label(line, wrap=True) for line in report.summary()), spacing=4)
         )
-        self.details = Details(120)
+        self.details = ImportDetails(120)
         self.body.addWidget(self.details)
         self.details.show_lines(report.details())
         if report.saved:

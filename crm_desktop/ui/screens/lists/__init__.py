@@ -1,1 +1,1 @@
-"""Tables of records."""
+"""Record tables, with filters, views and bulk edits. Start at `view.py`."""

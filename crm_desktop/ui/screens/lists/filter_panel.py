@@ -1,4 +1,4 @@
-"""The filter, edited above the rows that it narrows."""
+"""The filter panel above a list."""
 
 from collections.abc import Callable
 from dataclasses import replace

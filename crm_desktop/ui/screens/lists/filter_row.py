@@ -1,4 +1,4 @@
-"""One condition of a filter: a field, an operator, a value, and how many it lets through."""
+"""One condition of a filter: its field, operator, value and count of matches."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -24,13 +24,21 @@ from crm_desktop.domain.money import parse_money
 from crm_desktop.domain.values import BadValue
 from crm_desktop.services.crm.records.filter_options import Options, names_of, options_for
 from crm_desktop.ui import theme
+from crm_desktop.ui.common.checklist import OptionChecklist
 from crm_desktop.ui.common.value_editor import DayEntry, LineEntry
 from crm_desktop.ui.core.commands import on_key
 from crm_desktop.ui.core.display import user_locale
 from crm_desktop.ui.core.live_query import SnapshotQuery
-from crm_desktop.ui.kit import Popover, SearchField, column, icon_button, label, literal, row
+from crm_desktop.ui.kit import (
+    Popover,
+    SearchField,
+    column,
+    escape_mnemonics,
+    icon_button,
+    label,
+    row,
+)
 from crm_desktop.ui.screens.lists.state import ListState
-from crm_desktop.ui.screens.lists.ticks import TickList
 
 _TYPED_AS = {
     FieldType.NUMBER: FieldType.NUMBER,
@@ -170,11 +178,11 @@ class OptionButton(QPushButton):
     def _show(self) -> None:
         names = list(self.picked.values())
         more = f" +{len(names) - 2}" if len(names) > 2 else ""
-        self.setText(literal(", ".join(names[:2]) + more) or "Choose…")
+        self.setText(escape_mnemonics(", ".join(names[:2]) + more) or "Choose…")
 
     def _open(self) -> None:
         state, field = self._state, self._field
-        search, ticks, note = SearchField(), TickList(field.label), label(role="secondary")
+        search, ticks, note = SearchField(), OptionChecklist(field.label), label(role="secondary")
         note.setContentsMargins(8, 4, 8, 4)
         popover = Popover(self, search, ticks, note, width=280, margins=6)
         shown: Options = {}
@@ -230,7 +238,7 @@ class ConditionRow(QWidget):
         self.operator_box.activated.connect(self._change_operator)
 
     def part(self) -> Condition | None:
-        """None until it is complete."""
+        """The condition, or None while it is incomplete."""
         with suppress(BadValue):
             if (value := self.input.value()) is not None or self._how in TAKES_NOTHING:
                 return Condition(self._field.key, self._how, value)
@@ -250,7 +258,7 @@ class ConditionRow(QWidget):
         (self.operator_box if self._how in TAKES_NOTHING else self.input).setFocus()
 
     def begin(self) -> None:
-        """Goes straight to what is missing, once the row has its place."""
+        """Focuses the missing input, and opens its options once the row is laid out."""
         self.focus()
         if isinstance(options := self.input.editor, OptionButton):
             QTimer.singleShot(0, options, options.click)

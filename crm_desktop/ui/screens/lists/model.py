@@ -1,4 +1,4 @@
-"""A list of any length: it holds ids, and fetches rows in the background as they are painted."""
+"""A list's table model: it holds ids, and loads rows in the background as they are painted."""
 
 from functools import partial
 from typing import Any
@@ -84,7 +84,7 @@ class RecordModel(QAbstractTableModel):
         self._head.watch(partial(_first_page, query=query, fields=self._fetched))
 
     def row_at(self, position: int) -> ListRow | None:
-        """What is known now, which may be stale or nothing. Fresh rows follow."""
+        """The cached row, which may be stale or missing. If so, a fresh one is requested."""
         record_id = self.ids[position]
         if record_id not in self._asked:
             self._missed.add(position)
@@ -161,7 +161,7 @@ class RecordModel(QAbstractTableModel):
 
     def _fail(self, message: str) -> None:
         self._is_fetching = False
-        self._session.said.emit(message)
+        self._session.toast_wanted.emit(message)
 
     def _store(self, rows: dict[UUID, ListRow]) -> None:
         if len(self._rows) > _MOST_CACHED:

@@ -1,4 +1,4 @@
-"""What can be done to the selected rows: the bar that replaces the toolbar, and their menu."""
+"""Bulk actions on selected rows: the selection bar, its menu and its dialogs."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -20,7 +20,7 @@ from crm_desktop.ui.common.record_menu import record_actions
 from crm_desktop.ui.common.stage_picker import move_deals, stage_menu
 from crm_desktop.ui.common.value_editor import LineEntry, LongTextEntry, entry_editor
 from crm_desktop.ui.core.background import WorkerJob
-from crm_desktop.ui.core.feature import Target
+from crm_desktop.ui.core.feature import RecordSelection
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import STRETCH, Dialog, Menu, button, clear, column, icon_button, label, row
 from crm_desktop.ui.screens.lists.state import ListState
@@ -39,8 +39,8 @@ def run_bulk(
     on_done: Done,
     on_refused: Refused | None = None,
 ) -> None:
-    """`on_done` is given all that the work yielded."""
-    refused = on_refused or session.said.emit
+    """Runs bulk work, in a worker process if it is large. `on_done` gets all that it yielded."""
+    refused = on_refused or session.toast_wanted.emit
     if count <= BATCH:
         session.write(lambda store: list(work(store)), on_done, refused, parent)
     else:
@@ -48,7 +48,7 @@ def run_bulk(
 
 
 class BulkProgress(Dialog):
-    """A busy Python thread would stall the window, so the work has a process of its own."""
+    """Runs bulk work in a worker process, since a busy Python thread would stall the window."""
 
     def __init__(
         self,
@@ -74,7 +74,7 @@ class BulkProgress(Dialog):
         self._job.failed.connect(self._fail)
 
     def reject(self) -> None:
-        """Stays open until the worker has said how it ended."""
+        """Cancels the job. The dialog stays open until the worker has ended."""
         self._stop.setEnabled(False)
         self._job.cancel()
 
@@ -109,7 +109,7 @@ class BulkDialog(Dialog):
         session: Session,
         parent: QWidget,
         title: str,
-        target: Target,
+        target: RecordSelection,
         fields: Sequence[Field],
         work: Callable[..., Steps],
     ) -> None:
@@ -172,7 +172,7 @@ class BulkDialog(Dialog):
 
     def _finish(self, labels: list[str]) -> None:
         self.accept()
-        self._session.did.emit(labels[-1])
+        self._session.undo_toast_wanted.emit(labels[-1])
 
     def _refuse(self, message: str) -> None:
         self._apply_button.setEnabled(True)
@@ -199,7 +199,7 @@ class SelectionBar(QWidget):
                 self._archive,
                 self._more,
                 STRETCH,
-                icon_button("x", "Clear the selection", self._let_go),
+                icon_button("x", "Clear the selection", self._clear_selection),
                 spacing=2,
                 margins=(16, 0),
             )
@@ -223,8 +223,8 @@ class SelectionBar(QWidget):
 
         self._session.read(self, list_pipelines, offer)
 
-    def _target(self) -> Target:
-        return Target(self._state.kind, self._table.selected_ids(), self._state.archived)
+    def _target(self) -> RecordSelection:
+        return RecordSelection(self._state.kind, self._table.selected_ids(), self._state.archived)
 
     def _menu(self) -> Menu:
         menu = Menu(self._table)
@@ -271,7 +271,7 @@ class SelectionBar(QWidget):
     def _toggle_archived(self) -> None:
         kind, ids, archived = self._target()
         work = partial(bulk.archive, kind=kind, ids=ids, archived=not archived)
-        self._run(work, len(ids), lambda labels: self._session.did.emit(labels[-1]))
+        self._run(work, len(ids), lambda labels: self._session.undo_toast_wanted.emit(labels[-1]))
 
     def _copy(self) -> None:
         kind, ids, _ = self._target()
@@ -279,7 +279,7 @@ class SelectionBar(QWidget):
 
         def offer(pieces: list[str]) -> None:
             QGuiApplication.clipboard().setText("".join(pieces))
-            self._session.said.emit(f"Copied {kind.counted(len(ids))}")
+            self._session.toast_wanted.emit(f"Copied {kind.counted(len(ids))}")
 
         work = partial(bulk.spreadsheet_text, kind=kind, ids=ids, fields=fields, point=point)
         self._run(work, len(ids), offer)
@@ -289,6 +289,6 @@ class SelectionBar(QWidget):
         if count:
             run_bulk(self._session, self._table, work, count, on_done)
 
-    def _let_go(self) -> None:
+    def _clear_selection(self) -> None:
         self._table.setFocus()
         self._table.clearSelection()

@@ -1,4 +1,4 @@
-"""What a list shows. Its controls change this, and all of them follow it."""
+"""A list's state: columns, sort, filter and saved view, shared by all its controls."""
 
 import json
 from contextlib import suppress
@@ -90,13 +90,13 @@ class ListState(QObject):
         self.set(layout=replace(self.layout, **parts))
 
     def sort_by(self, field: Field) -> None:
-        """A second time turns the order round."""
+        """Sorts by a field, or reverses the order if it is the sort field already."""
         is_again = field.key == self.layout.sort
         descending = not self.layout.descending if is_again else field.type in _LARGEST_FIRST
         self.arrange(sort=field.key, descending=descending)
 
     def show_columns(self, keys: list[str]) -> None:
-        """The name stays first, and archived fields keep a place to come back to."""
+        """Sets the columns. The name stays first, and archived fields are kept for their return."""
         absent = (key for key in self.layout.columns if key not in self.fields)
         self.arrange(columns=tuple(dict.fromkeys(("name", *keys, *absent))))
 
@@ -107,7 +107,7 @@ class ListState(QObject):
         self.set(layout=layout, archived=archived, chosen=None)
 
     def adopt(self, view_id: UUID) -> None:
-        """What is shown has just been saved as this view."""
+        """Makes the view that was just saved the current one."""
         self._leave_view(view_id)
         self.changed.emit()
 

@@ -1,4 +1,4 @@
-"""The view of a list. It selects by range, and keeps its selection when rows move."""
+"""A list's table view, cell painter and headers. The selection survives when rows move."""
 
 from functools import partial
 from typing import Any
@@ -31,8 +31,8 @@ from crm_desktop.ui import theme
 from crm_desktop.ui.common.stage_picker import stage_tone
 from crm_desktop.ui.core.display import display
 from crm_desktop.ui.kit import (
+    HoverTable,
     Menu,
-    Table,
     chip_size,
     full_datetime,
     paint_avatar,
@@ -106,7 +106,7 @@ class CellPainter(QStyledItemDelegate):
 
     def _paint_employer(self, painter: QPainter, area: QRect, name: str, row: ListRow) -> None:
         """In grey, since it is a name and not yet a company."""
-        emblem = _lead(area, 16).adjusted(2, 2, -2, -2)
+        emblem = _take_square(area, 16).adjusted(2, 2, -2, -2)
         if "employer" in row.found:
             self._found.paint(painter, emblem)
         paint_line(painter, area, name, theme.colors().secondary)
@@ -122,7 +122,7 @@ class CellPainter(QStyledItemDelegate):
             paint_chip(painter, area, value.name, stage_tone(value))
         elif field.type is FieldType.CHECKBOX:
             if value:
-                self._tick.paint(painter, _lead(area, 16))
+                self._tick.paint(painter, _take_square(area, 16))
         elif field.type in NUMERIC:
             paint_at_right(painter, area, display(field, value), theme.colors().text, 13)
         elif field.key == "name":
@@ -133,26 +133,28 @@ class CellPainter(QStyledItemDelegate):
 
     def _paint_name(self, painter: QPainter, area: QRect, name: str, row: ListRow) -> None:
         is_person = self._model.query.kind is RecordKind.CONTACT
-        paint_avatar(painter, _lead(area, 20), name, square=not is_person)
+        paint_avatar(painter, _take_square(area, 20), name, square=not is_person)
         is_private = row.values.get("private")
         room = area.adjusted(0, 0, -18 if is_private else 0, 0)
         width = paint_line(painter, room, name, theme.colors().text)
         if is_private:
-            self._lock.paint(painter, _lead(area.adjusted(width + 6, 0, 0, 0), 12))
+            self._lock.paint(painter, _take_square(area.adjusted(width + 6, 0, 0, 0), 12))
 
     def _paint_emblem(
         self, painter: QPainter, area: QRect, field: Field, value: Any, row: ListRow
     ) -> None:
         if field.links_to:
             is_person = field.links_to is RecordKind.CONTACT
-            paint_avatar(painter, _lead(area, 16), value.name, square=not is_person)
+            paint_avatar(painter, _take_square(area, 16), value.name, square=not is_person)
         elif field.key in row.found:
-            self._found.paint(painter, _lead(area, 12))
+            self._found.paint(painter, _take_square(area, 12))
         elif field.key == "last_contact_at" and "they_wrote_last" in row.values:
-            self._wrote_last[bool(row.values["they_wrote_last"])].paint(painter, _lead(area, 14))
+            self._wrote_last[bool(row.values["they_wrote_last"])].paint(
+                painter, _take_square(area, 14)
+            )
 
 
-def _lead(area: QRect, side: int) -> QRect:
+def _take_square(area: QRect, side: int) -> QRect:
     """Takes a square off the left of the area."""
     square = QRect(area.x(), area.y() + (area.height() - side) // 2, side, side)
     area.setLeft(area.x() + side + (_PADDING if side >= 16 else 6))
@@ -181,7 +183,7 @@ def _paint_more(painter: QPainter, area: QRect, count: int) -> None:
         paint_line(painter, area, f"+{count}", theme.colors().secondary, 12)
 
 
-class RecordTable(Table):
+class RecordTable(HoverTable):
     opened = Signal(object)  # a record's id, by a click or Enter
     moved_to = Signal(object)  # by the arrow keys
     edit_wanted = Signal()  # of the current cell
@@ -239,7 +241,7 @@ class RecordTable(Table):
                 self.moved_to.emit(now)
 
     def event(self, event: QEvent) -> bool:
-        """Esc lets go of several rows before it closes the record."""
+        """Esc clears a selection of several rows before it closes the record."""
         is_escape = isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape
         if is_escape and self.hasFocus() and len(self.selected_ids()) > 1:
             if event.type() == QEvent.Type.KeyPress:
@@ -250,20 +252,20 @@ class RecordTable(Table):
 
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent):
-            text = self._in_full(self.indexAt(event.pos()))
+            text = self._tooltip(self.indexAt(event.pos()))
             QToolTip.showText(event.globalPos(), tooltip_markup(text[:_LONGEST_TOOLTIP]), self)
             return True
         return super().viewportEvent(event)
 
     def keyboardSearch(self, search: str) -> None:
-        """Qt's own would fetch every row."""
+        """Disabled, since Qt's own would fetch every row."""
 
     def _is_untouched(self, event: QKeyEvent) -> bool:
         is_plain = not event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
         return is_plain and not self.selectionModel().hasSelection()
 
-    def _in_full(self, index: Index) -> str:
-        """What a cell has no room to say."""
+    def _tooltip(self, index: Index) -> str:
+        """A cell's tooltip: its full text, if that does not fit."""
         if not index.isValid() or not (row := self.records.row_at(index.row())):
             return ""
         field = self.records.fields[index.column()]
@@ -298,14 +300,14 @@ class RecordTable(Table):
         elif not self._current_before and self.hasFocus():  # The keyboard came before the rows.
             self.selectionModel().setCurrentIndex(model.index(0, 0), _Flag.NoUpdate)
         selection = QItemSelection()
-        for top, length in self._spans_now():
+        for top, length in self._moved_ranges():
             selection.select(model.index(top, 0), model.index(top + length - 1, 0))
         self.selectionModel().select(selection, _Flag.ClearAndSelect | _Flag.Rows)
         self.setAutoScroll(True)
         self._wants_all &= not model.is_whole
 
-    def _spans_now(self) -> list[tuple[int, int]]:
-        """Where the selected records have gone: the top and length of each run."""
+    def _moved_ranges(self) -> list[tuple[int, int]]:
+        """The (top row, length) of each selected range after the rows have moved."""
         ids, runs = self.records.ids, self._runs_before
         count = sum(map(len, runs))
         if count and count == len(self._before) and self._wants_all:
@@ -317,7 +319,7 @@ class RecordTable(Table):
         return [(top, len(run)) for run in runs if (top := ids.find(run)) is not None]
 
 
-class ColumnHeads(QObject):
+class ColumnHeaders(QObject):
     filter_wanted = Signal(object)  # a Field
 
     def __init__(self, state: ListState, table: RecordTable) -> None:
@@ -353,7 +355,7 @@ class ColumnHeads(QObject):
         self._state.widths[self._model.fields[at].key] = width
 
     def _move(self, _: int, old: int, new: int) -> None:
-        """The model is reordered instead, so that a column has one position."""
+        """Undoes the header's move and reorders the model, so that a column has one position."""
         with QSignalBlocker(self._header):
             self._header.moveSection(new, old)
         keys = [field.key for field in self._model.fields]

@@ -41,10 +41,10 @@ from crm_desktop.ui.screens.lists.filter_panel import FilterPanel
 from crm_desktop.ui.screens.lists.model import RecordModel
 from crm_desktop.ui.screens.lists.selection import SelectionBar
 from crm_desktop.ui.screens.lists.state import ListState
-from crm_desktop.ui.screens.lists.table import ColumnHeads, RecordTable
-from crm_desktop.ui.screens.lists.toolbar import BAR_HEIGHT, Toolbar
+from crm_desktop.ui.screens.lists.table import ColumnHeaders, RecordTable
+from crm_desktop.ui.screens.lists.toolbar import BAR_HEIGHT, ListToolbar
 
-_BEGINNINGS = {
+_EMPTY_HINTS = {
     RecordKind.CONTACT: (
         "users",
         "Import your mail, and everyone you have written to appears here.",
@@ -60,8 +60,8 @@ _NARROWEST = 240
 _ASIDE = Qt.FocusReason.PopupFocusReason, Qt.FocusReason.ActiveWindowFocusReason
 
 
-class Notice(QFrame):
-    """The caption of chosen records, or a word about conditions that are not applied."""
+class ListBanner(QFrame):
+    """A banner with the caption of chosen records, or a warning about unused conditions."""
 
     def __init__(self, state: ListState) -> None:
         super().__init__()
@@ -81,13 +81,13 @@ class Notice(QFrame):
         self.setHidden(not self._text.text())
 
 
-class NoRows(EmptyState):
+class EmptyListState(EmptyState):
     def __init__(self, state: ListState) -> None:
         self._state = state
         self._widen = button("Clear search and filter", on_click=self._clear)
         run = state.session.command_wanted.emit
         self._import = button("Import files…", "upload", "primary", lambda: run("import"))
-        super().__init__(_BEGINNINGS[state.kind][0], "", "", self._widen, self._import)
+        super().__init__(_EMPTY_HINTS[state.kind][0], "", "", self._widen, self._import)
 
     def follow_state(self) -> None:
         state, plural = self._state, self._state.kind.value
@@ -103,7 +103,7 @@ class NoRows(EmptyState):
         elif state.chosen:
             self.set_text(f"No {plural} here", "Choose Show all to see the others.")
         else:
-            self.set_text(f"No {plural} yet", _BEGINNINGS[state.kind][1])
+            self.set_text(f"No {plural} yet", _EMPTY_HINTS[state.kind][1])
 
     def _clear(self) -> None:
         self._state.arrange(search="")
@@ -180,7 +180,7 @@ class CellEditor(Card):
         """Keys that the editor has no use for must not reach the table."""
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        """Nor must clicks."""
+        """Clicks must not reach the table either."""
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if isinstance(event, QFocusEvent) and event.lostFocus() and event.reason() not in _ASIDE:
@@ -208,7 +208,7 @@ class CellEditor(Card):
 
 
 def _is_links(field: Field) -> bool:
-    """Web addresses may hold commas, so a list of them is parted by spaces."""
+    """Whether the field is a list of URLs, which is split at spaces since URLs may hold commas."""
     return field.is_list and field.type is FieldType.URL
 
 
@@ -221,10 +221,10 @@ class RecordList(QWidget):
         self.model = RecordModel(session, self, self.state.query())
         self.table = RecordTable(self.model)
         self.table.setAccessibleName(kind.value.capitalize())
-        self._heads = ColumnHeads(self.state, self.table)
-        self.toolbar, self.filters = Toolbar(self.state), FilterPanel(self.state)
+        self._heads = ColumnHeaders(self.state, self.table)
+        self.toolbar, self.filters = ListToolbar(self.state), FilterPanel(self.state)
         self._selection = SelectionBar(self.state, self.table)
-        self._notice, self._no_rows = Notice(self.state), NoRows(self.state)
+        self._notice, self._no_rows = ListBanner(self.state), EmptyListState(self.state)
         self._lay_out()
         self._connect()
         self._follow_state()
@@ -345,7 +345,7 @@ class RecordList(QWidget):
         record_id, value = self.model.ids[index.row()], row.values[field.key]
         cell = self.table.visualRect(index)
         if not field.editable:
-            self.session.said.emit(f"{field.label} is worked out by the app.")
+            self.session.toast_wanted.emit(f"{field.label} is worked out by the app.")
         elif field.type is FieldType.STAGE:
             below = self.table.viewport().mapToGlobal(cell.bottomLeft())
             self._selection.offer_stages_at(below, value)

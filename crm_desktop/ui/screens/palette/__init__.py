@@ -1,1 +1,1 @@
-"""Search and commands from the keyboard."""
+"""The command palette, and the sheet of shortcuts. Start at `palette.py`."""

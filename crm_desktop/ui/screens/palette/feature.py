@@ -1,4 +1,4 @@
-"""Every shortcut: those of the commands, and those that each page declares."""
+"""The palette's commands, and the sheet of keyboard shortcuts."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -10,7 +10,7 @@ from crm_desktop.ui.core.commands import MENUS, Command
 from crm_desktop.ui.core.feature import Feature, shell_of
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import STRETCH, Dialog, ElidedLabel, KeyCap, column, label, row, scrolling
-from crm_desktop.ui.screens.palette.palette import Palette, remember
+from crm_desktop.ui.screens.palette.palette import Palette, remember_opened
 
 # What a key does, and the keys that do it.
 Shortcut = tuple[str, Sequence[str]]
@@ -48,7 +48,7 @@ def _command_groups(session: Session) -> dict[str, list[Shortcut]]:
 def _page_groups(session: Session) -> Iterator[tuple[str, list[Shortcut]]]:
     """Pages with the same keys share a heading."""
     titles: dict[tuple[tuple[str, str], ...], list[str]] = {}
-    for place in shell_of(session).places.values():
+    for place in shell_of(session).page_entries.values():
         if declared := place.load().keys:
             titles.setdefault(declared, []).append(place.title)
     for declared, pages in titles.items():
@@ -91,7 +91,7 @@ def _commands(session: Session, parent: QWidget) -> Iterator[Command]:
 
 
 def _start(session: Session, parent: QWidget) -> None:
-    session.record_wanted.connect(partial(remember, session))
+    session.record_wanted.connect(partial(remember_opened, session))
 
 
 FEATURE = Feature(commands=_commands, start=_start)

@@ -17,10 +17,15 @@ from crm_desktop.services.features.search import Writings, find_records, find_wr
 from crm_desktop.ui import theme
 from crm_desktop.ui.core.live_query import SnapshotQuery
 from crm_desktop.ui.core.session import Session
-from crm_desktop.ui.kit import STRETCH, EmptyState, Glyph, KeyCap, Popover, divider, label, row
+from crm_desktop.ui.kit import STRETCH, EmptyState, IconWidget, KeyCap, Popover, divider, label, row
 from crm_desktop.ui.screens.palette import choices
-from crm_desktop.ui.screens.palette.choice_list import ChoiceList
-from crm_desktop.ui.screens.palette.choices import Choice, in_order, is_near_miss, is_spelt_out
+from crm_desktop.ui.screens.palette.choices import (
+    ChoiceList,
+    PaletteChoice,
+    is_near_miss,
+    is_spelt_out,
+    rank_choices,
+)
 
 _SETTING = "palette/recent"
 _KEPT = 12
@@ -30,9 +35,10 @@ _RECORDS, _RECENT, _WRITINGS = 8, 6, 5
 _COMMANDS_ONLY = ">"
 _Key = Qt.Key
 _STEPS = {_Key.Key_Down: 1, _Key.Key_Up: -1, _Key.Key_Tab: 1, _Key.Key_Backtab: -1}
+_STEPS |= {_Key.Key_PageDown: 8, _Key.Key_PageUp: -8}
 
 
-def remember(session: Session, ref: Ref) -> None:
+def remember_opened(session: Session, ref: Ref) -> None:
     refs = list(dict.fromkeys([ref, *recently_opened(session)]))[:_KEPT]
     session.settings.setValue(_SETTING, " ".join(f"{kind}/{ref_id}" for kind, ref_id in refs))
 
@@ -42,9 +48,6 @@ def recently_opened(session: Session) -> Iterator[Ref]:
         kind, _, record_id = saved.partition("/")
         with suppress(ValueError):
             yield Ref(RecordKind(kind), UUID(record_id))
-
-
-_STEPS |= {_Key.Key_PageDown: 8, _Key.Key_PageUp: -8}
 
 
 class _Found(NamedTuple):
@@ -59,7 +62,9 @@ class Palette(Popover):
         super().__init__(parent, margins=1)
         self._session, self._host = session, parent
         self._commands = list(choices.command_choices(session))
-        self._risky: list[Choice] = []  # the commands that fit, and go below all that is found
+        self._risky: list[
+            PaletteChoice
+        ] = []  # the commands that fit, and go below all that is found
         self._waiting: list[int | None] = []  # keys that came before the results: steps, or Enter
         self.has_results, self.is_complete = False, False
         self.field, self.list = _field(), ChoiceList()
@@ -89,7 +94,7 @@ class Palette(Popover):
         key = _Key(event.key())
         if key in _STEPS or key in (_Key.Key_Return, _Key.Key_Enter):
             self._waiting.append(_STEPS.get(key))
-            self._obey_keys()
+            self._apply_queued_keys()
             return True
         if (
             QKeySequence(event.keyCombination())
@@ -107,7 +112,7 @@ class Palette(Popover):
         self._results.addWidget(self.list)
         self._results.addWidget(EmptyState("search", "Nothing matches", advice))
         self.body.setSpacing(0)
-        self.body.addLayout(row(Glyph("search"), self.field, spacing=4, margins=(16, 10)))
+        self.body.addLayout(row(IconWidget("search"), self.field, spacing=4, margins=(16, 10)))
         self.body.addWidget(divider())
         self.body.addLayout(row(self._results, margins=(6, 4)), 1)
         self.body.addWidget(divider())
@@ -136,13 +141,13 @@ class Palette(Popover):
             if self.list.current and self.list.current.is_risky:
                 self.list.setCurrentRow(-1)
         elif self.is_complete:
-            self.list.replace(in_order(typed, commands, records))
+            self.list.replace(rank_choices(typed, commands, records))
         else:
-            self._risky = in_order(typed, [each for each in commands if each.is_risky], [])
+            self._risky = rank_choices(typed, [each for each in commands if each.is_risky], [])
             if self._is_command_spelt_out():
                 records = [each for each in records if not is_near_miss(typed, each)]
             self.list.replace(
-                in_order(typed, [each for each in commands if not each.is_risky], records)
+                rank_choices(typed, [each for each in commands if not each.is_risky], records)
             )
             self._writings.watch(
                 partial(find_writings, typed=typed, limit=_WRITINGS, has_records=bool(records))
@@ -166,10 +171,10 @@ class Palette(Popover):
         self.has_results = bool(self.list.rows) or self.is_complete
         if self.has_results:
             self._results.setCurrentIndex(0 if self.list.rows else 1)
-        self._obey_keys()
+        self._apply_queued_keys()
 
-    def _obey_keys(self) -> None:
-        """Keys act on the results for what was typed, however quickly they follow it."""
+    def _apply_queued_keys(self) -> None:
+        """Applies the keys that were pressed before the results arrived."""
         if not self.has_results:
             return
         keys, self._waiting = self._waiting, []
@@ -180,7 +185,7 @@ class Palette(Popover):
                 self._run(choice)
                 return
 
-    def _run(self, choice: Choice) -> None:
+    def _run(self, choice: PaletteChoice) -> None:
         if self.isVisible():
             self.close()
             choice.run()

@@ -1,1 +1,1 @@
-"""Strangers, duplicates, careers and who is kept out."""
+"""Duplicates, merging, purging, strangers, employment and address rules, a module each."""

@@ -97,7 +97,7 @@ class RuleList(QWidget):
 
     def _added(self, label: str) -> None:
         self.entry.clear()
-        self._session.did.emit(label)
+        self._session.undo_toast_wanted.emit(label)
 
     def _remove_selected(self) -> None:
         if rules := [AddressRule(item.text(), self._rule) for item in self.values.selectedItems()]:

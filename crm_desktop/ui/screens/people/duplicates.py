@@ -1,4 +1,4 @@
-"""Duplicates: pairs that may be one record, to merge or tell apart."""
+"""The Duplicates page: pairs that may be one record, to merge or dismiss."""
 
 from functools import partial
 
@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.duplicates.review import Pair, find_duplicates, tell_apart
-from crm_desktop.ui.common.review_list import Face, ReviewList
+from crm_desktop.ui.common.review_list import ReviewList, ReviewRow
 from crm_desktop.ui.core.commands import on_key
 from crm_desktop.ui.core.feature import Page
 from crm_desktop.ui.core.session import Session
@@ -45,7 +45,7 @@ class DuplicatesPage(Page):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.list = ReviewList(session, self, partial(find_duplicates, limit=_LISTED), _face)
+        self.list = ReviewList(session, self, partial(find_duplicates, limit=_LISTED), _review_row)
         self.list.setMinimumWidth(160)
         self.list.setMaximumWidth(360)
         review = QWidget()
@@ -93,7 +93,7 @@ class DuplicatesPage(Page):
             self.sides.show_pair((pair.keep.ref, pair.other.ref))
 
     def _merge_current(self) -> None:
-        """Other pairs with the record that goes are put away too, until the list is read again."""
+        """Merges the current pair, and hides other pairs with the merged record until a reload."""
         if (merging := self.sides.merging()) and self.sides.comparison:
             gone = self.sides.comparison.records[1].ref.id
             self.list.setFocus()
@@ -109,6 +109,6 @@ class DuplicatesPage(Page):
             self.session.record_wanted.emit(self.sides.comparison.records[0].ref)
 
 
-def _face(pair: Pair) -> Face:
+def _review_row(pair: Pair) -> ReviewRow:
     also = "" if pair.other.name == pair.keep.name else f"and {pair.other.name}"
-    return Face(pair.ids, pair.keep.name, also, pair.reason)
+    return ReviewRow(pair.ids, pair.keep.name, also, pair.reason)

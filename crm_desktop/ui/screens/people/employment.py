@@ -1,4 +1,4 @@
-"""In the panel: a company's people, present and former, and those whom a contact introduced."""
+"""Panel sections: a company's people, and a contact's past companies and introductions."""
 
 from collections.abc import Callable
 from functools import partial
@@ -23,7 +23,7 @@ from crm_desktop.services.crm.records.employment import (
 from crm_desktop.ui.common.record_picker import RecordCompleter
 from crm_desktop.ui.core.commands import on_key
 from crm_desktop.ui.core.feature import PanelSection
-from crm_desktop.ui.core.live_query import WakefulQuery
+from crm_desktop.ui.core.live_query import AlwaysLiveQuery
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import (
     STRETCH,
@@ -42,7 +42,7 @@ _FIRST = 5
 _MOST = 200
 
 
-class _PeopleSection(PanelSection):
+class _ContactListSection(PanelSection):
     heading: ClassVar[str]
     read: ClassVar[Callable[[Store, UUID, int], Staff]]
     when_empty: ClassVar[str] = ""  # without it, an empty section is hidden
@@ -58,7 +58,7 @@ class _PeopleSection(PanelSection):
         self._people = column(spacing=0)
         self._more = button("Show more", kind="ghost", on_click=self._show_more)
         self.setLayout(column(self._heading, self._empty, self._people, self._more, spacing=4))
-        self._query = WakefulQuery(session, self, self._show)
+        self._query = AlwaysLiveQuery(session, self, self._show)
 
     def show_record(self, ref: Ref | None) -> None:
         self._ref, self._limit = ref, _FIRST
@@ -89,7 +89,7 @@ class _PeopleSection(PanelSection):
             self._people.addWidget(LineItem(None, person.name, self.detail(person), when, show))
 
 
-class PeopleView(_PeopleSection):
+class PeopleSection(_ContactListSection):
     kinds, heading, read = (RecordKind.COMPANY,), "People", read_staff
     when_empty = "No one yet. Set this company on a contact, and they show here."
 
@@ -98,18 +98,18 @@ class PeopleView(_PeopleSection):
         return " · ".join(filter(None, (best, person.title)))
 
 
-class FormerPeopleView(_PeopleSection):
+class FormerPeopleSection(_ContactListSection):
     kinds, heading, read, place = (RecordKind.COMPANY,), "Former people", read_former_staff, 51
 
     def detail(self, person: Colleague) -> str:
         return f"Now at {person.company}" if person.company else ""
 
 
-class IntroducedView(_PeopleSection):
+class IntroducedSection(_ContactListSection):
     kinds, heading, read, place = (RecordKind.CONTACT,), "Introduced you to", read_introduced, 61
 
 
-class PastCompaniesView(PanelSection):
+class PastCompaniesSection(PanelSection):
     kinds, place = (RecordKind.CONTACT,), 60
 
     def __init__(self, session: Session) -> None:
@@ -123,7 +123,7 @@ class PastCompaniesView(PanelSection):
         heading = row(label("Past companies", "section"), STRETCH, self._add, margins=(8, 0, 0, 0))
         self.setLayout(column(heading, self.entry, self._refusal, self._lines, spacing=4))
         self._stop_typing()
-        self._query = WakefulQuery(session, self, self._show)
+        self._query = AlwaysLiveQuery(session, self, self._show)
         RecordCompleter(session, self.entry, RecordKind.COMPANY).picked.connect(self._pick)
         self.entry.returnPressed.connect(self.save_typing)
         on_key(self.entry, "Esc", self._stop_typing)
@@ -135,7 +135,7 @@ class PastCompaniesView(PanelSection):
         self._query.watch(partial(read_past_companies, contact_id=ref.id) if ref else None)
 
     def add_to(self, ref: Ref) -> None:
-        """The way in from the record's menu, since an empty section is hidden."""
+        """Starts adding from the record's menu, since an empty section is hidden."""
         self.session.record_wanted.emit(ref)
         self._start_typing()
 
@@ -157,14 +157,14 @@ class PastCompaniesView(PanelSection):
 
         def refused(reason: str) -> None:
             if self._ref != ref:
-                self.session.said.emit(reason)
+                self.session.toast_wanted.emit(reason)
                 return
             self._start_typing()
             self.entry.setText(typed)
             self._refusal.say(reason)
 
         adding = partial(add_past_company, contact_id=ref.id, company=company)
-        self.session.write(adding, self.session.did.emit, refused, self)
+        self.session.write(adding, self.session.undo_toast_wanted.emit, refused, self)
 
     def _start_typing(self) -> None:
         self.entry.show()

@@ -1,3 +1,5 @@
+"""Registers the record actions (merge, private, keep out, purge) and sections of this folder."""
+
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -6,24 +8,24 @@ from PySide6.QtWidgets import QWidget
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.services.crm.privacy.conditions import Rule
 from crm_desktop.services.crm.purge.address_rules import add_rules, handles_of
-from crm_desktop.ui.core.feature import Feature, RecordAction, Target
+from crm_desktop.ui.core.feature import Feature, RecordAction, RecordSelection
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.screens.people.address_rules import RulesSection
 from crm_desktop.ui.screens.people.employment import (
-    FormerPeopleView,
-    IntroducedView,
-    PastCompaniesView,
-    PeopleView,
+    FormerPeopleSection,
+    IntroducedSection,
+    PastCompaniesSection,
+    PeopleSection,
 )
-from crm_desktop.ui.screens.people.merge import JoinedView, MergeDialog
+from crm_desktop.ui.screens.people.merge import AutoMergeSection, MergeDialog
 from crm_desktop.ui.screens.people.purge_dialog import ask_to_purge, keep_out
 
 _HANDLES = {RecordKind.CONTACT: "address", RecordKind.COMPANY: "domain"}
 
 
-def _actions(session: Session, parent: QWidget, target: Target) -> Iterator[RecordAction]:
+def _actions(session: Session, parent: QWidget, target: RecordSelection) -> Iterator[RecordAction]:
     window = parent.window()  # The panel closes when its record goes.
-    past = window.findChild(PastCompaniesView)
+    past = window.findChild(PastCompaniesSection)
     if past and target.kind is RecordKind.CONTACT and len(target.ids) == 1:
         add = partial(past.add_to, Ref(target.kind, target.ids[0]))
         yield RecordAction("Add a past company", "building-2", add)
@@ -47,18 +49,18 @@ def _actions(session: Session, parent: QWidget, target: Target) -> Iterator[Reco
 def _with_handles(
     session: Session,
     window: QWidget,
-    target: Target,
+    target: RecordSelection,
     use: Callable[[list[str]], object],
     *,
     alone: bool = False,
 ) -> None:
-    """`alone` leaves out what another record has too, which a rule would also hit."""
+    """Passes on the records' addresses or domains. `alone` omits those that others share."""
     whose = " of theirs alone" if alone else ""
     lacking = f"There is no {_HANDLES[target.kind]}{whose} to make a rule for."
     session.read(
         window,
         partial(handles_of, kind=target.kind, ids=target.ids, alone=alone),
-        lambda handles: use(handles) if handles else session.said.emit(lacking),
+        lambda handles: use(handles) if handles else session.toast_wanted.emit(lacking),
     )
 
 
@@ -67,7 +69,13 @@ def _hide(session: Session, handles: list[str]) -> None:
 
 
 FEATURE = Feature(
-    panel_sections=(PeopleView, FormerPeopleView, PastCompaniesView, IntroducedView, JoinedView),
+    panel_sections=(
+        PeopleSection,
+        FormerPeopleSection,
+        PastCompaniesSection,
+        IntroducedSection,
+        AutoMergeSection,
+    ),
     settings=(RulesSection,),
     record_actions=_actions,
 )

@@ -1,4 +1,4 @@
-"""Two records side by side. Where they disagree, the founder picks."""
+"""Merging records: the side-by-side comparison, its dialog, and the automatic-merge notice."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -24,7 +24,7 @@ from crm_desktop.ui.common.record_picker import RecordCompleter
 from crm_desktop.ui.core.commands import on_key
 from crm_desktop.ui.core.display import display
 from crm_desktop.ui.core.feature import PanelSection
-from crm_desktop.ui.core.live_query import LiveQuery, WakefulQuery
+from crm_desktop.ui.core.live_query import AlwaysLiveQuery, LiveQuery
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import (
     STRETCH,
@@ -85,7 +85,7 @@ class ComparisonView(QWidget):
             self._load((self._pair[1], self._pair[0]))
 
     def merging(self) -> Callable[[Store], str] | None:
-        """None until the two are on screen: no one merges what they have not seen."""
+        """The merge to run, or None until both records are on screen."""
         if self.comparison is None:
             return None
         keep, other = (link.ref for link in self.comparison.records)
@@ -234,7 +234,7 @@ class MergeDialog(Dialog):
             self._session.write(merging, saved, self._refused, self)
 
     def _saved(self, kept: Ref, label: str) -> None:
-        self._session.did.emit(label)
+        self._session.undo_toast_wanted.emit(label)
         self._session.record_wanted.emit(kept)
         self.accept()
 
@@ -243,7 +243,7 @@ class MergeDialog(Dialog):
         self.show_error(reason)
 
 
-class JoinedView(PanelSection):
+class AutoMergeSection(PanelSection):
     kinds, place = (RecordKind.CONTACT, RecordKind.COMPANY), 70
 
     def __init__(self, session: Session) -> None:
@@ -251,7 +251,7 @@ class JoinedView(PanelSection):
         self._ref: Ref | None = None
         self._line = row(spacing=0)
         self.setLayout(self._line)
-        self._query = WakefulQuery(session, self, self._show)
+        self._query = AlwaysLiveQuery(session, self, self._show)
 
     def show_record(self, ref: Ref | None) -> None:
         self._ref = ref

@@ -1,4 +1,4 @@
-"""Asks before anything is erased for good, and says exactly what will go."""
+"""The confirmation of a purge or a keep-out rule, listing exactly what will be deleted."""
 
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
@@ -11,9 +11,9 @@ from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.privacy.conditions import Rule
 from crm_desktop.services.crm.purge.address_rules import add_rules, preview_removal, remove_stored
 from crm_desktop.services.crm.purge.purge import Loss, preview_purge, purge
-from crm_desktop.ui.core.feature import Target
+from crm_desktop.ui.core.feature import RecordSelection
 from crm_desktop.ui.core.session import Session
-from crm_desktop.ui.kit import Dialog, Glyph, column, label, row
+from crm_desktop.ui.kit import Dialog, IconWidget, column, label, row
 
 _STAYS = {
     RecordKind.CONTACT: "What other people wrote about them stays.",
@@ -27,7 +27,7 @@ _BACKUPS = (
 )
 
 
-def ask_to_purge(session: Session, parent: QWidget, target: Target) -> None:
+def ask_to_purge(session: Session, parent: QWidget, target: RecordSelection) -> None:
     kind, ids = target.kind, list(target.ids)
 
     def ask(loss: Loss) -> None:
@@ -66,7 +66,7 @@ def keep_out(
 
     def saved(done: str) -> None:
         on_saved()
-        session.did.emit(done)
+        session.undo_toast_wanted.emit(done)
         session.read(parent, partial(preview_removal, typed=typed), partial(offer, done))
 
     session.write(partial(add_rules, rule=Rule.KEEP_OUT, typed=typed), saved, on_refused, parent)
@@ -81,7 +81,7 @@ def _ask(
     verbs: tuple[str, str],
     erase: Callable[[Store], str],
 ) -> None:
-    lines = (row(Glyph(icon), (label(text, wrap=True), 1)) for icon, text in _lines(loss))
+    lines = (row(IconWidget(icon), (label(text, wrap=True), 1)) for icon, text in _lines(loss))
     dialog = Dialog(
         parent,
         title,
@@ -92,7 +92,7 @@ def _ask(
     )
     cancel = dialog.add_cancel(verbs[0])
     dialog.add_button(verbs[1], "danger", dialog.accept)
-    dialog.accepted.connect(lambda: session.write(erase, session.said.emit))
+    dialog.accepted.connect(lambda: session.write(erase, session.toast_wanted.emit))
     cancel.setFocus()
     dialog.open()
 

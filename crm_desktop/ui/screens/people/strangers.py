@@ -1,4 +1,4 @@
-"""Not yet contacts: people who wrote in, to add or ignore with one key."""
+"""The "Not yet contacts" page: people who wrote in, to add or ignore with one key."""
 
 from functools import partial
 
@@ -9,7 +9,7 @@ from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.mail.strangers import Stranger, add_strangers, list_strangers
 from crm_desktop.services.crm.privacy.conditions import Rule
 from crm_desktop.services.crm.purge.address_rules import add_rules
-from crm_desktop.ui.common.review_list import Face, ReviewList
+from crm_desktop.ui.common.review_list import ReviewList, ReviewRow
 from crm_desktop.ui.core.commands import on_key
 from crm_desktop.ui.core.feature import Page
 from crm_desktop.ui.core.session import Session
@@ -48,7 +48,7 @@ class StrangersPage(Page):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.list = ReviewList(session, self, partial(list_strangers, limit=_LISTED), _face)
+        self.list = ReviewList(session, self, partial(list_strangers, limit=_LISTED), _review_row)
         self.list.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
         self._add = button("Add", "user-plus", "primary", self._add_selected)
         self._ignore = button("Ignore", "x", on_click=self._ignore_selected)
@@ -101,7 +101,7 @@ class StrangersPage(Page):
         self._add.setText(f"Add {count:,}" if count > 1 else "Add")
 
 
-def _face(stranger: Stranger) -> Face:
+def _review_row(stranger: Stranger) -> ReviewRow:
     aside = f"{counted(stranger.messages, 'message')} · {ago(stranger.last_at)}"
     subject = stranger.subject or "(no subject)"
-    return Face(stranger.address, stranger.name, stranger.address, subject, aside)
+    return ReviewRow(stranger.address, stranger.name, stranger.address, subject, aside)

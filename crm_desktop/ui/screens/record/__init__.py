@@ -1,1 +1,1 @@
-"""The panel that shows one record."""
+"""The record panel. Start at `panel.py`; `form.py` lays out the fields' editors."""

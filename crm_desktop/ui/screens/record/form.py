@@ -1,45 +1,52 @@
-"""The heading and the fields of one kind of record."""
+"""The form of a record: its picture, heading and fields."""
 
 from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 
-from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QRectF, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent, QPixmap
+from PySide6.QtWidgets import QAbstractButton, QWidget
 
 from crm_desktop.domain.employers import employer_key
 from crm_desktop.domain.fields import Field, FieldType
 from crm_desktop.domain.pipelines import Outcome
+from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.domain.text import counted
 from crm_desktop.services.crm.records.detail import Record
 from crm_desktop.services.crm.records.elements import KEYS
+from crm_desktop.services.features.sources.stored_results import Photo, read_photo, remove_photo
+from crm_desktop.ui import theme
+from crm_desktop.ui.core.live_query import LiveQuery
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import (
     STRETCH,
     ElidedLabel,
+    Menu,
     ago,
     button,
     column,
     icon_button,
     laid_out_once,
+    paint_avatar,
     row,
+    set_tooltip,
 )
-from crm_desktop.ui.screens.custom_fields.field_dialog import FieldDialog
-from crm_desktop.ui.screens.record.editors.addresses import KeysEditor
-from crm_desktop.ui.screens.record.editors.base import AllSuggestions, FieldEditor
-from crm_desktop.ui.screens.record.editors.picked import (
+from crm_desktop.ui.screens.custom_fields import FieldDialog
+from crm_desktop.ui.screens.record.address_editor import AddressEditor
+from crm_desktop.ui.screens.record.editors import AcceptAllBar, FieldEditor, TypedEditor
+from crm_desktop.ui.screens.record.picked_editors import (
+    CheckboxEditor,
     ChoiceEditor,
     StageEditor,
     TagsEditor,
-    TickEditor,
 )
-from crm_desktop.ui.screens.record.editors.typed import TypedEditor
-from crm_desktop.ui.screens.record.portrait import Portrait
 from crm_desktop.ui.screens.record.refused_edits import Drafts
 
 _CAPTION_WIDTH = 104
 _LINE_HEIGHT = 28
 _PICKED = {
-    FieldType.CHECKBOX: TickEditor,
+    FieldType.CHECKBOX: CheckboxEditor,
     FieldType.SELECT: ChoiceEditor,
     FieldType.DAYS: ChoiceEditor,
     FieldType.STAGE: StageEditor,
@@ -53,11 +60,73 @@ MOST_CUSTOM_UNFOLDED = 5
 _BUILT_AT_ONCE = 8  # more would hold up the paint
 
 
+class RecordPicture(QAbstractButton):
+    """A record's photo, logo or initials. Clicking a picture offers to remove it."""
+
+    def __init__(self, session: Session, size: int) -> None:
+        super().__init__()
+        self._session, self._name = session, ""
+        self._ref: Ref | None = None
+        self.setFixedSize(size, size)
+        self.clicked.connect(self._offer_removal)
+        self._query = LiveQuery(session, self, self._show)
+        self._show(None)
+
+    def show_record(self, ref: Ref, name: str) -> None:
+        self._name = name
+        self.setAccessibleName(f"Picture of {name}")
+        if ref != self._ref:
+            self._ref = ref
+            self._show(None)
+            self._query.watch(None if ref.kind is RecordKind.DEAL else partial(read_photo, ref=ref))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        is_square = self._ref is not None and self._ref.kind is not RecordKind.CONTACT
+        with QPainter(self) as painter:
+            if self.picture.isNull():
+                paint_avatar(painter, self.rect(), self._name, is_square)
+            else:
+                self._paint_picture(painter, is_square)
+
+    def _paint_picture(self, painter: QPainter, is_logo: bool) -> None:
+        """A face fills its circle. A logo is shown whole, on the white that it was drawn for."""
+        outline, radius = QPainterPath(), self.width() / (4 if is_logo else 2)
+        outline.addRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), radius, radius)
+        modes, ratio = Qt.AspectRatioMode, self.devicePixelRatioF()
+        fit = modes.KeepAspectRatio if is_logo else modes.KeepAspectRatioByExpanding
+        tile = QPixmap(QSize(self.size() * ratio))
+        tile.fill(Qt.GlobalColor.white)
+        scaled = self.picture.scaled(tile.size(), fit, Qt.TransformationMode.SmoothTransformation)
+        with QPainter(tile) as onto:
+            onto.drawPixmap(tile.rect().center() - scaled.rect().center(), scaled)
+        tile.setDevicePixelRatio(ratio)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setBrush(tile)
+        painter.setPen(theme.colors().link if self.hasFocus() else theme.colors().divider)
+        painter.drawPath(outline)
+
+    def _show(self, photo: Photo | None) -> None:
+        self.picture = QPixmap()
+        if photo:
+            self.picture.loadFromData(photo.png)
+        self.setEnabled(photo is not None)
+        set_tooltip(self, f"From {photo.source}" if photo else "")
+        self.update()
+
+    def _offer_removal(self) -> None:
+        if self._ref:
+            menu = Menu(self)
+            remove = partial(self._session.act, partial(remove_photo, ref=self._ref))
+            menu.add("Remove this picture", remove, icon="trash-2")
+            menu.open_below(self)
+
+
 def field_editor(session: Session, field: Field, drafts: Drafts) -> FieldEditor:
     if field.type in _PICKED:
         return _PICKED[field.type](session, field)
     if field.key in (each.field for each in KEYS.values()):
-        return KeysEditor(session, field, drafts)
+        return AddressEditor(session, field, drafts)
     return (TagsEditor if field.type is FieldType.TAG else TypedEditor)(session, field, drafts)
 
 
@@ -81,14 +150,14 @@ class FieldRow(QWidget):
 
 
 def listed_fields(record: Record) -> list[Field]:
-    """Those that have a row, folded or not."""
+    """The fields that have a row, folded or not."""
     stage = record.first("stage_id")
     absent = _ELSEWHERE | ({"close_reason"} if stage and stage.outcome is Outcome.OPEN else set())
     return [field for field in record.fields if field.editable and field.key not in absent]
 
 
 def unfolded_keys(record: Record) -> set[str]:
-    filled = [field for field in record.fields if _says_something(record, field)]
+    filled = [field for field in record.fields if _is_worth_showing(record, field)]
     custom = [field.key for field in filled if field.custom_id]
     return {
         *_USUAL,
@@ -98,7 +167,7 @@ def unfolded_keys(record: Record) -> set[str]:
     }
 
 
-def _says_something(record: Record, field: Field) -> bool:
+def _is_worth_showing(record: Record, field: Field) -> bool:
     value = record.first(field.key)
     if value and field.key == "employer" and (company := record.first("company_id")):
         return employer_key(value) != employer_key(company.name)
@@ -106,7 +175,7 @@ def _says_something(record: Record, field: Field) -> bool:
 
 
 class _Editors(dict[str, FieldEditor]):
-    """Each is built when it is first asked for."""
+    """Editors by field key, built on first use."""
 
     def __init__(self, build: Callable[[str], FieldEditor]) -> None:
         self._build = build
@@ -129,8 +198,8 @@ class RecordForm(QWidget):
         self._rows: dict[str, FieldRow] = {}
         self._row_layout = column(spacing=0)
         self.editors = _Editors(self._build)
-        self._avatar = Portrait(session, 36)
-        self._suggestions = AllSuggestions(session)
+        self._avatar = RecordPicture(session, 36)
+        self._suggestions = AcceptAllBar(session)
         self.fold = button("", kind="ghost", on_click=self._toggle_fold)
         self._later = QTimer(self, singleShot=True, interval=1)
         self._later.timeout.connect(self._arrange)

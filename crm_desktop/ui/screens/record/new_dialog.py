@@ -1,17 +1,25 @@
-"""Adds a contact or a company by hand."""
+"""The dialog and commands that add a contact or a company."""
 
 import json
+from collections.abc import Iterator
+from datetime import date
+from decimal import Decimal
 from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
 from crm_desktop.domain.fields import Field, built_in
+from crm_desktop.domain.money import Money, format_money, local_currency
 from crm_desktop.domain.records import Link, RecordKind, Ref
+from crm_desktop.domain.typed_dates import write_date
 from crm_desktop.domain.values import BadValue
 from crm_desktop.services.crm.records.edits import create_record, taken_by
 from crm_desktop.services.crm.records.elements import KEYS, Taken
 from crm_desktop.services.crm.records.field_storage import parse_list
 from crm_desktop.ui.common.value_editor import LineEntry, entry_editor
+from crm_desktop.ui.core.commands import Command
+from crm_desktop.ui.core.display import user_locale
+from crm_desktop.ui.core.feature import Feature
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import Dialog, FormField, button
 
@@ -131,3 +139,22 @@ class NewRecordDialog(Dialog):
     def _discard(self) -> None:
         self._session.settings.remove(self._setting)
         self.reject()
+
+
+def _commands(session: Session, parent: QWidget) -> Iterator[Command]:
+    def new(kind: RecordKind, icon: str) -> Command:
+        def run() -> None:
+            NewRecordDialog(session, parent, kind).open()
+
+        return Command(f"new-{kind.noun}", "File", f"New {kind.noun}…", run, icon=icon)
+
+    yield new(RecordKind.CONTACT, "user-plus")
+    yield new(RecordKind.COMPANY, "building-2")
+
+
+def _load_the_locale() -> None:
+    write_date(date.max, user_locale())
+    format_money(Money(Decimal(1), local_currency()))
+
+
+FEATURE = Feature(commands=_commands, preload=_load_the_locale)

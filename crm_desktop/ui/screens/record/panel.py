@@ -12,13 +12,13 @@ from crm_desktop.services.crm.records.detail import Record, read_record
 from crm_desktop.services.crm.records.edits import set_archived, set_field
 from crm_desktop.ui import theme
 from crm_desktop.ui.common.record_menu import record_menu
-from crm_desktop.ui.core.feature import Target, shell_of
+from crm_desktop.ui.core.feature import RecordSelection, shell_of
 from crm_desktop.ui.core.live_query import LiveQuery
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import (
     STRETCH,
     ElidedLabel,
-    Glyph,
+    IconWidget,
     button,
     column,
     divider,
@@ -30,7 +30,7 @@ from crm_desktop.ui.kit import (
 )
 from crm_desktop.ui.kit.containers import HEADER_HEIGHT
 from crm_desktop.ui.screens.chat.record_tab import RecordTabs
-from crm_desktop.ui.screens.record.editors.base import FieldEditor
+from crm_desktop.ui.screens.record.editors import FieldEditor
 from crm_desktop.ui.screens.record.form import RecordForm
 from crm_desktop.ui.screens.record.refused_edits import Drafts
 
@@ -58,11 +58,15 @@ class RecordBar(QWidget):
         self._banner.setObjectName("banner")
         self._notice = ElidedLabel()
         restore = button("Restore", on_click=self._restore)
-        self._banner.setLayout(row(Glyph("archive"), (self._notice, 1), restore, margins=(16, 8)))
+        self._banner.setLayout(
+            row(IconWidget("archive"), (self._notice, 1), restore, margins=(16, 8))
+        )
         self._why_private = label(wrap=True)
         self._private_banner = QFrame()
         self._private_banner.setObjectName("banner")
-        self._private_banner.setLayout(row(Glyph("lock"), (self._why_private, 1), margins=(16, 8)))
+        self._private_banner.setLayout(
+            row(IconWidget("lock"), (self._why_private, 1), margins=(16, 8))
+        )
         self._private_banner.hide()
         self.setLayout(column(bar, divider(), self._banner, self._private_banner, spacing=0))
         self._ref: Ref | None = None
@@ -90,7 +94,7 @@ class RecordBar(QWidget):
     def _toggle_private(self) -> None:
         if self._reason:
             self.lock.setChecked(True)
-            self._session.said.emit(f"It stays private as long as {self._reason}.")
+            self._session.toast_wanted.emit(f"It stays private as long as {self._reason}.")
             return
         kind, record_id = self._record.ref
         field, private = built_in(kind, "private"), self.lock.isChecked()
@@ -104,7 +108,7 @@ class RecordBar(QWidget):
 
     def _show_menu(self) -> None:
         kind, record_id = self._record.ref
-        target = Target(kind, [record_id], self._record.archived)
+        target = RecordSelection(kind, [record_id], self._record.archived)
         record_menu(self._session, self, target).open_below(self._more)
 
 
@@ -154,7 +158,7 @@ class RecordPanel(QFrame):
             self._go_to(ref, [*self._trail, self._ref] if ref and self._ref else [])
 
     def follow(self, ref: Ref) -> None:
-        """The selection in a list moved."""
+        """Follows a list's selection, if the panel is open."""
         if self._ref and ref != self._ref:
             self._go_to(ref, [])
 
@@ -186,7 +190,7 @@ class RecordPanel(QFrame):
         self._ref = self._session.open_record = ref
         self._trail = trail
         self.bar.back.setVisible(bool(trail))
-        with self._session.reading_together():
+        with self._session.batched_reads():
             self._read()
             self.tabs.show_record(ref)
             for section in self._sections:

@@ -1,4 +1,4 @@
-"""Typing that was refused. It waits on its record until it is put right or dropped with Esc."""
+"""Refused edits, kept with their record until they are corrected or dropped with Esc."""
 
 import json
 from functools import partial
@@ -13,13 +13,13 @@ from crm_desktop.ui.core.session import Session
 _SETTING = "record/drafts"
 
 
-class Place(NamedTuple):
+class EditLocation(NamedTuple):
     record_id: UUID
     field_key: str
     element: str = ""  # of a list: the one that was being changed, if any
 
 
-class Draft(NamedTuple):
+class RefusedEdit(NamedTuple):
     typing: str
     reason: str
 
@@ -29,23 +29,23 @@ class Drafts(QObject):
         super().__init__(session)
         self._session = session
         self._held = {
-            Place(UUID(record_id), *place): Draft(*draft)
+            EditLocation(UUID(record_id), *place): RefusedEdit(*draft)
             for (record_id, *place), draft in json.loads(
                 str(session.settings.value(_SETTING, "[]"))
             )
         }
         session.changed.connect(self._follow_purges)
 
-    def of(self, record_id: UUID, field_key: str) -> dict[str, Draft]:
-        """By element."""
+    def of(self, record_id: UUID, field_key: str) -> dict[str, RefusedEdit]:
+        """A field's refused edits, by list element."""
         wanted = record_id, field_key
         return {place.element: draft for place, draft in self._held.items() if place[:2] == wanted}
 
-    def keep(self, place: Place, draft: Draft) -> None:
+    def keep(self, place: EditLocation, draft: RefusedEdit) -> None:
         self._held[place] = draft
         self._save()
 
-    def drop(self, place: Place) -> None:
+    def drop(self, place: EditLocation) -> None:
         if self._held.pop(place, None):
             self._save()
 

@@ -1,1 +1,1 @@
-"""Settings."""
+"""The Settings page and its general sections. Start at `page.py`."""

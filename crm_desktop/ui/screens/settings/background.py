@@ -8,7 +8,7 @@ from crm_desktop import CrmError
 from crm_desktop.system.autostart import start_at_login, starts_at_login
 from crm_desktop.system.paths import data_dir_option
 from crm_desktop.system.programs import app_command
-from crm_desktop.ui.common.settings_parts import explained
+from crm_desktop.ui.common.settings_widgets import checkbox_with_help
 from crm_desktop.ui.core.feature import Feature, SettingsSection
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import column, label
@@ -18,7 +18,7 @@ _STAYING = "Mail, research and reminders go on. To stop, choose Quit in the File
 _NEWS = "For reminders, for a meeting's brief 15 minutes before it, and for job changes."
 
 
-class Choice(StrEnum):
+class TraySetting(StrEnum):
     KEEP_RUNNING = "tray/keep_running"
     NOTIFY = "tray/notify"
     EXPLAIN_CLOSING = "tray/explain_closing"
@@ -36,8 +36,8 @@ class BackgroundSection(SettingsSection):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         has_tray, location = QSystemTrayIcon.isSystemTrayAvailable(), session.store.location
-        staying = self._switch("Keep running when the window is closed", Choice.KEEP_RUNNING)
-        notifying = self._switch("Show notifications", Choice.NOTIFY)
+        staying = self._switch("Keep running when the window is closed", TraySetting.KEEP_RUNNING)
+        notifying = self._switch("Show notifications", TraySetting.NOTIFY)
         self._command = app_command(*data_dir_option(location.data_dir), "--hidden")
         self._login = QCheckBox("Start when I log in")
         self._login.setChecked(starts_at_login(self._command))
@@ -49,14 +49,14 @@ class BackgroundSection(SettingsSection):
         self.setLayout(
             column(
                 None if has_tray else label(_NO_TRAY, "secondary", wrap=True),
-                explained(staying, _STAYING),
-                explained(notifying, _NEWS),
-                explained(self._login, how),
+                checkbox_with_help(staying, _STAYING),
+                checkbox_with_help(notifying, _NEWS),
+                checkbox_with_help(self._login, how),
                 spacing=14,
             )
         )
 
-    def _switch(self, title: str, choice: Choice) -> QCheckBox:
+    def _switch(self, title: str, choice: TraySetting) -> QCheckBox:
         switch = QCheckBox(title)
         switch.setEnabled(QSystemTrayIcon.isSystemTrayAvailable())
         switch.setChecked(switch.isEnabled() and choice.is_on(self.session))
@@ -68,7 +68,7 @@ class BackgroundSection(SettingsSection):
             start_at_login(self._command if wanted else None)
         except CrmError as error:
             self._login.setChecked(not wanted)
-            self.session.said.emit(str(error))
+            self.session.toast_wanted.emit(str(error))
 
 
 FEATURE = Feature(settings=(BackgroundSection,))

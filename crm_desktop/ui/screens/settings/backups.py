@@ -20,8 +20,8 @@ from crm_desktop.services.features.backups.create import (
 from crm_desktop.services.features.backups.restore import date_of_backup, restore
 from crm_desktop.ui.common.export_dialog import dated_name
 from crm_desktop.ui.common.file_dialogs import choose_file, choose_folder, choose_where_to_save
-from crm_desktop.ui.common.progress_dialog import WorkDialog
-from crm_desktop.ui.common.settings_parts import setting
+from crm_desktop.ui.common.progress_dialog import ProgressDialog
+from crm_desktop.ui.common.settings_widgets import setting
 from crm_desktop.ui.core.commands import Command
 from crm_desktop.ui.core.feature import Feature, SettingsSection
 from crm_desktop.ui.core.live_query import LiveQuery
@@ -39,7 +39,7 @@ from crm_desktop.ui.kit import (
     label,
     row,
 )
-from crm_desktop.ui.kit.dialog import tell
+from crm_desktop.ui.kit.dialog import show_message_box
 from crm_desktop.ui.kit.text import show_text
 
 _LOOK_MS = 5000  # No notification tells of a drive that comes or goes.
@@ -61,7 +61,7 @@ _AWAY = (
 
 def ask_to_back_up(session: Session, parent: QWidget) -> None:
     def start(path: Path) -> None:
-        WorkDialog(session, parent, "Backup", partial(back_up, path=path)).open()
+        ProgressDialog(session, parent, "Backup", partial(back_up, path=path)).open()
 
     choose_where_to_save(parent, "Back up", dated_name("CRM", SUFFIX), start)
 
@@ -72,7 +72,7 @@ def ask_to_restore(session: Session, parent: QWidget) -> None:
 
 def offer_restore(session: Session, parent: QWidget, path: Path) -> None:
     def start() -> None:
-        WorkDialog(session, parent, "Restore", partial(restore, path=path)).open()
+        ProgressDialog(session, parent, "Restore", partial(restore, path=path)).open()
 
     def ask(made_at: datetime) -> None:
         text = (
@@ -82,11 +82,11 @@ def offer_restore(session: Session, parent: QWidget, path: Path) -> None:
         )
         confirm(parent, "Restore this backup?", text, "Restore", start, danger=True)
 
-    refuse = partial(tell, parent, "That cannot be restored")
+    refuse = partial(show_message_box, parent, "That cannot be restored")
     session.read(parent, lambda _: date_of_backup(path), ask, refuse)
 
 
-class Backups(SettingsSection):
+class BackupsSection(SettingsSection):
     key, title, icon = "backups", "Backups", "history"
 
     def __init__(self, session: Session) -> None:
@@ -146,7 +146,7 @@ class Backups(SettingsSection):
 
     def _choose(self, folder: Path | None) -> None:
         def fill(_: object) -> None:
-            WorkDialog(self.session, self, "Backup", back_up_daily).open()
+            ProgressDialog(self.session, self, "Backup", back_up_daily).open()
 
         choose = partial(choose_backup_folder, folder=folder)
         self.session.write(choose, fill if folder else None, owner=self)
@@ -162,11 +162,11 @@ def _commands(session: Session, parent: QWidget) -> Iterator[Command]:
 
 
 def _watch(session: Session, parent: QWidget) -> None:
-    """Trouble is said once, wherever the founder is. Settings shows it for as long as it lasts."""
+    """Shows a backup failure once, in a toast. Settings shows it for as long as it lasts."""
 
     def say(trouble: str) -> None:
         if trouble:
-            session.said.emit(f"{trouble} See Settings, Backups.")
+            session.toast_wanted.emit(f"{trouble} See Settings, Backups.")
 
     LiveQuery(session, parent, say, lambda store: _trouble(backups_overview(store)))
 
@@ -177,4 +177,4 @@ def _trouble(overview: Overview) -> str:
     return overview.trouble and "The last automatic backup ran into trouble."
 
 
-FEATURE = Feature(settings=(Backups,), commands=_commands, start=_watch)
+FEATURE = Feature(settings=(BackupsSection,), commands=_commands, start=_watch)

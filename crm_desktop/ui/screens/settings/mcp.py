@@ -10,7 +10,7 @@ from crm_desktop.services.core.store import Location
 from crm_desktop.services.features.mcp_permissions import Permissions, permit, read_permissions
 from crm_desktop.system.paths import APP_NAME, data_dir_option
 from crm_desktop.system.programs import app_command
-from crm_desktop.ui.common.settings_parts import explained
+from crm_desktop.ui.common.settings_widgets import checkbox_with_help
 from crm_desktop.ui.core.feature import Feature, SettingsSection
 from crm_desktop.ui.core.live_query import LiveQuery
 from crm_desktop.ui.core.session import Session
@@ -68,7 +68,10 @@ class McpSection(SettingsSection):
         self.setLayout(
             column(
                 label(_WHAT, "secondary", wrap=True),
-                *(explained(self.switches[key], why) for key, (_, why) in _SWITCHES.items()),
+                *(
+                    checkbox_with_help(self.switches[key], why)
+                    for key, (_, why) in _SWITCHES.items()
+                ),
                 divider(),
                 column(row((heading, 100), STRETCH, copy), self.snippet),
                 spacing=14,
@@ -88,13 +91,13 @@ class McpSection(SettingsSection):
 
         def refused(reason: str) -> None:
             switch.setChecked(not wanted)
-            self.session.said.emit(reason)
+            self.session.toast_wanted.emit(reason)
 
         self.session.write(lambda store: permit(store, **{key: wanted}), None, refused, self)
 
     def _copy(self) -> None:
         QGuiApplication.clipboard().setText(self.snippet.toPlainText())
-        self.session.said.emit("Copied.")
+        self.session.toast_wanted.emit("Copied.")
 
 
 def _code(text: str) -> QPlainTextEdit:

@@ -1,11 +1,25 @@
-"""Choosing a model. Unlike other settings it waits for a button, since it decides what is sent."""
+"""Settings: the model and its budget.
 
+Unlike other settings, the model is saved by a button, since it decides what is sent.
+"""
+
+from collections.abc import Iterator
+from decimal import Decimal
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QSignalBlocker, Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QDoubleSpinBox,
+    QLineEdit,
+    QSpinBox,
+    QTabBar,
+    QWidget,
+)
 
+from crm_desktop.domain.text import counted
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.features.models.setup import (
     USUAL_ADDRESS,
@@ -16,16 +30,42 @@ from crm_desktop.services.features.models.setup import (
     save_setup,
     turn_off,
 )
-from crm_desktop.ui.core.background import Lane
+from crm_desktop.services.features.research.budget import (
+    DAYS_SHOWN,
+    Budget,
+    Share,
+    Spending,
+    read_spending,
+    set_budget,
+)
+from crm_desktop.ui.core.background import ThreadPool
 from crm_desktop.ui.core.feature import Feature, SettingsSection
 from crm_desktop.ui.core.live_query import LiveQuery
 from crm_desktop.ui.core.session import Session
-from crm_desktop.ui.kit import STRETCH, Card, FormField, button, column, label, row
+from crm_desktop.ui.kit import (
+    STRETCH,
+    Card,
+    FormField,
+    LineItem,
+    button,
+    clear,
+    column,
+    full_date,
+    label,
+    row,
+)
 from crm_desktop.ui.kit.text import Role, show_text
-from crm_desktop.ui.screens.settings.budget import BudgetSection
 
 if TYPE_CHECKING:
     from crm_desktop.host.child import Runner
+
+
+_CENT = Decimal("0.01")
+_ABOUT_BUDGET = (
+    "Paid work waits when it could pass a limit. Background work stops at half, which leaves the "
+    "rest for your questions. Amounts are list prices in US dollars; a model with no known price "
+    "is capped in tokens."
+)
 
 
 _PROVIDERS = {
@@ -40,6 +80,90 @@ _OFF = (
     "No model is on. The built-in researcher needs none; a model adds deeper research, and lets "
     "you ask the agent questions."
 )
+
+
+class BudgetSection(SettingsSection):
+    key, title, icon = "budget", "Budget", "coins"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._spending: Spending | None = None
+        self.day = QDoubleSpinBox(prefix="$", maximum=10_000)
+        self.month = QDoubleSpinBox(prefix="$", maximum=100_000)
+        self.tokens = QDoubleSpinBox(decimals=0, maximum=1e9, singleStep=100_000)
+        self.calls = QDoubleSpinBox(decimals=0, minimum=1, maximum=200)
+        self._limits = self.day, self.month, self.tokens, self.calls
+        captions = "Dollars a day", "Dollars a month", "Tokens a day", "Tool calls per task"
+        self._so_far = [label(role="caption") for _ in self._limits]
+        fields = (
+            (column(FormField(caption, limit), so_far, spacing=4), 1)
+            for caption, limit, so_far in zip(captions, self._limits, self._so_far, strict=True)
+        )
+        for limit in self._limits:
+            limit.setKeyboardTracking(False)
+            limit.setGroupSeparatorShown(True)
+            limit.setEnabled(False)
+            limit.valueChanged.connect(self._save)
+        self.grouping = QTabBar(drawBase=False, expanding=False)
+        self.grouping.setAccessibleName("Group the spending")
+        for title in ("By day", "By source", "By record"):
+            self.grouping.addTab(title)
+        self.grouping.currentChanged.connect(self._list)
+        self._shares = column(spacing=0)
+        heading = row(label(f"The last {DAYS_SHOWN} days", "strong"), STRETCH, self.grouping)
+        about = label(_ABOUT_BUDGET, "secondary", wrap=True)
+        self.setLayout(column(about, row(*fields, spacing=12), heading, self._shares, spacing=16))
+        LiveQuery(session, self, self._show, read_spending)
+
+    def _show(self, spending: Spending) -> None:
+        budget, spent = spending.budget, spending.spent
+        if self._spending is None or self._spending.budget != budget:
+            values = float(budget.day), float(budget.month), budget.tokens, budget.calls
+            for limit, value in zip(self._limits, values, strict=True):
+                with QSignalBlocker(limit):
+                    limit.setValue(value)
+                limit.setEnabled(True)
+        self._spending = spending
+        self._so_far[0].setText(f"{_money(spent.day)} spent")
+        self._so_far[1].setText(f"{_money(spent.month)} spent")
+        self._so_far[2].setText(f"{spent.tokens:,} used")
+        self._list()
+
+    def _save(self) -> None:
+        day, month = (Decimal(each.value()).quantize(_CENT) for each in (self.day, self.month))
+        budget = Budget(day, month, int(self.tokens.value()), int(self.calls.value()))
+        self.session.write(partial(set_budget, budget=budget))
+
+    def _list(self) -> None:
+        clear(self._shares)
+        lines: list[QWidget] = list(self._lines(self._spending)) if self._spending else []
+        for line in lines or [label("Nothing has been spent.", "secondary")]:
+            self._shares.addWidget(line)
+
+    def _lines(self, spending: Spending) -> Iterator[LineItem]:
+        match self.grouping.currentIndex():
+            case 0:
+                for day in spending.by_day:
+                    yield LineItem("calendar", full_date(day.of), aside=_total(day))
+            case 1:
+                for source in spending.by_source:
+                    yield LineItem("globe", source.of, aside=_total(source))
+            case _:
+                for share in spending.by_record:
+                    link = share.of
+                    show = partial(self.session.record_wanted.emit, link.ref) if link else None
+                    name = link.name if link else "A removed record"
+                    yield LineItem(None, name, aside=_total(share), on_click=show)
+
+
+def _total(share: Share[Any]) -> str:
+    tokens = f"{share.tokens:,} tokens" if share.tokens else ""
+    money = _money(share.dollars) if share.dollars else ""
+    return " · ".join(filter(None, (counted(share.calls, "call"), tokens, money)))
+
+
+def _money(dollars: Decimal) -> str:
+    return f"${dollars:.4f}" if 0 < dollars < _CENT else f"${dollars:,.2f}"
 
 
 class ModelForm(QWidget):
@@ -115,7 +239,7 @@ class ModelSection(SettingsSection):
         super().__init__(session)
         self._saved = Setup()
         self._trial: Runner | None = None
-        self._lane = Lane(self, "model-test", 1)  # A slow model must not hold up the lists.
+        self._pool = ThreadPool(self, "model-test", 1)  # A slow model must not hold up the lists.
         self.form = ModelForm()
         self._state, self._sends = label(role="secondary", wrap=True), label(wrap=True)
         self._verdicts = {role: label("", role, wrap=True) for role in _VERDICT_ROLES}
@@ -164,7 +288,7 @@ class ModelSection(SettingsSection):
     def _forget_key(self) -> None:
         said = "The key is forgotten, and the model is off."
         forget = partial(turn_off, forget_key=True)
-        self.session.write(forget, lambda _: self.session.said.emit(said))
+        self.session.write(forget, lambda _: self.session.toast_wanted.emit(said))
 
     def _toggle_test(self) -> None:
         from crm_desktop.host.child import Runner
@@ -176,7 +300,7 @@ class ModelSection(SettingsSection):
         self._test.setText("Stop the test")
         self._tell("secondary", "Asking it to call a tool. Nothing from your CRM is sent.")
         test = partial(_try, self.session.store, self._trial, self.form.setup, self.form.key.text())
-        self._lane.submit(self, test, partial(self._end, "success"), partial(self._end, "danger"))
+        self._pool.submit(self, test, partial(self._end, "success"), partial(self._end, "danger"))
 
     def _end(self, role: Role, verdict: str) -> None:
         self._trial = None
@@ -190,7 +314,7 @@ class ModelSection(SettingsSection):
     def _close(self) -> None:
         if self._trial:
             self._trial.interrupt()
-        self._lane.close(finish_waiting=False)
+        self._pool.close(finish_waiting=False)
 
 
 def _try(store: Store, runner: "Runner", setup: Setup, key: str) -> str:

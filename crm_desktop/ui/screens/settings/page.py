@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QScrollArea, QStackedWidget
 from crm_desktop.ui.core.feature import Page, SettingsSection, shell_of
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import STRETCH, PageHeader, Sidebar, column, label, row, scrolling
-from crm_desktop.ui.screens.settings.general import General
+from crm_desktop.ui.screens.settings.general import GeneralSection
 
 _LIST_WIDTH = 200
 _WIDEST_SECTION = 720
@@ -20,7 +20,7 @@ _GROUPS = {
 
 def settings_sections(session: Session) -> dict[str, type[SettingsSection]]:
     added = (section for feature in shell_of(session).features for section in feature.settings)
-    return {General.key: General} | {section.key: section for section in added}
+    return {GeneralSection.key: GeneralSection} | {section.key: section for section in added}
 
 
 class SettingsPage(Page):
@@ -44,11 +44,11 @@ class SettingsPage(Page):
 
     @property
     def current(self) -> SettingsSection:
-        return self._built[self.sections.current() or General.key][0]
+        return self._built[self.sections.current() or GeneralSection.key][0]
 
     def reveal(self, what: object) -> None:
         """Shows the section with this key."""
-        key = str(what) if what in self._types else General.key
+        key = str(what) if what in self._types else GeneralSection.key
         if key not in self._built:
             self._build(self._types[key])
         self.sections.set_current(key)

@@ -1,1 +1,1 @@
-"""The outside sources of research, and the log of what was sent to anyone."""
+"""Settings for web sources and field instructions, and the request log. See `feature.py`."""

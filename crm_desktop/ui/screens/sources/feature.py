@@ -1,4 +1,4 @@
-"""The open contact's work history."""
+"""Registers this folder's settings, and the panel section of a contact's work history."""
 
 from functools import partial
 
@@ -9,13 +9,13 @@ from crm_desktop.ui.core.feature import Feature, PanelSection
 from crm_desktop.ui.core.live_query import LiveQuery
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import STRETCH, ago, clear, column, label, row
-from crm_desktop.ui.screens.sources.field_instructions import BriefSettings
-from crm_desktop.ui.screens.sources.request_log import OutsideLog
+from crm_desktop.ui.screens.sources.field_instructions import FieldInstructionsSection
+from crm_desktop.ui.screens.sources.request_log import RequestLogSection
 from crm_desktop.ui.screens.sources.settings import SourceSettings
-from crm_desktop.ui.screens.timeline.brief_dialog import line_item
+from crm_desktop.ui.screens.timeline.briefs import line_item
 
 
-class WorkHistoryView(PanelSection):
+class WorkHistorySection(PanelSection):
     kinds, place = (RecordKind.CONTACT,), 65
 
     def __init__(self, session: Session) -> None:
@@ -40,5 +40,6 @@ class WorkHistoryView(PanelSection):
 
 
 FEATURE = Feature(
-    settings=(SourceSettings, BriefSettings, OutsideLog), panel_sections=(WorkHistoryView,)
+    settings=(SourceSettings, FieldInstructionsSection, RequestLogSection),
+    panel_sections=(WorkHistorySection,),
 )

@@ -1,4 +1,4 @@
-"""Giving custom fields to the agent."""
+"""Settings: the instructions by which the agent fills custom fields."""
 
 from functools import partial
 
@@ -21,7 +21,7 @@ _ABOUT = (
 _NONE = "No custom fields yet", "Add one to contacts or companies, then give it to the agent here."
 
 
-class BriefSettings(SettingsSection):
+class FieldInstructionsSection(SettingsSection):
     key, title, icon = "briefs", "Agent fields", "sparkles"
 
     def __init__(self, session: Session) -> None:

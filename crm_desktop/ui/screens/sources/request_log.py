@@ -1,26 +1,18 @@
-"""What left this laptop: every outside request, with its destination, purpose and record."""
+"""The request log: every outside request, with its destination, purpose and record."""
 
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt
 
 from crm_desktop.services.core.request_log import MOST_SHOWN, Departure, departures
-from crm_desktop.ui.common.day_choices import day_and_time
+from crm_desktop.ui.common.activity_display import day_and_time
 from crm_desktop.ui.core.commands import on_key
 from crm_desktop.ui.core.feature import SettingsSection
 from crm_desktop.ui.core.live_query import LiveQuery
 from crm_desktop.ui.core.session import Session
-from crm_desktop.ui.kit import (
-    EmptyState,
-    SearchField,
-    Table,
-    column,
-    label,
-    tooltip_markup,
-)
-
-Index = QModelIndex | QPersistentModelIndex
+from crm_desktop.ui.kit import EmptyState, HoverTable, SearchField, column, label, tooltip_markup
+from crm_desktop.ui.kit.painting import Index
 
 _ABOUT = (
     "Each request is noted here before it is made, but not what it said. The newest "
@@ -36,13 +28,13 @@ _DISPLAY, _TOOLTIP = int(Qt.ItemDataRole.DisplayRole), int(Qt.ItemDataRole.ToolT
 _ROOT = QModelIndex()
 
 
-class OutsideLog(SettingsSection):
+class RequestLogSection(SettingsSection):
     key, title, icon = "outside", "What left this laptop", "shield-check"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.search = SearchField("Search by destination, purpose or record")
-        self.model, self.table = _Model(self), Table()
+        self.model, self.table = _Model(self), HoverTable()
         self.table.setAccessibleName("Outside requests")
         self.table.setModel(self.model)
         self.table.setMinimumHeight(440)

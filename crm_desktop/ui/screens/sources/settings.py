@@ -1,4 +1,4 @@
-"""Settings for the sources: what each gives, what it is sent, and how it fares."""
+"""Settings for web sources: what each gives, what it is sent, and its status."""
 
 from functools import partial
 
@@ -14,11 +14,21 @@ from crm_desktop.services.features.sources.settings import (
     turn,
 )
 from crm_desktop.ui import theme
-from crm_desktop.ui.common.settings_parts import INDENT
+from crm_desktop.ui.common.settings_widgets import INDENT
 from crm_desktop.ui.core.feature import SettingsSection
 from crm_desktop.ui.core.live_query import LiveQuery
 from crm_desktop.ui.core.session import Session
-from crm_desktop.ui.kit import STRETCH, Chip, ago, button, column, divider, label, literal, row
+from crm_desktop.ui.kit import (
+    STRETCH,
+    Chip,
+    ago,
+    button,
+    column,
+    divider,
+    escape_mnemonics,
+    label,
+    row,
+)
 from crm_desktop.ui.kit.text import show_text
 
 _ABOUT = (
@@ -46,7 +56,7 @@ class SourceCard(QWidget):
     def __init__(self, session: Session, source: Source) -> None:
         super().__init__()
         self._session, self._source = session, source
-        self.switch = QCheckBox(literal(source.name))
+        self.switch = QCheckBox(escape_mnemonics(source.name))
         self.switch.setFont(theme.font(13, bold=True))
         self.switch.clicked.connect(lambda on: session.write(partial(turn, source=source, on=on)))
         self.status, self.trouble = Chip(), label(role="danger", wrap=True)

@@ -1,1 +1,1 @@
-"""The page of team agents, and Slack's settings."""
+"""The Team agents page, and Slack's settings. Start at `page.py`."""

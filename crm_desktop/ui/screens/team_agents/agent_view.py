@@ -1,4 +1,4 @@
-"""One agent: its card to approve, its history, its versions, and the builder."""
+"""One team agent: its tabs for review, history, versions and the builder."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -17,13 +17,13 @@ from crm_desktop.services.features.team_agents.history import Review, review
 from crm_desktop.services.features.team_agents.triggers import can_run_by_hand, run_now
 from crm_desktop.ui import kit
 from crm_desktop.ui.common.file_dialogs import choose_where_to_save
-from crm_desktop.ui.core.background import Lane
+from crm_desktop.ui.core.background import ThreadPool
 from crm_desktop.ui.core.live_query import LiveQuery
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import STRETCH, Card, button, clear, column, label, row
 from crm_desktop.ui.kit.layouts import Item, scroll_by_keys
-from crm_desktop.ui.screens.chat.transcript import plain
-from crm_desktop.ui.screens.team_agents.builder import BuilderView, Discussions
+from crm_desktop.ui.screens.chat.transcript import wrapped_label
+from crm_desktop.ui.screens.team_agents.builder import BuilderHistories, BuilderView
 from crm_desktop.ui.screens.team_agents.form import edit_manifest
 from crm_desktop.ui.screens.team_agents.history import DryRunDialog, HistoryView
 from crm_desktop.ui.theme import Tone
@@ -33,7 +33,7 @@ _TOPIC_WIDTH = 110
 REVIEW, HISTORY, VERSIONS, BUILDER = range(4)
 
 
-def card_of(lines: Sequence[Line]) -> Card:
+def _review_card(lines: Sequence[Line]) -> Card:
     card = Card(spacing=12, margins=16)
     for topic, group in groupby(lines, key=lambda line: line.topic):
         said = list(group)
@@ -48,11 +48,15 @@ def card_of(lines: Sequence[Line]) -> Card:
 
 def _line(line: Line) -> QLabel:
     if line.change == "added":
-        return plain(f"New: {line.text}", "success")
-    return plain(f"No longer: {line.text}", "danger") if line.change else plain(line.text)
+        return wrapped_label(f"New: {line.text}", "success")
+    return (
+        wrapped_label(f"No longer: {line.text}", "danger")
+        if line.change
+        else wrapped_label(line.text)
+    )
 
 
-def standing(agent: Agent) -> tuple[str, Tone]:
+def status_label(agent: Agent) -> tuple[str, Tone]:
     if agent.archived:
         return "Archived", "neutral"
     if not agent.version:
@@ -61,9 +65,9 @@ def standing(agent: Agent) -> tuple[str, Tone]:
 
 
 class AgentView(QWidget):
-    def __init__(self, session: Session, discussions: Discussions) -> None:
+    def __init__(self, session: Session, discussions: BuilderHistories) -> None:
         super().__init__()
-        self._session, self._lane = session, Lane(self, "dry-run", 1)
+        self._session, self._pool = session, ThreadPool(self, "dry-run", 1)
         session.closing.connect(self._close)
         self.agent_id: UUID | None = None
         self._head = row(margins=(16, 12, 16, 4))
@@ -110,7 +114,7 @@ class AgentView(QWidget):
             self._versions.addLayout(column(*self._listing(found)))
 
     def _heading(self, agent: Agent) -> Iterator[Item]:
-        yield from (kit.ElidedLabel(agent.name, "heading"), kit.Chip(*standing(agent)), STRETCH)
+        yield from (kit.ElidedLabel(agent.name, "heading"), kit.Chip(*status_label(agent)), STRETCH)
         if can_run_by_hand(agent):
             yield button("Run now", "play", on_click=self._run_now)
         if agent.version and not agent.archived:
@@ -138,10 +142,10 @@ class AgentView(QWidget):
 
     def _reviewing(self, found: Review) -> Iterator[Item]:
         agent = found.agent
-        yield plain(_situation(agent), "secondary")
-        yield from (plain(fault, "danger") for fault in found.faults)
-        yield from (plain(caution, "warning") for caution in found.cautions)
-        yield card_of(found.lines)
+        yield wrapped_label(_situation(agent), "secondary")
+        yield from (wrapped_label(fault, "danger") for fault in found.faults)
+        yield from (wrapped_label(caution, "warning") for caution in found.cautions)
+        yield _review_card(found.lines)
         approving = partial(self._do, agents.approve, reviewed=agent.latest)
         choices = [button("Approve", "shield-check", "primary", approving)] if agent.draft else []
         choices.append(button("Dry run", on_click=partial(self._dry_run, agent.latest)))
@@ -151,7 +155,7 @@ class AgentView(QWidget):
 
     def _listing(self, found: Review) -> Iterator[Item]:
         if not found.versions:
-            yield plain("Each draft that you approve becomes a version.", "secondary")
+            yield wrapped_label("Each draft that you approve becomes a version.", "secondary")
         for version, lines in found.versions:
             is_current = version == found.agent.version
             ask = partial(self._ask_to_roll_back, version, lines)
@@ -163,7 +167,7 @@ class AgentView(QWidget):
             )
 
     def _ask_to_roll_back(self, version: Version, lines: list[Line]) -> None:
-        area = kit.scrolling(column(card_of(lines), STRETCH))
+        area = kit.scrolling(column(_review_card(lines), STRETCH))
         area.setMinimumHeight(360)
         dialog = kit.Dialog(self, f"Roll back to version {version.number}?", area, width=600)
         scroll_by_keys(area, dialog)
@@ -180,20 +184,20 @@ class AgentView(QWidget):
         self.tabs.setCurrentIndex(HISTORY)
 
     def _dry_run(self, manifest: Manifest) -> None:
-        DryRunDialog(self._session, self, self._lane, manifest).open()
+        DryRunDialog(self._session, self, self._pool, manifest).open()
 
     def _export(self, manifest: Manifest, path: Path) -> None:
-        said = partial(self._session.said.emit, f"Exported to {path.name}.")
+        said = partial(self._session.toast_wanted.emit, f"Exported to {path.name}.")
         self._session.write(lambda _: agents.export_agent(manifest, path), lambda _: said())
 
     def _close(self) -> None:
         for dialog in self.findChildren(DryRunDialog):
             dialog.reject()
-        self._lane.close(finish_waiting=False)
+        self._pool.close(finish_waiting=False)
 
 
 def _in_force(agent: Agent) -> kit.Chip:
-    return kit.Chip("In force", "green") if agent.is_on else kit.Chip(*standing(agent))
+    return kit.Chip("In force", "green") if agent.is_on else kit.Chip(*status_label(agent))
 
 
 def _situation(agent: Agent) -> str:

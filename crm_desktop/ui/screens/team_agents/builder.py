@@ -1,4 +1,4 @@
-"""Describing an agent in words. Typing @ tags a record."""
+"""The builder: a chat that drafts a team agent. Typing @ tags a record."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -16,37 +16,36 @@ from crm_desktop.ui.core.commands import on_key
 from crm_desktop.ui.core.live_query import LiveQuery
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import column, row
-from crm_desktop.ui.screens.chat.composer import Composer
-from crm_desktop.ui.screens.chat.running import chats_of
-from crm_desktop.ui.screens.chat.transcript import Transcript
+from crm_desktop.ui.screens.chat.transcript import TranscriptView
+from crm_desktop.ui.screens.chat.view import ChatComposer, chat_threads_of
 
 
 @dataclass
-class Discussion:
-    """What was said about one agent. It lasts only while the window is open."""
+class BuilderHistory:
+    """The builder's chat about one agent. It lasts only while the window is open."""
 
     turns: list[Turn] = field(default_factory=list)
     tagged: list[Link] = field(default_factory=list)
 
 
-Discussions = defaultdict[UUID, Discussion]
+BuilderHistories = defaultdict[UUID, BuilderHistory]
 
 
 class BuilderView(QWidget):
     def __init__(
-        self, session: Session, discussions: Discussions, invitation: QWidget, hint: str
+        self, session: Session, discussions: BuilderHistories, invitation: QWidget, hint: str
     ) -> None:
         """The invitation stands in for the conversation until something is said."""
         super().__init__()
-        self._session, self._chats, self._invitation = session, chats_of(session), invitation
+        self._session, self._chats, self._invitation = session, chat_threads_of(session), invitation
         self._discussions = discussions
         self.agent_id = new_id()
         self._obstacle: Obstacle | None = None
-        self._transcript = Transcript(session, self, self._say)
-        self.composer = Composer(session)
+        self._transcript = TranscriptView(session, self, self._say)
+        self.composer = ChatComposer(session)
         self.composer.text.setPlaceholderText(hint)
         self.composer.text.textEdited.connect(self._notice_at_sign)
-        self.composer.said.connect(self._say)
+        self.composer.submitted.connect(self._say)
         self.composer.stopped.connect(self._stop)
         self.tagger = QLineEdit(placeholderText="Tag a contact, company or deal")
         self.tagger.hide()

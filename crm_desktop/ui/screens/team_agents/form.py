@@ -24,10 +24,10 @@ from crm_desktop.ui.common.record_picker import RecordCompleter
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import STRETCH, FormField, column, label, row
 from crm_desktop.ui.screens.team_agents.form_rows import (
-    ActionRow,
+    AgentActionRow,
     ConditionsRow,
+    EditableRows,
     Json,
-    Rows,
     TriggerRow,
     choice,
     line,
@@ -67,8 +67,12 @@ class ManifestDialog(kit.Dialog):
         self._session, self._agent_id, self._then = session, agent_id, then
         self.name = line("Name", manifest.name)
         by_hand, task = Trigger(type="MANUAL"), Action(type="task")
-        self.triggers = Rows("trigger", partial(TriggerRow, here=here), manifest.triggers, by_hand)
-        self.deeds = Rows("action", partial(ActionRow, here=here), manifest.actions, task)
+        self.triggers = EditableRows(
+            "trigger", partial(TriggerRow, here=here), manifest.triggers, by_hand
+        )
+        self.deeds = EditableRows(
+            "action", partial(AgentActionRow, here=here), manifest.actions, task
+        )
         self.scope = ScopeRow(session, manifest.scope, here)
         self.conditions = ConditionsRow(manifest.conditions, here)
         self.sources = {

@@ -34,7 +34,7 @@ def choice(name: str, options: Iterable[tuple[Any, str]], chosen: Any) -> QCombo
 
 
 def number(name: str, value: int, least: int, most: int, form: str, none: str = "") -> QSpinBox:
-    """The word after the form's # is a plural, and loses its s for one."""
+    """A spin box. `form` is its text, with # for the number; the plural after it adapts."""
     prefix, suffix = form.split("#")
     box = QSpinBox(minimum=least, maximum=most, prefix=prefix, suffix=suffix)
     singular = re.sub(r"s\b", "", suffix, count=1)
@@ -59,7 +59,7 @@ def tick(name: str, is_on: bool) -> QCheckBox:
 
 
 def offer(box: QComboBox, options: Iterable[tuple[Any, str]], chosen: Any) -> None:
-    """A value that this CRM lacks stays on offer, so that saving never drops it unseen."""
+    """Fills a combo box. An unknown chosen value is added, so that saving never drops it."""
     known = dict(options)
     box.clear()
     for value, text in (known if chosen in known else known | {chosen: str(chosen)}).items():
@@ -68,7 +68,7 @@ def offer(box: QComboBox, options: Iterable[tuple[Any, str]], chosen: Any) -> No
             box.setCurrentIndex(box.count() - 1)
 
 
-class Placing(QWidget):
+class PipelineStageInput(QWidget):
     """A pipeline, and one of its stages."""
 
     def __init__(self, part: Trigger | Conditions, here: Surroundings) -> None:
@@ -106,7 +106,7 @@ class TriggerRow(QWidget):
         self.time = QTimeEdit(QTime(simple.hour, simple.minute) if simple else QTime(9, 0))
         self.time.setAccessibleName("Time")
         self.cron = line("Cron line", trigger.cron)
-        self.placing = Placing(trigger, here)
+        self.placing = PipelineStageInput(trigger, here)
         self.outcome = choice("Outcome", ((None, "Any outcome"), *_OUTCOMES), trigger.outcome)
         rest = (self.days, 4), (self.time, 3), (self.cron, 3), (self.placing, 7), (self.outcome, 4)
         self.setLayout(row((self.kind, 7), *rest))
@@ -133,7 +133,7 @@ class TriggerRow(QWidget):
         self.outcome.setVisible(kind.startswith("deal"))
 
 
-class ActionRow(QWidget):
+class AgentActionRow(QWidget):
     def __init__(self, action: Action, here: Surroundings) -> None:
         super().__init__()
         to = action.destination
@@ -181,7 +181,7 @@ class ConditionsRow(QWidget):
         self.status = choice(
             "Status", ((None, "Any status"), ("open", "Open"), *_OUTCOMES), it.status
         )
-        self.placing = Placing(it, here)
+        self.placing = PipelineStageInput(it, here)
         quiet = it.quiet_days or 0
         self.quiet = number("Quiet for", quiet, 0, 3650, "Quiet for # days", "Quiet or not")
         self.amount, self.tag = line("Least amount", it.min_amount), line("Tag", it.tag)
@@ -211,19 +211,19 @@ class ConditionsRow(QWidget):
             either.setVisible(bool(kind))
 
 
-class Rows(QWidget):
+class EditableRows(QWidget):
     """A list of triggers or actions, to add to and take from."""
 
     def __init__(
         self,
         noun: str,
-        make: Callable[[Any], TriggerRow | ActionRow],
+        make: Callable[[Any], TriggerRow | AgentActionRow],
         parts: Iterable[Any],
         new: Any,
     ) -> None:
         super().__init__()
         self._noun, self._make, self._column = noun, make, column()
-        self.rows: list[TriggerRow | ActionRow] = []
+        self.rows: list[TriggerRow | AgentActionRow] = []
         self._adding = button(f"Add {noun}", "plus", "ghost", partial(self._add_by_hand, new))
         self.setLayout(column(self._column, row(self._adding, STRETCH), spacing=2))
         for part in parts:
@@ -235,7 +235,7 @@ class Rows(QWidget):
     def _add_by_hand(self, part: Any) -> None:
         self._add(part).kind.setFocus()
 
-    def _add(self, part: Any) -> TriggerRow | ActionRow:
+    def _add(self, part: Any) -> TriggerRow | AgentActionRow:
         def remove() -> None:
             self._adding.setFocus()
             self.rows.remove(made)

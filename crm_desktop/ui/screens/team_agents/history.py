@@ -1,4 +1,4 @@
-"""An agent's runs, newest first."""
+"""A team agent's run history, and the dialogs of a run and a dry run."""
 
 from collections.abc import Hashable, Iterator
 from functools import partial
@@ -29,8 +29,8 @@ from crm_desktop.services.features.team_agents.runs import (
     cancel_run,
 )
 from crm_desktop.services.features.team_agents.slack import settle_post
-from crm_desktop.ui.common.feed import ActionRow, RowAction, SteppedFeed, keeping_focus
-from crm_desktop.ui.core.background import Lane
+from crm_desktop.ui.common.feed import ActionRow, KeyboardFeed, RowAction, keeping_focus
+from crm_desktop.ui.core.background import ThreadPool
 from crm_desktop.ui.core.live_query import LiveQuery
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import (
@@ -46,7 +46,7 @@ from crm_desktop.ui.kit import (
     scrolling,
 )
 from crm_desktop.ui.kit.layouts import scroll_by_keys
-from crm_desktop.ui.screens.chat.transcript import plain
+from crm_desktop.ui.screens.chat.transcript import wrapped_label
 
 _NOUNS = {"note": "Note", "task": "Task", "summary": "Summary", "slack": "Post"}
 _STATES = {
@@ -71,9 +71,9 @@ _LOOKS = {
 }
 
 
-class _AccountDialog(Dialog):
+class _RunReportDialog(Dialog):
     def __init__(self, session: Session, parent: QWidget, title: str, doing: str) -> None:
-        self._lines = column(plain("Working…", "secondary"))
+        self._lines = column(wrapped_label("Working…", "secondary"))
         area = scrolling(column(self._lines, STRETCH, margins=(0, 0, 8, 0)))
         area.setMinimumHeight(340)
         super().__init__(parent, title, (area, 1), width=560)
@@ -85,23 +85,28 @@ class _AccountDialog(Dialog):
         self._lines.addLayout(column(*self._parts(account)))
 
     def _parts(self, account: RunAccount) -> Iterator[QWidget]:
-        yield plain(account.note, "secondary")
+        yield wrapped_label(account.note, "secondary")
         for heading, is_refused in (("Refused", True), ("Read", False)):
             if marks := [each for each in account.trail if bool(each[0].refusal) == is_refused]:
                 yield _heading(heading)
                 said = "\n".join(_step(*each) for each in marks)
-                yield plain(said, "warning" if is_refused else "body")
+                yield wrapped_label(said, "warning" if is_refused else "body")
         if account.total:
             yield _heading(f"{self._doing} · {account.total:,}")
         yield from map(self._effect, account.effects)
         if more := account.total - len(account.effects):
-            yield plain(f"… and {more:,} more", "secondary")
+            yield wrapped_label(f"… and {more:,} more", "secondary")
 
     def _effect(self, it: Effect) -> Card:
         where = f" to {it.place}" if it.place else f" on {it.record.name}" if it.record else ""
-        card = Card(plain(_NOUNS[it.type] + where, "caption"), plain(it.text), spacing=2, margins=8)
+        card = Card(
+            wrapped_label(_NOUNS[it.type] + where, "caption"),
+            wrapped_label(it.text),
+            spacing=2,
+            margins=8,
+        )
         if it.state in _STATES:
-            card.body.addWidget(plain(f"{_STATES[it.state]} {it.detail}", "warning"))
+            card.body.addWidget(wrapped_label(f"{_STATES[it.state]} {it.detail}", "warning"))
         if it.state in (ActionState.UNKNOWN, ActionState.FAILED):
             again = button("Send again", on_click=partial(self._settle, it, ActionState.WAITING))
             arrived = partial(self._settle, it, ActionState.DONE)
@@ -115,7 +120,7 @@ class _AccountDialog(Dialog):
         self._session.write(partial(settle_post, post_id=it.id, was=it.state, state=state))
 
 
-class RunDialog(_AccountDialog):
+class RunDialog(_RunReportDialog):
     def __init__(self, session: Session, parent: QWidget, run_id: UUID, title: str) -> None:
         super().__init__(session, parent, title, "Did")
         undo = partial(session.act, partial(undo_run, run_id=run_id))
@@ -129,14 +134,16 @@ class RunDialog(_AccountDialog):
         self.show_account(account)
 
 
-class DryRunDialog(_AccountDialog):
-    def __init__(self, session: Session, parent: QWidget, lane: Lane, manifest: Manifest) -> None:
+class DryRunDialog(_RunReportDialog):
+    def __init__(
+        self, session: Session, parent: QWidget, pool: ThreadPool, manifest: Manifest
+    ) -> None:
         super().__init__(session, parent, f"Dry run of {manifest.name}", "Would do")
         self.add_cancel("Close")
         self._runner = Runner(session.store)
         self.finished.connect(self._stop)
-        rehearse = partial(dry_run, session.store, self._runner, manifest)
-        lane.submit(self, rehearse, self.show_account, self._fail)
+        run = partial(dry_run, session.store, self._runner, manifest)
+        pool.submit(self, run, self.show_account, self._fail)
 
     def _fail(self, trouble: str) -> None:
         clear(self._lines)
@@ -147,7 +154,7 @@ class DryRunDialog(_AccountDialog):
 
 
 def _heading(text: str) -> QWidget:
-    heading = plain(text, "section")
+    heading = wrapped_label(text, "section")
     heading.setContentsMargins(0, 8, 0, 0)
     return heading
 
@@ -169,7 +176,7 @@ class HistoryView(QWidget):
         super().__init__()
         self._session, self._most = session, MOST_SHOWN
         self._empty = EmptyState("history", "No runs yet", "Each run is listed here once it is on.")
-        self._runs = SteppedFeed()
+        self._runs = KeyboardFeed()
         self._earlier = button("Show earlier", kind="ghost", on_click=self._show_earlier)
         self._area = scrolling(column(self._runs, row(self._earlier, STRETCH), STRETCH, margins=8))
         self.setLayout(column(self._empty, self._area))

@@ -16,15 +16,15 @@ from crm_desktop.services.features.chat.turns import Turn
 from crm_desktop.services.features.team_agents.agents import Agent, import_agent, list_agents
 from crm_desktop.services.features.team_agents.history import count_needing_you
 from crm_desktop.ui import kit, theme
-from crm_desktop.ui.common.feed import ActionRow, SteppedFeed
+from crm_desktop.ui.common.feed import ActionRow, KeyboardFeed
 from crm_desktop.ui.common.file_dialogs import choose_file
 from crm_desktop.ui.core.feature import Page
 from crm_desktop.ui.core.live_query import LiveQuery
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import STRETCH, button, column, label, row, scrolling
-from crm_desktop.ui.screens.chat.running import chats_of
-from crm_desktop.ui.screens.team_agents.agent_view import AgentView, standing
-from crm_desktop.ui.screens.team_agents.builder import BuilderView, Discussion, Discussions
+from crm_desktop.ui.screens.chat.view import chat_threads_of
+from crm_desktop.ui.screens.team_agents.agent_view import AgentView, status_label
+from crm_desktop.ui.screens.team_agents.builder import BuilderHistories, BuilderHistory, BuilderView
 from crm_desktop.ui.screens.team_agents.form import edit_manifest
 
 _LEAD = (
@@ -40,7 +40,7 @@ _ICONS = {"On": "circle-check", "Draft": "pencil", "Paused": "pause", "Archived"
 def recipe_list(fill_in: Callable[[Manifest], object]) -> QWidget:
     ready = [(it.icon, it.manifest.name, it.purpose, it.manifest) for it in RECIPES]
     ready.append(("pencil", "Start from a blank form", "Choose each part yourself", BLANK))
-    rows = SteppedFeed()
+    rows = KeyboardFeed()
     rows.show_rows(
         [
             (name, partial(ActionRow, icon, name, purpose, on_click=partial(fill_in, manifest)))
@@ -62,8 +62,8 @@ class TeamAgentsPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._agents: list[Agent] = []
-        self._discussions = Discussions(Discussion)
-        chats_of(session).finished.connect(self._note_answer)
+        self._discussions = BuilderHistories(BuilderHistory)
+        chat_threads_of(session).finished.connect(self._note_answer)
         self.list = QListWidget()
         self.list.setFrameShape(QListWidget.Shape.NoFrame)
         self.list.setSpacing(2)
@@ -160,7 +160,7 @@ class TeamAgentsPage(Page):
 
 
 def _item(agent: Agent) -> QListWidgetItem:
-    state = standing(agent)[0]
+    state = status_label(agent)[0]
     draft = " · new draft" if agent.version and agent.draft else ""
     icon = theme.icon(_ICONS[state], "success" if agent.is_on else "secondary")
     item = QListWidgetItem(icon, f"{agent.name}\n{state}{draft}")

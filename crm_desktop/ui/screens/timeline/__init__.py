@@ -1,1 +1,1 @@
-"""A record's history, and adding to it."""
+"""A record's timeline, its activities, reminders and meeting briefs. Start at `view.py`."""

@@ -21,11 +21,11 @@ from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.activities.edits import add_activity
 from crm_desktop.services.crm.records.detail import vanished
 from crm_desktop.services.crm.records.redirects import surviving_ids
-from crm_desktop.ui.common.day_choices import ICONS
+from crm_desktop.ui.common.activity_display import ACTIVITY_ICONS
 from crm_desktop.ui.common.feed import scroll_to
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import STRETCH, GrowingText, KeyCap, button, column, label, row, set_tooltip
-from crm_desktop.ui.screens.timeline.time_inputs import Schedule, next_hour
+from crm_desktop.ui.screens.timeline.time_inputs import ActivityTimeInputs, next_hour
 
 _GROUP = "unsent/"
 _TIMES: dict[str, type[date]] = {
@@ -46,7 +46,7 @@ _BESIDE_THE_TEXT = QBoxLayout.Direction.RightToLeft
 _TITLED = ActivityKind.TASK, ActivityKind.MEETING  # their first line is a title, and Enter adds
 
 
-def blank(kind: ActivityKind) -> Activity:
+def blank_activity(kind: ActivityKind) -> Activity:
     if kind is ActivityKind.MEETING:
         return Activity(kind, at=next_hour(), ends_at=next_hour() + timedelta(minutes=30))
     return Activity(
@@ -54,7 +54,7 @@ def blank(kind: ActivityKind) -> Activity:
     )
 
 
-def keep_unsent(settings: QSettings, ref: Ref, draft: Activity) -> None:
+def _save_draft(settings: QSettings, ref: Ref, draft: Activity) -> None:
     if not draft.body.strip():
         settings.remove(_key(ref.id))
         return
@@ -63,7 +63,7 @@ def keep_unsent(settings: QSettings, ref: Ref, draft: Activity) -> None:
     settings.setValue(_key(ref.id), stored | times)
 
 
-def unsent_for(settings: QSettings, ref: Ref) -> Activity:
+def _load_draft(settings: QSettings, ref: Ref) -> Activity:
     stored: Any = settings.value(_key(ref.id))
     with suppress(TypeError, KeyError, ValueError):  # there is none, or the file was edited
         times: dict[str, Any] = {
@@ -73,35 +73,37 @@ def unsent_for(settings: QSettings, ref: Ref) -> Activity:
         }
         kind = ActivityKind(stored["kind"])
         return Activity(kind, body=stored["body"], all_day=stored["all_day"], **times)
-    return blank(ActivityKind.NOTE)
+    return blank_activity(ActivityKind.NOTE)
 
 
-def forget_unsent_of_vanished(session: Session) -> None:
-    """A purge leaves no trace of a person, in a draft either."""
+def delete_purged_drafts(session: Session) -> None:
+    """Deletes the drafts of purged records."""
 
     def forget(gone: set[UUID]) -> None:
         for record_id in gone:
             session.settings.remove(_key(record_id))
 
-    if ids := _with_unsent(session.settings):
+    if ids := _ids_with_drafts(session.settings):
         session.read(session, partial(_vanished_unmerged, ids=ids), forget)
 
 
-def take_over_unsent(session: Session, owner: QObject, ref: Ref, then: Callable[[], None]) -> None:
-    """Adds what was typed for the records that are merged into this one, if there is any."""
+def _adopt_merged_drafts(
+    session: Session, owner: QObject, ref: Ref, then: Callable[[], None]
+) -> None:
+    """Appends the drafts of records that were merged into this one."""
     settings = session.settings
 
     def take_over(survivors: dict[UUID, UUID]) -> None:
         merged = [Ref(ref.kind, i) for i, survivor in survivors.items() if survivor == ref.id]
         for gone in merged:
-            theirs, ours = unsent_for(settings, gone), unsent_for(settings, ref)
+            theirs, ours = _load_draft(settings, gone), _load_draft(settings, ref)
             body = f"{ours.body}\n{theirs.body}".strip()
-            keep_unsent(settings, ref, replace(ours if ours.body else theirs, body=body))
+            _save_draft(settings, ref, replace(ours if ours.body else theirs, body=body))
             settings.remove(_key(gone.id))
         if merged:
             then()
 
-    if others := _with_unsent(settings) - {ref.id}:
+    if others := _ids_with_drafts(settings) - {ref.id}:
         session.read(owner, partial(surviving_ids, ids=others), take_over)
 
 
@@ -111,7 +113,7 @@ def _vanished_unmerged(store: Store, ids: set[UUID]) -> set[UUID]:
     return {record_id for record_id, survivor in survivors.items() if survivor in gone}
 
 
-def _with_unsent(settings: QSettings) -> set[UUID]:
+def _ids_with_drafts(settings: QSettings) -> set[UUID]:
     return {UUID(key.removeprefix(_GROUP)) for key in settings.allKeys() if key.startswith(_GROUP)}
 
 
@@ -135,7 +137,7 @@ class NoteText(GrowingText):
             QTextEdit.keyPressEvent(self, event)
 
 
-class Composer(QWidget):
+class ActivityComposer(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
@@ -143,7 +145,7 @@ class Composer(QWidget):
         self._title = ""  # as the due day last followed it
         self._kinds = {kind: self._kind_button(kind) for kind in ActivityKind}
         self.text = NoteText()
-        self.schedule = Schedule()
+        self.schedule = ActivityTimeInputs()
         self._refusal = label(role="danger", wrap=True)
         self._add = button("", kind="primary", on_click=self._save)
         self._keys = {False: KeyCap("Ctrl+Return"), True: KeyCap("Return")}
@@ -158,27 +160,27 @@ class Composer(QWidget):
         self.text.returnPressed.connect(self._save)
         self.schedule.edited.connect(self._keep)
         session.changed.connect(self._follow_merges)
-        self._show(blank(ActivityKind.NOTE))
+        self._show(blank_activity(ActivityKind.NOTE))
 
     def show_record(self, ref: Ref | None) -> None:
         self._ref = ref
-        self._show_unsent()
+        self._show_draft()
         self._follow_merges(None)
 
     def start(self, kind: ActivityKind) -> None:
-        """What has been typed stays."""
+        """Switches to a kind of activity, keeping the typed text."""
         draft = self._draft()
         if kind is draft.kind and draft.body:
             self._show(draft)
         else:
-            self._show(replace(blank(kind), body=draft.body))
+            self._show(replace(blank_activity(kind), body=draft.body))
             self.schedule.follow_title("", self._title)
         self._keep()
         self.text.setFocus()
         QTimer.singleShot(0, self, partial(scroll_to, self))  # once it has its new height
 
     def _kind_button(self, kind: ActivityKind) -> QPushButton:
-        widget = button(kind.capitalize(), ICONS[kind], "ghost", partial(self.start, kind))
+        widget = button(kind.capitalize(), ACTIVITY_ICONS[kind], "ghost", partial(self.start, kind))
         widget.setCheckable(True)
         widget.setAccessibleName(kind.capitalize())
         set_tooltip(widget, kind.capitalize())
@@ -215,13 +217,13 @@ class Composer(QWidget):
             widget.setMaximumWidth(120 if is_open else 28)
         self._refusal.hide()
 
-    def _show_unsent(self) -> None:
+    def _show_draft(self) -> None:
         if self._ref:
-            self._show(unsent_for(self._session.settings, self._ref))
+            self._show(_load_draft(self._session.settings, self._ref))
 
     def _follow_merges(self, tables: frozenset[str] | None) -> None:
         if self._ref and (tables is None or "redirects" in tables):
-            take_over_unsent(self._session, self, self._ref, self._show_unsent)
+            _adopt_merged_drafts(self._session, self, self._ref, self._show_draft)
 
     def _follow_title(self) -> None:
         before, self._title = self._title, _split(self.text.text())[0]
@@ -230,7 +232,7 @@ class Composer(QWidget):
     def _keep(self) -> None:
         self._tidy()
         if self._ref:
-            keep_unsent(self._session.settings, self._ref, self._draft())
+            _save_draft(self._session.settings, self._ref, self._draft())
 
     def _save(self) -> None:
         """The box empties at once, and gets its text back if the write is refused."""
@@ -242,21 +244,23 @@ class Composer(QWidget):
         except BadValue as refusal:
             self._refuse(str(refusal))
             return
-        self._show(blank(ActivityKind.NOTE))
+        self._show(blank_activity(ActivityKind.NOTE))
         self._keep()
         self.text.setFocus()
         use_case = partial(add_activity, activity=activity, refs=[ref])
-        self._session.write(use_case, self._session.did.emit, partial(self._give_back, ref, draft))
+        self._session.write(
+            use_case, self._session.undo_toast_wanted.emit, partial(self._restore_draft, ref, draft)
+        )
 
-    def _give_back(self, ref: Ref, draft: Activity, reason: str) -> None:
-        typed_since = unsent_for(self._session.settings, ref).body
+    def _restore_draft(self, ref: Ref, draft: Activity, reason: str) -> None:
+        typed_since = _load_draft(self._session.settings, ref).body
         draft = replace(draft, body=f"{draft.body}\n{typed_since}".strip())
-        keep_unsent(self._session.settings, ref, draft)
+        _save_draft(self._session.settings, ref, draft)
         if ref == self._ref:
             self._show(draft)
             self._refuse(reason)
         else:
-            self._session.said.emit(reason)
+            self._session.toast_wanted.emit(reason)
 
     def _refuse(self, reason: str) -> None:
         self._refusal.setText(reason)

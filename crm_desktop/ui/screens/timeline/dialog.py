@@ -1,4 +1,4 @@
-"""One activity in full, to read or edit. Closing it saves; only Discard does not."""
+"""The dialog that shows or edits one activity. Closing it saves; only Discard does not."""
 
 from dataclasses import replace
 from functools import partial
@@ -15,6 +15,7 @@ from crm_desktop.services.crm.activities.edits import (
     set_done,
 )
 from crm_desktop.services.crm.activities.reading import LinkedActivity, read_activity
+from crm_desktop.ui.common.activity_display import actor_label
 from crm_desktop.ui.common.markdown import MarkdownLabel
 from crm_desktop.ui.common.record_picker import RecordCompleter
 from crm_desktop.ui.core.commands import on_key
@@ -32,14 +33,8 @@ from crm_desktop.ui.kit import (
     scrolling,
 )
 from crm_desktop.ui.screens.timeline.composer import NoteText
-from crm_desktop.ui.screens.timeline.history_text import who
-from crm_desktop.ui.screens.timeline.time_inputs import Schedule
+from crm_desktop.ui.screens.timeline.time_inputs import ActivityTimeInputs
 
-_RECORD_ICONS = {
-    RecordKind.CONTACT: None,
-    RecordKind.COMPANY: "building-2",
-    RecordKind.DEAL: "handshake",
-}
 _MOST_GUESTS = 12
 
 
@@ -54,7 +49,7 @@ def open_activity(
         if found:
             ActivityDialog(session, window, found, editing=editing).open()
         else:
-            session.said.emit("That has been deleted.")
+            session.toast_wanted.emit("That has been deleted.")
 
     session.read(window, partial(read_activity, activity_id=activity_id), show)
 
@@ -79,13 +74,13 @@ class ActivityDialog(Dialog):
             "Title", "Title" if is_titled else "Title (optional)", activity.subject
         )
         self.location = _line("Location", "Location or link", activity.location or "")
-        self.schedule = Schedule()
+        self.schedule = ActivityTimeInputs()
         self.text, self.preview = NoteText(), MarkdownLabel()
         self.record = _line("Add a record", "Add a contact, company or deal…")
         self._records = column(spacing=0)
         RecordCompleter(session, self.record, *RecordKind).picked.connect(self._link)
         tabs = self._build_tabs(reading=bool(activity.body) and not editing)
-        byline = f"{who(given.author)} added this on {full_datetime(activity.at)}"
+        byline = f"{actor_label(given.author)} added this on {full_datetime(activity.at)}"
         self.body.addLayout(
             column(
                 None
@@ -151,9 +146,8 @@ class ActivityDialog(Dialog):
     def _show_records(self) -> None:
         clear(self._records)
         for link in self._links:
-            item = LineItem(
-                _RECORD_ICONS[link.ref.kind], link.name, on_click=partial(self._go, link)
-            )
+            icon = None if link.ref.kind is RecordKind.CONTACT else link.ref.kind.icon
+            item = LineItem(icon, link.name, on_click=partial(self._go, link))
             remove = icon_button("x", f"Unlink {link.name}", partial(self._unlink, link))
             self._records.addLayout(row((item, 1), remove, spacing=0))
 
@@ -196,7 +190,7 @@ class ActivityDialog(Dialog):
             self._session.write(add if self._is_new else edit, self._saved, self._refused, self)
 
     def _saved(self, said: str) -> None:
-        self._session.did.emit(said)
+        self._session.undo_toast_wanted.emit(said)
         self.accept()
 
     def _refused(self, reason: str) -> None:

@@ -1,4 +1,4 @@
-"""Reminders, in a corner of the window until they are answered. They never take the keyboard."""
+"""The commands that add activities, and the reminder card, which never takes the focus."""
 
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
@@ -11,8 +11,8 @@ from crm_desktop.domain.activities import ActivityKind
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.activities.edits import remind_again, set_done
 from crm_desktop.services.crm.activities.reading import LinkedActivity
+from crm_desktop.ui.common.activity_display import ACTIVITY_ICONS, day_and_time
 from crm_desktop.ui.common.clock import clock_of
-from crm_desktop.ui.common.day_choices import ICONS, day_and_time
 from crm_desktop.ui.common.markdown import to_html
 from crm_desktop.ui.core.commands import Command
 from crm_desktop.ui.core.feature import Feature
@@ -21,13 +21,13 @@ from crm_desktop.ui.kit import (
     STRETCH,
     Card,
     ElidedLabel,
-    Glyph,
+    IconWidget,
     button,
     icon_button,
     label,
     row,
 )
-from crm_desktop.ui.screens.timeline.composer import blank, forget_unsent_of_vanished
+from crm_desktop.ui.screens.timeline.composer import blank_activity, delete_purged_drafts
 from crm_desktop.ui.screens.timeline.dialog import ActivityDialog, open_activity
 from crm_desktop.ui.screens.timeline.view import TimelineView
 
@@ -51,7 +51,11 @@ class ReminderCard(Card):
         dismiss = icon_button("x", "Dismiss the reminder", lambda: self._drop(1))
         super().__init__(
             row(
-                Glyph("alarm-clock", "warning"), self._caption, STRETCH, self._dismiss_all, dismiss
+                IconWidget("alarm-clock", "warning"),
+                self._caption,
+                STRETCH,
+                self._dismiss_all,
+                dismiss,
             ),
             self._title,
             self._about,
@@ -125,7 +129,13 @@ def _commands(session: Session, window: QWidget) -> Iterator[Command]:
     for kind, (title, keys) in _COMMANDS.items():
         run = partial(_start_new, session, window, kind)
         yield Command(
-            f"new-{kind}", "File", title, run, (keys,), ICONS[kind], kind is ActivityKind.NOTE
+            f"new-{kind}",
+            "File",
+            title,
+            run,
+            (keys,),
+            ACTIVITY_ICONS[kind],
+            kind is ActivityKind.NOTE,
         )
     yield Command(
         "reminder",
@@ -142,14 +152,14 @@ def _start_new(session: Session, window: QWidget, kind: ActivityKind) -> None:
     if session.open_record and view and view.isVisible():
         view.composer.start(kind)
     else:
-        ActivityDialog(session, window, LinkedActivity(blank(kind)), is_new=True).open()
+        ActivityDialog(session, window, LinkedActivity(blank_activity(kind)), is_new=True).open()
 
 
 def _go_to_reminder(session: Session, window: QWidget) -> None:
     if (card := window.findChild(ReminderCard)) and card.isVisible():
         card.setFocus()
     else:
-        session.said.emit("No reminder is waiting.")
+        session.toast_wanted.emit("No reminder is waiting.")
 
 
 def _start(session: Session, window: QWidget) -> None:
@@ -161,7 +171,7 @@ def _start(session: Session, window: QWidget) -> None:
 
 def _follow_purges(session: Session, tables: frozenset[str] | None) -> None:
     if tables is None or "tombstones" in tables:
-        forget_unsent_of_vanished(session)
+        delete_purged_drafts(session)
 
 
 FEATURE = Feature(

@@ -1,42 +1,79 @@
-"""The widget for each kind of entry."""
+"""The timeline's rows: mail, activities, job changes, and field history in words."""
 
 from datetime import date
 from functools import partial
+from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
 from crm_desktop.domain.activities import ActivityKind
+from crm_desktop.domain.fields import Field, FieldType
 from crm_desktop.domain.mail import without_reply_prefix
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.records import RecordKind, Ref
+from crm_desktop.domain.text import excerpt, in_sentence
 from crm_desktop.services.crm.activities.edits import delete_activity, postpone_task, set_done
 from crm_desktop.services.crm.activities.reading import LinkedActivity
 from crm_desktop.services.crm.deals.threads import set_attached
 from crm_desktop.services.crm.job_changes.reading import JobChange
 from crm_desktop.services.crm.timeline.entries import Entry, FieldEntry, FilledEntry, ThreadEntry
-from crm_desktop.ui.common.day_choices import (
-    ICONS,
+from crm_desktop.services.crm.timeline.field_history import ARCHIVED
+from crm_desktop.ui.common.activity_display import (
+    ACTIVITY_ICONS,
+    activity_time,
+    actor_label,
     day_and_time,
     day_menu,
     drop_down,
     is_overdue,
-    when,
 )
 from crm_desktop.ui.common.feed import ActionRow, RowAction
 from crm_desktop.ui.common.job_changes import job_row
 from crm_desktop.ui.common.markdown import MarkdownLabel
+from crm_desktop.ui.core.display import display
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import LineItem, ago, column, full_datetime, set_tooltip
-from crm_desktop.ui.screens.timeline.brief_dialog import open_brief
+from crm_desktop.ui.screens.timeline.briefs import open_brief
 from crm_desktop.ui.screens.timeline.dialog import open_activity
-from crm_desktop.ui.screens.timeline.history_text import (
-    change_in_words,
-    filled_values,
-    filling_in_words,
-    who,
-)
 
 _OPENING_LINES, _OPENING_LENGTH = 10, 600
+
+
+def _change_in_words(entry: FieldEntry, kind: RecordKind) -> str:
+    return f"{actor_label(entry.actor)} {_change_phrase(entry, kind)}"
+
+
+def _filling_in_words(entry: FilledEntry, kind: RecordKind) -> str:
+    if entry.created:
+        return f"{actor_label(entry.actor)} added this {kind.noun}"
+    *others, last = dict.fromkeys(in_sentence(each.field.label) for each in entry.filled)
+    return (
+        f"{actor_label(entry.actor)} filled in {', '.join(others)}{' and ' if others else ''}{last}"
+    )
+
+
+def _filled_values(entry: FilledEntry) -> str:
+    return "\n".join(f"{each.field.label}: {_shown(each.field, each.new)}" for each in entry.filled)
+
+
+def _change_phrase(entry: FieldEntry, kind: RecordKind) -> str:
+    field, what = entry.field, in_sentence(entry.field.label)
+    old, new = (f"“{_shown(field, value)}”" for value in (entry.old, entry.new))
+    if field == ARCHIVED:
+        return f"{'archived' if entry.new else 'restored'} this {kind.noun}"
+    if field.type is FieldType.CHECKBOX:
+        return f"turned {what} {'on' if entry.new else 'off'}"
+    if field.type is FieldType.STAGE:
+        return f"moved it from {old} to {new}"
+    if entry.new is None:
+        return f"removed {old} from {what}" if field.is_list else f"removed {what} {old}"
+    if entry.old is None:
+        return f"added {new} to {what}" if field.is_list else f"set {what} to {new}"
+    return f"changed {what} from {old} to {new}"
+
+
+def _shown(field: Field, value: Any) -> str:
+    return excerpt(display(field, value))
 
 
 def row_for(session: Session, owner: QWidget, ref: Ref, entry: Entry) -> QWidget:
@@ -66,10 +103,10 @@ def _thread(session: Session, ref: Ref, entry: ThreadEntry) -> ActionRow:
 
 def _change(ref: Ref, entry: FieldEntry | FilledEntry) -> LineItem:
     if isinstance(entry, FilledEntry):
-        text, more = filling_in_words(entry, ref.kind), filled_values(entry)
+        text, more = _filling_in_words(entry, ref.kind), _filled_values(entry)
         icon = "plus" if entry.created else "pencil"
     else:
-        text, more, icon = change_in_words(entry, ref.kind), "", "pencil"
+        text, more, icon = _change_in_words(entry, ref.kind), "", "pencil"
     by_agent = entry.actor in (Actor.AGENT, Actor.TEAM_AGENT)
     icon, role = ("sparkles", "agent") if by_agent else (icon, "secondary")
     item = LineItem(icon, text, aside=ago(entry.at), icon_role=role, quiet=True)
@@ -81,13 +118,13 @@ def _activity(session: Session, owner: QWidget, ref: Ref, entry: LinkedActivity)
     it = entry.activity
     is_task, title = it.kind is ActivityKind.TASK, it.subject or it.kind.capitalize()
     show = partial(open_activity, session, owner, it.id)
-    icon = ("circle-check" if it.done_at else "circle") if is_task else ICONS[it.kind]
+    icon = ("circle-check" if it.done_at else "circle") if is_task else ACTIVITY_ICONS[it.kind]
     role = "success" if it.done_at else "danger" if is_overdue(it) else "secondary"
     head = ActionRow(
         icon,
         f"Cancelled: {title}" if it.cancelled else title,
         _about(ref, entry),
-        f"Done · {when(it)}" if it.done_at else when(it),
+        f"Done · {activity_time(it)}" if it.done_at else activity_time(it),
         show,
         icon_role=role,
     )
@@ -125,7 +162,7 @@ def _about(ref: Ref, entry: LinkedActivity) -> str:
         f"Reminder: {day_and_time(it.remind_at)}" if it.remind_at and it.is_open_task else "",
         ", ".join(dict.fromkeys(names)),
         it.location,
-        f"By {entry.writer or who(entry.author).lower()}"
+        f"By {entry.writer or actor_label(entry.author).lower()}"
         if entry.author is Actor.TEAM_AGENT
         else "",
     )

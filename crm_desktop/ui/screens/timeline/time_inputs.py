@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QTimeEdit, QWidget
 from crm_desktop.domain.activities import Activity, ActivityKind, start_of_all_day
 from crm_desktop.domain.days import today
 from crm_desktop.domain.due_days import due_day_in
-from crm_desktop.ui.common.day_choices import day_menu, drop_down
-from crm_desktop.ui.common.feed import passing_menu
+from crm_desktop.ui.common.activity_display import day_menu, drop_down
+from crm_desktop.ui.common.feed import transient_menu
 from crm_desktop.ui.core.display import user_locale
-from crm_desktop.ui.kit import STRETCH, button, literal, pick_day, row, short_date
+from crm_desktop.ui.kit import STRETCH, button, escape_mnemonics, pick_day, row, short_date
 
 _MORNING = time(9)
 _MINUTES = 15, 30, 45, 60, 90, 120, 180
@@ -25,7 +25,7 @@ def next_hour() -> datetime:
     )
 
 
-class Schedule(QWidget):
+class ActivityTimeInputs(QWidget):
     """It edits the times of `activity`, and leaves the rest as it was given."""
 
     edited = Signal()
@@ -51,7 +51,7 @@ class Schedule(QWidget):
         )
         moment = activity.remind_at if is_task else None if activity.all_day else activity.at
         day = activity.due_on if is_task else activity.day
-        self.day.setText(literal(short_date(day)) if day else "No day")
+        self.day.setText(escape_mnemonics(short_date(day)) if day else "No day")
         self.day.setAccessibleName("Due day" if is_task else "Day")
         self.reminder.setText(_reminder_text(activity))
         self.reminder.setAccessibleName("Reminder")
@@ -93,7 +93,7 @@ class Schedule(QWidget):
         self._apply(replace(task, due_on=day, remind_at=remind_at))
 
     def _choose_reminder(self) -> None:
-        menu, now = passing_menu(self.reminder), datetime.now().astimezone()
+        menu, now = transient_menu(self.reminder), datetime.now().astimezone()
         due = self.activity.due_on or today()
         choices = {
             "In an hour": now.replace(second=0, microsecond=0) + timedelta(hours=1),
@@ -114,7 +114,7 @@ class Schedule(QWidget):
         self._apply(replace(self.activity, remind_at=moment))
 
     def _choose_length(self) -> None:
-        menu = passing_menu(self.length)
+        menu = transient_menu(self.length)
         for length in (timedelta(minutes=minutes) for minutes in _MINUTES):
             menu.add(_length_text(length), partial(self._last_for, length))
         menu.add("All day", self._last_all_day)
@@ -159,4 +159,8 @@ def _length_text(length: timedelta) -> str:
 
 
 def _reminder_text(task: Activity) -> str:
-    return literal(short_date(task.remind_at.astimezone().date())) if task.remind_at else "Remind"
+    return (
+        escape_mnemonics(short_date(task.remind_at.astimezone().date()))
+        if task.remind_at
+        else "Remind"
+    )

@@ -16,7 +16,7 @@ from crm_desktop.services.crm.timeline.entries import Entry, time_of
 from crm_desktop.services.crm.timeline.timeline import PINNED, Showing, Timeline, read_timeline
 from crm_desktop.ui import theme
 from crm_desktop.ui.common.clock import clock_of
-from crm_desktop.ui.common.feed import ActionRow, Feed, keeping_focus, step_through
+from crm_desktop.ui.common.feed import ActionRow, RowFeed, keeping_focus, step_through
 from crm_desktop.ui.core.commands import on_key
 from crm_desktop.ui.core.feature import PanelSection
 from crm_desktop.ui.core.live_query import LiveQuery
@@ -34,7 +34,7 @@ from crm_desktop.ui.kit import (
     label,
     row,
 )
-from crm_desktop.ui.screens.timeline.composer import Composer
+from crm_desktop.ui.screens.timeline.composer import ActivityComposer
 from crm_desktop.ui.screens.timeline.rows import row_for
 
 _OFFERED = 6
@@ -95,8 +95,8 @@ class TimelineView(PanelSection):
         super().__init__(session)
         self._ref: Ref | None = None
         self._showing, self._limit, self._pinned_limit = Showing.ALL, _PAGE, PINNED
-        self.composer = Composer(session)
-        self.pinned, self.history = Feed(), Feed()
+        self.composer = ActivityComposer(session)
+        self.pinned, self.history = RowFeed(), RowFeed()
         self._more_pinned = button("Show more", kind="ghost", on_click=self._show_more_pinned)
         self._ahead = Card(self.pinned, self._more_pinned, spacing=0, margins=2)
         self._ahead.setAccessibleName("Open tasks and coming meetings")
@@ -171,7 +171,7 @@ class TimelineView(PanelSection):
         self._none.setVisible(not timeline.entries)
         self.more.setVisible(timeline.has_more)
 
-    def _fill(self, feed: Feed, entries: Sequence[Entry]) -> None:
+    def _fill(self, feed: RowFeed, entries: Sequence[Entry]) -> None:
         if ref := self._ref:
             build = partial(row_for, self.session, self, ref)
             # A row also says how long ago it was, so it is built anew when that reads differently.

@@ -1,1 +1,0 @@
-"""Defining custom fields."""

@@ -1,1 +1,0 @@
-"""The editors of the panel, one for each shape of field."""

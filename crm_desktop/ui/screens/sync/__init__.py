@@ -1,1 +1,0 @@
-"""Linking a hub, the status of syncing, and conflicts."""

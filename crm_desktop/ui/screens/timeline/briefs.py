@@ -1,0 +1,177 @@
+"""Meeting briefs: the dialog, the panel section, and the list of coming ones."""
+
+from datetime import timedelta
+from functools import partial
+from uuid import UUID
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QWidget
+
+from crm_desktop.domain.activities import Activity
+from crm_desktop.domain.records import Ref
+from crm_desktop.domain.text import counted
+from crm_desktop.services.core.queue import SUBJECT_KINDS
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.features.briefs.brief import read_brief
+from crm_desktop.services.features.briefs.points import (
+    Brief,
+    Line,
+    SourceKind,
+    Stored,
+    coming_meetings,
+    meeting_and_points,
+)
+from crm_desktop.ui.common.activity_display import ACTIVITY_ICONS, activity_time
+from crm_desktop.ui.common.markdown import is_openable
+from crm_desktop.ui.common.receipts import show_receipt
+from crm_desktop.ui.core.feature import Feature, PanelSection
+from crm_desktop.ui.core.live_query import LiveQuery
+from crm_desktop.ui.core.session import Session
+from crm_desktop.ui.kit import (
+    STRETCH,
+    Dialog,
+    LineItem,
+    ago,
+    clear,
+    column,
+    label,
+    row,
+    scrolling,
+    set_tooltip,
+)
+from crm_desktop.ui.kit.layouts import scroll_by_keys
+from crm_desktop.ui.screens.timeline.dialog import open_activity
+
+_NOTHING = "No one at this meeting is in your CRM yet. Add them, and their history will show here."
+_AROUND_THE_LINES = 210  # the dialog's title, date and button, and a margin to the window
+
+_AHEAD, _SHOWN = timedelta(days=7), 4
+
+
+def line_item(session: Session, line: Line) -> LineItem:
+    aside = activity_time(line.activity) if line.activity else ago(line.at) if line.at else ""
+    role = "agent" if line.by_agent else "secondary"
+    item: LineItem = LineItem(
+        _icon(line),
+        line.text,
+        line.detail,
+        aside,
+        lambda: _open(session, item, line),
+        icon_role=role,
+    )
+    set_tooltip(item, "\n".join(filter(None, (line.text, line.detail))))
+    return item
+
+
+def _icon(line: Line) -> str:
+    if line.by_agent:
+        return "sparkles"
+    if isinstance(line.source, Ref):
+        return line.source.kind.icon
+    return ACTIVITY_ICONS[line.activity.kind] if line.activity else "mail"
+
+
+def _open(session: Session, item: QWidget, line: Line) -> None:
+    match line.source:
+        case Stored(SourceKind.THREAD, thread_id):
+            session.thread_wanted.emit(thread_id)
+        case Stored(SourceKind.ACTIVITY, activity_id):
+            open_activity(session, item, activity_id)
+        case Stored(SourceKind.FACT, fact_id):
+            show_receipt(session, item, fact_id)
+        case Ref() as ref:
+            session.record_wanted.emit(ref)
+        case str(url) if is_openable(url):
+            QDesktopServices.openUrl(QUrl(url))
+
+
+def open_brief(session: Session, parent: QWidget, meeting_id: UUID) -> None:
+    window = parent.window()
+
+    def show(brief: Brief | None) -> None:
+        if brief:
+            BriefDialog(session, window, brief).open()
+        else:
+            session.toast_wanted.emit("That meeting has been deleted.")
+
+    session.read(window, partial(read_brief, meeting_id=meeting_id), show)
+
+
+class BriefDialog(Dialog):
+    def __init__(self, session: Session, parent: QWidget, brief: Brief) -> None:
+        meeting = brief.meeting
+        others = f"{counted(brief.others, 'guest')} not covered here" if brief.others else ""
+        about = " · ".join(filter(None, (activity_time(meeting), meeting.location, others)))
+        lines = column(spacing=0)
+        for title, section in brief.sections.items():
+            lines.addLayout(row(label(title, "section"), margins=(8, 10, 0, 4)))
+            for line in section:
+                lines.addWidget(line_item(session, line))
+        if not brief.sections:
+            lines.addWidget(label(_NOTHING, "secondary", wrap=True))
+        area = scrolling(column(lines, STRETCH, spacing=0))
+        super().__init__(
+            parent, meeting.title, label(about, "secondary", wrap=True), area, width=640
+        )
+        content = area.widget() or area
+        needed = max(content.sizeHint().height(), 48)
+        area.setFixedHeight(min(needed, parent.height() - _AROUND_THE_LINES))
+        scroll_by_keys(area, self)
+        self.add_cancel("Close")
+        session.record_wanted.connect(self.accept)
+
+
+def _meeting_item(session: Session, owner: QWidget, meeting: Activity) -> LineItem:
+    show = partial(open_brief, session, owner, meeting.id)
+    return LineItem("file-text", meeting.title, aside=activity_time(meeting), on_click=show)
+
+
+def _read_coming(store: Store) -> list[Activity]:
+    return coming_meetings(store, _AHEAD, _SHOWN)
+
+
+def _read_record(store: Store, ref: Ref) -> tuple[list[Activity], list[Line]]:
+    return meeting_and_points(store, ref, _AHEAD)
+
+
+class ComingBriefs(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._lines = session, column(spacing=0)
+        self.setLayout(self._lines)
+        LiveQuery(session, self, self._show, _read_coming)
+
+    def _show(self, meetings: list[Activity]) -> None:
+        clear(self._lines)
+        if meetings:
+            self._lines.addLayout(row(label("Meeting briefs", "section"), margins=(8, 20, 0, 6)))
+        for meeting in meetings:
+            self._lines.addWidget(_meeting_item(self._session, self, meeting))
+
+
+class BriefSection(PanelSection):
+    kinds, place = SUBJECT_KINDS, 15
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._lines = column(spacing=0)
+        self.setLayout(self._lines)
+        self._query = LiveQuery(session, self, self._show)
+
+    def show_record(self, ref: Ref | None) -> None:
+        clear(self._lines)
+        self._query.watch(partial(_read_record, ref=ref) if ref else None)
+
+    def _show(self, found: tuple[list[Activity], list[Line]]) -> None:
+        meetings, points = found
+        clear(self._lines)
+        if meetings or points:
+            self._lines.addLayout(row(label("Brief", "section"), margins=(8, 0, 0, 4)))
+        for meeting in meetings:
+            self._lines.addWidget(_meeting_item(self.session, self, meeting))
+        for point in points:
+            self._lines.addWidget(line_item(self.session, point))
+
+
+FEATURE = Feature(panel_sections=(BriefSection,))

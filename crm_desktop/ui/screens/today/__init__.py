@@ -1,1 +1,0 @@
-"""What needs the founder today."""

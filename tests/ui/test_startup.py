@@ -1,0 +1,52 @@
+"""The window shows one page first, and loads and builds the rest behind it."""
+
+import subprocess
+import sys
+
+import pytest
+
+from crm_desktop.domain.records import RecordKind
+from crm_desktop.services.crm.records.edits import create_record
+from crm_desktop.ui.core.warm_up import WarmUp
+from crm_desktop.ui.shell.pages import PLACES
+
+_FIRST_PAGES = """
+import sys
+import crm_desktop.ui.shell.app, crm_desktop.ui.shell.workspace
+from crm_desktop.ui.shell.pages import PLACES
+for key in ("today", "contacts", "deals"):
+    PLACES[key].load()
+print(*sys.modules)
+"""
+_FOR_LATER = {"alembic", "babel", "httpx", "keyring", "phonenumbers", "pydantic"}
+
+
+def test_the_usual_first_pages_load_no_more_than_they_need():
+    loaded = subprocess.check_output([sys.executable, "-c", _FIRST_PAGES], text=True).split()
+    assert not {*_FOR_LATER, "crm_desktop.host", "crm_desktop.ui.shell.features"}.intersection(
+        loaded
+    )
+
+
+def test_each_sidebar_entry_leads_to_its_page():
+    assert [place.load().key for place in PLACES.values()] == list(PLACES)
+
+
+@pytest.fixture
+def without_warm_up(monkeypatch):
+    monkeypatch.setattr(WarmUp, "add", lambda *_: None)
+
+
+def test_what_is_asked_for_before_its_turn_is_built_at_once(store, open_window, without_warm_up):
+    create_record(store, RecordKind.CONTACT, "Ann Berg", {})
+    app = open_window()
+    app.click("Contacts")
+    app.open_row("Ann Berg")
+    app.click("Settings")
+    assert app.panel.isHidden() and app.space.menus["File"].actions()
+    app.shut()
+
+    app = open_window()
+    assert app.page.key == "settings"
+    app.press("Ctrl+2")
+    assert app.page.key == "contacts"
