@@ -12,10 +12,10 @@ from crm_desktop.ui.shell.pages import PLACES
 
 _FIRST_PAGES = """
 import sys
-import crm_desktop.ui.shell.app, crm_desktop.ui.shell.workspace
-from crm_desktop.ui.shell.pages import PLACES
+import crm_desktop.ui.shell.app
+from crm_desktop.ui.shell.workspace import Workspace
 for key in ("today", "contacts", "deals"):
-    PLACES[key].load()
+    Workspace.page_entries[key].load()
 print(*sys.modules)
 """
 _FOR_LATER = {"alembic", "babel", "httpx", "keyring", "phonenumbers", "pydantic"}
