@@ -1,11 +1,11 @@
-"""What each side did since the two last agreed.
+"""What each side changed since the last sync, which edit of a field wins, and the conflicts.
 
 A device pushes only what it has merged with all of the hub. So two writes are concurrent exactly
-when one is waiting here and the other is being pulled, and no clock is ever asked.
+when one is waiting here and the other is being pulled, and no clocks are compared.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -14,8 +14,11 @@ from sqlalchemy import ColumnElement, Connection, Table, func, select, true
 
 from crm_desktop.db.bulk import AnyRow, among, existing
 from crm_desktop.db.tables.journal import change_sets, changes
+from crm_desktop.db.tables.sync import conflicts
+from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.ownership import Actor, stamp_of
-from crm_desktop.services.core.journal.change import version_of
+from crm_desktop.services.core.journal.change import Change, version_of
+from crm_desktop.services.core.journal.relations import references_from
 from crm_desktop.services.crm.duplicates.field_ranks import TYPED, disagree, field_groups, rank
 from crm_desktop.services.crm.duplicates.merge_references import own_columns
 from crm_desktop.sync.staging import SHARED
@@ -31,6 +34,8 @@ _ENTRIES = select(
     ((changes.c.field == "private") & (changes.c.new == func.to_jsonb(true()))).label("is_mark"),
 ).join_from(changes, change_sets)
 
+_COLUMN_FOR = {target: column.name for column, target, _ in references_from(conflicts)}
+
 
 def no_ids() -> Ids:
     return defaultdict(set)
@@ -38,6 +43,8 @@ def no_ids() -> Ids:
 
 @dataclass
 class Side:
+    """The change sets of this device or of the hub since the last sync, and the rows they name."""
+
     sets: set[UUID] = field(default_factory=set)
     typed: set[UUID] = field(default_factory=set)  # the change sets that are a person's
     named: Ids = field(default_factory=no_ids)
@@ -97,7 +104,7 @@ def deleted_by(connection: Connection, side: Side) -> Ids:
 
 
 class Loss(NamedTuple):
-    """A person's edit that gave way to another's."""
+    """A person's edit that lost to another's."""
 
     table: Table
     standing: Row
@@ -108,7 +115,7 @@ class Loss(NamedTuple):
 def merge_row(
     table: Table, mine: Row, hubs: Row, ours: Side, theirs: Side, losses: list[Loss]
 ) -> dict[str, Any]:
-    """What to lay over the hub's version. Between equals the hub's stands: it was there first."""
+    """The patch to apply to the hub's row. In a tie the hub's value wins: it was there first."""
     patch: dict[str, Any] = {}
     stamps = dict(hubs["stamps"])
     for names in field_groups(table):
@@ -133,7 +140,7 @@ def merge_row(
 
 
 def outranks(one: Row, other: Row, names: tuple[str, ...]) -> bool:
-    """By who said it or, between two files, by which is newer."""
+    """Whether `one` wins: by its owner or, between two files, by which is newer."""
     ranks = rank(one, names), rank(other, names)
     return ranks[0] > ranks[1] or (ranks[0] == ranks[1] and _breaks_tie(one, other, names))
 
@@ -152,9 +159,31 @@ def _breaks_tie(mine: Row, hubs: Row, names: tuple[str, ...]) -> bool:
 def _stamps(
     row: Row, names: tuple[str, ...], written: tuple[str, ...], side: Side
 ) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Spelt out, since the row takes the hub's word for who made it."""
+    """Explicit stamps for these fields, since the merged row takes the hub's origin."""
     for name in names:
         version = version_of(row, name)
         if name in written and version not in side.sets:
             version = row["created_in"]
         yield name, stamp_of(row, name).to_json() | {"version": version}
+
+
+def note_losses(change: Change, losses: Iterable[Loss]) -> None:
+    """Stores each lost edit as a conflict, for the founder to review."""
+    if rows := [_conflict_row(loss) for loss in losses]:
+        change.put(conflicts, rows)
+
+
+def _conflict_row(loss: Loss) -> dict[str, Any]:
+    table, standing, other, names = loss
+    name = next(name for name in names if standing[name] != other[name])
+    owners = {t: standing[c.name] for c, t, is_part in references_from(table) if is_part}
+    owners[table] = standing["id"]
+    return {
+        "id": derived_id(conflicts.name, other["id"], name, version_of(other, name)),
+        "table_name": table.name,
+        "row_id": standing["id"],
+        "other": {name: other[name] for name in names},
+        "other_version": version_of(other, name),
+        "other_at": stamp_of(other, name).at or other["created_at"],
+        **{_COLUMN_FOR[owner]: row_id for owner, row_id in owners.items() if owner in _COLUMN_FOR},
+    }

@@ -1,4 +1,4 @@
-"""Joins the pipelines, stages and custom fields that both sides made under one name."""
+"""Merges the pipelines, stages and custom fields that both sides made under one name."""
 
 from collections.abc import Callable, Hashable
 from uuid import UUID
@@ -17,8 +17,7 @@ from crm_desktop.services.crm.duplicates.field_ranks import TYPED, disagree, ran
 from crm_desktop.services.crm.duplicates.merge_references import Move, own_columns
 from crm_desktop.services.crm.pipelines.pipelines import pipelines_in
 from crm_desktop.services.crm.records.custom_values import VALUE_COLUMNS, CustomValues
-from crm_desktop.sync.changes import Ids, Loss, Side, all_choices, no_ids
-from crm_desktop.sync.conflicts import note_losses
+from crm_desktop.sync.changes import Ids, Loss, Side, all_choices, no_ids, note_losses
 
 _KEYS: dict[Table, Callable[[RowMapping], Hashable]] = {
     pipelines: lambda row: fold(row["name"]),
@@ -27,25 +26,25 @@ _KEYS: dict[Table, Callable[[RowMapping], Hashable]] = {
 }
 
 
-def join_definitions(change: Change, ours: Side, theirs: Side, reprieved: Ids) -> None:
-    """This side's gives way, since no other device can have heard of it yet.
+def join_definitions(change: Change, ours: Side, theirs: Side, revived: Ids) -> None:
+    """Merges this side's into the hub's, since no other device can know of it yet.
 
-    So does one that gave way before, and that a restore brought back and put to use.
+    One that was merged away before, and that a restore brought back into use, is merged again.
     """
     for table, key in _KEYS.items():
         mine, hubs = ours.made[table] - theirs.made[table], theirs.made[table] - ours.made[table]
-        if not (mine and hubs) and not reprieved[table]:
+        if not (mine and hubs) and not revived[table]:
             continue
         live = _live_rows(change, table)
-        for leaving, staying in ((mine, hubs), (reprieved[table], live.keys() - reprieved[table])):
+        for leaving, staying in ((mine, hubs), (revived[table], live.keys() - revived[table])):
             by_key = {key(live[i]): i for i in sorted(live.keys() & staying)}
             for other_id in sorted(live.keys() & leaving):
                 if kept_id := by_key.pop(key(live[other_id]), None):
-                    _join(change, table, live[kept_id], live.pop(other_id))
+                    _merge(change, table, live[kept_id], live.pop(other_id))
 
 
 def join_copied_definitions(change: Change) -> None:
-    """After a first copy, which merges nothing: a CRM with no records may still have these."""
+    """For after a first copy, which merges nothing: a CRM with no records may have these."""
     ours, theirs = Side(), Side()
     for table in _KEYS:
         made = select(table.c.id, change_sets.c.arrived).join(
@@ -76,7 +75,7 @@ def _live_rows(change: Change, table: Table) -> dict[UUID, RowMapping]:
     return {row["id"]: row for row in rows if row["id"] in shown or not row["archived_at"]}
 
 
-def _join(change: Change, table: Table, kept: RowMapping, other: RowMapping) -> None:
+def _merge(change: Change, table: Table, kept: RowMapping, other: RowMapping) -> None:
     taken = {
         name: other[name]
         for name in own_columns(table)
@@ -99,13 +98,17 @@ def _join(change: Change, table: Table, kept: RowMapping, other: RowMapping) -> 
 
 def _note_typed_values(change: Change, kept: RowMapping, other: RowMapping) -> None:
     """Where a record has a typed value in both fields, the one that gives way is a conflict."""
-    home = CustomValues(RecordKind(kept["kind"]))
-    query = select(home.values).where(among(home.values.c.field_id, [kept["id"], other["id"]]))
-    rows = {(r[home.owner], r["field_id"]): r for r in change.connection.execute(query).mappings()}
+    storage = CustomValues(RecordKind(kept["kind"]))
+    query = select(storage.values).where(
+        among(storage.values.c.field_id, [kept["id"], other["id"]])
+    )
+    rows = {
+        (r[storage.owner], r["field_id"]): r for r in change.connection.execute(query).mappings()
+    }
     note_losses(
         change,
         (
-            Loss(home.values, held, row, (name,))
+            Loss(storage.values, held, row, (name,))
             for (owner, field_id), row in rows.items()
             if field_id == other["id"] and (held := rows.get((owner, kept["id"])))
             for name in VALUE_COLUMNS

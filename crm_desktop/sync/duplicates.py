@@ -1,4 +1,4 @@
-"""Finds the records that the two sides made apart and that are one, by the identity rule."""
+"""Finds and merges the duplicate records that two sides created between syncs."""
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
@@ -39,8 +39,7 @@ from crm_desktop.services.crm.matching.lookups import sources_of
 from crm_desktop.services.crm.records.custom_values import CustomValues
 from crm_desktop.services.crm.records.elements import DOMAINS, EMAILS, PHONES, ElementList
 from crm_desktop.services.crm.records.redirects import resolve, resolve_all
-from crm_desktop.sync.changes import Loss, Row, Side, outranks
-from crm_desktop.sync.conflicts import note_losses
+from crm_desktop.sync.changes import Loss, Row, Side, note_losses, outranks
 
 Pair = tuple[UUID, UUID]  # the record that stays, and the one that goes into it
 
@@ -57,7 +56,7 @@ class Twins:
         self._table, self._sides = table_of(kind), (ours, theirs)
 
     def merge_again(self) -> None:
-        """As part of the first merge's step, so that its undo returns each edit to its record."""
+        """Repeats one side's merges in their first step, so that undo returns each edit."""
         for redirect in self._merged_on_one_side():
             again = self._change.follow_up(self._change.actor, self._change.label)
             first = select(change_sets.c.group_id).where(
@@ -66,16 +65,16 @@ class Twins:
                 ~change_sets.c.reverted,
             )
             again.group_id = self._connection.scalar(first) or again.group_id
-            twins = Twins(again, self._kind, *self._sides)
-            twins._join(redirect.target_id, redirect.id, again=True)
+            merger = Twins(again, self._kind, *self._sides)
+            merger._merge(redirect.target_id, redirect.id, again=True)
             again.close()
 
-    def join(self, made_apart: list[Pair]) -> None:
+    def merge(self, made_apart: list[Pair]) -> None:
         for kept_id, other_id in made_apart:
-            self._join(kept_id, other_id, again=False)
+            self._merge(kept_id, other_id, again=False)
 
     def _merged_on_one_side(self) -> list[AnyRow]:
-        """Takes their redirects away, for the merge to make anew. The hub's way goes first."""
+        """Deletes and returns their redirects, for the merge to make anew. The hub's come first."""
         _, theirs = self._sides
         named = {i for side in self._sides for t in (self._table, redirects) for i in side.named[t]}
         both = select(redirects).join(self._table, self._table.c.id == redirects.c.id)
@@ -83,7 +82,7 @@ class Twins:
         self._change.delete(redirects, [row.id for row in rows], restorable=False)
         return sorted(rows, key=lambda row: (row.id not in theirs.named[redirects], row.id))
 
-    def _join(self, kept_id: UUID, other_id: UUID, *, again: bool) -> None:
+    def _merge(self, kept_id: UUID, other_id: UUID, *, again: bool) -> None:
         kept_id, other_id = (resolve(self._connection, each) for each in (kept_id, other_id))
         if len(existing(self._connection, self._table, {kept_id, other_id})) == 2:
             for table, kept, other in self._counterparts(kept_id, other_id):
@@ -93,7 +92,7 @@ class Twins:
             )
 
     def _picks(self, *ids: UUID) -> dict[str, UUID]:
-        """Whose stage and amount stand, where one deal's word counts for more."""
+        """Which deal's stage and amount to keep, where one outranks the other."""
         if self._kind is not RecordKind.DEAL:
             return {}
         return {
@@ -108,29 +107,29 @@ class Twins:
     ) -> Iterator[tuple[Table, RowMapping, RowMapping]]:
         records = {row["id"]: row for row in self._change.rows(self._table, [kept_id, other_id])}
         yield self._table, records[kept_id], records[other_id]
-        home = CustomValues(self._kind)
-        query = select(home.values).where(among(home.values.c[home.owner], records))
+        storage = CustomValues(self._kind)
+        query = select(storage.values).where(among(storage.values.c[storage.owner], records))
         rows = {
-            (r[home.owner], r["field_id"]): r for r in self._connection.execute(query).mappings()
+            (r[storage.owner], r["field_id"]): r for r in self._connection.execute(query).mappings()
         }
         for (owner, field_id), row in rows.items():
             if owner == other_id and (kept := rows.get((kept_id, field_id))):
-                yield home.values, kept, row
+                yield storage.values, kept, row
 
     def _carry_over(
         self, table: Table, kept: RowMapping, other: RowMapping, *, record_id: UUID, again: bool
     ) -> None:
-        """No one chose between the values, so none that a person typed may be dropped unseen."""
+        """Keeps each typed value, or stores it as a conflict, since no one chose between them."""
         owner = CustomValues(self._kind).owner
         settled: dict[str, object] = {}
         for names in field_groups(table):
             name = names[0]
             if name in (owner, "field_id") or (name == "archived_at" and not again):
                 continue
-            is_news = not again or any(side.wrote(other, name) for side in self._sides)
-            if is_news and name == "private":  # The merge keeps either's mark.
+            is_new = not again or any(side.wrote(other, name) for side in self._sides)
+            if is_new and name == "private":  # The merge keeps either's mark.
                 continue
-            if is_news and rank(other, names) == TYPED and disagree(kept, other, names):
+            if is_new and rank(other, names) == TYPED and disagree(kept, other, names):
                 if rank(kept, names) < TYPED or self._replaced(record_id, other, name, kept[name]):
                     (kept,) = self._change.rows(table, [kept["id"]])
                     self._change.overwrite(
@@ -138,7 +137,7 @@ class Twins:
                     )
                     continue
                 note_losses(self._change, [Loss(table, kept, other, names)])
-            elif is_news and name != "archived_at":
+            elif is_new and name != "archived_at":
                 continue
             settled |= {each: kept[each] for each in names}
         # The merge is to find nothing to choose between.
@@ -157,7 +156,7 @@ class Twins:
 
 
 def keep_separated_private(change: Change, ours: Side, theirs: Side) -> None:
-    """One side undid a merge while the other made one of the two private. The mark follows."""
+    """If one side undid a merge while the other made the record private, both halves are."""
     for undoer, marker in ((ours, theirs), (theirs, ours)):
         if not (separated := undoer.undone[redirects]):
             continue
@@ -183,7 +182,7 @@ class _Holders:
 
 
 class Duplicates:
-    """Of one kind of record."""
+    """Finds the duplicates of one kind of record, by the identity rules."""
 
     def __init__(self, change: Change, kind: RecordKind, ours: Side, theirs: Side) -> None:
         self._change, self._connection, self._kind = change, change.connection, kind
@@ -229,7 +228,7 @@ class Duplicates:
         )
 
     def restore_displaced_sources(self) -> None:
-        """After the joining: a record that stayed apart is another account's with the same id."""
+        """After merging: a record that stayed apart is another account's with the same id."""
         owner, rows = self._owner, self._displaced_sources
         apart = existing(self._connection, self._table, [row[owner] for row in rows])
         self._add_copies(
@@ -255,7 +254,7 @@ class Duplicates:
         traits, apart = self._traits(set(now.values())), told_apart(self._connection)
         partners: dict[UUID, UUID] = {}
         taken: set[UUID] = set()
-        # An id in another system says most, and a record has at most one twin on the other side.
+        # An id in another system says most, and a record has at most one duplicate.
         for group in sorted(groups, key=lambda each: each.source is None):
             hubs, mine = ({now[i] for i in ids} & traits.keys() for ids in (group.hubs, group.mine))
             for kept, other in _candidates(hubs - mine, mine - hubs, traits):
@@ -282,7 +281,7 @@ class Duplicates:
                     side.add(row.get(self._owner, row["id"]))
 
     def _key_of(self, record: RowMapping) -> Hashable:
-        """What an import would know it by. Two that were typed under one name stay two."""
+        """The key that an import would match by. Two that were typed under one name stay two."""
         if self._kind is RecordKind.CONTACT:
             return record["linkedin_url"] and ("profile", record["linkedin_url"])
         return None if record["origin"] == Actor.HUMAN else ("name", fold(record["name"]))

@@ -48,7 +48,7 @@ _JOURNAL = f"""
 
 
 def seed(store: Store, hub: Hub) -> int:
-    """Returns how many change sets were copied: none, if the hub is not simply empty."""
+    """Copies this CRM to the hub, if that is empty. Returns how many change sets were copied."""
     with _files(store.location.data_dir) as files:
         target = _Journal(*hub.read(_JOURNAL)[0])
         with store.transaction() as connection:

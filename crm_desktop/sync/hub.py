@@ -1,4 +1,7 @@
-"""A device's line to the hub. It keeps nothing in the session, so a pooler may stand between."""
+"""The connection to the hub, its errors and its listener, and making a server a hub.
+
+Nothing is kept in the session, so a pooler may stand between.
+"""
 
 import logging
 import os
@@ -27,7 +30,7 @@ log = logging.getLogger(__name__)
 
 # SQLSTATEs, or the classes that they begin with.
 _NO_CONNECTION = "08"
-_PASSING = _NO_CONNECTION, "57", "25P03", "55P03"  # shutting down, silent too long, lock not free
+_TEMPORARY = _NO_CONNECTION, "57", "25P03", "55P03"  # shutting down, silent too long, lock not free
 _CANNOT_WRITE = "53", "42501", "25006"  # out of resources, no privilege, read-only
 
 # The status names the hub already.
@@ -59,7 +62,7 @@ _RETRY_SECONDS = 30
 
 
 class Halt(CrmError):
-    """With what the status is to say."""
+    """A sync stopped. Carries the state and the message for the status."""
 
     def __init__(self, state: State, message: str) -> None:
         super().__init__(message)
@@ -80,7 +83,7 @@ def as_halt(error: Exception) -> Halt:
         return Halt(getattr(error, "state", State.FAILED), str(error))
     if isinstance(error, psycopg.Error):
         code = error.sqlstate or _NO_CONNECTION
-        if code.startswith(_PASSING):
+        if code.startswith(_TEMPORARY):
             return Halt(State.OFFLINE, "The connection to the hub was lost.")
         if code.startswith(_CANNOT_WRITE):
             remedy = "Check its free space, and that the role may write."
@@ -92,6 +95,8 @@ def as_halt(error: Exception) -> Halt:
 
 
 class Survey(NamedTuple):
+    """The hub's schema revision, id and newest change set, as read in one query."""
+
     revision: str | None = None
     hub_id: str | None = None
     at_cursor: UUID | None = None
@@ -121,18 +126,18 @@ class Hub:
 
     def __init__(self, conninfo: str) -> None:
         self.conninfo = conninfo
-        self._line: Line | None = None
+        self._connection: Line | None = None
 
     def open(self) -> Line:
-        if self._line is None:
+        if self._connection is None:
             try:
-                self._line = connect(self.conninfo)
+                self._connection = connect(self.conninfo)
             except CrmError as error:
                 raise unreachable(error) from error
-        return self._line
+        return self._connection
 
     def as_store(self, device: Store) -> Store:
-        """For working on it directly. Opening it makes or upgrades its tables."""
+        """A store for working on the hub directly. Opening it makes or upgrades its tables."""
         return Store(Location(device.location.data_dir, self.conninfo), device.hooks)
 
     def ask(self, statements: str) -> list[tuple[Any, ...]]:
@@ -149,7 +154,7 @@ class Hub:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """Joins the one that is open, if any. After a failure, the line is to be closed."""
+        """Joins the open transaction, if any. After a failure, close the connection."""
         is_own = self.open().info.transaction_status == TransactionStatus.IDLE
         if is_own:
             self.ask(BEGIN)
@@ -168,21 +173,21 @@ class Hub:
     def interrupt(self) -> None:
         """From any thread. Whatever waits for the network fails at once."""
         with suppress(OSError, psycopg.Error):
-            if line := self._line:
-                with socket.socket(fileno=os.dup(line.fileno())) as end:
+            if connection := self._connection:
+                with socket.socket(fileno=os.dup(connection.fileno())) as end:
                     end.shutdown(socket.SHUT_RDWR)
 
     def close(self) -> None:
-        line, self._line = self._line, None
-        if line:
-            line.close()
+        connection, self._connection = self._connection, None
+        if connection:
+            connection.close()
 
 
 class Doorbell:
-    """Only a short cut: nothing is heard through a pooler, so the hub is asked as well."""
+    """Listens for changes on the hub. A pooler passes none on, so the hub is polled too."""
 
-    def __init__(self, conninfo: str, ring: Callable[[], None]) -> None:
-        self._conninfo, self._ring, self._closed = conninfo, ring, threading.Event()
+    def __init__(self, conninfo: str, on_change: Callable[[], None]) -> None:
+        self._conninfo, self._on_change, self._closed = conninfo, on_change, threading.Event()
         # Connecting cannot be interrupted, so quitting leaves it behind.
         threading.Thread(target=self._listen, name="doorbell", daemon=True).start()
 
@@ -191,10 +196,10 @@ class Doorbell:
 
     def _listen(self) -> None:
         while not self._closed.is_set():
-            with suppress(CrmError, psycopg.Error), connect(self._conninfo) as line:
-                if line.is_pooled:
+            with suppress(CrmError, psycopg.Error), connect(self._conninfo) as connection:
+                if connection.is_pooled:
                     return
-                for tables in hear(line, self._closed):
+                for tables in hear(connection, self._closed):
                     if tables and not _SHARED.isdisjoint(tables):
-                        self._ring()
+                        self._on_change()
             self._closed.wait(_RETRY_SECONDS)

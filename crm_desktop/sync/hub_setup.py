@@ -44,7 +44,7 @@ _CHECKS = {
 
 
 def check_server(store: Store, hub: Hub) -> None:
-    """It changes nothing."""
+    """Raises unless the server can be a hub. It changes nothing."""
     with store.transaction() as connection:
         if is_hub(connection) and not has_open_restore(connection):
             raise Halt(State.FAILED, "This database is a hub itself. Leave out --database-url.")

@@ -1,4 +1,4 @@
-"""Merges a staged parcel from the hub with what is waiting here."""
+"""Merges the hub's staged rows with this device's unsynced changes."""
 
 from typing import Any
 from uuid import UUID
@@ -19,19 +19,18 @@ from crm_desktop.services.crm.mail.rows import MessageRow
 from crm_desktop.services.crm.mail.storing import reconcile_messages
 from crm_desktop.services.crm.purge.purge import reapply_in
 from crm_desktop.services.features.sync.catch_up import catch_up, noting
-from crm_desktop.sync.changes import Ids, Loss, Side, merge_row
-from crm_desktop.sync.conflicts import note_losses
+from crm_desktop.sync.changes import Ids, Loss, Side, merge_row, note_losses
 from crm_desktop.sync.definitions import drop_repeated_stage_moves, join_definitions
 from crm_desktop.sync.deletions import Deletions
 from crm_desktop.sync.duplicates import Duplicates, Twins, keep_separated_private
 from crm_desktop.sync.staging import staged_ids, staged_rows, storing
 
-# People and deals are told apart by their companies, which are therefore joined first.
+# People and deals are told apart by their companies, which are therefore merged first.
 _KINDS = RecordKind.COMPANY, RecordKind.CONTACT, RecordKind.DEAL
 
 
 class Merge:
-    """First every row of either side is put in place; then what must go is taken out."""
+    """Stores every row of both sides first, and then applies purges, deletions and merges."""
 
     def __init__(self, change: Change, ours: Side, theirs: Side) -> None:
         self._change, self._connection = change, change.connection
@@ -47,13 +46,13 @@ class Merge:
     def run(self, tables: list[Table], deleted_here: Ids) -> list[UUID]:
         """Returns the records that were purged."""
         for table in tables:
-            self._unite(table, deleted_here[table])
+            self._merge_table(table, deleted_here[table])
         for duplicates in self._duplicates.values():
             duplicates.restore_displaced()
         purged = self._purge()
         self._deletions.settle()
         note_losses(self._change, filter(self._still_stands, self._losses))
-        self._join_twins()
+        self._merge_duplicates()
         keep_separated_private(self._change, self._ours, self._theirs)
         self._let_edits_beat_archives(self._ours, self._theirs)
         self._let_edits_beat_archives(self._theirs, self._ours)
@@ -61,17 +60,17 @@ class Merge:
         reconcile_messages(self._change, self._displaced_mail, self._theirs.made[messages])
         return purged
 
-    def _join_twins(self) -> None:
+    def _merge_duplicates(self) -> None:
         change, sides = self._change, (self._ours, self._theirs)
         join_definitions(change, *sides, self._deletions.kept)
         for kind, duplicates in self._duplicates.items():
-            twins = Twins(change, kind, *sides)
-            twins.merge_again()
-            twins.join(duplicates.pairs())
+            merger = Twins(change, kind, *sides)
+            merger.merge_again()
+            merger.merge(duplicates.pairs())
             duplicates.restore_displaced_sources()
         drop_repeated_stage_moves(change, *sides)
 
-    def _unite(self, table: Table, deleted_here: set[UUID]) -> None:
+    def _merge_table(self, table: Table, deleted_here: set[UUID]) -> None:
         patches: dict[UUID, dict[str, Any]] = {}
         for some in batches(self._ours.named[table] - deleted_here):
             patches |= self._merged_rows(table, some)

@@ -1,4 +1,4 @@
-"""After a restore here or on the hub, makes one side stand. The other is backed up first."""
+"""Sync after a restore here or on the hub: one side wins, and the other is backed up first."""
 
 from dataclasses import replace
 from pathlib import Path

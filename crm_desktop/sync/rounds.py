@@ -70,7 +70,7 @@ def exchange_sightings(store: Store, hub: Hub) -> None:
 
 
 class TooHeavy(Exception):
-    """The round would move more rows than its caller cares to in this process."""
+    """The round would move more than `most_rows`, so it belongs in a worker process."""
 
 
 @dataclass
@@ -81,16 +81,16 @@ class Moved:
 
 
 def sync_once(store: Store, hub: Hub, *, most_rows: int | None = None, greet: bool = True) -> Moved:
-    """The status says how it ended. `greet` also tells the hub that this device is about."""
+    """Runs one round, and saves its status. `greet` also updates this device's last-seen time."""
     with store.transaction() as connection:
         answers = answers_given(connection)
     if most_rows is not None and {Answer.HERE, Answer.HUB} & set(answers.values()):
         raise TooHeavy
     moved = Moved()
     if answers.get(State.REPLACED) is Answer.HUB:
-        with _explaining(store, hub):  # A restore waits for any round, so it cannot be in one.
+        with _saving_errors(store, hub):  # A restore waits for any round, so it cannot be in one.
             moved.note = restores.take_hubs_copy(store, hub)
-    with taking_turns(store), _explaining(store, hub):
+    with taking_turns(store), _saving_errors(store, hub):
         _Round(store, hub, most_rows, moved).run()
         if greet:
             exchange_sightings(store, hub)
@@ -104,13 +104,13 @@ def has_waiting(store: Store) -> bool:
 
 
 def is_unmoved(hub: Hub, link: HubLink) -> bool:
-    """One question, and no local work. Any doubt is left for a round to explain."""
+    """Whether the hub is unchanged, by one query. False on any error, for a round to report."""
     try:
         survey = hub.survey(link.seq)
     except (psycopg.Error, Halt):
         hub.close()
         return False
-    return survey.is_up_to_date and survey.seq == link.seq and not _fate(link, survey)
+    return survey.is_up_to_date and survey.seq == link.seq and not _hub_mismatch(link, survey)
 
 
 def taking_turns(store: Store) -> AbstractContextManager[object]:
@@ -118,7 +118,7 @@ def taking_turns(store: Store) -> AbstractContextManager[object]:
 
 
 def start_over(store: Store, link: HubLink) -> HubLink:
-    """Forgets what the hub was thought to have. The next pull finds out."""
+    """Resets the cursor and marks everything unsynced. The next pull finds what the hub has."""
     link = replace(link, seq=0, set_id=None, had_records=False)
     with store.transaction(Lock.WRITE) as connection:
         connection.execute(update(change_sets).where(change_sets.c.synced).values(synced=False))
@@ -127,7 +127,7 @@ def start_over(store: Store, link: HubLink) -> HubLink:
 
 
 @contextmanager
-def _explaining(store: Store, hub: Hub) -> Iterator[None]:
+def _saving_errors(store: Store, hub: Hub) -> Iterator[None]:
     try:
         yield
     except TooHeavy:
@@ -151,8 +151,8 @@ class _Round:
     def run(self) -> None:
         survey = self._checked(self._hub.survey(self._link.seq))
         if self._is_restored:
-            self._settle_restore()
-        self._refuse_if_heavy(survey)
+            self._resolve_restore()
+        self._refuse_if_large(survey)
         is_first = self._link.seq == 0
         was_copied = False
         if is_first:
@@ -172,7 +172,7 @@ class _Round:
                 catch_up_alone(remote)
 
     def _own_link(self) -> HubLink:
-        """A copied folder becomes a device of its own, and a restored one finds its place again."""
+        """Loads the link. A copied folder gets a new device id, and a restored one a new cursor."""
         store = self._store
         with store.transaction() as connection:
             if not (link := read_link(connection)):
@@ -188,16 +188,18 @@ class _Round:
         if survey.revision and not survey.is_up_to_date:
             self._hub.as_store(self._store).close()
             survey = self._hub.survey(self._link.seq)
-        if not (fate := _fate(self._link, survey)):
+        if not (mismatch := _hub_mismatch(self._link, survey)):
             return survey
-        is_harmless = fate == _RESTORED and not restores.hub_has_lost_work(self._store, self._hub)
+        is_harmless = mismatch == _RESTORED and not restores.hub_has_lost_work(
+            self._store, self._hub
+        )
         if not is_harmless and State.REPLACED not in self._answers:
-            raise Halt(State.REPLACED, f"The hub was {fate}. {_TO_MERGE}")
+            raise Halt(State.REPLACED, f"The hub was {mismatch}. {_TO_MERGE}")
         hub_id = prepare_hub(self._store, self._hub)
         self._link = start_over(self._store, replace(self._link, hub_id=hub_id))
         return self._hub.survey()
 
-    def _settle_restore(self) -> None:
+    def _resolve_restore(self) -> None:
         answer = self._answers.get(State.RESTORED)
         if answer is not Answer.HUB and restores.hub_has_more(self._store, self._hub):
             if answer is None:
@@ -208,7 +210,7 @@ class _Round:
         with self._store.transaction() as connection:
             note_restore(connection, is_open=False)
 
-    def _refuse_if_heavy(self, survey: Survey) -> None:
+    def _refuse_if_large(self, survey: Survey) -> None:
         if self._most_rows is None:
             return
         with self._store.transaction() as connection:
@@ -239,7 +241,7 @@ class _Round:
         pushed = push(self._store, self._hub, self._link, BEGIN)
         if pushed is None:  # Someone was quicker. This time they wait, so that no one starves.
             survey = Survey(*self._hub.ask(BEGIN + LOCK + surveying(self._link.seq))[0])
-            if survey.is_up_to_date and not _fate(self._link, survey):
+            if survey.is_up_to_date and not _hub_mismatch(self._link, survey):
                 self._pull(survey)
                 pushed = push(self._store, self._hub, self._link, "")
         if pushed is None:
@@ -252,8 +254,8 @@ class _Round:
             save_link(connection, link)
 
 
-def _fate(link: HubLink, survey: Survey) -> str | None:
-    """What befell the hub, if it is not as this device left it."""
+def _hub_mismatch(link: HubLink, survey: Survey) -> str | None:
+    """What happened to the hub, if it is not as this device left it."""
     lost_its_records = link.had_records and not survey.has_records and survey.seq <= link.seq
     if (survey.hub_id is None and not survey.has_records) or lost_its_records:
         return "emptied"

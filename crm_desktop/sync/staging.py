@@ -1,7 +1,7 @@
-"""Change sets and the rows that they name, on their way from one database to another.
+"""The SQL that copies change sets and their rows to a staging table in the other database.
 
-A parcel is read by one statement, so it is of one moment, and crosses by one COPY, so round trips
-do not grow with it. Each line is a table's name, an id, and the row as text, or null if it is gone.
+They are read by one statement, so they are consistent, and sent by one COPY, so round trips do not
+grow with them. Each line is a table's name, an id, and the row as text, or null if it is gone.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -47,14 +47,14 @@ def ids_literal(ids: Iterable[UUID | str]) -> str:
 
 
 def naming(rows: Mapping[str, Collection[UUID]]) -> str:
-    """Further rows for `packing`."""
+    """Further rows for `select_changes_sql`."""
     return "".join(
         f" UNION SELECT '{name}', unnest({ids_literal(ids)})" for name, ids in rows.items()
     )
 
 
 def packing(condition: str, further: str = "") -> str:
-    """With the chosen change sets go those that they blanked, undid or redid."""
+    """Selects change sets, their rows, and the change sets that they blanked, undid or redid."""
     return f"""
         WITH chosen AS (SELECT id, reverts FROM change_sets WHERE {condition}),
         journalled AS (
@@ -127,7 +127,7 @@ def storing(table: Table) -> str:
 
 
 def storing_journal(is_own: str = "NOT held.arrived") -> str:
-    """A change set that is here already can only lose entries and its label, to a purge."""
+    """Stores staged change sets. A known one can only lose entries and its label, to a purge."""
     heads, entries = columns_of(change_sets, "seq"), ", ".join(columns_of(changes, "id"))
     return f"""
         DELETE FROM changes AS held WHERE change_set_id = ANY({staged_ids(change_sets)})

@@ -1,4 +1,4 @@
-"""Brings in what the hub has gained since the cursor."""
+"""Pulls the hub's changes since the cursor, and pushes this device's."""
 
 from dataclasses import replace
 from typing import IO
@@ -19,14 +19,14 @@ from crm_desktop.services.crm.records.elements import DOMAINS, EMAILS, PHONES
 from crm_desktop.services.features.sync.catch_up import noting
 from crm_desktop.sync import staging
 from crm_desktop.sync.changes import Ids, Side, deleted_by, read_side
+from crm_desktop.sync.deletions import finish_undone_imports
 from crm_desktop.sync.hub import LOCK, Halt, Hub, Survey, surveying
 from crm_desktop.sync.merge import Merge
 from crm_desktop.sync.staging import SHARED
-from crm_desktop.sync.undone_imports import finish_undone_imports
 
 MASS_DELETION = 50  # or more, if that is also most of their kind
 
-_WAITING = ~change_sets.c.synced
+_UNSYNCED = ~change_sets.c.synced
 
 # A record's row shows its first address, phone or domain, to whoever queries the hub.
 _OWNERS = "".join(
@@ -34,7 +34,7 @@ _OWNERS = "".join(
     WHERE id = ANY(ARRAY(SELECT id FROM journalled WHERE table_name = '{each.table.name}'))"""
     for each in (EMAILS, PHONES, DOMAINS)
 )
-_WAITING_PUSH = staging.packing("NOT synced", _OWNERS)
+_SELECT_UNSYNCED = staging.packing("NOT synced", _OWNERS)
 
 
 class _Overtaken(Exception):
@@ -60,7 +60,7 @@ def pull(store: Store, hub: Hub, link: HubLink, *, agreed: bool) -> tuple[HubLin
 
 
 def mark_synced(connection: Connection, ids: set[UUID]) -> int:
-    waiting = update(change_sets).where(among(change_sets.c.id, ids), _WAITING)
+    waiting = update(change_sets).where(among(change_sets.c.id, ids), _UNSYNCED)
     return connection.execute(waiting.values(synced=True)).rowcount
 
 
@@ -83,7 +83,7 @@ def store_journal(connection: Connection, device_id: UUID) -> Side:
 
 
 def head_of(connection: Connection, link: HubLink) -> HubLink:
-    """With its cursor at the moment when the staged parcel was read."""
+    """The link, with its cursor at the moment when the staged rows were read."""
     head = text("SELECT id, content FROM staged WHERE table_name = 'head'")
     set_id, seq = connection.execute(head).one()
     return replace(link, seq=int(seq), set_id=str(set_id), had_records=False)
@@ -93,7 +93,7 @@ def _fetch_and_merge(
     store: Store, hub: Hub, link: HubLink, known: set[UUID], *, agreed: bool
 ) -> tuple[HubLink, int]:
     with store.transaction() as connection:
-        asked = deleted_by(connection, read_side(connection, _WAITING))
+        asked = deleted_by(connection, read_side(connection, _UNSYNCED))
     news = f"seq > {link.seq} AND id <> ALL({staging.ids_literal(known)})"
     query = staging.packing(news, staging.naming({t.name: ids for t, ids in asked.items() if ids}))
     with staging.spool(store.location.data_dir) as file:
@@ -113,7 +113,7 @@ def _merge(change: Change, file: IO[bytes], asked: Ids, erased: list[UUID], *, a
     if not agreed:
         _stop_at_mass_deletion(connection)
     theirs = store_journal(connection, change.device_id)
-    ours = read_side(connection, _WAITING)
+    ours = read_side(connection, _UNSYNCED)
     deleted = deleted_by(connection, ours)
     if any(ids - asked[table] for table, ids in deleted.items()):
         raise _Overtaken
@@ -150,7 +150,7 @@ def push(store: Store, hub: Hub, link: HubLink, begin: str) -> tuple[Survey, int
     """Returns the hub as it was left and how many change sets it took, or None if it had moved."""
     with staging.spool(store.location.data_dir) as file:
         with store.transaction() as connection:
-            staging.copy_out(driver(connection), _WAITING_PUSH, file)
+            staging.copy_out(driver(connection), _SELECT_UNSYNCED, file)
         hub.ask(begin + staging.STAGE)
         staging.copy_in(hub.open(), "staged", file)
     # Locked only now, so that no one waits for the upload.

@@ -1,4 +1,4 @@
-"""All of a day's housekeeping."""
+"""Daily housekeeping: compacts the journal, and deletes old runs, spending and workspace notes."""
 
 import time
 from collections.abc import Iterator
@@ -38,11 +38,11 @@ _IN_USE_SECONDS = 3600  # No run of a model is longer.
 DAYS_KEPT = 90
 
 _BATCH = 500
-_UNSETTLED = ActionState.WAITING, ActionState.SENDING, ActionState.UNKNOWN
+_UNFINISHED = ActionState.WAITING, ActionState.SENDING, ActionState.UNKNOWN
 
 
 def drop_old_rows_to_fix(store: Store, before: datetime) -> Iterator[int]:
-    """They are copies, and importing the file again makes them anew."""
+    """Deletes old files of rejected rows. Importing the file again makes them anew."""
     for path in saved_tables(store.location.data_dir):
         with suppress(OSError):  # A spreadsheet may have it open.
             if path.stat().st_mtime < before.timestamp():
@@ -51,24 +51,24 @@ def drop_old_rows_to_fix(store: Store, before: datetime) -> Iterator[int]:
 
 
 def drop_orphaned_dossiers(store: Store, before: datetime) -> Iterator[int]:
-    """Not at once, since an undo may bring the record back."""
+    """Deletes the notes of records that are gone, once old: an undo may bring a record back."""
     old = [d for d in list_dossiers(store) if d.measure().used_at < before.timestamp()]
     gone = vanished(store, ids={d.record_id for d in old}) if old else set()
-    for dossier in old:
-        if dossier.record_id in gone:
-            dossier.remove()
+    for notes in old:
+        if notes.record_id in gone:
+            notes.remove()
             yield 1
 
 
 def trim_dossiers(store: Store) -> Iterator[int]:
-    """Those written longest ago make room. A purge that was cut short is finished too."""
+    """Deletes the oldest notes beyond the size limit, and any that an interrupted purge left."""
     drop_dossiers_of_purged(store)
     measured = [(each.measure(), each) for each in list_dossiers(store)]
     excess = sum(extent.size for extent, _ in measured) - MOST_DOSSIER_BYTES
-    for extent, dossier in sorted(measured, key=lambda pair: pair[0].used_at):
+    for extent, notes in sorted(measured, key=lambda pair: pair[0].used_at):
         if excess <= 0 or extent.used_at > time.time() - _IN_USE_SECONDS:
             return
-        dossier.remove()
+        notes.remove()
         excess -= extent.size
         yield 1
 
@@ -88,7 +88,7 @@ def horizon(connection: Connection) -> datetime | None:
 
 
 def drop_old_runs(store: Store, before: datetime) -> Iterator[int]:
-    """With their ledger. The notes and tasks that they wrote stay."""
+    """Deletes team agents' old runs and actions. The notes and tasks that they wrote stay."""
     run, action = team_runs.c, team_actions.c
     place = func.row_number().over(partition_by=run.agent_id, order_by=run.created_at.desc())
     of_cause = func.row_number().over(
@@ -99,7 +99,7 @@ def drop_old_runs(store: Store, before: datetime) -> Iterator[int]:
         select(run.id)
         .join(ranked, ranked.c.id == run.id)
         .where(run.created_at < before, run.state.not_in(OPEN), ranked.c.place > MOST_SHOWN)
-        .where(~exists().where(action.run_id == run.id, action.state.in_(_UNSETTLED)))
+        .where(~exists().where(action.run_id == run.id, action.state.in_(_UNFINISHED)))
         # These two keep the same event, or the same hour, from setting the agent off again.
         .where(run.at < func.now() - FRESH, (run.cause != SCHEDULE) | (ranked.c.of_cause > 1))
     )
@@ -119,7 +119,7 @@ def drop_old_visits(store: Store, before: datetime) -> Iterator[int]:
 
 
 def drop_orphaned_turns(store: Store, before: datetime) -> Iterator[int]:
-    """Of records that were undone. Not at once, since a redo or an import may bring them back."""
+    """Deletes the chats of undone records, once old: a redo or an import may bring them back."""
     turn = conversation_turns.c
     gone = (~exists().where(table.c.id == turn.record_id) for table in (*RECORD_TABLES, redirects))
     old = delete(conversation_turns).where(turn.at < before, turn.record_id.is_not(None), *gone)
@@ -129,7 +129,7 @@ def drop_orphaned_turns(store: Store, before: datetime) -> Iterator[int]:
 
 
 def drop_undone_imports(store: Store, before: datetime | None) -> Iterator[int]:
-    """What was kept to redo them, once it is old or another import has taken their place."""
+    """Deletes the rows kept to redo an import, once old or replaced by another import."""
     is_spent = is_overtaken() | (change_sets.c.at < before) if before else is_overtaken()
     with store.transaction(Lock.WRITE) as connection:
         count = discard_kept_rows(connection, is_spent)
@@ -153,19 +153,19 @@ _IN_EVERY_FOLDER = drop_old_rows_to_fix, drop_orphaned_dossiers
 
 
 def tidy(store: Store) -> Iterator[int]:
-    """Works as it is iterated, a small batch at a time, and may be left off after any."""
+    """Deletes one small batch for each item that is taken. The caller may stop after any."""
     with store.transaction() as connection:
         before = horizon(connection)
         shared = _WHERE_AGENTS_RUN if agents_run_here(store, connection) else ()
     if before:
-        for chore in (*shared, *_IN_EVERY_DATABASE, *_IN_EVERY_FOLDER):
-            yield from chore(store, before)
+        for step in (*shared, *_IN_EVERY_DATABASE, *_IN_EVERY_FOLDER):
+            yield from step(store, before)
     yield from drop_undone_imports(store, before)
     yield from trim_dossiers(store)
 
 
 def tidy_hub(hub: Store) -> Iterator[int]:
-    """A hub may have no worker of its own."""
+    """Compacts the hub's journal, since a hub may have no worker of its own."""
     with hub.transaction() as connection:
         before = horizon(connection)
     if before:

@@ -1,4 +1,4 @@
-"""What programs that connect over MCP may do. They run on this device, so it is not synced."""
+"""The permissions of programs that connect over MCP. They are for this device, and not synced."""
 
 from dataclasses import asdict, dataclass, replace
 

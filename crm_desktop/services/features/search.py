@@ -18,7 +18,7 @@ def find_records(store: Store, typed: str, limit: int) -> list[RecordHit]:
 
 
 def find_writings(store: Store, typed: str, limit: int, *, has_records: bool) -> Writings:
-    """A slip is looked for in mail only as a last resort: a name is no misspelt word."""
+    """Searches activities and mail. Typos are tried in mail only if nothing else matched."""
     activities = search_activities(store, typed, limit)
     forgiving = not (has_records or activities)
     return Writings(activities, search_mail(store, typed, limit, forgiving=forgiving))

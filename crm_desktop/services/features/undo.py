@@ -98,15 +98,16 @@ def redo(store: Store, group_id: UUID | None = None) -> str:
         reversal = _revert(change, target)
         _mark(change.connection, target.reverts, reverted=False)
         if target.is_import and target.reverts:
-            _merge_twins(change, reversal, target.reverts)
+            _merge_duplicates(change, reversal, target.reverts)
             discard_kept_rows(change.connection, _sets.group_id == target.group_id)
     return change.label
 
 
 def is_overtaken() -> ColumnElement[bool]:
-    """For an undo's change set. An undone import outlasts later edits, but not another import.
+    """Whether an undo can no longer be redone, as a condition on its change set.
 
-    Nor a rule that keeps someone out, since its mail was never screened by that.
+    An undone import outlasts later edits, but not another import, nor a new keep-out rule, which
+    never screened its mail.
     """
     later, rule = change_sets.alias("later"), address_rules.c
     is_unscreened = exists().where(rule.rule == Rule.KEEP_OUT, rule.created_at > _sets.at)
@@ -143,8 +144,8 @@ def _revert(change: Change, target: Target) -> Reversal:
     return reversal
 
 
-def _merge_twins(change: Change, reversal: Reversal, import_id: UUID) -> None:
-    """As importing again would. It goes with the import, so that an undo parts them again."""
+def _merge_duplicates(change: Change, reversal: Reversal, import_id: UUID) -> None:
+    """Merges the duplicates that a redo made, in the import's step, so that an undo splits them."""
     merging = change.follow_up(Actor.IMPORT, change.label)
     merging.group_id = import_id
     for returned_id, twin in reversal.twins.items():
@@ -166,7 +167,7 @@ def _mark(connection: Connection, group_id: UUID | None, *, reverted: bool) -> N
 
 
 def _undoable(connection: Connection, device_id: UUID, group_id: UUID | None) -> Target | None:
-    steps = _standing(device_id, Step.DO, _sets.group_id).where(
+    steps = _unreverted(device_id, Step.DO, _sets.group_id).where(
         _begins_step(_sets.group_id, _sets.seq)
     )
     if group_id:
@@ -184,11 +185,11 @@ def _undoable(connection: Connection, device_id: UUID, group_id: UUID | None) ->
 
 
 def _redoable(connection: Connection, device_id: UUID, undo_id: UUID | None) -> Target | None:
-    undos = _standing(device_id, Step.UNDO, _sets.reverts).where(~is_overtaken())
+    undos = _unreverted(device_id, Step.UNDO, _sets.reverts).where(~is_overtaken())
     return _latest(connection, undos.where(_sets.group_id == undo_id) if undo_id else undos)
 
 
-def _standing(device_id: UUID, step: Step, original: ColumnElement[UUID]) -> AnySelect:
+def _unreverted(device_id: UUID, step: Step, original: ColumnElement[UUID]) -> AnySelect:
     columns = _sets.group_id, _sets.label, _is_import(original), _sets.reverts, _sets.seq
     return select(*columns).where(_sets.step == step, ~_sets.reverted, _sets.device_id == device_id)
 

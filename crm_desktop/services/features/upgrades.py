@@ -1,4 +1,4 @@
-"""Gives stored international domains their one spelling, and joins the twins that two had made."""
+"""Data upgrades that run after a migration, in resumable steps. Start with `finish_upgrade`."""
 
 import json
 from collections import defaultdict
@@ -68,6 +68,7 @@ Step = Callable[[Change, UUID | None], UUID | None]
 
 
 def respell_domains(change: Change) -> None:
+    """Gives international domains one spelling, and merges the duplicates that two had made."""
     for table, (column, id_for) in _KEYED.items():
         stale = _misspelt(change, table, column)
         rows = {
@@ -117,7 +118,7 @@ def _respelt(row: MessageRow) -> MessageRow:
 
 
 def _respell_elements(change: Change, elements: ElementList) -> None:
-    """Past the journal, since every device and the hub does the same."""
+    """Bypasses the journal, since every device and the hub does the same."""
     connection, table, records = change.connection, elements.table, table_of(elements.kind)
     stale = _misspelt(change, table, "value")
     patch_rows(connection, table, {row["id"]: {"value": new} for row, new in stale})
@@ -132,11 +133,11 @@ def _respell_elements(change: Change, elements: ElementList) -> None:
         change.touched[records].add(row[elements.owner_column])
     for value, ids in holders.items():
         rows = sorted(change.rows(records, ids), key=lambda r: (r["origin"] == Actor.MAIL, r["id"]))
-        if len(rows) == 2 and _are_twins(change, elements.kind, value, *rows):
+        if len(rows) == 2 and _are_duplicates(change, elements.kind, value, *rows):
             merge_records(change, elements.kind, rows[0]["id"], rows[1]["id"])
 
 
-def _are_twins(
+def _are_duplicates(
     change: Change, kind: RecordKind, value: str, one: RowMapping, other: RowMapping
 ) -> bool:
     if one["archived_at"] or other["archived_at"]:
@@ -166,8 +167,8 @@ def _advance(store: Store, name: str, step: Step) -> bool:
     return bool(reached)
 
 
-def _leave_providers(change: Change, _reached: UUID | None) -> None:
-    """Mail made companies of providers such as onmicrosoft.com, and put strangers together."""
+def _dissolve_provider_companies(change: Change, _reached: UUID | None) -> None:
+    """Dissolves companies that mail made of providers such as onmicrosoft.com."""
     connection = change.connection
     made = select(*companies.c["id", "domain"]).where(
         companies.c.origin == Actor.MAIL, companies.c.domain.is_not(None)
@@ -185,9 +186,9 @@ def _leave_providers(change: Change, _reached: UUID | None) -> None:
     links = [row["id"] for row in DOMAINS.rows_of(connection, unclaimed)]
     change.delete(company_domains, links, restorable=False)
     guessed = [row for row in guessed if row["company_id"] in unclaimed]
-    homes = companies_by_address(change, [row["email"] for row in guessed])
+    employers = companies_by_address(change, [row["email"] for row in guessed])
     change.overwrite(
-        contacts, [(row, "company_id", homes.get(row["email"]), Stamp()) for row in guessed]
+        contacts, [(row, "company_id", employers.get(row["email"]), Stamp()) for row in guessed]
     )
     empty = set(unclaimed) - set(connection.scalars(staff.with_only_columns(contacts.c.company_id)))
     change.update(companies, {company_id: {"archived_at": change.at} for company_id in empty})
@@ -225,14 +226,14 @@ def _index_mail(change: Change, reached: UUID | None) -> UUID | None:
 
 
 def _weigh_former_addresses(change: Change, _reached: UUID | None) -> None:
-    """Removing an address used to withdraw all that rested on it."""
+    """Applies facts again, since removing an address used to withdraw all that rested on it."""
     holders = select(contact_emails.c.contact_id).where(contact_emails.c.former)
     change.touched[contacts].update(change.connection.scalars(holders))
 
 
 _STEPS: dict[str, Step] = {
     "international domains": lambda change, _: respell_domains(change),
-    "mail providers": _leave_providers,
+    "mail providers": _dissolve_provider_companies,
     "former addresses": _weigh_former_addresses,
     "record words": _index_records,
     "mail words": _index_mail,

@@ -1,4 +1,4 @@
-"""An account, the founder's choices for it, and the counts of what it brought."""
+"""A connected account: its settings, what to fetch from it, and its status."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -30,7 +30,7 @@ class Login:
 
 @dataclass(frozen=True)
 class Choices:
-    """They name what stays out, so that a folder made later comes in."""
+    """What to fetch. Exclusions are listed, so that a folder made later is included."""
 
     without: frozenset[str] = frozenset()  # the keys of folders, labels and calendars
     since: date | None = None
@@ -78,7 +78,7 @@ def _short(account_id: UUID) -> str:
 
 @dataclass(frozen=True)
 class Counts:
-    """Each thing that was looked at is in exactly one of these."""
+    """What a fetch did. Each message or meeting is in exactly one count."""
 
     added: int = 0
     updated: int = 0
@@ -100,7 +100,7 @@ class Counts:
         )
 
     def summary(self, noun: str) -> str:
-        """An update is to something that was counted when it came, so it is told apart."""
+        """Updates are listed apart, since those items were counted when they first came."""
         changes = counted(self.updated, "change")
         if not (things := self.total - self.updated):
             return f"{changes} to {noun}s" if self.updated else f"No {noun}s"

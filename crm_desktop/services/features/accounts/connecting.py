@@ -1,4 +1,4 @@
-"""Connecting, changing and disconnecting. None is undone: a secret cannot be brought back."""
+"""Connects, changes and disconnects accounts. There is no undo: a secret cannot be restored."""
 
 import os
 from collections.abc import Collection
@@ -59,7 +59,7 @@ def connect(
     own: Collection[str] = (),
     secret_variable: str | None = None,
 ) -> Account:
-    """An account that is already there takes the new sign-in, and goes on from where it was."""
+    """Reconnecting an existing account replaces its sign-in and keeps its cursor."""
     addresses = {parse_address(text) for text in own}
     before = next((each for each in list_accounts(store) if each.key == login.key), None)
     account_id = before.id if before else new_id()
@@ -98,7 +98,7 @@ def disconnect(store: Store, account: Account, *, remove_what_came: bool = False
         its_state = account_states.c.account_id == account.id
         change.connection.execute(delete(account_states).where(its_state))
         if remove_what_came:
-            _take_back(change, account.id)
+            _remove_fetched(change, account.id)
     removed = ", and removed what came in through it alone" if remove_what_came else ""
     return f"Disconnected {account.name}{removed}."
 
@@ -116,7 +116,7 @@ def forget_disconnected(store: Store) -> None:
 
 
 def require_keyring(otherwise: str) -> None:
-    """For before a secret is asked for. `otherwise` says what else the founder can do."""
+    """Call before asking for a secret. `otherwise` says what else the founder can do."""
     if not has_keyring():
         raise CrmError(
             "This computer has no keyring to keep the password in, and it is never written to a "
@@ -130,12 +130,12 @@ def secret_of(account: Account) -> str | None:
 
 
 def variable_of(account: Account) -> str:
-    """Where a server finds the secret."""
+    """The environment variable from which a server reads the secret."""
     return account.secret_variable or variable_for(account.secret_name)
 
 
-def _take_back(change: Change, group_id: UUID) -> None:
-    """As an import is undone: what a file or another account holds, or was worked on, stays."""
+def _remove_fetched(change: Change, group_id: UUID) -> None:
+    """Removes what the account brought, except what was edited or also came by another way."""
     in_group = change_sets.c.group_id == group_id
     if change.connection.scalar(select(change_sets.c.id).where(in_group).limit(1)):
         Reversal(change, group_id).run()
@@ -155,7 +155,7 @@ def read_people(store: Store) -> People:
 
 
 def set_people(store: Store, shown: People, typed: People) -> None:
-    """Writes what the founder changed in what they were shown: all of it, or none."""
+    """Saves the differences between `shown` and `typed`, in one transaction."""
     own = set(map(parse_address, typed.own))
     if not own:
         raise BadValue("Type at least one address of yours.")

@@ -1,7 +1,8 @@
-"""One process fetches an account at a time, and saves its cursor with the data that it covers.
+"""The lock that lets one process fetch an account at a time, and requests to fetch now.
 
-The lock belongs to a transaction, so it works through a pooler and goes with a process that dies.
-A process that has lost it without knowing, as in sleep, is stopped by the token in `turn`.
+The cursor is saved in the same transaction as the data that it covers. The lock belongs to a
+transaction, so it works through a pooler and is released when a process dies. A process that lost
+it unawares, as in sleep, is stopped by the fencing token in `account_states.turn`.
 """
 
 from collections.abc import Callable, Iterator
@@ -36,7 +37,7 @@ Save = Callable[[Change], Counts]
 
 CHECK_WANTED = "account_states.check"  # announced as a table is
 
-_LET_GO_WHEN_SILENT = text("SET LOCAL idle_in_transaction_session_timeout = '15min'")
+_IDLE_TIMEOUT = text("SET LOCAL idle_in_transaction_session_timeout = '15min'")
 _states = account_states.c
 
 
@@ -67,8 +68,8 @@ class Turn:
         *,
         is_repeat: bool = False,
     ) -> Counts:
-        """Outside the undo history. Returns the counts of this page alone."""
-        self._lock.execute(select(1))  # A lock that stays silent is let go.
+        """Saves a page and its cursor, outside the undo history. Returns that page's counts."""
+        self._lock.execute(select(1))  # Resets the lock's idle timeout.
         label = f"Fetch {self.account.name}"
         with writing(
             self.store, label, actor, step=None, group_id=self.account.id, locks=(Lock.MAIL,)
@@ -77,15 +78,17 @@ class Turn:
                 raise Superseded(f"{self.account.name} was changed or disconnected.")
             found = save(change) if save else Counts()
             counts = self.counts + (Counts(found.added) if is_repeat else found)
-            self._note(change.connection, cursor=cursor, counts=asdict(counts), remaining=remaining)
+            self._save_state(
+                change.connection, cursor=cursor, counts=asdict(counts), remaining=remaining
+            )
         self.cursor, self.counts = cursor, counts
         return found
 
     def succeed(self) -> None:
         with self.store.transaction() as connection:
-            self._note(connection, succeeded_at=func.now(), remaining=0)
+            self._save_state(connection, succeeded_at=func.now(), remaining=0)
 
-    def _note(self, connection: Connection, **values: Any) -> None:
+    def _save_state(self, connection: Connection, **values: Any) -> None:
         ours = update(account_states).where(_states.turn == self._token)
         if not connection.execute(ours.values(trouble=None, **values)).rowcount:
             raise Superseded(f"Another process has taken over {self.account.name}.")
@@ -97,7 +100,7 @@ def taking_turn(store: Store, account: Account) -> Iterator[Turn]:
     with try_lock(store, Work.ACCOUNT, account.id) as lock:
         if lock is None:
             raise Busy(f"Another process is fetching {account.name}.")
-        lock.execute(_LET_GO_WHEN_SILENT)
+        lock.execute(_IDLE_TIMEOUT)
         token = new_id()
         with store.transaction() as connection:
             progress = _begin(connection, account, token)
@@ -114,7 +117,7 @@ def note_trouble(store: Store, account: Account, trouble: str) -> None:
 
 
 def check_now(store: Store) -> None:
-    """Asks whichever processes keep the accounts to fetch them at once."""
+    """Asks whichever processes fetch the accounts to do so at once."""
     with store.transaction() as connection:
         connection.execute(update(account_states).values(trouble=None))
         announce(connection, CHECK_WANTED, account_states.name)
@@ -123,7 +126,7 @@ def check_now(store: Store) -> None:
 def _begin(
     connection: Connection, account: Account, token: UUID
 ) -> tuple[Json, Counts, int | None]:
-    """If something that was passed over is now wanted, the account is looked through afresh."""
+    """Loads the cursor and counts. Resets them if something that was skipped is now wanted."""
     if _current(connection, account.id) != account:
         raise Superseded(f"{account.name} was changed or disconnected.")
     connection.execute(
@@ -136,11 +139,11 @@ def _begin(
     scope = account.choices.to_json() | {"kept_out": sorted(kept_out)}
     values: dict[str, Any] = {"turn": token, "scope": scope}
     lets_someone_in = not kept_out.issuperset(state.scope.get("kept_out", ()))
-    afresh = lets_someone_in or account.choices.takes_more_than(Choices.from_json(state.scope))
-    if afresh:
+    must_reset = lets_someone_in or account.choices.takes_more_than(Choices.from_json(state.scope))
+    if must_reset:
         values |= {"cursor": {}, "counts": {}}
     connection.execute(update(account_states).where(its_own).values(values))
-    if afresh or not (state.cursor or state.succeeded_at):
+    if must_reset or not (state.cursor or state.succeeded_at):
         return {}, Counts(), None
     return state.cursor, Counts(**state.counts), state.remaining
 

@@ -1,6 +1,6 @@
-"""Spares the agent the mail that can teach it nothing: a signature it has read, or none at all.
+"""Skips research on new mail that has no signature, or one that the agent has read already.
 
-Such a signature still goes through the gate, so that its facts are last seen in the new message.
+A known signature still goes through the gate, so that its facts are last seen in the new message.
 """
 
 from collections.abc import Iterator
@@ -28,8 +28,8 @@ MOST_MESSAGES = 50
 _tasks = agent_tasks.c
 
 
-def spare_the_agent(change: Change) -> None:
-    """Withdraws the needless tasks that this change has queued, before anyone can see them."""
+def skip_known_signatures(change: Change) -> None:
+    """Deletes the needless tasks that this change has queued, before it commits."""
     connection = change.connection
     only_for_this_mail = (
         (_tasks.kind == TaskKind.RESEARCH)
@@ -44,12 +44,12 @@ def spare_the_agent(change: Change) -> None:
     proved = {key: list(_proved(s, mail[key])) for key, s in subjects(connection, ids).items()}
     read = select(*evidence.c["fact_id", "source", "kind", "trusted"])
     known = set(map(tuple, connection.execute(read.where(among(evidence.c.contact_id, ids)))))
-    familiar = [key for key, some in proved.items() if known >= {_key(key, r) for r in some}]
+    unchanged = [key for key, some in proved.items() if known >= {_key(key, r) for r in some}]
     connection.execute(
-        delete(agent_tasks).where(only_for_this_mail, among(_tasks.contact_id, familiar))
+        delete(agent_tasks).where(only_for_this_mail, among(_tasks.contact_id, unchanged))
     )
     renewal = change.follow_up(Actor.AGENT, "Research")
-    store_receipts(renewal, [(key, receipt) for key in familiar for receipt in proved[key]])
+    store_receipts(renewal, [(key, receipt) for key in unchanged for receipt in proved[key]])
     renewal.close()
 
 

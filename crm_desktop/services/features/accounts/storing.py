@@ -1,4 +1,4 @@
-"""Live mail: what need not be downloaded, and storing the rest as an import does."""
+"""Stores an account's mail and meetings as an import does, and says which mail to download."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -23,7 +23,10 @@ from crm_desktop.services.crm.mail.screening import screen_mail
 from crm_desktop.services.crm.mail.storing import add_messages
 from crm_desktop.services.features.accounts.account import Counts
 from crm_desktop.services.features.accounts.fetch_lock import Superseded
-from crm_desktop.services.features.accounts.known_signatures import MOST_MESSAGES, spare_the_agent
+from crm_desktop.services.features.accounts.known_signatures import (
+    MOST_MESSAGES,
+    skip_known_signatures,
+)
 from crm_desktop.services.features.importing.meetings import (
     meeting_id,
     series_id,
@@ -49,7 +52,7 @@ def store_mail(
         raise Superseded("Mail that was passed over is now wanted.")
     added, skipped = add_messages(change, [*whole, *heads])
     if 0 < added <= MOST_MESSAGES:
-        spare_the_agent(change)
+        skip_known_signatures(change)
     known = len(whole) + len(heads) - added - skipped.total()
     return Counts(added=added, known=known, skipped=dict(skipped))
 
@@ -66,12 +69,12 @@ def _copies_of(
 def store_series(
     change: Change, meetings: Meetings, whole: Collection[str], since: date | None
 ) -> Counts:
-    """`whole` names the UIDs whose other occurrences are dropped."""
+    """Stores meetings. `whole` names the UIDs whose other occurrences are dropped."""
     if not (meetings or whole):
         return Counts()
     hold_until_commit(change.connection, Lock.WRITE)
     before = _stamps(change, meetings)
-    # One that is here already stays right, however early it is.
+    # A stored meeting is kept up to date even if it is before the start date.
     wanted = [m for m in meetings if _id(m) in before or not (since and _day(m) < since)]
     stored = store_meetings(change, _as_latest(change, wanted), whole)
     after = _stamps(change, meetings)
@@ -88,14 +91,14 @@ def has_any_begun(store: Store, since: datetime) -> bool:
 
 
 def meet_those_seen(change: Change, since: datetime) -> Counts:
-    """Guests become contacts once their meeting has begun."""
+    """Makes contacts of the guests of meetings that have begun since then."""
     hold_until_commit(change.connection, Lock.WRITE)
     meet_guests_since(change, since)
     return Counts()
 
 
 def _as_latest(change: Change, meetings: Meetings) -> Meetings:
-    """A live calendar is never behind a file, though it may number its revisions lower, or not."""
+    """Raises revisions to the stored ones: a live calendar is never older than a file."""
     source = activity_sources.c
     series = {uid: series_id(uid) for uid in set(map(uid_of, meetings))}
     highest = func.max(func.greatest(source.revision, source.series_revision))

@@ -1,1 +1,1 @@
-"""Backups: the automatic ones, and making and restoring one."""
+"""Making and restoring backups. Start with `create` and `restore`."""

@@ -1,4 +1,4 @@
-"""Backing up, on request and each day. Work in the CRM goes on meanwhile."""
+"""Makes backups, on request and daily, from a snapshot, so that nothing is blocked."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -14,7 +14,7 @@ from crm_desktop.services.core.store import Store, announce
 from crm_desktop.services.core.table_reads import note_read
 from crm_desktop.system.progress import Report, silent
 
-_NEWS = "backups"  # announced like a table, when the automatic backups have changed
+_TOPIC = "backups"  # announced like a table, when the automatic backups have changed
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,9 @@ def back_up(store: Store, report: Report = silent, *, path: Path) -> str:
 
 def is_daily_due(store: Store) -> bool:
     shelf = store.shelf
-    return not _suffices(store, shelf.home if shelf.is_away else shelf.chosen or shelf.home)
+    return not _has_current_backup(
+        store, shelf.home if shelf.is_away else shelf.chosen or shelf.home
+    )
 
 
 def back_up_daily(store: Store, report: Report = silent) -> str:
@@ -44,7 +46,7 @@ def back_up_daily(store: Store, report: Report = silent) -> str:
         path = store.shelf.add(
             Occasion.DAILY,
             lambda path: back_up(store, report, path=path),
-            partial(_suffices, store),
+            partial(_has_current_backup, store),
         )
         store.shelf.rotate()
     finally:
@@ -59,13 +61,13 @@ def choose_backup_folder(store: Store, folder: Path | None) -> None:
 
 
 def backups_overview(store: Store) -> Overview:
-    note_read(_NEWS)
+    note_read(_TOPIC)
     shelf = store.shelf
     folder, backups = shelf.chosen, tuple(shelf.backups())
     return Overview(folder or shelf.home, bool(folder), shelf.is_away, shelf.trouble, backups)
 
 
-def _suffices(store: Store, folder: Path) -> bool:
+def _has_current_backup(store: Store, folder: Path) -> bool:
     """Whether the folder has a daily backup from today, or from after the last change."""
     with store.transaction() as connection:
         change_id = last_change(connection)
@@ -84,4 +86,4 @@ def _suffices(store: Store, folder: Path) -> bool:
 
 def _announce(store: Store) -> None:
     with store.transaction() as connection:
-        announce(connection, _NEWS)
+        announce(connection, _TOPIC)

@@ -70,7 +70,7 @@ class SyncRole:
 
 
 def keep_role(store: Store, connection: Connection, before: SyncRole) -> str:
-    """After the loading. Returns what the founder must know about syncing, if anything."""
+    """Keeps the database a hub, linked or unlinked. Returns any notice for the founder."""
     restored = SyncRole.read(connection)
     if before.hub_id:
         _stay_a_hub(connection, before.hub_id, restored)
@@ -117,7 +117,7 @@ def _link_is_gone(link: HubLink) -> str:
 
 
 def date_of_backup(path: Path) -> datetime:
-    """Refuses at once most of what `restore` would."""
+    """When the backup was made. Also raises most of the errors that `restore` would."""
     with reading_dump(path) as backup:
         check_version(backup)
         return backup.manifest.made_at
@@ -166,7 +166,7 @@ def _replace(store: Store, connection: Connection, backup: Reader, report: Repor
 
 
 def _end_work_in_flight(connection: Connection) -> None:
-    """Whoever is at work finds their lease, import or turn gone, and so writes nothing more."""
+    """Clears leases, imports and fetch tokens, so that work under way can write no more."""
     tasks = agent_tasks.c
     unspent = func.greatest(tasks.attempts - 1, 0)
     leased = update(agent_tasks).where(tasks.lease.is_not(None))
@@ -176,7 +176,7 @@ def _end_work_in_flight(connection: Connection) -> None:
 
 
 def _become_a_new_device(store: Store, connection: Connection, backed_up_on: str) -> None:
-    """Other devices have seen changes under the old id that this copy no longer has.
+    """Takes a new device id: others have seen changes under the old one that are now gone.
 
     It comes before the commit: old data under a new id is harmless, and the reverse is not.
     """

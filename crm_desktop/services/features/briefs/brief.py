@@ -1,4 +1,8 @@
-"""A meeting's brief. It is put together when it is read, so it is never missing or stale."""
+"""Meeting briefs: what to know before a meeting, each line with its source.
+
+A brief is assembled when it is read, so it is never missing or stale. Only its points are stored:
+sentences that a model wrote about a record, each quoting something that it was shown.
+"""
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime
@@ -47,16 +51,19 @@ def read_brief(store: Store, meeting_id: UUID) -> Brief | None:
         firms |= {ref.id for ref in linked if ref.kind is RecordKind.COMPANY}
         open_deals = _open_deals(connection, ids, firms, [ref.id for ref in linked])
         records = {*linked, *open_deals, *(Ref(RecordKind.CONTACT, each) for each in ids)}
-        exchanges, tasks = _dealings(connection, records, meeting_id)
+        exchanges, tasks = _exchanges_and_tasks(connection, records, meeting_id)
         sections = {
-            "Who they are": [*_who(connection, people), *_firms(connection, firms)],
+            "Who they are": [
+                *_people_lines(connection, people),
+                *_company_lines(connection, firms),
+            ],
             "From the agent": points_on(connection, RecordKind.CONTACT, ids)
             + points_on(connection, RecordKind.COMPANY, firms),
             "Last exchanges": exchanges,
             "Open deals": list(open_deals.values()),
             "Open tasks": tasks,
         }
-        others = len(everyone) - len(people) + _strangers(connection, meeting)
+        others = len(everyone) - len(people) + _count_unknown_guests(connection, meeting)
     return Brief(meeting.activity, {k: lines for k, lines in sections.items() if lines}, others)
 
 
@@ -72,32 +79,32 @@ def _attendees(connection: Connection, meeting_id: UUID) -> Sequence[AnyRow]:
     return connection.execute(query).all()
 
 
-def _strangers(connection: Connection, meeting: LinkedActivity) -> int:
+def _count_unknown_guests(connection: Connection, meeting: LinkedActivity) -> int:
     own, addresses = own_addresses_in(connection), {g.address for g in meeting.activity.guests}
     known = select(contact_emails.c.value).where(among(contact_emails.c.value, addresses))
     return sum(not is_among(each, own) for each in addresses - set(connection.scalars(known)))
 
 
-def _who(connection: Connection, people: Sequence[AnyRow]) -> Iterator[Line]:
+def _people_lines(connection: Connection, people: Sequence[AnyRow]) -> Iterator[Line]:
     for person in people:
         ref = Ref(RecordKind.CONTACT, person.id)
         role = " at ".join(filter(None, (person.title, person.employer)))
-        source = _receipt(connection, ref, "title" if person.title else "employer")
+        source = _source_of_value(connection, ref, "title" if person.title else "employer")
         yield Line(person.name, role or person.email or "", source, by_agent=source != ref)
         for job in job_changes_of(connection, ref, 1):
             receipt = Stored(SourceKind.FACT, job.fact_id)
             yield Line(job.sentence, "", receipt, job.at, by_agent=True)
 
 
-def _firms(connection: Connection, ids: set[UUID]) -> Iterator[Line]:
+def _company_lines(connection: Connection, ids: set[UUID]) -> Iterator[Line]:
     query = select(companies).where(among(companies.c.id, ids)).order_by(companies.c.name)
     for firm in connection.execute(query).all():
         if about := " · ".join(filter(None, (firm.industry, firm.location, firm.description))):
             yield Line(firm.name, excerpt(about), Ref(RecordKind.COMPANY, firm.id))
 
 
-def _receipt(connection: Connection, ref: Ref, field: str) -> Source:
-    """The claim behind a value; or the record, where a person entered it."""
+def _source_of_value(connection: Connection, ref: Ref, field: str) -> Source:
+    """The fact behind a value; or the record, where a person entered it."""
     applied = facts.c.contact_id == ref.id, facts.c.field == field, facts.c.status == Status.APPLIED
     fact_id = connection.scalar(select(facts.c.id).where(*applied, facts.c.seen_at.is_not(None)))
     return Stored(SourceKind.FACT, fact_id) if fact_id else ref
@@ -127,7 +134,7 @@ def _open_deals(
     return lines
 
 
-def _dealings(
+def _exchanges_and_tasks(
     connection: Connection, records: set[Ref], meeting_id: UUID
 ) -> tuple[list[Line], list[Line]]:
     """The last exchanges, and the open tasks."""

@@ -109,7 +109,7 @@ def replace_points(change: Change, ref: Ref, points: Sequence[Point]) -> None:
 
 
 def points_on(connection: Connection, kind: RecordKind, ids: Collection[UUID]) -> list[Line]:
-    """A point that was stored before points had to keep to their quotes may be left out."""
+    """The stored points of these records, without old ones that their quote does not support."""
     owner, record = _point[kind.id_column], table_of(kind)
     query = (
         select(brief_points, messages.c.thread_id, record.c.name)

@@ -1,4 +1,7 @@
-"""A conversation is a list of turns: what the founder said, and all that came of it."""
+"""Stored chats with the agent: one for each record, and one about the whole CRM.
+
+A conversation is a list of turns. A turn is the founder's prompt and all that came of it.
+"""
 
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -73,17 +76,17 @@ class Conversation:
 
 
 @cache
-def _content() -> "TypeAdapter[Turn]":
+def _turn_adapter() -> "TypeAdapter[Turn]":
     from pydantic import TypeAdapter
 
     return TypeAdapter(Turn)
 
 
 def save_turn(connection: Connection, about: Ref | None, turn: Turn) -> None:
-    content = _content().dump_python(turn, mode="json", exclude={"seen", "stays_local"})
+    content = _turn_adapter().dump_python(turn, mode="json", exclude={"seen", "stays_local"})
     values = {"content": content, "seen": list(turn.seen), "stays_local": turn.stays_local}
     row = insert(conversation_turns).values(id=turn.id, record_id=about and about.id, **values)
-    if about is None or _hold(connection, about):
+    if about is None or _lock_record(connection, about):
         connection.execute(row.on_conflict_do_update(index_elements=["id"], set_=values))
         announce(connection, conversation_turns.name)
 
@@ -96,7 +99,7 @@ def read_conversation(store: Store, about: Ref | None, most: int = MOST_SHOWN) -
 
 
 def recall(connection: Connection, about: Ref | None, *, for_hosted: bool) -> list[Turn]:
-    """The turns that a model may be reminded of."""
+    """The earlier turns that may be sent to a model. A hosted one gets nothing private."""
     turns = [turn for turn in _latest(connection, about, MOST_RECALLED) if turn.answer]
     if not for_hosted:
         return turns
@@ -119,7 +122,7 @@ def _latest(connection: Connection, about: Ref | None, most: int) -> list[Turn]:
     query = select(_turns.content, _turns.seen, _turns.stays_local).where(_belongs_to(about))
     rows = connection.execute(query.order_by(_turns.at.desc()).limit(most)).all()
     return [
-        _content().validate_python(content | {"seen": seen, "stays_local": stays_local})
+        _turn_adapter().validate_python(content | {"seen": seen, "stays_local": stays_local})
         for content, seen, stays_local in reversed(rows)
     ]
 
@@ -132,8 +135,8 @@ def _belongs_to(about: Ref | None) -> ColumnElement[bool]:
     return _turns.record_id.in_(merged.union_all(select(literal(about.id))))
 
 
-def _hold(connection: Connection, about: Ref) -> bool:
-    """Whether the record is still there. A purge of it then waits, and so finds what is saved."""
+def _lock_record(connection: Connection, about: Ref) -> bool:
+    """Locks the record, if it exists, so that a purge waits and then finds the saved turn."""
     key = table_of(about.kind).c.id
     query = select(key).where(key == resolve(connection, about.id))
     return bool(connection.scalar(query.with_for_update(read=True, key_share=True)))

@@ -1,4 +1,7 @@
-"""Records as plain values, streamed from one snapshot."""
+"""Reads records, activities and facts as plain values, streamed from one snapshot.
+
+Start with `exporting`. The file formats are in `crm_desktop.exporters`.
+"""
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager

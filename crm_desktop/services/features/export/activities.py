@@ -1,4 +1,4 @@
-"""Mail, notes, tasks, calls and meetings, oldest first, with the records that they are about."""
+"""Exports mail, notes, tasks, calls and meetings, oldest first, with their records."""
 
 from collections.abc import Iterator
 from heapq import merge
@@ -110,7 +110,7 @@ def logged_activities(connection: Connection, *, with_archived: bool = False) ->
 
 
 def whole_messages(connection: Connection) -> Export:
-    """What it takes to write mail as mail again."""
+    """Messages with the headers that are needed to write a mailbox."""
     is_sent = messages.c.sender.in_(select(own_addresses.c.value)).label("is_sent")
     parts = messages.c["message_id", "root_id", "sent_at", "sender", "sender_name", "recipients"]
     query = select(*parts, *messages.c["subject", "body", "auto_reply", "dmarc_failed"], is_sent)

@@ -1,4 +1,4 @@
-"""What the agent has claimed about contacts and companies, with the evidence."""
+"""Exports the agent's facts about contacts and companies, with their evidence."""
 
 from collections.abc import Iterator
 from datetime import UTC

@@ -15,6 +15,7 @@ PRIVATE_LINKS = Column("private_links", "Private links", is_list=True)
 
 
 def with_private_links(connection: Connection, export: Export) -> Export:
+    """Adds a column of the linked records that are private, since an import may create them."""
     columns = *export.columns, PRIVATE_LINKS
     return replace(export, columns=columns, items=_items(connection, export.items))
 

@@ -1,4 +1,4 @@
-"""Contacts, companies or deals, each kind in one query."""
+"""Exports contacts, companies or deals, each kind in one query."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
@@ -87,7 +87,7 @@ class RecordQuery:
         return tuple(column for column, _ in found)
 
     def add_labels(self) -> None:
-        """Of a contact's addresses and phones, by value."""
+        """Selects the labels of a contact's addresses and phones, by value."""
         columns = "contact_id", "value", "label"
         both = union_all(*(select(*each.table.c[columns]) for each in (EMAILS, PHONES))).subquery()
         pairs = func.json_object_agg(both.c.value, both.c.label).label("pairs")

@@ -1,4 +1,4 @@
-"""What every export consists of. Ids, dates and numbers in it are text, so that none is rounded."""
+"""The columns and items of an export. Ids, dates and numbers are text, so none is rounded."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

@@ -34,7 +34,7 @@ def activity_id(given: IncomingActivity) -> UUID:
 
 
 def activity_ids(change: Change, given: Sequence[IncomingActivity]) -> list[UUID]:
-    """Every account has a note 1, so one that is plainly another gets an id of its own."""
+    """Their ids. Two accounts may both have a note 1, so a different note gets its own id."""
     ids = [activity_id(each) for each in given]
     numbered = {i for i, each in zip(ids, given, strict=True) if _is_numbered(each)}
     held = {row["id"]: row for row in change.rows(activities, numbered)}
@@ -52,7 +52,7 @@ def _is_numbered(given: IncomingActivity) -> bool:
 
 
 def _is_another(given: IncomingActivity, row: RowMapping) -> bool:
-    """Its text may have been edited, or its time moved, but hardly both."""
+    """Whether it is a different activity: text may be edited, or time moved, but hardly both."""
     texts = {key: text for key in ("subject", "body") if (text := getattr(given, key))}
     is_reworded = [
         text != row[key] and stamp_of(row, key).owner is not Actor.HUMAN
@@ -65,9 +65,9 @@ def _is_another(given: IncomingActivity, row: RowMapping) -> bool:
 
 
 def write_logged(
-    change: Change, ledger: Ledger, given: Mapping[UUID, IncomingActivity]
+    change: Change, summary: Ledger, given: Mapping[UUID, IncomingActivity]
 ) -> dict[UUID, str]:
-    """Returns what became of each."""
+    """Creates or updates activities. Returns the outcome of each."""
     if not given:
         return {}
     held = {row["id"]: row for row in change.rows(activities, given)}
@@ -81,16 +81,16 @@ def write_logged(
             new.append(_new(change, row_id, each))
         elif each.revision < revisions.get(row_id, 0):
             outcomes[row_id] = UNCHANGED
-            ledger.note_outdated(row_id, each.kind.capitalize())
+            summary.note_outdated(row_id, each.kind.capitalize())
         else:
-            patches[row_id] = _patch(change, ledger, each, held[row_id])
-            outcomes[row_id] = ledger.outcome(row_id, is_new=False)
+            patches[row_id] = _patch(change, summary, each, held[row_id])
+            outcomes[row_id] = summary.outcome(row_id, is_new=False)
     write_activities(change, ((activity, ()) for activity in new))
     change.update(activities, patches)
     rely_on_arrivals(change, activities, held.values())
     stored = [*(activity.id for activity in new), *(i for i in patches if i in revisions)]
     change.put(activity_sources, [{"id": i, "revision": given[i].revision} for i in stored])
-    ledger.made.update(activity.kind.value for activity in new)
+    summary.made.update(activity.kind.value for activity in new)
     return outcomes
 
 
@@ -107,7 +107,7 @@ def _new(change: Change, row_id: UUID, given: IncomingActivity) -> Activity:
 
 
 def _stated(change: Change, given: IncomingActivity, held: RowMapping | None) -> dict[str, Any]:
-    """Without blanks, which erase nothing. A task that was cancelled is no longer open."""
+    """The file's values without blanks, which clear nothing. A cancelled task counts as done."""
     names = "subject", "body", "at", "ends_at", "all_day", "location", "cancelled", "due_on"
     stated = {name: getattr(given, name) for name in (*names, "remind_at", "done_at")}
     is_over = given.kind == ActivityKind.TASK and (given.done or given.cancelled)
@@ -118,12 +118,12 @@ def _stated(change: Change, given: IncomingActivity, held: RowMapping | None) ->
 
 
 def _patch(
-    change: Change, ledger: Ledger, given: IncomingActivity, row: RowMapping
+    change: Change, summary: Ledger, given: IncomingActivity, row: RowMapping
 ) -> dict[str, Any]:
     record = {"id": row["id"], "name": activity_of(row).title}
     return {
         key: value
         for key, value in _stated(change, given, row).items()
         if value != row[key]
-        and weigh(ledger, record, _LABELS.get(key, key.capitalize()), row, key, value)
+        and weigh(summary, record, _LABELS.get(key, key.capitalize()), row, key, value)
     }

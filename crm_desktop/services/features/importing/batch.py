@@ -1,4 +1,4 @@
-"""Stores some rows of a file: companies, then contacts, then deals, then what hangs on them."""
+"""Stores a batch of a file's rows: companies, contacts, deals, then activities and links."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -53,7 +53,7 @@ _DOUBTFUL_ID = (
 
 
 def with_domains(connection: Connection, people: Sequence[Entry]) -> dict[Entry, Mention]:
-    """From their own address; or, as for LinkedIn, from a namesake who is known to work there."""
+    """Adds a domain to each person's company, from their address or a namesake who works there."""
     named = {entry: company for entry in people if (company := entry.named_company)}
     own = set(map(company_domain, own_addresses_in(connection)))
     jobs = _jobs(connection, {entry.name for entry in named if not entry.addresses})
@@ -92,7 +92,7 @@ def _jobs(connection: Connection, names: set[str]) -> defaultdict[str, list[_Job
 
 
 def put_labels(change: Change, items: Iterable[object]) -> None:
-    """Once the records are stored."""
+    """Saves the labels of addresses and phones. Call once the records are stored."""
     entries = [each for each in items if isinstance(each, Entry) and each.id and each.record.labels]
     for elements in (EMAILS, PHONES):
         labels = {
@@ -112,7 +112,7 @@ def put_labels(change: Change, items: Iterable[object]) -> None:
 
 
 def prepared(item: IncomingRecord | IncomingActivity | IncomingRole) -> Item:
-    """Works out what needs no database, which can be done while an earlier batch is stored."""
+    """Does the work that needs no database, so that it can overlap storing an earlier batch."""
     return Entry(item) if isinstance(item, IncomingRecord) else item
 
 
@@ -138,22 +138,22 @@ def store_rows(change: Change, memory: Memory, rows: Sequence[Sequence[Item]]) -
     batch = _Batch(change, memory, items)
     batch.store()
     put_labels(change, items)
-    batch.ledger.rows.update(batch.outcome(row) for row in rows)
-    batch.ledger.rows_differing = sum(batch.is_overruled(row) for row in rows)
-    batch.ledger.made += _made(change) - before
-    return batch.ledger
+    batch.summary.rows.update(batch.outcome(row) for row in rows)
+    batch.summary.rows_differing = sum(batch.is_overruled(row) for row in rows)
+    batch.summary.made += _made(change) - before
+    return batch.summary
 
 
 def link_introducers(change: Change, memory: Memory) -> Ledger:
-    """At the end of a file, since an introducer's own row may come last."""
-    ledger, before = Ledger(), _made(change)
+    """Sets "introduced by" at the end of a file, since an introducer's own row may come last."""
+    summary, before = Ledger(), _made(change)
     entries = {mention: Entry.mentioned(mention) for _, mention in memory.introductions}
     bar_addresses(change, list(entries.values()))
-    write_records(change, ledger, memory, _CONTACT, list(entries.values()))
+    write_records(change, summary, memory, _CONTACT, list(entries.values()))
     found = ((i, entries[mention].id) for i, mention in memory.introductions)
     change.update(contacts, {i: {"introduced_by_id": by} for i, by in found if by and by != i})
-    ledger.made += _made(change) - before
-    return ledger
+    summary.made += _made(change) - before
+    return summary
 
 
 def _made(change: Change) -> Counter[str]:
@@ -163,7 +163,7 @@ def _made(change: Change) -> Counter[str]:
 class _Batch:
     def __init__(self, change: Change, memory: Memory, items: Sequence[Item]) -> None:
         self._change, self._memory, self._items = change, memory, items
-        self.ledger = Ledger()
+        self.summary = Ledger()
         self._records = [item for item in items if isinstance(item, Entry)]
         self._roles = [item for item in items if isinstance(item, IncomingRole)]
         self._mentions: dict[tuple[Mention, Mention | None], Entry] = {}
@@ -184,54 +184,54 @@ class _Batch:
             entries = self._entries(kind)
             for entry in entries:
                 entry.link_company()
-            write_records(self._change, self.ledger, self._memory, kind, entries)
+            write_records(self._change, self.summary, self._memory, kind, entries)
         links = [*self._record_links(), *self._store_activities()]
-        gained = write_links(self._change, self.ledger, links)
-        self.ledger.changed |= gained
+        gained = write_links(self._change, self.summary, links)
+        self.summary.changed |= gained
         self._note_roles(gained)
         self._note_unlinked()
 
     def outcome(self, row: Sequence[Item]) -> str:
         if isinstance(item := row[-1], Entry):
-            own = item.barred or self.ledger.outcome(item.id, is_new=item.is_new)
+            own = item.barred or self.summary.outcome(item.id, is_new=item.is_new)
         else:
             own = self._outcomes[id(item)]
         if own != UNCHANGED:
             return own
         described = (each for each in row if isinstance(each, Entry))
-        is_news = any(each.is_new or each.id in self.ledger.changed for each in described)
+        is_news = any(each.is_new or each.id in self.summary.changed for each in described)
         return UPDATED if is_news else UNCHANGED
 
     def is_overruled(self, row: Sequence[Item]) -> bool:
         """Whether a row changed nothing, although not all of its values are there."""
-        if not self.ledger.differing or self.outcome(row) != UNCHANGED:
+        if not self.summary.differing or self.outcome(row) != UNCHANGED:
             return False
         ids = (e.id if isinstance(e, Entry) else self._activity_ids.get(id(e)) for e in row)
-        return not self.ledger.differing.isdisjoint(ids)
+        return not self.summary.differing.isdisjoint(ids)
 
     def _note_unlinked(self) -> None:
         for (mention, _), entry in self._mentions.items():
             if entry.barred == AMBIGUOUS:
                 noun = mention.kind.noun
                 remark = f"More than one {noun} is called “{mention.name}”, so none was linked."
-                self.ledger.remarks.append(remark)
+                self.summary.remarks.append(remark)
             elif entry.is_doubtful:
-                self.ledger.remarks.append(_DOUBTFUL_ID)
+                self.summary.remarks.append(_DOUBTFUL_ID)
         for entry in (each for each in self._records if each.id and not each.barred):
             for other in filter(None, (entry.company, *self._mentioned_by(entry))):
                 if other.barred:
                     what = "Company" if other is entry.company else "People"
-                    self.ledger.leave_out(entry.id, what, _NOT_LINKED)
+                    self.summary.leave_out(entry.id, what, _NOT_LINKED)
 
     def _store_companies(self) -> None:
-        """One that an earlier row has named in the same words need only be there still."""
+        """Stores companies, without matching again those that an earlier batch named alike."""
         known = self._memory.companies
         named = {one: entry for (one, _), entry in self._mentions.items() if one.kind is _COMPANY}
         present = by_ids(self._change.connection, _COMPANY, {known[m] for m in named if m in known})
         for mention, entry in named.items():
             entry.id = present.get(known[mention]) if mention in known else None
         entries = [entry for entry in self._entries(_COMPANY) if not entry.id]
-        write_records(self._change, self.ledger, self._memory, _COMPANY, entries)
+        write_records(self._change, self.summary, self._memory, _COMPANY, entries)
         known.update((m, e.id) for m, e in named.items() if e.id and not e.is_doubtful)
 
     def _entries(self, kind: RecordKind) -> list[Entry]:
@@ -245,7 +245,7 @@ class _Batch:
         return self._mentions[key]
 
     def _mentioned_by(self, item: Item) -> list[Entry]:
-        """The company beside a name tells which of its bearers is meant."""
+        """The records that an item refers to. Its company tells namesakes apart."""
         if isinstance(item, Entry):
             return [self._entry(one, item.values.get("company_id")) for one in item.record.people]
         if isinstance(item, IncomingRole):
@@ -307,7 +307,7 @@ class _Batch:
                     IncomingActivity("note", "", body=note, at=at),
                     [entry],
                 )
-        outcomes = write_logged(self._change, self.ledger, given)
+        outcomes = write_logged(self._change, self.summary, given)
         for item_id, row_id in ids.items():
             is_repeat = id(given[row_id]) != item_id and outcomes[row_id] in (ADDED, UPDATED)
             self._outcomes[item_id] = UNCHANGED if is_repeat else outcomes[row_id]
@@ -317,7 +317,7 @@ class _Batch:
                 yield from (Link(End(activities.name, row_id), end) for end in ends)
 
     def _reason_to_skip(self, about: Sequence[Entry]) -> str:
-        """What is about someone purged or kept out stays out with them."""
+        """An activity about someone purged or kept out is skipped too."""
         reasons = [(self._barred(entry), entry.record.kind) for entry in about]
         for reason, kind in reasons:
             is_theirs = (kind is _CONTACT and reason != AMBIGUOUS) or all(r for r, _ in reasons)

@@ -1,4 +1,4 @@
-"""Holds a file's records to what the founder has purged or kept out."""
+"""Blocks the records of a file that the founder has purged or kept out."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -28,7 +28,7 @@ def bar_addresses(change: Change, people: Sequence[Entry]) -> None:
 
 
 def bar_purged(change: Change, kind: RecordKind, unknown: Sequence[Entry]) -> None:
-    """For entries that are surely no record on file."""
+    """Checks tombstones and kept-out domains, for entries that match no stored record."""
 
     @cache
     def company_names() -> dict[UUID | None, str]:
@@ -45,7 +45,7 @@ def bar_purged(change: Change, kind: RecordKind, unknown: Sequence[Entry]) -> No
 
 
 def _marks(entry: Entry, company_names: dict[UUID | None, str]) -> list[UUID]:
-    """A person's bare name beside an unknown address may well be someone else's."""
+    """The tombstone ids to look for. A bare name beside an unknown address is too weak for one."""
     kind, values = entry.record.kind, entry.values
     marks = [mark(handle) for handle in (entry.profile, entry.own_id) if handle]
     if kind is RecordKind.CONTACT:

@@ -1,4 +1,4 @@
-"""Puts the columns that have no home into custom fields, which are made as they are needed."""
+"""Stores unrecognised columns in custom fields, which are created as needed."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -31,7 +31,7 @@ from crm_desktop.services.features.importing.outcome import Ledger
 from crm_desktop.services.features.importing.source_dates import is_confirmed
 
 
-class Value(NamedTuple):
+class _CustomValue(NamedTuple):
     draft: Draft
     field: Field
     value: Any
@@ -51,7 +51,7 @@ def known_custom(connection: Connection) -> dict[RecordKind, list[CustomColumn]]
 
 def put_custom(
     change: Change,
-    ledger: Ledger,
+    summary: Ledger,
     kind: RecordKind,
     drafts: Sequence[Draft],
     known: Mapping[UUID, RowMapping],
@@ -61,24 +61,24 @@ def put_custom(
         for column, value in draft.custom.items():
             by_column[column][draft.id] = value
     by_id = {draft.id: draft for draft in drafts}
-    values: dict[tuple[UUID, UUID | None], Value] = {}
+    values: dict[tuple[UUID, UUID | None], _CustomValue] = {}
     for column, stated in by_column.items():
         try:
-            field = _field(change, ledger, kind, column, stated)
+            field = _field(change, summary, kind, column, stated)
         except CrmError as error:
-            ledger.remarks.append(f"The column “{column.label}” was left out. {error}")
-            ledger.differing.update(stated)
+            summary.remarks.append(f"The column “{column.label}” was left out. {error}")
+            summary.differing.update(stated)
             continue
-        for record_id, value in _fitted(ledger, column, field, stated).items():
-            new = Value(by_id[record_id], field, value, column)
+        for record_id, value in _fitted(summary, column, field, stated).items():
+            new = _CustomValue(by_id[record_id], field, value, column)
             if values.setdefault((record_id, field.custom_id), new).value != value:
-                ledger.leave_out(record_id, column.label, "another column has the same name")
+                summary.leave_out(record_id, column.label, "another column has the same name")
     if values:
-        _write(change, ledger, CustomValues(kind), values.values(), known)
+        _write(change, summary, CustomValues(kind), values.values(), known)
 
 
 def _field(
-    change: Change, ledger: Ledger, kind: RecordKind, column: CustomColumn, stated: dict[UUID, Any]
+    change: Change, summary: Ledger, kind: RecordKind, column: CustomColumn, stated: dict[UUID, Any]
 ) -> Field:
     label = one_line(column.label)[:LONGEST_LABEL].strip()
     if any(fold(label) == fold(field.label) for field in BUILT_IN[kind]):
@@ -94,7 +94,7 @@ def _field(
         choices = sorted(choices, key=offered.index)[:MOST_CHOICES]
     if not row:
         field = create_custom_field(change, kind, label, column.type, choices)
-        ledger.made["custom field"] += 1
+        summary.made["custom field"] += 1
         return field
     if len(choices) > len(row.choices):  # More options replace nothing, whoever made the field.
         stamp = Stamp(change.actor, change.at)
@@ -103,9 +103,9 @@ def _field(
 
 
 def _fitted(
-    ledger: Ledger, column: CustomColumn, field: Field, stated: dict[UUID, Any]
+    summary: Ledger, column: CustomColumn, field: Field, stated: dict[UUID, Any]
 ) -> dict[UUID, Any]:
-    """Another file may have made the field, with another type."""
+    """Converts values to the field's type, which an earlier file may have chosen."""
     if field.type is column.type and field.type is not FieldType.SELECT:
         return stated
     fitted = {}
@@ -113,40 +113,40 @@ def _fitted(
         try:
             fitted[record_id] = field.parse(str(value))
         except BadValue as error:
-            ledger.remarks.append(f"A value of “{field.label}” was left out. {error}")
-            ledger.leave_out(record_id, column.label, "it does not fit the field of that name")
+            summary.remarks.append(f"A value of “{field.label}” was left out. {error}")
+            summary.leave_out(record_id, column.label, "it does not fit the field of that name")
     return fitted
 
 
 def _write(
     change: Change,
-    ledger: Ledger,
-    home: CustomValues,
-    values: Collection[Value],
+    summary: Ledger,
+    storage: CustomValues,
+    values: Collection[_CustomValue],
     known: Mapping[UUID, RowMapping],
 ) -> None:
-    query = select(home.values).where(
-        among(home.values.c[home.owner], known),
-        among(home.values.c.field_id, {each.field.custom_id for each in values}),
+    query = select(storage.values).where(
+        among(storage.values.c[storage.owner], known),
+        among(storage.values.c.field_id, {each.field.custom_id for each in values}),
     )
     rows = change.connection.execute(query).mappings() if known else ()
-    held = {(row[home.owner], row["field_id"]): row for row in rows}
+    held = {(row[storage.owner], row["field_id"]): row for row in rows}
     new, writes = [], []
     for draft, field, value, key in values:
         record_id, as_of, column = draft.id, draft.age_of(key), value_column(field)
         if not (row := held.get((record_id, field.custom_id))):
-            new.append(home.row(record_id, field, value) | {"stamps": new_stamps(as_of)})
+            new.append(storage.row(record_id, field, value) | {"stamps": new_stamps(as_of)})
             if record_id in known:
-                ledger.note_update(record_id, field.label)
+                summary.note_update(record_id, field.label)
         elif draft.is_outdated(key, row, column):
             if value != row[column]:
-                ledger.note_outdated(record_id, field.label)
-        elif weigh(ledger, known[record_id], field.label, row, column, value) and (
+                summary.note_outdated(record_id, field.label)
+        elif weigh(summary, known[record_id], field.label, row, column, value) and (
             is_news(row, column, value) or is_confirmed(row, column, as_of)
         ):
             writes.append((row, column, value, Stamp(change.actor, change.at, as_of)))
-    change.create(home.values, new)
-    change.overwrite(home.values, writes)
+    change.create(storage.values, new)
+    change.overwrite(storage.values, writes)
 
 
 def read_known_custom(store: Store) -> dict[RecordKind, list[CustomColumn]]:

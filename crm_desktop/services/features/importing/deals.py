@@ -1,4 +1,4 @@
-"""Makes and updates the deals of a file."""
+"""Creates and updates the deals of a file, and the pipelines and stages that they need."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -49,8 +49,8 @@ _OF_A_CLOSE = ("closed_at", "close_reason")
 
 
 class StageMap:
-    def __init__(self, change: Change, ledger: Ledger) -> None:
-        self._change, self._ledger = change, ledger
+    def __init__(self, change: Change, summary: Ledger) -> None:
+        self._change, self._summary = change, summary
         self._pipelines = pipelines_in(change.connection)
         self._imported: dict[UUID, bool] = {}
 
@@ -69,9 +69,9 @@ class StageMap:
             if len(pipeline.stages) < MOST_STAGES:
                 if says_closed(name):
                     doubt = f"“{name}” does not say whether won or lost, so it is an open stage."
-                    self._ledger.remarks.append(doubt)
+                    self._summary.remarks.append(doubt)
                 return self._add(pipeline, name, stated.probability)
-            self._ledger.remarks.append(f"{pipeline.name} has no room for the stage “{name}”.")
+            self._summary.remarks.append(f"{pipeline.name} has no room for the stage “{name}”.")
         if present in pipeline.stages and present and present.outcome is outcome:
             return present
         return next((s for s in pipeline.stages if s.outcome is outcome), pipeline.stages[0])
@@ -80,7 +80,7 @@ class StageMap:
         return next((s for p in self._pipelines for s in p.stages if s.id == stage_id), None)
 
     def _is_imported(self, stage: Stage) -> bool:
-        """An open stage that an import made says nothing of what the founder means by its name."""
+        """Whether an import made this open stage, so that its name is not the founder's choice."""
         if stage.id not in self._imported:
             (row,) = self._change.rows(stages, [stage.id])
             is_open = stage.outcome is Outcome.OPEN
@@ -97,7 +97,7 @@ class StageMap:
                 return found
             if len(self._pipelines) < _MOST_PIPELINES:
                 return self._add_pipeline(name, stated, stage)
-            self._ledger.remarks.append(f"There is no room for the pipeline “{name}”.")
+            self._summary.remarks.append(f"There is no room for the pipeline “{name}”.")
         own = [p for p in self._pipelines if present in p.stages]
         having = [p for p in self._pipelines if any(_alike(s.name, stage) for s in p.stages)]
         selling = [p for p in self._pipelines if p.is_revenue]
@@ -108,17 +108,17 @@ class StageMap:
         is_open = stage and _outcome(stated) is Outcome.OPEN
         first = (stage, _percent(stated.probability, 10)) if is_open else ("New", 10)
         made = add_pipeline(self._change, name, [(*first, Outcome.OPEN), *_CLOSING])
-        self._ledger.made["pipeline"] += 1
+        self._summary.made["pipeline"] += 1
         self._pipelines = pipelines_in(self._change.connection)
         pipeline = next(pipeline for pipeline in self._pipelines if pipeline.id == made)
         counts = "counts" if pipeline.is_revenue else "does not count"
-        self._ledger.remarks.append(
+        self._summary.remarks.append(
             f"The new pipeline “{name}” {counts} as revenue. Change that in Settings › Pipelines."
         )
         return pipeline
 
     def _add(self, pipeline: Pipeline, name: str, probability: int | None) -> Stage:
-        """Among the open stages by its probability, or else as the last of them."""
+        """Adds an open stage, placed by its probability, or else last."""
         before = [stage for stage in pipeline.stages if stage.outcome is Outcome.OPEN]
         chance = _percent(probability, before[-1].probability if before else 10)
         before = [stage for stage in before if probability is None or stage.probability <= chance]
@@ -134,13 +134,13 @@ class StageMap:
         self._change.create(
             stages, [vars(stage) | {"position": places[stage.id], "outcome": Outcome.OPEN.value}]
         )
-        self._ledger.made["stage"] += 1
+        self._summary.made["stage"] += 1
         self._pipelines = pipelines_in(self._change.connection)
         return stage
 
 
 def _outcome(stated: StatedStage) -> Outcome:
-    """For a stage that the pipeline does not have. One that the founder made keeps its meaning."""
+    """The outcome of a stage that the pipeline does not have yet."""
     return stated.outcome or likely_outcome(stated.name or "", stated.probability) or Outcome.OPEN
 
 
@@ -156,25 +156,25 @@ def _percent(stated: int | None, otherwise: int) -> int:
     return otherwise if stated is None else max(0, min(100, int(stated)))
 
 
-def create(change: Change, ledger: Ledger, drafts: Sequence[Draft]) -> None:
-    """An amount with no currency is in the reporting one."""
-    stages, currency = StageMap(change, ledger), reporting_currency(change.connection)
+def create(change: Change, summary: Ledger, drafts: Sequence[Draft]) -> None:
+    """Creates deals. An amount with no currency is in the reporting currency."""
+    stages, currency = StageMap(change, summary), reporting_currency(change.connection)
     new = [
         NewDeal(
-            said.get("name") or draft.called or "Unnamed",
-            stages.stage(said.get("stage_id") or StatedStage(None)).id,
-            Money(said.get("amount"), said.get("currency", currency)),  # type: ignore[arg-type]
-            said.get("company_id"),
-            said.get("close_date"),
-            created_at=said.get("created_at"),
-            stage_since=said.get("stage_since"),
-            closed_at=said.get("closed_at") or _closed_at(draft, change.at),
-            close_reason=said.get("close_reason"),
+            values.get("name") or draft.called or "Unnamed",
+            stages.stage(values.get("stage_id") or StatedStage(None)).id,
+            Money(values.get("amount"), values.get("currency", currency)),  # type: ignore[arg-type]
+            values.get("company_id"),
+            values.get("close_date"),
+            created_at=values.get("created_at"),
+            stage_since=values.get("stage_since"),
+            closed_at=values.get("closed_at") or _closed_at(draft, change.at),
+            close_reason=values.get("close_reason"),
             id=draft.id,
             stamps=draft.stamps(change.at),
         )
         for draft in drafts
-        for said in [draft.values]
+        for values in [draft.values]
     ]
     create_deals(change, new)
     change.update(deals, {d.id: {"private": True} for d in drafts if d.values.get("private")})
@@ -187,53 +187,53 @@ def _closed_at(draft: Draft, now: datetime) -> datetime | None:
     return next((at for at in (noon, draft.age_of("stage_id")) if at and at < now), None)
 
 
-def move(change: Change, ledger: Ledger, held: Sequence[tuple[RowMapping, Draft]]) -> None:
-    """Settles stage and currency, and leaves in each draft only what may follow from them."""
-    stages = StageMap(change, ledger)
+def move(change: Change, summary: Ledger, held: Sequence[tuple[RowMapping, Draft]]) -> None:
+    """Applies stage and currency to existing deals, and drops draft values that contradict them."""
+    stages = StageMap(change, summary)
     moving: defaultdict[Stage, list[UUID]] = defaultdict(list)
     for row, draft in held:
         stage = stages.with_id(row["stage_id"])
         if stated := draft.values.pop("stage_id", None):
             wanted = stages.stage(stated, stage)
             draft.is_stale = _would_reopen(row, draft, stage, wanted)
-            if _may_enter(ledger, row, draft, wanted):
+            if _may_enter(summary, row, draft, wanted):
                 _note_entry(row, draft, wanted, change.at)
                 moving[stage := wanted].append(row["id"])
             elif wanted != stage:
                 _forget(draft, "stage_since", *_OF_A_CLOSE)
         if stage and stage.outcome is Outcome.OPEN:
             _forget(draft, *_OF_A_CLOSE)
-        _settle_currency(change, ledger, row, draft)
+        _apply_currency(change, summary, row, draft)
     for stage, ids in moving.items():
         enter_stage(change, ids, stage)
 
 
 def _would_reopen(row: RowMapping, draft: Draft, present: Stage | None, wanted: Stage) -> bool:
-    """Where dates do not say which came first, a deal was open before it was won."""
+    """Whether an undated row would reopen a won deal. Such a row is taken to be the older."""
     stamp = stamp_of(row, "stage_id")
     is_dated = draft.age_of("stage_id") and stamp.as_of
     is_won = present and present.outcome is Outcome.WON and stamp.owner is Actor.IMPORT
     return bool(is_won and wanted.outcome is Outcome.OPEN and not is_dated)
 
 
-def _may_enter(ledger: Ledger, row: RowMapping, draft: Draft, stage: Stage) -> bool:
+def _may_enter(summary: Ledger, row: RowMapping, draft: Draft, stage: Stage) -> bool:
     if not draft.is_outdated("stage_id", row, "stage_id"):
-        return weigh(ledger, row, "Stage", row, "stage_id", stage.id)
+        return weigh(summary, row, "Stage", row, "stage_id", stage.id)
     if stage.id != row["stage_id"]:
-        ledger.note_outdated(row["id"], "Stage")
+        summary.note_outdated(row["id"], "Stage")
     return False
 
 
 def _note_entry(row: RowMapping, draft: Draft, stage: Stage, now: datetime) -> None:
-    """The stage gets its row's age, and a close its date, as if the deal were new."""
+    """Puts the stage and any closing date in the draft, as for a new deal."""
     draft.values["stage_id"] = stage.id
     closed_at = _closed_at(draft, now)
     if closed_at and stage.id != row["stage_id"]:
         draft.values.setdefault("closed_at", closed_at)
 
 
-def _settle_currency(change: Change, ledger: Ledger, row: RowMapping, draft: Draft) -> None:
-    """An amount and its currency stand or fall together, and a rate is for one currency."""
+def _apply_currency(change: Change, summary: Ledger, row: RowMapping, draft: Draft) -> None:
+    """Changes the currency only if the amount may change too, and clears the exchange rate."""
     currency = draft.values.get("currency", row["currency"])
     if currency == row["currency"]:
         return
@@ -241,10 +241,10 @@ def _settle_currency(change: Change, ledger: Ledger, row: RowMapping, draft: Dra
     if is_old or (
         row["amount"] is not None and not stamp_of(row, "amount").yields_to(Actor.IMPORT)
     ):
-        ledger.leave_out(row["id"], "Currency", NEWER_FILE if is_old else "you typed the amount")
+        summary.leave_out(row["id"], "Currency", NEWER_FILE if is_old else "you typed the amount")
         _forget(draft, "currency")
         return
-    ledger.note_update(row["id"], "Currency")
+    summary.note_update(row["id"], "Currency")
     stamp, fresh = Stamp(change.actor, change.at, draft.age_of("currency")), {"currency": currency}
     fresh |= dict.fromkeys(("rate", "rate_currency", "rate_day"))
     change.overwrite(deals, [(row, k, v, stamp) for k, v in fresh.items() if row[k] != v])

@@ -1,4 +1,4 @@
-"""All that a batch says of one record, and how it meets what the record holds."""
+"""Gathers a batch's values for each record, and decides which may replace the stored ones."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -39,7 +39,7 @@ LABELS = {field.key: field.label for fields in BUILT_IN.values() for field in fi
 def removed_rows(
     connection: Connection, table: Table, record_ids: Collection[UUID]
 ) -> list[dict[str, str]]:
-    """As the journal holds them. To undo an import is not to remove what it brought."""
+    """The rows that a person deleted, from the journal. Undoing an import does not count."""
     query = (
         select(changes.c.old)
         .join_from(changes, change_sets)
@@ -66,20 +66,20 @@ class Draft:
     is_described: bool = False  # by a row, which a mention does not do
     is_stale: bool = False  # known to be older than the record, though it has no date
 
-    def absorb(self, entry: Entry, ledger: Ledger, now: datetime) -> None:
-        """Of two rows, the later stands, unless it says that it is the older."""
+    def absorb(self, entry: Entry, summary: Ledger, now: datetime) -> None:
+        """Adds a row's values. The later row wins, unless its date is older."""
         stated = {}
         for key, value in entry.values.items():
             if key in _LISTS:
                 allowed = entry.addresses if key in _ADDRESSES else value
-                self._add_elements(ledger, key, allowed)
+                self._add_elements(summary, key, allowed)
             elif key == "name" and (entry.is_mention or entry.is_name_weak):
                 self.called = self.called or value
                 self.weak_name = self.weak_name if entry.is_mention else value
             elif key not in _LINKS and not entry.is_mention:
                 stated[key] = value
         for _ in entry.withheld:
-            ledger.leave_out(self.id, LABELS["email"], REMOVED)
+            summary.leave_out(self.id, LABELS["email"], REMOVED)
         is_guess = entry.company and entry.company.is_doubtful and not self.is_new
         if entry.company_id and not entry.is_mention and not is_guess:
             stated["company_id"] = entry.company_id
@@ -88,8 +88,8 @@ class Draft:
             return
         as_of = entry.record.as_of and min(entry.record.as_of, now)  # or nothing could be newer
         if self.is_described:
-            self._take(ledger, self.values, stated, as_of)
-            self._take(ledger, self.custom, entry.record.custom, as_of)
+            self._take(summary, self.values, stated, as_of)
+            self._take(summary, self.custom, entry.record.custom, as_of)
         else:
             self.values, self.custom, self.as_of = stated, dict(entry.record.custom), as_of
         self.is_described = True
@@ -106,85 +106,85 @@ class Draft:
         return self.ages.get(key, self.as_of)
 
     def is_outdated(self, key: str | CustomColumn, row: RowMapping, column: str) -> bool:
-        """Whether a newer file has spoken of the column that holds this key."""
+        """Whether a newer file has set the column that holds this key."""
         if self.is_stale:
             return row[column] is not None
         as_of = self.age_of(key)
         return bool(as_of) and stamp_of(row, column).is_newer_than(as_of)
 
     def stamps(self, now: datetime, *guessed: str) -> dict[str, dict[str, str]]:
-        """Those of the record that it makes."""
+        """The stamps for a new record."""
         stamps = new_stamps(self.as_of, *guessed)
         for key, age in self.ages.items():
             if isinstance(key, str) and age != self.as_of:
                 stamps = stamps | {key: Stamp(Actor.IMPORT, now, age).to_json()}
         return stamps
 
-    def _add_elements(self, ledger: Ledger, key: str, values: tuple[str, ...]) -> None:
+    def _add_elements(self, summary: Ledger, key: str, values: tuple[str, ...]) -> None:
         held = self.lists.get(key, ())
         more = tuple(value for value in values if value not in held) if held else values
         self.lists[key] = held + more
         if more and self.is_new and self.is_described:
-            ledger.changed.add(self.id)
+            summary.changed.add(self.id)
 
     def _take(
-        self, ledger: Ledger, held: dict[Any, Any], stated: dict[Any, Any], as_of: datetime | None
+        self, summary: Ledger, held: dict[Any, Any], stated: dict[Any, Any], as_of: datetime | None
     ) -> None:
         for key, value in stated.items():
             age = self.age_of(key)
             is_older = key in held and age and as_of and as_of < age
             if key in held and held[key] != value and key != "created_at":
                 label = key.label if isinstance(key, CustomColumn) else LABELS.get(key, key)
-                ledger.leave_out(self.id, label, OTHER_ROW)
+                summary.leave_out(self.id, label, OTHER_ROW)
             if not is_older:
                 if self.is_new and held.get(key) != value:
-                    ledger.changed.add(self.id)
+                    summary.changed.add(self.id)
                 held[key], self.ages[key] = value, as_of
 
     def first(self, key: str) -> str | None:
         return next(iter(self.lists.get(key, ())), None)
 
 
-@lru_cache(maxsize=1 << 8)  # rows that share their stamps have them spelt once
+@lru_cache(maxsize=1 << 8)  # many rows have the same stamps
 def new_stamps(as_of: datetime | None, *guessed: str) -> dict[str, dict[str, str]]:
     return guesses(*guessed) | (dated(as_of) if as_of else {})
 
 
-def drafts_of(entries: Iterable[Entry], ledger: Ledger, now: datetime) -> list[Draft]:
+def drafts_of(entries: Iterable[Entry], summary: Ledger, now: datetime) -> list[Draft]:
     drafts: dict[UUID, Draft] = {}
     for entry in entries:
         if entry.id:
             if entry.id not in drafts:
                 drafts[entry.id] = Draft(entry.id, entry.is_new)
-            drafts[entry.id].absorb(entry, ledger, now)
+            drafts[entry.id].absorb(entry, summary, now)
     return list(drafts.values())
 
 
 def weigh(
-    ledger: Ledger, record: Mapping[Any, Any], label: str, row: RowMapping, key: str, value: Any
+    summary: Ledger, record: Mapping[Any, Any], label: str, row: RowMapping, key: str, value: Any
 ) -> bool:
-    """Notes what becomes of a value that is stated for a column, and says whether it may stand."""
+    """Whether a file's value may replace the stored one. Notes the outcome in the summary."""
     if value == row[key]:
         return True
     if stamp_of(row, key).yields_to(Actor.IMPORT):
-        ledger.note_update(record["id"], label)
+        summary.note_update(record["id"], label)
         return True
-    ledger.differing.add(record["id"])
+    summary.differing.add(record["id"])
     if isinstance(value, UUID):
-        ledger.kept.append(f"{record['name']}: {label} stays as you set it")
+        summary.kept.append(f"{record['name']}: {label} stays as you set it")
     else:
         held = "empty" if row[key] is None else _shown(row[key])
-        ledger.kept.append(f"{record['name']}: {label} stays {held}, not {_shown(value)}")
+        summary.kept.append(f"{record['name']}: {label} stays {held}, not {_shown(value)}")
     return False
 
 
 def is_news(row: RowMapping, key: str, value: Any) -> bool:
-    """A value that a person or a file has stated already needs no second look."""
+    """Whether the value differs, or no person or file has stated it yet."""
     return value != row[key] or not stamp_of(row, key).by_person
 
 
 def update_columns(
-    change: Change, ledger: Ledger, table: Table, rows: Iterable[tuple[RowMapping, Draft]]
+    change: Change, summary: Ledger, table: Table, rows: Iterable[tuple[RowMapping, Draft]]
 ) -> None:
     writes, moves, older = [], [], {}
     for row, draft in rows:
@@ -193,14 +193,14 @@ def update_columns(
             older[row["id"]] = {"created_at": created_at}
         old = with_job(row, stated, {key for key in stated if draft.is_outdated(key, row, key)})
         for key in (key for key in old if stated[key] != row[key]):
-            ledger.note_outdated(row["id"], LABELS.get(key, key))
+            summary.note_outdated(row["id"], LABELS.get(key, key))
         if draft.weak_name not in (None, stated.get("name", row["name"])):
-            ledger.leave_out(row["id"], LABELS["name"], "the record has a fuller or later one")
+            summary.leave_out(row["id"], LABELS["name"], "the record has a fuller or later one")
         if draft.values.get("private") is False and row["private"]:
-            ledger.leave_out(row["id"], LABELS["private"], "no file makes a record public")
+            summary.leave_out(row["id"], LABELS["private"], "no file makes a record public")
         for key, value in stated.items():
             as_of = draft.age_of(key)
-            if key not in old and _takes(ledger, row, key, value, as_of):
+            if key not in old and _takes(summary, row, key, value, as_of):
                 writes.append((row, key, value, Stamp(change.actor, change.at, as_of)))
         moves.append(move_of(row, stated.get("company_id"), draft.age_of("company_id")))
     change.overwrite(table, writes)
@@ -217,10 +217,10 @@ def _stated(table: Table, row: RowMapping, draft: Draft) -> dict[str, Any]:
     return stated
 
 
-def _takes(ledger: Ledger, row: RowMapping, key: str, value: Any, as_of: datetime | None) -> bool:
+def _takes(summary: Ledger, row: RowMapping, key: str, value: Any, as_of: datetime | None) -> bool:
     if value == row[key] and not (as_of or row["stamps"]) and row["origin"] == Actor.IMPORT:
         return False  # most values of a file that is imported again
-    may_stand = weigh(ledger, row, LABELS.get(key, key), row, key, value)
+    may_stand = weigh(summary, row, LABELS.get(key, key), row, key, value)
     return may_stand and (is_news(row, key, value) or is_confirmed(row, key, as_of))
 
 
@@ -232,14 +232,16 @@ def held_rows(
 
 
 def rely_on_arrivals(change: Change, table: Table, rows: Collection[RowMapping]) -> None:
-    """Another laptop's undo of its own import must leave the rows that this one has too."""
+    """Marks synced rows as needed here, so that another laptop's undo of its import keeps them."""
     makers = {row["created_in"] for row in rows}
     query = select(change_sets.c.id).where(among(change_sets.c.id, makers), change_sets.c.arrived)
     arrived = set(change.connection.scalars(query)) if makers else set()
     change.rely_on(table, [row["id"] for row in rows if row["created_in"] in arrived])
 
 
-def add_elements(change: Change, ledger: Ledger, kind: RecordKind, drafts: Sequence[Draft]) -> None:
+def add_elements(
+    change: Change, summary: Ledger, kind: RecordKind, drafts: Sequence[Draft]
+) -> None:
     for key in {key for draft in drafts for key in draft.lists}:
         elements = LISTS[kind, key]
         fresh = [d for d in drafts if d.is_new and key in d.lists]
@@ -247,7 +249,7 @@ def add_elements(change: Change, ledger: Ledger, kind: RecordKind, drafts: Seque
         change.create(elements.table, elements.with_free_ids(change.connection, rows))
         stated = [(d.id, v) for d in drafts if not d.is_new for v in d.lists.get(key, ())]
         if more := _not_yet_stated(change.connection, elements, stated):
-            _add_to_known(change, ledger, elements, more)
+            _add_to_known(change, summary, elements, more)
 
 
 def _rows(elements: ElementList, draft: Draft) -> Iterable[dict[str, Any]]:
@@ -281,13 +283,13 @@ def _not_yet_stated(
 
 
 def _add_to_known(
-    change: Change, ledger: Ledger, elements: ElementList, more: list[tuple[UUID, str]]
+    change: Change, summary: Ledger, elements: ElementList, more: list[tuple[UUID, str]]
 ) -> None:
     label = LABELS[elements.field]
     if elements.kind is RecordKind.CONTACT and elements.field in (PHONE, LINKS):
         allowed = without_dismissed(change.connection, elements.field, more)
         for record_id, _ in set(more).difference(allowed):
-            ledger.leave_out(record_id, label, REMOVED)
+            summary.leave_out(record_id, label, REMOVED)
         more = allowed
     record_ids = {record_id for record_id, _ in more}
     rows = elements.rows_of(change.connection, record_ids)
@@ -301,11 +303,11 @@ def _add_to_known(
         row = held.get(identity := (record_id, elements.key(value)))
         if not (row := row if row and elements.is_same(row["value"], value) else None):
             if identity in removed:
-                ledger.leave_out(record_id, label, REMOVED)
+                summary.leave_out(record_id, label, REMOVED)
                 continue
-            ledger.note_update(record_id, label)
+            summary.note_update(record_id, label)
         elif row.get("former"):
-            ledger.leave_out(record_id, label, "it is a former address")
+            summary.leave_out(record_id, label, "it is a former address")
             continue
         if not row or not stamp_of(row, "value").by_person:
             wanted.append((record_id, value))

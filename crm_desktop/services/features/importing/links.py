@@ -1,4 +1,4 @@
-"""Links between records. One whose end is not here yet waits for the file that brings it."""
+"""Links imported records. A link to a missing record waits for the file that brings it."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -57,7 +57,7 @@ def end_of(entry: Entry) -> End | None:
     return End(entry.record.kind.value, key, entry.id is not None)
 
 
-def write_links(change: Change, ledger: Ledger, links: Iterable[Link]) -> set[UUID]:
+def write_links(change: Change, summary: Ledger, links: Iterable[Link]) -> set[UUID]:
     """Returns the deals that gained a person, or a role for one."""
     ready, waiting = [], []
     for link in links:
@@ -74,13 +74,13 @@ def write_links(change: Change, ledger: Ledger, links: Iterable[Link]) -> set[UU
     _link_activities(change, [link for link in ready if link.owner.table == activities.name])
     for kind in (RecordKind.CONTACT, RecordKind.DEAL):
         employed = (k for k in by_owner if k.owner.table == kind and k.target.table == "companies")
-        _link_companies(change, ledger, kind, employed)
+        _link_companies(change, summary, kind, employed)
     people = [link for link in by_owner if link.target.table == RecordKind.CONTACT]
-    return _add_people(change, ledger, people)
+    return _add_people(change, summary, people)
 
 
 def link_awaited(change: Change) -> int:
-    """Returns how many links still wait."""
+    """Makes the waiting links whose records have come. Returns how many still wait."""
     query = select(awaited_links).order_by(awaited_links.c.created_at)
     rows = change.connection.execute(query).mappings().all()
     found = _records(change, rows)
@@ -109,9 +109,9 @@ def _records(change: Change, rows: Sequence[RowMapping]) -> dict[UUID, UUID]:
 
 
 def _link_companies(
-    change: Change, ledger: Ledger, kind: RecordKind, links: Iterable[Link]
+    change: Change, summary: Ledger, kind: RecordKind, links: Iterable[Link]
 ) -> None:
-    """A record's links are weighed one after another, as their rows would have been."""
+    """Applies a record's company links in order, as their rows would have been."""
     rounds: defaultdict[int, list[Draft]] = defaultdict(list)
     seen: Counter[UUID] = Counter()
     for owner, company, _, as_of in links:
@@ -119,7 +119,7 @@ def _link_companies(
         rounds[seen[owner.key]].append(draft)
         seen[owner.key] += 1
     for drafts in rounds.values():
-        update_columns(change, ledger, table_of(kind), held_rows(change, kind, drafts))
+        update_columns(change, summary, table_of(kind), held_rows(change, kind, drafts))
 
 
 def _link_activities(change: Change, links: Sequence[Link]) -> None:
@@ -131,7 +131,7 @@ def _link_activities(change: Change, links: Sequence[Link]) -> None:
         add_links(change, [(activity_of(row), refs[row["id"]]) for row in rows])
 
 
-def _add_people(change: Change, ledger: Ledger, links: Sequence[Link]) -> set[UUID]:
+def _add_people(change: Change, summary: Ledger, links: Sequence[Link]) -> set[UUID]:
     if not links:
         return set()
     roles: dict[tuple[UUID, UUID], str | None] = {}
@@ -143,7 +143,7 @@ def _add_people(change: Change, ledger: Ledger, links: Sequence[Link]) -> set[UU
     settled = {*held, *((UUID(row["deal_id"]), UUID(row["contact_id"])) for row in gone)}
     new = {pair: role for pair, role in roles.items() if pair not in settled}
     for deal_id, _ in roles.keys() - new.keys() - held.keys():
-        ledger.leave_out(deal_id, "People", REMOVED)
+        summary.leave_out(deal_id, "People", REMOVED)
     change.create(deal_people, [person_row(*pair, role) for pair, role in new.items()])
     recast = {i: {"role": roles[pair]} for pair, i in held.items() if roles.get(pair)}
     recast_ids = change.update(deal_people, recast)
@@ -156,7 +156,7 @@ def await_parents(change: Change, links: Iterable[IncomingLink]) -> None:
 
 
 def mention_parents(change: Change, items: Iterable[object], barred: Collection[UUID]) -> None:
-    """Before activities are stored, so that one about someone purged stays out with them."""
+    """Finds activities' records before storing, so that one about someone purged is skipped."""
     given = {activity_id(each): each for each in items if isinstance(each, IncomingActivity)}
     if not given:
         return
@@ -164,7 +164,7 @@ def mention_parents(change: Change, items: Iterable[object], barred: Collection[
     waiting = change.connection.execute(query).mappings().all()
     pairs = {(row["owner_key"], row["role"]) for row in waiting}
     pairs |= {(row_id, each.parent) for row_id, each in given.items() if each.parent}
-    found = _records_parents(change, {parent for _, parent in pairs})
+    found = _parent_records(change, {parent for _, parent in pairs})
     purged = buried(change.connection, {parent for _, parent in pairs}, source_marks)
     barred = {*barred, *(derived_id(RecordKind.CONTACT, parent) for parent in purged)}
     unknown = set()
@@ -184,7 +184,7 @@ def link_parents(change: Change) -> None:
     if not rows:
         return
     here = {row["id"] for row in change.rows(activities, {row["owner_key"] for row in rows})}
-    found = _records_parents(change, {row["role"] for row in rows})
+    found = _parent_records(change, {row["role"] for row in rows})
     ready = [row for row in rows if row["owner_key"] in here and found[row["role"]]]
     write_links(
         change,
@@ -214,7 +214,7 @@ def _wait(change: Change, pairs: Iterable[tuple[UUID, str]]) -> None:
         change.put(awaited_links, rows)
 
 
-def _records_parents(
+def _parent_records(
     change: Change, source_ids: Collection[str]
 ) -> Mapping[str, dict[RecordKind, UUID]]:
     found: defaultdict[str, dict[RecordKind, UUID]] = defaultdict(dict)

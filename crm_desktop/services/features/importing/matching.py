@@ -1,6 +1,6 @@
-"""Says which record each entry is: by source id, address, profile or domain, else by name.
+"""Matches each entry to a record: by source id, address, profile or domain, else by name.
 
-A key only proposes records. `identity.py` says whether the entry differs from them.
+A key only proposes candidates. The identity rules say whether the entry differs from them.
 """
 
 from collections import defaultdict
@@ -160,7 +160,7 @@ class _Holders:
 
 
 class Matcher:
-    """For the entries of one kind in one batch."""
+    """Matches the entries of one kind in one batch."""
 
     def __init__(
         self, change: Change, kind: RecordKind, entries: Sequence[Entry], memory: Memory
@@ -191,25 +191,25 @@ class Matcher:
         # A record goes to the row that is plainly its own, before any that merely could be.
         for entry in sorted(self._entries, key=lambda entry: entry.key not in self._by_key):
             if not entry.barred and (found := self._by_keys(entry, Likeness.SAME)):
-                self._settle(entry, found)
+                self._assign_id(entry, found)
         rest = [entry for entry in self._entries if not entry.id]
         bar_purged(self._change, self._kind, [e for e in rest if not self._by_keys(e)])
         rest = [entry for entry in rest if not entry.barred]
-        self._look_around(rest)
+        self._load_namesakes(rest)
         has_deals = rest and self._kind is RecordKind.DEAL
         merged = MergedDeals(self._change.connection) if has_deals else None
         for entry in rest:
             found = self._by_keys(entry) or self._by_name(entry)
             if merged and not (found or entry.is_mention or entry.record.source_id):
                 entry.barred = MERGED if merged.take(entry) else entry.barred
-            self._settle(entry, found)
+            self._assign_id(entry, found)
 
     def save_sources(self) -> None:
-        """Once the records exist."""
+        """Saves the source ids. Call once the records exist."""
         self._change.create(lookups.sources_of(self._kind), self._sources)
 
     def _key_if_contested(self, entry: Entry) -> None:
-        """Where an address does not say whose row this is, the row's content will next time."""
+        """Keys a row by its content if its address is shared, so that it matches next time."""
         if not entry.key and any(map(self._is_shared, entry.handles)):
             entry.key = entry.content_key()
 
@@ -267,7 +267,7 @@ class Matcher:
         is_shared = bool(common) and all(map(self._is_shared, common))
         return people_differ(mine, theirs, in_one_file=in_one_file, is_address_shared=is_shared)
 
-    def _look_around(self, unknown: Sequence[Entry]) -> None:
+    def _load_namesakes(self, unknown: Sequence[Entry]) -> None:
         if not unknown:
             return
         connection = self._change.connection
@@ -315,7 +315,7 @@ class Matcher:
     def _may_be_taken(self, place: Place) -> bool:
         return place[1] not in self._memory.made_companies or hash(place) in self._memory.names
 
-    def _settle(self, entry: Entry, found: UUID | None) -> None:
+    def _assign_id(self, entry: Entry, found: UUID | None) -> None:
         if found and self._is_row_of_merged_deal(entry, found):
             entry.barred = MERGED
             return
@@ -352,7 +352,7 @@ class Matcher:
         return waiting.id if waiting and self._could_be(entry, waiting) else None
 
     def _could_be(self, entry: Entry, other: Namesake) -> bool:
-        """A name is the weakest key, so less is enough to tell two bearers apart."""
+        """Whether a namesake may be this entry. A name is a weak key, so little rules one out."""
         is_listed = other.id in self._memory.listed
         has_id = entry.record.source_id and (entry.system not in LOCAL_SYSTEMS or is_listed)
         if (has_id and entry.system in other.systems) or (entry.profile and other.profile):
@@ -370,7 +370,7 @@ class Matcher:
         return not is_listed and hosts.isdisjoint(map(domain_of, entry.addresses))
 
     def _learn(self, entry: Entry, record_id: UUID) -> None:
-        """Later rows may be about the same record."""
+        """Remembers the match, since later rows may be about the same record."""
         if self._removed:
             entry.withhold(a for a in entry.addresses if record_id in self._removed.get(a, ()))
         if candidate := self._known.get(record_id):

@@ -1,4 +1,4 @@
-"""Stores a calendar's meetings. A file and an account of the same calendar converge."""
+"""Stores a calendar's meetings. A file and an account of one calendar give the same rows."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -102,7 +102,7 @@ def _source(row_id: UUID, meeting: IncomingActivity, whole: Mapping[UUID, int]) 
 
 
 def _current(given: Given, held: Held) -> Given:
-    """An old file neither moves a meeting back nor revives an occurrence that was dropped."""
+    """Drops outdated revisions, so an old file neither moves a meeting back nor revives one."""
     stored: Counter[UUID] = Counter()
     for row in held.values():
         stored[row["series"]] = max(stored[row["series"]], row["series_revision"] or 0)
@@ -127,16 +127,16 @@ def _undeleted(change: Change, given: Given, held: Held, skipped: Counter[str]) 
 
 
 def _admitted(change: Change, given: Given, skipped: Counter[str]) -> list[Activity]:
-    """As with mail, someone purged or kept out takes along what is theirs alone."""
+    """Skips meetings whose organiser, or every other guest, is purged or kept out."""
     own = own_addresses_in(change.connection)
     invited = {guest.address for meeting in given.values() for guest in meeting.attendees}
     barred = barred_addresses(change.connection, invited)
     admitted = []
     for row_id, meeting in given.items():
         others = [guest for guest in meeting.attendees if not is_among(guest.address, own)]
-        struck = [guest for guest in others if guest.address in barred]
-        if struck and (struck == others or any(guest.is_organiser for guest in struck)):
-            skipped[barred[struck[0].address]] += 1
+        blocked = [guest for guest in others if guest.address in barred]
+        if blocked and (blocked == others or any(guest.is_organiser for guest in blocked)):
+            skipped[barred[blocked[0].address]] += 1
         else:
             admitted.append(_activity(row_id, meeting, own, barred))
     return admitted
@@ -174,7 +174,7 @@ def _stale(given: Given, held: Held, whole: Mapping[UUID, int]) -> list[UUID]:
 
 
 def _drop(change: Change, ids: Collection[UUID]) -> int:
-    """An occurrence that a person has written on or linked is cancelled instead."""
+    """Deletes occurrences. One that a person has edited or linked is cancelled instead."""
     rows = change.rows(activities, ids)
     worked_on = {link["activity_id"] for link in parts_of(change, activity_links, ids)}
     for row in rows:

@@ -1,4 +1,4 @@
-"""What one batch of a file did to the CRM."""
+"""The import summary of one batch: what was added, updated, kept and left out."""
 
 from collections import Counter
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""Writes the entries of one kind. Imported values are a person's, but yield to typed ones."""
+"""Writes the entries of one kind. Imported values beat the agent's, but not typed ones."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -38,20 +38,20 @@ from crm_desktop.services.features.importing.matching import Matcher
 from crm_desktop.services.features.importing.outcome import REMOVED, Ledger
 
 _seniority = lru_cache(maxsize=1 << 12)(seniority)
-_PERSON, _FIRM = (
+_CONTACT_COLUMNS, _COMPANY_COLUMNS = (
     [field.key for field in column_fields(kind)]
     for kind in (RecordKind.CONTACT, RecordKind.COMPANY)
 )
 
 
 def write_records(
-    change: Change, ledger: Ledger, memory: Memory, kind: RecordKind, entries: Sequence[Entry]
+    change: Change, summary: Ledger, memory: Memory, kind: RecordKind, entries: Sequence[Entry]
 ) -> None:
     if not entries:
         return
     matcher = Matcher(change, kind, entries, memory)
     matcher.match()
-    drafts = drafts_of(entries, ledger, change.at)
+    drafts = drafts_of(entries, summary, change.at)
     new, held = [draft for draft in drafts if draft.is_new], held_rows(change, kind, drafts)
     if kind is RecordKind.CONTACT:
         _create_contacts(change, new)
@@ -59,14 +59,14 @@ def write_records(
         change.create(companies, [_company(change, draft) for draft in new])
         memory.made_companies.update(draft.id for draft in new)
     else:
-        deals.create(change, ledger, new)
-        deals.move(change, ledger, held)
+        deals.create(change, summary, new)
+        deals.move(change, summary, held)
         held = held_rows(change, kind, drafts)
     _forget_implied_privacy(change, kind, held)
-    update_columns(change, ledger, table_of(kind), held)
-    add_elements(change, ledger, kind, drafts)
-    _add_former_addresses(change, ledger, drafts)
-    put_custom(change, ledger, kind, drafts, {row["id"]: row for row, _ in held})
+    update_columns(change, summary, table_of(kind), held)
+    add_elements(change, summary, kind, drafts)
+    _add_former_addresses(change, summary, drafts)
+    put_custom(change, summary, kind, drafts, {row["id"]: row for row, _ in held})
     matcher.save_sources()
     rely_on_arrivals(change, table_of(kind), [row for row, _ in held])
     memory.barred.update(
@@ -81,14 +81,14 @@ def write_records(
 def _forget_implied_privacy(
     change: Change, kind: RecordKind, held: Sequence[tuple[RowMapping, Draft]]
 ) -> None:
-    """An export calls private what a rule, a company or a pipeline makes so."""
+    """Drops a file's "private" where a rule, a company or a pipeline already makes it so."""
     marked = {d.id: d for row, d in held if d.values.get("private") and not row["private"]}
     for record_id in private_records(change.connection, kind, marked) if marked else ():
         del marked[record_id].values["private"]
 
 
-def _add_former_addresses(change: Change, ledger: Ledger, drafts: Sequence[Draft]) -> None:
-    """One that the contact has already stays as it is."""
+def _add_former_addresses(change: Change, summary: Ledger, drafts: Sequence[Draft]) -> None:
+    """An address that the contact already has stays as it is."""
     if not (stated := {d.id: d for d in drafts if d.former_addresses}):
         return
     connection = change.connection
@@ -98,16 +98,16 @@ def _add_former_addresses(change: Change, ledger: Ledger, drafts: Sequence[Draft
     for draft in stated.values():
         for address in dict.fromkeys(draft.former_addresses):
             if draft.id in disowned.get(address, ()):
-                ledger.leave_out(draft.id, "Former emails", REMOVED)
+                summary.leave_out(draft.id, "Former emails", REMOVED)
             elif (draft.id, address) not in held:
                 rows.append(EMAILS.row(draft.id, address) | {"former": True})
                 if not draft.is_new:
-                    ledger.note_update(draft.id, "Former emails")
+                    summary.note_update(draft.id, "Former emails")
     change.create(EMAILS.table, EMAILS.with_free_ids(connection, rows))
 
 
 def _create_contacts(change: Change, new: Sequence[Draft]) -> None:
-    """A company that merely gains people needs a new head count, and nothing else."""
+    """Their companies get a new head count, without recomputing other derived columns."""
     changed = set(change.touched[companies])
     change.create(contacts, rows := [_contact(change, draft) for draft in new])
     count_new_people(change.connection, (row["company_id"] for row in rows))
@@ -116,7 +116,7 @@ def _create_contacts(change: Change, new: Sequence[Draft]) -> None:
 
 def _contact(change: Change, draft: Draft) -> dict[str, Any]:
     said, address = draft.values, draft.first("email")
-    row = _row(change, draft, _PERSON)
+    row = _row(change, draft, _CONTACT_COLUMNS)
     row["email"], row["phone"] = address, draft.first("phone")
     row["company_id"] = said.get("company_id") or draft.guessed_company_id
     row["seniority"] = said.get("seniority") or _seniority(said.get("title", ""))
@@ -129,7 +129,7 @@ def _contact(change: Change, draft: Draft) -> dict[str, Any]:
 
 
 def _company(change: Change, draft: Draft) -> dict[str, Any]:
-    row = _row(change, draft, _FIRM)
+    row = _row(change, draft, _COMPANY_COLUMNS)
     guessed = () if row["name"] else ("name",)
     row["domain"], row["stamps"] = draft.first("domain"), draft.stamps(change.at, *guessed)
     row["name"] = row["name"] or company_name_from_domain(row["domain"] or "unnamed")
@@ -147,7 +147,7 @@ def _row(change: Change, draft: Draft, keys: Sequence[str]) -> dict[str, Any]:
 
 
 def _finish_those_without_history(change: Change, new: Sequence[Draft]) -> None:
-    """With no mail, meetings or facts, there is nothing to weigh or to sum up for them."""
+    """Only indexes new contacts with no mail or meetings: they have nothing to derive."""
     addresses = [address for draft in new for address in draft.addresses]
     columns = correspondents.c.address, activity_guests.c.address
     query = union(*(select(column).where(among(column, addresses)) for column in columns))

@@ -1,4 +1,4 @@
-"""Between files that say how old they are, the newer word stands, in whichever order they come."""
+"""Uses the dates that files state, so that the newer value wins in any order of import."""
 
 from collections.abc import Iterable, Mapping
 from datetime import datetime
@@ -19,7 +19,7 @@ Move = tuple[UUID, UUID, UUID]  # a contact, the company that they left, and the
 
 
 def with_job(row: RowMapping, stated: Mapping[str, Any], old: set[str]) -> set[str]:
-    """Adds to a row's outdated fields: a title goes with the company that was left."""
+    """Adds the job's other fields to the outdated ones, if the company is outdated."""
     if "company_id" in old and stated["company_id"] != row["company_id"]:
         old.update(stated.keys() & JOB)
     return old
@@ -34,7 +34,7 @@ def is_confirmed(row: RowMapping, key: str, as_of: datetime | None) -> bool:
 
 
 def move_of(row: RowMapping, company_id: UUID | None, as_of: datetime | None) -> Move | None:
-    """Two companies are a change of job only if it is known which came first."""
+    """The change of employer that a row implies, if it is known which company came first."""
     if "employer" not in row:  # a deal
         return None
     if not (as_of and company_id and row["company_id"]) or company_id == row["company_id"]:
@@ -47,7 +47,7 @@ def move_of(row: RowMapping, company_id: UUID | None, as_of: datetime | None) ->
 
 
 def note_moves(change: Change, found: Iterable[Move | None]) -> None:
-    """Leaves out those that may be no more than two spellings of one company."""
+    """Saves past employers, except where the two names may be one company."""
     if not (moves := list(filter(None, found))):
         return
     firms = {row["id"]: row for row in change.rows(companies, {i for m in moves for i in m[1:]})}

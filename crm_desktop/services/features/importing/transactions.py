@@ -1,4 +1,4 @@
-"""The transactions of an import of records, or of a rehearsal that is rolled back."""
+"""The transactions of an import of records, or of a dry run that is rolled back."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -23,15 +23,15 @@ Turn = Callable[[], AbstractContextManager[Change]]
 _LEAVE_MERGING = text("SET LOCAL gin_pending_list_limit = '32MB'")
 
 
-class _Rehearsed(Exception):
+class _RollBack(Exception):
     pass
 
 
 def committing(store: Store, group_id: UUID, label: str, own: frozenset[str]) -> Turn:
-    """Each turn is a change set, and all of them are one step to undo."""
+    """Each call of the result opens a change set. All of them are one undo step."""
 
     @contextmanager
-    def turn() -> Iterator[Change]:
+    def open_change() -> Iterator[Change]:
         locks = Lock.MAIL, Lock.WRITE
         with (
             merging_aside(store),
@@ -42,22 +42,22 @@ def committing(store: Store, group_id: UUID, label: str, own: frozenset[str]) ->
             add_my_addresses(change, own)
             yield change
 
-    return turn
+    return open_change
 
 
 @contextmanager
 def rehearsing(store: Store, own: frozenset[str]) -> Iterator[Turn]:
-    """Other writers wait meanwhile, so keep it short."""
+    """Rolls everything back at the exit. Other writers wait meanwhile, so keep it short."""
     locks = Lock.MAIL, Lock.WRITE
-    with suppress(_Rehearsed), writing(store, "", Actor.IMPORT, locks=locks) as change:
+    with suppress(_RollBack), writing(store, "", Actor.IMPORT, locks=locks) as change:
         add_my_addresses(change, own)
 
         @contextmanager
-        def turn() -> Iterator[Change]:
+        def open_change() -> Iterator[Change]:
             yield change
             summarise(change)
             reindex(change)
             change.touched.clear()
 
-        yield turn
-        raise _Rehearsed
+        yield open_change
+        raise _RollBack

@@ -1,4 +1,7 @@
-"""The choice of model. It is this device's own, like the key and like "localhost"."""
+"""The language model's settings, key, prices and privacy rules.
+
+They belong to this device and are not synced, like the key and like "localhost".
+"""
 
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
@@ -82,7 +85,7 @@ class Setup:
 
 
 def checked(setup: Setup) -> Setup:
-    """As it is to be used. Raises `CrmError` for what cannot work."""
+    """Returns the setup normalised. Raises `CrmError` for one that cannot work."""
     setup = replace(setup, url=setup.url.strip().rstrip("/"), model=setup.model.strip())
     if not setup.url.startswith(("http://", "https://")) or not setup.host:
         raise CrmError(f"The address must look like {USUAL_ADDRESS[setup.provider]}.")
@@ -184,7 +187,7 @@ def withheld_from(setup: Setup) -> str:
 
 
 def disclosure(setup: Setup) -> str:
-    """For the founder to read before turning it on."""
+    """Says what the model is sent, for the founder to read before turning it on."""
     if setup.is_local:
         return f"It runs on this computer, at no cost. It reads {_WHAT}, private ones included."
     where = setup.host or "the server"
@@ -199,7 +202,7 @@ def disclosure(setup: Setup) -> str:
 
 
 def obstacle(store: Store, about: Ref | None) -> Obstacle | None:
-    """Why there can be no conversation about this just now."""
+    """Why a chat about this cannot start now, if it cannot."""
     with store.transaction() as connection:
         setup = model_setup(connection)
         if not setup.is_on:

@@ -1,4 +1,4 @@
-"""What the agent may spend. Each paid call is reserved first, so parallel runs cannot overshoot."""
+"""The agent's budget. Each paid call is reserved first, so parallel runs cannot overspend."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -73,16 +73,16 @@ def reserve(
     tokens: int = 0,
     in_background: bool = False,
 ) -> Iterator[Reservation]:
-    """Wraps a paid call. Raises `BudgetSpent`, which is `Passing`, if there is no room for it.
+    """Wraps a paid call. Raises `BudgetSpent`, a `TemporaryError`, if there is no room for it.
 
-    Unless it is settled, a call that ends in `Trouble` costs nothing, and any other costs what was
-    reserved. So does one during which the app crashed, since it may have been billed.
+    Unless it is settled, a call that ends in a `ServiceError` costs nothing, and any other costs
+    what was reserved. So does one during which the app crashed, since it may have been billed.
     """
     reservation = Reservation()
     if not most_it_can_cost and not tokens:
         yield reservation
         return
-    entry = _enter(store, source, most_it_can_cost, tokens, about, in_background)
+    entry = _add_entry(store, source, most_it_can_cost, tokens, about, in_background)
     try:
         yield reservation
     except Trouble:
@@ -90,7 +90,7 @@ def reserve(
         raise
     finally:
         if reservation.cost:
-            _correct(store, entry, *reservation.cost)
+            _correct_entry(store, entry, *reservation.cost)
 
 
 def read_budget(connection: Connection) -> Budget:
@@ -126,7 +126,7 @@ def _next_month() -> date:
     return (today().replace(day=1) + timedelta(days=31)).replace(day=1)
 
 
-def _enter(
+def _add_entry(
     store: Store, source: str, dollars: Decimal, tokens: int, about: Ref | None, in_background: bool
 ) -> UUID:
     entry_id = new_id()
@@ -151,7 +151,7 @@ def _require_room(
         raise refusal(f"Today's budget of {budget.tokens:,} tokens", tomorrow)
 
 
-def _correct(store: Store, entry: UUID, dollars: Decimal, tokens: int) -> None:
+def _correct_entry(store: Store, entry: UUID, dollars: Decimal, tokens: int) -> None:
     with writing(store, "Note what a call cost", Actor.AGENT, step=None) as change:
         change.update(agent_spend, {entry: {"dollars": dollars, "tokens": tokens}})
 

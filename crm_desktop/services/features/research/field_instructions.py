@@ -1,4 +1,4 @@
-"""Giving a custom field to the agent, with a line that says what belongs in it."""
+"""Field instructions: the line that tells the agent what belongs in a custom field."""
 
 from crm_desktop.db.tables.behaviour import with_id
 from crm_desktop.db.tables.facts import field_briefs
@@ -17,7 +17,7 @@ def list_briefs(store: Store) -> list[Briefed]:
 
 
 def set_brief(store: Store, field: Field, text: str) -> str:
-    """A blank takes the field back. What the agent has found stays."""
+    """A blank stops the agent from filling the field. What it has found stays."""
     brief = parse_line(text)
     row = with_id(field_briefs, {"field_id": field.custom_id, "brief": brief})
     label = f"Give {field.label} to the agent" if brief else f"Take {field.label} from the agent"

@@ -28,7 +28,7 @@ def follow_up(
     change: Change,
     finished: Sequence[Task],
 ) -> None:
-    """What comes of finished tasks once their evidence is weighed: merges, job changes, a stage."""
+    """After tasks' facts are applied: merges duplicates, notes job changes, queues a stage."""
     connection = change.connection
     stages = later_stages(joined := store.within(connection))
     alike: defaultdict[tuple[str, int, str], set[UUID]] = defaultdict(set)

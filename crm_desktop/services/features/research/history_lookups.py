@@ -1,4 +1,4 @@
-"""The mail and activities of a record, as far as a run may read them."""
+"""Reads a record's mail and activities, within a run's read scope."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -81,7 +81,7 @@ def unread_mail(
 def read_mail(
     connection: Connection,
     scope: Scope,
-    reach: Reach,
+    read_scope: Reach,
     *,
     only_theirs: bool,
     stored_since: datetime,
@@ -89,14 +89,16 @@ def read_mail(
     limit: int,
 ) -> list[Observation]:
     """Newest first."""
-    if not reach.mail:
+    if not read_scope.mail:
         return []
     choices = choices_of(connection, scope.ref.id) if scope.ref.kind is RecordKind.DEAL else {}
-    page = partial(_page, scope, reach, only_theirs, before, [t for t in choices if choices[t]])
+    page = partial(
+        _page, scope, read_scope, only_theirs, before, [t for t in choices if choices[t]]
+    )
     readable = select(*_mail[_SHOWN]).where(
         ~among(_mail.thread_id, (thread for thread, is_in in choices.items() if not is_in)),
         _mail.created_at >= stored_since,
-        reach.message(_mail.id),
+        read_scope.message(_mail.id),
     )
     newest = readable.order_by(_mail.sent_at.desc(), _mail.id.desc()).limit(limit)
     depth = limit
@@ -110,7 +112,7 @@ def read_mail(
 
 def _page(
     scope: Scope,
-    reach: Reach,
+    read_scope: Reach,
     only_theirs: bool,
     before: Observation | None,
     attached: list[UUID],
@@ -121,7 +123,7 @@ def _page(
         _party.role.in_(_THEIRS) if only_theirs else true(),
     )
     by_hand = select(_mail.id, _mail.sent_at).where(among(_mail.thread_id, attached))
-    found = union(_of_addresses(walk, reach, before, depth), _newest(by_hand, before, depth))
+    found = union(_of_addresses(walk, read_scope, before, depth), _newest(by_hand, before, depth))
     return _newest(select(found.subquery()), None, depth)
 
 
@@ -134,9 +136,9 @@ def _newest(query: AnySelect, before: Observation | None, limit: int) -> AnySele
 
 
 def _of_addresses(
-    walk: AnySelect, reach: Reach, before: Observation | None, depth: int
+    walk: AnySelect, read_scope: Reach, before: Observation | None, depth: int
 ) -> AnySelect:
-    """The newest N messages belong to the addresses with the N newest: a probe for each other."""
+    """Pages through only the N latest addresses, since those hold the newest N messages."""
 
     def theirs(address: ColumnElement[str], limit: int) -> FromClause:
         mine = walk.where(_party.address == address).correlate_except(message_parties)
@@ -146,14 +148,14 @@ def _of_addresses(
     in_order = select(_ADDRESSES, last.c.sent_at).join_from(_ADDRESSES, last, true())
     latest = in_order.order_by(last.c.sent_at.desc()).offset(0).subquery("latest").c
     place = func.dense_rank().over(order_by=latest.sent_at.desc()).label("place")
-    shared = ~address_is_private(_LATEST_ADDRESS) if reach.withholds_private else true()
+    shared = ~address_is_private(_LATEST_ADDRESS) if read_scope.withholds_private else true()
     ranked = select(latest.address, place).where(shared).subquery()
     page = theirs(ranked.c.address, depth)
     return select(page).join_from(ranked, page, true()).where(ranked.c.place <= depth)
 
 
 def read_activities(
-    connection: Connection, scope: Scope, reach: Reach, limit: int
+    connection: Connection, scope: Scope, read_scope: Reach, limit: int
 ) -> list[Jotting]:
     """What is to come, soonest first, then what has been, newest first. Each gets `limit`."""
     depth = _ACTIVITIES_SCANNED
@@ -161,9 +163,9 @@ def read_activities(
     past.sort(key=lambda found: found.activity.place, reverse=True)
     key = activities.c.id
     ids = among(key, (found.activity.id for found in ahead + past))
-    readable = set(connection.scalars(select(key).where(ids, reach.activity())))
+    readable = set(connection.scalars(select(key).where(ids, read_scope.activity())))
     return [
-        _jotting(activity)
+        _observation_of(activity)
         for some in (ahead, past)
         for activity in [f.activity for f in some if f.activity.id in readable][:limit]
     ]
@@ -175,7 +177,7 @@ def stages_passed(connection: Connection, deal_id: UUID, limit: int) -> list[tup
     return [(name, at) for name, at in connection.execute(newest.limit(limit))]
 
 
-def _jotting(it: Activity) -> Jotting:
+def _observation_of(it: Activity) -> Jotting:
     state = "cancelled" if it.cancelled else "done" if it.done_at else ""
     due = f"due {it.due_on}" if it.is_open_task and it.due_on else ""
     return Jotting(it.id, it.kind.value, it.at, it.subject, it.body, state or due)

@@ -1,4 +1,4 @@
-"""Taking tasks from the queue and ending them. Only the holder of a lease can write."""
+"""Claims, renews and finishes queued tasks. Only the holder of a lease can write."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
@@ -46,7 +46,7 @@ _CLAIM = text("""
     FROM claimed ORDER BY priority DESC, due_at
 """)
 
-_GIVE_UP_ON_LOST = text("""
+_FAIL_ABANDONED = text("""
     UPDATE agent_tasks
     SET failed_at = now(), lease = NULL, lease_until = NULL,
         error = 'The agent was stopped while it worked on this.'
@@ -57,8 +57,8 @@ _GIVE_UP_ON_LOST = text("""
     )
 """)
 
-# What lies further ahead than anything is ever put was reckoned before the clock was set back.
-_BRING_BACK = text("""
+# Repairs due times and leases that lie impossibly far ahead, because the clock was set back.
+_REPAIR_FUTURE_TIMES = text("""
     UPDATE agent_tasks SET due_at = least(due_at, now()), lease_until = now() + CASE
         WHEN lease IS NOT NULL THEN CAST(:lease_time AS interval) END
     WHERE id IN (
@@ -89,7 +89,7 @@ class Task:
 
 @dataclass
 class Findings:
-    """What a run has proved. It is written when the run ends well, and otherwise not at all."""
+    """A run's receipts and writes. They are stored only if the run succeeds."""
 
     subject: Subject | None
     receipts: list[Receipt] = field(default_factory=list)
@@ -114,9 +114,9 @@ def claim(
     values = {"most_attempts": MOST_ATTEMPTS, "lease": new_id(), "lease_time": LEASE_TIME}
     values |= {"limit": limit, "kinds": list(map(str, kinds))}
     with store.transaction() as connection:
-        gave_up = connection.execute(_GIVE_UP_ON_LOST, values).rowcount
+        gave_up = connection.execute(_FAIL_ABANDONED, values).rowcount
         rows = connection.execute(_CLAIM, values).all()
-        if not rows and connection.execute(_BRING_BACK, values).rowcount:
+        if not rows and connection.execute(_REPAIR_FUTURE_TIMES, values).rowcount:
             rows = connection.execute(_CLAIM, values).all()
         about = subjects(connection, [row.record_id for row in rows]) if rows else {}
         if rows or gave_up:
@@ -137,9 +137,9 @@ def finish(
     runs: Sequence[tuple[Task, Findings]],
     then: Callable[[Change, list[Task]], None],
 ) -> int:
-    """Writes the findings of runs under one lease, if it still holds. Returns how many.
+    """Stores the results of runs under one lease, if it still holds. Returns how many.
 
-    `then` is given those tasks once their evidence has been weighed.
+    `then` is given those tasks once their facts have been applied.
     """
     if not runs:
         return 0
@@ -176,18 +176,18 @@ def fail(store: Store, task: Task, cause: str) -> None:
         "failed_at": case((_tasks.attempts >= MOST_ATTEMPTS, func.now())),
     }
     with store.transaction() as connection:
-        _let_go(connection, (_tasks.id == task.id) & (_tasks.lease == task.lease), **retry)
+        _clear_lease(connection, (_tasks.id == task.id) & (_tasks.lease == task.lease), **retry)
 
 
 def put_off(store: Store, task: Task, reason: str, seconds: float, *, all_alike: bool) -> None:
-    """Lets a task wait, at no cost in attempts; with `all_alike`, all that are due of its kind."""
+    """Postpones a task, at no cost in attempts; with `all_alike`, all due tasks of its kind."""
     waiting = {"waiting_for": reason, "due_at": func.now() + timedelta(seconds=max(seconds, 1))}
     with store.transaction(Lock.WRITE) as connection:
         mine = (_tasks.id == task.id) & (_tasks.lease == task.lease)
-        _let_go(connection, mine, attempts=_tasks.attempts - 1, **waiting)
+        _clear_lease(connection, mine, attempts=_tasks.attempts - 1, **waiting)
         if all_alike:
             idle = _tasks.lease.is_(None) & _tasks.failed_at.is_(None)
-            _let_go(
+            _clear_lease(
                 connection,
                 idle & (_tasks.kind == task.kind) & (_tasks.due_at <= func.now()),
                 **waiting,
@@ -200,7 +200,7 @@ def release(store: Store, lease: UUID) -> None:
         # Mostly there is none, and then no reason to wait for another writer.
         if connection.scalar(select(_tasks.id).where(_held(lease)).limit(1)):
             hold_until_commit(connection, Lock.WRITE)
-            _let_go(connection, _held(lease), attempts=_tasks.attempts - 1)
+            _clear_lease(connection, _held(lease), attempts=_tasks.attempts - 1)
 
 
 def seconds_until_due(
@@ -222,12 +222,12 @@ def _held(lease: UUID) -> ColumnElement[bool]:
     return (_tasks.lease == lease) & (_tasks.lease_until > func.clock_timestamp())
 
 
-def _let_go(connection: Connection, which: ColumnElement[bool], **values: object) -> None:
+def _clear_lease(connection: Connection, which: ColumnElement[bool], **values: object) -> None:
     connection.execute(update(agent_tasks).where(which).values(**_UNLEASED, **values))
     announce(connection, agent_tasks.name)
 
 
 def save_findings(store: Store, findings: Findings, label: str, actor: Actor) -> None:
-    """For a run that has no task, and so no lease."""
+    """Stores the results of a run that has no task, and so no lease."""
     with writing(store, label, actor, step=None) as change:
         write_findings(change, [findings])

@@ -1,4 +1,4 @@
-"""The queue as the founder sees it, and changes it."""
+"""The research queue as the window shows it, with retry, reschedule and cancel."""
 
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -107,15 +107,15 @@ def queue_state(store: Store) -> QueueState:
 
 
 def try_again(store: Store) -> None:
-    """Every task that has failed or is waiting."""
-    afresh = {"failed_at": None, "waiting_for": None, "attempts": 0, "due_at": func.now()}
+    """Retries every task that has failed or is waiting."""
+    reset = {"failed_at": None, "waiting_for": None, "attempts": 0, "due_at": func.now()}
     with store.transaction(Lock.WRITE) as connection:
-        connection.execute(update(agent_tasks).where(_failed | _waits).values(afresh))
+        connection.execute(update(agent_tasks).where(_failed | _waits).values(reset))
         announce(connection, agent_tasks.name)
 
 
 def move_recheck(store: Store, task_id: UUID, day: date) -> None:
-    """To the start of that day."""
+    """Moves a recheck to the start of that day."""
     if not 0 <= (day - today()).days <= LONGEST_WAIT_DAYS:
         raise CrmError("Choose a day from today to two years ahead.")
     moved = {"due_at": start_of(day), "revision": _tasks.revision + 1}

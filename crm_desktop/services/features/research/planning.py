@@ -1,4 +1,7 @@
-"""What the agent looks at unasked. It plans from the present, so missed days never pile up."""
+"""Schedules background research, and queues each stage after the one before.
+
+The schedule is worked out from the present state, so missed days never pile up.
+"""
 
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime, timedelta
@@ -40,8 +43,8 @@ from crm_desktop.services.crm.privacy.conditions import private_records
 from crm_desktop.services.crm.records.custom_values import CustomValues
 
 REVISIT_AFTER = timedelta(days=30)
-# As a preference, the latest call to start over; as a device setting, the last one heeded.
-_AFRESH = "agent/afresh"
+# As a preference, the latest request for a reset; as a device setting, the last one applied.
+_RESET_REQUEST = "agent/afresh"
 
 # The fields that research can fill. A name is never blank.
 RESEARCHED = {kind: tuple(k for k in keys if k != "name") for kind, keys in COLUMN_FIELDS.items()}
@@ -61,7 +64,7 @@ def is_news(kind: RecordKind) -> ColumnElement[bool]:
 
 
 def is_within(at: ColumnElement[datetime], span: timedelta) -> ColumnElement[bool]:
-    """What is dated far ahead, by a clock that was wrong, would otherwise count for years."""
+    """Excludes times far ahead, set by a wrong clock, which would otherwise count for years."""
     return at.between(func.now() - span, func.now() + timedelta(days=1))
 
 
@@ -85,18 +88,20 @@ def plan_afresh(connection: Connection) -> None:
 
 
 def plan_afresh_if_asked(connection: Connection) -> None:
-    """Each device has its own schedule, and the call to start over may come from another."""
-    if (asked := preference(connection, _AFRESH)) != device_setting(connection, _AFRESH):
+    """Resets this device's schedule if any device has asked for that."""
+    if (asked := preference(connection, _RESET_REQUEST)) != device_setting(
+        connection, _RESET_REQUEST
+    ):
         plan_afresh(connection)
-        set_device_setting(connection, _AFRESH, asked)
+        set_device_setting(connection, _RESET_REQUEST, asked)
 
 
 def look_afresh(change: Change, stage: TaskKind) -> None:
-    """For when more can be found than before: the schedule starts over, and so does this stage."""
+    """Resets the schedule and this stage's visits, for when more can be found than before."""
     seen = select(stage_visits.c.id).where(stage_visits.c.kind == str(stage))
     forgetting = change.follow_up(Actor.AGENT, "Look afresh")
     forgetting.delete(stage_visits, change.connection.scalars(seen).all(), restorable=False)
-    set_preference(forgetting, _AFRESH, str(forgetting.id))
+    set_preference(forgetting, _RESET_REQUEST, str(forgetting.id))
     forgetting.close()
 
 
@@ -121,7 +126,7 @@ def pass_on(
         worth_it &= ~visited(stage_visits, stage, record.id, REVISIT_AFTER)
         if priority < Priority.NEW_PERSON:
             worth_it &= is_news(kind)
-        # These two are about what is filled in as well.
+        # Requests and rechecks also cover fields that are already filled.
         is_wanted = priority in (Priority.ASKED, Priority.RECHECK)
         wanted = among(record.id, ids) & (true() if is_wanted else worth_it)
         if kind is RecordKind.COMPANY:

@@ -1,4 +1,4 @@
-"""What a run may read, as conditions for a query's WHERE."""
+"""The read scope: which records, mail and activities a run may read, as SQL conditions."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -57,13 +57,13 @@ class Reach:
         return and_(true(), *conditions)
 
     def message(self, message_id: Expression) -> Condition:
-        """For a message of a record that is in reach."""
+        """For a message of a record that is in scope."""
         if not self.mail:
             return false()
         return ~privacy.message_is_private(message_id) if self.withholds_private else true()
 
     def among(self, connection: Connection, refs: Collection[Ref]) -> set[Ref]:
-        """Those that are in reach."""
+        """Those that are in scope."""
         found: set[Ref] = set()
         for kind in {ref.kind for ref in refs}:
             key = table_of(kind).c.id
@@ -79,7 +79,7 @@ class Reach:
         return _first_passing(in_order, activities.c.id, self.activity(), limit)
 
     def find(self, connection: Connection, record_id: UUID) -> Ref:
-        """A record that is out of reach is refused like one that does not exist."""
+        """A record that is out of scope is refused like one that does not exist."""
         for kind in RecordKind:
             key = table_of(kind).c.id
             if connection.scalar(select(key).where(key == record_id, self.record(kind, key))):
@@ -88,7 +88,7 @@ class Reach:
 
 
 def private_among(connection: Connection, ids: Collection[UUID]) -> set[UUID]:
-    """Of ids of any sort, the records, messages and activities that outside parties are denied."""
+    """The private records, messages and activities among ids of any kind."""
     if not ids:
         return set()
     key, is_shared = activities.c.id, Reach(withholds_private=True).activity()
@@ -99,7 +99,7 @@ def private_among(connection: Connection, ids: Collection[UUID]) -> set[UUID]:
 
 
 def _first_passing(in_order: AnySelect, key: Expression, test: Condition, limit: int) -> AnySelect:
-    """Of rows with an `id`. They are tested in turn, so those past the limit cost nothing."""
+    """The first rows that pass `test`. They are tested in order, and none past the limit."""
     rows = in_order.offset(0).subquery()
     passes = select(key).where(key == rows.c.id, test).offset(0).exists()
     return select(rows).where(passes).limit(limit)
@@ -112,14 +112,14 @@ def any_withheld(store: Store, ids: Collection[UUID], *, is_local: bool) -> bool
         return bool(is_private or purged_records(connection, ids))
 
 
-def find_record(store: Store, reach: Reach, record_id: UUID) -> Ref:
+def find_record(store: Store, read_scope: Reach, record_id: UUID) -> Ref:
     with store.probing() as connection:
-        return reach.find(connection, record_id)
+        return read_scope.find(connection, record_id)
 
 
-def readable_among(store: Store, reach: Reach, refs: Collection[Ref]) -> set[Ref]:
+def readable_among(store: Store, read_scope: Reach, refs: Collection[Ref]) -> set[Ref]:
     with store.transaction() as connection:
-        return reach.among(connection, refs)
+        return read_scope.among(connection, refs)
 
 
 def is_private_record(store: Store, ref: Ref) -> bool:

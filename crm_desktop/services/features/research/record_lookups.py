@@ -29,13 +29,13 @@ _RANKED = 200
 _MEETINGS_AHEAD = timedelta(days=14)
 
 
-def search(store: Store, reach: Reach, text: str, limit: int) -> list[RecordHit]:
-    if reach.records is None:
-        hits = search_records(store, text, _RANKED if reach.withholds_private else limit)
+def search(store: Store, read_scope: Reach, text: str, limit: int) -> list[RecordHit]:
+    if read_scope.records is None:
+        hits = search_records(store, text, _RANKED if read_scope.withholds_private else limit)
     else:
-        hits = _search_among(store, reach.records, text)
+        hits = _search_among(store, read_scope.records, text)
     with store.probing() as connection:
-        readable = reach.among(connection, [hit.ref for hit in hits])
+        readable = read_scope.among(connection, [hit.ref for hit in hits])
     return [hit for hit in hits if hit.ref in readable][:limit]
 
 
@@ -58,7 +58,7 @@ def _search_among(store: Store, records: frozenset[Ref], text: str) -> list[Reco
 
 
 def related(
-    connection: Connection, reach: Reach, ref: Ref, limit: int
+    connection: Connection, read_scope: Reach, ref: Ref, limit: int
 ) -> Iterator[tuple[Ref, str, str]]:
     """The people and deals that point at a record: each with its name, and how it is related."""
     person = contacts.c
@@ -70,23 +70,23 @@ def related(
     }
     if ref.kind in people:
         live = people[ref.kind].where(person.archived_at.is_(None))
-        closest = reach.first(
+        closest = read_scope.first(
             _CONTACT, live.order_by(person.last_contact_at.desc().nulls_last()), limit
         )
         for key, name, role in connection.execute(closest).all():
             yield Ref(_CONTACT, key), name, role or ""
     if ref.kind is not _DEAL:
-        for deal in find_deals(connection, reach, "any", ref, 0, limit)[0]:
+        for deal in find_deals(connection, read_scope, "any", ref, 0, limit)[0]:
             yield Ref(_DEAL, deal.id), deal.name, deal.stage
 
 
 def find_deals(
-    connection: Connection, reach: Reach, status: str, of: Ref | None, offset: int, limit: int
+    connection: Connection, read_scope: Reach, status: str, of: Ref | None, offset: int, limit: int
 ) -> tuple[Sequence[AnyRow], int]:
     """A page, and how many there are."""
     deal = deals.c
     company = select(companies.c.name).where(
-        companies.c.id == deal.company_id, reach.record(_COMPANY, companies.c.id)
+        companies.c.id == deal.company_id, read_scope.record(_COMPANY, companies.c.id)
     )
     query = (
         select(*deal["id", "name", "amount", "currency", "close_date"])
@@ -98,9 +98,9 @@ def find_deals(
         .where(deal.archived_at.is_(None), _deals_of(of))
         .where(true() if status == "any" else stages.c.outcome == status)
     )
-    page = reach.first(_DEAL, query.order_by(deal.stage_since.desc(), deal.id), limit)
+    page = read_scope.first(_DEAL, query.order_by(deal.stage_since.desc(), deal.id), limit)
     return connection.execute(page.offset(offset)).all(), _count(
-        connection, query.where(reach.record(_DEAL, deal.id))
+        connection, query.where(read_scope.record(_DEAL, deal.id))
     )
 
 
@@ -115,41 +115,52 @@ def _deals_of(ref: Ref | None) -> ColumnElement[bool]:
 
 
 def open_tasks(
-    connection: Connection, reach: Reach, of: Ref | None, limit: int
+    connection: Connection, read_scope: Reach, of: Ref | None, limit: int
 ) -> tuple[Sequence[AnyRow], int]:
     task = activities.c
     # Spelt out, since the index of open tasks is partial.
     is_open = task.kind == literal_column(f"'{ActivityKind.TASK}'"), task.done_at.is_(None)
-    tasks = _work(connection, of, task.due_on).where(*is_open)
-    return _page(connection, reach, tasks, limit), _count(connection, tasks.where(reach.activity()))
+    tasks = _select_activities(connection, of, task.due_on).where(*is_open)
+    return _page(connection, read_scope, tasks, limit), _count(
+        connection, tasks.where(read_scope.activity())
+    )
 
 
 def coming_meetings(
-    connection: Connection, reach: Reach, of: Ref | None, limit: int
+    connection: Connection, read_scope: Reach, of: Ref | None, limit: int
 ) -> Sequence[AnyRow]:
     is_coming = activities.c.id.in_(coming(_MEETINGS_AHEAD).correlate(None))
-    return _page(connection, reach, _work(connection, of, activities.c.at).where(is_coming), limit)
+    return _page(
+        connection,
+        read_scope,
+        _select_activities(connection, of, activities.c.at).where(is_coming),
+        limit,
+    )
 
 
-def _work(connection: Connection, of: Ref | None, when: ColumnElement[Any]) -> AnySelect:
-    """Of a record: what its timeline shows, which includes its people's."""
+def _select_activities(
+    connection: Connection, of: Ref | None, when: ColumnElement[Any]
+) -> AnySelect:
+    """Selects activities; for a record, those on its timeline, which includes its people's."""
     key = activities.c.id
     query = select(key, activities.c.subject.label("title"), when.label("when"))
     return query.where(key.in_(activity_ids(scope_of(connection, of)))) if of else query
 
 
-def _page(connection: Connection, reach: Reach, work: AnySelect, limit: int) -> Sequence[AnyRow]:
+def _page(
+    connection: Connection, read_scope: Reach, work: AnySelect, limit: int
+) -> Sequence[AnyRow]:
     """The soonest, each with the ids of its records and guests."""
     in_order = work.order_by(*work.selected_columns["when", "id"])
-    page, link = reach.first_activities(in_order, limit).subquery(), activity_links.c
+    page, link = read_scope.first_activities(in_order, limit).subquery(), activity_links.c
     guest, email = activity_guests.c, contact_emails.c
     linked = select(func.coalesce(link.contact_id, link.company_id, link.deal_id)).where(
-        link.activity_id == page.c.id, reach.link()
+        link.activity_id == page.c.id, read_scope.link()
     )
     invited = select(email.contact_id).where(
         guest.activity_id == page.c.id,
         guest.address == email.value,
-        reach.record(_CONTACT, email.contact_id),
+        read_scope.record(_CONTACT, email.contact_id),
     )
     records = union(linked.correlate(page), invited.correlate(page)).scalar_subquery()
     shown = select(page, func.array(records).label("records")).order_by(*page.c["when", "id"])
@@ -157,7 +168,7 @@ def _page(connection: Connection, reach: Reach, work: AnySelect, limit: int) -> 
 
 
 def people_with_blanks(
-    connection: Connection, reach: Reach, of: Ref | None, limit: int
+    connection: Connection, read_scope: Reach, of: Ref | None, limit: int
 ) -> list[tuple[UUID, str, list[str]]]:
     person, fields = contacts.c, RESEARCHED[_CONTACT]
     whose = _people_of(of) if of else is_news(_CONTACT)
@@ -165,7 +176,7 @@ def people_with_blanks(
         whose, has_blanks(_CONTACT), person.archived_at.is_(None)
     )
     rows = connection.execute(
-        reach.first(_CONTACT, query.order_by(person.last_contact_at.desc()), limit)
+        read_scope.first(_CONTACT, query.order_by(person.last_contact_at.desc()), limit)
     )
     return [(row.id, row.name, [f for f in fields if getattr(row, f) is None]) for row in rows]
 

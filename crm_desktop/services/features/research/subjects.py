@@ -1,4 +1,4 @@
-"""Whom a run is about, and what it can be shown beside mail and pages."""
+"""Loads the subject of a run: the contact or company that its claims are about."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ class Jotting:
 
 
 def subjects(connection: Connection, ids: Collection[UUID]) -> dict[UUID, Subject]:
-    """Of those that are contacts or companies."""
+    """The subjects for those ids that are contacts or companies."""
     return {
         key: Subject(key, name, frozenset(values))
         if is_contact
@@ -47,10 +47,10 @@ def subjects(connection: Connection, ids: Collection[UUID]) -> dict[UUID, Subjec
     }
 
 
-def company_of(connection: Connection, contact_id: UUID, reach: Reach) -> Subject | None:
+def company_of(connection: Connection, contact_id: UUID, read_scope: Reach) -> Subject | None:
     company_id = contacts.c.company_id
-    in_reach = reach.record(RecordKind.COMPANY, company_id)
-    found = connection.scalar(select(company_id).where(contacts.c.id == contact_id, in_reach))
+    in_scope = read_scope.record(RecordKind.COMPANY, company_id)
+    found = connection.scalar(select(company_id).where(contacts.c.id == contact_id, in_scope))
     return subjects(connection, [found]).get(found) if found else None
 
 
@@ -64,6 +64,6 @@ def read_subject(store: Store, record_id: UUID) -> Subject | None:
         return subjects(connection, [record_id]).get(record_id)
 
 
-def read_company(store: Store, contact_id: UUID, reach: Reach) -> Subject | None:
+def read_company(store: Store, contact_id: UUID, read_scope: Reach) -> Subject | None:
     with store.transaction() as connection:
-        return company_of(connection, contact_id, reach)
+        return company_of(connection, contact_id, read_scope)

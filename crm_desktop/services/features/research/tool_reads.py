@@ -1,4 +1,4 @@
-"""What the agents' reading tools return, each from one transaction and within the run's reach."""
+"""The queries behind the agents' reading tools, each within the run's read scope."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -39,32 +39,37 @@ class History(NamedTuple):
 
 
 def related_records(
-    store: Store, reach: Reach, ref: Ref, links: Mapping[str, Link], limit: int
+    store: Store, read_scope: Reach, ref: Ref, links: Mapping[str, Link], limit: int
 ) -> list[tuple[Ref, str, str]]:
     """Each with its name and its relation. `links` are the record's own, by field."""
     with store.probing() as connection:
-        readable = reach.among(connection, [link.ref for link in links.values()])
+        readable = read_scope.among(connection, [link.ref for link in links.values()])
         own = [
             (link.ref, link.name, key.removesuffix("_id"))
             for key, link in links.items()
             if link.ref in readable
         ]
-        return [*own, *record_lookups.related(connection, reach, ref, limit)]
+        return [*own, *record_lookups.related(connection, read_scope, ref, limit)]
 
 
 def deals_of(
-    store: Store, reach: Reach, record: UUID | None, status: str, offset: int, limit: int
+    store: Store, read_scope: Reach, record: UUID | None, status: str, offset: int, limit: int
 ) -> tuple[Sequence[AnyRow], int]:
     with store.probing() as connection:
-        of = reach.find(connection, record) if record else None
-        return record_lookups.find_deals(connection, reach, status, of, offset, limit)
+        of = read_scope.find(connection, record) if record else None
+        return record_lookups.find_deals(connection, read_scope, status, of, offset, limit)
 
 
 def outstanding_work(
-    store: Store, reach: Reach, record: UUID | None, limit: int
+    store: Store, read_scope: Reach, record: UUID | None, limit: int
 ) -> OutstandingWork:
     with store.probing() as connection:
-        bounds = connection, reach, reach.find(connection, record) if record else None, limit
+        bounds = (
+            connection,
+            read_scope,
+            read_scope.find(connection, record) if record else None,
+            limit,
+        )
         return OutstandingWork(
             *record_lookups.open_tasks(*bounds),
             record_lookups.coming_meetings(*bounds),
@@ -88,7 +93,7 @@ def claimable_fields(store: Store, kind: RecordKind) -> list[Field]:
 
 def history_of(
     store: Store,
-    reach: Reach,
+    read_scope: Reach,
     record: UUID,
     kind: RecordKind | None,
     *,
@@ -97,16 +102,16 @@ def history_of(
     before: Observation | None,
     limit: int,
 ) -> History:
-    """A later page, or one of their own mail, has only mail."""
+    """A record's mail, activities and stages. With `before` or `only_theirs`, only its mail."""
     with store.probing() as connection:
-        ref = reach.find(connection, record)
+        ref = read_scope.find(connection, record)
         if kind and ref.kind is not kind:
             raise Refusal(f"That is a {ref.kind.noun}, not a {kind.noun}.")
         scope = scope_of(connection, ref)
         mail = read_mail(
             connection,
             scope,
-            reach,
+            read_scope,
             only_theirs=only_theirs,
             stored_since=stored_since,
             before=before,
@@ -114,6 +119,6 @@ def history_of(
         )
         if before or only_theirs:
             return History(mail)
-        activities = read_activities(connection, scope, reach, _ACTIVITIES)
+        activities = read_activities(connection, scope, read_scope, _ACTIVITIES)
         stages = stages_passed(connection, ref.id, _STAGES) if ref.kind is RecordKind.DEAL else []
         return History(mail, activities, stages)

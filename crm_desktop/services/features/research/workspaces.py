@@ -1,7 +1,8 @@
-"""The folders in which a model keeps notes, one for each record.
+"""Workspace notes: the folders in which a model keeps notes, one for each record.
 
-Notes are free text, and may speak of anyone whom their writer was shown. So beside each folder,
-out of the model's reach, are the marks of those, and a purge of any of them takes the folder.
+Notes are free text, and may mention anyone whom the model was shown. So a file beside each folder,
+which the model cannot read, lists those people's tombstone ids. Purging any of them deletes the
+folder.
 """
 
 import os
@@ -45,7 +46,7 @@ class Dossier:
         return set()
 
     def note_shown(self, store: Store, text: str) -> None:
-        """For after a run, with all that its tools answered. A purge may have overtaken it."""
+        """Records whom a run's tool results named. Deletes the notes if one is now purged."""
         ids = {self.record_id, *ids_in(text)}
         pieces = _PART_OF_ADDRESS.findall(text.replace("\\n", " "))  # It is mostly JSON.
         addresses = {each.strip(".'") for each in pieces if "@" in each}
@@ -61,7 +62,7 @@ class Dossier:
                 draft.write_text("\n".join(map(str, marks | self.shown)))
 
     def remove_if_it_tells_of_private(self, store: Store) -> None:
-        """For before a hosted model reads it: whom its writer was shown may be private by now."""
+        """Call before a hosted model reads the notes: someone in them may be private by now."""
         if not (shown := self.shown):
             return
         with store.transaction() as connection:
@@ -97,7 +98,7 @@ class Dossier:
         return self.folder.with_name(self.folder.name + _SHOWN)
 
     def _files(self) -> Iterator[tuple[Path, os.stat_result]]:
-        """Plain ones only, since a link or a pipe could lead anywhere."""
+        """Regular files only, since a link or a pipe could lead anywhere."""
         for folder, _, names in os.walk(self.folder):
             for path in (Path(folder, name) for name in names):
                 with suppress(OSError):
@@ -121,13 +122,13 @@ def list_dossiers(store: Store) -> list[Dossier]:
 
 
 def drop_dossiers_of_purged(store: Store, tells: Callable[[str], bool] | None = None) -> None:
-    """Their own, those whose writer was shown them, and those with a text that `tells` of them."""
-    if not (dossiers := list_dossiers(store)):
+    """Deletes notes about purged people, written after seeing them, or matched by `tells`."""
+    if not (all_notes := list_dossiers(store)):
         return
     with store.transaction() as connection:
-        doomed = tombstones.buried(
-            connection, dossiers, lambda each: {tombstones.mark(each.record_id), *each.shown}
+        purged = tombstones.buried(
+            connection, all_notes, lambda each: {tombstones.mark(each.record_id), *each.shown}
         )
-    for dossier in dossiers:
-        if dossier in doomed or (tells and any(map(tells, dossier.texts()))):
-            dossier.remove()
+    for notes in all_notes:
+        if notes in purged or (tells and any(map(tells, notes.texts()))):
+            notes.remove()

@@ -1,1 +1,1 @@
-"""The outside sources of research: which are on, how they fare, and what they gave."""
+"""The web sources of research. Start with `settings`, which lists them and what each is sent."""

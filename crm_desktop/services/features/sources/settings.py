@@ -1,4 +1,4 @@
-"""Which sources the founder has turned on, and how each has fared on this device."""
+"""The web sources: exactly what each is sent, which are on, and their health on this device."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime

@@ -1,4 +1,4 @@
-"""A contact's photo or a company's logo."""
+"""Stores what web sources give beside facts: photos, logos and work histories."""
 
 from base64 import b64decode, b64encode
 from datetime import datetime
@@ -30,7 +30,7 @@ def read_photo(store: Store, ref: Ref) -> Photo | None:
 
 
 def wants_photo(connection: Connection, ref: Ref) -> bool:
-    """Not if it has one, nor once a person has removed one."""
+    """False if the record has a photo, or a person has removed one."""
     return connection.scalar(select(photos.c.id).where(photos.c.id == _id(ref))) is None
 
 

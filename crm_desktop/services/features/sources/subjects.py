@@ -1,4 +1,4 @@
-"""What the host knows of a record, and how much of that it may send out."""
+"""The details of a record that may be sent to web sources."""
 
 from dataclasses import dataclass
 
@@ -52,7 +52,7 @@ class Known:
 
 
 def load_subject(store: Store, ref: Ref) -> Subject:
-    """With all that the gate judges a page by."""
+    """The subject, with the employers, domains and profiles that the gate checks a page by."""
     with store.transaction() as connection:
         return _subject(connection, ref)
 
@@ -62,7 +62,7 @@ def load_known(store: Store, ref: Ref) -> Known:
         subject = _subject(connection, ref)
         case_file = load_case_files(connection, [ref.id], ref.kind)[ref.id]
         links = tuple(row["value"] for row in LISTS[ref.kind, LINKS].rows_of(connection, [ref.id]))
-        may_name = ref.kind is RecordKind.COMPANY or _is_settled(connection, case_file)
+        may_name = ref.kind is RecordKind.COMPANY or _may_send_name(connection, case_file)
     personal = [
         each.value for each in case_file.addresses if not (each.former or case_file.is_shared(each))
     ]
@@ -93,8 +93,8 @@ def _subject(connection: Connection, ref: Ref) -> Subject:
     )
 
 
-def _is_settled(connection: Connection, case_file: CaseFile) -> bool:
-    """Typed, imported or applied, or else the name of someone the founder wrote to or met."""
+def _may_send_name(connection: Connection, case_file: CaseFile) -> bool:
+    """Whether the name is typed, imported or applied, or the founder wrote to or met them."""
     return bool(
         stamp_of(case_file.record, "name").owner
         or any(each.sent for each in case_file.addresses)

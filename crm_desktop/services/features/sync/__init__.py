@@ -1,1 +1,1 @@
-"""TODO"""
+"""What a sync leaves behind. The protocol is in `crm_desktop.sync`."""

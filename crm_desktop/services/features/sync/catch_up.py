@@ -1,7 +1,8 @@
-"""Works out what follows from rows that came by sync: links to mail, summaries, search, research.
+"""Derives what follows from rows stored in bulk: mail links, derived columns, search, research.
 
-Storing a parcel only notes what it touched, in SQL. A laptop catches up in the same transaction.
-The hub is caught up by whoever works on it directly, so that a push takes few round trips.
+Sync and the import of an exact copy only note what they touched, in `arrivals`. A laptop catches up
+in the same transaction. The hub is caught up by whoever works on it directly, so that a push takes
+few round trips.
 """
 
 from collections import defaultdict
@@ -55,7 +56,7 @@ _WITHOUT_TEXT = select(
 
 
 def noting(table: Table, ids: str) -> str:
-    """SQL to run before and after these rows change."""
+    """SQL that notes these rows in `arrivals`. Run it before and after they change."""
     picks = [f"SELECT '{topic}', CAST({key} AS text) FROM rows" for topic, key in _topics(table)]
     if not picks:
         return ""
@@ -105,12 +106,12 @@ def catch_up(change: Change) -> None:
         change.touched[contacts] |= people_of(connection, some)
     change.touched[contacts].update(EMAILS.holder_ids(connection, noted[_GUESTS]))
     queue_new_addresses(connection, ids[contact_emails])
-    for home in map(CustomValues, RecordKind) if ids[custom_fields] else ():
-        home.touch_holders(change, ids[custom_fields])
+    for storage in map(CustomValues, RecordKind) if ids[custom_fields] else ():
+        storage.touch_holders(change, ids[custom_fields])
 
 
 def _link_mail(change: Change, message_ids: list[UUID], addresses: set[str]) -> None:
-    """It makes no contacts: the device that brought the mail in has done that."""
+    """Links messages to addresses. The device that fetched them has made the contacts."""
     if not message_ids:
         return
     connection, links = change.connection, message_parties.c

@@ -1,4 +1,4 @@
-"""Where two people's edits met: one stands on every device, and the other waits for a choice."""
+"""Lists and resolves sync conflicts: one edit won everywhere, and the other awaits a choice."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -53,9 +53,9 @@ def list_conflicts(store: Store, limit: int = MOST_SHOWN) -> list[Conflict]:
     with store.transaction() as connection:
         newest = select(conflicts).order_by(conflicts.c.created_at.desc(), conflicts.c.id)
         for stored in connection.execute(newest).mappings().all():
-            dispute = _Dispute(connection, stored)
-            if dispute.is_open:
-                found.append(dispute.described(store.device_id))
+            conflict = _StoredConflict(connection, stored)
+            if conflict.is_open:
+                found.append(conflict.described(store.device_id))
             if len(found) == limit:
                 break
     return found
@@ -65,18 +65,18 @@ def settle_conflict(store: Store, conflict_id: UUID, *, use_other: bool) -> str:
     """Returns the label to undo it by."""
     with writing(store, "Settle a conflict") as change:
         stored = change.row(conflicts, conflict_id, "That conflict has been settled already.")
-        dispute = _Dispute(change.connection, stored)
-        if use_other and dispute.is_open:
-            dispute.require_targets()
-            if dispute.row:
-                change.update(dispute.table, {dispute.row_id: dispute.other})
+        conflict = _StoredConflict(change.connection, stored)
+        if use_other and conflict.is_open:
+            conflict.require_targets()
+            if conflict.row:
+                change.update(conflict.table, {conflict.row_id: conflict.other})
             else:
-                change.create(dispute.table, [dispute.new_row()])
+                change.create(conflict.table, [conflict.new_row()])
         change.delete(conflicts, [conflict_id])
     return change.label
 
 
-class _Dispute:
+class _StoredConflict:
     """A stored conflict, with its row as that is now, after any merges."""
 
     def __init__(self, connection: Connection, stored: RowMapping) -> None:

@@ -1,1 +1,4 @@
-"""Team agents: their definitions, what sets them off, their runs and their ledger."""
+"""Team agents' stored definitions, triggers, runs and actions. They run in `host.team_agents`.
+
+Start with `agents`. `triggers` queues runs, and `runs` records what each one does.
+"""

@@ -46,40 +46,40 @@ class Claim:
     text: str
     ref: Ref | None = None
     destination: str | None = None
-    activity: Activity | None = None  # of a note or task, with the claim's id
+    activity: Activity | None = None  # of a note or task, with the action's id
     about: tuple[UUID, ...] = ()
 
 
 def within_limits(
-    claims: Sequence[Claim], made: Counter[str], limits: Limits
+    actions: Sequence[Claim], made: Counter[str], limits: Limits
 ) -> tuple[list[Claim], str]:
-    """Those that there is room for, counted into `made`; and why any others are refused."""
+    """The actions within the limits, counted into `made`; and why any others are refused."""
     allowed, refusal = [], ""
-    for claim in claims:
-        if claim.type == "summary" and made["summary"]:
+    for action in actions:
+        if action.type == "summary" and made["summary"]:
             refusal = "A run has one summary."
-        elif claim.type != "summary" and made.total() - made["summary"] >= limits.actions:
+        elif action.type != "summary" and made.total() - made["summary"] >= limits.actions:
             refusal = f"It reached its limit of actions in a run ({limits.actions:,})."
-        elif claim.type == "slack" and made["slack"] >= limits.posts:
+        elif action.type == "slack" and made["slack"] >= limits.posts:
             refusal = f"It reached its limit of posts in a run ({limits.posts:,})."
         else:
-            made[claim.type] += 1
-            allowed.append(claim)
+            made[action.type] += 1
+            allowed.append(action)
     return allowed, refusal
 
 
-def carry_out(store: Store, order: Order, claims: Sequence[Claim]) -> str:
-    """A note or task is written with its claim; a post is left for Slack. Returns any refusal."""
-    with writing_as(store, order.manifest.name) as change:
+def carry_out(store: Store, run: Order, actions: Sequence[Claim]) -> str:
+    """Records actions with their notes and tasks, and queues posts. Returns any refusal."""
+    with writing_as(store, run.manifest.name) as change:
         connection = change.connection
-        if not may_go_on(store, connection, order.id):
+        if not may_go_on(store, connection, run.id):
             raise Refusal("This run has been stopped.")
-        known = existing(connection, team_actions, (claim.id for claim in claims))
-        tally = select(_action.type, func.count()).filter_by(run_id=order.id).group_by(_action.type)
-        made = Counter(dict(connection.execute(tally).all()))
-        fresh = [claim for claim in claims if claim.id not in known]
-        allowed, refusal = within_limits(fresh, made, order.manifest.limits)
-        change.create(team_actions, [_row(order, claim) for claim in allowed])
+        known = existing(connection, team_actions, (action.id for action in actions))
+        counts = select(_action.type, func.count()).filter_by(run_id=run.id).group_by(_action.type)
+        made = Counter(dict(connection.execute(counts).all()))
+        fresh = [action for action in actions if action.id not in known]
+        allowed, refusal = within_limits(fresh, made, run.manifest.limits)
+        change.create(team_actions, [_action_row(run, action) for action in allowed])
         write_activities(change, [(c.activity, [c.ref]) for c in allowed if c.activity and c.ref])
     return refusal
 
@@ -93,11 +93,11 @@ def undo_run(store: Store, run_id: UUID) -> str:
     return change.label
 
 
-def _row(order: Order, claim: Claim) -> dict[str, Any]:
-    state = ActionState.WAITING if claim.type == "slack" else ActionState.DONE
-    row = {"id": claim.id, "run_id": order.id, "type": claim.type, "state": state.value}
-    row["record_id"] = claim.ref and claim.ref.id
-    if claim.activity:
+def _action_row(run: Order, action: Claim) -> dict[str, Any]:
+    state = ActionState.WAITING if action.type == "slack" else ActionState.DONE
+    row = {"id": action.id, "run_id": run.id, "type": action.type, "state": state.value}
+    row["record_id"] = action.ref and action.ref.id
+    if action.activity:
         return row
-    about = list(map(str, claim.about))
-    return row | {"destination": claim.destination, "text": claim.text, "about": about}
+    about = list(map(str, action.about))
+    return row | {"destination": action.destination, "text": action.text, "about": about}

@@ -1,4 +1,4 @@
-"""Drafts, approval and versions. None of it is in the undo history: no Ctrl+Z ever deploys."""
+"""Team agents' drafts, approval and versions. They have no undo, so Ctrl+Z never deploys one."""
 
 import json
 from collections.abc import Iterator
@@ -168,7 +168,7 @@ def _deploy(change: Change, agent_id: UUID, manifest: Manifest, patch: dict[str,
 
 
 def _restart(change: Change, agent_id: UUID, patch: dict[str, Any]) -> None:
-    """What was under way had its warrant from how things stood before."""
+    """Applies the patch, and cancels runs that began under the earlier permissions."""
     change.update(team_agents, {agent_id: patch | {"live_since": change.at}})
     cancel_work(change, agent_id=agent_id)
 

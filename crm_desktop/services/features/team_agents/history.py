@@ -1,4 +1,4 @@
-"""An agent as the founder reviews it, and what its runs read, did and were refused."""
+"""A team agent's review card and run history: what each run read, did and was refused."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ from crm_desktop.services.features.team_agents.validation import records_now, su
 MOST_SHOWN = 50
 
 _run, _action = team_runs.c, team_actions.c
-_TROUBLED = ActionState.UNKNOWN, ActionState.FAILED
+_FAILED_OR_UNKNOWN = ActionState.UNKNOWN, ActionState.FAILED
 
 
 @dataclass(frozen=True)
@@ -94,10 +94,10 @@ def recent_runs(store: Store, agent_id: UUID, most: int = MOST_SHOWN) -> list[Ru
         query = select(team_runs).filter_by(agent_id=agent_id).order_by(*newest).limit(most)
         runs = connection.execute(query).all()
         keys = _action["run_id", "type", "state"]
-        tally = select(*keys, func.count().label("total")).where(
+        grouped = select(*keys, func.count().label("total")).where(
             among(_action.run_id, (run.id for run in runs))
         )
-        counts = connection.execute(tally.group_by(*keys)).all()
+        counts = connection.execute(grouped.group_by(*keys)).all()
         links = records_now(connection, [UUID(run.records[0]) for run in runs if run.records])
     lines = []
     for run in runs:
@@ -112,7 +112,7 @@ def recent_runs(store: Store, agent_id: UUID, most: int = MOST_SHOWN) -> list[Ru
                 links.get(UUID(run.records[0])) if run.records else None,
                 {kind: count for kind, state, count in own if state == ActionState.DONE},
                 sum(count for _, state, count in own if state == ActionState.WAITING),
-                sum(count for _, state, count in own if state in _TROUBLED),
+                sum(count for _, state, count in own if state in _FAILED_OR_UNKNOWN),
                 sum(bool(Mark(*it).refusal) for it in run.trail or ()),
             )
         )
@@ -182,6 +182,6 @@ def _cautions(
 def read_names(
     store: Store, ids: Collection[UUID], trail: list[Mark]
 ) -> tuple[dict[UUID, Link], list[tuple[Mark, Link | None]]]:
-    """For the account of a run that was not stored."""
+    """Names the records of a dry run, which is not stored."""
     with store.transaction() as connection:
         return records_now(connection, ids), named_trail(connection, trail)

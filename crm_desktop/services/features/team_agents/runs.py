@@ -1,4 +1,7 @@
-"""Taking up a queued run, and putting it down."""
+"""A team agent's runs and their actions: states, locks, limits and cancelling.
+
+Each action is recorded before it happens, so that a retry or a crash repeats nothing.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -20,7 +23,7 @@ from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.core.work_locks import Work, try_lock
 
-_run_states, _action = team_runs.c, team_actions.c
+_action = team_actions.c
 
 MOST_ATTEMPTS = 3
 
@@ -65,9 +68,9 @@ def may_work(store: Store, connection: Connection) -> bool:
 
 
 @contextmanager
-def sitting_at(store: Store, desk: Desk) -> Iterator[bool]:
-    """One process at a time has a desk, so what it finds half done there was left by a crash."""
-    with try_lock(store, Work.DESK, desk) as lock:
+def sitting_at(store: Store, runner: Desk) -> Iterator[bool]:
+    """Tries the lock. Its holder knows that any half-done work was left by a crash."""
+    with try_lock(store, Work.DESK, runner) as lock:
         yield lock is not None
 
 
@@ -84,24 +87,24 @@ def cancel_run(store: Store, run_id: UUID) -> None:
 
 def cancel_work(change: Change, **which: UUID) -> None:
     """Stops these runs, and their posts that have yet to leave."""
-    runs = select(_run_states.id).filter_by(**which)
+    runs = select(_run.id).filter_by(**which)
     unsent = select(_action.id).where(
         _action.run_id.in_(runs), _action.state == ActionState.WAITING
     )
     # As the agent, which could never again write a field that a person owned.
-    books = change.follow_up(Actor.TEAM_AGENT, "Stop a team agent")
+    stopping = change.follow_up(Actor.TEAM_AGENT, "Stop a team agent")
     for table, query in (
-        (team_runs, runs.where(_run_states.state.in_(OPEN))),
+        (team_runs, runs.where(_run.state.in_(OPEN))),
         (team_actions, unsent),
     ):
         ids = change.connection.scalars(query)
-        books.update(table, {each: {"state": RunState.CANCELLED, "detail": ""} for each in ids})
-    books.close()
+        stopping.update(table, {each: {"state": RunState.CANCELLED, "detail": ""} for each in ids})
+    stopping.close()
 
 
 @dataclass(frozen=True)
 class Order:
-    """A run, with the version that bounds it."""
+    """A queued or running run, with the approved manifest that limits it."""
 
     id: UUID
     manifest: Manifest
@@ -148,9 +151,9 @@ def begin(store: Store, run_id: UUID) -> bool:
         found = change.connection.execute(query).first()
         if not found or not may_work(store, change.connection):
             return False
-        attempts, is_warranted = found
+        attempts, is_version_on = found
         patch = {"state": RunState.RUNNING, "attempts": attempts + 1, "detail": ""}
-        if not is_warranted:
+        if not is_version_on:
             patch = {"state": RunState.CANCELLED}
         elif attempts >= MOST_ATTEMPTS:
             patch = {"state": RunState.FAILED, "detail": "It was cut off three times."}
@@ -164,7 +167,7 @@ def may_go_on(store: Store, connection: Connection, run_id: UUID) -> bool:
 
 
 def end(store: Store, run_id: UUID, state: RunState, detail: str, trail: Sequence[Mark]) -> None:
-    """Going back to the queue costs no attempt. A run that was cancelled stays so."""
+    """Sets the final state, unless cancelled. Going back to the queue costs no attempt."""
     with keeping_books(store) as change:
         for row in change.rows(team_runs, [run_id]):
             patch: dict[str, object] = {"trail": list(map(list, trail))} if trail else {}

@@ -1,4 +1,4 @@
-"""The records that a run is for, and what its templates may say of them."""
+"""Selects the records that a run is for, and the values for its templates."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
@@ -42,25 +42,28 @@ def reach_of(connection: Connection, manifest: Manifest) -> Reach:
 
 
 def matching(
-    connection: Connection, manifest: Manifest, reach: Reach, ids: Collection[UUID] | None = None
+    connection: Connection,
+    manifest: Manifest,
+    read_scope: Reach,
+    ids: Collection[UUID] | None = None,
 ) -> list[Ref]:
-    """Of those ids, if an event names any; else of the selection; else of all deals."""
+    """The records that meet the conditions, among `ids`, or else the selection, or all deals."""
     conditions, found = manifest.conditions, []
     is_narrowed = ids is not None or manifest.is_selective
     kinds = [conditions.kind] if conditions else RecordKind if is_narrowed else [RecordKind.DEAL]
     for kind in kinds:
         it = table_of(kind).c
-        query = select(it.id).where(it.archived_at.is_(None), reach.record(kind, it.id))
+        query = select(it.id).where(it.archived_at.is_(None), read_scope.record(kind, it.id))
         if ids is not None:
             query = query.where(among(it.id, ids))
         if conditions:
-            query = query.where(*_met(connection, conditions))
+            query = query.where(*_conditions_sql(connection, conditions))
         found += [Ref(kind, each) for each in connection.scalars(query.order_by(it.name, it.id))]
     return found
 
 
 def example_for(
-    connection: Connection, manifest: Manifest, reach: Reach, trigger: Trigger
+    connection: Connection, manifest: Manifest, read_scope: Reach, trigger: Trigger
 ) -> list[Ref]:
     """For a dry run: the latest record that this event could have been about."""
     it, order = table_of(trigger.kind).c, []
@@ -68,11 +71,11 @@ def example_for(
         outcome = trigger.outcome or ("won" if trigger.event == "deal.closed" else None)
         fitting = stage_ids(connection, trigger.pipeline, trigger.stage, outcome)
         order = [among(it.stage_id, fitting).desc(), it.stage_since.desc()]
-    query = select(it.id).where(reach.record(trigger.kind, it.id), it.archived_at.is_(None))
+    query = select(it.id).where(read_scope.record(trigger.kind, it.id), it.archived_at.is_(None))
     if manifest.conditions and manifest.conditions.kind is trigger.kind:
-        query = query.where(*_met(connection, manifest.conditions))
+        query = query.where(*_conditions_sql(connection, manifest.conditions))
     latest = connection.scalars(query.order_by(*order, it.created_at.desc()).limit(1)).all()
-    return matching(connection, manifest, reach, latest)
+    return matching(connection, manifest, read_scope, latest)
 
 
 def stage_ids(
@@ -83,31 +86,33 @@ def stage_ids(
 
 
 def values_of(
-    connection: Connection, reach: Reach, refs: Collection[Ref], meeting_id: UUID | None
+    connection: Connection, read_scope: Reach, refs: Collection[Ref], meeting_id: UUID | None
 ) -> dict[UUID, dict[str, str]]:
     today, values = days.today(), {}
-    titles = _meeting_titles(connection, reach, refs, meeting_id) if meeting_id else {}
+    titles = _meeting_titles(connection, read_scope, refs, meeting_id) if meeting_id else {}
     for kind in {ref.kind for ref in refs}:
         key = table_of(kind).c.id
-        query = _described(kind).where(among(key, (r.id for r in refs)), reach.record(kind, key))
+        query = _described(kind).where(
+            among(key, (r.id for r in refs)), read_scope.record(kind, key)
+        )
         for row in connection.execute(query).mappings():
             said = {"today": today.isoformat()} | titles.get(row["id"], {})
-            values[row["id"]] = said | _spelt(dict(row), today)
+            values[row["id"]] = said | _as_text(dict(row), today)
     return {ref.id: values[ref.id] for ref in refs if ref.id in values}
 
 
 def _meeting_titles(
-    connection: Connection, reach: Reach, refs: Collection[Ref], meeting_id: UUID
+    connection: Connection, read_scope: Reach, refs: Collection[Ref], meeting_id: UUID
 ) -> dict[UUID, dict[str, str]]:
-    """Outside parties can read what is written on a guest who is not private."""
-    query = select(activities.c.subject).where(activities.c.id == meeting_id, reach.activity())
+    """Hides a private meeting's title from guests' records that outside parties can read."""
+    query = select(activities.c.subject).where(activities.c.id == meeting_id, read_scope.activity())
     title = (connection.scalar(query) or "")[:_LONGEST_VALUE]
     private = private_among(connection, [meeting_id, *(ref.id for ref in refs)])
     in_public = "a private meeting" if title and meeting_id in private else title
     return {ref.id: {"meeting": title if ref.id in private else in_public} for ref in refs}
 
 
-def _met(connection: Connection, wanted: Conditions) -> Iterator[Condition]:
+def _conditions_sql(connection: Connection, wanted: Conditions) -> Iterator[Condition]:
     kind, it = wanted.kind, table_of(wanted.kind).c
     if wanted.status or wanted.pipeline or wanted.stage:
         fitting = stage_ids(connection, wanted.pipeline, wanted.stage, wanted.status)
@@ -124,7 +129,7 @@ def _met(connection: Connection, wanted: Conditions) -> Iterator[Condition]:
 
 
 def _last_touch(kind: RecordKind) -> Expression:
-    """As on Today. Open tasks and coming meetings lie in the future, so a next step counts."""
+    """The last contact, as on Today. An open task or a coming meeting counts as one."""
     it, link = table_of(kind).c, activity_links.c
     logged = select(func.max(link.place)).where(link[kind.id_column] == it.id).scalar_subquery()
     if kind is not RecordKind.DEAL:
@@ -160,7 +165,7 @@ def _described(kind: RecordKind) -> AnySelect:
     ).select_from(deals.join(stages).join(pipelines))
 
 
-def _spelt(row: dict[str, Any], today: date) -> dict[str, str]:
+def _as_text(row: dict[str, Any], today: date) -> dict[str, str]:
     del row["id"]
     row["quiet_days"] = max((today - row.pop("touched").astimezone().date()).days, 0)
     if (currency := row.pop("currency", None)) and row["amount"] is not None:
@@ -169,10 +174,10 @@ def _spelt(row: dict[str, Any], today: date) -> dict[str, str]:
 
 
 def read_values(
-    store: Store, reach: Reach, refs: Collection[Ref], meeting_id: UUID | None
+    store: Store, read_scope: Reach, refs: Collection[Ref], meeting_id: UUID | None
 ) -> dict[UUID, dict[str, str]]:
     with store.transaction() as connection:
-        return values_of(connection, reach, refs, meeting_id)
+        return values_of(connection, read_scope, refs, meeting_id)
 
 
 def select_records(
@@ -180,11 +185,11 @@ def select_records(
 ) -> tuple[Reach, list[Ref]]:
     """What a run may read, and the records that it is for."""
     with store.transaction() as connection:
-        reach = reach_of(connection, manifest)
+        read_scope = reach_of(connection, manifest)
         if manifest.needs_model and not model_setup(connection).is_local:
-            reach = replace(reach, withholds_private=True)
+            read_scope = replace(read_scope, withholds_private=True)
         ids = records and [link.ref.id for link in records_now(connection, records).values()]
-        return reach, matching(connection, manifest, reach, ids)
+        return read_scope, matching(connection, manifest, read_scope, ids)
 
 
 def example_records(store: Store, manifest: Manifest, trigger: Trigger) -> list[Ref]:

@@ -1,4 +1,4 @@
-"""What Slack had when it was last inspected. The token is in the keyring."""
+"""Slack's cached channels and people, and the queue of posts. The token is in the keyring."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -49,7 +49,7 @@ def save_directory(store: Store, it: Directory | None) -> None:
     saved = {"workspace": it.workspace, "places": list(map(list, it.places))} if it else {}
     with writing(store, "Inspect Slack" if it else "Disconnect Slack", step=None) as change:
         set_preference(change, _DIRECTORY, saved)
-        change.tables.add(preferences.name)  # A new token alone is news to the posts that wait.
+        change.tables.add(preferences.name)  # A new token alone must wake the waiting posts.
 
 
 class Post(NamedTuple):
@@ -69,7 +69,7 @@ def unsent_posts(store: Store) -> list[Post]:
 
 
 def clear_to_send(store: Store, post_id: UUID) -> bool:
-    """While it waited, the agent may have been stopped, or a record made private."""
+    """Marks a post as being sent, unless its agent was stopped or a record made private."""
     query = (
         select(_action.about, IS_WARRANTED)
         .join_from(team_actions, team_runs)

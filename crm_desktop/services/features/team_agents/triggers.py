@@ -1,4 +1,4 @@
-"""Queues a run for each event and each schedule that has come due. Doing it twice adds nothing."""
+"""Queues a run for each event and each schedule that has come due. It is idempotent."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -27,7 +27,7 @@ MOST_JOB_CHANGES = 3  # from one import
 MANUAL, SCHEDULE = "manual", "schedule"
 
 _CURSOR = "team_agents/cursor"
-_CLOCKS_DIFFER = timedelta(hours=1)  # What is dated further ahead, was by a clock that was wrong.
+_CLOCK_SKEW = timedelta(hours=1)  # A time further ahead came from a wrong clock.
 _run = team_runs.c
 
 Row = dict[str, Any]
@@ -50,7 +50,7 @@ def _made(table: str) -> str:
     """
 
 
-_IS_NEWS = "s.seq > :after AND s.seq <= :head AND s.at >= :since AND s.reverts IS NULL"
+_IS_NEW = "s.seq > :after AND s.seq <= :head AND s.at >= :since AND s.reverts IS NULL"
 _BY_HAND = "s.actor = 'human'"
 # A live account brought them, by something that happened after it was connected.
 _JUST_MET = """EXISTS (
@@ -66,11 +66,11 @@ _MOVES = text(f"""
     ) AS was, deals.created_in = s.id AS is_new
     FROM {_made("stage_moves")}
     JOIN stages ON stages.id = it.stage_id JOIN deals ON deals.id = it.deal_id
-    WHERE {_IS_NEWS} AND {_BY_HAND} ORDER BY s.seq
+    WHERE {_IS_NEW} AND {_BY_HAND} ORDER BY s.seq
 """)
 _JOB_CHANGES = text(f"""
     SELECT it.id, s.at, it.contact_id FROM {_made("job_changes")}
-    WHERE {_IS_NEWS} AND it.at >= :fresh AND s.actor <> 'import'
+    WHERE {_IS_NEW} AND it.at >= :fresh AND s.actor <> 'import'
 """)
 # The mail that revealed one is the last stored that names an employer of theirs. It was imported
 # unless a live account brought it, and it was sent after that was connected.
@@ -112,7 +112,7 @@ def journalled_events(
 ) -> Iterator[Happening]:
     span = {"after": after, "head": head, "since": since, "fresh": now - FRESH}
     for event, table in _ADDED.items():
-        added = f"SELECT it.id, s.at FROM {_made(table)} WHERE {_IS_NEWS}"
+        added = f"SELECT it.id, s.at FROM {_made(table)} WHERE {_IS_NEW}"
         for key, at in connection.execute(text(f"{added} AND ({_BY_HAND} OR {_JUST_MET})"), span):
             yield Happening(event, key, at, (key,))
     for move in connection.execute(_MOVES, span):
@@ -144,34 +144,34 @@ def _of_move(was: str | None, outcome: str, *, is_new: bool) -> Iterator[Event]:
 
 
 class Lookout:
-    """Its place in the journal is saved whenever it finds something, and not for each commit."""
+    """Scans the journal for triggers. Its cursor is saved only when it finds something."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
         self._read_to: UUID | None = None  # a change set, since a restore renumbers them
 
     def look(self, now: datetime | None = None) -> datetime | None:
-        """Returns when the clock alone will next set something off."""
+        """Queues the runs that are due. Returns when the next timed trigger is."""
         with self._store.transaction() as connection:
             agents = [agent for agent in agents_in(connection) if agent.is_on]
             if not agents or not may_work(self._store, connection):
                 return None
-            head_id, news = self._news(connection, agents, now := now or datetime.now(UTC))
+            head_id, events = self._new_events(connection, agents, now := now or datetime.now(UTC))
             wanted, coming = {}, []
             for agent in agents:
                 scheduled, ahead = _by_schedule(connection, agent, now)
-                wanted[agent] = _unknown(
-                    connection, scheduled + _by_event(connection, agent, news, now)
+                wanted[agent] = _not_yet_queued(
+                    connection, scheduled + _by_event(connection, agent, events, now)
                 )
                 coming += ahead
             if any(_awaits(agent, "meeting.ended") for agent in agents):
                 coming.append(next_meeting_end(connection, now))
-        if any(wanted.values()) or any(it.event != "meeting.ended" for it in news):
+        if any(wanted.values()) or any(it.event != "meeting.ended" for it in events):
             self._queue(wanted, head_id)
         self._read_to = head_id
         return min(filter(None, coming), default=None)
 
-    def _news(
+    def _new_events(
         self, connection: Connection, agents: Sequence[Agent], now: datetime
     ) -> tuple[UUID, list[Happening]]:
         sets = change_sets.c
@@ -181,16 +181,18 @@ class Lookout:
         read_to = self._read_to or UUID(device_setting(connection, _CURSOR, UUID(int=0).hex))
         after = connection.scalar(select(sets.seq).where(sets.id == read_to)) or 0
         since = max(min(_live_since(agent, now) for agent in agents), now - FRESH)
-        news = list(journalled_events(connection, after, head, since, now))
+        events = list(journalled_events(connection, after, head, since, now))
         if any(_awaits(agent, "meeting.ended") for agent in agents):
-            news += ended_meetings(connection, since, now)
-        return head_id, news
+            events += ended_meetings(connection, since, now)
+        return head_id, events
 
     def _queue(self, wanted: dict[Agent, list[Row]], head_id: UUID) -> None:
         with keeping_books(self._store) as change:
             connection = change.connection
             for agent, rows in wanted.items():
-                rows = _rationed(connection, agent, _unknown(connection, rows), change.at)
+                rows = _within_daily_limit(
+                    connection, agent, _not_yet_queued(connection, rows), change.at
+                )
                 change.create(team_runs, rows)
             set_device_setting(connection, _CURSOR, str(head_id))
 
@@ -201,7 +203,7 @@ def run_now(store: Store, agent_id: UUID) -> None:
         if not found or not can_run_by_hand(found[0]):
             raise CrmError("Only an agent that is on, with a manual trigger or a schedule, can.")
         row = _row(found[0], MANUAL, new_id(), change.at)
-        change.create(team_runs, _rationed(change.connection, found[0], [row], change.at))
+        change.create(team_runs, _within_daily_limit(change.connection, found[0], [row], change.at))
 
 
 def can_run_by_hand(agent: Agent) -> bool:
@@ -214,9 +216,9 @@ def _approved(agent: Agent) -> Manifest:
 
 
 def _live_since(agent: Agent, now: datetime) -> datetime:
-    """One that was turned on by a clock far ahead does not wait for that day to come."""
+    """When the agent was turned on, corrected if a wrong clock put that in the future."""
     since = agent.live_since or now
-    return since if since <= now + _CLOCKS_DIFFER else now - _CLOCKS_DIFFER
+    return since if since <= now + _CLOCK_SKEW else now - _CLOCK_SKEW
 
 
 def _awaits(agent: Agent, event: str) -> bool:
@@ -236,7 +238,7 @@ def _by_schedule(
     if not (schedules := [it for it in _approved(agent).triggers if it.type == "SCHEDULE"]):
         return [], []
     ran = select(func.max(_run.at)).where(
-        _run.agent_id == agent.id, _run.cause == SCHEDULE, _run.at <= now + _CLOCKS_DIFFER
+        _run.agent_id == agent.id, _run.cause == SCHEDULE, _run.at <= now + _CLOCK_SKEW
     )
     after = max(filter(None, (_live_since(agent, now), connection.scalar(ran))))
     times = [due(trigger, after, now) for trigger in schedules]
@@ -246,16 +248,16 @@ def _by_schedule(
 
 
 def _by_event(
-    connection: Connection, agent: Agent, news: Sequence[Happening], now: datetime
+    connection: Connection, agent: Agent, events: Sequence[Happening], now: datetime
 ) -> list[Row]:
     manifest, since = _approved(agent), _live_since(agent, now)
-    awaited = list(_awaited(connection, agent, [it for it in news if it.at >= since]))
+    awaited = list(_awaited(connection, agent, [it for it in events if it.at >= since]))
     if not awaited:
         return []
     # A private record is passed over by the run, so that its history can say why.
-    reach = replace(reach_of(connection, manifest), withholds_private=False)
+    read_scope = replace(reach_of(connection, manifest), withholds_private=False)
     named = {each for it in awaited for each in it.records}
-    fitting = {ref.id for ref in matching(connection, manifest, reach, named)}
+    fitting = {ref.id for ref in matching(connection, manifest, read_scope, named)}
     return [
         _row(agent, it.event, it.id, it.at)
         | {"records": records, "meeting_id": it.id if it.event == "meeting.ended" else None}
@@ -265,24 +267,26 @@ def _by_event(
 
 
 def _awaited(
-    connection: Connection, agent: Agent, news: Sequence[Happening]
+    connection: Connection, agent: Agent, events: Sequence[Happening]
 ) -> Iterator[Happening]:
     for trigger in _approved(agent).triggers:
-        if some := [it for it in news if it.event == trigger.event]:
+        if some := [it for it in events if it.event == trigger.event]:
             stages = stage_ids(connection, trigger.pipeline, trigger.stage, trigger.outcome)
             yield from (it for it in some if it.stage_id is None or it.stage_id in stages)
 
 
-def _unknown(connection: Connection, rows: Sequence[Row]) -> list[Row]:
+def _not_yet_queued(connection: Connection, rows: Sequence[Row]) -> list[Row]:
     by_id = {row["id"]: row for row in rows}
     known = existing(connection, team_runs, by_id)
     return [row for key, row in by_id.items() if key not in known]
 
 
-def _rationed(connection: Connection, agent: Agent, rows: list[Row], now: datetime) -> list[Row]:
+def _within_daily_limit(
+    connection: Connection, agent: Agent, rows: list[Row], now: datetime
+) -> list[Row]:
     most = _approved(agent).limits.runs_a_day
     lately = (
-        _run.created_at.between(now - timedelta(days=1), now + _CLOCKS_DIFFER),
+        _run.created_at.between(now - timedelta(days=1), now + _CLOCK_SKEW),
         _run.state != RunState.SKIPPED,
     )
     spent = connection.scalar(select(func.count()).where(_run.agent_id == agent.id, *lately)) or 0

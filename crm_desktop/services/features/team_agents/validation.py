@@ -1,4 +1,4 @@
-"""Holds a manifest against this CRM. The builder, the form and the command all come here."""
+"""Validates a manifest against this CRM, for the builder, the form and the command."""
 
 import json
 import re
@@ -63,7 +63,7 @@ def read_surroundings(store: Store, records: Collection[UUID] = ()) -> Surroundi
 
 
 def records_now(connection: Connection, ids: Collection[UUID]) -> dict[UUID, Link]:
-    """Those that still exist. One that was merged is what it became."""
+    """Links to the records that still exist, following merges."""
     became = resolve_all(connection, ids) if ids else {}
     links = links_to(connection, set(became.values()))
     return {each: links[now] for each, now in became.items() if now in links}
@@ -88,7 +88,7 @@ def read_manifest_file(path: Path) -> Any:
 
 
 def pinned(manifest: Manifest, here: Surroundings) -> Manifest:
-    """With ids for names, and the founder's zone, so that a rename or a server alters nothing."""
+    """Replaces names by ids and adds the time zone, so that a rename or a server alters nothing."""
     triggers = tuple(_with_zone(_with_ids(each, here)) for each in manifest.triggers)
     conditions = manifest.conditions and _with_ids(manifest.conditions, here)
     return manifest.model_copy(update={"triggers": triggers, "conditions": conditions})

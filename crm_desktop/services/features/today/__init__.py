@@ -1,1 +1,1 @@
-"""What asks for the founder's attention today."""
+"""The Today page's data and the notifications. Start with `sections.read_today`."""

@@ -1,4 +1,4 @@
-"""Deals and people that have gone without contact for too long."""
+"""Follow-ups on Today: mail that awaits an answer, and deals and people that have gone quiet."""
 
 from datetime import timedelta
 

@@ -1,4 +1,4 @@
-"""Today's sections, read together."""
+"""Reads Today's sections: meetings, tasks, follow-ups and the agent's news."""
 
 from collections.abc import Collection, Iterator, Mapping
 from datetime import UTC, datetime, timedelta
