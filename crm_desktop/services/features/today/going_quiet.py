@@ -67,7 +67,8 @@ _PEOPLE = text(f"""
                coalesce(last_contact_at, created_at) AS at
         FROM contacts WHERE keep_in_touch_days IS NOT NULL AND archived_at IS NULL
     ) AS c
-    WHERE at + days * interval '1 day' < :end AND {awake(Topic.KEEP_IN_TOUCH, "c.id", "c.at")}
+    WHERE at + days * interval '1 day' < :end
+      AND {awake(Topic.KEEP_IN_TOUCH, "c.id", "c.at")}
     ORDER BY at + days * interval '1 day' DESC, id LIMIT :limit
 """)
 

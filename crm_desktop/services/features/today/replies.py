@@ -48,7 +48,8 @@ _LAST_WORDS = text(f"""
         JOIN message_parties AS party ON party.address = e.value
         JOIN messages AS m ON m.id = party.message_id
         WHERE e.contact_id = people.id AND party.sent_at = people.last_contact_at AND (
-            party.role = '{Role.SENDER}' AND {awake(Topic.TO_ANSWER, "m.thread_id", "m.sent_at")}
+            party.role = '{Role.SENDER}'
+                AND {awake(Topic.TO_ANSWER, "m.thread_id", "m.sent_at")}
             OR party.role = '{Role.WRITTEN_TO}' AND party.sent_at < :overdue
                AND {awake(Topic.UNANSWERED, "m.thread_id", "m.sent_at")}
         )

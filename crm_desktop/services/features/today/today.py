@@ -83,7 +83,8 @@ _WAITING = text(f"""
         WHERE status = '{Status.SUGGESTED}' AND seen_at > :since AND archived_at IS NULL
           AND field NOT IN ({_NOT_IN_INBOX})
     ) AS inbox
-    WHERE waiting > 0 AND {awake(Topic.SUGGESTIONS, f"'{_ALL_SUGGESTIONS}'", "inbox.at")}
+    WHERE waiting > 0
+      AND {awake(Topic.SUGGESTIONS, f"'{_ALL_SUGGESTIONS}'", "inbox.at")}
 """)
 # Both the mail and the write are recent: neither an old mailbox nor a known signature is news.
 _APPLIED = text(f"""
