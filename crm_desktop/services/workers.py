@@ -10,7 +10,7 @@ from crm_desktop.system.worker import Channel
 
 
 def work_apart(channel: Channel, location: Location, work: Work) -> bool:
-    """For a worker process. Returns whether it got to the end."""
+    """Runs a bulk edit. Returns False if it was cancelled, and so rolled back."""
     with open_store(location) as store:
         steps = work(store)
         for step in steps:
@@ -22,7 +22,7 @@ def work_apart(channel: Channel, location: Location, work: Work) -> bool:
 
 
 def revert_apart(channel: Channel, location: Location, revert: Callable[[Store], str]) -> str:
-    """For a worker process."""
+    """Runs a large undo or redo, and returns its label."""
     with open_store(location) as store:
         return revert(store)
 

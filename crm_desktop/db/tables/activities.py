@@ -1,4 +1,4 @@
-"""Notes, calls, meetings and tasks, and what Today has been told to put off."""
+"""Notes, calls, meetings and tasks, and the snoozed items of Today."""
 
 from sqlalchemy import CheckConstraint, Column, Date, Index, Text, Uuid, text
 from sqlalchemy.dialects.postgresql import TSVECTOR

@@ -1,4 +1,4 @@
-"""The agent's queue, and what it makes of its findings."""
+"""The agent's queue, visits and spending, with job changes, brief points and chat turns."""
 
 from sqlalchemy import (
     BigInteger,

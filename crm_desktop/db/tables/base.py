@@ -1,4 +1,4 @@
-"""What the tables have in common."""
+"""Helpers that declare tables, columns and indexes."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -43,7 +43,7 @@ _DEFAULT = Behaviour()
 def declare(
     name: str, storage: Storage, *items: SchemaItem, behaviour: Behaviour = _DEFAULT
 ) -> Table:
-    """Every table is made here, so that none leaves unsaid how it is stored."""
+    """Declares a table. All go through here, so that each states its storage."""
     info = {"storage": storage, "behaviour": behaviour}
     return Table(name, metadata, *items, info=info)
 

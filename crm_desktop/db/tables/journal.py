@@ -32,7 +32,7 @@ change_sets = declare(
     Column("step", Text),
     Column("reverts", Uuid),
     Column("reverted", Boolean, nullable=False, server_default=false()),
-    # Made on another device, which has drawn its own conclusions from it and alone can undo it.
+    # Made on another device, which has run its hooks for it, and alone can undo it.
     Column("arrived", Boolean, nullable=False, server_default=false()),
     Column("synced", Boolean, nullable=False, server_default=false()),  # The hub has it.
     # The agent merged two duplicates in it, which Separate can take back.

@@ -44,7 +44,7 @@ message_parties = declare(
     Column("name", Text, nullable=False),
 )
 
-# Derived from message_parties: a tally per address, whether or not it is a contact's.
+# Derived from message_parties: message counts per address, whether or not it is a contact's.
 correspondents = declare(
     "correspondents",
     Storage.DERIVED,

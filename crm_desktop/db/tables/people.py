@@ -1,4 +1,4 @@
-"""Where people have worked, who is kept out, and which records are one."""
+"""Past companies, address rules, distinct pairs, tombstones and merge redirects."""
 
 from sqlalchemy import Column, Text, Uuid
 

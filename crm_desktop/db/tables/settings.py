@@ -1,4 +1,4 @@
-"""What belongs to this copy of the CRM alone. None of it is journalled, undone or synced."""
+"""Device settings and the request log, which are local; shared preferences and saved views."""
 
 from sqlalchemy import BigInteger, Column, Identity, Text, Uuid, func
 from sqlalchemy.dialects.postgresql import JSONB

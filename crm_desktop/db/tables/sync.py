@@ -1,4 +1,4 @@
-"""What syncing leaves behind: disagreements, work to catch up on, and who was seen when."""
+"""Sync's tables: conflicts, arrived rows that await their derived columns, and devices seen."""
 
 from sqlalchemy import Column, Text, Uuid
 from sqlalchemy.dialects.postgresql import JSONB

@@ -1,4 +1,4 @@
-"""Team agents, their approved versions, their runs, and the ledger of what those did.
+"""Team agents, their approved versions, their runs, and the actions of those runs.
 
 Runs name records without a foreign key, so that history never holds up an undo or a merge.
 """

@@ -1,1 +1,4 @@
-"""Use cases and queries. They return immutable values and know nothing of Qt."""
+"""The lowest tier: the open database, the journal, the agent's queue, settings and locks.
+
+Start with `store.Store`, which every service takes, and `journal.writing`.
+"""

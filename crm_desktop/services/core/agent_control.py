@@ -1,4 +1,4 @@
-"""Which device does the work that must happen only once: paid research and team agents."""
+"""Pausing the agents, and choosing the one device that runs paid research and team agents."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -36,7 +36,7 @@ def agents_run_here(store: Store, connection: Connection) -> bool:
         return True
     link = read_link(connection)
     is_a_copy = link is not None and link.home != home_of(store)
-    return chosen == str(_here(store, connection)) and not is_a_copy
+    return chosen == str(_this_device(store, connection)) and not is_a_copy
 
 
 def placement(store: Store) -> Placement:
@@ -53,15 +53,17 @@ def placement(store: Store) -> Placement:
 
 
 def run_agents_on(store: Store, device_id: UUID | None = None) -> None:
-    """A person's choice; by default, of this device."""
+    """Saves the user's choice of device, which by default is this one."""
     with writing(store, "Choose where agents run", step=None) as change:
-        set_preference(change, AGENTS_RUN_ON, str(device_id or _here(store, change.connection)))
+        set_preference(
+            change, AGENTS_RUN_ON, str(device_id or _this_device(store, change.connection))
+        )
 
 
 def offer_to_run_agents(store: Store) -> None:
     """The first device takes the work on, and a server takes it over, unless a person chose."""
     with writing(store, "Choose where agents run", Actor.AGENT, step=None) as change:
-        here = _here(store, change.connection)
+        here = _this_device(store, change.connection)
         if here == SERVER or preference(change.connection, AGENTS_RUN_ON) is None:
             set_preference(change, AGENTS_RUN_ON, str(here))
 
@@ -74,7 +76,7 @@ def note_server_seen(store: Store) -> None:
         )
 
 
-def _here(store: Store, connection: Connection) -> UUID:
+def _this_device(store: Store, connection: Connection) -> UUID:
     return SERVER if is_hub(connection) else store.device_id
 
 
@@ -83,7 +85,7 @@ def is_paused(connection: Connection) -> bool:
 
 
 def set_paused(store: Store, paused: bool) -> None:
-    """Outside the undo history, so that no Ctrl+Z ever sets the agent going."""
+    """Stays out of the undo history, so that Ctrl+Z never restarts the agent."""
     with writing(store, "Pause the agent" if paused else "Resume the agent", step=None) as change:
         set_preference(change, _PAUSED, paused)
 

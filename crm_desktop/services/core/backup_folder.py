@@ -1,6 +1,6 @@
-"""Where one CRM's automatic backups are kept.
+"""The folder of a CRM's automatic backups: naming, adding and rotating them.
 
-The choice of folder is in a file, so that it outlives a restore, and the loss of the database.
+The choice of folder is kept in a file, so that it survives a restore or a lost database.
 """
 
 import os
@@ -28,7 +28,7 @@ from crm_desktop.system.progress import Report
 SUFFIX = ".crmbackup"
 
 _DAYS, _WEEKS, _MONTHS = 7, 4, 3
-_PRECAUTIONS, _PRECAUTIONS_FOR = 3, timedelta(days=90)
+_SAFETY_BACKUPS, _SAFETY_BACKUP_AGE = 3, timedelta(days=90)
 _STAMP = "%Y-%m-%dT%H%M%S.%f%z"
 
 
@@ -55,7 +55,7 @@ def file_name(occasion: Occasion, now: datetime) -> str:
 
 
 def backup_at(path: Path) -> Backup | None:
-    """None for any file that the app did not name, which it must never remove."""
+    """Parses a backup's file name. Other files give None, so they are never removed."""
     with suppress(ValueError, OSError):
         if found := _NAME.fullmatch(path.name):
             made_at = datetime.strptime(found[1], _STAMP).astimezone(UTC)
@@ -64,7 +64,7 @@ def backup_at(path: Path) -> Backup | None:
 
 
 def outdated(newest_first: Sequence[Backup], now: datetime) -> list[Backup]:
-    """Those from the future are thinned apart: either their clock was wrong, or this one is."""
+    """The backups to delete. Future-dated ones rotate separately: either clock may be wrong."""
     ahead = [each for each in newest_first if each.made_at > now]
     past = [each for each in newest_first if each.made_at <= now]
     kept = _worth_keeping(ahead) | _worth_keeping(past)
@@ -79,11 +79,11 @@ def _worth_keeping(newest_first: Sequence[Backup]) -> set[Backup]:
         *_last_of_each(daily, lambda at: at.isocalendar()[:2])[:_WEEKS],
         *_last_of_each(daily, lambda at: (at.year, at.month))[:_MONTHS],
     }
-    # Time counts only once a week of backups bears it out.
+    # Ages are measured from the seventh-newest daily backup, since the clock may be wrong.
     sure_of = daily[_DAYS - 1].made_at if len(daily) >= _DAYS else None
     for occasion in (Occasion.UPGRADE, Occasion.RESTORE):
-        latest = [each for each in newest_first if each.occasion is occasion][:_PRECAUTIONS]
-        kept |= {b for b in latest if not sure_of or sure_of - b.made_at < _PRECAUTIONS_FOR}
+        latest = [each for each in newest_first if each.occasion is occasion][:_SAFETY_BACKUPS]
+        kept |= {b for b in latest if not sure_of or sure_of - b.made_at < _SAFETY_BACKUP_AGE}
     return kept
 
 
@@ -106,7 +106,7 @@ class Shelf:
 
     @property
     def chosen(self) -> Path | None:
-        return Path(noted) if (noted := self._note("folder")) else None
+        return Path(noted) if (noted := self._read_setting("folder")) else None
 
     @property
     def is_away(self) -> bool:
@@ -115,13 +115,13 @@ class Shelf:
 
     @property
     def trouble(self) -> str:
-        """What went wrong with the last one."""
-        return self._note("trouble")
+        """The error of the last backup, if any."""
+        return self._read_setting("trouble")
 
     def choose(self, folder: Path | None) -> None:
-        """They get a folder of their own in it, which no other CRM rotates.
+        """Makes a subfolder for this CRM, so that no other CRM rotates its backups.
 
-        An empty mount point lacks that folder, and so is never taken for the drive.
+        An empty mount point lacks that subfolder, and so is never taken for the drive.
         """
         own = folder and folder.absolute() / f"CRM backups {_tag(platform.node(), self.home)}"
         try:
@@ -129,8 +129,8 @@ class Shelf:
                 own.mkdir(OWNER_ONLY, exist_ok=True)
         except OSError as error:
             raise CrmError(f"Cannot keep backups in {folder}: {error.strerror}.") from error
-        self._set_note("folder", str(own or ""))
-        self._set_note("trouble", "")
+        self._write_setting("folder", str(own or ""))
+        self._write_setting("trouble", "")
 
     def backups(self) -> list[Backup]:
         """The newest first."""
@@ -143,23 +143,23 @@ class Shelf:
         write: Callable[[Path], object],
         suffices: Callable[[Path], bool] = lambda folder: False,
     ) -> Path | None:
-        """To the chosen folder, or else the data folder, unless what is there suffices."""
-        faults: list[str] = []
+        """Writes to the chosen folder, or else the data folder. Skipped if it `suffices`."""
+        errors: list[str] = []
         try:
             for folder in self._folders():
                 try:
                     return None if suffices(folder) else self._write(folder, occasion, write)
                 except CrmError as error:
-                    faults.append(str(error))
-            raise CrmError(faults[-1])
+                    errors.append(str(error))
+            raise CrmError(errors[-1])
         finally:
             with suppress(CrmError):  # On a full disk, not even this can be noted.
-                self._set_note("trouble", " ".join(faults))
+                self._write_setting("trouble", " ".join(errors))
 
     def take_precaution(
         self, occasion: Occasion, connection: Connection, device_id: UUID, report: Report
     ) -> Path | None:
-        """Saves the data that the connection holds still, and is about to replace."""
+        """Backs up the data that this connection has locked, and is about to replace."""
 
         def write(path: Path) -> None:
             with connection.begin_nested():  # so that it can try again elsewhere
@@ -186,13 +186,13 @@ class Shelf:
         chosen = self.chosen
         return [chosen, self.home] if chosen and not self.is_away else [self.home]
 
-    def _note(self, name: str) -> str:
+    def _read_setting(self, name: str) -> str:
         with suppress(OSError):
             return os.fsdecode((self.home / name).read_bytes())
         return ""
 
-    def _set_note(self, name: str, text: str) -> None:
-        if text != self._note(name):
+    def _write_setting(self, name: str, text: str) -> None:
+        if text != self._read_setting(name):
             with replacing(private_subfolder(self.home.parent, self.home.name) / name) as draft:
                 draft.write_bytes(os.fsencode(text))
 

@@ -1,4 +1,4 @@
-"""The size and state of the database."""
+"""Counts of what the database holds, and maintenance of its planner statistics and indexes."""
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -19,7 +19,7 @@ _WORTH_STATISTICS = 128
 
 # Tables whose size has outgrown the planner's statistics. A server that lives for one command
 # never reaches its autovacuum.
-_UNMEASURED = text("""
+_STALE_STATISTICS = text("""
     SELECT relname FROM pg_class
     WHERE relnamespace = CAST(current_schema() AS regnamespace) AND relkind = 'r'
       AND pg_relation_size(oid) > 8192 * (1.2 * relpages + 10)
@@ -56,13 +56,13 @@ def is_empty(store: Store) -> bool:
 
 def refresh_statistics(store: Store) -> None:
     with store.transaction() as connection:
-        if tables := connection.scalars(_UNMEASURED).all():
+        if tables := connection.scalars(_STALE_STATISTICS).all():
             connection.execute(text("SET LOCAL default_statistics_target = 20"))
             connection.execute(text(f"ANALYZE (SKIP_LOCKED) {', '.join(tables)}"))
 
 
 def refresh_if_doubled(store: Store, before: int, now: int) -> None:
-    """For work that goes on adding rows, given its count before and after a step."""
+    """Refreshes statistics when a growing row count has passed a power of two."""
     if now >= _WORTH_STATISTICS and now.bit_length() > before.bit_length():
         refresh_statistics(store)
 
@@ -74,9 +74,9 @@ def tidy_after_bulk_work(store: Store) -> None:
 
 @contextmanager
 def merging_aside(store: Store) -> Iterator[None]:
-    """Meanwhile a second connection merges the entries that the last batch added to the indexes."""
-    with ThreadPoolExecutor(1) as aside:
-        merged = aside.submit(_merge_pending_lists, store)
+    """Merges the GIN indexes' pending entries on a second connection while the block runs."""
+    with ThreadPoolExecutor(1) as pool:
+        merged = pool.submit(_merge_pending_lists, store)
         yield
         merged.result()
 

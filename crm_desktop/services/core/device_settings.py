@@ -16,7 +16,7 @@ def device_setting(connection: Connection, key: str, default: Any = None) -> Any
 
 
 def set_device_setting(connection: Connection, key: str, value: Any) -> None:
-    """None removes it."""
+    """A value of None removes the setting."""
     if value is None:
         connection.execute(delete(device_settings).where(device_settings.c.key == key))
     else:

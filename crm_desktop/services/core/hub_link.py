@@ -1,4 +1,4 @@
-"""This copy's link to a hub, and how syncing with it stands."""
+"""This copy's link to a sync hub, its sync status, and the user's answers to sync's questions."""
 
 from dataclasses import asdict, dataclass
 from enum import StrEnum, auto
@@ -43,7 +43,7 @@ class State(StrEnum):
 
 class Answer(StrEnum):
     GO_ON = auto()
-    # The side that is to stand.
+    # The side whose data is kept.
     HERE = auto()
     HUB = auto()
 
@@ -83,7 +83,7 @@ def save_link(connection: Connection, link: HubLink | None) -> None:
 
 
 def note_restore(connection: Connection, *, is_open: bool = True) -> None:
-    """A restore is open until this copy has been squared with a hub, or has become one."""
+    """Flags a restore, which is open until this copy is reconciled with a hub or becomes one."""
     set_device_setting(connection, _RESTORED, is_open or None)
     set_device_setting(connection, _ANSWERS, None)
 
@@ -97,7 +97,7 @@ def is_hub(connection: Connection) -> bool:
 
 
 def home_of(store: Store) -> int:
-    """Stays the same when the data folder is moved, and differs in a copy."""
+    """The data folder's inode, which survives a move and differs in a copy."""
     return store.location.data_dir.stat().st_ino
 
 

@@ -1,4 +1,4 @@
-"""Reads the founder's own addresses. `identity.py` changes them."""
+"""Reads the founder's own addresses. `crm.mail.own_address_edits` changes them."""
 
 from sqlalchemy import Connection, select
 

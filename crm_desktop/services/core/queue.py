@@ -1,4 +1,4 @@
-"""Putting work on the agent's queue. There is one task per kind and record."""
+"""Adds research tasks to the agent's queue. There is one task per kind and record."""
 
 from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
@@ -20,7 +20,7 @@ from crm_desktop.services.core.store import Store, announce
 
 EVER = datetime(1970, 1, 1, tzinfo=UTC)
 TOOL_CALL_BUDGET = 200
-NEWS_SPAN = timedelta(days=90)  # What is older is history, and sets nothing off.
+NEWS_SPAN = timedelta(days=90)  # Older events trigger no follow-up.
 SUBJECT_KINDS = RecordKind.CONTACT, RecordKind.COMPANY
 
 
@@ -56,7 +56,7 @@ def queue(
     *,
     wait: timedelta = timedelta(),
 ) -> None:
-    """For those of the ids that are live contacts or companies."""
+    """Queues a task for each of the ids that is a live contact or company."""
     for record_kind in SUBJECT_KINDS if ids else ():
         record = table_of(record_kind).c
         live = select(record.id).where(among(record.id, ids), record.archived_at.is_(None))
@@ -64,7 +64,7 @@ def queue(
 
 
 def wake_waiting(connection: Connection) -> None:
-    """For when a key or a setting has changed, which may be what tasks wait for."""
+    """Makes blocked tasks due, after a change to a key or setting that they may wait for."""
     tasks = agent_tasks.c
     waiting = select(tasks.id).where(tasks.waiting_for.is_not(None))
     free = tasks.id.in_(waiting.with_for_update(skip_locked=True))
@@ -84,7 +84,7 @@ def queue_new_mail(
 
 
 def queue_new_addresses(connection: Connection, element_ids: Collection[UUID]) -> None:
-    """An address brings its history with it."""
+    """Queues the contacts whose new addresses already have mail to read."""
     if element_ids:
         with_mail = (
             select(contact_emails.c.contact_id.label("id"))
@@ -112,7 +112,7 @@ def enqueue(
     since: datetime = EVER,
     wait: timedelta = timedelta(),
 ) -> None:
-    """`records` selects an `id`. Without any, the task is about the whole CRM."""
+    """Adds or updates a task for each `id` in `records`, or else one for the whole CRM."""
     values: dict[str, Any] = {
         "id": func.gen_random_uuid(),
         "kind": literal(str(kind)),

@@ -1,4 +1,4 @@
-"""The log of what left this computer: where to, why, and about whom. Never what was said."""
+"""The log of outgoing requests: the host, the purpose and the record. Never the content."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ MOST_SHOWN = 1000
 
 
 def witness(store: Store, purpose: str, about: Ref | None = None) -> Callable[[str], None]:
-    """For a connector to call with each host. The entry is saved before the request is made."""
+    """A callback that a connector calls with each host, to log a request before it is made."""
     kind, record_id = about or (None, None)
 
     def note(destination: str) -> None:
@@ -44,7 +44,7 @@ class Departure:
 
 
 def departures(store: Store, text: str = "") -> list[Departure]:
-    """The newest whose destination, purpose or record holds the text."""
+    """The newest requests whose destination, purpose or record contains the text."""
     log = outside_requests.c
     name = func.coalesce(*(table_of(kind).c.name for kind in RecordKind))
     query = select(outside_requests, name.label("name")).order_by(log.id.desc()).limit(MOST_SHOWN)

@@ -12,7 +12,7 @@ class AwaitsKeyring(NeedsPerson):
 
 
 def needed_secret(name: str) -> str | None:
-    """None only if there really is none."""
+    """Returns None if the secret is unset. Raises if the keyring is locked."""
     try:
         return read_secret(name)
     except KeyringLocked as locked:

@@ -68,7 +68,7 @@ class Phase(Enum):
 
 @dataclass(frozen=True)
 class Hooks:
-    """Work of the higher tiers that this one sets off. `services.hooks` declares it."""
+    """Callbacks into the higher tiers. `services.hooks` declares them."""
 
     on_write: Sequence[tuple[Phase, Callable[[Any], None]]]  # each takes the `Change`
     # Each erases files, and is given a test for whether a text mentions what was purged.
@@ -150,16 +150,16 @@ class Store:
 
     @contextmanager
     def probing(self) -> Iterator[Connection]:
-        """For small, frequent reads that only walk indexes. Their plans are kept."""
+        """A transaction with cached query plans, for small, frequent reads that walk indexes."""
         with self.transaction() as connection, keeping_plans(connection):
             yield connection
 
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:
-        """For a long read of one moment's data. Writers go on, while a restore waits for it."""
+        """A read-only snapshot for long reads. Writers go on, while a restore waits for it."""
         with self.transaction() as connection:
             connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
-            # Before the first query, whose moment it is: emptying a table reaches into snapshots.
+            # Before the first query fixes the snapshot, since TRUNCATE is visible even to one.
             connection.exec_driver_sql(f"LOCK TABLE {VERSION_TABLE} IN ACCESS SHARE MODE")
             yield connection
 
@@ -210,12 +210,12 @@ class Store:
 
 
 def announce(connection: Connection, *tables: str) -> None:
-    """Tells listeners, in every process, which tables this transaction changed. None means all."""
+    """Notifies every process of the tables that this transaction changed. No names means all."""
     connection.execute(select(func.pg_notify(CHANNEL, " ".join(sorted(tables)))))
 
 
 def despite_restarts(work: Callable[[], T]) -> T:
-    """For work that is safe to repeat."""
+    """Retries after a lost connection. The work must be safe to repeat."""
     for _ in range(_MOST_RESTARTS):
         with suppress(ConnectionLost):
             return work()
@@ -236,6 +236,7 @@ def _device_id(data_dir: Path) -> UUID:
 
 @contextmanager
 def saving(store: Store, change_id: UUID) -> Iterator[Connection]:
+    """A transaction that, if the connection is lost, finds out whether the commit happened."""
     is_committing = False
     try:
         with store.transaction() as connection:
@@ -257,7 +258,7 @@ def _was_saved(store: Store, change_id: UUID) -> bool:
 
 
 def read_together(store: Store, queries: Sequence[Callable[[Store], T]]) -> list[T]:
-    """In one transaction, which saves each query its own."""
+    """Runs several queries in one transaction, which is cheaper than one each."""
     with store.transaction() as connection:
         joined = store.within(connection)
         return [query(joined) for query in queries]

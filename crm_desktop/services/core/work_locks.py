@@ -15,7 +15,7 @@ from crm_desktop.services.core.store import Store
 
 
 class Work(IntEnum):
-    """Each has keys of its own."""
+    """The first half of an advisory lock's key."""
 
     IMPORT = int.from_bytes(b"CRMi")
     ACCOUNT = int.from_bytes(b"CRMa")

@@ -1,4 +1,4 @@
-"""A change set: the only writer of journalled tables."""
+"""`Change`, the only writer of journalled tables, and the foreign keys that it follows."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -29,6 +29,8 @@ class Step(StrEnum):
 
 @dataclass
 class Change:
+    """A change set: writes rows, respects field ownership, and journals each write."""
+
     connection: Connection
     device_id: UUID
     actor: Actor
@@ -42,18 +44,18 @@ class Change:
     touched: defaultdict[Table, set[UUID]] = field(default_factory=lambda: defaultdict(set))
     tables: set[str] = field(default_factory=set)
     is_auto_merge: bool = False
-    keeps_deleted: bool = False  # in `undone_rows`, what the journal does not
+    keeps_deleted: bool = False  # saves non-restorable deletions in `undone_rows`
     _entries: list[dict[str, Any]] = field(default_factory=list)
     _written: set[UUID] = field(default_factory=set)  # shared with its siblings
 
     @property
     def is_journalled(self) -> bool:
-        """Whether it, or a sibling, has left a trace."""
+        """Whether this change set, or a sibling, has been written to the journal."""
         return bool(self._written)
 
     @property
     def alters_values(self) -> bool:
-        """As against only taking over values that were there, or relying on them."""
+        """Whether any value changed, as against only its owner, or a row being relied on."""
         return any(
             entry["action"] != "rely" and ("new" not in entry or entry["old"] != entry["new"])
             for entry in self._entries
@@ -120,7 +122,7 @@ class Change:
             self._entries.append(self._entry("rely", table, ids))
 
     def mention(self, table: Table, ids: Collection[UUID]) -> None:
-        """Names rows that other devices must look at again, and says nothing about them."""
+        """Lists rows for other devices to sync again, without journalling their content."""
         if ids:
             self._entries.append(self._entry("mention", table, list(ids)))
 
@@ -150,7 +152,7 @@ class Change:
             (row, name, value, stamp)
             for row in self.rows(table, patches)
             for name, value in patches[row["id"]].items()
-            if self._takes(stamp_of(row, name), differs=value != row[name])
+            if self._may_write(stamp_of(row, name), differs=value != row[name])
         ]
         self.overwrite(table, writes)
         return {row["id"] for row, *_ in writes}
@@ -193,7 +195,7 @@ class Change:
             self._journal("delete", table, [row["id"] for row in removed])
 
     def close(self) -> None:
-        """Writes the journal. A change set that changed nothing leaves no trace."""
+        """Writes the journal entries. A change set that changed nothing is not journalled."""
         if not self._entries and not self.reverts:
             return
         names = "id", "group_id", "actor", "device_id", "at", "label", "step", "reverts"
@@ -202,12 +204,12 @@ class Change:
         copy_dicts(self.connection, changes, self._entries)
         self._written.add(self.id)
 
-    def _takes(self, held: Stamp, *, differs: bool) -> bool:
-        """A person who enters the value that is there takes it over, so that it stays."""
+    def _may_write(self, held: Stamp, *, differs: bool) -> bool:
+        """Whether to write a field. Entering an unchanged value still takes over its ownership."""
         return held.yields_to(self.actor) if differs else held.ranks_below(self.actor)
 
     def _touch(self, table: Table, row: Mapping[Any, Any]) -> UUID | None:
-        """Returns the record in whose history the row belongs."""
+        """Marks the row's records as touched. Returns the one whose history shows the row."""
         records = list(records_of(table, row))
         for record_table, record_id in records:
             self.touched[record_table].add(record_id)

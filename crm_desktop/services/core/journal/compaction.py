@@ -1,9 +1,9 @@
-"""Takes the agents' spent routine out of the journal. All that is history stays.
+"""Journal compaction: removes the agents' obsolete bookkeeping, and keeps all history.
 
 A change set is routine if an agent made it, and it wrote only what no timeline, undo or import
-reads back. It is spent once each row that it names is gone, or is named by a later one. Sync sends
-rows as they are now, so a device that missed it misses nothing, provided that it hears which rows
-went: their ids move to the newest of the spent sets, which stays.
+reads back. It is obsolete once each row that it names is gone, or is named by a later one. Sync
+sends rows as they are now, so a device that missed it only needs to hear which rows were deleted:
+their ids move to the newest of the obsolete sets, which stays.
 """
 
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ IS_ROUTINE = f"""(actor IN ('agent', 'team_agent') AND NOT EXISTS (
 _IS_THERE = " OR ".join(
     f"table_name = '{name}' AND EXISTS (SELECT FROM {name} WHERE id = row_id)" for name in _TABLES
 )
-_SPENT = text(f"""
+_OBSOLETE = text(f"""
     WITH latest AS (
         SELECT DISTINCT ON (table_name, row_id) table_name, row_id, change_set_id
         FROM changes JOIN change_sets ON change_sets.id = change_set_id, unnest(row_ids) AS row_id
@@ -52,27 +52,27 @@ _FOLD = text(f"""
         WHERE action = 'delete' AND NOT ({_IS_THERE})
     )
     INSERT INTO changes (change_set_id, action, table_name, row_ids)
-    SELECT :heir, 'delete', table_name, array_agg(row_id ORDER BY age) FROM gone
+    SELECT :survivor, 'delete', table_name, array_agg(row_id ORDER BY age) FROM gone
     WHERE age <= :most GROUP BY table_name
 """)
 
 
 def compact_journal(store: Store, before: datetime) -> Iterator[int]:
-    """Yields how many change sets each transaction emptied. Writers take turns between them."""
+    """Yields how many change sets each transaction emptied. Others can write between them."""
     with store.transaction() as connection:
-        spent = connection.scalars(_SPENT, {"before": before, "is_hub": is_hub(connection)})
-        in_order = _removable(connection, list(spent))
-    heir = in_order[:1]
+        obsolete = connection.scalars(_OBSOLETE, {"before": before, "is_hub": is_hub(connection)})
+        in_order = _removable(connection, list(obsolete))
+    survivor = in_order[:1]
     for ids in batches(in_order[1:], _BATCH):
         with store.transaction(Lock.WRITE) as connection:
-            if folded := _removable(connection, heir + ids):
+            if folded := _removable(connection, survivor + ids):
                 _fold(connection, folded)
-        heir = folded[-1:]
+        survivor = folded[-1:]
         yield len(folded[1:])
 
 
 def _removable(connection: Connection, ids: list[UUID]) -> list[UUID]:
-    """Oldest first. A linked device keeps what the hub has yet to get, and its place there."""
+    """Oldest first. A linked device keeps its unsynced sets, and the one that is its cursor."""
     sets = change_sets.c
     query = select(sets.id).where(among(sets.id, ids)).order_by(sets.seq)
     if link := read_link(connection):
@@ -81,8 +81,8 @@ def _removable(connection: Connection, ids: list[UUID]) -> list[UUID]:
 
 
 def _fold(connection: Connection, ids: list[UUID]) -> None:
-    *leaving, heir = ids
-    connection.execute(_FOLD, {"ids": ids, "heir": heir, "most": MOST_GONE})
-    # Any of a hub's may be the place of a device that is away, which must find it on its return.
+    *leaving, survivor = ids
+    connection.execute(_FOLD, {"ids": ids, "survivor": survivor, "most": MOST_GONE})
+    # A hub keeps the emptied sets: any of them may be the sync cursor of an offline device.
     if not is_hub(connection):
         connection.execute(delete(change_sets).where(among(change_sets.c.id, leaving)))

@@ -1,4 +1,7 @@
-"""Opens a change set, and finishes it: consequences, journal, notification, commit."""
+"""The write path: opens a change set, then runs the hooks, journals, notifies and commits.
+
+`with_outcome` reports what a use case wrote, so that the window and the commands can say so.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,9 +25,9 @@ def writing(
     group_id: UUID | None = None,
     locks: tuple[Lock, ...] = (Lock.WRITE,),
 ) -> Iterator[Change]:
-    """One use case, one transaction.
+    """Runs one use case in one transaction.
 
-    Writers take turns. For a CRM with one user that costs nothing, and it means that no check
+    Writers hold one lock. For a CRM with one user that costs nothing, and it means that no check
     can be overtaken before its write, and that the journal's order is the order of commits.
     """
     change_id, hooks = new_id(), store.hooks()

@@ -1,1 +1,1 @@
-"""Notes, calls, meetings and tasks."""
+"""Notes, calls, meetings and tasks. Start with `edits` to write them, or `reading`."""

@@ -1,4 +1,4 @@
-"""Keeps what is derived from activities in step, whoever changed them: an edit, an undo, a pull."""
+"""Refreshes the derived columns of activities after an edit, an undo or a sync."""
 
 from collections.abc import Collection
 from uuid import UUID
@@ -13,7 +13,7 @@ from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.crm.activities.storing import activity_of
 
 _TABLES = frozenset({activities.name, activity_guests.name})
-# Under the write lock, the newest change set is the one whose consequences are being drawn.
+# Under the write lock, the newest change set is the one that the hooks are running for.
 _JUST_JOURNALLED = text("""
     SELECT table_name, action, row_ids, old ->> 'address' AS address FROM changes
     WHERE change_set_id = (SELECT id FROM change_sets ORDER BY seq DESC LIMIT 1)
@@ -42,8 +42,8 @@ _GUESTS = text("""
 _HELD = """(
     SELECT kind IN ('call', 'meeting') AND NOT cancelled FROM activities WHERE id = activity_id
 )"""
-# All for whom the loss of a meeting can matter.
-_RESTING_ON_MEETINGS = text(f"""
+# The contacts whose last contact, name or evidence may depend on a deleted meeting.
+_DEPENDENT_ON_MEETINGS = text(f"""
     WITH mail AS MATERIALIZED (
         SELECT id, last_contact_at, stamps, origin, last_mail_at, is_named FROM contacts LEFT JOIN (
             SELECT contact_id AS id, max(greatest(last_received_at, last_sent_at)) AS last_mail_at,
@@ -53,7 +53,7 @@ _RESTING_ON_MEETINGS = text(f"""
         WHERE last_contact_at IS NOT NULL
           AND (last_contact_at IS DISTINCT FROM last_mail_at OR NOT is_named)
     )
-    -- Nothing that is left bears out their last contact.
+    -- No remaining mail or meeting supports their last contact.
     SELECT id FROM mail WHERE last_contact_at IS DISTINCT FROM last_mail_at AND NOT EXISTS (
         SELECT FROM activity_links
         WHERE contact_id = mail.id AND place = last_contact_at AND {_HELD}
@@ -65,7 +65,7 @@ _RESTING_ON_MEETINGS = text(f"""
     SELECT id FROM mail WHERE is_named IS NOT TRUE AND coalesce(
         stamps -> 'name' ->> 'owner', CASE WHEN NOT stamps ? 'name' THEN origin ELSE '' END
     ) NOT IN ('{Actor.HUMAN}', '{Actor.IMPORT}')
-    UNION  -- With no reply to prove who they are, their own words may have leant on it.
+    UNION  -- With no reply to prove their identity, their evidence may have relied on it.
     SELECT contact_id FROM evidence
     WHERE contact_id IS NOT NULL AND kind IN ('{Kind.SIGNATURE}', '{Kind.FROM_LINE}')
       AND NOT EXISTS (SELECT FROM correspondents WHERE address = source AND sent > 0)
@@ -84,7 +84,7 @@ def refresh_activities(change: Change) -> set[UUID]:
         rederive(change, ids)
     if any(entry.action == "delete" and not entry.address for entry in guests):
         # After a purge, or an import taken out, the journal does not say who had been invited.
-        return people_of(connection, edited) | set(connection.scalars(_RESTING_ON_MEETINGS))
+        return people_of(connection, edited) | set(connection.scalars(_DEPENDENT_ON_MEETINGS))
     values = {
         "ids": [row_id for entry in guests for row_id in entry.row_ids],
         "addresses": [entry.address for entry in guests if entry.address],

@@ -1,4 +1,4 @@
-"""What the passing of time does, with no one writing: reminders fall due, and meetings are held."""
+"""Work triggered by the clock: reminders fall due, and meetings begin to count as held."""
 
 from collections.abc import Collection
 from datetime import datetime, timedelta
@@ -20,7 +20,7 @@ from crm_desktop.services.crm.activities.guests import meet_guests
 from crm_desktop.services.crm.activities.reading import LINKED, LinkedActivity, linked_of
 from crm_desktop.services.crm.records.derived_columns import summarise_people
 
-# A meeting that was being written just as it began must not slip between two looks.
+# A meeting that was being written just as it began must not slip between two checks.
 _OVERLAP = timedelta(minutes=1)
 
 _TAKE = text(f"""
@@ -31,14 +31,14 @@ _TAKE = text(f"""
 
 
 def take_reminders(store: Store, now: datetime) -> list[LinkedActivity]:
-    """Each is handed out once on this device, however long ago it fell due. Oldest first."""
+    """Marks the due reminders as shown on this device, and returns them, oldest first."""
     with store.transaction() as connection:
         due = [linked_of(row) for row in connection.execute(_TAKE, {"now": now}).mappings()]
     return sorted(due, key=lambda each: each.activity.remind_at or now)
 
 
 def take_back(store: Store, now: datetime, until: datetime) -> None:
-    """For when the clock was set back from `until`: what lies between has yet to happen."""
+    """Resets the reminders and last contacts between `now` and the clock's earlier `until`."""
     early = update(activities).where(activities.c.reminded_for > now).values(reminded_for=None)
     with store.transaction(Lock.WRITE) as connection:
         connection.execute(early)
@@ -48,7 +48,7 @@ def take_back(store: Store, now: datetime, until: datetime) -> None:
 def count_meetings_held(store: Store, since: datetime | None, now: datetime) -> bool:
     """Moves the last contact of whoever was met meanwhile. Returns whether anyone was."""
     began = _beginning(since - _OVERLAP if since else activities.c.created_at, now)
-    _meet_guests(store, began)
+    _add_guests_as_contacts(store, began)
     return _refresh_last_contact(store, began)
 
 
@@ -69,25 +69,28 @@ def _refresh_last_contact(store: Store, began: Select[UUID]) -> bool:
     return bool(people)
 
 
-def _meet_guests(store: Store, began: Select[UUID]) -> None:
-    """They join the import that brought the meeting, and leave with it. Accounts meet their own."""
+def _add_guests_as_contacts(store: Store, began: Select[UUID]) -> None:
+    """Makes contacts of guests, in the undo group of the import that brought the meeting.
+
+    Connected accounts do this for their own meetings.
+    """
     by_account = exists().where(
         change_sets.c.id == activities.c.created_in, change_sets.c.group_id == accounts.c.id
     )
     has_guests = exists().where(activity_guests.c.activity_id == activities.c.id)
     with store.transaction() as connection:
         held = connection.scalars(began.where(has_guests, ~by_account)).all()
-        by_import = _by_first_holder(connection, held) if held else {}
+        by_import = _by_first_import(connection, held) if held else {}
     label = "Add the people you met"
     for group_id, meetings in by_import.items():
         with writing(store, label, Actor.IMPORT, step=None, group_id=group_id) as change:
             meet_guests(change, meetings)
 
 
-def _by_first_holder(
+def _by_first_import(
     connection: Connection, meeting_ids: Collection[UUID]
 ) -> dict[UUID | None, list[UUID]]:
-    """By the earliest import that made or relies on each, and is not undone. Earliest first."""
+    """Groups meetings by the earliest standing import that made or relies on each."""
     holders = (
         select(change_sets.c.group_id, func.unnest(changes.c.row_ids))
         .join_from(changes, change_sets)

@@ -1,4 +1,7 @@
-"""A person's edits to activities. Each returns the label to undo it by."""
+"""Writes activities: the user's edits, and batches from files, calendars and team agents.
+
+Each of the user's edits returns its undo label.
+"""
 
 from collections.abc import Collection
 from datetime import date, datetime

@@ -1,4 +1,4 @@
-"""Someone becomes a contact when the founder has met them."""
+"""Creates contacts for the guests of meetings that have been held."""
 
 from collections.abc import Collection
 from datetime import datetime
@@ -28,15 +28,15 @@ def guests_of(meeting: IncomingActivity, barred: Collection[str]) -> tuple[Guest
 
 def meet_guests(change: Change, meeting_ids: Collection[UUID]) -> int:
     """Returns how many contacts were made."""
-    return _meet(change, among(activities.c.id, meeting_ids)) if meeting_ids else 0
+    return _create_contacts(change, among(activities.c.id, meeting_ids)) if meeting_ids else 0
 
 
 def meet_guests_since(change: Change, since: datetime) -> int:
     """For the meetings that were still ahead when they were stored."""
-    return _meet(change, activities.c.at >= since)
+    return _create_contacts(change, activities.c.at >= since)
 
 
-def _meet(change: Change, which: ColumnElement[bool]) -> int:
+def _create_contacts(change: Change, which: ColumnElement[bool]) -> int:
     connection, guest, invited = change.connection, activity_guests.c, activity_guests.alias()
     size = select(func.count()).where(invited.c.activity_id == activities.c.id).scalar_subquery()
     query = (

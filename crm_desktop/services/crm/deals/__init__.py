@@ -1,1 +1,1 @@
-"""Pipelines, deals and their money."""
+"""Deals: editing, the board, the dashboard, their people and rates. Start with `edits`."""

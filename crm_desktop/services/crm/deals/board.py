@@ -1,4 +1,4 @@
-"""One pipeline as columns of cards."""
+"""The deal board: one pipeline as columns of cards."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -106,7 +106,7 @@ def read_board(
 
 
 def stage_of(store: Store, deal_id: UUID) -> Stage:
-    """For a deal that is open, and has no card on the board."""
+    """The stage of a deal that is being viewed, but whose card is not loaded."""
     live = select(deals.c.stage_id).where(deals.c.id == deal_id, deals.c.archived_at.is_(None))
     with store.transaction() as connection:
         stage_id = connection.scalar(live)

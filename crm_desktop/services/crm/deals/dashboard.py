@@ -18,7 +18,7 @@ from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.pipelines.currency import lacks_rate, parts_by, reporting_currency
 from crm_desktop.services.crm.pipelines.pipelines import pipelines_in
 
-# From the first, and up to but without the second. None leaves that end open.
+# A half-open range of dates. None leaves that end unbounded.
 Span = tuple[date | None, date | None]
 
 # A deal that was entered already won says nothing of how long winning takes.
@@ -29,6 +29,8 @@ FORECAST_MONTHS = 6
 
 @dataclass(frozen=True)
 class Slice:
+    """The filter for the deals behind one figure."""
+
     stage_ids: tuple[UUID, ...]
     due: Span | None = None
     closed: Span | None = None

@@ -1,4 +1,4 @@
-"""Makes deals: one by hand, or many for an importer."""
+"""Creates deals, by hand or in batches for an importer, and moves them between stages."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field

@@ -29,7 +29,7 @@ from crm_desktop.services.crm.pipelines.pipelines import pipelines_in
 from crm_desktop.services.crm.records.edits import describe
 from crm_desktop.services.crm.records.elements import TAGS
 
-_TELLING = {
+_INVESTOR_HINTS = {
     RecordKind.CONTACT: contacts.c["title", "employer"],
     RecordKind.COMPANY: companies.c["name", "industry", "domain"],
 }
@@ -74,7 +74,7 @@ def people_on(store: Store, deal_id: UUID) -> list[DealPerson]:
 def add_person(store: Store, deal_id: UUID, contact_id: UUID) -> str:
     with writing(store, "") as change:
         person, deal = _names(change, deal_id, contact_id)
-        if _places(change, deal_id, contact_id):
+        if _membership_ids(change, deal_id, contact_id):
             raise CrmError(f"{person} is already on this deal.")
         change.label = f"Add {person} to {deal}"
         change.create(deal_people, [person_row(deal_id, contact_id)])
@@ -86,7 +86,9 @@ def set_role(store: Store, deal_id: UUID, contact_id: UUID, role: str) -> str:
         person, deal = _names(change, deal_id, contact_id)
         change.label = f"Edit the role of {person} on {deal}"
         patch = {"role": parse_line(role) or None}
-        change.update(deal_people, dict.fromkeys(_places(change, deal_id, contact_id), patch))
+        change.update(
+            deal_people, dict.fromkeys(_membership_ids(change, deal_id, contact_id), patch)
+        )
     return change.label
 
 
@@ -94,7 +96,7 @@ def remove_person(store: Store, deal_id: UUID, contact_id: UUID) -> str:
     with writing(store, "") as change:
         person, deal = _names(change, deal_id, contact_id)
         change.label = f"Take {person} off {deal}"
-        change.delete(deal_people, _places(change, deal_id, contact_id))
+        change.delete(deal_people, _membership_ids(change, deal_id, contact_id))
     return change.label
 
 
@@ -134,14 +136,14 @@ def _names(change: Change, deal_id: UUID, contact_id: UUID) -> tuple[str, str]:
     return person, describe(change, RecordKind.DEAL, [deal_id])
 
 
-def _places(change: Change, deal_id: UUID, contact_id: UUID) -> list[UUID]:
-    """Looked up, since a merge leaves rows whose ids were derived from another contact."""
+def _membership_ids(change: Change, deal_id: UUID, contact_id: UUID) -> list[UUID]:
+    """The contact's rows on the deal. Ids cannot be derived: a merge leaves those of another."""
     theirs = deal_people.c.deal_id == deal_id, deal_people.c.contact_id == contact_id
     return list(change.connection.scalars(select(deal_people.c.id).where(*theirs)))
 
 
 def likely_pipeline(store: Store, ref: Ref | None) -> Pipeline:
-    """That of their latest deal; else, for an investor, one for fundraising; else the first."""
+    """The default for a new deal: their latest deal's, else fundraising for an investor."""
     parties = parties_of(store, ref) if ref else Parties()
     refs = [link.ref for link in parties if link]
     with store.transaction() as connection:
@@ -168,7 +170,7 @@ def _is_with(ref: Ref) -> ColumnElement[bool]:
 
 
 def _is_investor(connection: Connection, ref: Ref) -> bool:
-    query = select(*_TELLING[ref.kind]).where(table_of(ref.kind).c.id == ref.id)
+    query = select(*_INVESTOR_HINTS[ref.kind]).where(table_of(ref.kind).c.id == ref.id)
     tags = (row["value"] for row in TAGS[ref.kind].rows_of(connection, [ref.id]))
     return suggests_investor([*(connection.execute(query).first() or ()), *tags])
 

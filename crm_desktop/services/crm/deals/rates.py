@@ -1,4 +1,4 @@
-"""The rates frozen on deals, and the choices that govern them."""
+"""Exchange rates: each is fixed on its deal, and is either typed or fetched."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -33,7 +33,7 @@ _CLOSED_ON = cast(deals.c.closed_at, Date)
 
 
 class Question(NamedTuple):
-    """All that the rate service is told."""
+    """All that is sent to the rate service."""
 
     base: str
     quote: str
@@ -107,7 +107,7 @@ def type_rate(store: Store, deal_id: UUID, text: str) -> str:
     rate = parse_rate(text) if text.strip() else None
     with writing(store, "") as change:
         change.label = f"Edit the rate of {describe(change, RecordKind.DEAL, [deal_id])}"
-        _freeze(change, [deal_id], rate, None)
+        _write_rate(change, [deal_id], rate, None)
     return change.label
 
 
@@ -122,12 +122,12 @@ def type_missing_rates(store: Store, currency: str, text: str) -> str:
         )
         ids = list(change.connection.scalars(select(deals.c.id).where(*unrated)))
         change.label = f"Set the rate of {RecordKind.DEAL.counted(len(ids))} in {currency}"
-        _freeze(change, ids, rate, None)
+        _write_rate(change, ids, rate, None)
     return change.label
 
 
 def take_quote(store: Store, deal_id: UUID, question: Question, quote: Quote) -> str:
-    """A rate that a person asked for. It still yields to one that they typed meanwhile."""
+    """Saves a rate that the user fetched, unless they typed one meanwhile."""
     with writing(store, "") as change:
         change.label = f"Fetch the rate of {describe(change, RecordKind.DEAL, [deal_id])}"
         deal, currency = change.rows(deals, [deal_id])[0], reporting_currency(change.connection)
@@ -135,12 +135,12 @@ def take_quote(store: Store, deal_id: UUID, question: Question, quote: Quote) ->
             raise CrmError("The currency changed while the rate was fetched. Fetch it again.")
         if deal["rate_currency"] == currency and not deal["rate_day"]:
             raise CrmError("This deal has a typed rate. Clear it to use a fetched one.")
-        _freeze(change, [deal_id], *quote)
+        _write_rate(change, [deal_id], *quote)
     return change.label
 
 
 def open_questions(store: Store) -> list[Question]:
-    """What to ask for the deals that lack a rate: nothing, unless fetching is on."""
+    """The requests for the deals that lack a rate. None, unless fetching is on."""
     with store.transaction() as connection:
         if not _fetches(connection):
             return []
@@ -151,7 +151,7 @@ def open_questions(store: Store) -> list[Question]:
 
 
 def fill_missing_rates(store: Store, answers: Mapping[Question, Quote]) -> None:
-    """Outside the undo history, and never over a rate that counts or that was typed."""
+    """Saves fetched rates outside the undo history, never over a valid or typed one."""
     with writing(store, "Fetch exchange rates", Actor.AGENT, step=None) as change:
         currency = reporting_currency(change.connection)
         waiting = select(deals.c.id, deals.c.currency, _CLOSED_ON)
@@ -160,11 +160,11 @@ def fill_missing_rates(store: Store, answers: Mapping[Question, Quote]) -> None:
         ).all()
         for question, quote in answers.items():
             ids = [i for i, base, day in rows if question == (base, currency, day)]
-            _freeze(change, ids, *quote)
+            _write_rate(change, ids, *quote)
 
 
-def _freeze(change: Change, ids: list[UUID], rate: Decimal | None, day: date | None) -> None:
-    """The three columns go together, whoever cleared one of them."""
+def _write_rate(change: Change, ids: list[UUID], rate: Decimal | None, day: date | None) -> None:
+    """Writes the three rate columns together, whoever owns them."""
     currency = reporting_currency(change.connection) if rate else None
     values = {"rate": rate, "rate_currency": currency, "rate_day": day}
     stamp = Stamp(change.actor, change.at)

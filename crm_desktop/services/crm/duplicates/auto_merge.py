@@ -1,4 +1,4 @@
-"""Merges the twins about whom no one need be asked: after an import, and after research."""
+"""Merges certain duplicates without asking, after an import or research. `separate` undoes it."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
@@ -40,32 +40,35 @@ _MERGES = (
 )
 
 
-def join_twins(turn: Callable[[], AbstractContextManager[Change]]) -> Counter[RecordKind]:
-    """Ends an import, and returns how many fewer records there are.
+def join_twins(open_change: Callable[[], AbstractContextManager[Change]]) -> Counter[RecordKind]:
+    """Merges an import's duplicates, and returns how many fewer records there are.
 
-    Each round has a turn and sees the last one's work, since a merge can bring a third to light.
+    Each round has its own change set and sees the last one's work, since a merge can reveal a third
+    duplicate.
     """
     joined: Counter[RecordKind] = Counter()
     for kind in _FINDERS:
-        while count := _join_in_import(turn, kind):
+        while count := _merge_import_round(open_change, kind):
             joined[kind] += count
     return joined
 
 
 def join_researched(store: Store, contact_ids: Collection[UUID]) -> None:
-    """For the ground that comes later: a new address, or what a signature or a profile says."""
+    """Merges the duplicates revealed by a new address, a signature or a profile."""
     seeds = set(contact_ids)
     with store.transaction() as connection:
         joined, scope = store.within(connection), Scope().near(connection, seeds)
         for kind in _FINDERS:
             while pairs := list(_pairs(connection, kind, scope)):
                 for pair in pairs:
-                    seeds |= _join_aside(joined, connection, kind, *pair)
+                    seeds |= _merge_as_agent(joined, connection, kind, *pair)
                 scope = scope.near(connection, seeds)
 
 
-def _join_in_import(turn: Callable[[], AbstractContextManager[Change]], kind: RecordKind) -> int:
-    with turn() as change:
+def _merge_import_round(
+    open_change: Callable[[], AbstractContextManager[Change]], kind: RecordKind
+) -> int:
+    with open_change() as change:
         scope = Scope.of_import(change.connection, change.group_id)
         if kind is RecordKind.CONTACT:
             scope = scope.beyond_its_rows(change.connection)
@@ -75,10 +78,10 @@ def _join_in_import(turn: Callable[[], AbstractContextManager[Change]], kind: Re
     return len(pairs)
 
 
-def _join_aside(
+def _merge_as_agent(
     store: Store, connection: Connection, kind: RecordKind, keep: RowMapping, other: RowMapping
 ) -> set[UUID]:
-    """It is no step of the founder's, but goes with the import that made one of the two.
+    """Merges in the undo group of the import that made one of the two, as no step of its own.
 
     Returns the contacts that it touched.
     """
@@ -102,12 +105,12 @@ def _last_import(connection: Connection, *set_ids: UUID) -> UUID | None:
 def _pairs(
     connection: Connection, kind: RecordKind, scope: Scope
 ) -> Iterator[tuple[RowMapping, RowMapping]]:
-    """No record is in two of them. The one that stays comes first."""
+    """Disjoint pairs of duplicates, each with the record to keep first."""
     found = _FINDERS[kind](connection, scope)
-    settled = told_apart(connection) if found else set()
+    distinct = told_apart(connection) if found else set()
     taken: set[UUID] = set()
     for ids in sorted(found):
-        if taken.isdisjoint(ids) and frozenset(ids) not in settled:
+        if taken.isdisjoint(ids) and frozenset(ids) not in distinct:
             keep, other = _ranked(kind, *read_pair(connection, kind, *sorted(ids)))
             if not _is_typed(other):  # If both are, a choice between them is the founder's.
                 taken.update(ids)
@@ -130,21 +133,21 @@ def _is_typed(row: RowMapping) -> bool:
 
 
 class Joined(NamedTuple):
-    known_as: str  # Twins often share their name, so an address or a domain says more.
+    known_as: str  # Duplicates often share their name, so an address or a domain says more.
     at: datetime
 
 
 def last_joined(store: Store, record_id: UUID) -> Joined | None:
-    """The twin that `separate` would bring back."""
+    """The duplicate that `separate` would bring back."""
     with store.probing() as connection:
         found = _last_merge(connection, record_id)
     return Joined(found.email or found.domain or found.name, found.at) if found else None
 
 
 def separate(store: Store, record_id: UUID) -> str:
-    """The last record to be merged into this one comes back, and the two stay apart.
+    """Undoes the last automatic merge into this record, and marks the two as distinct.
 
-    Returns the label to undo it by.
+    Returns the undo label.
     """
     with writing(store, "") as change:
         if not (found := _last_merge(change.connection, record_id)):
@@ -159,6 +162,6 @@ def separate(store: Store, record_id: UUID) -> str:
 
 
 def _last_merge(connection: Connection, record_id: UUID) -> Row[Any] | None:
-    """Chosen here: asked for the newest, Postgres may read the whole journal to find none."""
+    """Picks the newest in Python: with ORDER BY, Postgres may scan the whole journal."""
     merges = connection.execute(_MERGES, {"survivor": record_id})
     return max(merges, key=lambda merge: merge.seq, default=None)

@@ -1,4 +1,8 @@
-"""The contacts that are one person beyond doubt. SQL finds who shares a clue, to be judged."""
+"""Detects the contacts and companies that are certainly duplicates.
+
+SQL finds the groups that share a profile, a phone, a domain or a name. The rules in `domain` then
+judge each pair.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -32,7 +36,7 @@ from crm_desktop.services.crm.matching.match_keys import (
 from crm_desktop.services.crm.records.elements import EMAILS
 from crm_desktop.services.crm.records.removed_addresses import former_owners
 
-MOST_COLLEAGUES = 2000  # among more, a name alone is no ground
+MOST_COLLEAGUES = 2000  # among more, a name alone proves nothing
 _FEW = 1000  # for more contacts than this, one pass over everyone costs less than looking each up
 
 _THIS_IMPORT = "(SELECT id FROM change_sets WHERE group_id = :group)"
@@ -88,7 +92,7 @@ _AROUND = f"""
         WHERE company_id = ANY(CAST((TABLE places) AS uuid[]))
 """
 
-_CLUES = f"""
+_CANDIDATE_GROUPS = f"""
     WITH people AS MATERIALIZED (SELECT *, {{news}} AS is_news FROM {{people}} AS person),
     names (id, name) AS MATERIALIZED (
         SELECT id, name FROM {full_names("people")} AS names UNION ALL {spelt_by_address("people")}
@@ -131,7 +135,7 @@ _ADDRESSES = text("""
     ORDER BY used_at NULLS FIRST, own.position DESC
 """)
 
-Pair = tuple[UUID, UUID]
+_IdPair = tuple[UUID, UUID]
 
 _AT_ONE_DOMAIN = """
     SELECT DISTINCT bare.id, owner.company_id, false
@@ -180,7 +184,7 @@ _BY_ANOTHER_NAME = f"""
     ) FROM pairs
 """
 # No other system knows them as two.
-_UNSETTLED = """
+_NOT_KNOWN_DISTINCT = """
     SELECT bare.id, bare.name, other.id AS other_id, other.name AS other_name, other.domain,
            is_signed, {news} AS is_news
     FROM ({pairs}) AS pairs (bare_id, other_id, is_signed)
@@ -190,17 +194,17 @@ _UNSETTLED = """
         WHERE a.company_id = bare.id AND b.company_id = other.id AND system <> 'mention'
       )
 """
-_ANY_IS_BARE = text("SELECT EXISTS (SELECT FROM companies WHERE domain IS NULL)")
-_ANYONE_WAITS = """
+_ANY_LACKS_DOMAIN = text("SELECT EXISTS (SELECT FROM companies WHERE domain IS NULL)")
+_ANYONE_LACKS_ADDRESS = """
     SELECT FROM contacts WHERE email IS NULL AND company_id IS NOT NULL AND {scope.contacts} LIMIT 1
 """
 
-PairTwinCompanies = Row[tuple[UUID, str, UUID, str, str | None, bool, bool]]
+_CompanyPair = Row[tuple[UUID, str, UUID, str, str | None, bool, bool]]
 
 
 @dataclass(frozen=True)
 class Scope:
-    """One of a pair must be news: written by the import if there is one, and else a seed."""
+    """Where to look. One of each pair must be new: written by the import, or else a seed."""
 
     group_id: UUID | None = None
     seeds: frozenset[UUID] | None = None
@@ -217,7 +221,7 @@ class Scope:
         return replace(self, seeds=frozenset(seeds), around=ids)
 
     def beyond_its_rows(self, connection: Connection) -> Self:
-        """Two rows of one import are two people, so a twin is near someone whom it did not list."""
+        """Narrows to around the contacts that the import did not list: its own rows differ."""
         others = [row.id for row in self.rows(connection, _NOT_LISTED)]
         is_narrower = not others or (self.seeds is None and len(others) <= _FEW)
         return self.near(connection, others) if is_narrower else self
@@ -256,23 +260,27 @@ class Scope:
         return f"({row}.id = ANY({_SEEDS}) OR {row}.id IN ({_SEEDS_COMPANIES}))"
 
 
-def twin_people(connection: Connection, scope: Scope) -> list[Pair]:
+def twin_people(connection: Connection, scope: Scope) -> list[_IdPair]:
     if scope.around is not None and len(scope.around) < 2:
         return []
-    query = _CLUES.format(people=scope.people, news=scope.is_news("person"))
+    query = _CANDIDATE_GROUPS.format(people=scope.people, news=scope.is_news("person"))
     if not (groups := scope.rows(connection, query)):
         return []
     people = _load(connection, {each for group in groups for each in group.ids})
-    found: dict[Pair, None] = {}
+    found: dict[_IdPair, None] = {}
     for group in groups:
         if people.keys() >= set(group.ids):
             sharing = [people[each] for each in sorted(set(group.ids))]
-            found |= dict.fromkeys(_judged(group.clue, sharing, group.company_id, group.bearers))
-    return _without_rivals(people, list(found))
+            found |= dict.fromkeys(
+                _confirmed_pairs(group.clue, sharing, group.company_id, group.bearers)
+            )
+    return _without_ambiguous(people, list(found))
 
 
-def _judged(clue: str, sharing: list[Person], company_id: UUID, bearers: int) -> Iterator[Pair]:
-    """A number that anyone else has too is a switchboard's."""
+def _confirmed_pairs(
+    clue: str, sharing: list[Person], company_id: UUID, bearers: int
+) -> Iterator[_IdPair]:
+    """The pairs of a group that the rules confirm. A phone that others share confirms none."""
     pairs = list(combinations(sharing, 2))
     if clue == "profile":
         pairs = [pair for pair in pairs if is_one_by_profile(*pair)]
@@ -283,15 +291,15 @@ def _judged(clue: str, sharing: list[Person], company_id: UUID, bearers: int) ->
     yield from ((one.id, other.id) for one, other in pairs if not are_told_apart(one, other))
 
 
-def _without_rivals(people: dict[UUID, Person], pairs: list[Pair]) -> list[Pair]:
-    """Whoever could be either of two different people is left for the founder."""
+def _without_ambiguous(people: dict[UUID, Person], pairs: list[_IdPair]) -> list[_IdPair]:
+    """Drops a contact that matches two different people, for the founder to decide."""
     counts = Counter(each for pair in pairs for each in pair)
-    torn = set()
+    ambiguous = set()
     for one in (each for each, count in counts.items() if count > 1):
         partners = [people[b if a == one else a] for a, b in pairs if one in (a, b)]
         if any(are_told_apart(*rivals) for rivals in combinations(partners, 2)):
-            torn.add(one)
-    return [pair for pair in pairs if torn.isdisjoint(pair)]
+            ambiguous.add(one)
+    return [pair for pair in pairs if ambiguous.isdisjoint(pair)]
 
 
 def _load(connection: Connection, ids: Collection[UUID]) -> dict[UUID, Person]:
@@ -323,31 +331,33 @@ def _load(connection: Connection, ids: Collection[UUID]) -> dict[UUID, Person]:
 
 
 def twin_companies(connection: Connection, scope: Scope) -> list[tuple[UUID, UUID]]:
-    """One that could be either of two is left for the founder."""
-    if not connection.scalar(_ANY_IS_BARE):
+    """Pairs a company that has no domain with its duplicate, unless it has several."""
+    if not connection.scalar(_ANY_LACKS_DOMAIN):
         return []
     found = {(each.id, each.other_id): each for each in _alike(connection, scope)}
     partners = Counter(bare_id for bare_id, _ in found)
     return sorted(ids for ids, pair in found.items() if pair.is_news and partners[pair.id] == 1)
 
 
-def _alike(connection: Connection, scope: Scope) -> Iterator[PairTwinCompanies]:
-    def pairs(query: str) -> list[PairTwinCompanies]:
+def _alike(connection: Connection, scope: Scope) -> Iterator[_CompanyPair]:
+    def pairs(query: str) -> list[_CompanyPair]:
         news = f"({scope.is_news('bare')} OR {scope.is_news('other')})"
-        return scope.rows(connection, _UNSETTLED.format(pairs=query.format(scope=scope), news=news))
+        return scope.rows(
+            connection, _NOT_KNOWN_DISTINCT.format(pairs=query.format(scope=scope), news=news)
+        )
 
     yield from filter(_writes_from_its_domain, pairs(_AT_ONE_DOMAIN))
     yield from filter(_is_its_other_name, pairs(_BY_ANOTHER_NAME))
-    if scope.rows(connection, _ANYONE_WAITS.format(scope=scope)):
+    if scope.rows(connection, _ANYONE_LACKS_ADDRESS.format(scope=scope)):
         yield from (p for p in pairs(_WITH_ONE_PERSON) if is_same_employer(p.name, p.other_name))
 
 
-def _writes_from_its_domain(pair: PairTwinCompanies) -> bool:
+def _writes_from_its_domain(pair: _CompanyPair) -> bool:
     is_unnamed = pair.other_name == company_name_from_domain(pair.domain)
     is_alike = is_unnamed or is_same_employer(pair.name, pair.other_name)
     return is_alike and matches_domain(pair.name, pair.domain)
 
 
-def _is_its_other_name(pair: PairTwinCompanies) -> bool:
+def _is_its_other_name(pair: _CompanyPair) -> bool:
     """Its domain spells the name, or its people sign with it."""
     return (matches_domain if pair.is_signed else spells_domain)(pair.name, pair.domain)

@@ -1,4 +1,4 @@
-"""Compares two versions of a row, field by field: typed beats imported beats agent."""
+"""Which of two versions of a field wins in a merge or sync: typed, then imported, then agent."""
 
 from functools import cache
 
@@ -24,7 +24,7 @@ def field_groups(table: Table) -> tuple[tuple[str, ...], ...]:
 
 
 def rank(row: Row, names: tuple[str, ...]) -> int:
-    """A blank that no one wrote says nothing."""
+    """The highest rank of these fields' owners. A blank that no one wrote ranks lowest."""
     said = (n for n in names if n in row["stamps"] or not is_blank(row[n]))
     return max((_RANKS.get(stamp_of(row, name).owner, 1) for name in said), default=UNSAID)
 

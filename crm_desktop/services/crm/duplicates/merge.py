@@ -1,4 +1,4 @@
-"""Makes one record of two contacts, companies or deals."""
+"""Merges two contacts, companies or deals into one, and compares them for the merge dialog."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -57,7 +57,7 @@ def merge(
     picks: Picks | None = None,
     shown: Picks | None = None,
 ) -> str:
-    """Returns the label to undo it by. `shown` is what the founder saw chosen, and let stand."""
+    """Returns the undo label. `shown` holds the defaults that the founder saw and left as is."""
     with writing(store, "") as change:
         kept, other = read_pair(change.connection, kind, keep_id, other_id)
         gone = "a duplicate" if other["name"] == kept["name"] else other["name"]
@@ -65,7 +65,7 @@ def merge(
         expected = _picked_values(change.connection, kind, [kept, other], shown or {})
         merge_records(change, kind, keep_id, other_id, picks)
         if expected and kind is not RecordKind.DEAL:  # Deals have no evidence.
-            _enter(change, kind, kept["id"], _overturned(change, kind, kept["id"], expected))
+            _write_picked(change, kind, kept["id"], _overturned(change, kind, kept["id"], expected))
     return change.label
 
 
@@ -73,12 +73,12 @@ def _overturned(
     change: Change, kind: RecordKind, record_id: UUID, expected: Mapping[Field, Any]
 ) -> dict[Field, Any]:
     """The values that would not stand once the evidence of both records is weighed together."""
-    with change.connection.begin_nested() as rehearsal:
+    with change.connection.begin_nested() as dry_run:
         settle(change.follow_up(Actor.AGENT, ""))
         rows = list(change.rows(table_of(kind), [record_id]))
         its_own = {field.key: record_id for field in expected}
         outcome = _picked_values(change.connection, kind, rows, its_own)
-        rehearsal.rollback()
+        dry_run.rollback()
     return {field: value for field, value in expected.items() if outcome[field] != value}
 
 
@@ -96,9 +96,9 @@ def merge_records(
         picked = {field: value for field, value in picked.items() if field.key not in COLUMN_GROUPS}
     change.overwrite(table, writes)
     Move(change, table, other_id, keep_id).run()
-    _enter(change, kind, keep_id, picked)
+    _write_picked(change, kind, keep_id, picked)
     if kind is RecordKind.CONTACT:
-        _join_people(change, kept, other)
+        _merge_contact_links(change, kept, other)
     elif kind is RecordKind.COMPANY:
         forget_present_companies(change, contacts.c.company_id == keep_id)
     else:
@@ -149,18 +149,20 @@ def _picked_values(
 
 
 def is_pickable(field: Field) -> bool:
-    """Lists are joined, and a tick on either record stays."""
+    """Whether the founder chooses a side. Lists are combined, and a tick on either stays."""
     return field.editable and not field.is_list and field.type is not FieldType.CHECKBOX
 
 
-def _enter(change: Change, kind: RecordKind, record_id: UUID, picked: Mapping[Field, Any]) -> None:
+def _write_picked(
+    change: Change, kind: RecordKind, record_id: UUID, picked: Mapping[Field, Any]
+) -> None:
     """What the founder picked is theirs from now on, as if typed."""
     built_in = {field.key: value for field, value in picked.items() if not field.custom_id}
     change.update(table_of(kind), {record_id: built_in})
     CustomValues(kind).put(change, [(record_id, f, v) for f, v in picked.items() if f.custom_id])
 
 
-def _join_people(change: Change, kept: RowMapping, other: RowMapping) -> None:
+def _merge_contact_links(change: Change, kept: RowMapping, other: RowMapping) -> None:
     """No one introduces themselves, and the company that gave way becomes a past one."""
     (merged,) = change.rows(contacts, [kept["id"]])
     if merged["introduced_by_id"] in (kept["id"], other["id"]):
@@ -238,11 +240,12 @@ def _other_wins(
         key = "stage_id" if field.key == "close_reason" else field.key
         return other_deal_wins(connection, kept, other, key)
     if field.custom_id:
-        home = CustomValues(kind)
-        query = select(home.values).where(
-            among(home.values.c[home.owner], ids), home.values.c.field_id == field.custom_id
+        storage = CustomValues(kind)
+        query = select(storage.values).where(
+            among(storage.values.c[storage.owner], ids),
+            storage.values.c.field_id == field.custom_id,
         )
-        rows = {row[home.owner]: row for row in connection.execute(query).mappings()}
+        rows = {row[storage.owner]: row for row in connection.execute(query).mappings()}
         return prevails(rows[other["id"]], rows[kept["id"]], value_column(field))
     if {stamp_of(row, field.key).owner for row in (kept, other)} == {Actor.AGENT}:
         seen = _last_seen(connection, ids, field)

@@ -1,4 +1,4 @@
-"""The review list of records that may be one."""
+"""Detects possible duplicates for the founder to review, and remembers those marked distinct."""
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
@@ -43,6 +43,7 @@ from crm_desktop.services.crm.records.redirects import resolve_all
 # Of a larger group, the rest come up as these are merged.
 _PAIRED_PER_GROUP = 6
 _GROUPS_AT_ONCE = 500
+_SAME_CLOSE = timedelta(days=14)
 _COLUMNS = (
     *("id", "name", "company_id", "email", "linkedin_url", "domain"),
     *("last_contact_at", "created_at", "amount", "currency", "close_date", "closed_at"),
@@ -62,7 +63,7 @@ def _same_name(one: AnyRow, other: AnyRow) -> bool:
     return one.name == other.name or same_person(one.name, other.name)
 
 
-def _one_is_unplaced(one: AnyRow, other: AnyRow) -> bool:
+def _one_lacks_workplace(one: AnyRow, other: AnyRow) -> bool:
     return any(
         not row.company_id or (row.email and not company_domain(row.email)) for row in (one, other)
     )
@@ -121,7 +122,6 @@ def _same_terms(one: AnyRow, other: AnyRow) -> bool:
     )
 
 
-_SAME_CLOSE = timedelta(days=14)
 _CONTACTS = "contacts AS record"
 _LIVE = "record.archived_at IS NULL"
 _DOMAINS = "companies AS record JOIN company_domains ON company_id = record.id"
@@ -162,7 +162,7 @@ RULES = (
         RecordKind.CONTACT,
         "Same name; free mail or no company",
         _WHOLE_NAMES,
-        lambda *both: _same_name(*both) and _one_is_unplaced(*both),
+        lambda *both: _same_name(*both) and _one_lacks_workplace(*both),
         largest_group=6,
     ),
     Rule(
@@ -186,7 +186,7 @@ RULES = (
             FROM {_CONTACTS} JOIN contact_emails ON contact_id = record.id
             JOIN correspondents AS mail ON address = value
             WHERE {_LIVE} AND {may_be_full_name("mail.name")}""",
-        lambda *both: _one_is_unplaced(*both) or _may_have_moved(*both),
+        lambda *both: _one_lacks_workplace(*both) or _may_have_moved(*both),
         largest_group=6,
     ),
     Rule(
@@ -243,14 +243,16 @@ class Pair:
 def find_duplicates(store: Store, limit: int) -> list[Pair]:
     """At most this many pairs of each kind of record, the surest first."""
     with store.transaction() as connection:
-        settled = told_apart(connection)
+        distinct = told_apart(connection)
         return [
-            pair for kind in RecordKind for pair in islice(_pairs(connection, kind, settled), limit)
+            pair
+            for kind in RecordKind
+            for pair in islice(_pairs(connection, kind, distinct), limit)
         ]
 
 
 def tell_apart(store: Store, one_id: UUID, other_id: UUID) -> str:
-    """The pair is not offered again."""
+    """Marks a pair as distinct, so that it is not offered again."""
     with writing(store, "Mark as not duplicates") as change:
         note_apart(change, one_id, other_id)
     return change.label
@@ -263,14 +265,14 @@ def note_apart(change: Change, one_id: UUID, other_id: UUID) -> None:
 
 
 def told_apart(connection: Connection) -> set[frozenset[UUID]]:
-    """The verdict holds for whatever either record is merged into."""
+    """The pairs marked as distinct, following each record through later merges."""
     pairs = connection.execute(select(*distinct_pairs.c["one_id", "other_id"])).all()
     now = resolve_all(connection, {record_id for pair in pairs for record_id in pair})
     return {frozenset(now[record_id] for record_id in pair) for pair in pairs}
 
 
 def _pairs(connection: Connection, kind: RecordKind, seen: set[frozenset[UUID]]) -> Iterator[Pair]:
-    """Lazy, so that a full list spares the later queries."""
+    """Lazy, so that the later rules' queries are skipped once the list is full."""
     for rule in (each for each in RULES if each.kind is kind):
         for groups in batches(_groups(connection, rule), _GROUPS_AT_ONCE):
             rows = _records(connection, kind, {i for group in groups for i in group})

@@ -1,4 +1,4 @@
-"""Makes touched records agree with their claims. It may apply a value, or withdraw one."""
+"""Applies facts: weighs the claims of touched records, then sets or withdraws their values."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -55,7 +55,7 @@ def _is_among(elements: ElementList, claim: Claim, values: Iterable[str]) -> boo
     return claim.key in map(elements.key, values)
 
 
-def settle_list(change: Change, elements: ElementList, claims: Claims) -> dict[UUID, Status]:
+def _apply_to_list(change: Change, elements: ElementList, claims: Claims) -> dict[UUID, Status]:
     name = elements.field
     ids = [record_id for record_id, its in claims.items() if name == PHONE or name in its]
     entered: defaultdict[UUID, dict[UUID, str]] = defaultdict(dict)
@@ -86,21 +86,21 @@ def settle_list(change: Change, elements: ElementList, claims: Claims) -> dict[U
     return statuses
 
 
-def settle_custom(change: Change, kind: RecordKind, claims: Claims) -> dict[UUID, Status]:
+def _apply_to_custom_fields(change: Change, kind: RecordKind, claims: Claims) -> dict[UUID, Status]:
     keys = [(i, key) for i, its in claims.items() for key in its if key.startswith(CUSTOM_PREFIX)]
     if not keys:
         return {}
-    home, known = CustomValues(kind), claimed_fields(change.connection, {key for _, key in keys})
+    storage, known = CustomValues(kind), claimed_fields(change.connection, {key for _, key in keys})
     slots = {
         derived_id(record_id, field.custom_id): (record_id, field)
         for record_id, key in keys
         if (field := known.get((kind, key)))
     }
-    rows = {row["id"]: row for row in change.rows(home.values, slots)}
+    rows = {row["id"]: row for row in change.rows(storage.values, slots)}
     statuses: dict[UUID, Status] = {}
     writes = []
     for row_id, (record_id, field) in slots.items():
-        held, stamp = _held(rows.get(row_id), field)
+        held, stamp = _current_value(rows.get(row_id), field)
         fitting = [claim for claim in claims[record_id][field.key] if _fits(field, claim)]
         held_key = None if held is None else claim_key(field.key, custom_text(held))
         statuses |= settle_field(fitting, stamp, held_key)
@@ -108,51 +108,52 @@ def settle_custom(change: Change, kind: RecordKind, claims: Claims) -> dict[UUID
         may_write = not stamp.by_person and (value is not None or stamp.owner is Actor.AGENT)
         if may_write and value != held:
             writes.append((record_id, field, value))
-    home.put(change, writes)
+    storage.put(change, writes)
     return statuses
 
 
-def _held(row: RowMapping | None, field: Field) -> tuple[Any, Stamp]:
+def _current_value(row: RowMapping | None, field: Field) -> tuple[Any, Stamp]:
     column = value_column(field)
     return (row[column], stamp_of(row, column)) if row else (None, Stamp())
 
 
 def _fits(field: Field, claim: Claim) -> bool:
-    """A select may since have lost the option."""
+    """Whether the value is still valid: a select may have lost the option."""
     with suppress(BadValue):
         return not claim.evidence or field.parse(claim.newest.value) is not None
     return False
 
 
 def settle(change: Change) -> None:
-    if contact_emails.name in change.tables:  # A further holder changes whose words are whose.
+    """The write hook that brings every touched contact and company in line with its claims."""
+    if contact_emails.name in change.tables:  # Sharing an address changes who its evidence is for.
         touched = {"ids": array_text(change.touched[contacts])}
         change.touched[contacts].update(change.connection.scalars(_WITH_SAME_ADDRESS, touched))
     for ids in batches(list(change.touched[contacts])):
-        _settle(change, RecordKind.CONTACT, ids)
+        _apply_batch(change, RecordKind.CONTACT, ids)
     for ids in batches(list(change.touched[companies])):
         query = select(facts.c.company_id).where(among(facts.c.company_id, ids)).distinct()
         if claimed := change.connection.scalars(query).all():
-            _settle(change, RecordKind.COMPANY, claimed)
+            _apply_batch(change, RecordKind.COMPANY, claimed)
 
 
-def _settle(change: Change, kind: RecordKind, ids: Sequence[UUID]) -> None:
-    case_files = load_case_files(change.connection, ids, kind)
-    claims: Claims = {record_id: case_file.claims() for record_id, case_file in case_files.items()}
-    columns = _Columns()
-    statuses = settle_custom(change, kind, claims)
-    for record_id, case_file in case_files.items():
-        statuses |= columns.settle(case_file, claims[record_id])
+def _apply_batch(change: Change, kind: RecordKind, ids: Sequence[UUID]) -> None:
+    inputs_by_id = load_case_files(change.connection, ids, kind)
+    claims: Claims = {record_id: inputs.claims() for record_id, inputs in inputs_by_id.items()}
+    columns = _ColumnWrites()
+    statuses = _apply_to_custom_fields(change, kind, claims)
+    for record_id, inputs in inputs_by_id.items():
+        statuses |= columns.apply(inputs, claims[record_id])
     columns.write(change, kind)
     for name in LIST_FIELDS[kind]:
-        statuses |= settle_list(change, LISTS[kind, name], claims)
-    _note_statuses(change, case_files, claims, statuses)
+        statuses |= _apply_to_list(change, LISTS[kind, name], claims)
+    _save_statuses(change, inputs_by_id, claims, statuses)
 
 
-def _note_statuses(
-    change: Change, case_files: dict[UUID, CaseFile], claims: Claims, statuses: dict[UUID, Status]
+def _save_statuses(
+    change: Change, inputs_by_id: dict[UUID, CaseFile], claims: Claims, statuses: dict[UUID, Status]
 ) -> None:
-    stored = {fact.id: fact for case_file in case_files.values() for fact in case_file.facts}
+    stored = {fact.id: fact for inputs in inputs_by_id.values() for fact in inputs.facts}
     patches = {}
     for claim in (c for fields in claims.values() for some in fields.values() for c in some):
         fact, newest = stored[claim.id], claim.newest if claim.evidence else None
@@ -171,19 +172,19 @@ def _note_statuses(
         change.tables.add(facts.name)
 
 
-class _Columns:
-    """The fields that are columns of their record."""
+class _ColumnWrites:
+    """Collects the writes to fields that are columns of their record."""
 
     def __init__(self) -> None:
         self._patches: defaultdict[UUID, dict[str, Any]] = defaultdict(dict)
         self._guesses: list[tuple[RowMapping, str, Any, Stamp]] = []
 
-    def settle(self, case_file: CaseFile, claims: dict[str, list[Claim]]) -> dict[UUID, Status]:
+    def apply(self, inputs: CaseFile, claims: dict[str, list[Claim]]) -> dict[UUID, Status]:
         statuses: dict[UUID, Status] = {}
-        is_contact, record = case_file.kind is RecordKind.CONTACT, case_file.record
-        for name in COLUMN_FIELDS[case_file.kind]:
+        is_contact, record = inputs.kind is RecordKind.CONTACT, inputs.record
+        for name in COLUMN_FIELDS[inputs.kind]:
             if is_contact or name in claims:
-                statuses |= self._settle_field(case_file, name, claims.get(name, ()))
+                statuses |= self._apply_field(inputs, name, claims.get(name, ()))
         if is_contact:
             title = self._patches[record["id"]].get("title", record["title"])
             self._set(record, "seniority", seniority(title) if title else None)
@@ -193,18 +194,18 @@ class _Columns:
         change.overwrite(table_of(kind), self._guesses)
         change.update(table_of(kind), {key: patch for key, patch in self._patches.items() if patch})
 
-    def _settle_field(
-        self, case_file: CaseFile, name: str, claims: Sequence[Claim]
+    def _apply_field(
+        self, inputs: CaseFile, name: str, claims: Sequence[Claim]
     ) -> dict[UUID, Status]:
-        stamp, held = stamp_of(case_file.record, name), case_file.record[name]
+        stamp, held = stamp_of(inputs.record, name), inputs.record[name]
         statuses = settle_field(claims, stamp, held and claim_key(name, held)) if claims else {}
         if stamp.by_person:
             return statuses
         applied = applied_value(claims, statuses)
         if applied or name != "name":
-            self._set(case_file.record, name, applied)
-        elif (guess := case_file.guessed_name()) != held:
-            self._guesses.append((case_file.record, name, guess, Stamp()))
+            self._set(inputs.record, name, applied)
+        elif (guess := inputs.guessed_name()) != held:
+            self._guesses.append((inputs.record, name, guess, Stamp()))
         return statuses
 
     def _set(self, record: RowMapping, name: str, value: str | None) -> None:

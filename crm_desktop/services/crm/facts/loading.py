@@ -1,4 +1,4 @@
-"""Loads all that bears on some records' facts, in a fixed number of queries."""
+"""Loads what facts are weighed from, in a fixed number of queries: evidence, addresses, fields."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -24,7 +24,7 @@ from crm_desktop.services.core.record_types import table_of
 
 _guest, _founder = activity_guests.alias(), activity_guests.alias()
 # Anyone can send an invitation that they have accepted themselves, so the founder must have too.
-_SHUNNED = exists().where(
+_FOUNDER_DID_NOT_ACCEPT = exists().where(
     _founder.c.activity_id == _guest.c.activity_id,
     _founder.c.address.in_(select(own_addresses.c.value)),
     _founder.c.answer != Answer.ACCEPTED,
@@ -33,7 +33,7 @@ _SHUNNED = exists().where(
 _ATTENDED = (
     select(_guest.c.address)
     .join(activities, activities.c.id == _guest.c.activity_id)
-    .where(_guest.c.answer == Answer.ACCEPTED, ~activities.c.cancelled, ~_SHUNNED)
+    .where(_guest.c.answer == Answer.ACCEPTED, ~activities.c.cancelled, ~_FOUNDER_DID_NOT_ACCEPT)
     .distinct()
 )
 
@@ -58,6 +58,8 @@ _CO_HOLDERS = (  # A few names are enough to show that many share it.
 
 @dataclass
 class CaseFile:
+    """One record with all that its claims are weighed from."""
+
     kind: RecordKind
     record: RowMapping
     addresses: list[AnyRow] = field(default_factory=list)
@@ -72,7 +74,7 @@ class CaseFile:
             return by_field
         proofs = [(Kind.THREAD_REPLY, each.value) for each in self.addresses if each.sent]
         proofs += ((Kind.MEETING, address) for address in self.met)
-        by_fact = self._standing_evidence()
+        by_fact = self._valid_evidence()
         for fact in self.facts:
             weighed = with_identity(by_fact[fact.id], proofs)
             by_field[fact.field].append(Claim(fact.id, fact.key, weighed, fact.dismissed))
@@ -90,8 +92,8 @@ class CaseFile:
             return name_from_address(self.addresses[0].value)
         return str(self.record["name"])
 
-    def _standing_evidence(self) -> defaultdict[UUID, list[Evidence]]:
-        """What rests on an address goes once that is said never to have been theirs."""
+    def _valid_evidence(self) -> defaultdict[UUID, list[Evidence]]:
+        """Evidence by fact, without any from an address that is no longer the contact's."""
         mine = {address.value: address for address in self.addresses}
         shared = {address.value for address in self.addresses if self.is_shared(address)}
         by_fact: defaultdict[UUID, list[Evidence]] = defaultdict(list)
@@ -112,7 +114,7 @@ class CaseFile:
         return by_fact
 
     def _is_author(self, address: AnyRow, signer: str | None) -> bool:
-        """Of words from an address that other contacts have too."""
+        """Whether this contact wrote a message from an address that others have too."""
         authors = [signer] if signer else address.sender_names
         name, others = self.record["name"], address.co_holders
         return bool(authors) and all(is_named_alone(each, [name], others) for each in authors)
@@ -138,15 +140,15 @@ def load_case_files(
 ) -> dict[UUID, CaseFile]:
     table, owner = table_of(kind), kind.id_column
     rows = connection.execute(select(table).where(among(table.c.id, ids))).mappings()
-    case_files = {row["id"]: CaseFile(kind, row) for row in rows}
+    inputs_by_id = {row["id"]: CaseFile(kind, row) for row in rows}
     for fact in connection.execute(select(facts).where(among(facts.c[owner], ids))):
-        case_files[fact.contact_id or fact.company_id].facts.append(fact)
-    if claimed := [record_id for record_id, case_file in case_files.items() if case_file.facts]:
+        inputs_by_id[fact.contact_id or fact.company_id].facts.append(fact)
+    if claimed := [record_id for record_id, inputs in inputs_by_id.items() if inputs.facts]:
         for item in connection.execute(select(evidence).where(among(evidence.c[owner], claimed))):
-            case_files[item.contact_id or item.company_id].evidence.append(item)
+            inputs_by_id[item.contact_id or item.company_id].evidence.append(item)
     if kind is RecordKind.CONTACT:
-        _add_addresses(connection, case_files)
-    return case_files
+        _add_addresses(connection, inputs_by_id)
+    return inputs_by_id
 
 
 def attended(connection: Connection, addresses: Collection[str]) -> set[str]:
@@ -154,21 +156,21 @@ def attended(connection: Connection, addresses: Collection[str]) -> set[str]:
     return set(connection.scalars(query)) if addresses else set()
 
 
-def _add_addresses(connection: Connection, case_files: dict[UUID, CaseFile]) -> None:
+def _add_addresses(connection: Connection, inputs_by_id: dict[UUID, CaseFile]) -> None:
     query = (
         select(*contact_emails.c["contact_id", "value", "former"], correspondents, _INVITED_AS)
         .add_columns(func.array(_CO_HOLDERS).label("co_holders"))
         .outerjoin(correspondents, correspondents.c.address == contact_emails.c.value)
-        .where(among(contact_emails.c.contact_id, case_files))
+        .where(among(contact_emails.c.contact_id, inputs_by_id))
         # Former ones first, so that a new address does not change a guessed name.
         .order_by(contact_emails.c.former.desc(), *contact_emails.c["position", "id"])
     )
     for address in connection.execute(query):
-        case_files[address.contact_id].addresses.append(address)
+        inputs_by_id[address.contact_id].addresses.append(address)
     claimed = [
-        (a.value, each) for each in case_files.values() if each.facts for a in each.addresses
+        (a.value, each) for each in inputs_by_id.values() if each.facts for a in each.addresses
     ]
     met = attended(connection, {value for value, _ in claimed})
-    for value, case_file in claimed:
+    for value, inputs in claimed:
         if value in met:
-            case_file.met.add(value)
+            inputs.met.add(value)

@@ -24,8 +24,8 @@ from crm_desktop.services.crm.facts.loading import CaseFile, load_case_files
 from crm_desktop.services.crm.facts.recording import record_of
 from crm_desktop.services.crm.records.custom_values import CustomValues, value_column
 
-# The most telling first.
-_WHERE = {
+# The strongest first.
+_SOURCE_TEXT = {
     Kind.SIGNATURE: "It is in their own signature",
     Kind.EMAIL_MATCH: "It is on a profile that carries their email address",
     Kind.LINKEDIN: "It is on a LinkedIn profile with their name and employer",
@@ -39,17 +39,21 @@ _WHERE = {
     Kind.JUDGEMENT: "It is the agent's judgement of the quote below",
     Kind.EMPLOYER_ONLY: "It is on a profile that shares only their employer",
 }
-_KNOWN_BY = {
+_IDENTITY_TEXT = {
     Kind.THREAD_REPLY: "you have written to each other",
     Kind.MEETING: "they accepted a meeting with you",
 }
 
 
 def why(status: Status, owner: Actor | None, weighed: Collection[Evidence], forged: bool) -> str:
+    """One sentence on why a fact was applied, or is only suggested."""
     kinds = {item.kind for item in weighed}
-    main = next((kind for kind in _WHERE if kind in kinds), Kind.MESSAGE_CLAIM)
+    main = next((kind for kind in _SOURCE_TEXT if kind in kinds), Kind.MESSAGE_CLAIM)
     primary = {item.kind for item in weighed if item.primary}
-    where, known = _WHERE[main], next((_KNOWN_BY[k] for k in _KNOWN_BY if k in primary), "")
+    where, known = (
+        _SOURCE_TEXT[main],
+        next((_IDENTITY_TEXT[k] for k in _IDENTITY_TEXT if k in primary), ""),
+    )
     if status is not Status.SUGGESTED:
         return f"{where}, and {known}." if known else f"{where}."
     if owner in (Actor.HUMAN, Actor.IMPORT):
@@ -153,13 +157,13 @@ def read_receipt(store: Store, fact_id: UUID) -> FactReceipt | None:
             return None
         (line,) = lines
         kind, record_id = line.contact.ref
-        case_file = load_case_files(connection, [record_id], kind)[record_id]
-        weighed = next(c.evidence for c in case_file.claims()[line.field] if c.id == fact_id)
+        inputs = load_case_files(connection, [record_id], kind)[record_id]
+        weighed = next(c.evidence for c in inputs.claims()[line.field] if c.id == fact_id)
         quotes = _quotes(connection, fact_id, {item.observation for item in weighed})
         field = claimed_fields(connection, [line.field])[kind, line.field]
-        current, owner = _held(connection, case_file, field)
-    status = next(Status(fact.status) for fact in case_file.facts if fact.id == fact_id)
-    forged = any(row.message_id and not row.trusted for row in case_file.evidence)
+        current, owner = _current_value(connection, inputs, field)
+    status = next(Status(fact.status) for fact in inputs.facts if fact.id == fact_id)
+    forged = any(row.message_id and not row.trusted for row in inputs.evidence)
     return FactReceipt(line, status, current, why(status, owner, weighed, forged), quotes)
 
 
@@ -175,14 +179,14 @@ def _lines(connection: Connection, query: AnySelect) -> list[FactLine]:
     ]
 
 
-def _held(
-    connection: Connection, case_file: CaseFile, field: Field
+def _current_value(
+    connection: Connection, inputs: CaseFile, field: Field
 ) -> tuple[str | None, Actor | None]:
-    """What the field holds, and whose it is."""
-    row, column = None if field.is_list else case_file.record, field.key
+    """The field's value as text, and its owner."""
+    row, column = None if field.is_list else inputs.record, field.key
     if field.custom_id:
-        values, column = CustomValues(case_file.kind).values, value_column(field)
-        its = values.c.id == derived_id(case_file.record["id"], field.custom_id)
+        values, column = CustomValues(inputs.kind).values, value_column(field)
+        its = values.c.id == derived_id(inputs.record["id"], field.custom_id)
         row = connection.execute(select(values).where(its)).mappings().first()
     if row is None:
         return None, None

@@ -1,4 +1,4 @@
-"""Stores receipts that passed the gate, and a person's dismissals."""
+"""Stores the receipts that passed the gate as facts and evidence."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -81,7 +81,7 @@ def without_dismissed(
 
 
 def _shared_addresses(connection: Connection, sources: Collection[str]) -> set[str]:
-    """At these, each signer is a source of their own."""
+    """The addresses that several contacts have. Each signer at one is a separate source."""
     address = contact_emails.c.value
     query = select(address).where(among(address, sources)).group_by(address)
     return set(connection.scalars(query.having(func.count() > 1))) if sources else set()

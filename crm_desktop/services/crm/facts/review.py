@@ -1,4 +1,4 @@
-"""A person's verdict on the agent's claims."""
+"""The founder's review of facts: accept, dismiss or correct."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -37,7 +37,7 @@ class _Claim(NamedTuple):
 def accept(store: Store, fact_ids: Collection[UUID]) -> str:
     """The values become the person's own. Of two for one field, the newer stands."""
     with writing(store, "") as change:
-        _enter(change, _claims(change, fact_ids, "Accept"))
+        _write_values(change, _claims(change, fact_ids, "Accept"))
     return change.label
 
 
@@ -55,7 +55,7 @@ def correct(store: Store, fact_id: UUID, text: str) -> str:
         if _key(claim.field, value) != _key(claim.field, claim.value):
             _dismiss(change, [claim])
         if value is not None:
-            _enter(change, [claim._replace(value=custom_text(value))])
+            _write_values(change, [claim._replace(value=custom_text(value))])
     return change.label
 
 
@@ -81,7 +81,7 @@ def _by_field(claims: Sequence[_Claim]) -> _Values:
     return values
 
 
-def _enter(change: Change, claims: Sequence[_Claim]) -> None:
+def _write_values(change: Change, claims: Sequence[_Claim]) -> None:
     for (kind, field), values in _by_field(claims).items():
         if field.is_list:
             LISTS[kind, field.key].add(change, values)
@@ -95,10 +95,10 @@ def _dismiss(change: Change, claims: Sequence[_Claim]) -> None:
     """A dismissed value that stands on its record goes too, even if a person once accepted it."""
     change.update(facts, {claim.id: {"dismissed": True} for claim in claims})
     for (kind, field), values in _by_field(claims).items():
-        _take_off(change, kind, field, {(i, _key(field, value)) for i, value in values})
+        _remove_values(change, kind, field, {(i, _key(field, value)) for i, value in values})
 
 
-def _take_off(
+def _remove_values(
     change: Change, kind: RecordKind, field: Field, barred: set[tuple[UUID, str | None]]
 ) -> None:
     ids, owner = {record_id for record_id, _ in barred}, kind.id_column

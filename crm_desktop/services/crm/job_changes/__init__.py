@@ -1,1 +1,1 @@
-"""People who have changed employer."""
+"""People who have changed employer. Start with `detection`."""

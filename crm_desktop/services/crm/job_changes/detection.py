@@ -1,4 +1,4 @@
-"""Keeps the stored job changes, and their follow-up tasks, in step with the evidence."""
+"""Detects job changes from employer facts, and adds or withdraws their follow-up tasks."""
 
 from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
@@ -46,7 +46,7 @@ _LONGEST_WRITE = timedelta(minutes=1)  # A change is dated before it is committe
 _CONGRATULATE = "Congratulate "
 
 # A follow-up that the founder has not touched goes when its reason does.
-_BASELESS_TASKS = select(activities.c.id).where(
+_ORPHANED_TASKS = select(activities.c.id).where(
     activities.c.kind == ActivityKind.TASK.value,
     activities.c.done_at.is_(None),
     activities.c.origin == Actor.AGENT.value,
@@ -74,13 +74,13 @@ def find_moves(connection: Connection, contact_ids: Collection[UUID]) -> list[Mo
         .having(func.count() > 1)
     )
     ids = connection.scalars(with_several).all()
-    case_files = load_case_files(connection, ids).values() if ids else ()
-    return [move for case_file in case_files for move in _moves(connection, case_file)]
+    all_inputs = load_case_files(connection, ids).values() if ids else ()
+    return [move for inputs in all_inputs for move in _moves(connection, inputs)]
 
 
-def _moves(connection: Connection, case_file: CaseFile) -> Iterator[Move]:
-    person, jobs = case_file.record, _jobs(case_file.claims()["employer"])
-    addresses = [address.value for address in case_file.addresses]
+def _moves(connection: Connection, inputs: CaseFile) -> Iterator[Move]:
+    person, jobs = inputs.record, _jobs(inputs.claims()["employer"])
+    addresses = [address.value for address in inputs.addresses]
     for old, new in pairwise(jobs):
         employer = new.newest.value
         values = {"addresses": addresses, "after": old.newest.at, "employer": employer}
@@ -108,22 +108,22 @@ def _jobs(claims: Sequence[Claim]) -> list[Claim]:
 
 
 def review_job_changes(store: Store) -> None:
-    """For what has changed outside research: dismissals, merges, undone imports and pulls."""
+    """Catches up with changes outside research: dismissals, merges, undone imports, sync."""
     with store.transaction() as connection:
         reviewed = datetime.fromisoformat(device_setting(connection, _REVIEWED, EVER.isoformat()))
         since, now = reviewed - _LONGEST_WRITE, datetime.now(UTC)
-        ids = connection.scalars(_unsettled(since)).all()
-        bereft = _bereft_of_task(connection, since)
-        has_work = ids or bereft or connection.scalar(_BASELESS_TASKS.limit(1))
+        ids = connection.scalars(_contacts_to_review(since)).all()
+        taskless = _restored_without_task(connection, since)
+        has_work = ids or taskless or connection.scalar(_ORPHANED_TASKS.limit(1))
     if has_work:
         with writing(store, "Note job changes", Actor.AGENT, step=None) as change:
-            change.update(job_changes, {row_id: {"task_id": None} for row_id in bereft})
-            note_job_changes(change, {*ids, *bereft.values()})
-            _withdraw_baseless_tasks(change)
+            change.update(job_changes, {row_id: {"task_id": None} for row_id in taskless})
+            note_job_changes(change, {*ids, *taskless.values()})
+            _delete_orphaned_tasks(change)
             set_device_setting(change.connection, _REVIEWED, now.isoformat())
 
 
-def _unsettled(since: datetime) -> AnySelect:
+def _contacts_to_review(since: datetime) -> AnySelect:
     """The contacts with several employers, or a job change, whose claims were weighed anew."""
     has_moved = facts.c.contact_id.in_(select(job_changes.c.contact_id))
     return (
@@ -134,7 +134,7 @@ def _unsettled(since: datetime) -> AnySelect:
     )
 
 
-def _bereft_of_task(connection: Connection, since: datetime) -> dict[UUID, UUID]:
+def _restored_without_task(connection: Connection, since: datetime) -> dict[UUID, UUID]:
     """Job changes that an undo brought back after their task was withdrawn, with their contacts.
 
     A task that the founder deleted is missing too, and stays so.
@@ -161,14 +161,14 @@ def _bereft_of_task(connection: Connection, since: datetime) -> dict[UUID, UUID]
 
 def note_job_changes(change: Change, contact_ids: Collection[UUID]) -> None:
     for ids in batches(contact_ids):
-        _note(change, ids)
+        _update_batch(change, ids)
 
 
-def _withdraw_baseless_tasks(change: Change) -> None:
-    change.delete(activities, change.connection.scalars(_BASELESS_TASKS).all(), restorable=False)
+def _delete_orphaned_tasks(change: Change) -> None:
+    change.delete(activities, change.connection.scalars(_ORPHANED_TASKS).all(), restorable=False)
 
 
-def _note(change: Change, ids: list[UUID]) -> None:
+def _update_batch(change: Change, ids: list[UUID]) -> None:
     query = select(job_changes).where(among(job_changes.c.contact_id, ids))
     stored = {row.fact_id: row for row in change.connection.execute(query)}
     moves = find_moves(change.connection, ids)
@@ -191,7 +191,7 @@ def _note(change: Change, ids: list[UUID]) -> None:
     change.delete(job_changes, [row.id for row in stored.values()], restorable=False)
     change.put(job_changes, rows)
     write_activities(change, tasks)
-    _withdraw_baseless_tasks(change)
+    _delete_orphaned_tasks(change)
 
 
 def _row(move: Move, known_id: UUID | None) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Job changes as the founder sees them, and the one click that follows."""
+"""Lists job changes, and moves a contact to their new company."""
 
 from dataclasses import dataclass
 from datetime import datetime

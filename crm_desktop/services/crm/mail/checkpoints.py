@@ -1,4 +1,4 @@
-"""Stores an import's batches together with how far it has come, so that it can resume."""
+"""Import checkpoints: each batch is stored with the import's progress, so that it can resume."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -43,7 +43,7 @@ class Added:
 
 
 def unfinished_imports(store: Store) -> list[Checkpoint]:
-    """Those that were stopped, as against those that some process is still running."""
+    """The imports that were interrupted, and that no process is running."""
     query = select(*imports.c["id", "request", "progress"]).order_by(imports.c.updated_at)
     with store.transaction() as connection:
         rows = connection.execute(query).all()
@@ -53,7 +53,7 @@ def unfinished_imports(store: Store) -> list[Checkpoint]:
 
 @contextmanager
 def running_import(store: Store, fingerprint: str, request: Json) -> Iterator[Checkpoint]:
-    """Holds a lock meanwhile, which a process that dies lets go of."""
+    """Begins or resumes an import, and holds its lock while the block runs."""
     checkpoint = begin_import(store, fingerprint, request)
     with try_lock(store, Work.IMPORT, checkpoint.group_id) as lock:
         if lock is None:
@@ -68,7 +68,7 @@ def require_open(connection: Connection, group_id: UUID) -> None:
 
 
 def begin_import(store: Store, fingerprint: str, request: Json) -> Checkpoint:
-    """Takes up the interrupted import of the same files and choices, if there is one."""
+    """Resumes the interrupted import of the same files and choices, or else starts a new one."""
     with store.transaction() as connection:
         same = select(*imports.c["id", "request", "progress"]).where(
             imports.c.fingerprint == fingerprint

@@ -1,4 +1,4 @@
-"""What mail means for the CRM's people: who becomes a contact, and who is to be researched."""
+"""Creates and updates contacts from mail, by way of the message counts kept for each address."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -25,15 +25,18 @@ from crm_desktop.services.crm.records.elements import DOMAINS, EMAILS
 from crm_desktop.services.crm.records.employers import companies_by_address, company_domains_of
 from crm_desktop.services.crm.records.removed_addresses import former_owners
 
-_ANYONE_WAITS = select(
+_ANYONE_LACKS_ADDRESS = select(
     exists().where(contacts.c.email.is_(None), contacts.c.company_id.is_not(None))
 )
 
 
 def claim_addresses(change: Change, names: Mapping[str, str]) -> dict[str, UUID]:
-    """By address, the only bearer of its name at its company, which gains the domain."""
+    """Matches new addresses to contacts that have none, by a name unique at the company.
+
+    A company that has no domain gains that of the address.
+    """
     connection = change.connection
-    if not names or not connection.scalar(_ANYONE_WAITS):
+    if not names or not connection.scalar(_ANYONE_LACKS_ADDRESS):
         return {}
     left_out = {*former_owners(connection, names), *filter(is_role_address, names)}
     domains = company_domains_of(connection, (a for a in names if a not in left_out))
@@ -61,10 +64,10 @@ def claim_addresses(change: Change, names: Mapping[str, str]) -> dict[str, UUID]
 
 
 def meet(change: Change, news: Mapping[str, Tallied]) -> None:
-    """Someone becomes a contact when the founder has written to them."""
+    """Creates contacts for those whom the founder wrote to, and queues research on senders."""
     known = EMAILS.holders(change.connection, news)
     met = [item.tally for address, item in news.items() if item.written_to and address not in known]
-    create_contacts(change, [tally for tally in met if not is_no_reply(tally.address)])
+    create_contacts(change, [each for each in met if not is_no_reply(each.address)])
     for address, ids in known.items():
         item = news[address]
         if item.was_named != item.tally.name or item.was_written_to != (item.tally.sent > 0):
@@ -75,9 +78,9 @@ def meet(change: Change, news: Mapping[str, Tallied]) -> None:
     change.tables.add(contacts.name)
 
 
-def create_contacts(change: Change, tallies: list[Tally]) -> int:
+def create_contacts(change: Change, people: list[Tally]) -> int:
     """Returns how many were made. Someone who was here without an address gains it instead."""
-    names = {tally.address: tally.name or name_from_address(tally.address) for tally in tallies}
+    names = {each.address: each.name or name_from_address(each.address) for each in people}
     addresses = outside_purged_companies(change.connection, list(names))
     owners = claim_addresses(change, {address: names[address] for address in addresses})
     employers = companies_by_address(change, [a for a in addresses if a not in owners])

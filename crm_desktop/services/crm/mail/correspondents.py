@@ -18,6 +18,8 @@ _personal_name = lru_cache(maxsize=20_000)(personal_name)
 
 @dataclass(slots=True)
 class Tally:
+    """A row of `correspondents`: how much mail went each way, when, and under what name."""
+
     address: str
     name: str = ""
     name_is_own: bool = False
@@ -49,7 +51,7 @@ class Tally:
 
 @dataclass(slots=True)
 class Tallied:
-    """What some new messages meant for an address."""
+    """An address's counts after some new messages, and what those changed."""
 
     tally: Tally
     was_named: str
@@ -77,7 +79,7 @@ def tally(connection: Connection, parties: Iterable[PartyRow]) -> dict[str, Tall
 
 
 def recount(connection: Connection, addresses: Collection[str]) -> dict[str, Tallied]:
-    """Tallies addresses afresh, after some of their messages have gone or changed hands."""
+    """Counts addresses from scratch, after some of their messages were removed or relinked."""
     news: dict[str, Tallied] = {}
     for some in batches(addresses, 500):
         connection.execute(delete(correspondents).where(among(correspondents.c.address, some)))

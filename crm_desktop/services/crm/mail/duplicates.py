@@ -1,4 +1,4 @@
-"""Finds the stored copies of incoming messages, and gives the others their ids.
+"""Detects duplicate messages, repairs stored copies from them, and gives new messages ids.
 
 The first message with a sender and Message-ID has the id derived from those. Any other with the
 same two has an id that differs in its last digits, so one walk of the primary key finds them all.
@@ -67,7 +67,7 @@ _BY_ID = text(f"SELECT {_COLUMNS} FROM messages WHERE id = ANY(CAST(:ids AS uuid
 
 
 def is_same_message(stored: MessageRow, new: MessageRow, hints: CopyHints) -> bool:
-    """For two that share a sender, and a Message-ID or the lack of one."""
+    """Compares two messages that share a sender, and a Message-ID or the lack of one."""
     gap = min(abs(stored.sent_at - at) for at in (new.sent_at, *hints.other_dates))
     is_same_time = gap <= _CLOCK_SKEW if new.message_id else not gap
     if not is_same_time:
@@ -89,7 +89,7 @@ def is_same_message(stored: MessageRow, new: MessageRow, hints: CopyHints) -> bo
 
 
 def has_guessed_date(row: MessageRow) -> bool:
-    """A mail's own date has whole seconds. The time of an import, standing in for it, has not."""
+    """Whether the date is a stand-in. A real one has whole seconds; an import's time has not."""
     return row.sent_at == UNDATED or row.sent_at.microsecond > 0
 
 
@@ -233,7 +233,7 @@ def stored_copies(connection: Connection, batch: Sequence[PreparedMail]) -> list
 
 
 def stored_rows(connection: Connection, ids: Iterable[UUID]) -> list[MessageRow]:
-    """Without their words."""
+    """Loads messages by id, without their search words."""
     return list(map(_message_row, connection.execute(_BY_ID, {"ids": array_text(ids)})))
 
 

@@ -20,7 +20,7 @@ def needed_by_later_mail(
     change_set_ids: Collection[UUID],
     began_at: datetime,
 ) -> Sequence[UUID]:
-    """Those of an import's rows that must outlive its undoing."""
+    """The rows of an import that its undo keeps, since later mail would have made them too."""
     added_later = select(messages.c.id).where(
         messages.c.created_at > began_at, ~among(messages.c.created_in, change_set_ids)
     )
@@ -39,7 +39,7 @@ def needed_by_later_mail(
 
 
 def messages_to_remove(connection: Connection, change_set_ids: Collection[UUID]) -> Sequence[UUID]:
-    """A message goes with the last import to be undone of all those that held it."""
+    """The messages to delete: those that no other standing import holds."""
     ours = among(change_sets.c.id, change_set_ids)
     orphaned = (
         select(messages.c.id)

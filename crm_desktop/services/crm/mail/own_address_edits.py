@@ -1,4 +1,4 @@
-"""The founder's own addresses."""
+"""Edits the founder's own addresses, and relinks stored mail to match."""
 
 from collections.abc import Collection
 from uuid import UUID
@@ -37,17 +37,17 @@ def set_my_addresses(store: Store, typed: Collection[str]) -> None:
 
 
 def add_my_addresses(change: Change, addresses: Collection[str]) -> None:
-    """Mail that is already stored ends as it would have if these had been known all along."""
+    """Adds addresses, and treats stored mail as if they had been known all along."""
     new = set(addresses) - own_addresses_in(change.connection)
     if not new:
         return
     hold_until_commit(change.connection, Lock.WRITE)
     change.create(own_addresses, [{"id": derived_id("own", a), "value": a} for a in new])
-    _archive_lookalikes(change, new)
+    _archive_own_records(change, new)
     meet(change, relink_addresses(change, new))
 
 
-def _archive_lookalikes(change: Change, addresses: set[str]) -> None:
+def _archive_own_records(change: Change, addresses: set[str]) -> None:
     """Earlier mail may have made a contact of the founder, and a company of their domain."""
     domains = set(filter(None, map(company_domain, addresses)))
     _archive_made_by_mail(change, contacts, EMAILS.holder_ids(change.connection, addresses))

@@ -36,7 +36,7 @@ _UNLINK = text("""
 
 
 def remove_messages(change: Change, message_ids: Iterable[UUID]) -> None:
-    """Give it all of them at once: a recount reads every message that an address still has."""
+    """Deletes messages. Pass all at once: the recount reads each address's remaining mail."""
     connection = change.connection
     addresses: set[str] = set()
     for ids in batches(message_ids):
@@ -50,7 +50,7 @@ def remove_messages(change: Change, message_ids: Iterable[UUID]) -> None:
 
 
 def rethread(connection: Connection, restored: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Messages that a redo puts back, in the threads of the mail that has come meanwhile."""
+    """Puts the messages that a redo restores into the threads of mail that came meanwhile."""
     blank = MessageRow._make([None] * len(MessageRow._fields))
     links = [
         blank._replace(

@@ -1,4 +1,4 @@
-"""A message as the rows that store it. This needs no database, so it runs beside one."""
+"""Converts a message to its database rows. It needs no connection, so it runs in parallel."""
 
 import json
 from collections.abc import Set

@@ -1,4 +1,4 @@
-"""Adds a batch of messages. Files, and whatever else brings mail, all come this way."""
+"""Stores a batch of messages. All mail comes this way, from files and from accounts."""
 
 import json
 from collections import Counter
@@ -67,9 +67,9 @@ def reconcile_messages(
 def rewrite_messages(
     change: Change, before: Mapping[str, MessageRow], rows: Collection[MessageRow]
 ) -> dict[str, Tallied]:
-    """Returns the tallies of those who are now on a message, and were not.
+    """Applies repairs, and returns the counts of addresses that are newly on a message.
 
-    It writes past the journal, which must not hold mail that a purge would have to find.
+    It bypasses the journal, which must not hold mail that a purge would have to find.
     """
     connection, own = change.connection, own_addresses_in(change.connection)
     hold_until_commit(connection, Lock.WRITE)

@@ -22,10 +22,12 @@ from crm_desktop.services.crm.mail.contacts_from_mail import create_contacts
 from crm_desktop.services.crm.mail.correspondents import Tally
 from crm_desktop.services.crm.privacy.conditions import Rule, is_ruled
 
-_tally = correspondents.c
-_NO_CONTACT = ~exists().where(contact_emails.c.value == _tally.address)
-# Asked apart from the tallies, this is a merge of two indexes.
-_UNKNOWN = func.array(select(_tally.address).where(_NO_CONTACT).correlate(None).scalar_subquery())
+_correspondent = correspondents.c
+_NO_CONTACT = ~exists().where(contact_emails.c.value == _correspondent.address)
+# Asked apart from the counts, this is a merge of two indexes.
+_UNKNOWN = func.array(
+    select(_correspondent.address).where(_NO_CONTACT).correlate(None).scalar_subquery()
+)
 # Machines' addresses are told apart here rather than by Postgres, so more are read than shown.
 _READ_PER_SHOWN = 4
 
@@ -43,13 +45,17 @@ class Stranger:
 def list_strangers(store: Store, limit: int) -> list[Stranger]:
     """The most relevant first. Role addresses, such as sales@, come after people."""
     ignored = exists().where(
-        address_rules.c.value == _tally.address, address_rules.c.rule == Rule.IGNORED
+        address_rules.c.value == _correspondent.address, address_rules.c.rule == Rule.IGNORED
     )
     query = (
         select(correspondents)
-        .where(_tally.last_received_at.is_not(None), _tally.address == any_(_UNKNOWN), ~ignored)
-        .where(~is_ruled(Rule.KEEP_OUT, _tally.address))
-        .order_by(_relevance().desc(), _tally.address)
+        .where(
+            _correspondent.last_received_at.is_not(None),
+            _correspondent.address == any_(_UNKNOWN),
+            ~ignored,
+        )
+        .where(~is_ruled(Rule.KEEP_OUT, _correspondent.address))
+        .order_by(_relevance().desc(), _correspondent.address)
         .limit(_READ_PER_SHOWN * limit)
     )
     with store.transaction() as connection:
@@ -62,39 +68,42 @@ def list_strangers(store: Store, limit: int) -> list[Stranger]:
 def add_strangers(store: Store, addresses: Collection[str]) -> str:
     """Their mail shows on them at once, and the agent reads it next."""
     with writing(store, "") as change:
-        query = select(correspondents).where(among(_tally.address, addresses), _NO_CONTACT)
-        tallies = [Tally(*row) for row in change.connection.execute(query)]
-        if not tallies:
+        query = select(correspondents).where(among(_correspondent.address, addresses), _NO_CONTACT)
+        people = [Tally(*row) for row in change.connection.execute(query)]
+        if not people:
             raise CrmError("They are a contact already, or their mail is gone.")
-        name = tallies[0].name or tallies[0].address
-        change.label = f"Add {name if len(tallies) == 1 else counted(len(tallies), 'contact')}"
-        create_contacts(change, tallies)
+        name = people[0].name or people[0].address
+        change.label = f"Add {name if len(people) == 1 else counted(len(people), 'contact')}"
+        create_contacts(change, people)
     return change.label
 
 
 def _relevance() -> ColumnElement[datetime]:
-    """When they last wrote, moved on by days for each sign that they matter."""
-    host = func.split_part(_tally.address, "@", 2)
+    """The sort key: when they last wrote, plus some days for each sign that they matter."""
+    host = func.split_part(_correspondent.address, "@", 2)
     at_known_company = exists().where(company_domains.c.value == host)
     days = (
-        7 * func.least(_tally.received, 8)
+        7 * func.least(_correspondent.received, 8)
         + case((at_known_company, 90), else_=0)
-        + case((_tally.name_is_own, 30), else_=0)
+        + case((_correspondent.name_is_own, 30), else_=0)
     )
-    return _tally.last_received_at + func.make_interval(0, 0, 0, days)
+    return _correspondent.last_received_at + func.make_interval(0, 0, 0, days)
 
 
 def _last_messages(connection: Connection, addresses: list[str]) -> dict[str, AnyRow]:
     parties = message_parties.c
     query = (
-        select(_tally.address, *messages.c["subject", "thread_id"])
+        select(_correspondent.address, *messages.c["subject", "thread_id"])
         .join_from(
             correspondents,
             message_parties,
-            (parties.address == _tally.address) & (parties.sent_at == _tally.last_received_at),
+            (parties.address == _correspondent.address)
+            & (parties.sent_at == _correspondent.last_received_at),
         )
         .join(messages, messages.c.id == parties.message_id)
-        .where(among(_tally.address, addresses), messages.c.sender == _tally.address)
+        .where(
+            among(_correspondent.address, addresses), messages.c.sender == _correspondent.address
+        )
     )
     return {row.address: row for row in connection.execute(query)}
 

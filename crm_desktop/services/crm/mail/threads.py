@@ -1,4 +1,4 @@
-"""Joins threads, whichever of their messages arrives first.
+"""Mail threads: joins them, whichever message arrives first, and reads one for display.
 
 A message starts in the thread of the root that it names. When that root turns out to be a reply
 itself (a client sent only In-Reply-To, or cut References short), its subthread moves into the

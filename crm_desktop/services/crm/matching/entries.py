@@ -1,4 +1,4 @@
-"""A record of a file on its way in, with all that it could be recognised by."""
+"""An incoming record of an import, with the keys that it can be matched by."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -107,7 +107,7 @@ class Entry:
         return company if is_bare and not self.is_mention and not self.own_id else None
 
     def link_company(self) -> None:
-        """Once its company has been matched."""
+        """Takes over the id of its company, once that has been matched."""
         if company := self.company:
             self.company_id = company.id
             self.traits.company = None if company.is_doubtful else company.id

@@ -1,4 +1,4 @@
-"""Finds the records that some entries could be, in a fixed number of queries."""
+"""Finds the stored records that import entries could match, in a fixed number of queries."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -76,7 +76,7 @@ def sources_of(kind: RecordKind) -> Table:
 def by_keys(
     connection: Connection, kind: RecordKind, keys: Collection[UUID]
 ) -> dict[UUID, list[UUID]]:
-    """Several, oldest first, where two accounts of one system have issued the same id."""
+    """Records by source key. Several, oldest first, if two accounts issued the same id."""
     sources = sources_of(kind).c
     found: dict[UUID, list[UUID]] = {}
     for column in (sources.id, sources.variant_of) if keys else ():
@@ -107,7 +107,10 @@ def by_ids(connection: Connection, kind: RecordKind, ids: Collection[UUID]) -> d
 def by_handles(
     connection: Connection, kind: RecordKind, entries: Sequence[Entry]
 ) -> tuple[dict[str, list[UUID]], set[str]]:
-    """The holders of each, and those with so many that only namesakes are given."""
+    """Records by address, domain or profile; and the handles too crowded to list in full.
+
+    For a crowded one, only its first holder and the entries' namesakes are given.
+    """
     found: dict[str, list[UUID]] = {}
     crowded: set[str] = set()
     if addresses := {address for entry in entries for address in entry.addresses}:
@@ -165,7 +168,7 @@ def namesakes(
 
 
 def merely_named(connection: Connection, kind: RecordKind) -> dict[str, Namesake]:
-    """The records that were made for a name in another's row, and still await their own."""
+    """Placeholder records: made for a name in another's row, and still without their own."""
     if kind is RecordKind.COMPANY:
         return {}
     rows = connection.execute(text(_sql(_MERELY_NAMED, kind)))

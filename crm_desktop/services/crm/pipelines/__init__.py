@@ -1,1 +1,1 @@
-"""TODO"""
+"""Pipelines, their stages and the reporting currency. Start with `pipelines`."""

@@ -30,7 +30,7 @@ _FIRST_STAGES = (
 
 def create_pipeline(store: Store, name: str, *, is_revenue: bool = False) -> UUID:
     with writing(store, "") as change:
-        name = _free_name(name, pipelines_in(change.connection))
+        name = _unique_name(name, pipelines_in(change.connection))
         change.label = f"Add the pipeline {name}"
         return add_pipeline(change, name, _FIRST_STAGES, is_revenue=is_revenue)
 
@@ -49,14 +49,14 @@ def add_pipeline(
     row["is_revenue"] = purpose is Purpose.SALES if is_revenue is None else is_revenue
     row["private"] = purpose is Purpose.FUNDRAISING and not is_revenue
     its_stages = [_stage_row(pipeline_id, at, *step) for at, step in enumerate(steps)]
-    _bring_in(change, pipelines, row, its_stages)
+    _create_undoably(change, pipelines, row, its_stages)
     return pipeline_id
 
 
 def rename_pipeline(store: Store, pipeline_id: UUID, name: str) -> str:
     with writing(store, "") as change:
         pipeline = _pipeline(change.connection, pipeline_id)
-        name = _free_name(name, [p for p in pipelines_in(change.connection) if p != pipeline])
+        name = _unique_name(name, [p for p in pipelines_in(change.connection) if p != pipeline])
         change.label = f"Rename the pipeline {pipeline.name}"
         change.update(pipelines, {pipeline_id: {"name": name}})
     return change.label
@@ -94,12 +94,12 @@ def add_stage(store: Store, pipeline_id: UUID, name: str) -> str:
         present = _pipeline(change.connection, pipeline_id).stages
         if len(present) >= MOST_STAGES:
             raise CrmError(f"A pipeline has at most {MOST_STAGES} stages.")
-        name = _free_name(name, present)
+        name = _unique_name(name, present)
         change.label = f"Add the stage {name}"
         before = [stage for stage in present if stage.outcome is Outcome.OPEN]
         probability = (before[-1].probability + 100) // 2 if before else 10
         row = _stage_row(pipeline_id, len(before), name, probability, Outcome.OPEN)
-        _bring_in(change, stages, row)
+        _create_undoably(change, stages, row)
         closing = (stage.id for stage in present if stage not in before)
         _put_in_order(change, stages, [*(stage.id for stage in before), row["id"], *closing])
     return change.label
@@ -109,7 +109,7 @@ def rename_stage(store: Store, stage_id: UUID, name: str) -> str:
     with writing(store, "") as change:
         stage, siblings = _stage(change.connection, stage_id)
         change.label = f"Rename the stage {stage.name}"
-        name = _free_name(name, [other for other in siblings if other != stage])
+        name = _unique_name(name, [other for other in siblings if other != stage])
         change.update(stages, {stage_id: {"name": name}})
     return change.label
 
@@ -138,22 +138,22 @@ def remove_stage(store: Store, stage_id: UUID, heir_id: UUID) -> str:
     """Its deals, the archived ones too, go to another stage."""
     with writing(store, "") as change:
         stage, siblings = _stage(change.connection, stage_id)
-        heir, _ = _stage(change.connection, heir_id)
+        target, _ = _stage(change.connection, heir_id)
         if sum(other.outcome is stage.outcome for other in siblings) == 1:
             raise CrmError(f"A pipeline needs at least one {stage.outcome} stage.")
-        if heir == stage:
+        if target == stage:
             raise BadValue("Choose another stage for its deals.")
         change.label = f"Remove the stage {stage.name}"
         held = change.connection.scalars(select(deals.c.id).where(deals.c.stage_id == stage_id))
-        enter_stage(change, held.all(), heir)
+        enter_stage(change, held.all(), target)
         change.update(stages, {stage_id: {"archived_at": change.at}})
     return change.label
 
 
-def _bring_in(
+def _create_undoably(
     change: Change, table: Table, row: Mapping[str, Any], parts: Sequence[Mapping[str, Any]] = ()
 ) -> None:
-    """Made archived outside the undo history, then restored within it.
+    """Creates the row archived, outside the undo history, and then restores it within it.
 
     So an undo archives it again. Deleting it would take along any deal that has since come in.
     """
@@ -192,7 +192,7 @@ def _live_deals(connection: Connection, held_in: Sequence[Stage]) -> int:
     return connection.scalar(select(func.count()).where(held, deals.c.archived_at.is_(None))) or 0
 
 
-def _free_name(text: str, others: Sequence[Pipeline | Stage]) -> str:
+def _unique_name(text: str, others: Sequence[Pipeline | Stage]) -> str:
     if not 0 < len(name := parse_line(text)) <= _LONGEST_NAME:
         raise BadValue(f"A name has 1 to {_LONGEST_NAME} characters.")
     if any(fold(other.name) == fold(name) for other in others):

@@ -1,4 +1,4 @@
-"""The pipelines and their stages."""
+"""Reads pipelines and stages, and records a deal's moves between stages."""
 
 from collections.abc import Collection
 from datetime import datetime

@@ -1,1 +1,1 @@
-"""Keeping the address book true: careers, strangers, duplicates, and who is kept out."""
+"""What is private (`conditions`), and what was purged and must not return (`tombstones`)."""

@@ -1,6 +1,7 @@
-"""What is private, as conditions for a query's WHERE. None is ever null, so each can be negated.
+"""What is private: SQL conditions, the reason to show, and keeping it so through an undo.
 
-Each takes the column that holds the id: `select(deals).where(~deal_is_private(deals.c.id))`.
+A condition takes the column that holds the id, and is never null, so it can be negated:
+`select(deals).where(~deal_is_private(deals.c.id))`.
 """
 
 from collections.abc import Callable, Collection
@@ -24,7 +25,7 @@ Expression = ColumnElement[Any]
 Condition = ColumnElement[bool]
 
 # Building one of these conditions takes far longer than Postgres takes to test it.
-_remembered = lru_cache(maxsize=64)
+_cached = lru_cache(maxsize=64)
 
 
 class Rule(StrEnum):
@@ -44,19 +45,19 @@ def covers(value: Expression, address: Expression) -> Condition:
 
 
 def is_ruled(rule: Rule, address: Expression) -> Condition:
-    """For an address or a domain."""
+    """Whether a rule of this kind covers an address or a domain."""
     rules = address_rules.alias()
     return _any(rules, where=[rules.c.rule == rule, covers(rules.c.value, address)])
 
 
-@_remembered
+@_cached
 def company_is_private(company_id: Expression) -> Condition:
     firm, domains = companies.alias(), company_domains.alias()
     ruled = [domains.c.company_id == company_id, is_ruled(Rule.PRIVATE, domains.c.value)]
     return _any(firm, where=[firm.c.id == company_id, firm.c.private]) | _any(domains, where=ruled)
 
 
-@_remembered
+@_cached
 def contact_is_private(contact_id: Expression) -> Condition:
     """Marked so, at a private company, or with an address under a rule or such a company."""
     person, emails = contacts.alias(), contact_emails.alias()
@@ -66,7 +67,7 @@ def contact_is_private(contact_id: Expression) -> Condition:
     )
 
 
-@_remembered
+@_cached
 def deal_is_private(deal_id: Expression) -> Condition:
     """Marked so, in a private pipeline, or with a private company."""
     deal, stage, pipeline = deals.alias(), stages.alias(), pipelines.alias()
@@ -75,7 +76,7 @@ def deal_is_private(deal_id: Expression) -> Condition:
     return _any(deal, stage, pipeline, where=[deal.c.id == deal_id, *joined, marked])
 
 
-@_remembered
+@_cached
 def address_is_private(address: Expression) -> Condition:
     """Whether mail with this address is private. That of a private deal's people is."""
     emails, roles = contact_emails.alias(), deal_people.alias()
@@ -88,7 +89,7 @@ def address_is_private(address: Expression) -> Condition:
     )
 
 
-@_remembered
+@_cached
 def message_is_private(message_id: Expression) -> Condition:
     """Anyone on it is private, or its thread is attached to a private deal."""
     mail, threads = messages.alias(), deal_threads.alias()
@@ -105,7 +106,7 @@ def message_is_private(message_id: Expression) -> Condition:
     return _any(mail, where=[mail.c.id == message_id, private])
 
 
-@_remembered
+@_cached
 def activity_is_private(activity_id: Expression) -> Condition:
     """A note, call, meeting or task is private if any of its records is."""
     links = activity_links.alias()

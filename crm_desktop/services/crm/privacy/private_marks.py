@@ -34,7 +34,7 @@ def inherited_privacy(store: Store, ref: Ref) -> str | None:
 
 
 def mark_private(change: Change, kind: RecordKind, ids: Collection[UUID]) -> None:
-    """As the founder's own mark, whoever makes the change: it carries on one of theirs."""
+    """Marks records private in the founder's name, since it carries over a mark of theirs."""
     table, stamp = table_of(kind), Stamp(Actor.HUMAN, change.at)
     unmarked = (row for row in change.rows(table, ids) if not row["private"])
     change.overwrite(table, [(row, "private", True, stamp) for row in unmarked])
@@ -42,7 +42,7 @@ def mark_private(change: Change, kind: RecordKind, ids: Collection[UUID]) -> Non
 
 @contextmanager
 def keeping_private(change: Change, set_ids: Collection[UUID]) -> Iterator[None]:
-    """Around the undoing of change sets. A mark put on a merged record was meant for both.
+    """Wraps an undo, so that both halves of a merged record that was marked stay private.
 
     It reads the journal, since sync may have made the redirect anew, and clocks may differ.
     """

@@ -1,7 +1,10 @@
-"""Hashes of what was purged, so that it can be recognised without being kept.
+"""Tombstones: hashes of what was purged, so that it can be recognised without being kept.
 
-A mark is the hash of something that identifies a record. `purge.reapply` erases whatever a set
-of marks stands for.
+A mark is the hash of something that identifies a record. `reapply_purges` purges whatever a set of
+marks stands for.
+
+Parts of names are hashed too, because another device or a backup may know a second person at a
+purged address. In any doubt, the purge wins.
 """
 
 from collections import defaultdict
@@ -29,29 +32,29 @@ T = TypeVar("T")
 
 
 def mark(handle: str | UUID) -> UUID:
-    """Of an address, a domain, a profile's URL or a record's id."""
+    """The hash of an address, a domain, a profile's URL or a record's id."""
     return derived_id("purged", handle)
 
 
 def name_mark(kind: RecordKind, name: str, company: str | None = None) -> UUID:
-    """Of a record that a file gives by name alone: a contact or deal at a company, or a company."""
+    """The hash of a record known by name alone: a company, or a contact or deal at one."""
     key = employer_key(name) if kind is RecordKind.COMPANY else " ".join(words(name))
     return derived_id("purged", kind, key, employer_key(company or ""))
 
 
 def party_mark(address: str, name: str) -> UUID:
-    """Of one of the people who share an address."""
+    """The hash of one of the people who share an address."""
     return derived_id("purged", address, *sorted(words(name)))
 
 
 def source_marks(source_id: str | None) -> list[UUID]:
-    """Of a person's id in another system, unless any account of that system could have it."""
+    """The hash of a person's id in another system, if that is unique across its accounts."""
     is_telling = source_id and is_unique_id(source_id)
     return [mark(derived_id(RecordKind.CONTACT, source_id))] if is_telling else []
 
 
 def key_marks(key: str) -> set[UUID]:
-    """Of an address or a domain. Older tombstones spell an international one in ASCII."""
+    """The hashes of an address or a domain. Older tombstones spell it in ASCII."""
     return {mark(key), mark(ascii_spelling(key))}
 
 
@@ -60,7 +63,7 @@ def address_marks(address: str) -> set[UUID]:
 
 
 def domain_marks(address: str) -> set[UUID]:
-    """Of the company that an address would be given."""
+    """The hashes of the company that an address would be given."""
     return key_marks(domain_of(address)) | key_marks(company_domain(address) or domain_of(address))
 
 
@@ -149,7 +152,7 @@ def bury(change: Change, marks: Iterable[UUID]) -> None:
 
 
 def lift_for_typed(change: Change) -> None:
-    """A person who enters a purged address, domain or name by hand means to have it back."""
+    """Removes the tombstones of an address, domain or name that the user has typed in again."""
     made = {kind: ids for kind in RecordKind if (ids := change.created(table_of(kind)))}
     added = {t: ids for t in (contact_emails, company_domains) if (ids := change.created(t))}
     if (made or added) and _has_any(change.connection):

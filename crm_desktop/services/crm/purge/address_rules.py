@@ -1,4 +1,4 @@
-"""Whole addresses and domains that are kept out, private or ignored."""
+"""Rules that keep out, ignore or make private an address or a domain, and purging by them."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -101,7 +101,7 @@ def _described(values: list[str]) -> str:
 
 
 def covered_traces(connection: Connection, values: list[str]) -> Traces:
-    """A record that also has an address or domain elsewhere stays."""
+    """What a purge of these values removes. A record with another address or domain stays."""
     in_mail = connection.scalars(select(message_parties.c.address).distinct())
     on_file = connection.execute(select(*contact_emails.c["contact_id", "value"])).all()
     domains = connection.execute(select(*company_domains.c["company_id", "value"])).all()

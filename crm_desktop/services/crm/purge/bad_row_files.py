@@ -1,4 +1,4 @@
-"""Takes purged people out of the bad rows that imports have saved."""
+"""Purges people from the CSV files in which imports saved their rejected rows."""
 
 import csv
 from collections.abc import Collection
@@ -20,7 +20,7 @@ FOLDER = "rows-to-fix"
 
 @dataclass(frozen=True)
 class Signs:
-    """What gives some people away in a row."""
+    """The addresses, profiles and names that identify some people in a row."""
 
     handles: Collection[str]  # addresses and profiles, as `_spaced` spells them
     names: Collection[frozenset[str]]  # whose words may be in several cells
@@ -48,8 +48,8 @@ def signs_of(connection: Connection, ids: Collection[UUID]) -> Signs:
     return Signs(set(map(_spaced, handles)), {name for name in names if len(name) > 1})
 
 
-def strike_rows(path: Path, signs: Signs) -> None:
-    """The founder may have saved the file with other delimiters, or in a code page, since."""
+def strike_rows(path: Path, identifiers: Signs) -> None:
+    """Rewrites a file without their rows. Its delimiter or encoding may have been changed."""
     data = path.read_bytes()
     encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8"
     with path.open(encoding=encoding, errors="surrogateescape", newline="") as file:
@@ -58,7 +58,7 @@ def strike_rows(path: Path, signs: Signs) -> None:
     delimiter = max(",;\t", key="".join(lines[:1]).count)
     reader, kept, start = csv.reader(lines, delimiter=delimiter), [], 0
     for cells in reader:
-        if not start or not signs.are_in(cells):
+        if not start or not identifiers.are_in(cells):
             kept.append("".join(lines[start : reader.line_num]))
         start = reader.line_num
     if len(kept) < 2:

@@ -1,4 +1,4 @@
-"""Makes an address of a contact a current one, a former one, or one that was never theirs."""
+"""A contact's addresses: current, former, or never theirs, which no import may put back."""
 
 from uuid import UUID
 

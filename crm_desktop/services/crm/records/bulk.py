@@ -1,4 +1,4 @@
-"""Work on any number of records, in memory that does not grow with their rows.
+"""Bulk edits and copying of any number of records, in batches.
 
 Each is a generator that yields once a batch, so its caller can show progress. An edit is saved when
 the generator ends, and is rolled back whole if it is closed sooner.

@@ -37,6 +37,8 @@ def value_column(field: Field) -> str:
 
 
 class CustomValues(Columns):
+    """Storage for custom fields, whose values are rows of a table beside the records."""
+
     def __init__(self, kind: RecordKind) -> None:
         super().__init__(kind)
         self.values, self.owner = values_table(kind), kind.id_column

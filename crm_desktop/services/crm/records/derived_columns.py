@@ -68,7 +68,7 @@ _COMPANIES = text("""
           (fresh.domain, fresh.people, fresh.last_contact_at)
 """)
 
-_HIRED = text("""
+_ADD_PEOPLE = text("""
     UPDATE companies AS c SET people = people + hired.count
     FROM unnest(CAST(:ids AS uuid[]), CAST(:counts AS integer[])) AS hired (id, count)
     WHERE c.id = hired.id
@@ -94,9 +94,9 @@ def summarise_people(
 
 
 def count_new_people(connection: Connection, company_ids: Iterable[UUID | None]) -> None:
-    """Given each new contact's company. Adding spares counting all who were there before."""
+    """Adds new contacts to their companies' head counts, which is cheaper than recounting."""
     if hired := Counter(filter(None, company_ids)):
-        connection.execute(_HIRED, {"ids": array_text(hired), "counts": list(hired.values())})
+        connection.execute(_ADD_PEOPLE, {"ids": array_text(hired), "counts": list(hired.values())})
 
 
 def _name_companies(change: Change, ids: list[UUID]) -> None:

@@ -1,7 +1,7 @@
-"""Stores receipts that passed the gate, and a person's dismissals."""
+"""Dismisses facts when the user clears or removes a value, so that it is not offered again."""
 
 from collections.abc import Collection, Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from uuid import UUID
 
 from sqlalchemy import Connection, select
@@ -14,9 +14,6 @@ from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.phones import phone_country
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.journal.change import Change
-
-if TYPE_CHECKING:
-    pass
 
 
 def fact_row(

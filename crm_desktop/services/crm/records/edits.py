@@ -1,4 +1,4 @@
-"""A person's edits to records."""
+"""The user's edits to records. Start with `set_field`."""
 
 from collections.abc import Collection, Mapping
 from uuid import UUID
@@ -21,7 +21,7 @@ from crm_desktop.services.crm.records.schema import home_of
 
 
 def contact_at(store: Store, address: str) -> Ref:
-    """Or by their id or name, which tell apart those who share an address."""
+    """Finds a contact by address, or by id or name where several share an address."""
     return find_record(store, address, [RecordKind.CONTACT])
 
 

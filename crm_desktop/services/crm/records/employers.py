@@ -1,4 +1,4 @@
-"""Finds the company for a person, by their address or by its name, and makes it if need be."""
+"""Finds or creates a contact's company, by address or by name, and records past companies."""
 
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
@@ -31,10 +31,10 @@ def companies_by_address(change: Change, addresses: Collection[str]) -> dict[str
         domain: _company(company_name_from_domain(domain), guessed=True)
         for domain in sorted(missing - adopted.keys())
     }
-    homes = adopted | {domain: row["id"] for domain, row in new.items()}
-    found |= homes
+    assigned = adopted | {domain: row["id"] for domain, row in new.items()}
+    found |= assigned
     change.create(companies, list(new.values()))
-    change.create(company_domains, [DOMAINS.row(i, domain) for domain, i in homes.items()])
+    change.create(company_domains, [DOMAINS.row(i, domain) for domain, i in assigned.items()])
     by_address = {address: found.get(domain) for address, domain in domains.items()} | exact
     return {address: company_id for address, company_id in by_address.items() if company_id}
 

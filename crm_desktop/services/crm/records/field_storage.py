@@ -1,4 +1,4 @@
-"""Fields that are a column of their record. Other homes override what differs."""
+"""Field storage: how each type of field is read, written, sorted and filtered."""
 
 import re
 from collections import defaultdict
@@ -53,6 +53,8 @@ _RATE = "rate", "rate_currency", "rate_day"
 
 
 class Columns:
+    """Storage for a field that is a column of its record. Subclasses override what differs."""
+
     def __init__(self, kind: RecordKind) -> None:
         self.kind, self.table = kind, table_of(kind)
 
@@ -101,7 +103,7 @@ class Columns:
 
 
 class Links(Columns):
-    """`has` tests the linked record's id."""
+    """Storage for a link to another record. `has` tests the linked record's id."""
 
     def read(
         self, connection: Connection, fields: Sequence[Field], rows: Sequence[RowMapping]

@@ -73,7 +73,7 @@ _Part = tuple[AnySelect, tuple[ColumnElement[Any], ...]]  # some rows, and what 
 
 
 def passing(kind: RecordKind, fields: Sequence[Field], what: Filter) -> Test:
-    """A condition on a field that is not among these, having been archived, is left out."""
+    """A filter as SQL. A condition on a field that is not among these (archived) is left out."""
     if isinstance(what, Chosen):
         return among(table_of(kind).c.id, what.ids)
     by_key = {field.key: field for field in fields}
@@ -220,16 +220,16 @@ class IdList(Sequence[UUID]):
 
 
 def first_ids(store: Store, query: ListQuery, limit: int) -> IdList:
-    """Blanks come last in both directions, by name, so they are asked for apart."""
+    """The first page of ids. Blanks come last in both directions, so they are a second query."""
     record = table_of(query.kind).c
     with store.transaction() as connection:
         field, rows = _sort_and_rows(connection, query)
-        home = home_of(query.kind, field)
-        rows, key = home.sorted_by(connection, rows, field)
+        storage = home_of(query.kind, field)
+        rows, key = storage.sorted_by(connection, rows, field)
         ids = _first(connection, query, (rows.where(key.is_not(None)), (key, record.id)), limit)
         if field.required or len(ids) == limit:
             return ids
-        blank = rows.where(home.is_blank(field, key)), (record.name, record.id)
+        blank = rows.where(storage.is_blank(field, key)), (record.name, record.id)
         return IdList.joined([ids, _first(connection, query, blank, limit - len(ids))])
 
 
@@ -237,17 +237,17 @@ def all_ids(store: Store, query: ListQuery) -> IdList:
     record = table_of(query.kind).c
     with store.transaction() as connection:
         field, rows = _sort_and_rows(connection, query)
-        home = home_of(query.kind, field)
-        keyed, key = home.sorted_by(connection, rows, field)
+        storage = home_of(query.kind, field)
+        keyed, key = storage.sorted_by(connection, rows, field)
         filled = keyed.where(key.is_not(None))
         ids = _packed(connection, _ordered(query, (filled, (key, record.id))))
         if field.required:
             return ids
         # A few blanks are quickly sorted. Many are picked out of the index of names.
         if 2 * len(ids) > connection.scalar(_ESTIMATE, {"table": query.kind.value}):
-            rows = keyed.where(home.is_blank(field, key))
+            rows = keyed.where(storage.is_blank(field, key))
         elif ids:
-            rows = rows.where(home.is_left_out(field, filled))
+            rows = rows.where(storage.is_left_out(field, filled))
         blank = rows, (record.name, record.id)
         return IdList.joined([ids, _packed(connection, _ordered(query, blank))])
 

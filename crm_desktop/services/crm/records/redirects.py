@@ -1,4 +1,4 @@
-"""What merged records became."""
+"""Redirects from the id of a merged record to the record that it was merged into."""
 
 from collections.abc import Collection
 from uuid import UUID

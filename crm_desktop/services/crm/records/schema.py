@@ -1,4 +1,4 @@
-"""The fields that a kind of record has now, and the home of each."""
+"""The built-in and custom fields of each kind of record, and the storage of their values."""
 
 import json
 from collections import defaultdict
@@ -37,11 +37,11 @@ def list_fields(store: Store, kind: RecordKind) -> tuple[Field, ...]:
 
 
 def fields_of(connection: Connection, kind: RecordKind) -> tuple[Field, ...]:
-    return *BUILT_IN[kind], *_described(connection.scalar(_LIVE_FIELDS, {"kind": kind.value}))
+    return *BUILT_IN[kind], *_parse_fields(connection.scalar(_LIVE_FIELDS, {"kind": kind.value}))
 
 
 @lru_cache(2 * len(RecordKind))
-def _described(as_json: str | None) -> tuple[Field, ...]:
+def _parse_fields(as_json: str | None) -> tuple[Field, ...]:
     """Nearly every read needs the fields, and they seldom change."""
     return tuple(_field(UUID(key), *rest) for key, *rest in json.loads(as_json or "[]"))
 
@@ -65,23 +65,23 @@ def _field(key: UUID, label: str, type_: str, choices: Sequence[str]) -> Field:
 
 
 def home_of(kind: RecordKind, field: Field) -> Columns:
-    return _home_type(field)(kind)
+    return _storage_type(field)(kind)
 
 
 def read_values(
     connection: Connection, kind: RecordKind, fields: Iterable[Field], rows: Sequence[RowMapping]
 ) -> Held:
     """In a number of queries that grows with neither the rows nor the custom fields."""
-    by_home: defaultdict[type[Columns], list[Field]] = defaultdict(list)
+    by_storage: defaultdict[type[Columns], list[Field]] = defaultdict(list)
     for field in fields:
-        by_home[_home_type(field)].append(field)
+        by_storage[_storage_type(field)].append(field)
     held: Held = {}
-    for home, its_fields in by_home.items():
-        held |= home(kind).read(connection, its_fields, rows)
+    for storage, its_fields in by_storage.items():
+        held |= storage(kind).read(connection, its_fields, rows)
     return held
 
 
-def _home_type(field: Field) -> type[Columns]:
+def _storage_type(field: Field) -> type[Columns]:
     if field.custom_id:
         return CustomValues
     return Lists if field.is_list else _BY_TYPE.get(field.type, Columns)

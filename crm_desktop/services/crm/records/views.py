@@ -1,4 +1,4 @@
-"""Saved views: a search, a filter, a sort and columns under a name."""
+"""Saved views (a search, filter, sort and columns under a name), and the options of filters."""
 
 from dataclasses import dataclass, replace
 from typing import Any

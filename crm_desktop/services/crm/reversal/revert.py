@@ -1,4 +1,4 @@
-"""Takes a group of change sets back, wherever nothing has changed since."""
+"""Reverts a group of change sets, except where something has changed since."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -51,7 +51,7 @@ _PARSERS: dict[type, Callable[[str], Any]] = {
 
 
 class OtherDevices:
-    """Their change sets that arrived after the one that is being undone."""
+    """Other devices' change sets that arrived after the one that is being undone."""
 
     def __init__(self, connection: Connection, since: int | None) -> None:
         """With no `since`, there are none."""
@@ -249,11 +249,11 @@ class Reversal:
                 )
                 for row in self._change.rows(table, ids)
                 for name, (first, last) in history[row["id"]].items()
-                if self._is_as_left(row, table.c[name], last)
+                if self._is_unchanged_since(row, table.c[name], last)
             ]
             self._change.overwrite(table, self._without_dangling(table, writes))
 
-    def _is_as_left(self, row: RowMapping, column: Column[Any], entry: RowMapping) -> bool:
+    def _is_unchanged_since(self, row: RowMapping, column: Column[Any], entry: RowMapping) -> bool:
         written = self._seqs[entry["change_set_id"]]
         if self._shared and self._shared.is_held(column.table, row, since=written):
             return False  # Another calendar has since said the same.
@@ -315,11 +315,11 @@ class Reversal:
         for column, _, is_part in references_to(table):
             query = select(column.table).where(among(column, ids))
             for row in self._connection.execute(query).mappings():
-                if row["id"] in kept or self._holds_on(row, column, is_part=is_part):
+                if row["id"] in kept or self._blocks_deletion(row, column, is_part=is_part):
                     yield row[column.name]
 
-    def _holds_on(self, row: RowMapping, column: Column[Any], *, is_part: bool) -> bool:
-        """Whether a row that refers to a doomed one is a reason to keep it."""
+    def _blocks_deletion(self, row: RowMapping, column: Column[Any], *, is_part: bool) -> bool:
+        """Whether a row that refers to one about to be deleted is a reason to keep it."""
         if self._shared and column.table is activity_guests:
             return self._edited_since(row)  # A calendar that holds the meeting has said so.
         is_ours = row["created_in"] in self._set_ids or row["created_in"] in self._others.undone

@@ -1,4 +1,4 @@
-"""A meeting goes with the last to be taken back of the files and accounts that held it."""
+"""Undo of an import: keeps the messages, meetings and contacts that other imports also need."""
 
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -17,7 +17,7 @@ _BY_MEETING_ID = activities, activity_sources
 
 
 class SharedMeetings:
-    """As seen from the change sets of one file or account."""
+    """Which meetings of one file or account others hold too. Each goes with its last holder."""
 
     def __init__(self, connection: Connection, change_set_ids: Collection[UUID]) -> None:
         self._connection, self._set_ids = connection, change_set_ids
@@ -52,7 +52,7 @@ class SharedMeetings:
         return self._connection.scalars(query).all()
 
     def inherited(self, table: Table) -> list[UUID]:
-        """What outlived its maker for our sake, and no person has edited."""
+        """Unedited rows that survived their own import's undo because this one relied on them."""
         if table not in _BY_MEETING_ID or not self._relied_on:
             return []
         query = (

@@ -1,1 +1,1 @@
-"""Finding records and mail by their words."""
+"""Search: `records` and `mail` find things, and `record_index` keeps and queries the index."""

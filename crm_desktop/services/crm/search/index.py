@@ -1,4 +1,4 @@
-"""Keeps the search entries of touched records up to date."""
+"""The search index of records: keeps it up to date, and turns typed text into conditions."""
 
 from collections.abc import Collection
 from typing import NamedTuple

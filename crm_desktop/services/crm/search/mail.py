@@ -99,7 +99,7 @@ def search_mail(store: Store, typed: str, limit: int, *, forgiving: bool = False
     """The newest match of each thread, newest first. The last word may be unfinished.
 
     Threads that have the words only in quoted or forwarded text come after the others.
-    If forgiving, and nothing matches as it was typed, the longest word may hold one slip.
+    If forgiving, and nothing matches as it was typed, the longest word may hold one typo.
     """
     terms = search_words(typed[:300])[:24]
     if not terms:

@@ -43,7 +43,7 @@ from crm_desktop.services.crm.search.terms import (
 _CANDIDATES = 100
 _entries = search_entries.c
 
-_INNER_CIRCLE = (
+_CLOSEST_RECORDS = (
     text("""
         (SELECT id FROM contacts WHERE archived_at IS NULL AND last_contact_at IS NOT NULL
          ORDER BY last_contact_at DESC LIMIT 300)
@@ -129,8 +129,8 @@ def _candidates(entries: AnySelect, spellings: Spellings, enough: int) -> CTE:
     live = entries.where(~_entries.archived)
     by_name = live.where(_entries.name.like(f"{typed}%")).order_by(_entries.name).limit(enough // 2)
     # The limit makes Postgres look each one up, rather than gather every match to join them.
-    member = live.where(matches, _entries.record_id == _INNER_CIRCLE.c.id).limit(1).lateral()
-    close = select(member).join_from(_INNER_CIRCLE, member, true())
+    member = live.where(matches, _entries.record_id == _CLOSEST_RECORDS.c.id).limit(1).lateral()
+    close = select(member).join_from(_CLOSEST_RECORDS, member, true())
     likeliest = (select(by_name.subquery()), close)
     return union(select(some), *(each.where(there_are_more) for each in likeliest)).cte("found")
 
@@ -174,8 +174,8 @@ def search_records(
             best_matches, connection, kinds=kinds, limit=limit, archived_too=archived_too
         )
         refs = best(as_typed(terms))
-        if not refs and any((slips := with_slips(connection, terms)).values()):
-            refs = best(slips)
+        if not refs and any((corrected := with_slips(connection, terms)).values()):
+            refs = best(corrected)
         return _describe(connection, refs)
 
 

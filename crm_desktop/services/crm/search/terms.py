@@ -43,7 +43,7 @@ def matching(typed: str) -> ColumnElement[bool] | None:
 def matching_forgivingly(
     connection: Connection, typed: str, kind: RecordKind | None = None
 ) -> ColumnElement[bool] | None:
-    """As `matching`; but if that finds nothing (of this kind), each word may hold one slip."""
+    """As `matching`; but if that finds nothing (of this kind), each word may hold one typo."""
     exact = matching(typed)
     if exact is None:
         return None
@@ -79,7 +79,7 @@ def with_slips(connection: Connection, terms: list[str]) -> Spellings:
 
 
 def near_misses(term: str) -> set[str]:
-    """Every word that is one slip away: a letter left out, added, changed or swapped."""
+    """Every word that is one typo away: a letter left out, added, changed or swapped."""
     if not 3 <= len(term) <= LONGEST_FORGIVEN or not term.isalpha():
         return set()
     letters = string.ascii_lowercase if term.isascii() else _alphabet_around(term)

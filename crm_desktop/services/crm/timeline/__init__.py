@@ -1,1 +1,1 @@
-"""What happened to a record, newest first."""
+"""What happened to a record, newest first. Start with `timeline.read_timeline`."""

@@ -1,4 +1,4 @@
-"""The kinds of entry on a timeline."""
+"""The kinds of timeline entry, and the queries for the mail and activities in a record's scope."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass

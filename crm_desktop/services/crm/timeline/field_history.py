@@ -1,4 +1,4 @@
-"""Who changed which field."""
+"""A record's field history, read from the journal: who changed which field, and when."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -45,7 +45,7 @@ _ONE_RUN = timedelta(minutes=10)
 _JOURNAL_ROWS_PER_ENTRY = 6
 _GONE = "a deleted record"
 
-Line = FieldEntry | FilledEntry
+_HistoryEntry = FieldEntry | FilledEntry
 
 
 class Written(NamedTuple):
@@ -135,14 +135,14 @@ def _rows_query(kind: RecordKind) -> TextClause:
     )
 
 
-def field_entries(connection: Connection, ref: Ref, limit: int) -> list[Line]:
+def field_entries(connection: Connection, ref: Ref, limit: int) -> list[_HistoryEntry]:
     """Newest first."""
-    story = story_of(connection, ref, max(200, _JOURNAL_ROWS_PER_ENTRY * limit))
-    if story is None:
+    history = story_of(connection, ref, max(200, _JOURNAL_ROWS_PER_ENTRY * limit))
+    if history is None:
         return []
-    made_in = UUID(story.record["created_in"])
+    made_in = UUID(history.record["created_in"])
     later = [
-        e for e in _with_currencies(story) if e.change_set_id != made_in and _is_worth_a_line(e)
+        e for e in _with_currencies(history) if e.change_set_id != made_in and _is_worth_a_line(e)
     ]
     has_custom = any(each.key.startswith(CUSTOM_PREFIX) for each in later)
     known = fields_of(connection, ref.kind) if has_custom else BUILT_IN[ref.kind]
@@ -150,7 +150,7 @@ def field_entries(connection: Connection, ref: Ref, limit: int) -> list[Line]:
     written = [each for each in later if each.key in fields]
     names = _names(connection, written, fields)
     entries = [_entry(each, fields[each.key], names) for each in reversed(written)]
-    return _collapsed(story.record, entries)[::-1][:limit]
+    return _collapsed(history.record, entries)[::-1][:limit]
 
 
 def _is_worth_a_line(each: Written) -> bool:
@@ -158,14 +158,14 @@ def _is_worth_a_line(each: Written) -> bool:
     return each.old != each.new and not follows_the_title
 
 
-def _with_currencies(story: Story) -> Iterator[Written]:
+def _with_currencies(history: Story) -> Iterator[Written]:
     """Winds amount and currency back together, since they are one field in two columns."""
-    held = {key: story.record.get(key) for key in ("amount", "currency")}
+    held = {key: history.record.get(key) for key in ("amount", "currency")}
     halves: dict[UUID, dict[str, Any]] = {}
-    for each in story.written:
+    for each in history.written:
         if each.key in held:
             halves.setdefault(each.change_set_id, {})[each.key] = each.old
-    for each in story.written:
+    for each in history.written:
         if each.key not in held:
             yield each
         elif before := halves.pop(each.change_set_id, None):
@@ -212,10 +212,14 @@ def _value(field: Field, stored: Any, names: Mapping[str, str]) -> Any:
     return stored
 
 
-def _collapsed(record: Mapping[str, Any], oldest_first: Iterable[FieldEntry]) -> list[Line]:
+def _collapsed(
+    record: Mapping[str, Any], oldest_first: Iterable[FieldEntry]
+) -> list[_HistoryEntry]:
     # Mail makes a record in passing, and the mail itself is on the timeline.
     origin, made_at = Actor(record["origin"]), datetime.fromisoformat(record["created_at"])
-    lines: list[Line] = [] if origin is Actor.MAIL else [FilledEntry(made_at, origin, (), True)]
+    lines: list[_HistoryEntry] = (
+        [] if origin is Actor.MAIL else [FilledEntry(made_at, origin, (), True)]
+    )
     for entry in oldest_first:
         if lines and (joined := _joined(lines[-1], entry)):
             lines[-1] = joined
@@ -224,7 +228,7 @@ def _collapsed(record: Mapping[str, Any], oldest_first: Iterable[FieldEntry]) ->
     return lines
 
 
-def _joined(line: Line, entry: FieldEntry) -> FilledEntry | None:
+def _joined(line: _HistoryEntry, entry: FieldEntry) -> FilledEntry | None:
     same_run = entry.actor is line.actor and entry.at - line.at < _ONE_RUN
     if not same_run or not entry.is_first or entry.actor is Actor.HUMAN:
         return None

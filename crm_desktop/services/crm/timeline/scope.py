@@ -42,7 +42,10 @@ _SCOPES = {
 
 
 class Scope(NamedTuple):
-    """Its arrays stay as Postgres wrote them: thousands of ids are only handed back to it."""
+    """Whose activity a timeline shows, and for what period.
+
+    The arrays stay as Postgres wrote them, since thousands of ids are only handed back to it.
+    """
 
     ref: Ref
     people: str
