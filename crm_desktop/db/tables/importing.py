@@ -1,4 +1,4 @@
-"""What records and activities were called where they came from, so that they are known again."""
+"""The ids that records and activities had in their source systems, for matching re-imports."""
 
 from sqlalchemy import Column, Index, Integer, Table, Text, Uuid, text
 

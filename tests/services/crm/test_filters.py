@@ -153,7 +153,7 @@ def test_periods_cross_the_new_year():
     assert Period.THIS_WEEK.days(date(2027, 1, 1)) == (date(2026, 12, 28), date(2027, 1, 3))
 
 
-def test_a_search_that_finds_nothing_forgives_a_slip(store, people):
+def test_a_search_that_finds_nothing_forgives_a_typo(store, people):
     assert names(store, search="slaes") == "Bo"
 
 

@@ -84,7 +84,7 @@ def test_a_picked_stage_or_amount_comes_with_all_that_belongs_to_it(store, stage
     assert stage_history(store, keep.id)[0].stage == first
 
 
-def test_twins_are_offered_but_not_a_renewal_or_another_company_s_deal(store, stages):
+def test_duplicates_are_offered_but_not_a_renewal_or_another_company_s_deal(store, stages):
     def add(company="Acme", amount="$900", year=2030):
         terms = {"amount": amount, "company": company, "close_date": date(year, 3, 1)}
         return create_deal(store, "Licence", stages[0].id, **terms).id

@@ -73,7 +73,7 @@ def test_a_phone_is_found_whole_or_in_part_with_or_without_its_country(store):
     assert {text: names(store, text) for text in expected} == expected
 
 
-def test_one_slip_is_forgiven_in_any_word_and_in_lists(store):
+def test_one_typo_is_forgiven_in_any_word_and_in_lists(store):
     import_csv(store, PEOPLE + "Ольга Черных,olga@gmail.com,,\nPam Miller,pm@gmail.com,,\n")
     expected = {
         "arhcitect": ["Søren Müller"],
@@ -128,7 +128,7 @@ def test_tags_custom_values_and_deals_follow_their_sources(store):
     assert names(store, "acme") == names(store, "7946 0111") == []
 
 
-def test_mail_forgives_a_slip_only_when_nothing_else_is_found(store):
+def test_mail_forgives_a_typo_only_when_nothing_else_is_found(store):
     import_mail(store, [mail(ANN, ME, "Some words. " * 20 + "The quarterly invoice is late.")])
     [hit] = find_writings(store, "late invocie", 5, has_records=False).mail
     assert "invoice" in hit.excerpt

@@ -1,4 +1,4 @@
-"""Takes out of the journal whatever tells of purged records, so that no undo restores them."""
+"""Redacts purged records from the journal, so that no undo restores them."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -77,10 +77,10 @@ def blank_journal(
     labels = {"label": BLANK_LABEL, "sets": sets, "values": list(values)}
     relabelled = connection.scalars(_RELABEL, labels).all()
     connection.execute(_LEAVE_HISTORY, {"sets": sets})
-    _pass_on(purge, taken, {*sets, *relabelled})
+    _mention_for_sync(purge, taken, {*sets, *relabelled})
 
 
-def _pass_on(purge: Change, taken: Sequence[AnyRow], amended: set[UUID]) -> None:
+def _mention_for_sync(purge: Change, taken: Sequence[AnyRow], amended: set[UUID]) -> None:
     """Sync finds rows by the entries that name them, and must blank the other journals too."""
     named: defaultdict[str, set[UUID]] = defaultdict(set, {change_sets.name: amended})
     for entry in taken:

@@ -1,4 +1,4 @@
-"""Hands all that refers to one record over to another, by following the foreign keys."""
+"""Moves every reference to one record over to another, by following the foreign keys."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
@@ -27,7 +27,7 @@ _KEYS = {table for table, elements in _LISTS.items() if elements.is_key}
 
 
 def own_columns(table: Table) -> list[str]:
-    """The columns that hold what someone said."""
+    """The columns that hold entered data, as against bookkeeping and derived columns."""
     return [c.name for c in table.c if c.name not in _BOOKKEEPING and c.comment != "derived"]
 
 
@@ -36,7 +36,7 @@ def is_blank(value: Any) -> bool:
 
 
 def prevails(other: Row, kept: Row, name: str) -> bool:
-    """A blank is filled, unless a person cleared it and the value is only the agent's."""
+    """Whether the other value wins. It fills a blank, unless the user cleared an agent's value."""
     theirs, ours = stamp_of(other, name), stamp_of(kept, name)
     if is_blank(other[name]):
         return False
@@ -50,16 +50,16 @@ def prevails(other: Row, kept: Row, name: str) -> bool:
 
 
 def absorbed(kept: RowMapping, other: Row, names: Sequence[str]) -> Iterator[Write]:
-    """What a row takes from its twin. Each value keeps its owner."""
+    """The writes that copy a duplicate's winning values to a row. Each keeps its owner."""
     for name in names:
         if prevails(other, kept, name):
             yield kept, name, other[name], stamp_of(other, name)
 
 
 class Move:
-    """A row whose id is derived from the record is made anew, and the rows below it follow.
+    """Moves references. A row whose id is derived from the record is recreated, with its parts.
 
-    The old rows go when the record is deleted, as do the twins that collapsed.
+    The old rows go when the record is deleted, as do those that collapsed into a duplicate.
     """
 
     def __init__(self, change: Change, table: Table, gone_id: UUID, kept_id: UUID) -> None:
@@ -97,15 +97,17 @@ class Move:
             if offset:
                 new["position"] = row["position"] + offset
             moved.append((row, new | {"id": id_of(row, new)}))
-        twins = self._twins(table, [new for _, new in moved], moves)
+        duplicates = self._duplicates(table, [new for _, new in moved], moves)
         created: list[Row] = []
         writes: list[Write] = []
         for row, new in moved:
-            if twin := twins.get(new["id"]):
-                writes += absorbed(twin, new, [n for n in names if n not in ("position", "former")])
-                if twin.get("former") and not new["former"]:  # current on either is current
-                    writes.append((twin, "former", False, stamp_of(new, "former")))
-                self._new_ids.setdefault(table, {})[row["id"]] = twin["id"]
+            if duplicate := duplicates.get(new["id"]):
+                writes += absorbed(
+                    duplicate, new, [n for n in names if n not in ("position", "former")]
+                )
+                if duplicate.get("former") and not new["former"]:  # current on either is current
+                    writes.append((duplicate, "former", False, stamp_of(new, "former")))
+                self._new_ids.setdefault(table, {})[row["id"]] = duplicate["id"]
             elif new["id"] != row["id"]:
                 created.append(new | {"created_in": self._change.id})
                 self._new_ids.setdefault(table, {})[row["id"]] = new["id"]
@@ -114,7 +116,7 @@ class Move:
         self._change.create(table, created)
         self._change.overwrite(table, writes)
 
-    def _twins(
+    def _duplicates(
         self, table: Table, moved: list[Row], moves: Mapping[Column[Any], Mapping[UUID, UUID]]
     ) -> dict[UUID, RowMapping]:
         """For each moved row, the one already there with its derived id, or just the same."""
@@ -130,10 +132,10 @@ class Move:
             new["id"]: by_id.get(new["id"]) or alike.get(repr([new[name] for name in names]))
             for new in moved
         }
-        return {new_id: twin for new_id, twin in found.items() if twin}
+        return {new_id: duplicate for new_id, duplicate in found.items() if duplicate}
 
     def _id_maker(self, table: Table) -> Callable[[Row, Row], UUID]:
-        """An element takes the id of its twin on the kept record, and no two take the same."""
+        """An element takes the id of its duplicate on the kept record, and no two take the same."""
         if not (elements := _LISTS.get(table)) or table in _KEYS:
             return partial(moved_id, table)
         rows = elements.rows_of(self._change.connection, [self._kept_id])

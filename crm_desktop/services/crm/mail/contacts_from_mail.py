@@ -66,11 +66,17 @@ def claim_addresses(change: Change, names: Mapping[str, str]) -> dict[str, UUID]
 def meet(change: Change, news: Mapping[str, Tallied]) -> None:
     """Creates contacts for those whom the founder wrote to, and queues research on senders."""
     known = EMAILS.holders(change.connection, news)
-    met = [item.tally for address, item in news.items() if item.written_to and address not in known]
+    met = [
+        item.correspondent
+        for address, item in news.items()
+        if item.written_to and address not in known
+    ]
     create_contacts(change, [each for each in met if not is_no_reply(each.address)])
     for address, ids in known.items():
         item = news[address]
-        if item.was_named != item.tally.name or item.was_written_to != (item.tally.sent > 0):
+        if item.was_named != item.correspondent.name or item.was_written_to != (
+            item.correspondent.sent > 0
+        ):
             change.touched[contacts].update(ids)
     summarise_people(change.connection, set().union(*known.values()))
     wrote = {i for address, ids in known.items() if news[address].wrote for i in ids}

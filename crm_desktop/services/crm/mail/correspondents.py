@@ -53,7 +53,7 @@ class Tally:
 class Tallied:
     """An address's counts after some new messages, and what those changed."""
 
-    tally: Tally
+    correspondent: Tally
     was_named: str
     was_written_to: bool
     wrote: bool = False
@@ -62,18 +62,18 @@ class Tallied:
 
 def tally(connection: Connection, parties: Iterable[PartyRow]) -> dict[str, Tallied]:
     counted = [party for party in parties if party.role != Role.COPIED]
-    tallies = {address: Tally(address) for address in {party.address for party in counted}}
-    taken = delete(correspondents).where(among(correspondents.c.address, tallies))
+    by_address = {address: Tally(address) for address in {party.address for party in counted}}
+    taken = delete(correspondents).where(among(correspondents.c.address, by_address))
     for row in connection.execute(taken.returning(correspondents)):
-        tallies[row.address] = Tally(*row)
-    news = {address: Tallied(t, t.name, t.sent > 0) for address, t in tallies.items()}
+        by_address[row.address] = Tally(*row)
+    news = {address: Tallied(t, t.name, t.sent > 0) for address, t in by_address.items()}
     for party in counted:
         item = news[party.address]
-        item.tally.count(party)
+        item.correspondent.count(party)
         item.written_to |= party.role == Role.WRITTEN_TO
         item.wrote |= party.role != Role.WRITTEN_TO
     columns = correspondents.c.keys()
-    rows = ([getattr(t, column) for column in columns] for t in tallies.values())
+    rows = ([getattr(t, column) for column in columns] for t in by_address.values())
     copy_rows(connection, correspondents, columns, rows)
     return news
 

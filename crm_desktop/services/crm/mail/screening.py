@@ -1,4 +1,4 @@
-"""Turns away, as they come in, the people who were purged or are kept out."""
+"""Screens incoming mail for people who were purged, or are kept out by a rule."""
 
 import json
 from collections import Counter
@@ -53,15 +53,15 @@ def screen_mail(
         return batch, skipped
     admitted = []
     for mail in batch:
-        struck = [
+        blocked = [
             party
             for party in mail.parties
             if party.address in barred or (party.address, party.name) in named
         ]
-        if not struck:
+        if not blocked:
             admitted.append(mail)
-        elif _is_theirs(mail, struck):
-            skipped[barred.get(struck[-1].address, PURGED)] += 1
+        elif _is_theirs(mail, blocked):
+            skipped[barred.get(blocked[-1].address, PURGED)] += 1
         else:
             admitted.append(_without(mail, barred, named))
     return admitted, skipped
@@ -81,8 +81,8 @@ def without_recipients(
     ]
 
 
-def _is_theirs(mail: PreparedMail, struck: list[PartyRow]) -> bool:
-    return len(struck) == len(mail.parties) or any(p.role in SENDING_ROLES for p in struck)
+def _is_theirs(mail: PreparedMail, blocked: list[PartyRow]) -> bool:
+    return len(blocked) == len(mail.parties) or any(p.role in SENDING_ROLES for p in blocked)
 
 
 def _without(

@@ -1,4 +1,4 @@
-"""Takes purged records out of what the agent wrote or noted down under other records."""
+"""Purges mentions of records from the agent's notes, chats and logs, and from import labels."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import combinations
@@ -43,7 +43,7 @@ _WRITTEN = {
 
 
 class Telltales:
-    """Full names, addresses and profiles, as runs of words."""
+    """Full names, addresses and profiles that identify purged people, as runs of words."""
 
     def __init__(self, phrases: Iterable[str]) -> None:
         self._runs = {run for each in phrases if len(run := tuple(words(each))) > 1}
@@ -82,17 +82,17 @@ def telltales_of(
 def forget_hearsay(
     change: Change, ids: Collection[UUID], addresses: Iterable[str], domains: Collection[str]
 ) -> set[UUID]:
-    """For while the records are still there. Returns the rows that the journal must forget too."""
-    telltales = telltales_of(change.connection, ids, addresses)
-    _forget_looks(change.connection, ids, domains)
+    """Call it before the records are deleted. Returns the rows to redact from the journal."""
+    phrases = telltales_of(change.connection, ids, addresses)
+    _purge_request_history(change.connection, ids, domains)
     doomed = {stage_visits: among(stage_visits.c.record_id, ids)}
     if ids:  # It lists the titles and industries on deals, and is drafted anew.
         doomed[preferences] = preferences.c.key == PROFILE_SKETCH
-    if telltales:
-        _forget_on_this_device(change, telltales)
+    if phrases:
+        _purge_local_mentions(change, phrases)
         for table, said in _WRITTEN.items():
             query = select(table.c.id, said).where(said != "")
-            telling = [i for i, text in change.connection.execute(query) if telltales.are_in(text)]
+            telling = [i for i, text in change.connection.execute(query) if phrases.are_in(text)]
             doomed[table] = among(table.c.id, telling)
     gone: set[UUID] = set()
     for table, condition in doomed.items():
@@ -114,7 +114,7 @@ def erase_rows(change: Change, table: Table, ids: Collection[UUID]) -> None:
 def forget_labels(
     change: Change, records: Mapping[RecordKind, Collection[UUID]], addresses: Collection[str]
 ) -> None:
-    """An import is labelled with its file's name, which may be theirs. It can still be undone."""
+    """Blanks the labels of imports whose file names name them. Those can still be undone."""
     connection, sets = change.connection, change_sets.c
     names = set(_names_of(connection, records, addresses))
     spellings = {spelling for name in (*names, *addresses) for spelling in _spellings(name)}
@@ -176,7 +176,9 @@ def _runs(label: str) -> set[str]:
     return runs | {run.strip(digits) for run in runs}
 
 
-def _forget_looks(connection: Connection, ids: Collection[UUID], domains: Collection[str]) -> None:
+def _purge_request_history(
+    connection: Connection, ids: Collection[UUID], domains: Collection[str]
+) -> None:
     """That a request was made stays in the log, but not a host that gives the record away."""
     connection.execute(delete(agent_visits).where(among(agent_visits.c.record_id, ids)))
     log = outside_requests.c
@@ -185,12 +187,12 @@ def _forget_looks(connection: Connection, ids: Collection[UUID], domains: Collec
         connection.execute(update(outside_requests).where(is_theirs).values(destination=PURGED))
 
 
-def _forget_on_this_device(change: Change, telltales: Telltales) -> None:
+def _purge_local_mentions(change: Change, phrases: Telltales) -> None:
     connection, turns, tasks = change.connection, conversation_turns.c, agent_tasks.c
     said = connection.execute(select(turns.id, turns.content))
-    telling = [i for i, content in said if any(map(telltales.are_in, _strings(content)))]
+    telling = [i for i, content in said if any(map(phrases.are_in, _strings(content)))]
     connection.execute(delete(conversation_turns).where(among(turns.id, telling)))
-    reasons = filter(telltales.are_in, connection.scalars(select(tasks.reason).distinct()).all())
+    reasons = filter(phrases.are_in, connection.scalars(select(tasks.reason).distinct()).all())
     renamed = update(agent_tasks).where(tasks.reason.in_(list(reasons)))
     if connection.execute(renamed.values(reason="The reason was purged")).rowcount:
         change.tables.add(agent_tasks.name)

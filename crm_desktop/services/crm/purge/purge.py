@@ -1,4 +1,4 @@
-"""Erases records for good: their mail, their history, and any way back."""
+"""Purges records: deletes them for good, with their mail and history, and leaves tombstones."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -71,6 +71,8 @@ _FORGET_WORDS = text("""
 
 @dataclass(frozen=True)
 class Traces:
+    """Everything that a purge will delete or edit."""
+
     records: Records
     merged: list[UUID]  # records that were merged into them
     addresses: set[str]
@@ -91,7 +93,7 @@ def find_traces(
     addresses: Iterable[str] = (),
     named: Iterable[Party] = (),
 ) -> Traces:
-    """Of some records, and of further addresses and names in mail that may be no contact's."""
+    """The targets for some records, and for further addresses and names that are only in mail."""
     people = records.get(RecordKind.CONTACT, ())
     own = own_addresses_in(connection)
     given, held = set(addresses), {row["value"] for row in EMAILS.rows_of(connection, people)}
@@ -212,15 +214,15 @@ def purge(store: Store, kind: RecordKind, ids: Collection[UUID]) -> str:
     """Returns what to tell the founder. It cannot be undone."""
     with erasing(store) as (change, erased):
         ids = _present(change.connection, kind, ids)
-        traces = find_traces(change.connection, {kind: ids})
+        targets = find_traces(change.connection, {kind: ids})
         marks = tombstones.marks_of(change.connection, kind, ids)
-        marks.update(map(tombstones.mark, traces.addresses))
-        marks.update(tombstones.party_mark(*party) for party in traces.parties)
+        marks.update(map(tombstones.mark, targets.addresses))
+        marks.update(tombstones.party_mark(*party) for party in targets.parties)
         marks |= name_part_marks(change.connection, ids)
         tombstones.bury(change, marks)
-        erased += erase(change, traces)
+        erased += erase(change, targets)
     said = f"Purged {kind.counted(len(ids))}."
-    if shared := ", ".join(sorted(traces.shared_addresses)[:_NAMED]):
+    if shared := ", ".join(sorted(targets.shared_addresses)[:_NAMED]):
         said += f" Another contact has {shared} too, so mail there that is not in their name stays."
     return said
 
@@ -252,79 +254,85 @@ def reapply_in(change: Change, marks: set[UUID]) -> list[UUID]:
 
 @contextmanager
 def erasing(store: Store) -> Iterator[tuple[Change, list[UUID]]]:
-    """A change set outside the undo history. The listed records lose the agent's notes after it."""
+    """Opens a purge's change set. Records added to the list are then purged from files too."""
     erased: list[UUID] = []
     with writing(store, "Purge", step=None, locks=MAIL_AND_WRITE) as change:
         yield change, erased
         if not erased:
             return
         with store.transaction() as earlier:  # which sees them until the purge is committed
-            telltales = telltales_of(earlier, erased)
+            phrases = telltales_of(earlier, erased)
             if tables := saved_tables(store.location.data_dir):
-                signs = signs_of(earlier, erased)
+                identifiers = signs_of(earlier, erased)
         for table in tables:
-            strike_rows(table, signs)
+            strike_rows(table, identifiers)
     for erase_files in store.hooks().after_purge:
-        erase_files(store, telltales.are_in if telltales else None)
+        erase_files(store, phrases.are_in if phrases else None)
 
 
-def erase(change: Change, traces: Traces, *, keep_rules: bool = False) -> list[UUID]:
-    """Returns the erased records, whose ids it leaves tombstones for."""
+def erase(change: Change, targets: Traces, *, keep_rules: bool = False) -> list[UUID]:
+    """Deletes the targets. Returns the ids of the purged records, which get tombstones."""
     connection = change.connection
-    firms = traces.records.get(RecordKind.COMPANY, ())
+    firms = targets.records.get(RecordKind.COMPANY, ())
     domains = {row["value"] for row in DOMAINS.rows_of(connection, firms)}
     domains -= DOMAINS.held_by_others(connection, domains, firms)
-    forget_labels(change, traces.records, traces.addresses)
-    handles = {*traces.addresses, *domains}
-    gone = forget_hearsay(change, traces.record_ids, traces.addresses, domains)
-    doomed = [(table_of(kind), ids) for kind, ids in traces.records.items()]
-    doomed += [(activities, traces.activities), (redirects, traces.merged)]
+    forget_labels(change, targets.records, targets.addresses)
+    handles = {*targets.addresses, *domains}
+    gone = forget_hearsay(change, targets.record_ids, targets.addresses, domains)
+    doomed = [(table_of(kind), ids) for kind, ids in targets.records.items()]
+    doomed += [(activities, targets.activities), (redirects, targets.merged)]
     for column in (*_ADDRESSES, *([] if keep_rules else [address_rules.c.value])):
-        holding = select(column.table.c.id).where(among(column, traces.addresses))
+        holding = select(column.table.c.id).where(among(column, targets.addresses))
         doomed.append((column.table, connection.scalars(holding).all()))
     for table, ids in doomed:
         gone |= {*ids, *parts_of(connection, table, ids)}
         erase_rows(change, table, ids)
-    remove_messages(change, traces.their_messages)
-    gone |= _forget_unproven_facts(change, traces.shared_addresses)
-    forget_mentions(connection, [*traces.record_ids, *traces.their_messages])
-    forget_actions(change, [*traces.record_ids, *traces.their_messages])
-    _strike(change, traces)
-    values = [*handles, *map(str, traces.their_messages)]
-    blank_journal(change, traces.record_ids, gone, values)
-    tombstones.bury(change, map(tombstones.mark, traces.record_ids))
+    gone |= erase_mail(change, targets)
+    forget_mentions(connection, [*targets.record_ids, *targets.their_messages])
+    forget_actions(change, [*targets.record_ids, *targets.their_messages])
+    values = [*handles, *map(str, targets.their_messages)]
+    blank_journal(change, targets.record_ids, gone, values)
+    tombstones.bury(change, map(tombstones.mark, targets.record_ids))
     reindex(change)
     connection.execute(_FORGET_WORDS)
     change.tables.add(change_sets.name)
-    return traces.record_ids
+    return targets.record_ids
 
 
-def loss_of(connection: Connection, traces: Traces) -> Loss:
+def loss_of(connection: Connection, targets: Traces) -> Loss:
     names: list[str] = []
-    for kind, ids in traces.records.items():
+    for kind, ids in targets.records.items():
         table = table_of(kind)
         named = select(table.c.name).where(among(table.c.id, ids)).order_by(table.c.name)
         names += connection.scalars(named.limit(_NAMED))
-    people = traces.records.get(RecordKind.CONTACT, ())
+    people = targets.records.get(RecordKind.CONTACT, ())
     return Loss(
-        {kind: len(ids) for kind, ids in traces.records.items() if ids},
+        {kind: len(ids) for kind, ids in targets.records.items() if ids},
         tuple(names[:_NAMED]),
-        len(traces.their_messages),
-        len(traces.shared_messages),
-        len(traces.activities),
+        len(targets.their_messages),
+        len(targets.shared_messages),
+        len(targets.activities),
         connection.scalar(select(func.count()).where(among(facts.c.contact_id, people))) or 0,
-        tuple(sorted(traces.shared_addresses)),
+        tuple(sorted(targets.shared_addresses)),
     )
 
 
-def _strike(change: Change, traces: Traces) -> None:
-    """Written past the journal, which would otherwise keep the old recipients."""
+def erase_mail(change: Change, targets: Traces) -> set[UUID]:
+    """Deletes their messages and takes them off the rest. Returns the facts that went too."""
+    remove_messages(change, targets.their_messages)
+    gone = _delete_unproven_facts(change, targets.shared_addresses)
+    _remove_from_recipients(change, targets)
+    return gone
+
+
+def _remove_from_recipients(change: Change, targets: Traces) -> None:
+    """Takes them off shared messages. It bypasses the journal, which would keep the recipients."""
     connection = change.connection
-    for ids in batches(traces.shared_messages):
+    for ids in batches(targets.shared_messages):
         query = select(*messages.c["id", "recipients"]).where(among(messages.c.id, ids))
         patches = {
             message_id: {
-                "recipients": without_recipients(recipients, traces.addresses, traces.parties)
+                "recipients": without_recipients(recipients, targets.addresses, targets.parties)
             }
             for message_id, recipients in connection.execute(query)
         }
@@ -332,18 +340,18 @@ def _strike(change: Change, traces: Traces) -> None:
         change.mention(messages, ids)
         change.tables.add(messages.name)
     connection.execute(
-        delete(message_parties).where(among(message_parties.c.address, traces.addresses))
+        delete(message_parties).where(among(message_parties.c.address, targets.addresses))
     )
-    gone = among(correspondents.c.address, traces.addresses)
+    gone = among(correspondents.c.address, targets.addresses)
     connection.execute(delete(correspondents).where(gone))
-    if traces.parties:
-        is_them = tuple_(*message_parties.c["address", "name"]).in_(traces.parties)
+    if targets.parties:
+        is_them = tuple_(*message_parties.c["address", "name"]).in_(targets.parties)
         connection.execute(update(message_parties).where(is_them).values(name=""))
-        recount(connection, {address for address, _ in traces.parties})
+        recount(connection, {address for address, _ in targets.parties})
 
 
-def _forget_unproven_facts(change: Change, shared_addresses: Collection[str]) -> set[UUID]:
-    """The others at a shared address hold, unseen, what the erased mail said of its sender."""
+def _delete_unproven_facts(change: Change, shared_addresses: Collection[str]) -> set[UUID]:
+    """Deletes the hidden facts that the purged mail left on others at a shared address."""
     query = select(facts.c.id).where(
         among(facts.c.contact_id, EMAILS.holder_ids(change.connection, shared_addresses)),
         ~facts.c.dismissed,

@@ -34,7 +34,7 @@ T = TypeVar("T")
 
 
 def can_be_shared(kind: RecordKind, field: Field) -> bool:
-    """Whether several records can be given one value, which for an address is surely a slip."""
+    """Whether several records can be given one value, which for an address is surely a mistake."""
     return field.editable and not (field.is_list and LISTS[kind, field.key].is_key)
 
 
