@@ -67,7 +67,8 @@ _DEPENDENT_ON_MEETINGS = text(f"""
     ) NOT IN ('{Actor.HUMAN}', '{Actor.IMPORT}')
     UNION  -- With no reply to prove their identity, their evidence may have relied on it.
     SELECT contact_id FROM evidence
-    WHERE contact_id IS NOT NULL AND kind IN ('{Kind.SIGNATURE}', '{Kind.FROM_LINE}')
+    WHERE contact_id IS NOT NULL
+        AND kind IN ('{Kind.SIGNATURE}', '{Kind.FROM_LINE}')
       AND NOT EXISTS (SELECT FROM correspondents WHERE address = source AND sent > 0)
 """)
 
