@@ -35,11 +35,11 @@ def large_crm(scratch: Path, scale: float, seed: int) -> Path:
 
 def _original(scale: float, seed: int) -> Path:
     """Built once in a run; or once for all runs, in the folder that CRM_BENCHMARK_DATA names."""
-    shelf = Path(os.environ.get("CRM_BENCHMARK_DATA") or _shelf_of_this_run().name)
-    data_dir = shelf / f"scale-{scale:g}-seed-{seed}"
+    backup_folder = Path(os.environ.get("CRM_BENCHMARK_DATA") or _shelf_of_this_run().name)
+    data_dir = backup_folder / f"scale-{scale:g}-seed-{seed}"
     if not data_dir.exists():
-        shelf.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=shelf) as drafts:
+        backup_folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=backup_folder) as drafts:
             build(draft := Path(drafts) / "crm", scale, seed)
             draft.rename(data_dir)
     return data_dir

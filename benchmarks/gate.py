@@ -14,7 +14,7 @@ from crm_desktop.db.tables.records import contacts
 from crm_desktop.domain.gate import Subject
 from crm_desktop.domain.ids import new_id
 from crm_desktop.domain.ownership import Actor
-from crm_desktop.domain.web_pages import Origin, Page, statements
+from crm_desktop.domain.web_pages import PageOrigin, WebPage, statements
 from crm_desktop.host.research.dispatcher import BATCH
 from crm_desktop.host.run import Access, Run
 from crm_desktop.host.tools import call_tool
@@ -22,7 +22,7 @@ from crm_desktop.services.core.database_health import refresh_statistics
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.store import Location, Store
 from crm_desktop.services.crm.records.elements import EMAILS
-from crm_desktop.services.features.research.leases import write_findings
+from crm_desktop.services.features.research.leases import write_results
 from crm_desktop.services.opening import open_store
 
 _CONTACTS = 1000
@@ -36,7 +36,7 @@ def measure(setting: Setting) -> Iterator[Figure]:
         for some in batches(people, BATCH):
             findings = [_research(store, person).findings for person in some]
             with writing(store, "Research", Actor.AGENT, step=None) as change:
-                write_findings(change, findings)
+                write_results(change, findings)
         seconds, cpu = time.perf_counter() - started, time.process_time() - used
         counts = select(func.count(), func.count().filter(facts.c.status == "applied"))
         with store.transaction() as connection:
@@ -67,8 +67,8 @@ def _research(store: Store, person: Subject) -> Run:
         "links": f"https://github.com/{handle}",
     }
     url, now = f"https://gravatar.com/{handle}", datetime.now(UTC)
-    page = Page(
-        Origin.GRAVATAR, url, "Profile", now, statements(stated.items()), "", person.addresses
+    page = WebPage(
+        PageOrigin.GRAVATAR, url, "Profile", now, statements(stated.items()), "", person.addresses
     )
     run = Run(store, person, access=Access.RESEARCH)
     run.observe(page)

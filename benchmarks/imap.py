@@ -15,7 +15,7 @@ from benchmarks.figures import MEGABYTES, SECONDS, SHARE, Figure, Unavailable
 from benchmarks.setting import Setting
 from crm_desktop.accounts.fetching import fetch_once
 from crm_desktop.services.core.store import Location, Store
-from crm_desktop.services.features.accounts.account import statuses
+from crm_desktop.services.features.accounts.account import account_statuses
 from crm_desktop.services.opening import open_store
 from tests.support.generators.mailbox import FOUNDER
 from tests.support.servers.dovecot import PASSWORD, Mailbox, running_dovecot, why_unavailable
@@ -42,7 +42,7 @@ def measure(setting: Setting) -> Iterator[Figure]:
         yield Figure("backfill: CPU, with Postgres", backfill.cpu_seconds, SECONDS)
         yield Figure("backfill: peak memory", backfill.own_megabytes, MEGABYTES)
         with open_store(Location(crm.data_dir)) as store:
-            (status,) = statuses(store)
+            (status,) = account_statuses(store)
             yield Figure("accounted for", status.counts.total / messages, SHARE, at_least=1)
             began = time.perf_counter()
             fetch_once(store, status.account)
@@ -69,13 +69,13 @@ def _live(crm: Crm, store: Store, mailbox: Mailbox) -> Iterator[Figure]:
 
 
 def _seconds_until_stored(store: Store, mailbox: Mailbox, folder: str) -> float:
-    message, before = EmailMessage(), statuses(store)[0].counts.added
+    message, before = EmailMessage(), account_statuses(store)[0].counts.added
     message["From"], message["To"], message["Date"] = FOUNDER, "new@x.example", datetime.now(UTC)
     message["Message-ID"] = f"<{before}@live.example>"
     mailbox.add(folder, message)
     began = time.perf_counter()
     while (waited := time.perf_counter() - began) < _PATIENCE_SECONDS:
-        if statuses(store)[0].counts.added > before:
+        if account_statuses(store)[0].counts.added > before:
             break
         time.sleep(0.05)
     return waited

@@ -14,7 +14,7 @@ from benchmarks.figures import MEGABYTES, SECONDS, SHARE, Figure
 from benchmarks.setting import Setting
 from crm_desktop.domain.gate import Subject
 from crm_desktop.domain.ids import new_id
-from crm_desktop.host.child import Runner
+from crm_desktop.host.child import AgentRunner
 from crm_desktop.host.run import Access, Run
 from crm_desktop.services.core.store import Location
 from crm_desktop.services.opening import open_store
@@ -61,7 +61,10 @@ def _round_trip(crm: Crm) -> float:
     program.write_text(_CALLER)
     subject = Subject(new_id(), "Ann Lee", frozenset())
     arguments = {"record": str(subject.id), "days": 1, "reason": "To time a call"}
-    with open_store(Location(crm.data_dir)) as store, closing(Runner(store, program)) as runner:
+    with (
+        open_store(Location(crm.data_dir)) as store,
+        closing(AgentRunner(store, program)) as runner,
+    ):
         run = Run(store, subject, access=Access.RESEARCH, budget=_CALLS + 1)
         runner.call(run, "call", {"times": 1, "arguments": arguments})
         began = time.perf_counter()

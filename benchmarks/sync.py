@@ -24,9 +24,9 @@ from crm_desktop.db.tables.records import contacts
 from crm_desktop.domain.fields import built_in
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.host.research.dispatcher import SlowDispatcher
-from crm_desktop.host.research.handler import Handler
+from crm_desktop.host.research.stages import TaskHandler
 from crm_desktop.services.core.agent_control import offer_to_run_agents
-from crm_desktop.services.core.queue import Priority, queue
+from crm_desktop.services.core.queue import TaskPriority, queue
 from crm_desktop.services.core.store import Location, Store
 from crm_desktop.services.crm.records.edits import set_field
 from crm_desktop.services.features.backups.create import back_up_daily
@@ -132,11 +132,17 @@ def _running(store: Store) -> Iterator[None]:
 
 def _workers(folder: Path, url: str) -> Iterator[Figure]:
     """The task only waits, as one does for a web page or a model."""
-    slow = Handler("wait", lambda *_: time.sleep(_TASK_SECONDS), slow=True)
+    slow = TaskHandler("wait", lambda *_: time.sleep(_TASK_SECONDS), slow=True)
 
     def clear(stores: list[Store]) -> float:
         with stores[0].transaction() as connection:
-            queue(connection, _some_contacts(stores[0], 40), Priority.ASKED, "Measuring", slow.kind)
+            queue(
+                connection,
+                _some_contacts(stores[0], 40),
+                TaskPriority.ASKED,
+                "Measuring",
+                slow.kind,
+            )
         with ThreadPoolExecutor() as threads:
             work = threads.map(SlowDispatcher.run_until_idle, map(SlowDispatcher, stores))
             return _seconds(lambda: list(work))

@@ -13,9 +13,9 @@ from sqlalchemy import func, select
 from benchmarks.figures import SECONDS, Figure
 from benchmarks.setting import Setting
 from crm_desktop.db.tables.team_agents import team_actions, team_runs
-from crm_desktop.domain.manifest.validation import parse
-from crm_desktop.host.background.scheduler import on_duty
-from crm_desktop.host.background.team_agents import RecipeRuns
+from crm_desktop.domain.manifest.validation import parse_manifest
+from crm_desktop.host.background.scheduler import running_jobs
+from crm_desktop.host.background.team_agents import RecipeRunJob
 from crm_desktop.host.research.dispatcher import Dispatcher
 from crm_desktop.services.core.database_health import refresh_statistics
 from crm_desktop.services.core.journal.writing import writing
@@ -43,7 +43,7 @@ def measure(setting: Setting) -> Iterator[Figure]:
         refresh_statistics(store)  # as an import does
         yield from _recipe(store, len(deals))
         agent = _deploy(store, triggers=[{"type": "EVENT", "event": "deal.stage.changed"}])
-        with on_duty(store, Dispatcher(store)):
+        with running_jobs(store, Dispatcher(store)):
             delays = [_delay(store, agent, deal.id, second) for deal in deals[:_EVENTS]]
     yield Figure("from an event to its run, median", median(delays), "{:.2f} s", at_most=1)
 
@@ -52,7 +52,7 @@ def _recipe(store: Store, deals: int) -> Iterator[Figure]:
     quiet = {"status": "open", "quiet_days": 14}
     run_now(store, _deploy(store, conditions=quiet, limits={"actions": _DEALS}))
     started, used = time.perf_counter(), _cpu(store)
-    RecipeRuns(store).step()
+    RecipeRunJob(store).step()
     seconds, cpu = time.perf_counter() - started, _cpu(store) - used
     with store.transaction() as connection:
         tasks = connection.scalar(select(func.count()).select_from(team_actions)) or 0
@@ -69,7 +69,9 @@ def _cpu(store: Store) -> float:
 
 
 def _deploy(store: Store, **keys: Any) -> UUID:
-    manifest = parse({"name": "Chase", "scope": {"mode": "WORKSPACE"}, "actions": [_TASK], **keys})
+    manifest = parse_manifest(
+        {"name": "Chase", "scope": {"mode": "WORKSPACE"}, "actions": [_TASK], **keys}
+    )
     approve(store, agent := save_draft(store, manifest), manifest)
     return agent
 

@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QApplication
 
 from benchmarks.stopwatch import Stopwatch
 from crm_desktop.ui.screens.lists.page import ListPage
-from crm_desktop.ui.screens.palette.palette import Palette
-from crm_desktop.ui.shell.pages import PLACES
+from crm_desktop.ui.screens.palette.palette import CommandPalette
+from crm_desktop.ui.shell.pages import PAGES
 from crm_desktop.ui.shell.workspace import Workspace
 
 _LEFT = Qt.MouseButton.LeftButton
@@ -34,7 +34,7 @@ class Tour:
         self._depths = cycle((0.5, 0.9, 0.2, 0.7))
 
     def steps(self) -> Iterator[Step]:
-        for key in (*(key for key in PLACES if key != _LAST), _LAST):
+        for key in (*(key for key in PAGES if key != _LAST), _LAST):
             click = partial(QTest.mouseClick, self._space.sidebar.item(key), _LEFT)
             yield Step(f"go to {key}", click, lambda: not self._space.session.is_reading())
         page = self._space.page
@@ -87,7 +87,7 @@ class Tour:
     def _in_the_palette(self, word: str) -> Iterator[Step]:
         def has_results() -> bool:
             palette = QApplication.activePopupWidget()
-            return isinstance(palette, Palette) and palette.has_results
+            return isinstance(palette, CommandPalette) and palette.has_results
 
         yield Step("open the palette", partial(self._space.commands.run, "palette"), has_results)
         for letter in word:

@@ -26,7 +26,7 @@ from crm_desktop.services.features.importing.report import ImportRequest
 from crm_desktop.services.features.research.overview import queue_state
 from crm_desktop.ui import theme
 from crm_desktop.ui.core.background import WorkerJob
-from crm_desktop.ui.shell.app import share_the_interpreter
+from crm_desktop.ui.shell.app import tune_interpreter_for_qt
 from crm_desktop.ui.shell.main_window import MainWindow
 from crm_desktop.ui.shell.workspace import Workspace
 from tests.support.generators.mailbox import FOUNDER
@@ -61,7 +61,7 @@ def _open_window(data_dir: Path) -> MainWindow:
     qInstallMessageHandler(lambda *_: None)  # It would say at each popup what it does not support.
     app = QApplication([])
     theme.install(app)
-    share_the_interpreter(app)
+    tune_interpreter_for_qt(app)
     window = MainWindow(data_dir, None, data_dir / "demo")
     window.resize(1280, 720)
     window.show()

@@ -2,10 +2,10 @@
 
 import sys
 
-from crm_desktop.system import programs
+from crm_desktop.system import helper_programs
 
-programs.restore_environment()
-programs.run_helper_if_asked()
+helper_programs.restore_environment()
+helper_programs.run_helper_if_asked()
 
 from crm_desktop.cli.main import main  # noqa: E402
 

@@ -4,7 +4,7 @@ import re
 from argparse import _SubParsersAction
 from pathlib import Path
 
-from crm_desktop.cli.arguments import _parser
+from crm_desktop.cli.main import _parser
 
 ROOT = Path(__file__).parents[1]
 README, PAGES = ROOT / "README.md", sorted((ROOT / "docs").rglob("*.md"))

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from benchmarks.features.feature import Feature
 from benchmarks.screens import first_page, open_record
-from crm_desktop.domain.filters import Condition, Operator
+from crm_desktop.domain.filters import FilterCondition, Operator
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.store import Location, Store
 from crm_desktop.services.crm.deals.board import read_board
 from crm_desktop.services.crm.deals.dashboard import read_dashboard
 from crm_desktop.services.crm.deals.people import deals_of
-from crm_desktop.services.crm.duplicates.review import find_duplicates
+from crm_desktop.services.crm.duplicates.detect_possible import find_duplicates
 from crm_desktop.services.crm.facts.receipts import (
     applied_facts,
     count_waiting,
@@ -26,8 +26,8 @@ from crm_desktop.services.crm.records.listing import ListQuery, all_ids
 from crm_desktop.services.crm.records.schema import list_fields
 from crm_desktop.services.crm.timeline.timeline import read_timeline
 from crm_desktop.services.features.research.overview import queue_overview, queue_state
-from crm_desktop.services.features.search import find_records, find_writings
-from crm_desktop.services.features.today.today import read_today
+from crm_desktop.services.features.search import find_records, find_text
+from crm_desktop.services.features.today.sections import read_today
 from crm_desktop.services.opening import open_store
 from tests.support.generators.large_crm import samples
 
@@ -43,11 +43,11 @@ def _lists(store: Store) -> Iterator[Feature]:
     score = next(field.key for field in fields if field.label == "Score")
     people = partial(ListQuery, RecordKind.CONTACT)
     conditions = (
-        Condition("title", Operator.CONTAINS, "engineer"),
-        Condition("tags", Operator.ANY_OF, ("investor",)),
-        Condition("last_contact_at", Operator.IN_LAST, 30),
-        Condition("company_id", Operator.CONTAINS, "robotics"),
-        Condition(score, Operator.AT_LEAST, Decimal(90)),
+        FilterCondition("title", Operator.CONTAINS, "engineer"),
+        FilterCondition("tags", Operator.ANY_OF, ("investor",)),
+        FilterCondition("last_contact_at", Operator.IN_LAST, 30),
+        FilterCondition("company_id", Operator.CONTAINS, "robotics"),
+        FilterCondition(score, Operator.AT_LEAST, Decimal(90)),
     )
     for name, queries in {
         "sorted": [people(sort=key) for key in ("name", "title", "last_contact_at", "company_id")],
@@ -73,7 +73,7 @@ def _records(store: Store) -> Iterator[Feature]:
 def _searches(store: Store) -> Iterator[Feature]:
     for sort, texts in samples.record_searches(store).items():
         yield Feature(f"search, {sort}", partial(find_records, store, limit=8), texts)
-    find = partial(find_writings, store, limit=5, has_records=False)
+    find = partial(find_text, store, limit=5, has_records=False)
     for sort, texts in samples.mail_searches(store).items():
         yield Feature(f"search of notes and mail, {sort}", find, texts)
 

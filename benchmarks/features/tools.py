@@ -15,7 +15,7 @@ from crm_desktop.domain.records import RecordKind
 from crm_desktop.host.run import Run
 from crm_desktop.host.tools import call_tool, tools_for
 from crm_desktop.services.core.store import Location, Store
-from crm_desktop.services.features.mcp_permissions import permit
+from crm_desktop.services.features.mcp_permissions import set_permissions
 from crm_desktop.services.opening import open_store
 from tests.support.generators.large_crm import samples
 
@@ -41,7 +41,7 @@ def over_mcp(data_dir: Path) -> Iterator[Feature]:
             if (result := portal.call(client.call_tool, name, arguments)).is_error:
                 raise SystemExit(f"{name} failed: {result.content}")
 
-        permit(store, mail=True)
+        set_permissions(store, mail=True)
         yield from _calls(store, "MCP", call)
 
 

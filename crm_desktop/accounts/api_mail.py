@@ -7,9 +7,9 @@ from itertools import chain
 from typing import NamedTuple, TypeVar
 from uuid import uuid4
 
-from crm_desktop.accounts.header_filter import Load, MailSieve
-from crm_desktop.accounts.provider import Incomplete, Page, Source
-from crm_desktop.connectors.oauth.api import Refused
+from crm_desktop.accounts.header_filter import FetchedMail, HeaderFilter
+from crm_desktop.accounts.provider import AccountFetcher, FetchedPage, FetchIncomplete
+from crm_desktop.connectors.oauth.api import ApiRequestRefused
 from crm_desktop.domain.text import counted
 from crm_desktop.importers.mail.raw import RawMessage
 from crm_desktop.services.features.accounts.account import Json
@@ -31,7 +31,7 @@ def fetch_each(fetch: Callable[[str], T], keys: Sequence[str], gone: set[str]) -
     def attempt(key: str) -> T | None:
         try:
             return fetch(key)
-        except Refused as refusal:
+        except ApiRequestRefused as refusal:
             if refusal.status in (404, 410):
                 gone.add(key)
             return None
@@ -41,19 +41,19 @@ def fetch_each(fetch: Callable[[str], T], keys: Sequence[str], gone: set[str]) -
         return {key: value for key, value in found if value is not None}
 
 
-class Listing(NamedTuple):
+class MailListing(NamedTuple):
     ids: Sequence[str]
     position: Json  # where listing goes on from; never changed afterwards
     remaining: int = 0
     is_repeat: bool = False  # listed again, since the position had expired
 
 
-class ApiMailSource(Source):
+class ApiMailFetcher(AccountFetcher):
     """Its cursor holds a position in the listing, and the earlier ids that are still to fetch."""
 
     poll_seconds = 30
 
-    def listings(self, position: Json) -> Iterator[Listing]:
+    def listings(self, position: Json) -> Iterator[MailListing]:
         raise NotImplementedError
 
     def head(self, message_id: str) -> RawMessage:
@@ -66,28 +66,28 @@ class ApiMailSource(Source):
     def labels_left_out(self) -> Iterable[str]:
         return ()
 
-    def pages(self, cursor: Json) -> Iterator[Page]:
+    def pages(self, cursor: Json) -> Iterator[FetchedPage]:
         position, failed = cursor.get("position", {}), list[str]()
-        owed = Listing(cursor.get("owed", []), position)
+        owed = MailListing(cursor.get("owed", []), position)
         for ids, reached, remaining, is_repeat in chain([owed], self.listings(position)):
             due = [each for each in dict.fromkeys(ids) if each not in failed]
             while due:
                 load, due = self._load(due[:MESSAGES_A_PAGE]), due[MESSAGES_A_PAGE:]
                 failed = failed + sorted(load.failed)
                 cursor = {"position": reached, "owed": due + failed}
-                yield Page(cursor, load.save, remaining + len(due) + len(failed), is_repeat)
+                yield FetchedPage(cursor, load.save, remaining + len(due) + len(failed), is_repeat)
             position = reached
             if len(failed) > _MOST_FAILED:
                 break
         if position != cursor.get("position", {}):
-            yield Page({"position": position, "owed": failed}, remaining=len(failed))
+            yield FetchedPage({"position": position, "owed": failed}, remaining=len(failed))
         if failed:
-            raise Incomplete(
+            raise FetchIncomplete(
                 f"The service did not hand over {counted(len(failed), 'message')}. "
                 "It will be asked again."
             )
 
-    def _load(self, ids: list[str]) -> Load[str]:
+    def _load(self, ids: list[str]) -> FetchedMail[str]:
         gone: set[str] = set()
         heads = fetch_each(self.head, ids, gone)
 
@@ -95,7 +95,7 @@ class ApiMailSource(Source):
             for key, data in fetch_each(self.whole, wanted, gone).items():
                 yield key, heads[key]._replace(data=data)
 
-        load = MailSieve(self.access, self.labels_left_out()).load(heads, download)
+        load = HeaderFilter(self.access, self.labels_left_out()).load(heads, download)
         load.failed = (load.failed | (set(ids) - heads.keys())) - gone
         return load
 

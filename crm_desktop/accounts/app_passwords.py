@@ -2,18 +2,18 @@
 
 from typing import NamedTuple
 
-from crm_desktop.accounts.provider import Answers, Question
+from crm_desktop.accounts.provider import Answers, SignInField
 from crm_desktop.domain.values import parse_address
 
 
-class Issuer(NamedTuple):
+class AppPasswordIssuer(NamedTuple):
     example: str  # of an address
     steps: tuple[str, ...]  # "{access}" stands for what the password must allow
     link: tuple[str, str]
 
-    def questions(self, caption: str = "Email address") -> tuple[Question, ...]:
-        password = Question("password", "App password", secret=True)
-        return Question("user", caption, self.example), password
+    def questions(self, caption: str = "Email address") -> tuple[SignInField, ...]:
+        password = SignInField("password", "App password", secret=True)
+        return SignInField("user", caption, self.example), password
 
     def steps_for(self, access: str) -> tuple[str, ...]:
         return tuple(step.format(access=access) for step in self.steps)
@@ -24,7 +24,7 @@ def credentials(answers: Answers) -> tuple[str, str]:
     return parse_address(answers["user"]), "".join(answers["password"].split())
 
 
-GOOGLE = Issuer(
+GOOGLE = AppPasswordIssuer(
     "you@gmail.com",
     (
         "Turn on 2-Step Verification for your Google account, if it is off.",
@@ -33,7 +33,7 @@ GOOGLE = Issuer(
     ),
     ("Open App passwords", "https://myaccount.google.com/apppasswords"),
 )
-FASTMAIL = Issuer(
+FASTMAIL = AppPasswordIssuer(
     "you@fastmail.com",
     (
         "In Settings › Privacy & Security, choose Manage app passwords and access.",
@@ -41,7 +41,7 @@ FASTMAIL = Issuer(
     ),
     ("Open Fastmail settings", "https://app.fastmail.com/settings/security"),
 )
-APPLE = Issuer(
+APPLE = AppPasswordIssuer(
     "you@icloud.com",
     (
         "In your Apple Account, choose Sign-In and Security › App-Specific Passwords.",

@@ -6,50 +6,50 @@ from functools import partial
 from typing import NamedTuple
 
 from crm_desktop import CrmError
-from crm_desktop.accounts.provider import LIGHT_WORK, Access, Source
+from crm_desktop.accounts.provider import LIGHT_WORK, AccountFetcher, FetchContext
 from crm_desktop.accounts.providers import provider_of
-from crm_desktop.domain.service_errors import NeedsPerson, Trouble
+from crm_desktop.domain.service_errors import NeedsUserAction, ServiceError
 from crm_desktop.services.core.database_health import refresh_if_doubled
-from crm_desktop.services.core.request_log import witness
+from crm_desktop.services.core.request_log import request_recorder
 from crm_desktop.services.core.store import Location, Store
-from crm_desktop.services.features.accounts.account import Account, Counts
-from crm_desktop.services.features.accounts.connecting import secret_of, variable_of
-from crm_desktop.services.features.accounts.fetch_lock import note_trouble, taking_turn
+from crm_desktop.services.features.accounts.account import Account, FetchCounts
+from crm_desktop.services.features.accounts.connecting import secret_of, secret_variable_of
+from crm_desktop.services.features.accounts.fetch_lock import lock_account, save_fetch_error
 from crm_desktop.services.opening import open_store
 from crm_desktop.system.secrets import NoKeyring, renew_secret
-from crm_desktop.system.worker import Channel
+from crm_desktop.system.worker import WorkerChannel
 
 
-class Fetched(NamedTuple):
-    counts: Counts
+class FetchResult(NamedTuple):
+    counts: FetchCounts
     remaining: int = 0
     finished: bool = False
 
 
-def open_source(store: Store, account: Account, secret: str | None = None) -> Source:
+def open_fetcher(store: Store, account: Account, secret: str | None = None) -> AccountFetcher:
     provider = provider_of(account.provider)
     secret = secret or secret_of(account)
     if not secret:
-        raise NeedsPerson(
+        raise NeedsUserAction(
             "Its password is not on this device. Sign in again. "
-            f"A server with no window reads it from {variable_of(account)}.",
+            f"A server with no window reads it from {secret_variable_of(account)}.",
             retry_after=300,
         )
-    note, keep = witness(store, f"Fetch {account.name}"), partial(_keep_secret, account)
-    return provider.open(Access(store, account.settings, secret, note, keep, account.choices))
+    note, keep = request_recorder(store, f"Fetch {account.name}"), partial(_keep_secret, account)
+    return provider.open(FetchContext(store, account.settings, secret, note, keep, account.choices))
 
 
 def fetch(
     account: Account,
-    fetcher: Source,
-    goes_on: Callable[[Fetched], bool] = lambda _: True,
+    fetcher: AccountFetcher,
+    goes_on: Callable[[FetchResult], bool] = lambda _: True,
     *,
     only_light_work: bool = False,
-) -> Fetched:
+) -> FetchResult:
     """`goes_on` is asked after each page. It raises `Busy` if another process has the account."""
-    store, fetched = fetcher.access.store, Fetched(Counts())
+    store, fetched = fetcher.access.store, FetchResult(FetchCounts())
     fetcher.only_light_work = only_light_work
-    with taking_turn(store, account) as lock:
+    with lock_account(store, account) as lock:
         if only_light_work and (lock.backlog is None or lock.backlog > LIGHT_WORK):
             return fetched
         for page in fetcher.pages(lock.cursor):
@@ -57,32 +57,32 @@ def fetch(
             found = lock.commit(
                 page.save, page.cursor, page.remaining, fetcher.actor, is_repeat=page.is_repeat
             )
-            fetched = Fetched(fetched.counts + found, page.remaining)
+            fetched = FetchResult(fetched.counts + found, page.remaining)
             refresh_if_doubled(store, before, lock.counts.added)
             is_heavy = fetched.counts.total + page.remaining > LIGHT_WORK
             if not goes_on(fetched) or (only_light_work and is_heavy):
                 return fetched
         lock.succeed()
-    return Fetched(fetched.counts, finished=True)
+    return FetchResult(fetched.counts, finished=True)
 
 
 def fetch_once(
     store: Store,
     account: Account,
-    goes_on: Callable[[Fetched], bool] = lambda _: True,
+    goes_on: Callable[[FetchResult], bool] = lambda _: True,
     secret: str | None = None,
-) -> Fetched:
+) -> FetchResult:
     """Opens a connection and fetches. A `ServiceError` is saved on the account, and raised."""
     try:
-        with closing(open_source(store, account, secret)) as fetcher:
+        with closing(open_fetcher(store, account, secret)) as fetcher:
             return fetch(account, fetcher, goes_on)
-    except Trouble as error:
-        note_trouble(store, account, str(error))
+    except ServiceError as error:
+        save_fetch_error(store, account, str(error))
         raise
 
 
 def fetch_job(
-    channel: Channel, location: Location, account: Account, secret: str | None
+    channel: WorkerChannel, location: Location, account: Account, secret: str | None
 ) -> CrmError | None:
     """Runs in a worker process. An error is returned, not raised, so that its type survives."""
     try:

@@ -5,22 +5,22 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
-from crm_desktop.accounts.provider import Access
+from crm_desktop.accounts.provider import FetchContext
 from crm_desktop.domain.mail import Mail
-from crm_desktop.importers.mail.filters import Rules
-from crm_desktop.importers.mail.parse import Skipped, Unreadable, read_message
+from crm_desktop.importers.mail.filters import MailFilter
+from crm_desktop.importers.mail.parse import SkippedMessage, UnreadableMessage, read_message
 from crm_desktop.importers.mail.raw import RawMessage
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.crm.mail.own_address_edits import my_addresses
 from crm_desktop.services.crm.mail.rows import PreparedMail, prepare
-from crm_desktop.services.features.accounts.account import Counts
+from crm_desktop.services.features.accounts.account import FetchCounts
 from crm_desktop.services.features.accounts.storing import store_mail, worth_downloading
 
 Key = TypeVar("Key")  # whatever the service calls a message by
 
 
 @dataclass
-class Load(Generic[Key]):
+class FetchedMail(Generic[Key]):
     """A batch of fetched mail. Its `save` goes into a `FetchedPage`."""
 
     failed: set[Key] = field(default_factory=set)  # to be fetched again
@@ -29,26 +29,26 @@ class Load(Generic[Key]):
     skipped: Counter[str] = field(default_factory=Counter)
     unreadable: int = 0
 
-    def save(self, change: Change) -> Counts:
-        passed_over = Counts(skipped=self.skipped, unreadable=self.unreadable)
+    def save(self, change: Change) -> FetchCounts:
+        passed_over = FetchCounts(skipped=self.skipped, unreadable=self.unreadable)
         return passed_over + store_mail(change, self.whole, self.heads)
 
 
-class MailSieve:
+class HeaderFilter:
     """`labels_left_out` are the names, as a `RawMessage` has them, that the founder unticked."""
 
-    def __init__(self, access: Access, labels_left_out: Iterable[str] = ()) -> None:
+    def __init__(self, access: FetchContext, labels_left_out: Iterable[str] = ()) -> None:
         self._store = access.store
         own = my_addresses(access.store)
-        self._rules = Rules(own, frozenset(labels_left_out), since=access.choices.since)
+        self._rules = MailFilter(own, frozenset(labels_left_out), since=access.choices.since)
 
     def load(
         self,
         heads: Mapping[Key, RawMessage],
         download: Callable[[list[Key]], Iterable[tuple[Key, RawMessage]]],
-    ) -> Load[Key]:
+    ) -> FetchedMail[Key]:
         """`heads` hold headers alone. `download` gives whole messages, and omits any that fail."""
-        load: Load[Key] = Load()
+        load: FetchedMail[Key] = FetchedMail()
         wanted = self._filter(heads, load)
         load.failed.update(wanted)
         for key, raw in download(wanted) if wanted else ():
@@ -56,18 +56,18 @@ class MailSieve:
             match read_message(raw, self._rules):
                 case Mail() as mail:
                     load.whole.append(prepare(mail, self._rules.own_addresses))
-                case Skipped(reason):
+                case SkippedMessage(reason):
                     load.skipped[reason] += 1
-                case Unreadable():
+                case UnreadableMessage():
                     load.unreadable += 1
         return load
 
-    def _filter(self, heads: Mapping[Key, RawMessage], load: Load[Key]) -> list[Key]:
+    def _filter(self, heads: Mapping[Key, RawMessage], load: FetchedMail[Key]) -> list[Key]:
         """Returns the messages whose bodies must be downloaded."""
         wanted, named = [], {}
         for key, raw in heads.items():
             match read_message(raw, self._rules):
-                case Skipped(reason):
+                case SkippedMessage(reason):
                     load.skipped[reason] += 1
                 case Mail() as mail if mail.message_id:
                     head = mail._replace(hints=mail.hints._replace(is_head_only=True))

@@ -12,15 +12,15 @@ from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 from crm_desktop.domain.ownership import Actor
-from crm_desktop.domain.service_errors import Trouble
+from crm_desktop.domain.service_errors import ServiceError
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.features.accounts.account import Choices, Json, Login
-from crm_desktop.services.features.accounts.fetch_lock import Save
+from crm_desktop.services.features.accounts.account import AccountChoices, AccountLogin, Json
+from crm_desktop.services.features.accounts.fetch_lock import SavePage
 
 Answers = Mapping[str, str]  # by the key of each question
 
 # What a provider of calendars declares in place of the defaults, which are for mail.
-OF_CALENDARS: Mapping[str, Any] = {
+CALENDAR_DEFAULTS: Mapping[str, Any] = {
     "icon": "calendar",
     "noun": "meeting",
     "parts_caption": "Calendars",
@@ -30,15 +30,15 @@ OF_CALENDARS: Mapping[str, Any] = {
 LIGHT_WORK = 50
 
 
-class TooHeavy(Exception):
+class NeedsWorkerProcess(Exception):
     """Raised before work that would stall the window. A worker process does it instead."""
 
 
-class Incomplete(Trouble):
+class FetchIncomplete(ServiceError):
     """Raised after the last page if some items failed. They are retried, and block nothing."""
 
 
-class Question(NamedTuple):
+class SignInField(NamedTuple):
     """A field of the connect dialog."""
 
     key: str
@@ -48,66 +48,66 @@ class Question(NamedTuple):
     optional: bool = False
 
 
-class Part(NamedTuple):
+class AccountFolder(NamedTuple):
     """A folder, label or calendar that the founder can leave out."""
 
     key: str
     name: str  # one inside another is "Outer/Inner", and is left out with it
 
 
-class Offer(NamedTuple):
+class AccountOptions(NamedTuple):
     """What the founder can choose from when connecting an account."""
 
-    parts: tuple[Part, ...] = ()
+    parts: tuple[AccountFolder, ...] = ()
     addresses: tuple[str, ...] = ()  # probably the founder's own
 
 
-class Page(NamedTuple):
+class FetchedPage(NamedTuple):
     """One transaction: `save` and the cursor are committed together, or not at all."""
 
     cursor: Json  # resumes after this page; never changed once it has been yielded
-    save: Save | None = None  # no network here; for mail, `HeaderFilter` makes it
+    save: SavePage | None = None  # no network here; for mail, `HeaderFilter` makes it
     remaining: int = 0  # how many things are still to come, as far as that is known
     is_repeat: bool = False  # looked through before, so only what it adds is counted
 
 
 @dataclass(frozen=True)
-class Visit:
+class SignInContext:
     """What a provider needs in order to sign in."""
 
-    witness: Callable[[str], None]
+    log_request: Callable[[str], None]
     cancelled: threading.Event = field(default_factory=threading.Event)
     open_browser: Callable[[str], object] = webbrowser.open
 
 
 @dataclass(frozen=True)
-class Access:
+class FetchContext:
     """What a fetcher needs: the store, and the account's settings and secret."""
 
     store: Store
     settings: Json
     secret: str = field(repr=False)
-    witness: Callable[[str], None]
+    log_request: Callable[[str], None]
     keep_secret: Callable[[str], None]  # for a token that the service has replaced
-    choices: Choices = field(default_factory=Choices)
+    choices: AccountChoices = field(default_factory=AccountChoices)
 
 
-class Source:
+class AccountFetcher:
     """Fetches one account, on one thread. It connects on first use."""
 
     poll_seconds: float = 60
     actor = Actor.MAIL  # who writes what it brings
     only_light_work = False  # set for each fetch
 
-    def __init__(self, access: Access) -> None:
+    def __init__(self, access: FetchContext) -> None:
         self.access = access
         self.interrupted = threading.Event()
 
-    def offer(self) -> Offer:
+    def offer(self) -> AccountOptions:
         """What there is to choose from."""
-        return Offer()
+        return AccountOptions()
 
-    def pages(self, cursor: Json) -> Iterator[Page]:
+    def pages(self, cursor: Json) -> Iterator[FetchedPage]:
         """All that the cursor does not cover, newest first. An empty cursor covers nothing.
 
         Each page is committed before the next is asked for. What could not be fetched stays pending
@@ -128,13 +128,15 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Provider:
+class AccountProvider:
     key: str  # stored with each account
     title: str
     summary: str  # a line under the title
-    questions: tuple[Question, ...]
-    sign_in: Callable[[Answers, Visit], Login]  # off the UI thread; `offer` then tries it
-    open: Callable[[Access], Source]
+    questions: tuple[SignInField, ...]
+    sign_in: Callable[
+        [Answers, SignInContext], AccountLogin
+    ]  # off the UI thread; `offer` then tries it
+    open: Callable[[FetchContext], AccountFetcher]
     steps: tuple[str, ...] = ()  # a short how-to
     link: tuple[str, str] | None = None  # the title and address of the page that the steps use
     icon: str = "mail"

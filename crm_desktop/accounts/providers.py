@@ -11,22 +11,30 @@ from crm_desktop.accounts.calendars.providers import (
     SUBSCRIPTION,
 )
 from crm_desktop.accounts.imap.providers import FASTMAIL, GMAIL, ICLOUD, OTHER_IMAP
-from crm_desktop.accounts.provider import OF_CALENDARS, Answers, Provider, Question, lazily
-from crm_desktop.connectors.oauth.tokens import Grant
+from crm_desktop.accounts.provider import (
+    CALENDAR_DEFAULTS,
+    AccountProvider,
+    Answers,
+    SignInField,
+    lazily,
+)
+from crm_desktop.connectors.oauth.tokens import OAuthGrant
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.features.accounts.account import Account, list_accounts
 from crm_desktop.services.features.accounts.connecting import secret_of
 
-MICROSOFT_MAIL = Provider(
+MICROSOFT_MAIL = AccountProvider(
     key="microsoft-mail",
     title="Microsoft 365 Mail",
     summary="With your own client ID",
     questions=(
-        Question("client_id", "Application (client) ID", "00000000-0000-0000-0000-000000000000"),
-        Question("tenant", "Directory (tenant) ID", "Only for a single-tenant app", optional=True),
+        SignInField("client_id", "Application (client) ID", "00000000-0000-0000-0000-000000000000"),
+        SignInField(
+            "tenant", "Directory (tenant) ID", "Only for a single-tenant app", optional=True
+        ),
     ),
     sign_in=lazily("crm_desktop.accounts.microsoft.sign_in.sign_in_to_mail"),
-    open=lazily("crm_desktop.accounts.microsoft.mail.GraphMailSource"),
+    open=lazily("crm_desktop.accounts.microsoft.mail.GraphMailFetcher"),
     steps=(
         "In Microsoft Entra, choose App registrations › New registration.",
         "Allow any organisation and personal accounts. As the redirect URI, choose Public client "
@@ -42,8 +50,8 @@ MICROSOFT_CALENDAR = replace(
     key="microsoft-calendar",
     title="Microsoft 365 Calendar",
     sign_in=lazily("crm_desktop.accounts.microsoft.sign_in.sign_in_to_calendar"),
-    open=lazily("crm_desktop.accounts.microsoft.calendar.GraphCalendarSource"),
-    **OF_CALENDARS,
+    open=lazily("crm_desktop.accounts.microsoft.calendar.GraphCalendarFetcher"),
+    **CALENDAR_DEFAULTS,
 )
 
 
@@ -55,16 +63,16 @@ def _google_steps(api: str) -> tuple[str, ...]:
     )
 
 
-GOOGLE_MAIL = Provider(
+GOOGLE_MAIL = AccountProvider(
     key="google-mail",
     title="Gmail by sign-in",
     summary="With your own client ID",
     questions=(
-        Question("client_id", "Client ID", "….apps.googleusercontent.com"),
-        Question("client_secret", "Client secret", secret=True),
+        SignInField("client_id", "Client ID", "….apps.googleusercontent.com"),
+        SignInField("client_secret", "Client secret", secret=True),
     ),
     sign_in=lazily("crm_desktop.accounts.google.sign_in.sign_in_to_mail"),
-    open=lazily("crm_desktop.accounts.google.mail.GmailSource"),
+    open=lazily("crm_desktop.accounts.google.mail.GmailFetcher"),
     steps=_google_steps("Gmail API"),
     link=("Open Google Cloud", "https://console.cloud.google.com/auth/clients"),
     parts_caption="Labels",
@@ -76,12 +84,12 @@ GOOGLE_CALENDAR = replace(
     key="google-calendar",
     title="Google Calendar",
     sign_in=lazily("crm_desktop.accounts.google.sign_in.sign_in_to_calendar"),
-    open=lazily("crm_desktop.accounts.google.calendar.GoogleCalendarSource"),
+    open=lazily("crm_desktop.accounts.google.calendar.GoogleCalendarFetcher"),
     steps=_google_steps("Google Calendar API"),
-    **OF_CALENDARS,
+    **CALENDAR_DEFAULTS,
 )
 
-PROVIDERS: tuple[Provider, ...] = (
+PROVIDERS: tuple[AccountProvider, ...] = (
     GMAIL,
     FASTMAIL,
     ICLOUD,
@@ -97,12 +105,12 @@ PROVIDERS: tuple[Provider, ...] = (
 )
 
 
-def find_provider(key: str) -> Provider | None:
+def find_provider(key: str) -> AccountProvider | None:
     """A newer version, on another device, may have connected a kind that this one lacks."""
     return next((provider for provider in PROVIDERS if provider.key == key), None)
 
 
-def provider_of(key: str) -> Provider:
+def provider_of(key: str) -> AccountProvider:
     if provider := find_provider(key):
         return provider
     raise CrmError("This kind of account needs a newer version of CRM Desktop.")
@@ -112,7 +120,7 @@ def noun_of(key: str) -> str:
     return provider.noun if (provider := find_provider(key)) else "item"
 
 
-def read_url(url: str) -> tuple[Provider, Answers]:
+def read_url(url: str) -> tuple[AccountProvider, Answers]:
     """No error repeats the URL, which may hold a password."""
     try:
         parts = urlsplit(url)
@@ -131,10 +139,10 @@ def read_url(url: str) -> tuple[Provider, Answers]:
     raise CrmError(f"The URL must start with one of {', '.join(schemes)}.")
 
 
-def known_client(store: Store, provider: Provider, again: Account | None) -> Answers:
+def known_client(store: Store, provider: AccountProvider, again: Account | None) -> Answers:
     """The OAuth client to prefill: that account's, or the latest with the same authority."""
     for account in [again] if again else reversed(list_accounts(store)):
         if (its := find_provider(account.provider)) and its.authority == provider.authority:
-            grant = Grant.load(secret_of(account) or "")
+            grant = OAuthGrant.load(secret_of(account) or "")
             return {**account.settings, "client_secret": grant.client_secret}
     return {}

@@ -4,11 +4,11 @@ from typing import Any
 
 from crm_desktop.agent.recipes import run_recipe
 from crm_desktop.agent.researcher import research
-from crm_desktop.agent.rpc_client import Host, serve
+from crm_desktop.agent.rpc_client import HostClient, serve
 from crm_desktop.agent.web_researcher import research_web
 
 
-def run_loop(host: Host, params: dict[str, Any]) -> Any:
+def run_loop(host: HostClient, params: dict[str, Any]) -> Any:
     from crm_desktop.agent import model_loop  # Its library takes a second to import.
 
     return model_loop.run(host, params)

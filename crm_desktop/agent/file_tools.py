@@ -17,7 +17,7 @@ _LONGEST_MATCH = 300
 _MOST_SECONDS = 3
 
 
-class Refused(Exception):
+class FileToolError(Exception):
     """A failed tool call. The message is shown to the model."""
 
 
@@ -27,11 +27,11 @@ def use(name: str, arguments: dict[str, Any]) -> str:
             return _execute(api.FILE_TOOLS[name].model_validate(arguments))
     except ValidationError as error:
         fault = error.errors()[0]
-        raise Refused(f"{fault['loc'][0]}: {fault['msg']}") from None
+        raise FileToolError(f"{fault['loc'][0]}: {fault['msg']}") from None
     except OSError as error:
-        raise Refused(f"{error.strerror}.") from None
+        raise FileToolError(f"{error.strerror}.") from None
     except (re.error, ValueError, OverflowError, RecursionError) as error:
-        raise Refused(f"{error}.") from None
+        raise FileToolError(f"{error}.") from None
 
 
 def _execute(request: object) -> str:
@@ -44,7 +44,7 @@ def _execute(request: object) -> str:
         case api.EditFile():
             text = _read(path := _workspace_path(request.path))
             if (count := text.count(request.old)) != 1:
-                raise Refused(f"That text occurs {count} times, and must occur once.")
+                raise FileToolError(f"That text occurs {count} times, and must occur once.")
             return _write(path, text.replace(request.old, request.new))
         case api.Glob():
             return _truncated(map(str, _files(request.pattern))) or "No file matches."
@@ -55,7 +55,7 @@ def _execute(request: object) -> str:
 
 def _workspace_path(name: str) -> Path:
     if (path := Path(name)).is_absolute() or ".." in path.parts:
-        raise Refused("Give a path inside the workspace, such as dossier.md.")
+        raise FileToolError("Give a path inside the workspace, such as dossier.md.")
     return path
 
 
@@ -98,7 +98,7 @@ def _deadline() -> Iterator[None]:
     """A timeout, since a regular expression can run for ever."""
 
     def give_up(*_: object) -> None:
-        raise Refused("That took too long. Try a simpler pattern.")
+        raise FileToolError("That took too long. Try a simpler pattern.")
 
     if sys.platform == "win32":  # It has no alarm, so the host's timeout must do.
         yield

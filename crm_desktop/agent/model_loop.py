@@ -12,7 +12,7 @@ from pydantic_ai import messages as ai
 from pydantic_ai.models.function import AgentInfo, FunctionModel
 
 from crm_desktop.agent import file_tools
-from crm_desktop.agent.rpc_client import Host
+from crm_desktop.agent.rpc_client import HostClient
 from crm_desktop.protocol import model as api
 from crm_desktop.protocol.model import FILE_TOOLS
 from crm_desktop.protocol.rpc import INVALID_PARAMS, RpcError
@@ -42,8 +42,8 @@ class SocketlessLoop(asyncio.SelectorEventLoop):
         pass
 
 
-def run(host: Host, params: dict[str, Any]) -> api.LoopEnd:
-    loop = api.Loop.model_validate(params)
+def run(host: HostClient, params: dict[str, Any]) -> api.LoopResult:
+    loop = api.LoopParams.model_validate(params)
     agent = Agent(
         FunctionModel(partial(_ask_model, host), model_name="relayed"),
         tools=[_tool(host, spec) for spec in loop.tools],
@@ -54,18 +54,20 @@ def run(host: Host, params: dict[str, Any]) -> api.LoopEnd:
         with asyncio.Runner(loop_factory=SocketlessLoop) as runner:
             runner.run(agent.run(loop.prompt, usage_limits=unlimited))
     except UnexpectedModelBehavior:
-        return api.LoopEnd(ending="confused")
-    return api.LoopEnd(ending="answered")
+        return api.LoopResult(ending="confused")
+    return api.LoopResult(ending="answered")
 
 
-async def _ask_model(host: Host, messages: list[ai.ModelMessage], _: AgentInfo) -> ai.ModelResponse:
-    transcript = api.Transcript(messages=list(_to_protocol_messages(messages)))
-    said = api.Said.model_validate(host.call(api.ASK_MODEL, transcript.model_dump()))
+async def _ask_model(
+    host: HostClient, messages: list[ai.ModelMessage], _: AgentInfo
+) -> ai.ModelResponse:
+    transcript = api.ModelTranscript(messages=list(_to_protocol_messages(messages)))
+    said = api.ModelMessage.model_validate(host.call(api.ASK_MODEL, transcript.model_dump()))
     calls = [ai.ToolCallPart(call.name, call.arguments, call.id) for call in said.calls]
     return ai.ModelResponse([ai.TextPart(said.text), *calls] if said.text else calls)
 
 
-def _tool(host: Host, spec: api.ToolSpec) -> Tool[Any]:
+def _tool(host: HostClient, spec: api.ToolSpec) -> Tool[Any]:
     async def use(**arguments: Any) -> Any:
         if spec.name in FILE_TOOLS:
             return _use_files(host, spec.name, arguments)
@@ -79,17 +81,17 @@ def _tool(host: Host, spec: api.ToolSpec) -> Tool[Any]:
     return Tool.from_schema(use, spec.name, spec.description, spec.parameters, sequential=True)
 
 
-def _use_files(host: Host, name: str, arguments: dict[str, Any]) -> str:
+def _use_files(host: HostClient, name: str, arguments: dict[str, Any]) -> str:
     try:
         result, refused = file_tools.use(name, arguments), False
-    except file_tools.Refused as refusal:
+    except file_tools.FileToolError as refusal:
         result, refused = str(refusal), True
     used = api.FilesUsed(name=name, arguments=arguments, result=result, refused=refused)
     host.call(api.USED_FILES, used.model_dump())
     return f"Refused: {result}" if refused else result
 
 
-def _to_protocol_messages(messages: list[ai.ModelMessage]) -> Iterator[api.Said]:
+def _to_protocol_messages(messages: list[ai.ModelMessage]) -> Iterator[api.ModelMessage]:
     calls: dict[str, api.ToolCall] = {}
     for message in messages:
         if isinstance(message, ai.ModelResponse):
@@ -99,11 +101,13 @@ def _to_protocol_messages(messages: list[ai.ModelMessage]) -> Iterator[api.Said]
             ]
             calls |= {call.id: call for call in made}
             if made or message.text:
-                yield api.Said(role="assistant", text=message.text or "", calls=made)
+                yield api.ModelMessage(role="assistant", text=message.text or "", calls=made)
             continue
         for part in message.parts:
             call = calls.get(getattr(part, "tool_call_id", ""))
-            yield api.Said(role="tool" if call else "user", text=_text_of(part), answers=call)
+            yield api.ModelMessage(
+                role="tool" if call else "user", text=_text_of(part), answers=call
+            )
 
 
 def _text_of(part: ai.ModelRequestPart) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 from typing import Any
 
-from crm_desktop.agent.rpc_client import Host
-from crm_desktop.domain.manifest.schema import Action, filled
+from crm_desktop.agent.rpc_client import HostClient
+from crm_desktop.domain.manifest.schema import Action, fill_template
 from crm_desktop.domain.text import counted
 from crm_desktop.domain.values import LONGEST_LINE
 from crm_desktop.protocol import team_agents as api
@@ -15,12 +15,12 @@ _BATCH_CHARACTERS = 60_000  # Even fully escaped, they fit in one message.
 _LONGEST_DIGEST = api.LONGEST_TEXT - 40
 
 
-def run_recipe(host: Host, params: dict[str, Any]) -> None:
-    recipe = api.Recipe.model_validate(params)
+def run_recipe(host: HostClient, params: dict[str, Any]) -> None:
+    recipe = api.RecipeParams.model_validate(params)
     actions = list(map(Action.model_validate, recipe.actions))
     lists = [action for action in actions if action.type == "summary" or action.digest]
     each = [action for action in actions if action not in lists]
-    seen: list[api.Matched] = []
+    seen: list[api.MatchedRecord] = []
     for page in _pages(host):
         seen += page
         _act(
@@ -34,29 +34,29 @@ def run_recipe(host: Host, params: dict[str, Any]) -> None:
     _act(host, [_digest(action, seen) for action in lists])
 
 
-def _pages(host: Host) -> Iterator[list[api.Matched]]:
+def _pages(host: HostClient) -> Iterator[list[api.MatchedRecord]]:
     more = True
     while more:
-        page = api.Records.model_validate(host.call("next_records", {}))
+        page = api.MatchedRecords.model_validate(host.call("next_records", {}))
         more = page.more
         yield page.records
 
 
-def _action_for_record(action: Action, record: api.Matched, today: date) -> api.Deed:
+def _action_for_record(action: Action, record: api.MatchedRecord, today: date) -> api.Deed:
     days, longest = action.due_in_days, LONGEST_LINE if action.type == "task" else api.LONGEST_TEXT
     return api.Deed(
         type=action.type,
-        text=filled(action.text, record.values)[:longest],
+        text=fill_template(action.text, record.values)[:longest],
         record=record.id,
         destination=action.destination.id if action.destination else None,
         due_on=None if days is None else today + timedelta(days),
     )
 
 
-def _digest(action: Action, records: Sequence[api.Matched]) -> api.Deed:
+def _digest(action: Action, records: Sequence[api.MatchedRecord]) -> api.Deed:
     text = counted(len(records), "record")
     for shown, record in enumerate(records):
-        line = f"\n• {filled(action.text or '{name}', record.values)}"
+        line = f"\n• {fill_template(action.text or '{name}', record.values)}"
         if len(text) + len(line) > _LONGEST_DIGEST:
             text += f"\n… and {len(records) - shown:,} more"
             break
@@ -65,7 +65,7 @@ def _digest(action: Action, records: Sequence[api.Matched]) -> api.Deed:
     return api.Deed(type=action.type, text=text, destination=destination)
 
 
-def _act(host: Host, deeds: Sequence[api.Deed]) -> None:
+def _act(host: HostClient, deeds: Sequence[api.Deed]) -> None:
     """Sends the actions. A refusal, such as a limit, is logged by the host and stops no others."""
     for batch in _batches(deeds):
         try:

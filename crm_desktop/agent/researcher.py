@@ -4,22 +4,22 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from crm_desktop.agent.rpc_client import Host
+from crm_desktop.agent.rpc_client import HostClient
 from crm_desktop.domain.claims import PHONE, claim_key
 from crm_desktop.domain.names import display_name, is_full_name
 from crm_desktop.domain.phones import phone_country
-from crm_desktop.domain.signature import Detail, find_signature
-from crm_desktop.protocol.reading import History, MailObservation
-from crm_desktop.protocol.research import Assignment
+from crm_desktop.domain.signature import SignatureValue, find_signature
+from crm_desktop.protocol.reading import MailObservation, RecordHistory
+from crm_desktop.protocol.research import MailAssignment
 
 MOST_PAGES = 40
 MOST_CLAIMS = 40
 
 
-def research(host: Host, params: dict[str, Any]) -> dict[str, Any]:
+def research(host: HostClient, params: dict[str, Any]) -> dict[str, Any]:
     """Claims each value once per sender, from the newest message that states it."""
-    assignment = Assignment.model_validate(params)
-    newest: dict[tuple[object, ...], tuple[MailObservation, Detail]] = {}
+    assignment = MailAssignment.model_validate(params)
+    newest: dict[tuple[object, ...], tuple[MailObservation, SignatureValue]] = {}
     for seen in _unread_mail(host, assignment):
         for detail in _details(seen):
             same = (
@@ -35,7 +35,7 @@ def research(host: Host, params: dict[str, Any]) -> dict[str, Any]:
     return {"calls": [_claim(str(assignment.record), seen, detail) for seen, detail in claims]}
 
 
-def _claim(record: str, seen: MailObservation, detail: Detail) -> dict[str, Any]:
+def _claim(record: str, seen: MailObservation, detail: SignatureValue) -> dict[str, Any]:
     cited = {"record": record, "citations": [{"observation": str(seen.id), "quote": detail.quote}]}
     if detail.field == "name":
         return {"tool": "identify_contact", "arguments": cited | {"name": detail.value}}
@@ -43,7 +43,7 @@ def _claim(record: str, seen: MailObservation, detail: Detail) -> dict[str, Any]
     return {"tool": "record_fact", "arguments": cited | claim}
 
 
-def _unread_mail(host: Host, assignment: Assignment) -> Iterator[MailObservation]:
+def _unread_mail(host: HostClient, assignment: MailAssignment) -> Iterator[MailObservation]:
     request = {"record": str(assignment.record), "only_theirs": True, "only_unread": True}
     page = assignment.unread
     yield from page.observations
@@ -51,11 +51,11 @@ def _unread_mail(host: Host, assignment: Assignment) -> Iterator[MailObservation
         if not page.more:
             return
         before = {"before": str(page.observations[-1].id)}
-        page = History.model_validate(host.call("read_crm_history", request | before))
+        page = RecordHistory.model_validate(host.call("read_crm_history", request | before))
         yield from page.observations
 
 
-def _details(seen: MailObservation) -> list[Detail]:
+def _details(seen: MailObservation) -> list[SignatureValue]:
     signature = find_signature(seen.text, seen.sender_name, seen.sender)
     details = signature.stated if signature else ()
     return [d for d in details if d.field != "name" or _improves_on_header(d.value, seen)]

@@ -18,7 +18,7 @@ from crm_desktop.protocol.rpc import (
 _STDIN, _STDOUT, _STDERR = 0, 1, 2
 
 
-class Host:
+class HostClient:
     """The only way out of the sandbox."""
 
     def __init__(self, reader: MessageReader, output: BinaryIO) -> None:
@@ -34,19 +34,19 @@ class Host:
         except rpc.ProtocolError as fault:
             raise rpc.RpcError(rpc.INVALID_PARAMS, f"The call would be {fault}.") from None
         match self._reader.next_message():
-            case rpc.Success(id=request.id, result=result):
+            case rpc.RpcSuccess(id=request.id, result=result):
                 return result
-            case rpc.Failure(id=request.id, error=error):
+            case rpc.RpcFailure(id=request.id, error=error):
                 raise rpc.RpcError(error.code, error.message)
         raise rpc.ProtocolError("a message out of turn")
 
     def _serve_one(self, handlers: Mapping[str, "Handler"]) -> None:
         request = self._reader.next_message()
-        if not isinstance(request, rpc.Request):
+        if not isinstance(request, rpc.RpcRequest):
             raise rpc.ProtocolError("a message out of turn")
         self._send(self._answer(request, handlers.get(request.method)))
 
-    def _answer(self, request: rpc.Request, handler: "Handler | None") -> bytes:
+    def _answer(self, request: rpc.RpcRequest, handler: "Handler | None") -> bytes:
         if handler is None:
             code, message = rpc.METHOD_NOT_FOUND, "No such method."
         else:
@@ -63,14 +63,14 @@ class Host:
         self._output.flush()
 
 
-Handler = Callable[[Host, dict[str, Any]], Any]
+Handler = Callable[[HostClient, dict[str, Any]], Any]
 
 
 def serve(handlers: Mapping[str, Handler]) -> None:
     """Answer the host's requests until it closes the link."""
     reader = MessageReader(lambda: os.read(_STDIN, CHUNK_SIZE), MAX_LINE_TO_CHILD)
     with suppress(EOFError, BrokenPipeError), _take_stdout() as output:
-        host = Host(reader, output)
+        host = HostClient(reader, output)
         while True:
             host._serve_one(handlers)
 

@@ -6,12 +6,12 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
-from crm_desktop.agent.rpc_client import Host
+from crm_desktop.agent.rpc_client import HostClient
 from crm_desktop.domain.names import mentions
 from crm_desktop.domain.titles import names_a_role
-from crm_desktop.domain.web_pages import Origin, Statement, read_statement
+from crm_desktop.domain.web_pages import PageOrigin, PageStatement, read_statement
 from crm_desktop.protocol.rpc import RpcError
-from crm_desktop.protocol.web import PageObservation, Pages, WebAssignment
+from crm_desktop.protocol.web import PageObservation, PageObservations, WebAssignment
 
 MOST_CANDIDATES = 2  # Each one that is read may cost money.
 
@@ -21,7 +21,7 @@ _SEPARATOR = re.compile(r"\s*[,|·:]\s+|\s+[-\u2013\u2014]\s+")
 _LONGEST_TITLE = 8  # words
 
 
-def research_web(host: Host, params: dict[str, Any]) -> None:
+def research_web(host: HostClient, params: dict[str, Any]) -> None:
     researcher = _Researcher(host, WebAssignment.model_validate(params))
     if researcher.task.is_company:
         researcher.research_company()
@@ -30,7 +30,7 @@ def research_web(host: Host, params: dict[str, Any]) -> None:
 
 
 class _Researcher:
-    def __init__(self, host: Host, task: WebAssignment) -> None:
+    def __init__(self, host: HostClient, task: WebAssignment) -> None:
         self._host, self.task = host, task
         self._blanks = set(task.blanks)
 
@@ -74,7 +74,7 @@ class _Researcher:
         ][:MOST_CANDIDATES]
         unread = []
         for page in candidates:
-            is_read = page.origin == Origin.LINKEDIN
+            is_read = page.origin == PageOrigin.LINKEDIN
             read = [page] if is_read else self._ask("get_linkedin_profile", url=page.url)
             if any(profile.is_theirs for profile in read):
                 return read
@@ -97,7 +97,7 @@ class _Researcher:
 
     def _ask(self, tool: str, **arguments: object) -> list[PageObservation]:
         answer = self._call(tool, **arguments)
-        return Pages.model_validate(answer).observations if answer else []
+        return PageObservations.model_validate(answer).observations if answer else []
 
     def _call(self, tool: str, **arguments: object) -> Any:
         with suppress(RpcError):  # The gate may refuse a claim.
@@ -105,7 +105,7 @@ class _Researcher:
         return None
 
 
-def _statements(page: PageObservation) -> list[Statement]:
+def _statements(page: PageObservation) -> list[PageStatement]:
     return list(map(read_statement, page.text.split("\n")[: page.stated]))
 
 

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from crm_desktop import CrmError
-from crm_desktop.system.progress import Report, Stopped
+from crm_desktop.system.progress import ProgressCallback, WorkCancelled
 from crm_desktop.system.threads import tune_for_bulk_work
 
 # A supervisor signals both the process and its group, which is one request.
@@ -93,7 +93,7 @@ def _without_control_characters(text: str) -> str:
 
 
 @contextmanager
-def reporting() -> Iterator[Report]:
+def reporting() -> Iterator[ProgressCallback]:
     """Yields a progress callback, which raises after Ctrl+C or SIGTERM to stop the work."""
     tune_for_bulk_work()
     stop = threading.Event()
@@ -101,10 +101,10 @@ def reporting() -> Iterator[Report]:
 
         def report(status: str, fraction: float) -> None:
             if stop.is_set():
-                raise Stopped
+                raise WorkCancelled
             update(f"{fraction:4.0%} {status}")
 
         try:
             yield report
-        except Stopped:
+        except WorkCancelled:
             raise CrmError("Stopped. Nothing was changed.") from None

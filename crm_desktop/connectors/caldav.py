@@ -12,8 +12,8 @@ from xml.sax.saxutils import escape
 import httpx
 
 from crm_desktop.connectors.calendar_feeds import LARGEST_FEED, MOST_REDIRECTS
-from crm_desktop.connectors.http import Service, Witness
-from crm_desktop.domain.service_errors import NeedsPerson, Trouble
+from crm_desktop.connectors.http import HttpService, RequestLogger
+from crm_desktop.domain.service_errors import NeedsUserAction, ServiceError
 
 _NAMESPACES = {"d": "DAV:", "c": "urn:ietf:params:xml:ns:caldav"}
 _XMLNS = " ".join(f'xmlns:{prefix}="{name}"' for prefix, name in _NAMESPACES.items())
@@ -28,11 +28,11 @@ _ETAG, _DATA = "d:getetag", "c:calendar-data"
 _GONE, _TRUNCATED = 404, 507
 
 
-class Declined(Trouble):
+class DavRequestDeclined(ServiceError):
     """The server has no such URL, or does not support that request there."""
 
 
-class Resource(NamedTuple):
+class DavResource(NamedTuple):
     url: httpx.URL
     status: int
     properties: Element  # only those that the server found
@@ -44,31 +44,35 @@ class Resource(NamedTuple):
         return self.properties.findall(path, _NAMESPACES)
 
 
-class Answer(NamedTuple):
-    resources: list[Resource]
+class MultiStatus(NamedTuple):
+    resources: list[DavResource]
     sync_token: str
 
 
-class Dav:
+class DavClient:
     """Sends PROPFIND and REPORT requests to one server, and parses their multi-status answers."""
 
-    def __init__(self, url: httpx.URL, user: str, password: str, witness: Witness) -> None:
-        self.url, self._service = url, Service(url.host, witness, seconds=120)
+    def __init__(
+        self, url: httpx.URL, user: str, password: str, log_request: RequestLogger
+    ) -> None:
+        self.url, self._service = url, HttpService(url.host, log_request, seconds=120)
         self._auth: httpx.Auth = httpx.BasicAuth(user, password)
         self._digest = httpx.DigestAuth(user, password)
 
     def close(self) -> None:
         self._service.close()
 
-    def find(self, url: httpx.URL, depth: int, *properties: str) -> list[Resource]:
+    def find(self, url: httpx.URL, depth: int, *properties: str) -> list[DavResource]:
         return self._request(
             "PROPFIND", url, depth, "d:propfind", _prop_element(*properties)
         ).resources
 
-    def report(self, url: httpx.URL, kind: str, content: str) -> Answer:
+    def report(self, url: httpx.URL, kind: str, content: str) -> MultiStatus:
         return self._request("REPORT", url, 0, kind, content)
 
-    def _request(self, method: str, url: httpx.URL, depth: int, kind: str, content: str) -> Answer:
+    def _request(
+        self, method: str, url: httpx.URL, depth: int, kind: str, content: str
+    ) -> MultiStatus:
         body = f'<?xml version="1.0" encoding="utf-8"?><{kind} {_XMLNS}>{content}</{kind}>'
         headers = {"Depth": str(depth), "Content-Type": "application/xml; charset=utf-8"}
         for _ in range(MOST_REDIRECTS + 1):
@@ -77,7 +81,7 @@ class Dav:
             if not response.has_redirect_location:
                 return self._read(url, response)
             url = url.join(response.headers["Location"])
-        raise Declined(f"{self.url.host} redirects too many times.")
+        raise DavRequestDeclined(f"{self.url.host} redirects too many times.")
 
     def _send(self, method: str, url: httpx.URL, **request: Any) -> httpx.Response:
         """Some servers, such as Baïkal as it comes, take a password only as a digest."""
@@ -97,41 +101,41 @@ class Dav:
             f".{url.host}".endswith(f".{ours.host}") or is_icloud
         )
         if not is_subdomain and (url.scheme, url.netloc) != (ours.scheme, ours.netloc):
-            raise Trouble(
+            raise ServiceError(
                 f"{ours.host} points to {url.scheme}://{url.netloc.decode()}, and your password "
                 "was not sent there. If you trust that server, connect it instead."
             )
 
-    def _read(self, url: httpx.URL, response: httpx.Response) -> Answer:
+    def _read(self, url: httpx.URL, response: httpx.Response) -> MultiStatus:
         host, status = self.url.host, response.status_code
         if status == 401:
-            raise NeedsPerson(
+            raise NeedsUserAction(
                 f"{host} refused the user name or password. Sign in again, with an app password "
                 "if it has them."
             )
         if status in (408, 429, 502, 503, 504):
             self._service.require_success(response)
         if status != 207:
-            raise Declined(f"{host} refused a request for calendars ({status}).")
+            raise DavRequestDeclined(f"{host} refused a request for calendars ({status}).")
         try:
             root = fromstring(response.content.translate(None, _CONTROLS))
         except ParseError:
-            raise Declined(f"{host} sent an answer that cannot be read.") from None
+            raise DavRequestDeclined(f"{host} sent an answer that cannot be read.") from None
         resources = [_resource(url, each) for each in root.findall("d:response", _NAMESPACES)]
-        return Answer(resources, root.findtext("d:sync-token", "", _NAMESPACES).strip())
+        return MultiStatus(resources, root.findtext("d:sync-token", "", _NAMESPACES).strip())
 
 
 def _prop_element(*properties: str) -> str:
     return f"<d:prop>{''.join(f'<{name}/>' for name in properties)}</d:prop>"
 
 
-def _resource(asked: httpx.URL, response: Element) -> Resource:
+def _resource(asked: httpx.URL, response: Element) -> DavResource:
     properties = Element("properties")
     for group in response.findall("d:propstat", _NAMESPACES):
         if _status(group) == 200:
             properties.extend(group.findall("d:prop/*", _NAMESPACES))
     url = asked.join(response.findtext("d:href", "", _NAMESPACES).strip())
-    return Resource(url, _status(response), properties)
+    return DavResource(url, _status(response), properties)
 
 
 def _status(element: Element) -> int:
@@ -139,48 +143,50 @@ def _status(element: Element) -> int:
     return int(found[1]) if found else 200
 
 
-class Home(NamedTuple):
+class CalendarHome(NamedTuple):
     places: list[httpx.URL]  # each holds calendars, or is one
     addresses: list[str]
     principal: httpx.URL | None = None
 
 
-class Calendar(NamedTuple):
+class DavCalendar(NamedTuple):
     url: httpx.URL
     name: str
 
 
-def find_home(dav: Dav) -> Home:
+def find_home(dav: DavClient) -> CalendarHome:
     for start in (dav.url, dav.url.join("/.well-known/caldav")):
-        with suppress(Declined):
+        with suppress(DavRequestDeclined):
             for found in dav.find(start, 0, _PRINCIPAL, *_CALENDAR_PROPERTIES):
                 if _holds_events(found):
-                    return Home([found.url], [])
+                    return CalendarHome([found.url], [])
                 for principal in _links(found, _PRINCIPAL):
                     if home := _home_of(dav, principal):
                         return home
-    raise Trouble(f"No CalDAV server answers at {dav.url}. Check the address with your provider.")
+    raise ServiceError(
+        f"No CalDAV server answers at {dav.url}. Check the address with your provider."
+    )
 
 
-def calendars_in(dav: Dav, home: Home) -> list[Calendar]:
+def calendars_in(dav: DavClient, home: CalendarHome) -> list[DavCalendar]:
     """The user's own calendars. Servers also list those that others have shared."""
     return [
-        Calendar(each.url, each.text("d:displayname") or each.url.path.strip("/").split("/")[-1])
+        DavCalendar(each.url, each.text("d:displayname") or each.url.path.strip("/").split("/")[-1])
         for place in home.places
         for each in dav.find(place, 1, _OWNER, *_CALENDAR_PROPERTIES)
         if _holds_events(each) and _is_owned_by(home.principal, each)
     ]
 
 
-def _home_of(dav: Dav, principal: httpx.URL) -> Home | None:
+def _home_of(dav: DavClient, principal: httpx.URL) -> CalendarHome | None:
     for found in dav.find(principal, 0, _HOME, _ADDRESSES):
         if places := _links(found, _HOME):
             addresses = [link.text or "" for link in found.all(f"{_ADDRESSES}/d:href")]
-            return Home(places, addresses, principal)
+            return CalendarHome(places, addresses, principal)
     return None
 
 
-def _is_owned_by(principal: httpx.URL | None, calendar: Resource) -> bool:
+def _is_owned_by(principal: httpx.URL | None, calendar: DavResource) -> bool:
     """A server may spell one principal's path in several ways, but always ends it alike."""
     owners = {_last_segment(url) for url in _links(calendar, _OWNER)}
     return not principal or not owners or _last_segment(principal) in owners
@@ -190,36 +196,36 @@ def _last_segment(url: httpx.URL) -> str:
     return url.path.rstrip("/").removesuffix("/principal").rpartition("/")[2].lower()
 
 
-def _links(resource: Resource, name: str) -> list[httpx.URL]:
+def _links(resource: DavResource, name: str) -> list[httpx.URL]:
     links = resource.all(f"{name}/d:href")
     return [resource.url.join(link.text.strip()) for link in links if link.text]
 
 
-def _holds_events(resource: Resource) -> bool:
+def _holds_events(resource: DavResource) -> bool:
     kinds = {each.get("name") for each in resource.all("c:supported-calendar-component-set/*")}
     return bool(resource.all("d:resourcetype/c:calendar")) and (not kinds or "VEVENT" in kinds)
 
 
-class Listing(NamedTuple):
+class DavChanges(NamedTuple):
     etags: dict[str, str | None]  # None for an entry that was deleted
     token: str
     is_complete: bool
 
 
-def list_changes(dav: Dav, calendar: httpx.URL, token: str) -> Listing:
+def list_changes(dav: DavClient, calendar: httpx.URL, token: str) -> DavChanges:
     """The entries changed since `token`, or all of them if it is stale or unsupported."""
     for since in dict.fromkeys((token, "")):
-        with suppress(Declined):
+        with suppress(DavRequestDeclined):
             return _sync(dav, calendar, since)
-    return Listing(_etags(calendar, dav.find(calendar, 1, _ETAG)), "", is_complete=True)
+    return DavChanges(_etags(calendar, dav.find(calendar, 1, _ETAG)), "", is_complete=True)
 
 
-def read_entries(dav: Dav, calendar: httpx.URL, paths: Sequence[str]) -> dict[str, bytes]:
+def read_entries(dav: DavClient, calendar: httpx.URL, paths: Sequence[str]) -> dict[str, bytes]:
     """Entries by path. A deleted one is empty, and one that the server fails on is left out."""
     links = "".join(f"<d:href>{quote(path, safe='/@:+=,')}</d:href>" for path in paths)
     try:
         answer = dav.report(calendar, "c:calendar-multiget", _prop_element(_ETAG, _DATA) + links)
-    except Declined:
+    except DavRequestDeclined:
         half = len(paths) // 2
         halves = (paths[:half], paths[half:]) if half else ()
         return {p: data for some in halves for p, data in read_entries(dav, calendar, some).items()}
@@ -227,7 +233,7 @@ def read_entries(dav: Dav, calendar: httpx.URL, paths: Sequence[str]) -> dict[st
     return {each.url.path: each.text(_DATA).encode() for each in given}
 
 
-def _sync(dav: Dav, calendar: httpx.URL, since: str) -> Listing:
+def _sync(dav: DavClient, calendar: httpx.URL, since: str) -> DavChanges:
     etags: dict[str, str | None] = {}
     token = since
     while True:
@@ -235,13 +241,13 @@ def _sync(dav: Dav, calendar: httpx.URL, since: str) -> Listing:
         answer = dav.report(calendar, "d:sync-collection", asked + _prop_element(_ETAG))
         etags |= _etags(calendar, answer.resources)
         if all(each.status != _TRUNCATED for each in answer.resources):
-            return Listing(etags, answer.sync_token, is_complete=not since)
+            return DavChanges(etags, answer.sync_token, is_complete=not since)
         if answer.sync_token in (token, ""):
-            raise Declined(f"{calendar.host} never ends its list of changes.")
+            raise DavRequestDeclined(f"{calendar.host} never ends its list of changes.")
         token = answer.sync_token
 
 
-def _etags(calendar: httpx.URL, resources: Iterable[Resource]) -> dict[str, str | None]:
+def _etags(calendar: httpx.URL, resources: Iterable[DavResource]) -> dict[str, str | None]:
     return {
         each.url.path: None if each.status == _GONE else each.text(_ETAG)
         for each in resources

@@ -7,8 +7,8 @@ from datetime import datetime
 from types import MappingProxyType
 from typing import Any
 
-from crm_desktop.connectors.oauth.api import Api
-from crm_desktop.connectors.oauth.tokens import Authority
+from crm_desktop.connectors.oauth.api import OAuthApi
+from crm_desktop.connectors.oauth.tokens import OAuthAuthority
 
 CONSENT_URL = "https://accounts.google.com/o/oauth2/v2/auth"
 TOKEN_URL = "https://oauth2.googleapis.com/token"
@@ -22,13 +22,13 @@ CALENDAR_SCOPE = f"{_SCOPES}/calendar.events.readonly {_SCOPES}/calendar.calenda
 _RETRY_AFTER = re.compile(r"Retry after ([\d-]{10}T[\d:.]+Z)")
 
 
-def authority() -> Authority:
+def authority() -> OAuthAuthority:
     # Without these, only an account's first sign-in gives a refresh token.
     options = ("access_type", "offline"), ("prompt", "consent select_account")
-    return Authority("Google", CONSENT_URL, TOKEN_URL, "127.0.0.1", options)
+    return OAuthAuthority("Google", CONSENT_URL, TOKEN_URL, "127.0.0.1", options)
 
 
-class GoogleApi(Api):
+class GoogleApi(OAuthApi):
     throttling_reasons = frozenset(
         {"rateLimitExceeded", "userRateLimitExceeded", "dailyLimitExceeded", "quotaExceeded"}
     )

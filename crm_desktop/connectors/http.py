@@ -12,10 +12,10 @@ import httpx
 
 from crm_desktop import __version__
 from crm_desktop.domain.service_errors import (
-    NeedsPerson,
+    NeedsUserAction,
     NoConnection,
     RateLimited,
-    Trouble,
+    ServiceError,
     Unreachable,
 )
 
@@ -24,10 +24,10 @@ LARGEST_REPLY = 20 << 20
 _LONGEST_WAIT = 6 * 3600
 
 # Called with the host just before each request, to add it to the request log.
-Witness = Callable[[str], object]
+RequestLogger = Callable[[str], object]
 
 
-class Garbled(Trouble):
+class MalformedResponse(ServiceError):
     """The response cannot be decoded, or has the wrong shape."""
 
     @classmethod
@@ -35,15 +35,17 @@ class Garbled(Trouble):
         return cls(f"{name} sent an answer that cannot be read.")
 
 
-class Service:
+class HttpService:
     """A client for one service. Redirects are not followed unless an option says so."""
 
-    def __init__(self, name: str, witness: Witness, *, seconds: float = 30, **options: Any) -> None:
+    def __init__(
+        self, name: str, log_request: RequestLogger, *, seconds: float = 30, **options: Any
+    ) -> None:
         self.name, self._seconds = name, seconds
         self._client = httpx.Client(
             headers={"User-Agent": USER_AGENT, **options.pop("headers", {})},
             timeout=httpx.Timeout(seconds, connect=10),
-            event_hooks={"request": [lambda request: witness(request.url.host)]},
+            event_hooks={"request": [lambda request: log_request(request.url.host)]},
             verify=trusted_authorities(),
             **options,
         )
@@ -65,11 +67,11 @@ class Service:
         except httpx.TimeoutException as error:
             raise Unreachable(f"{self.name} took too long to answer.") from error
         except (httpx.InvalidURL, httpx.UnsupportedProtocol) as error:
-            raise Trouble(f"The address of {self.name} is not a web address.") from error
+            raise ServiceError(f"The address of {self.name} is not a web address.") from error
         except httpx.TransportError as error:
             raise NoConnection(f"{self.name} cannot be reached. Are you offline?") from error
         except httpx.HTTPError as error:
-            raise Garbled.by(self.name) from error
+            raise MalformedResponse.by(self.name) from error
 
     def send(
         self, method: str, url: str, *, limit: int = LARGEST_REPLY, **request: Any
@@ -80,7 +82,7 @@ class Service:
             for chunk in response.iter_bytes():
                 body += chunk
                 if len(body) > limit:
-                    raise Trouble(f"{self.name} sent more than {limit / 1e6:.0f} MB.")
+                    raise ServiceError(f"{self.name} sent more than {limit / 1e6:.0f} MB.")
                 if time.monotonic() > deadline:
                     raise Unreachable(f"{self.name} took too long to answer.")
         headers = [pair for pair in response.headers.multi_items() if pair[0] != "content-encoding"]
@@ -93,20 +95,20 @@ class Service:
         if status == 429:
             raise RateLimited(f"{self.name} asks for fewer requests.", retry_after(response))
         if status in (401, 403):
-            raise NeedsPerson(f"{self.name} refused the key. Check it in Settings.")
+            raise NeedsUserAction(f"{self.name} refused the key. Check it in Settings.")
         if status == 402:
-            raise NeedsPerson(f"Your credit with {self.name} has run out.")
+            raise NeedsUserAction(f"Your credit with {self.name} has run out.")
         if status >= 500 or status == 408:
             raise Unreachable(f"{self.name} is having trouble ({status}).", retry_after(response))
         if not response.is_success:
-            raise Trouble(f"{self.name} refused the request ({status}).")
+            raise ServiceError(f"{self.name} refused the request ({status}).")
         return response
 
     def json(self, response: httpx.Response) -> Any:
         try:
             return response.json()
         except (ValueError, RecursionError) as error:
-            raise Garbled.by(self.name) from error
+            raise MalformedResponse.by(self.name) from error
 
 
 def retry_after(response: httpx.Response, default: float = 60) -> float:

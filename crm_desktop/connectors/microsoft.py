@@ -6,8 +6,8 @@ from types import MappingProxyType
 from typing import Any
 
 from crm_desktop import CrmError
-from crm_desktop.connectors.oauth.api import Api
-from crm_desktop.connectors.oauth.tokens import Authority
+from crm_desktop.connectors.oauth.api import OAuthApi
+from crm_desktop.connectors.oauth.tokens import OAuthAuthority
 
 LOGIN_ROOT = "https://login.microsoftonline.com"
 GRAPH_ROOT = "https://graph.microsoft.com/v1.0"
@@ -16,16 +16,16 @@ MAIL_SCOPE = "offline_access User.Read Mail.Read"
 CALENDAR_SCOPE = "offline_access User.Read Calendars.Read"
 
 
-def authority(tenant: str = "") -> Authority:
+def authority(tenant: str = "") -> OAuthAuthority:
     if not re.fullmatch(r"([A-Za-z0-9][A-Za-z0-9.-]*)?", tenant):
         raise CrmError("The tenant must be a directory ID, or a domain such as example.com.")
     root = f"{LOGIN_ROOT}/{tenant or 'common'}/oauth2/v2.0"
     options = (("prompt", "select_account"),)
     urls = f"{root}/authorize", f"{root}/token"
-    return Authority("Microsoft", *urls, "localhost", options, scopes_each_token=True)
+    return OAuthAuthority("Microsoft", *urls, "localhost", options, scopes_each_token=True)
 
 
-class Graph(Api):
+class GraphApi(OAuthApi):
     headers = MappingProxyType(
         {"Prefer": 'IdType="ImmutableId", odata.maxpagesize=100, outlook.timezone="UTC"'}
     )

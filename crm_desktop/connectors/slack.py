@@ -7,9 +7,14 @@ from typing import Any
 
 import httpx
 
-from crm_desktop.connectors.http import Garbled, Service, Witness, bearer
-from crm_desktop.domain.manifest.validation import Place
-from crm_desktop.domain.service_errors import NeedsPerson, RateLimited, Trouble, Unreachable
+from crm_desktop.connectors.http import HttpService, MalformedResponse, RequestLogger, bearer
+from crm_desktop.domain.manifest.validation import SlackDestination
+from crm_desktop.domain.service_errors import (
+    NeedsUserAction,
+    RateLimited,
+    ServiceError,
+    Unreachable,
+)
 
 API = "https://slack.com/api"
 APP_MANIFEST = json.dumps(
@@ -54,25 +59,25 @@ _IN_DOUBT = "internal_error", "fatal_error", "service_unavailable", "request_tim
 _ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
-class InDoubt(Trouble):
+class DeliveryUnknown(ServiceError):
     """The message may or may not have been posted. Slack has no safe way to retry it."""
 
 
-class Slack(Service):
-    def __init__(self, token: str, witness: Witness) -> None:
-        super().__init__("Slack", witness, seconds=15, headers=bearer(token))
+class SlackClient(HttpService):
+    def __init__(self, token: str, log_request: RequestLogger) -> None:
+        super().__init__("Slack", log_request, seconds=15, headers=bearer(token))
 
     def workspace(self) -> str:
         return str(self._call("auth.test").get("team", "Slack"))
 
-    def places(self) -> list[Place]:
+    def places(self) -> list[SlackDestination]:
         kinds = {"types": "public_channel,private_channel", "exclude_archived": "true"}
         channels = [
-            Place(it["id"], f"#{it['name']}", bool(it.get("is_member")))
+            SlackDestination(it["id"], f"#{it['name']}", bool(it.get("is_member")))
             for it in self._paged("conversations.list", "channels", **kinds)
         ]
         people = [
-            Place(it["id"], f"@{it.get('real_name') or it['name']}")
+            SlackDestination(it["id"], f"@{it.get('real_name') or it['name']}")
             for it in self._paged("users.list", "members")
             if not (it.get("deleted") or it.get("is_bot") or it["id"] == "USLACKBOT")
         ]
@@ -85,10 +90,10 @@ class Slack(Service):
         inert = dict.fromkeys(("mrkdwn", "unfurl_links", "unfurl_media"), "false")
         try:
             self._call("chat.postMessage", channel=place_id, text=text.translate(_ESCAPES), **inert)
-        except (Unreachable, Garbled) as error:
+        except (Unreachable, MalformedResponse) as error:
             if isinstance(error.__cause__, httpx.ConnectError | httpx.ConnectTimeout):
                 raise
-            raise InDoubt(f"{error} Look in Slack before you send it again.") from error
+            raise DeliveryUnknown(f"{error} Look in Slack before you send it again.") from error
 
     def _paged(self, method: str, key: str, **fields: str) -> Iterator[dict[str, Any]]:
         cursor = ""
@@ -97,7 +102,7 @@ class Slack(Service):
             yield from page.get(key, ())
             if not (cursor := page.get("response_metadata", {}).get("next_cursor")):
                 return
-        raise Trouble(
+        raise ServiceError(
             f"Slack lists more than {_PAGE_SIZE * _MOST_PAGES:,} {key}, which is too many."
         )
 
@@ -114,17 +119,17 @@ class Slack(Service):
     def _call(self, method: str, **fields: str) -> dict[str, Any]:
         answer = self.json(self.require_success(self.send("POST", f"{API}/{method}", data=fields)))
         if not isinstance(answer, dict):
-            raise Garbled.by(self.name)
+            raise MalformedResponse.by(self.name)
         if not answer.get("ok"):
             raise _service_error(str(answer.get("error"))[:60])
         return answer
 
 
-def _service_error(error: str) -> Trouble:
+def _service_error(error: str) -> ServiceError:
     if error in _NEEDS_USER_ACTION:
-        return NeedsPerson(_NEEDS_USER_ACTION[error])
+        return NeedsUserAction(_NEEDS_USER_ACTION[error])
     if error in ("ratelimited", "rate_limited"):
         return RateLimited("Slack asks for fewer requests.")
     if error in _IN_DOUBT:
         return Unreachable(f"Slack is having trouble ({error}).")
-    return Trouble(_REFUSALS.get(error, f"Slack refused the request ({error})."))
+    return ServiceError(_REFUSALS.get(error, f"Slack refused the request ({error})."))

@@ -13,29 +13,29 @@ from sqlalchemy.exc import DBAPIError
 
 from crm_desktop import CrmError
 from crm_desktop.db.backup_file import (
-    Damaged,
-    Dumped,
-    Manifest,
-    Reader,
-    TooNew,
-    Writer,
+    BackupDamaged,
+    BackupManifest,
+    BackupReader,
+    BackupTooNew,
+    BackupWriter,
+    DumpedTable,
     reading_dump,
     writing_dump,
 )
 from crm_desktop.db.bulk import driver
 from crm_desktop.db.catalog import (
     VERSION_TABLE,
+    drop_indexes_and_keys,
     names,
     prepare_for_copy,
     revision_of,
     run_on,
     stored_columns,
-    take_down_scaffolding,
 )
 from crm_desktop.db.engine import SCHEMA
 from crm_desktop.db.migrate import known_revisions, upgrade
-from crm_desktop.system.files import replacing
-from crm_desktop.system.progress import Report, share
+from crm_desktop.system.atomic_files import atomic_write
+from crm_desktop.system.progress import ProgressCallback, progress_range
 
 _REPORT_EVERY = 10_000
 _SIZE = text("SELECT pg_table_size(quote_ident(:table))")
@@ -50,20 +50,24 @@ _ADVANCE_SEQUENCES = text(f"""
 """)
 
 
-def dump(connection: Connection, path: Path, device_id: UUID, report: Report) -> Manifest:
+def dump(
+    connection: Connection, path: Path, device_id: UUID, report: ProgressCallback
+) -> BackupManifest:
     """Writes a backup, and verifies it before it takes its name. The data must not change."""
     if path.exists() and not path.is_file():
         raise CrmError(f"Cannot write a backup to {path}: it is not a file.")
     prepare_for_copy(connection)
     made_at, revision = datetime.now(UTC), str(revision_of(connection))
-    with replacing(path) as draft:
-        with writing_dump(draft, share(report, 0.8, 0.85)) as writer:
-            tables = dict(_dump_tables(connection, writer, share(report, 0, 0.8)))
-            manifest = Manifest(revision, made_at, str(device_id), last_change(connection), tables)
+    with atomic_write(path) as draft:
+        with writing_dump(draft, progress_range(report, 0.8, 0.85)) as writer:
+            tables = dict(_dump_tables(connection, writer, progress_range(report, 0, 0.8)))
+            manifest = BackupManifest(
+                revision, made_at, str(device_id), last_change(connection), tables
+            )
             writer.describe(manifest)
         with reading_dump(draft, f"The copy written to {path}") as written:
-            written.check_seal(share(report, 0.85, 0.9))
-            written.check_rows(share(report, 0.9, 1))
+            written.verify_checksum(progress_range(report, 0.85, 0.9))
+            written.check_rows(progress_range(report, 0.9, 1))
     return manifest
 
 
@@ -74,8 +78,8 @@ def last_change(connection: Connection) -> str | None:
 
 
 def _dump_tables(
-    connection: Connection, writer: Writer, report: Report
-) -> Iterator[tuple[str, Dumped]]:
+    connection: Connection, writer: BackupWriter, report: ProgressCallback
+) -> Iterator[tuple[str, DumpedTable]]:
     tables = stored_columns(connection)
     sizes = {table: connection.scalar(_SIZE, {"table": table}) + 1 for table in tables}
     done, total = 0, sum(sizes.values())
@@ -88,15 +92,15 @@ def _dump_tables(
                 if rows % _REPORT_EVERY == 1:
                     report("Backing up…", (done + min(written, sizes[table])) / total)
         done += sizes[table]
-        yield table, Dumped(columns, rows)
+        yield table, DumpedTable(columns, rows)
 
 
-def check_version(backup: Reader) -> None:
+def check_version(backup: BackupReader) -> None:
     if backup.manifest.revision not in known_revisions():
-        raise TooNew(backup.name)
+        raise BackupTooNew(backup.name)
 
 
-def load(connection: Connection, backup: Reader, report: Report) -> None:
+def load(connection: Connection, backup: BackupReader, report: ProgressCallback) -> None:
     """Needs `lock_everything`. An older backup is loaded into its own schema, then migrated."""
     prepare_for_copy(connection)
     is_older = backup.manifest.revision != revision_of(connection)
@@ -105,10 +109,10 @@ def load(connection: Connection, backup: Reader, report: Report) -> None:
             run_on(connection, "DROP TABLE {}", [VERSION_TABLE, *stored_columns(connection)])
             upgrade(connection, backup.manifest.revision)
         tables = _matching_tables(connection, backup)
-        rebuilds = take_down_scaffolding(driver(connection), tables)
+        rebuilds = drop_indexes_and_keys(driver(connection), tables)
         run_on(connection, "TRUNCATE {}", tables)
-        _copy_in(connection, backup, share(report, 0, 0.5))
-        _rebuild_indexes(connection, rebuilds, share(report, 0.5, 0.95))
+        _copy_in(connection, backup, progress_range(report, 0, 0.5))
+        _rebuild_indexes(connection, rebuilds, progress_range(report, 0.5, 0.95))
         for statement in connection.scalars(_ADVANCE_SEQUENCES).all():
             driver(connection).execute(statement)
         report("Finishing…", 0.95)
@@ -117,14 +121,14 @@ def load(connection: Connection, backup: Reader, report: Report) -> None:
             upgrade(connection)
 
 
-def _matching_tables(connection: Connection, backup: Reader) -> list[str]:
+def _matching_tables(connection: Connection, backup: BackupReader) -> list[str]:
     ours = {table: sorted(columns) for table, columns in stored_columns(connection).items()}
     if ours != {table: sorted(held.columns) for table, held in backup.manifest.tables.items()}:
-        raise Damaged(backup.name, "does not hold the tables of this version of CRM Desktop")
+        raise BackupDamaged(backup.name, "does not hold the tables of this version of CRM Desktop")
     return list(ours)
 
 
-def _copy_in(connection: Connection, backup: Reader, report: Report) -> None:
+def _copy_in(connection: Connection, backup: BackupReader, report: ProgressCallback) -> None:
     done = 0
     for table, (columns, rows) in backup.manifest.tables.items():
         statement = sql.SQL("COPY {} ({}) FROM STDIN").format(names([table]), names(columns))
@@ -135,23 +139,23 @@ def _copy_in(connection: Connection, backup: Reader, report: Report) -> None:
                     done += len(block)
                     report("Restoring…", done / backup.unpacked_bytes)
             if cursor.rowcount != rows:
-                raise Damaged(backup.name)
+                raise BackupDamaged(backup.name)
 
 
-def _rebuild_indexes(connection: Connection, rebuilds: list[str], report: Report) -> None:
+def _rebuild_indexes(connection: Connection, rebuilds: list[str], report: ProgressCallback) -> None:
     for done, statement in enumerate(rebuilds):
         report("Building indexes…", done / len(rebuilds))
         driver(connection).execute(statement)
 
 
 @contextmanager
-def _translating_errors(backup: Reader) -> Iterator[None]:
+def _translating_errors(backup: BackupReader) -> Iterator[None]:
     try:
         yield
     except (psycopg.Error, DBAPIError) as raised:
         error = getattr(raised, "orig", raised)
         if isinstance(error, psycopg.DataError | psycopg.IntegrityError):
-            raise Damaged(backup.name, "holds rows that do not fit its tables") from None
+            raise BackupDamaged(backup.name, "holds rows that do not fit its tables") from None
         if isinstance(error, psycopg.OperationalError):
             raise
         cause = str(error).splitlines()[0]

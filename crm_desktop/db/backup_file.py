@@ -17,7 +17,7 @@ from typing import IO, NamedTuple
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from crm_desktop import CrmError
-from crm_desktop.system.progress import Report
+from crm_desktop.system.progress import ProgressCallback
 
 FORMAT = 1
 
@@ -30,31 +30,31 @@ _BLOCK = 1 << 20
 _READ_ERRORS = (BadZipFile, zlib.error, EOFError, RuntimeError, KeyError, TypeError, ValueError)
 
 
-class Damaged(CrmError):
+class BackupDamaged(CrmError):
     def __init__(self, name: str, cause: str = "is damaged or incomplete") -> None:
         super().__init__(f"{name} {cause}. Nothing was changed.")
 
 
-class TooNew(CrmError):
+class BackupTooNew(CrmError):
     def __init__(self, name: str) -> None:
         super().__init__(f"{name} was made by a newer version of CRM Desktop. Update the app.")
 
 
-class Dumped(NamedTuple):
+class DumpedTable(NamedTuple):
     columns: list[str]
     rows: int
 
 
 @dataclass(frozen=True)
-class Manifest:
+class BackupManifest:
     revision: str  # of the schema
     made_at: datetime
     device_id: str
     last_change: str | None  # the id of the newest change set
-    tables: dict[str, Dumped]
+    tables: dict[str, DumpedTable]
 
 
-class Writer:
+class BackupWriter:
     def __init__(self, archive: ZipFile) -> None:
         self._archive = archive
 
@@ -62,12 +62,12 @@ class Writer:
         member = self._archive.open(_member(name), "w", force_zip64=True)
         return io.BufferedWriter(member, _BLOCK)
 
-    def describe(self, manifest: Manifest) -> None:
+    def describe(self, manifest: BackupManifest) -> None:
         described = {"format": FORMAT, **asdict(manifest)}
         self._archive.writestr(_MANIFEST, json.dumps(described, default=str))
 
 
-class Reader:
+class BackupReader:
     def __init__(self, name: str, file: IO[bytes]) -> None:
         self.name, self._file = name, file
         self._digest_offset = file.seek(0, os.SEEK_END) - _DIGEST_LENGTH
@@ -77,12 +77,12 @@ class Reader:
             self.manifest = self._manifest()
         self.unpacked_bytes = sum(member.file_size for member in self._archive.infolist())
 
-    def check_seal(self, report: Report) -> None:
+    def verify_checksum(self, report: ProgressCallback) -> None:
         with self._reading():
             if _digest(self._file, self._digest_offset, report) != self._file.read():
-                raise Damaged(self.name)
+                raise BackupDamaged(self.name)
 
-    def check_rows(self, report: Report) -> None:
+    def check_rows(self, report: ProgressCallback) -> None:
         done = 0
         for table, (_, rows) in self.manifest.tables.items():
             lines = 0
@@ -90,7 +90,7 @@ class Reader:
                 lines, done = lines + block.count(b"\n"), done + len(block)
                 report("Checking the backup…", done / self.unpacked_bytes)
             if lines != rows:
-                raise Damaged(self.name)
+                raise BackupDamaged(self.name)
 
     def blocks(self, table: str) -> Iterator[bytes]:
         with self._reading(), self._archive.open(_member(table)) as member:
@@ -102,21 +102,24 @@ class Reader:
         if self._file.read(len(_MAGIC)) != _MAGIC:
             self._file.seek(0)
             if _FOLDER.encode() in self._file.read(64):  # It begins as a backup does.
-                raise Damaged(self.name)
-            raise Damaged(self.name, "is not a backup of CRM Desktop")
+                raise BackupDamaged(self.name)
+            raise BackupDamaged(self.name, "is not a backup of CRM Desktop")
 
-    def _manifest(self) -> Manifest:
+    def _manifest(self) -> BackupManifest:
         with self._archive.open(_MANIFEST) as member:
             said = json.loads(member.read(_LONGEST_MANIFEST))
         if said["format"] > FORMAT:
-            raise TooNew(self.name)
+            raise BackupTooNew(self.name)
         tables = dict(said["tables"]).items()
-        return Manifest(
+        return BackupManifest(
             str(said["revision"]),
             datetime.fromisoformat(said["made_at"]),
             str(said["device_id"]),
             said["last_change"],
-            {name: Dumped(list(map(str, columns)), int(rows)) for name, (columns, rows) in tables},
+            {
+                name: DumpedTable(list(map(str, columns)), int(rows))
+                for name, (columns, rows) in tables
+            },
         )
 
     @contextmanager
@@ -124,38 +127,38 @@ class Reader:
         try:
             yield
         except (*_READ_ERRORS, OSError) as error:
-            raise Damaged(self.name) from error
+            raise BackupDamaged(self.name) from error
 
 
 @contextmanager
-def writing_dump(path: Path, report: Report) -> Iterator[Writer]:
+def writing_dump(path: Path, report: ProgressCallback) -> Iterator[BackupWriter]:
     with path.open("w+b") as file:
         with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
             archive.comment = _MAGIC + bytes(_DIGEST_LENGTH)
-            yield Writer(archive)
+            yield BackupWriter(archive)
         digest = _digest(file, file.seek(0, os.SEEK_END) - _DIGEST_LENGTH, report)
         file.write(digest)
 
 
 @contextmanager
-def reading_dump(path: Path, name: str = "") -> Iterator[Reader]:
+def reading_dump(path: Path, name: str = "") -> Iterator[BackupReader]:
     """Reads only the manifest, so it is quick. The reader's checks read the rest."""
     name = name or path.name
     try:
         if path.exists() and not path.is_file():
-            raise Damaged(name, "is not a file")
+            raise BackupDamaged(name, "is not a file")
         file = path.open("rb")
     except OSError as error:
         raise CrmError(f"Cannot read {path}: {error.strerror}.") from error
     with file:
-        yield Reader(name, file)
+        yield BackupReader(name, file)
 
 
 def _member(table: str) -> str:
     return f"{_FOLDER}{table}.copy"
 
 
-def _digest(file: IO[bytes], length: int, report: Report) -> bytes:
+def _digest(file: IO[bytes], length: int, report: ProgressCallback) -> bytes:
     digest = hashlib.sha256()
     file.seek(0)
     for start in range(0, length, _BLOCK):

@@ -15,8 +15,8 @@ from sqlalchemy.exc import OperationalError
 from crm_desktop import CrmError
 from crm_desktop.db.bulk import driver
 from crm_desktop.db.engine import SCHEMA
-from crm_desktop.db.locks import Lock, hold_until_commit
-from crm_desktop.system.progress import Report, silent
+from crm_desktop.db.locks import AdvisoryLock, hold_until_commit
+from crm_desktop.system.progress import ProgressCallback, ignore_progress
 
 VERSION_TABLE = "alembic_version"
 
@@ -74,13 +74,13 @@ def run_on(connection: Connection, statement: str, tables: Iterable[str]) -> Non
     connection.exec_driver_sql(written)
 
 
-def take_everything(connection: Connection, report: Report = silent) -> None:
+def lock_everything(connection: Connection, report: ProgressCallback = ignore_progress) -> None:
     """Takes every table lock and advisory lock, until the transaction ends."""
     for _ in range(_TRIES):
         try:
             with connection.begin_nested():  # A failed try lets go of all that it took.
                 connection.exec_driver_sql(f"SET LOCAL lock_timeout = {_TRY_MS}")
-                hold_until_commit(connection, *Lock)
+                hold_until_commit(connection, *AdvisoryLock)
                 run_on(connection, "LOCK TABLE {}", [VERSION_TABLE, *stored_columns(connection)])
                 connection.exec_driver_sql("SET LOCAL lock_timeout = 0")
             return
@@ -91,7 +91,7 @@ def take_everything(connection: Connection, report: Report = silent) -> None:
     raise CrmError("The CRM is busy with other work, such as an import. Try again afterwards.")
 
 
-def take_down_scaffolding(pg: psycopg.Connection[Any], tables: Iterable[str]) -> list[str]:
+def drop_indexes_and_keys(pg: psycopg.Connection[Any], tables: Iterable[str]) -> list[str]:
     """Drops the foreign keys and plain indexes, and returns the statements that put them back.
 
     Tables can then be filled in any order, and each index and key is checked in one pass.

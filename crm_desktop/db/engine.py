@@ -42,7 +42,7 @@ _INHERITED = {
 to_json = partial(json.dumps, default=str, ensure_ascii=False, separators=(",", ":"))
 
 
-class Line(psycopg.Connection[Any]):
+class PgConnection(psycopg.Connection[Any]):
     """A psycopg connection that knows if it is behind a pooler, and supports pipelining."""
 
     # Behind a pooler each transaction may meet another session, so none can hold a setting.
@@ -53,13 +53,13 @@ class Line(psycopg.Connection[Any]):
             return super().wait(*args, **options)
 
 
-def connect(conninfo: str, *, patience: float = 0) -> Line:
+def connect(conninfo: str, *, patience: float = 0) -> PgConnection:
     """A connection in autocommit. `patience` is how long a restarting server may take."""
     deadline = time.monotonic() + patience
     while True:
         try:
             # A plan prepared while a table was empty is ruinous once an import has filled it.
-            connection = Line.connect(conninfo, autocommit=True, prepare_threshold=None)
+            connection = PgConnection.connect(conninfo, autocommit=True, prepare_threshold=None)
             break
         except psycopg.OperationalError as error:
             if time.monotonic() >= deadline:

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 _NAMESPACE = int.from_bytes(b"CRMd")
 
 
-class Lock(IntEnum):
+class AdvisoryLock(IntEnum):
     """Whoever needs several takes them in this order."""
 
     SYNC = 0  # a round with the hub is under way
@@ -20,14 +20,14 @@ class Lock(IntEnum):
     WRITE = 3  # a change set is open, or many tasks are being locked
 
 
-MAIL_AND_WRITE = Lock.MAIL, Lock.WRITE
+MAIL_AND_WRITE = AdvisoryLock.MAIL, AdvisoryLock.WRITE
 
 
-def taking(*locks: Lock) -> str:
+def lock_statements(*locks: AdvisoryLock) -> str:
     """SQL that takes these locks, to send along with other statements."""
     return "".join(f"SELECT pg_advisory_xact_lock({_NAMESPACE}, {lock:d});" for lock in locks)
 
 
-def hold_until_commit(connection: Connection, *locks: Lock) -> None:
+def hold_until_commit(connection: Connection, *locks: AdvisoryLock) -> None:
     if locks:
-        connection.exec_driver_sql(taking(*locks))
+        connection.exec_driver_sql(lock_statements(*locks))

@@ -6,9 +6,9 @@ from sqlalchemy import Connection, text
 from sqlalchemy.exc import DBAPIError, OperationalError
 
 from crm_desktop import CrmError
-from crm_desktop.db.catalog import revision_of, take_everything
+from crm_desktop.db.catalog import lock_everything, revision_of
 from crm_desktop.db.engine import SCHEMA
-from crm_desktop.db.locks import Lock, hold_until_commit
+from crm_desktop.db.locks import AdvisoryLock, hold_until_commit
 from crm_desktop.db.tables import metadata
 from crm_desktop.system.paths import bundled
 
@@ -20,12 +20,12 @@ def migrate(
     try:
         if _is_current(connection):
             return
-        hold_until_commit(connection, Lock.MIGRATION)
+        hold_until_commit(connection, AdvisoryLock.MIGRATION)
         if _is_current(connection):  # Another process came first.
             return
         if revision_of(connection):
             progress("Backing up your data, to upgrade it…")
-            take_everything(connection)
+            lock_everything(connection)
             back_up(connection)
             progress("Upgrading your data…")
         else:

@@ -3,12 +3,12 @@
 import threading
 from collections.abc import Iterator
 
-from crm_desktop.db.engine import SCHEMA, Line
+from crm_desktop.db.engine import SCHEMA, PgConnection
 from crm_desktop.db.tables import metadata
 from crm_desktop.db.tables.behaviour import is_shared
 
 # The tables that changed, or None when changes may have been missed.
-Changed = frozenset[str] | None
+ChangedTables = frozenset[str] | None
 
 CHANNEL = "crm_changes"
 _POLL_SECONDS = 0.5
@@ -22,12 +22,12 @@ _CHANGES_SINCE = f"""
 """
 
 
-def hear(connection: Line, stop: threading.Event) -> Iterator[Changed]:
+def listen_for_changes(connection: PgConnection, stop: threading.Event) -> Iterator[ChangedTables]:
     """Yields changes by LISTEN, or by polling behind a pooler, which passes on no notifications."""
     return _polled(connection, stop) if connection.is_pooled else _notified(connection, stop)
 
 
-def _notified(connection: Line, stop: threading.Event) -> Iterator[Changed]:
+def _notified(connection: PgConnection, stop: threading.Event) -> Iterator[ChangedTables]:
     connection.execute(f"LISTEN {CHANNEL}")
     yield None
     while not stop.is_set():
@@ -35,7 +35,7 @@ def _notified(connection: Line, stop: threading.Event) -> Iterator[Changed]:
             yield frozenset(notice.payload.split()) or None
 
 
-def _polled(connection: Line, stop: threading.Event) -> Iterator[Changed]:
+def _polled(connection: PgConnection, stop: threading.Event) -> Iterator[ChangedTables]:
     """The journal names its tables. Any commit at all may have changed the others."""
     moment, seq = None, None
     while not stop.is_set():

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from sqlalchemy import Engine, event
 
-from crm_desktop.db.engine import Line
+from crm_desktop.db.engine import PgConnection
 
 
 def share_priority(engine: Engine) -> None:
@@ -17,7 +17,7 @@ def share_priority(engine: Engine) -> None:
     event.listen(engine, "connect", _renice)
 
 
-def _renice(connection: Line, _: object) -> None:
+def _renice(connection: PgConnection, _: object) -> None:
     if sys.platform != "win32":
         with suppress(OSError):  # It may have ended, or be another account's.
             own = os.getpriority(os.PRIO_PROCESS, 0)

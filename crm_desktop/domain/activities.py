@@ -23,21 +23,21 @@ class ActivityKind(StrEnum):
     MEETING = auto()
 
 
-class Answer(StrEnum):
+class GuestAnswer(StrEnum):
     UNANSWERED = auto()
     ACCEPTED = auto()
     TENTATIVE = auto()
     DECLINED = auto()
 
     @classmethod
-    def read(cls, text: str) -> "Answer":
+    def read(cls, text: str) -> "GuestAnswer":
         return cls(text) if text in tuple(cls) else cls.UNANSWERED
 
 
 class Guest(NamedTuple):
     address: str  # normalised
     name: str = ""
-    answer: Answer = Answer.UNANSWERED
+    answer: GuestAnswer = GuestAnswer.UNANSWERED
     is_organiser: bool = False
 
 

@@ -10,7 +10,14 @@ from enum import StrEnum
 from uuid import UUID
 
 from crm_desktop.domain.employers import employer_key
-from crm_desktop.domain.evidence import IDENTITY, OWN_WORDS, Band, Evidence, Kind, band
+from crm_desktop.domain.evidence import (
+    IDENTITY,
+    OWN_WORDS,
+    ConfidenceBand,
+    Evidence,
+    EvidenceKind,
+    confidence_band,
+)
 from crm_desktop.domain.ownership import Actor, Stamp
 from crm_desktop.domain.phones import phone_country, phone_key
 from crm_desktop.domain.profile_links import link_key, linkedin_url
@@ -38,7 +45,7 @@ _TITLE_WORDS = {
 }
 
 
-class Status(StrEnum):
+class ClaimStatus(StrEnum):
     APPLIED = "applied"
     SUGGESTED = "suggested"
     DISMISSED = "dismissed"
@@ -83,7 +90,7 @@ def phone_key_with_country(phone: str) -> str:
 
 
 def with_identity(
-    evidence: Sequence[Evidence], proofs: Sequence[tuple[Kind, str]]
+    evidence: Sequence[Evidence], proofs: Sequence[tuple[EvidenceKind, str]]
 ) -> tuple[Evidence, ...]:
     """Adds each proof of identity, a (kind, address), to the evidence that its address wrote."""
     added = (
@@ -95,53 +102,55 @@ def with_identity(
     return *evidence, *added
 
 
-def settle_element(claim: Claim, *, held_by_person: bool) -> Status:
+def resolve_list_claim(claim: Claim, *, held_by_person: bool) -> ClaimStatus:
     """The status of a claim to a list field, whose elements never contradict each other."""
     if held_by_person:
-        return Status.APPLIED
+        return ClaimStatus.APPLIED
     if claim.dismissed:
-        return Status.DISMISSED
-    strength = band(claim.evidence)
-    if strength is Band.VERIFIED:
-        return Status.APPLIED
-    return Status.SUGGESTED if strength else Status.HIDDEN
+        return ClaimStatus.DISMISSED
+    strength = confidence_band(claim.evidence)
+    if strength is ConfidenceBand.VERIFIED:
+        return ClaimStatus.APPLIED
+    return ClaimStatus.SUGGESTED if strength else ClaimStatus.HIDDEN
 
 
-def settle_field(claims: Sequence[Claim], stamp: Stamp, held_key: str | None) -> dict[UUID, Status]:
+def resolve_field_claims(
+    claims: Sequence[Claim], stamp: Stamp, held_key: str | None
+) -> dict[UUID, ClaimStatus]:
     """The status of each claim to a field that holds one value. At most one is applied."""
     current = _current_claims([claim for claim in claims if not claim.dismissed])
     bands = {claim.id: _band_among(claim, current) for claim in current}
-    verified = [claim for claim in current if bands[claim.id] is Band.VERIFIED]
+    verified = [claim for claim in current if bands[claim.id] is ConfidenceBand.VERIFIED]
     best = max(verified, key=_age, default=None)
 
-    def status(claim: Claim) -> Status:
+    def status(claim: Claim) -> ClaimStatus:
         if stamp.by_person and claim.key == held_key:
-            return Status.APPLIED
+            return ClaimStatus.APPLIED
         if claim.dismissed:
-            return Status.DISMISSED
+            return ClaimStatus.DISMISSED
         if claim.id not in bands:
-            return Status.SUPERSEDED if claim.evidence else Status.HIDDEN
+            return ClaimStatus.SUPERSEDED if claim.evidence else ClaimStatus.HIDDEN
         if best and claim.id == best.id:
             return _against_owner(best.newest.at, stamp)
-        if bands[claim.id] is Band.NONE:
-            return Status.HIDDEN
+        if bands[claim.id] is ConfidenceBand.NONE:
+            return ClaimStatus.HIDDEN
         if best and _age(claim) < _age(best):
-            return Status.SUPERSEDED
-        return Status.HIDDEN if stamp.by_person else Status.SUGGESTED
+            return ClaimStatus.SUPERSEDED
+        return ClaimStatus.HIDDEN if stamp.by_person else ClaimStatus.SUGGESTED
 
     return {claim.id: status(claim) for claim in claims}
 
 
-def applied_value(claims: Sequence[Claim], statuses: dict[UUID, Status]) -> str | None:
-    return next((c.newest.value for c in claims if statuses[c.id] is Status.APPLIED), None)
+def applied_value(claims: Sequence[Claim], statuses: dict[UUID, ClaimStatus]) -> str | None:
+    return next((c.newest.value for c in claims if statuses[c.id] is ClaimStatus.APPLIED), None)
 
 
-def _against_owner(seen_at: datetime, stamp: Stamp) -> Status:
+def _against_owner(seen_at: datetime, stamp: Stamp) -> ClaimStatus:
     if not stamp.by_person:
-        return Status.APPLIED
+        return ClaimStatus.APPLIED
     # An imported value is undated, so any evidence may be newer.
     is_newer = stamp.owner is Actor.IMPORT or stamp.at is None or seen_at > stamp.at
-    return Status.SUGGESTED if is_newer else Status.SUPERSEDED
+    return ClaimStatus.SUGGESTED if is_newer else ClaimStatus.SUPERSEDED
 
 
 def _age(claim: Claim) -> tuple[tuple[datetime, UUID], str]:
@@ -173,7 +182,7 @@ def _replaced(item: Evidence, claim: Claim, claims: Sequence[Claim]) -> bool:
     )
 
 
-def _band_among(claim: Claim, claims: Sequence[Claim]) -> Band:
+def _band_among(claim: Claim, claims: Sequence[Claim]) -> ConfidenceBand:
     own = claim.newest
     contradicted = any(
         other.trusted
@@ -183,7 +192,7 @@ def _band_among(claim: Claim, claims: Sequence[Claim]) -> Band:
         if rival.id != claim.id
         for other in rival.evidence
     )
-    return band(claim.evidence, contradicted=contradicted)
+    return confidence_band(claim.evidence, contradicted=contradicted)
 
 
 def custom_text(value: object) -> str:

@@ -5,7 +5,7 @@ table importer from the column.
 """
 
 import re
-from datetime import date, timedelta
+from datetime import date, datetime, time, timedelta
 from functools import cache
 
 from crm_desktop.domain.text import fold
@@ -93,3 +93,11 @@ def _calendar_words() -> dict[str, int]:
                 for word in name.split():
                     found.setdefault(word, number if what == "months" else 0)
     return found
+
+
+def today() -> date:
+    return datetime.now().astimezone().date()
+
+
+def start_of(day: date) -> datetime:
+    return datetime.combine(day, time()).astimezone()

@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 
 from crm_desktop.domain.text import fold, in_latin_letters, words
-from crm_desktop.domain.vocabulary.organisations import (
+from crm_desktop.domain.vocabulary.names import (
     COMMON_WORDS,
     DOUBTFUL_FORMS,
     KINDS,

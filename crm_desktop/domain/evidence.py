@@ -8,14 +8,14 @@ from enum import IntEnum, StrEnum
 from uuid import UUID
 
 CONTRADICTED_SCORE = 0.45
-JUDGE = "the agent"  # the source of every judgement
+JUDGEMENT_SOURCE = "the agent"  # the source of every judgement
 
 
-class Kind(StrEnum):
+class EvidenceKind(StrEnum):
     weight: float
     primary: bool
 
-    def __new__(cls, name: str, weight: float = 0, primary: bool = False) -> "Kind":
+    def __new__(cls, name: str, weight: float = 0, primary: bool = False) -> "EvidenceKind":
         kind = str.__new__(cls, name)
         kind._value_, kind.weight, kind.primary = name, weight, primary
         return kind
@@ -38,11 +38,11 @@ class Kind(StrEnum):
 
 
 # What the sender says of themselves, and what the host adds beside it to prove who they are.
-OWN_WORDS = frozenset({Kind.SIGNATURE, Kind.FROM_LINE})
-IDENTITY = frozenset({Kind.THREAD_REPLY, Kind.MEETING})
+OWN_WORDS = frozenset({EvidenceKind.SIGNATURE, EvidenceKind.FROM_LINE})
+IDENTITY = frozenset({EvidenceKind.THREAD_REPLY, EvidenceKind.MEETING})
 
 
-class Band(IntEnum):
+class ConfidenceBand(IntEnum):
     NONE = 0
     POSSIBLE = 1
     PROBABLE = 2
@@ -52,7 +52,7 @@ class Band(IntEnum):
 @dataclass(frozen=True, slots=True)
 class Evidence:
     observation: UUID
-    kind: Kind
+    kind: EvidenceKind
     source: str
     at: datetime
     value: str  # as this source spells it
@@ -69,21 +69,21 @@ class Evidence:
 
 def score(evidence: Iterable[Evidence], *, contradicted: bool = False) -> float:
     """Each source counts once, with its strongest kind."""
-    weights: dict[tuple[str, Kind | None], float] = {}
+    weights: dict[tuple[str, EvidenceKind | None], float] = {}
     for item in evidence:
         # A reply or a meeting is not the sender's word, so it is a source of its own.
         source = item.source, item.kind if item.kind in IDENTITY else None
         weights[source] = max(weights.get(source, 0), item.kind.weight)
     if len(weights) > 1:  # An opinion can raise a suggestion, but adds nothing to proof.
-        weights.pop((JUDGE, None), None)
+        weights.pop((JUDGEMENT_SOURCE, None), None)
     combined = round(1 - math.prod(1 - weight for weight in weights.values()), 9)
     return min(combined, CONTRADICTED_SCORE if contradicted else 0.99)
 
 
-def band(evidence: Sequence[Evidence], *, contradicted: bool = False) -> Band:
+def confidence_band(evidence: Sequence[Evidence], *, contradicted: bool = False) -> ConfidenceBand:
     total = score(evidence, contradicted=contradicted)
     if total >= 0.85 and any(item.primary for item in evidence):
-        return Band.VERIFIED
+        return ConfidenceBand.VERIFIED
     if total >= 0.55:
-        return Band.PROBABLE
-    return Band.POSSIBLE if total >= 0.30 else Band.NONE
+        return ConfidenceBand.PROBABLE
+    return ConfidenceBand.POSSIBLE if total >= 0.30 else ConfidenceBand.NONE

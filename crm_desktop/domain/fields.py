@@ -16,7 +16,7 @@ from crm_desktop.domain.titles import SENIORITIES
 from crm_desktop.domain.values import BadValue
 
 # What a person typed, or what they picked: a record's or a stage's id, a day, a tick.
-Entry = str | UUID | date | Decimal | bool | Money | None
+FieldInput = str | UUID | date | Decimal | bool | Money | None
 
 
 class FieldType(StrEnum):
@@ -43,7 +43,7 @@ class FieldType(StrEnum):
 CUSTOM_TYPES = tuple(FieldType)[: list(FieldType).index(FieldType.INSTANT)]
 
 # What is offered for a field of DAYS. Any other number can be typed.
-RHYTHMS = {
+KEEP_IN_TOUCH_INTERVALS = {
     7: "Every week",
     14: "Every 2 weeks",
     30: "Every month",
@@ -79,7 +79,7 @@ class Field:
     links_to: RecordKind | None = None
     custom_id: UUID | None = None
 
-    def parse(self, entry: Entry) -> Any:
+    def parse(self, entry: FieldInput) -> Any:
         """The value for an entry; none for a blank."""
         values.require_readable(entry)
         if entry is None or (isinstance(entry, str) and not entry.strip()):

@@ -65,43 +65,43 @@ class Period(StrEnum):
         return first, after - timedelta(1)
 
 
-Value = str | int | Decimal | date | UUID | Money | tuple[str | UUID, ...] | None
+FilterValue = str | int | Decimal | date | UUID | Money | tuple[str | UUID, ...] | None
 
 
 @dataclass(frozen=True)
-class Condition:
+class FilterCondition:
     field: str  # its key
     operator: Operator
-    value: Value = None
+    value: FilterValue = None
 
 
 @dataclass(frozen=True)
-class Group:
+class FilterGroup:
     """All of its parts must hold, or with `any`, one of them. With no parts it lets all through."""
 
-    parts: "tuple[Condition | Group, ...]" = ()
+    parts: "tuple[FilterCondition | FilterGroup, ...]" = ()
     any: bool = False
 
-    def conditions(self) -> Iterator[Condition]:
+    def conditions(self) -> Iterator[FilterCondition]:
         for part in self.parts:
-            yield from part.conditions() if isinstance(part, Group) else (part,)
+            yield from part.conditions() if isinstance(part, FilterGroup) else (part,)
 
-    def on_fields(self, keys: Collection[str]) -> "Group":
+    def on_fields(self, keys: Collection[str]) -> "FilterGroup":
         """Without the conditions on other fields, such as one that has been archived."""
-        parts = (p.on_fields(keys) if isinstance(p, Group) else p for p in self.parts)
-        kept = (p for p in parts if (p.parts if isinstance(p, Group) else p.field in keys))
-        return Group(tuple(kept), self.any)
+        parts = (p.on_fields(keys) if isinstance(p, FilterGroup) else p for p in self.parts)
+        kept = (p for p in parts if (p.parts if isinstance(p, FilterGroup) else p.field in keys))
+        return FilterGroup(tuple(kept), self.any)
 
 
 @dataclass(frozen=True)
-class Chosen:
+class IdFilter:
     """A filter for exactly these records, such as the deals behind a figure."""
 
     caption: str
     ids: tuple[UUID, ...]
 
 
-Filter = Condition | Group | Chosen
+Filter = FilterCondition | FilterGroup | IdFilter
 
 _O = Operator
 TAKES_DAYS = _O.IN_LAST, _O.NOT_IN_LAST, _O.OLDER_THAN, _O.IN_NEXT
@@ -131,30 +131,30 @@ def operators_for(field: Field) -> tuple[Operator, ...]:
     return _BY_TYPE.get(field.type, _TEXT) + (() if field.required else (_O.EMPTY, _O.FILLED))
 
 
-_WRITTEN_AS_TEXT: dict[str, Callable[[str], Value]] = {
+_WRITTEN_AS_TEXT: dict[str, Callable[[str], FilterValue]] = {
     "Decimal": Decimal,
     "UUID": UUID,
     "date": date.fromisoformat,
 }
 
 
-def to_json(part: Condition | Group) -> dict[str, Any]:
-    if isinstance(part, Group):
+def to_json(part: FilterCondition | FilterGroup) -> dict[str, Any]:
+    if isinstance(part, FilterGroup):
         return {"any": part.any, "parts": [to_json(each) for each in part.parts]}
     return {"field": part.field, "operator": part.operator.value, "value": _encode(part.value)}
 
 
-def from_json(stored: dict[str, Any]) -> Group:
+def from_json(stored: dict[str, Any]) -> FilterGroup:
     parts = (
         from_json(p)
         if "parts" in p
-        else Condition(p["field"], Operator(p["operator"]), _decode(p["value"]))
+        else FilterCondition(p["field"], Operator(p["operator"]), _decode(p["value"]))
         for p in stored.get("parts", [stored])
     )
-    return Group(tuple(parts), stored.get("any", False))
+    return FilterGroup(tuple(parts), stored.get("any", False))
 
 
-def _encode(value: Value) -> Any:
+def _encode(value: FilterValue) -> Any:
     if isinstance(value, Money):
         return {"amount": str(value.amount), "currency": value.currency}
     if isinstance(value, tuple):

@@ -11,7 +11,7 @@ _BREAKING_TAG = re.compile(r"<(?:br|/?div|/?p|/tr|/li)\b[^<>]*+>", re.IGNORECASE
 _OTHER_TAG = re.compile(r"<(?!br>|/?style|/?script)/?[a-z][^<>]*+>?", re.IGNORECASE)
 
 
-def shallow(html: str) -> str:
+def flatten_deep_html(html: str) -> str:
     return _OTHER_TAG.sub("", _BREAKING_TAG.sub("<br>", html)) if _is_too_deep(html) else html
 
 

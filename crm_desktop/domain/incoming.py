@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 from crm_desktop.domain.activities import Guest
 from crm_desktop.domain.fields import FieldType
-from crm_desktop.domain.pipelines import Outcome
+from crm_desktop.domain.pipelines import DealOutcome
 from crm_desktop.domain.records import RecordKind
 
 
-class Mention(NamedTuple):
+class RecordMention(NamedTuple):
     """A reference to another record, by whatever the row says about it."""
 
     kind: RecordKind
@@ -32,7 +32,7 @@ class CustomColumn(NamedTuple):
 class StatedStage(NamedTuple):
     name: str | None
     pipeline: str | None = None
-    outcome: Outcome | None = None  # when the file says so apart from the stage
+    outcome: DealOutcome | None = None  # when the file says so apart from the stage
     probability: int | None = None
 
 
@@ -48,7 +48,7 @@ class IncomingRecord:
     values: dict[str, Any] = field(default_factory=dict)
     custom: dict[CustomColumn, Any] = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)  # such as "home", by address or phone
-    people: tuple[Mention, ...] = ()  # of a deal
+    people: tuple[RecordMention, ...] = ()  # of a deal
     note: str | None = None
     as_of: datetime | None = None  # when its values were current, if the file says
 
@@ -72,7 +72,7 @@ class IncomingActivity:
     remind_at: datetime | None = None
     done: bool = False
     done_at: datetime | None = None
-    about: tuple[Mention, ...] = ()
+    about: tuple[RecordMention, ...] = ()
     parent: str | None = None  # the source id of a record that it is about, of an unstated kind
     attendees: tuple[Guest, ...] = ()
 
@@ -81,8 +81,8 @@ class IncomingRole(NamedTuple):
     """A row that only says that a person is on a deal."""
 
     where: str
-    deal: Mention
-    person: Mention
+    deal: RecordMention
+    person: RecordMention
 
 
 class IncomingLink(NamedTuple):
@@ -93,14 +93,14 @@ class IncomingLink(NamedTuple):
     parent: str
 
 
-class Rejected(NamedTuple):
+class RejectedRow(NamedTuple):
     where: str
     cause: str
     cells: Mapping[str, str] | None = None  # by header, to save for fixing
     kept: bool = False  # only one cell was left out, and the rest of the row came in
 
 
-class LeftOut(NamedTuple):
+class SkippedValues(NamedTuple):
     """Values that are not stored, though nothing is wrong with them. The summary adds them up."""
 
     what: str  # a column's header or a property's name, never a value
@@ -108,4 +108,4 @@ class LeftOut(NamedTuple):
     values: int = 1
 
 
-Incoming = IncomingRecord | IncomingActivity | IncomingRole | Rejected | LeftOut
+Incoming = IncomingRecord | IncomingActivity | IncomingRole | RejectedRow | SkippedValues

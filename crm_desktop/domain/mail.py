@@ -9,7 +9,7 @@ UNDATED = datetime(1970, 1, 1, tzinfo=UTC)
 REST_OF_TEXT = re.compile(r"ATT\d{5}\.(?:txt|html?)")
 
 
-class Party(NamedTuple):
+class MailParty(NamedTuple):
     address: str  # normalised
     name: str  # as the header spells it, decoded; may be empty
 
@@ -29,10 +29,10 @@ class Mail(NamedTuple):
     message_id: str  # without angle brackets; empty if it has none
     root_id: str  # first of References, else In-Reply-To; empty if it starts a thread
     sent_at: datetime  # aware, and never later than its receipt
-    sender: Party
-    to: tuple[Party, ...]
-    cc: tuple[Party, ...]
-    bcc: tuple[Party, ...]
+    sender: MailParty
+    to: tuple[MailParty, ...]
+    cc: tuple[MailParty, ...]
+    bcc: tuple[MailParty, ...]
     subject: str
     body: str  # plain text with "\n" line ends, quoted parts included
     attachments: tuple[str, ...] = ()  # file names; their content is not kept

@@ -32,7 +32,7 @@ class Money(NamedTuple):
     currency: str
 
 
-class Quote(NamedTuple):
+class PublishedRate(NamedTuple):
     """A published exchange rate."""
 
     rate: Decimal
@@ -84,7 +84,7 @@ def _formatted(money: Money, babel_locale: "Locale") -> str:
     return _spaced(format_currency(*rounded(*money), locale=babel_locale))
 
 
-def brief_money(money: Money, locale: str | None = None) -> str:
+def short_money(money: Money, locale: str | None = None) -> str:
     """Formats an amount exactly, but without decimals that are all zero."""
     amount, currency = rounded(*money)
     text = format_money(money, locale)
@@ -129,10 +129,10 @@ def parse_money(text: str, currency: str, locale: str | None = None) -> Money:
         marker, written = symbol, written._replace(multiple="")  # In Myanmar, "K" is the kyat.
     currency = _currency_of(marker, currency, babel_locale) if marker else currency
     has_thousandths = bool(written.multiple) or _decimals(currency) >= 3
-    return exactly(_number(written, babel_locale, has_thousandths), currency)
+    return exact_money(_number(written, babel_locale, has_thousandths), currency)
 
 
-def exactly(amount: Decimal, currency: str) -> Money:
+def exact_money(amount: Decimal, currency: str) -> Money:
     """Raises `BadValue` for an amount that the currency cannot hold exactly."""
     if not 0 <= amount < _LARGEST:
         raise BadValue(f"An amount is at least 0, and below {_LARGEST:,}.")
@@ -206,26 +206,26 @@ def _known_locale(name: str) -> "Locale":
     return Locale("en", "US")
 
 
-class Part(NamedTuple):
+class DealSubtotal(NamedTuple):
     """The subtotal of deals that are summed in the same way."""
 
     deals: int
     worth: Decimal | None  # in the reporting currency; none if they lack an amount or a rate
     unrated_in: str | None  # their currency, if it is the rate that they lack
 
-    def weighted(self, probability: int) -> "Part":
+    def weighted(self, probability: int) -> "DealSubtotal":
         return self._replace(worth=self.worth and self.worth * probability / 100)
 
 
 @dataclass(frozen=True)
-class Total:
+class DealTotal:
     count: int
     worth: Money
     unrated: tuple[tuple[str, int], ...] = ()
     unpriced: int = 0
 
     @classmethod
-    def of(cls, parts: Iterable[Part], currency: str) -> "Total":
+    def of(cls, parts: Iterable[DealSubtotal], currency: str) -> "DealTotal":
         count, worth, left_out = 0, Decimal(0), Counter[str | None]()
         for part in parts:
             count += part.deals

@@ -7,15 +7,16 @@ from itertools import accumulate
 from crm_desktop.domain.addresses import company_domain, is_role_address
 from crm_desktop.domain.text import fold, is_cjk, one_line, plain_spelling, words
 from crm_desktop.domain.titles import names_a_role
-from crm_desktop.domain.vocabulary.organisations import DOUBTFUL_FORMS, LEGAL_FORMS
-from crm_desktop.domain.vocabulary.people import (
+from crm_desktop.domain.vocabulary.names import (
     ABBREVIATED_HONORIFICS,
     CREDENTIALS,
-    DESK_WORDS,
+    DOUBTFUL_FORMS,
     GIVEN_NAMES,
     HONORIFICS,
+    LEGAL_FORMS,
     NICKNAMES,
     PARTICLES,
+    SHARED_MAILBOX_WORDS,
 )
 
 GENERATIONS = frozenset({"jr", "sr", "ii", "iii", "iv"})  # what tells a son from his father
@@ -206,7 +207,7 @@ def _given_name_first(name: str) -> str:
     if " " in first or len(others) > 1:
         others = [part for part in others if not (is_credential(part) and not part[1:].islower())]
         others = [part for part in others if part not in generation and not names_a_role(part)]
-    if others and not DESK_WORDS.isdisjoint(words(name)):
+    if others and not SHARED_MAILBOX_WORDS.isdisjoint(words(name)):
         return name
     return " ".join([*others[:1], first, *generation])
 

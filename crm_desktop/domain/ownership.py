@@ -62,12 +62,12 @@ def stamp_of(row: Mapping[Any, Any], field: str) -> Stamp:
     return Stamp(_ACTORS[origin], row["created_at"], _as_of(row["stamps"].get(_UNSTAMPED)))
 
 
-def guesses(*fields: str) -> dict[str, dict[str, str]]:
+def stamps_for_guesses(*fields: str) -> dict[str, dict[str, str]]:
     """The stamps of a new row whose maker only guessed these fields."""
     return {field: {} for field in fields}
 
 
-def dated(as_of: datetime) -> dict[str, dict[str, str]]:
+def stamps_as_of(as_of: datetime) -> dict[str, dict[str, str]]:
     """The stamps of a new row whose values were current at this time."""
     return {_UNSTAMPED: {"as_of": as_of.isoformat()}}
 

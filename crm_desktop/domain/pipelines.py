@@ -9,7 +9,7 @@ from uuid import UUID
 from crm_desktop.domain.text import words
 
 
-class Outcome(StrEnum):
+class DealOutcome(StrEnum):
     OPEN = "open"
     WON = "won"
     LOST = "lost"
@@ -21,7 +21,7 @@ class Stage:
     pipeline_id: UUID
     name: str
     probability: int  # per cent
-    outcome: Outcome
+    outcome: DealOutcome
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Pipeline:
     stages: tuple[Stage, ...]
 
 
-class Purpose(Enum):
+class PipelinePurpose(Enum):
     SALES = auto()
     FUNDRAISING = auto()
     OTHER = auto()
@@ -63,17 +63,23 @@ _INVESTOR = _any_of(r"""
 """)
 
 
-def purpose_of(name: str, stage_names: Iterable[str] = ()) -> Purpose:
+def purpose_of(name: str, stage_names: Iterable[str] = ()) -> PipelinePurpose:
     """The name decides, then the stages. A list of deals that says nothing else is of sales."""
     name, stages = _plain([name]), _plain(stage_names)
     signs = (
-        (_SALES, name, Purpose.OTHER if _OTHER_STAGES.search(stages) else Purpose.SALES),
-        (_FUNDRAISING, name, Purpose.FUNDRAISING),
-        (_OTHER, name, Purpose.OTHER),
-        (_FUNDRAISING_STAGES, stages, Purpose.FUNDRAISING),
-        (_OTHER_STAGES, stages, Purpose.OTHER),
+        (
+            _SALES,
+            name,
+            PipelinePurpose.OTHER if _OTHER_STAGES.search(stages) else PipelinePurpose.SALES,
+        ),
+        (_FUNDRAISING, name, PipelinePurpose.FUNDRAISING),
+        (_OTHER, name, PipelinePurpose.OTHER),
+        (_FUNDRAISING_STAGES, stages, PipelinePurpose.FUNDRAISING),
+        (_OTHER_STAGES, stages, PipelinePurpose.OTHER),
     )
-    return next((purpose for sign, text, purpose in signs if sign.search(text)), Purpose.SALES)
+    return next(
+        (purpose for sign, text, purpose in signs if sign.search(text)), PipelinePurpose.SALES
+    )
 
 
 def suggests_investor(texts: Iterable[str | None]) -> bool:

@@ -3,11 +3,11 @@
 from crm_desktop import CrmError
 
 
-class Trouble(CrmError):
+class ServiceError(CrmError):
     """The call failed, and the same call would probably fail again."""
 
 
-class Passing(Trouble):
+class TemporaryError(ServiceError):
     """A failure that may end by itself, so a task waits without using up an attempt."""
 
     def __init__(self, message: str, retry_after: float = 60) -> None:
@@ -15,7 +15,7 @@ class Passing(Trouble):
         self.retry_after = retry_after
 
 
-class Unreachable(Passing):
+class Unreachable(TemporaryError):
     """Offline, timed out, or the service is down."""
 
 
@@ -23,11 +23,11 @@ class NoConnection(Unreachable):
     """The connection could not be made, or broke."""
 
 
-class RateLimited(Passing):
+class RateLimited(TemporaryError):
     pass
 
 
-class NeedsPerson(Passing):
+class NeedsUserAction(TemporaryError):
     """A key is missing or refused, or credit has run out. It lasts until the user acts."""
 
     def __init__(self, message: str, retry_after: float = 3600) -> None:

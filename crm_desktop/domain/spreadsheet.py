@@ -9,7 +9,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
-from crm_desktop.domain.activities import Answer, Guest
+from crm_desktop.domain.activities import Guest, GuestAnswer
 from crm_desktop.domain.fields import CUSTOM_TYPES, Field, FieldType
 from crm_desktop.domain.incoming import CustomColumn
 from crm_desktop.domain.pipelines import Stage
@@ -74,7 +74,7 @@ def guest_text(guest: Mapping[str, Any]) -> str:
 
 def read_guest(text: str) -> Guest | None:
     found = _GUEST.fullmatch(text)
-    return Guest(found[2], found[1], Answer.read(found[3]), bool(found[4])) if found else None
+    return Guest(found[2], found[1], GuestAnswer.read(found[3]), bool(found[4])) if found else None
 
 
 def labels(fields: Sequence[Field]) -> list[str]:

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from crm_desktop.domain.pipelines import Outcome
+from crm_desktop.domain.pipelines import DealOutcome
 from crm_desktop.domain.text import fold, words
 
 
@@ -14,18 +14,18 @@ def _any_of(alternatives: str) -> re.Pattern[str]:
 
 # These mean the same in any company: "Closed-Lost to Competition".
 _PLAIN = {
-    Outcome.LOST: _any_of(
+    DealOutcome.LOST: _any_of(
         "(?:closed)?lost|not won|competitor won|verloren|perdue?s?|perdid[oa]s?|pers[oa]|förlorad"
         "|tabt|tapt|przegran[ya]|utracon[ya]|kaybedildi|проигра[а-я]+|失注|输单|丢单|輸單|실주"
     ),
-    Outcome.WON: _any_of(
+    DealOutcome.WON: _any_of(
         "(?:closed)?won|gewonnen|gagnée?s?|remportée?|ganad[oa]s?|ganh[oa]|vint[oa]|vunnen|vundet"
         "|vunnet|wygran[ya]|kazanıldı|выигра[а-я]+|受注|成約|赢单|贏單|成交|수주"
     ),
 }
 # These mean it only on their own: "Signed" is won, and "NDA signed" is not.
 _USUAL = {
-    Outcome.LOST: _any_of(
+    DealOutcome.LOST: _any_of(
         "loss|pass(?:ed)?|churn(?:ed)?|dead|declined|rejected|refused|cancell?ed|abandoned|dropped"
         "(?: out)?|(?:dis|un)qualified|withdrawn|withdrew|ghosted|unsuccessful|failed|terminated"
         "|turned down|fell through|said no|went (?:with|to) .+|chose .+|junk|(?:bad|poor) fit"
@@ -37,7 +37,7 @@ _USUAL = {
         "|cancelad[oa]|no interesad[oa]|recusad[oa]|rifiutat[oa]|annullat[oa]|afgewezen|отказ"
         "|не реализовано|見送り|失败"
     ),
-    Outcome.WON: _any_of(
+    DealOutcome.WON: _any_of(
         "win|(?:counter)?signed|sold|paid|invoiced|funded|wired|invested|awarded|accepted|executed"
         "|purchased|success(?:ful)?|hired|(?:money|funds|payment|order|po) received|done deal"
         "|unterschrieben|unterzeichnet|beauftragt|verkauft|bezahlt|angenommen|auftrag erhalten"
@@ -65,12 +65,12 @@ _UNDER_WAY = _any_of(
     "(?:commit|negotiat|propos|verhandl|négoci|qualif|prospect)[a-z]*|verbal|sent|closing|review"
     "|legal|lead|new|demo|meeting|trial|pilot|contract"
 )
-_SIGNS = {Outcome.WON: "🎉🏆✅✔🥳🍾", Outcome.LOST: "❌✖🚫⛔💀👎"}
+_SIGNS = {DealOutcome.WON: "🎉🏆✅✔🥳🍾", DealOutcome.LOST: "❌✖🚫⛔💀👎"}
 _CLAUSE_END = re.compile(r"[,;:()\[\]/|–—]| - ")
 
 
 @lru_cache(maxsize=1024)
-def stated_outcome(name: str) -> Outcome | None:
+def stated_outcome(name: str) -> DealOutcome | None:
     """What it says in so many words. The first counts: "Lost (we won the pilot)" is lost."""
     if "?" in name:
         return None
@@ -83,7 +83,7 @@ def stated_outcome(name: str) -> Outcome | None:
 
 
 @lru_cache(maxsize=1024)
-def likely_outcome(name: str, probability: int | None = None) -> Outcome | None:
+def likely_outcome(name: str, probability: int | None = None) -> DealOutcome | None:
     """What people usually mean by it. A probability settles a name that leaves it open."""
     if outcome := stated_outcome(name) or _usual_outcome(name):
         return outcome
@@ -91,13 +91,13 @@ def likely_outcome(name: str, probability: int | None = None) -> Outcome | None:
     if _NOT_YET.search(text) or _UNDER_WAY.search(text):
         return None
     if probability == 100:
-        return Outcome.WON
-    return Outcome.LOST if probability == 0 and says_closed(name) else None
+        return DealOutcome.WON
+    return DealOutcome.LOST if probability == 0 and says_closed(name) else None
 
 
-def outcome_of_status(status: str) -> Outcome | None:
+def outcome_of_status(status: str) -> DealOutcome | None:
     """For a column that is there to say "open", "won" or "lost"."""
-    return Outcome.OPEN if _OPEN.fullmatch(" ".join(words(status))) else likely_outcome(status)
+    return DealOutcome.OPEN if _OPEN.fullmatch(" ".join(words(status))) else likely_outcome(status)
 
 
 def says_closed(name: str) -> bool:
@@ -110,12 +110,12 @@ def says_only_outcome(name: str) -> bool:
     return any(pattern.fullmatch(_without_filler(name)) for pattern in _PLAIN.values())
 
 
-def _usual_outcome(name: str) -> Outcome | None:
+def _usual_outcome(name: str) -> DealOutcome | None:
     if "?" in name:
         return None
     for clause in _clauses(name):
         if _CUSTOMER.fullmatch(clause.strip("0123456789 ")):
-            return Outcome.WON
+            return DealOutcome.WON
         for outcome, pattern in _USUAL.items():
             rest, found = pattern.subn("", clause)
             if found and not _without_filler(rest):

@@ -24,7 +24,7 @@ class BadValue(CrmError):
     pass
 
 
-class Unreadable(str):
+class UnparsedInput(str):
     """Text that an editor could not parse, with the reason. `Field.parse` refuses it."""
 
     reason: str
@@ -36,7 +36,7 @@ class Unreadable(str):
 
 
 def require_readable(entry: object) -> None:
-    if isinstance(entry, Unreadable):
+    if isinstance(entry, UnparsedInput):
         raise BadValue(entry.reason)
 
 

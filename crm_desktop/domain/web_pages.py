@@ -21,7 +21,7 @@ _LABELS = {"linkedin_url": "LinkedIn", "links": "Link", "past_job": "Past job"}
 _FIELDS = {label: field for field, label in _LABELS.items()}
 
 
-class Origin(StrEnum):
+class PageOrigin(StrEnum):
     SITE = auto()
     SEARCH = auto()
     GITHUB = auto()
@@ -29,7 +29,7 @@ class Origin(StrEnum):
     LINKEDIN = auto()
 
 
-class Statement(NamedTuple):
+class PageStatement(NamedTuple):
     """A whole field of a profile, or of a page's own metadata."""
 
     field: str
@@ -41,12 +41,12 @@ class Statement(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Page:
-    origin: Origin
+class WebPage:
+    origin: PageOrigin
     url: str
     title: str
     at: datetime
-    statements: tuple[Statement, ...] = ()
+    statements: tuple[PageStatement, ...] = ()
     prose: str = ""
     addresses: frozenset[str] = frozenset()  # those that the profile carries
     employers: tuple[str, ...] = ()  # names and domains, past ones too
@@ -73,7 +73,7 @@ class Page:
 
     @property
     def is_profile(self) -> bool:
-        return self.origin not in (Origin.SITE, Origin.SEARCH)
+        return self.origin not in (PageOrigin.SITE, PageOrigin.SEARCH)
 
     def stated(self, field: str) -> list[str]:
         return [each.value for each in self.statements if each.field == field]
@@ -86,16 +86,16 @@ def host_of(url: str) -> str:
         return ""
 
 
-def statements(pairs: Iterable[tuple[str, str | None]]) -> tuple[Statement, ...]:
+def statements(pairs: Iterable[tuple[str, str | None]]) -> tuple[PageStatement, ...]:
     """Each on one line, so that no value can pose as another field. Blanks are left out."""
-    tidy = (Statement(field, one_line(value or "")) for field, value in pairs)
+    tidy = (PageStatement(field, one_line(value or "")) for field, value in pairs)
     kept = (each for each in tidy if 0 < len(each.value) <= LONGEST_STATEMENT)
     return tuple(dict.fromkeys(kept))[:MOST_STATEMENTS]
 
 
-def read_statement(line: str) -> Statement:
+def read_statement(line: str) -> PageStatement:
     label, _, value = line.partition(": ")
-    return Statement(_FIELDS.get(label, label.lower()), value)
+    return PageStatement(_FIELDS.get(label, label.lower()), value)
 
 
 def prose(*parts: str | None) -> str:

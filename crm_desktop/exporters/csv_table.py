@@ -10,7 +10,7 @@ from crm_desktop.domain import spreadsheet
 from crm_desktop.domain.fields import FieldType
 from crm_desktop.domain.spreadsheet import guard
 from crm_desktop.importers.tables.cells import join_list
-from crm_desktop.services.features.export import Column, Export, Item
+from crm_desktop.services.features.export import Export, ExportColumn, ExportItem
 
 _CellFormatter = Callable[[Any], str]
 
@@ -25,13 +25,13 @@ def write_csv(export: Export, out: TextIO, point: str = ".", order: Iterable[str
     local and its headers name no types.
     """
     positions = {label: position for position, label in enumerate(order)}
-    columns = [*export.columns, *(Column(c.label, c.label, c.type) for c in export.custom)]
+    columns = [*export.columns, *(ExportColumn(c.label, c.label, c.type) for c in export.custom)]
     typed = [c.label if positions else spreadsheet.typed_header(c) for c in export.custom]
     header = [*(column.label for column in export.columns), *typed]
     formatters = [_cell_formatter(column, point, is_local=bool(positions)) for column in columns]
     keys = [column.key for column in export.columns]
 
-    def cells(item: Item) -> list[str]:
+    def cells(item: ExportItem) -> list[str]:
         values = (*map(item.__getitem__, keys), *item.get("custom", {}).values())
         pairs = zip(formatters, values, strict=True)
         return [
@@ -48,7 +48,7 @@ def write_csv(export: Export, out: TextIO, point: str = ".", order: Iterable[str
     csv.writer(out, delimiter=";" if point == "," else ",").writerows(rows)
 
 
-def _cell_formatter(column: Column, point: str, *, is_local: bool) -> _CellFormatter:
+def _cell_formatter(column: ExportColumn, point: str, *, is_local: bool) -> _CellFormatter:
     if nested := _NESTED.get(column.key) if column.is_list else None:
         return lambda value: guard(nested(value))
     if column.is_list:

@@ -11,22 +11,24 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from crm_desktop.exporters.csv_table import write_csv
 from crm_desktop.exporters.formats import ExportProgress
-from crm_desktop.exporters.json_array import encode
+from crm_desktop.exporters.json_array import encode_json
 from crm_desktop.exporters.mbox import write_mbox
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.features.exact_copy.exporting import exporting_everything
 from crm_desktop.services.features.export import Export
-from crm_desktop.system.files import replacing
-from crm_desktop.system.progress import Report, share, silent
+from crm_desktop.system.atomic_files import atomic_write
+from crm_desktop.system.progress import ProgressCallback, ignore_progress, progress_range
 
 ROWS_A_FILE = 50_000  # which a spreadsheet opens with ease
 
 
-def export_everything(store: Store, report: Report = silent, *, path: Path) -> str:
+def export_everything(
+    store: Store, report: ProgressCallback = ignore_progress, *, path: Path
+) -> str:
     """Returns the message to show when it is done."""
-    readable, exact = share(report, 0, 0.6), share(report, 0.6, 1)
+    readable, exact = progress_range(report, 0, 0.6), progress_range(report, 0.6, 1)
     with (
-        replacing(path) as draft,
+        atomic_write(path) as draft,
         ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as archive,
         exporting_everything(store) as (tables, mail, facts, add_exact_copy),
     ):
@@ -39,7 +41,7 @@ def export_everything(store: Store, report: Report = silent, *, path: Path) -> s
             with _member(archive, "mail.mbox") as out:
                 write_mbox(progress.of(mail.items, "messages"), out)
         with _member(archive, "facts.jsonl") as out:
-            out.writelines(f"{encode(fact)}\n" for fact in progress.of(facts.items, "facts"))
+            out.writelines(f"{encode_json(fact)}\n" for fact in progress.of(facts.items, "facts"))
         add_exact_copy(archive, exact)
     return f"Exported everything to {path.name}"
 

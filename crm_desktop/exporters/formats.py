@@ -13,16 +13,16 @@ from crm_desktop.domain.records import RecordKind
 from crm_desktop.exporters.json_array import write_json
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.records.listing import ListQuery, all_ids
-from crm_desktop.services.features.export import Export, Item, exporting
-from crm_desktop.system.files import replacing
-from crm_desktop.system.progress import Report, silent
+from crm_desktop.services.features.export import Export, ExportItem, exporting
+from crm_desktop.system.atomic_files import atomic_write
+from crm_desktop.system.progress import ProgressCallback, ignore_progress
 
 _BY_SUFFIX = {".json": "json", ".csv": "csv", ".vcf": "vcf", ".vcard": "vcf"}
 _REPORT_EVERY = 2000
 
 
 @dataclass(frozen=True)
-class Request:
+class ExportRequest:
     what: str
     format: str = "json"
     rows: ListQuery | Sequence[UUID] | None = None  # else all live ones
@@ -38,9 +38,11 @@ def format_of(path: Path | None) -> str | None:
     return _BY_SUFFIX.get(path.suffix.lower()) if path else None
 
 
-def export_to_file(store: Store, report: Report = silent, *, request: Request, path: Path) -> str:
+def export_to_file(
+    store: Store, report: ProgressCallback = ignore_progress, *, request: ExportRequest, path: Path
+) -> str:
     """Returns the message to show when it is done."""
-    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as out:
+    with atomic_write(path) as draft, draft.open("w", encoding="utf-8", newline="") as out:
         count = write_export(store, request, out, report)
     what = f"{count:,} {request.what}"
     if request.what in tuple(RecordKind):
@@ -48,7 +50,9 @@ def export_to_file(store: Store, report: Report = silent, *, request: Request, p
     return f"Exported {what} to {path.name}"
 
 
-def write_export(store: Store, request: Request, out: TextIO, report: Report = silent) -> int:
+def write_export(
+    store: Store, request: ExportRequest, out: TextIO, report: ProgressCallback = ignore_progress
+) -> int:
     """`out` has `newline=""`. Returns how many were written."""
     rows = all_ids(store, request.rows) if isinstance(request.rows, ListQuery) else request.rows
     is_vcard = request.format == "vcf"
@@ -62,10 +66,10 @@ def write_export(store: Store, request: Request, out: TextIO, report: Report = s
 class ExportProgress:
     """Reports progress as items pass."""
 
-    def __init__(self, total: int, report: Report) -> None:
+    def __init__(self, total: int, report: ProgressCallback) -> None:
         self.done, self._total, self._report = 0, max(total, 1), report
 
-    def of(self, items: Iterator[Item], what: str) -> Iterator[Item]:
+    def of(self, items: Iterator[ExportItem], what: str) -> Iterator[ExportItem]:
         for count, item in enumerate(items):
             if not count % _REPORT_EVERY:
                 status = f"{count:,} {what} written" if count else f"Writing {what}…"
@@ -75,7 +79,7 @@ class ExportProgress:
         self._report("Finishing…", min(self.done / self._total, 1))
 
 
-def _write(export: Export, request: Request, out: TextIO) -> None:
+def _write(export: Export, request: ExportRequest, out: TextIO) -> None:
     # Imported late: each loads part of an importer, which would slow the other formats.
     if request.format == "csv":
         from crm_desktop.exporters.csv_table import write_csv
@@ -89,7 +93,7 @@ def _write(export: Export, request: Request, out: TextIO) -> None:
         write_json(_with_types(export), out)
 
 
-def _with_types(export: Export) -> Iterator[Item]:
+def _with_types(export: Export) -> Iterator[ExportItem]:
     """The items, with the types of the custom fields added to the first."""
     if export.custom and (first := next(export.items, None)):
         yield first | {"custom_types": {c.label: spreadsheet.type_name(c) for c in export.custom}}

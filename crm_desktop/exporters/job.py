@@ -4,22 +4,22 @@ from collections.abc import Callable
 
 from crm_desktop.services.core.store import Location, Store
 from crm_desktop.services.opening import open_store
-from crm_desktop.system.progress import Report, Stopped
-from crm_desktop.system.worker import Channel
+from crm_desktop.system.progress import ProgressCallback, WorkCancelled
+from crm_desktop.system.worker import WorkerChannel
 
-Work = Callable[[Store, Report], str]
+ProgressWork = Callable[[Store, ProgressCallback], str]
 
 
-def reporting_job(channel: Channel, location: Location, work: Work) -> str | None:
+def reporting_job(channel: WorkerChannel, location: Location, work: ProgressWork) -> str | None:
     """Returns the message to show, or None if the work was stopped."""
 
     def report(status: str, fraction: float) -> None:
         if channel.is_cancelled():
-            raise Stopped
+            raise WorkCancelled
         channel.progress((status, fraction))
 
     with open_store(location) as store:
         try:
             return work(store, report)
-        except Stopped:
+        except WorkCancelled:
             return None

@@ -4,12 +4,12 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any, TextIO
 
-encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, default=str).encode
+encode_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, default=str).encode
 
 
 def write_json(items: Iterable[Mapping[str, Any]], out: TextIO) -> None:
     opening = "[\n"
     for item in items:
-        out.write(opening + encode(item))
+        out.write(opening + encode_json(item))
         opening = ",\n"
     out.write("[]\n" if opening == "[\n" else "\n]\n")

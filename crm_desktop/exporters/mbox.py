@@ -8,12 +8,12 @@ from quopri import encodestring
 from typing import TextIO
 
 from crm_desktop.domain.text import one_line
-from crm_desktop.services.features.export import Item
+from crm_desktop.services.features.export import ExportItem
 
 _STARTS_A_MESSAGE = re.compile(r"^(>*)From ", re.MULTILINE)
 
 
-def write_mbox(messages: Iterable[Item], out: TextIO) -> None:
+def write_mbox(messages: Iterable[ExportItem], out: TextIO) -> None:
     for message in messages:
         headers = "".join(f"{name}: {value}\n" for name, value in _headers(message))
         # An encoded F needs no quoting, on which the readers of mailboxes do not agree.
@@ -21,7 +21,7 @@ def write_mbox(messages: Iterable[Item], out: TextIO) -> None:
         out.write(f"From MAILER-DAEMON {message['sent_at'].ctime()}\n{headers}\n{body}=\n\n")
 
 
-def _headers(message: Item) -> Iterator[tuple[str, str]]:
+def _headers(message: ExportItem) -> Iterator[tuple[str, str]]:
     yield "Date", format_datetime(message["sent_at"])
     yield "From", _party(message["sender"], message["sender_name"])
     for role, parties in zip(("To", "Cc", "Bcc"), message["recipients"], strict=True):

@@ -13,15 +13,15 @@ from typing import Any
 from crm_desktop import CrmError
 from crm_desktop.host.run import Run
 from crm_desktop.host.sandbox.launch import Confinement, launch
-from crm_desktop.host.sandbox.policy import Limits, Quota, policy_for
-from crm_desktop.host.sandbox.process import Process
+from crm_desktop.host.sandbox.policy import SandboxLimits, WorkspaceQuota, policy_for
+from crm_desktop.host.sandbox.process import ChildProcess
 from crm_desktop.host.tools import call_tool
 from crm_desktop.protocol import rpc
 from crm_desktop.protocol.rpc import MAX_LINE_TO_CHILD, MAX_LINE_TO_HOST, MessageReader, frame
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.features.research.workspaces import workspace_of
 
-__all__ = ["Child", "ChildFailure", "Confinement", "Limits", "Tools"]
+__all__ = ["Child", "ChildFailure", "Confinement", "SandboxLimits", "Tools"]
 
 Tools = Callable[[str, dict[str, Any]], Any]
 
@@ -35,7 +35,9 @@ class ChildFailure(CrmError):
 class Child:
     """A running agent. It takes one call at a time, and is frozen between calls."""
 
-    def __init__(self, process: Process, confinement: Confinement, quota: Quota) -> None:
+    def __init__(
+        self, process: ChildProcess, confinement: Confinement, quota: WorkspaceQuota
+    ) -> None:
         self.confinement = confinement
         self._process = process
         self._quota = quota
@@ -47,14 +49,14 @@ class Child:
 
     @classmethod
     def start(
-        cls, workspace: Path, *, program: Path | None = None, limits: Limits | None = None
+        cls, workspace: Path, *, program: Path | None = None, limits: SandboxLimits | None = None
     ) -> "Child":
         """Run the agent, or the Python file `program` in its place. Any thread may do this."""
         workspace, program = workspace.resolve(), program and program.resolve()
-        limits = limits or Limits()
+        limits = limits or SandboxLimits()
         try:
             workspace.mkdir(mode=0o700, parents=True, exist_ok=True)
-            quota = Quota(workspace, limits.workspace_bytes)
+            quota = WorkspaceQuota(workspace, limits.workspace_bytes)
             policy = policy_for(workspace, program, limits, has_room=quota.had_room)
             process, confinement = launch(workspace, program, policy)
         except OSError as error:
@@ -83,7 +85,7 @@ class Child:
         with self._resumed(timeout):
             self._process.write(line, self._check)
             reply = self._await_reply(request.id, tools)
-        if isinstance(reply, rpc.Failure):
+        if isinstance(reply, rpc.RpcFailure):
             raise ChildFailure(_explain(reply.error))
         return reply.result
 
@@ -119,8 +121,8 @@ class Child:
             self._check()
             raise ChildFailure(f"The agent crashed ({self._process.how_it_ended()}).") from None
 
-    def _await_reply(self, request_id: int, tools: Tools) -> rpc.Success | rpc.Failure:
-        while isinstance(message := self._reader.next_message(), rpc.Request):
+    def _await_reply(self, request_id: int, tools: Tools) -> rpc.RpcSuccess | rpc.RpcFailure:
+        while isinstance(message := self._reader.next_message(), rpc.RpcRequest):
             self._check()
             self._process.write(_run_tool(message, tools), self._check)
         if message.id != request_id:
@@ -142,8 +144,8 @@ class Child:
             self._in_use.release()
 
 
-def _run_tool(request: rpc.Request, tools: Tools) -> bytes:
-    reply: rpc.Message
+def _run_tool(request: rpc.RpcRequest, tools: Tools) -> bytes:
+    reply: rpc.RpcMessage
     try:
         reply = rpc.success(request.id, tools(request.method, request.params))
     except rpc.RpcError as refusal:
@@ -170,7 +172,7 @@ def built_in_workspace(store: Store) -> Path:
     return workspace_of(store) / "built-in"
 
 
-class Runner:
+class AgentRunner:
     """Keeps a child running between calls, and starts a new one when needed."""
 
     def __init__(self, store: Store, program: Path | None = None, timeout: float = 60) -> None:

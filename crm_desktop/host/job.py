@@ -13,13 +13,13 @@ _LONGEST_SLEEP_SECONDS = 60
 _RETRY_SECONDS = 5
 
 
-class Worker(Protocol):
+class Runnable(Protocol):
     def run_forever(self) -> None: ...
     def notice(self, tables: frozenset[str] | None) -> None: ...
     def stop(self) -> None: ...
 
 
-class Duty:
+class BackgroundJob:
     """Takes a step when one is due, or when one of its tables changes."""
 
     tables: ClassVar[frozenset[str]] = frozenset()

@@ -13,17 +13,17 @@ from mcp.server.stdio import stdio_server
 from pydantic import BaseModel
 
 from crm_desktop import CrmError, __version__
-from crm_desktop.domain.gate import Cited, Refusal, Subject
+from crm_desktop.domain.gate import Citable, Refusal, Subject
 from crm_desktop.domain.text import one_line
 from crm_desktop.host.run import Access, Run
 from crm_desktop.host.tools import Tool, call_tool, tools_for
-from crm_desktop.host.tools.notes import Author, act_as
+from crm_desktop.host.tools.notes import ActivityAuthor, act_as
 from crm_desktop.host.tools.registry import Audience, offered_to
 from crm_desktop.protocol.rpc import INVALID_PARAMS, REFUSED, RpcError
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.features.mcp_permissions import Permissions, read_permissions
-from crm_desktop.services.features.research.read_scope import Reach, find_record
-from crm_desktop.services.features.research.subjects import Jotting, read_subject
+from crm_desktop.services.features.mcp_permissions import McpPermissions, read_permissions
+from crm_desktop.services.features.research.read_scope import ReadScope, find_record
+from crm_desktop.services.features.research.subjects import ObservedActivity, read_subject
 from crm_desktop.system.paths import APP_NAME
 
 MOST_REMEMBERED = 500
@@ -43,12 +43,12 @@ _INSTRUCTIONS = (
 Context = ServerRequestContext[Any, Any]
 
 
-class Visit:
+class McpConnection:
     """One client's tool calls, and the observations that it has been shown and may cite."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._given: dict[UUID, Cited | Jotting] = {}  # oldest first
+        self._given: dict[UUID, Citable | ObservedActivity] = {}  # oldest first
         self._lock = threading.Lock()
 
     def tools(self) -> list[Tool]:
@@ -67,14 +67,14 @@ class Visit:
                 raise RpcError(REFUSED, _NOT_ALLOWED)
             if called and called.needs is Access.RESEARCH:
                 run.subject = self._subject(run, arguments.get("record"))
-            act_as(run, author := Author(f"{_plain_name(client)} (MCP)"))
+            act_as(run, author := ActivityAuthor(f"{_plain_name(client)} (MCP)"))
             result = call_tool(run, name, arguments)
             run.commit(f"Claim by {author.name}")
             self._remember(run)
             return result
 
-    def _run(self, permissions: Permissions) -> Run:
-        run = Run(self._store, reach=Reach(withholds_private=True, mail=permissions.mail))
+    def _run(self, permissions: McpPermissions) -> Run:
+        run = Run(self._store, reach=ReadScope(withholds_private=True, mail=permissions.mail))
         run.allowed = frozenset(each.name for each in offered_to(Audience.MCP))
         if permissions.notes:
             run.access |= Access.ACT
@@ -116,7 +116,7 @@ def serve(store: Store) -> None:
 
 class _Service:
     def __init__(self, store: Store) -> None:
-        self._store, self._connection = store, Visit(store)
+        self._store, self._connection = store, McpConnection(store)
         self._listed: tuple[ServerSession, list[Tool]] | None = None
 
     async def run(self) -> None:

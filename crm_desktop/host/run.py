@@ -6,19 +6,14 @@ from enum import Flag, auto
 from typing import Any, TypeVar
 from uuid import UUID
 
-from crm_desktop.domain.gate import Cited, Observation, Receipt, Refusal, Subject
+from crm_desktop.domain.gate import Citable, Observation, Receipt, Refusal, Subject
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.records import Ref
-from crm_desktop.services.core.queue import TOOL_CALL_BUDGET, Priority
+from crm_desktop.services.core.queue import TOOL_CALL_BUDGET, TaskPriority
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.features.research.leases import (
-    Findings,
-    Task,
-    Write,
-    save_findings,
-)
-from crm_desktop.services.features.research.read_scope import Reach
-from crm_desktop.services.features.research.subjects import Jotting, read_company
+from crm_desktop.services.features.research.leases import RunResults, Task, Write, save_results
+from crm_desktop.services.features.research.read_scope import ReadScope
+from crm_desktop.services.features.research.subjects import ObservedActivity, read_company
 
 T = TypeVar("T")
 
@@ -40,7 +35,7 @@ class Access(Flag):
 class Run:
     store: Store
     subject: Subject | None = None
-    reach: Reach = field(default_factory=Reach)
+    reach: ReadScope = field(default_factory=ReadScope)
     access: Access = Access.READ
     allowed: frozenset[str] | None = None  # narrows its tools to those of these names
     budget: int = TOOL_CALL_BUDGET
@@ -49,20 +44,20 @@ class Run:
     is_unattended: bool = False  # set off by a schedule or an event, though it has no task
     calls: int = 0
     read_ahead: Sequence[Observation] = ()  # fetched for it, and not yet shown
-    observations: dict[UUID, Cited | Jotting] = field(default_factory=dict)
+    observations: dict[UUID, Citable | ObservedActivity] = field(default_factory=dict)
     # Both are written when the run ends well, and otherwise not at all.
     receipts: list[Receipt] = field(default_factory=list)
     writes: list[Write] = field(default_factory=list)
     memo: dict[object, Any] = field(default_factory=dict)  # what tools keep between calls
 
     @property
-    def findings(self) -> Findings:
-        return Findings(self.subject, self.receipts, self.writes)
+    def findings(self) -> RunResults:
+        return RunResults(self.subject, self.receipts, self.writes)
 
     @property
     def in_background(self) -> bool:
         """Whether the founder did not ask for it."""
-        return self.task.priority < Priority.ASKED if self.task else self.is_unattended
+        return self.task.priority < TaskPriority.ASKED if self.task else self.is_unattended
 
     def once(self, load: Callable[[Store, Ref], T], ref: Ref) -> T:
         """Loads something about a record the first time that the run asks for it."""
@@ -71,7 +66,7 @@ class Run:
         loaded: T = self.memo[load, ref]
         return loaded
 
-    def observe(self, *observations: Cited | Jotting) -> None:
+    def observe(self, *observations: Citable | ObservedActivity) -> None:
         """Notes what the run is being shown, which it may then cite."""
         self.observations.update((seen.id, seen) for seen in observations)
 
@@ -80,14 +75,14 @@ class Run:
         self.calls, self.observations, self.memo = earlier.calls, earlier.observations, earlier.memo
         self.receipts, self.writes = earlier.receipts, earlier.writes
 
-    def shown(self, observation_id: UUID) -> Cited | Jotting:
+    def shown(self, observation_id: UUID) -> Citable | ObservedActivity:
         if observation_id not in self.observations:
             raise Refusal("This run was not given that observation.")
         return self.observations[observation_id]
 
-    def observation(self, observation_id: UUID) -> Cited:
+    def observation(self, observation_id: UUID) -> Citable:
         """A message or page that the run was shown, for the gate to judge."""
-        if isinstance(seen := self.shown(observation_id), Jotting):
+        if isinstance(seen := self.shown(observation_id), ObservedActivity):
             raise Refusal("Only a message or a page can prove a fact.")
         return seen
 
@@ -107,5 +102,5 @@ class Run:
     def commit(self, label: str = "Research", actor: Actor = Actor.AGENT) -> None:
         """Ends a run that has no task. That of a task is written under its lease."""
         if self.receipts or self.writes:
-            save_findings(self.store, self.findings, label, actor)
+            save_results(self.store, self.findings, label, actor)
             self.receipts, self.writes = [], []

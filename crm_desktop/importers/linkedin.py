@@ -14,9 +14,9 @@ from crm_desktop.domain.incoming import (
     Incoming,
     IncomingActivity,
     IncomingRecord,
-    LeftOut,
-    Mention,
-    Rejected,
+    RecordMention,
+    RejectedRow,
+    SkippedValues,
 )
 from crm_desktop.domain.profile_links import handle_of, linkedin_url
 from crm_desktop.domain.records import RecordKind
@@ -79,19 +79,19 @@ def read_messages(connections: Collection[str], file: ImportFile) -> Iterator[In
     exchanges: defaultdict[_Exchange, list[_Message]] = defaultdict(list)
     for (line, _, damage), row in rows:
         if damage:
-            yield Rejected(f"{name}, line {line}", damage)
+            yield RejectedRow(f"{name}, line {line}", damage)
             continue
         links = ",".join(row.get(column, "") for column in _PROFILE_COLUMNS).split(",")
         people = tuple(
             sorted({p for link in links if (p := linkedin_url(link)) and p in connections})
         )
         if reason := _skip_reason(row, people):
-            yield LeftOut(name.rpartition("/")[2], reason)
+            yield SkippedValues(name.rpartition("/")[2], reason)
             continue
         try:
             at = parse_instant(row.get("date") or row.get("sentat", ""), DateOrder.MDY, UTC)
         except BadValue as fault:
-            yield Rejected(f"{name}, line {line}", str(fault))
+            yield RejectedRow(f"{name}, line {line}", str(fault))
             continue
         subject = "LinkedIn invitation" if "sentat" in row else "LinkedIn messages"
         exchange = _Exchange(subject, row.get("conversationid", ""), at.date(), people)
@@ -121,7 +121,9 @@ def _note(exchange: _Exchange, messages: list[_Message], where: str) -> Iterator
         yield IncomingRecord(RecordKind.CONTACT, where, source_id, {"linkedin_url": profile})
     text = "\n\n".join(message.text for message in messages)
     if len(text) > LONGEST_TEXT:
-        yield Rejected(where, f"Only {LONGEST_TEXT:,} characters of that day are kept.", kept=True)
+        yield RejectedRow(
+            where, f"Only {LONGEST_TEXT:,} characters of that day are kept.", kept=True
+        )
     yield IncomingActivity(
         "note",
         where,
@@ -130,5 +132,5 @@ def _note(exchange: _Exchange, messages: list[_Message], where: str) -> Iterator
         body=text[:LONGEST_TEXT],
         at=messages[0].at,
         revision=len(messages),
-        about=tuple(Mention(RecordKind.CONTACT, source_id) for source_id in ids.values()),
+        about=tuple(RecordMention(RecordKind.CONTACT, source_id) for source_id in ids.values()),
     )

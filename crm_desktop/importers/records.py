@@ -13,27 +13,27 @@ from crm_desktop.domain.incoming import (
     Incoming,
     IncomingActivity,
     IncomingLink,
-    LeftOut,
-    Rejected,
+    RejectedRow,
+    SkippedValues,
 )
 from crm_desktop.domain.text import counted
+from crm_desktop.importers.detection import ImportInputs
 from crm_desktop.importers.planning import PlannedSheet, save_rejects
-from crm_desktop.importers.sources import ImportInputs
-from crm_desktop.importers.tables import Omissions, Plan, Sheet, read
-from crm_desktop.services.crm.matching.entries import Memory
+from crm_desktop.importers.tables import Omissions, Sheet, TablePlan, read_table
+from crm_desktop.services.crm.matching.entries import ImportMemory
 from crm_desktop.services.features.importing.batch import (
-    Item,
+    ImportItem,
     link_introducers,
-    prepared,
+    prepare_item,
+    row_cost,
     store_rows,
-    weight,
 )
 from crm_desktop.services.features.importing.files import name_of
 from crm_desktop.services.features.importing.links import await_parents, link_awaited, link_parents
 from crm_desktop.services.features.importing.meetings import store_meetings, uid_of, whole_series
-from crm_desktop.services.features.importing.report import Report
-from crm_desktop.services.features.importing.transactions import Turn
-from crm_desktop.system.pipelining import Overlap
+from crm_desktop.services.features.importing.report import ImportReport
+from crm_desktop.services.features.importing.transactions import ChangeFactory
+from crm_desktop.system.pipelining import BatchPipeline
 
 T = TypeVar("T")
 
@@ -50,13 +50,13 @@ class _Stopped(Exception):
 class RecordImport:
     """Needs no checkpoint: a repeated import matches each row to the record that it made before."""
 
-    transaction: Turn
-    report: Report
+    transaction: ChangeFactory
+    report: ImportReport
     on_stored: Callable[[], None] = lambda: None
     is_cancelled: Callable[[], bool] = lambda: False
     rejects_folder: Path | None = None
-    _memory: Memory = field(default_factory=Memory)
-    _rejected: list[Rejected] = field(default_factory=list)
+    _memory: ImportMemory = field(default_factory=ImportMemory)
+    _rejected: list[RejectedRow] = field(default_factory=list)
     _rows: int = 0
 
     def run(self, sources: ImportInputs, planned: Sequence[PlannedSheet]) -> bool:
@@ -76,7 +76,7 @@ class RecordImport:
             self.report.links_waiting = link_awaited(change)
         return True
 
-    def _await_parents(self, items: Iterable[IncomingLink | LeftOut]) -> None:
+    def _await_parents(self, items: Iterable[IncomingLink | SkippedValues]) -> None:
         if links := list(self._without_left_out(items)):
             with self.transaction() as change:
                 await_parents(change, links)
@@ -84,12 +84,12 @@ class RecordImport:
                 f"Read {counted(len(links), 'link')} from notes and tasks to records."
             )
 
-    def _table(self, sheet: Sheet, plan: Plan) -> None:
+    def _table(self, sheet: Sheet, plan: TablePlan) -> None:
         self._rejected = []
         bad_before, rows_before = self.report.bad_rows, self.report.rows
         omissions = Omissions()
         try:
-            has_rows = self._store_all(read(sheet, plan, omissions))
+            has_rows = self._store_all(read_table(sheet, plan, omissions))
         finally:
             for left in omissions.totals():
                 self.report.leave_out(left)
@@ -110,7 +110,7 @@ class RecordImport:
 
         def all_but_meetings() -> Iterator[Incoming]:
             for item in items:
-                if isinstance(item, IncomingActivity | Rejected | LeftOut):
+                if isinstance(item, IncomingActivity | RejectedRow | SkippedValues):
                     deferred.append(item)
                 if not _is_meeting(item):
                     yield item
@@ -123,8 +123,8 @@ class RecordImport:
         """Returns whether there were any rows."""
         memory = self._memory = self._memory.for_next_file()
         before = self.report.rows
-        with Overlap(partial(self._store, memory)) as writer:
-            for batch in _batches(writer.in_spare_time(self._good_rows(items)), weight):
+        with BatchPipeline(partial(self._store, memory)) as writer:
+            for batch in _batches(writer.in_spare_time(self._good_rows(items)), row_cost):
                 writer.catch_up()
                 self._stop_if_cancelled()
                 writer.submit(batch)
@@ -133,12 +133,12 @@ class RecordImport:
                 self.report.add(link_introducers(change, memory))
         return self.report.rows > before
 
-    def _good_rows(self, items: Iterable[Incoming]) -> Iterator[list[Item]]:
+    def _good_rows(self, items: Iterable[Incoming]) -> Iterator[list[ImportItem]]:
         for _, of_row in groupby(self._without_left_out(items), attrgetter("where")):
             row, is_partial = [], False
             for item in of_row:
-                if not isinstance(item, Rejected):
-                    row.append(prepared(item))
+                if not isinstance(item, RejectedRow):
+                    row.append(prepare_item(item))
                     continue
                 self.report.bad_rows += not item.kept
                 is_partial |= item.kept
@@ -149,14 +149,14 @@ class RecordImport:
                 self.report.partial_rows += is_partial
                 yield row
 
-    def _without_left_out(self, items: Iterable[T | LeftOut]) -> Iterator[T]:
+    def _without_left_out(self, items: Iterable[T | SkippedValues]) -> Iterator[T]:
         for item in items:
-            if isinstance(item, LeftOut):
+            if isinstance(item, SkippedValues):
                 self.report.leave_out(item)
             else:
                 yield item
 
-    def _store(self, memory: Memory, rows: list[list[Item]]) -> None:
+    def _store(self, memory: ImportMemory, rows: list[list[ImportItem]]) -> None:
         with self.transaction() as change:
             summary = store_rows(change, memory, rows)
         self.report.add(summary)

@@ -11,11 +11,11 @@ from crm_desktop.domain.ids import ids_in
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.spreadsheet import FORMER_EMAILS
 from crm_desktop.domain.values import parse_address, parse_domain
-from crm_desktop.importers.mail.filters import Rules
+from crm_desktop.importers.detection import ImportInputs, detect_inputs
+from crm_desktop.importers.mail.filters import MailFilter
 from crm_desktop.importers.mail.run import MailImport
 from crm_desktop.importers.planning import PlannedSheet, plan_tables, remember_corrections
 from crm_desktop.importers.records import RecordImport
-from crm_desktop.importers.sources import ImportInputs, recognise
 from crm_desktop.importers.tables import Sheet
 from crm_desktop.importers.tables.headers import header_key
 from crm_desktop.importers.tables.systems import OWN
@@ -24,21 +24,25 @@ from crm_desktop.services.core.database_health import refresh_if_doubled, tidy_a
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.record_types import table_of
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.crm.duplicates.auto_merge import join_twins
-from crm_desktop.services.crm.mail.checkpoints import Checkpoint, end_import, running_import
+from crm_desktop.services.crm.duplicates.auto_merge import auto_merge_after_import
+from crm_desktop.services.crm.mail.import_checkpoints import (
+    ImportCheckpoint,
+    end_import,
+    running_import,
+)
 from crm_desktop.services.crm.mail.own_address_edits import my_addresses
 from crm_desktop.services.crm.mail.strangers import list_strangers
 from crm_desktop.services.crm.purge.bad_row_files import FOLDER
 from crm_desktop.services.features.exact_copy.importing import import_package
-from crm_desktop.services.features.export.private_links import PRIVATE_LINKS
+from crm_desktop.services.features.export.columns import PRIVATE_LINKS
 from crm_desktop.services.features.importing.links import link_awaited
 from crm_desktop.services.features.importing.report import (
     MOST_STRANGERS_COUNTED,
+    ImportReport,
     ImportRequest,
-    Report,
 )
-from crm_desktop.services.features.importing.transactions import Turn, committing
-from crm_desktop.system.progress import Stopped
+from crm_desktop.services.features.importing.transactions import ChangeFactory, committing_changes
+from crm_desktop.system.progress import WorkCancelled
 
 _WITHOUT_RULES = (
     "An earlier version wrote this export, without private rules and private pipelines. "
@@ -49,12 +53,12 @@ _WITHOUT_RULES = (
 def run_import(
     store: Store,
     request: ImportRequest,
-    on_progress: Callable[[Report], None] = lambda _: None,
+    on_progress: Callable[[ImportReport], None] = lambda _: None,
     is_cancelled: Callable[[], bool] = lambda: False,
     inputs: ImportInputs | None = None,
-) -> Report:
+) -> ImportReport:
     """Runs or resumes an import. What was stored before a cancel or a crash stays."""
-    inputs = inputs or recognise(request.paths, request.encoding)
+    inputs = inputs or detect_inputs(request.paths, request.encoding)
     rules, planned = _mail_filter(store, request), _confirmed_plans(store, inputs, request)
     _check_choices(inputs, rules)
     fingerprint = _fingerprint(request, inputs, rules)
@@ -62,7 +66,7 @@ def run_import(
         job = _Import(store, request, inputs, checkpoint, on_progress, is_cancelled)
         try:
             job.run(planned)
-        except Stopped:
+        except WorkCancelled:
             job.report.cancelled = True
     report = job.report
     unread = inputs.unread
@@ -79,7 +83,7 @@ def own_addresses_for(store: Store, request: ImportRequest) -> frozenset[str]:
     return my_addresses(store) | set(map(parse_address, request.own_addresses))
 
 
-def marking_private_links(transaction: Turn, sheets: Iterable[Sheet]) -> Turn:
+def marking_private_links(transaction: ChangeFactory, sheets: Iterable[Sheet]) -> ChangeFactory:
     """Wraps a transaction factory, to mark as private the new records that an export lists so.
 
     Each is marked in the transaction that creates it, under the id that the table gives it.
@@ -111,12 +115,12 @@ class _Import:
     store: Store
     request: ImportRequest
     inputs: ImportInputs
-    checkpoint: Checkpoint
-    on_progress: Callable[[Report], None]
+    checkpoint: ImportCheckpoint
+    on_progress: Callable[[ImportReport], None]
     is_cancelled: Callable[[], bool]
 
     def __post_init__(self) -> None:
-        self.report = Report(**self.checkpoint.progress.get("report", {}))
+        self.report = ImportReport(**self.checkpoint.progress.get("report", {}))
         self.report.cancelled = False
         self.rules = _mail_filter(self.store, self.request)
 
@@ -141,14 +145,14 @@ class _Import:
             self.report.remark(_WITHOUT_RULES)
         end_import(self.store, self.checkpoint.group_id)
 
-    def _transaction(self) -> Turn:
+    def _transaction(self) -> ChangeFactory:
         step = self.checkpoint.group_id, self.request.label
-        return committing(self.store, *step, self.rules.own_addresses)
+        return committing_changes(self.store, *step, self.rules.own_addresses)
 
     def _import_packages(self) -> None:
         def watch(fraction: float) -> None:
             if self.is_cancelled():
-                raise Stopped
+                raise WorkCancelled
             self.report.fraction = fraction
             self.on_progress(self.report)
 
@@ -165,7 +169,7 @@ class _Import:
         self.report = job.run()
         self.report.strangers = len(list_strangers(self.store, MOST_STRANGERS_COUNTED))
         if self.report.fraction < 1:
-            raise Stopped
+            raise WorkCancelled
 
     def _import_rows(self, inputs: ImportInputs, planned: Sequence[PlannedSheet]) -> None:
         if not (planned or inputs.files or inputs.links):
@@ -177,10 +181,10 @@ class _Import:
         transaction = marking_private_links(self._transaction(), (sheet for sheet, _ in planned))
         job = RecordImport(transaction, report, watch, self.is_cancelled, rejects)
         if not job.run(inputs, planned):
-            raise Stopped
+            raise WorkCancelled
 
     def _merge_duplicates(self) -> None:
-        merged, report = join_twins(self._transaction()), self.report
+        merged, report = auto_merge_after_import(self._transaction()), self.report
         report.contacts = max(0, report.contacts - merged[RecordKind.CONTACT])
         report.companies = max(0, report.companies - merged[RecordKind.COMPANY])
 
@@ -195,7 +199,7 @@ def _confirmed_plans(
     return planned
 
 
-def _check_choices(inputs: ImportInputs, rules: Rules) -> None:
+def _check_choices(inputs: ImportInputs, rules: MailFilter) -> None:
     if not inputs.packages:
         if any(mailbox.size for mailbox in inputs.mailboxes) and not rules.own_addresses:
             raise CrmError("Say which address is yours, so that your mail can be told from theirs.")
@@ -207,7 +211,7 @@ def _check_choices(inputs: ImportInputs, rules: Rules) -> None:
 
 
 def _progress_callback(
-    store: Store, report: Report, on_progress: Callable[[Report], None]
+    store: Store, report: ImportReport, on_progress: Callable[[ImportReport], None]
 ) -> Callable[[], None]:
     before = 0
 
@@ -221,8 +225,8 @@ def _progress_callback(
     return on_stored
 
 
-def _mail_filter(store: Store, request: ImportRequest) -> Rules:
-    return Rules(
+def _mail_filter(store: Store, request: ImportRequest) -> MailFilter:
+    return MailFilter(
         own_addresses_for(store, request),
         frozenset(request.without_labels),
         frozenset(map(parse_domain, request.without_domains)),
@@ -230,7 +234,7 @@ def _mail_filter(store: Store, request: ImportRequest) -> Rules:
     )
 
 
-def _fingerprint(request: ImportRequest, inputs: ImportInputs, rules: Rules) -> str:
+def _fingerprint(request: ImportRequest, inputs: ImportInputs, rules: MailFilter) -> str:
     """Identifies the files and filters, since a checkpoint is valid only for the very same ones."""
     mail = [(str(box.path), box.size, box.path.stat().st_mtime_ns) for box in inputs.mailboxes]
     paths = sorted(str(path.resolve()) for path in request.paths)

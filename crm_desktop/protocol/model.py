@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, StringConstraints
 
-from crm_desktop.protocol.fields import NO_NUL, Line, ProtocolModel
+from crm_desktop.protocol.base import NO_NUL, ProtocolModel, ShortText
 
 # The child's one method, and the three that it calls on the host.
 RUN_LOOP = "run_loop"
@@ -19,7 +19,7 @@ class ToolCall(ProtocolModel):
     arguments: str  # JSON as the model wrote it, so possibly malformed
 
 
-class Said(ProtocolModel):
+class ModelMessage(ProtocolModel):
     role: Literal["user", "assistant", "tool"]
     text: str = ""
     calls: list[ToolCall] = Field(default_factory=list)
@@ -32,7 +32,7 @@ class ToolSpec(ProtocolModel):
     parameters: dict[str, Any]
 
 
-class Loop(ProtocolModel):
+class LoopParams(ProtocolModel):
     """The instructions and earlier turns stay with the host, which adds them to each call."""
 
     prompt: str
@@ -40,12 +40,12 @@ class Loop(ProtocolModel):
     most_mistakes: int
 
 
-class LoopEnd(ProtocolModel):
+class LoopResult(ProtocolModel):
     ending: Literal["answered", "confused"]
 
 
-class Transcript(ProtocolModel):
-    messages: list[Said]
+class ModelTranscript(ProtocolModel):
+    messages: list[ModelMessage]
 
 
 class ToolUse(ProtocolModel):
@@ -63,21 +63,21 @@ class FilesUsed(ToolUse):
 class ReadFile(ProtocolModel):
     """Reads a file of your workspace, which is kept between runs."""
 
-    path: Line
+    path: ShortText
     from_line: int = Field(1, ge=1)
 
 
 class WriteFile(ProtocolModel):
     """Creates or replaces a file of your workspace."""
 
-    path: Line
+    path: ShortText
     text: FileText
 
 
 class EditFile(ProtocolModel):
     """Replaces text that occurs exactly once in a file of your workspace."""
 
-    path: Line
+    path: ShortText
     old: FileText
     new: FileText
 
@@ -85,14 +85,14 @@ class EditFile(ProtocolModel):
 class Glob(ProtocolModel):
     """Lists the files of your workspace that match a pattern, such as **/*.md."""
 
-    pattern: Line
+    pattern: ShortText
 
 
 class Grep(ProtocolModel):
     """Finds the lines in your workspace that match a regular expression, ignoring case."""
 
-    pattern: Line
-    files: Line = "**/*"
+    pattern: ShortText
+    files: ShortText = "**/*"
 
 
 FILE_TOOLS: dict[str, type[ProtocolModel]] = {
@@ -114,8 +114,10 @@ class AskQuestion(ProtocolModel):
     """Asks the founder what only they can know. It ends your run, so do everything else first."""
 
     question: str = Field(min_length=5, max_length=500, pattern=NO_NUL)
-    options: list[Line] = Field(default_factory=list, max_length=5, description="Likely answers.")
+    options: list[ShortText] = Field(
+        default_factory=list, max_length=5, description="Likely answers."
+    )
 
 
-class Asked(ProtocolModel):
+class QuestionAsked(ProtocolModel):
     asked: bool = True

@@ -7,16 +7,16 @@ from uuid import UUID
 
 from pydantic import Field
 
-from crm_desktop.protocol.fields import Line, ProtocolModel
+from crm_desktop.protocol.base import ProtocolModel, ShortText
 
 
 class SearchCrm(ProtocolModel):
     """Finds contacts, companies and deals by name, address, title or phone."""
 
-    text: Line
+    text: ShortText
 
 
-class Found(ProtocolModel):
+class SearchResult(ProtocolModel):
     id: UUID
     kind: str
     name: str
@@ -24,7 +24,7 @@ class Found(ProtocolModel):
 
 
 class SearchResults(ProtocolModel):
-    results: list[Found]
+    results: list[SearchResult]
 
 
 class ReadRecord(ProtocolModel):
@@ -33,21 +33,21 @@ class ReadRecord(ProtocolModel):
     record: UUID
 
 
-class Related(ProtocolModel):
+class RelatedRecord(ProtocolModel):
     id: UUID
     kind: str
     name: str
     relation: str
 
 
-class Record(ProtocolModel):
+class RecordResult(ProtocolModel):
     id: UUID
     kind: str
     name: str
     archived: bool
     values: dict[str, str]
     blank: list[str]
-    related: list[Related]
+    related: list[RelatedRecord]
 
 
 class ListDeals(ProtocolModel):
@@ -58,7 +58,7 @@ class ListDeals(ProtocolModel):
     offset: int = Field(0, ge=0, le=1_000_000)
 
 
-class Deal(ProtocolModel):
+class DealResult(ProtocolModel):
     id: UUID
     name: str
     pipeline: str
@@ -71,8 +71,8 @@ class Deal(ProtocolModel):
     company: str | None
 
 
-class Deals(ProtocolModel):
-    deals: list[Deal]
+class DealResults(ProtocolModel):
+    deals: list[DealResult]
     total: int
 
 
@@ -82,24 +82,24 @@ class ListOutstandingWork(ProtocolModel):
     record: UUID | None = Field(None, description="Only the work on this record.")
 
 
-class Work(ProtocolModel):
+class WorkItem(ProtocolModel):
     id: UUID
     title: str
     when: date | datetime | None
     records: list[UUID] | None
 
 
-class Gap(ProtocolModel):
+class ResearchGap(ProtocolModel):
     id: UUID
     name: str
     blank: list[str]
 
 
-class OutstandingWork(ProtocolModel):
-    tasks: list[Work]
+class OutstandingWorkResult(ProtocolModel):
+    tasks: list[WorkItem]
     open_tasks: int
-    meetings: list[Work]
-    to_research: list[Gap]
+    meetings: list[WorkItem]
+    to_research: list[ResearchGap]
 
 
 class ListFields(ProtocolModel):
@@ -116,7 +116,7 @@ class FieldSummary(ProtocolModel):
     brief: str
 
 
-class Fields(ProtocolModel):
+class FieldSummaries(ProtocolModel):
     fields: list[FieldSummary]
 
 
@@ -168,7 +168,7 @@ class StageMove(ProtocolModel):
     at: datetime
 
 
-class History(ProtocolModel):
+class RecordHistory(ProtocolModel):
     """Activities and stages come with the first page alone."""
 
     observations: list[MailObservation]

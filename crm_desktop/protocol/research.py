@@ -5,8 +5,8 @@ from uuid import UUID
 
 from pydantic import Field, StringConstraints
 
-from crm_desktop.protocol.fields import NO_NUL, Line, ProtocolModel
-from crm_desktop.protocol.reading import History
+from crm_desktop.protocol.base import NO_NUL, ProtocolModel, ShortText
+from crm_desktop.protocol.reading import RecordHistory
 
 
 class Citation(ProtocolModel):
@@ -24,7 +24,7 @@ class RecordFact(ProtocolModel):
     """
 
     record: UUID
-    field: Line = Field(
+    field: ShortText = Field(
         description="Of a contact: title, employer, phone, linkedin_url or links. Of a company: "
         "description, industry, location or links. Or the key of a custom field that has a brief."
     )
@@ -36,11 +36,11 @@ class IdentifyContact(ProtocolModel):
     """Claims the contact's name, from their signature or their From line."""
 
     record: UUID
-    name: Line
+    name: ShortText
     citations: Citations
 
 
-class Accepted(ProtocolModel):
+class ClaimAccepted(ProtocolModel):
     """The kinds of evidence that the host found in the citations."""
 
     kinds: list[str]
@@ -57,7 +57,7 @@ class ScheduleRecheck(ProtocolModel):
     ]
 
 
-class Scheduled(ProtocolModel):
+class RecheckScheduled(ProtocolModel):
     days: int
 
 
@@ -66,12 +66,14 @@ class RecordJobChange(ProtocolModel):
     and newer than the old one, the founder is told, and decides whether to move them."""
 
     record: UUID
-    employer: Line
+    employer: ShortText
     citations: Citations
 
 
 class Point(Citation):
-    text: Line = Field(description="One sentence that the quote bears out, mostly in its words.")
+    text: ShortText = Field(
+        description="One sentence that the quote bears out, mostly in its words."
+    )
 
 
 class WriteBrief(ProtocolModel):
@@ -92,28 +94,28 @@ class WriteWorkspaceProfile(ProtocolModel):
     ]
 
 
-class Written(ProtocolModel):
+class WriteAccepted(ProtocolModel):
     """It is saved when the run ends well."""
 
     saved: bool = True
 
 
-class Assignment(ProtocolModel):
+class MailAssignment(ProtocolModel):
     """What the host asks of the built-in researcher: read this contact's mail."""
 
     record: UUID
     name: str
     addresses: list[str]
     reason: str
-    unread: History
+    unread: RecordHistory
 
 
-class Call(ProtocolModel):
+class DeferredCall(ProtocolModel):
     tool: str
     arguments: dict[str, Any]
 
 
-class Report(ProtocolModel):
+class DeferredCalls(ProtocolModel):
     """The researcher's answer: the calls whose results it need not wait for."""
 
-    calls: list[Call] = Field(default=[], max_length=100)
+    calls: list[DeferredCall] = Field(default=[], max_length=100)

@@ -52,12 +52,12 @@ class _Envelope(_Strict):
     id: int
 
 
-class Request(_Envelope):
+class RpcRequest(_Envelope):
     method: str = Field(max_length=100)
     params: dict[str, Any] = Field(default_factory=dict)
 
 
-class Success(_Envelope):
+class RpcSuccess(_Envelope):
     result: Any
 
 
@@ -66,32 +66,32 @@ class ErrorDetail(_Strict):
     message: str
 
 
-class Failure(_Envelope):
+class RpcFailure(_Envelope):
     error: ErrorDetail
 
 
-Message = Request | Success | Failure
-_MESSAGE: TypeAdapter[Message] = TypeAdapter(Message)
+RpcMessage = RpcRequest | RpcSuccess | RpcFailure
+_MESSAGE: TypeAdapter[RpcMessage] = TypeAdapter(RpcMessage)
 
 
-def request(request_id: int, method: str, params: dict[str, Any]) -> Request:
-    return Request(jsonrpc="2.0", id=request_id, method=method, params=params)
+def request(request_id: int, method: str, params: dict[str, Any]) -> RpcRequest:
+    return RpcRequest(jsonrpc="2.0", id=request_id, method=method, params=params)
 
 
-def success(request_id: int, result: Any) -> Success:
-    return Success(jsonrpc="2.0", id=request_id, result=result)
+def success(request_id: int, result: Any) -> RpcSuccess:
+    return RpcSuccess(jsonrpc="2.0", id=request_id, result=result)
 
 
-def failure(request_id: int, code: int, message: str) -> Failure:
-    return Failure(jsonrpc="2.0", id=request_id, error=ErrorDetail(code=code, message=message))
+def failure(request_id: int, code: int, message: str) -> RpcFailure:
+    return RpcFailure(jsonrpc="2.0", id=request_id, error=ErrorDetail(code=code, message=message))
 
 
-def encode(message: Message) -> bytes:
+def encode(message: RpcMessage) -> bytes:
     """One line of JSON, without its newline."""
     return to_json(message, inf_nan_mode="null")
 
 
-def decode(line: bytes) -> Message:
+def decode(line: bytes) -> RpcMessage:
     # The causes are dropped because they quote the input, which may be mail.
     try:
         value = from_json(line, allow_inf_nan=False)
@@ -132,7 +132,7 @@ class _LineBuffer:
         return array("b", b"".join(outside_strings))
 
 
-def frame(message: Message, max_size: int) -> bytes:
+def frame(message: RpcMessage, max_size: int) -> bytes:
     """The bytes to send. Raises ProtocolError for a message that the reader would refuse."""
     line = encode(message)
     _LineBuffer(max_size).extend(line)
@@ -147,7 +147,7 @@ class MessageReader:
         self._max_size = max_size
         self._unread = b""
 
-    def next_message(self) -> Message:
+    def next_message(self) -> RpcMessage:
         """Raises EOFError at the end of the stream, even if that falls inside a line."""
         line = _LineBuffer(self._max_size)
         while True:

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from pydantic import Field, StringConstraints
 
-from crm_desktop.protocol.fields import NO_NUL, Line, ProtocolModel
+from crm_desktop.protocol.base import NO_NUL, ProtocolModel, ShortText
 
 RUN_RECIPE = "run_recipe"
 LONGEST_TEXT = 4000
@@ -27,19 +27,19 @@ class AddTask(ProtocolModel):
     """Adds a task to a contact, company or deal. It shows on Today only if it has a `due_on`."""
 
     record: UUID
-    title: Line
+    title: ShortText
     details: Prose = ""
     due_on: date | None = None
 
 
-class Added(ProtocolModel):
+class ActivityAdded(ProtocolModel):
     id: UUID
 
 
 class PostToSlack(ProtocolModel):
     """Posts plain text to an approved Slack destination."""
 
-    destination: Line = Field(description="Its id.")
+    destination: ShortText = Field(description="Its id.")
     text: Prose
 
 
@@ -53,13 +53,13 @@ class NextRecords(ProtocolModel):
     """Gives the next of the records that this run is for. Call it until `more` is false."""
 
 
-class Matched(ProtocolModel):
+class MatchedRecord(ProtocolModel):
     id: UUID
     values: dict[str, str]
 
 
-class Records(ProtocolModel):
-    records: list[Matched]
+class MatchedRecords(ProtocolModel):
+    records: list[MatchedRecord]
     more: bool
 
 
@@ -67,7 +67,7 @@ class Deed(ProtocolModel):
     type: DeedType
     text: Prose
     record: UUID | None = None
-    destination: Line | None = None
+    destination: ShortText | None = None
     details: Prose = ""
     due_on: date | None = None
 
@@ -78,7 +78,7 @@ class Act(ProtocolModel):
     deeds: list[Deed] = Field(max_length=MOST_AT_ONCE)
 
 
-class Recipe(ProtocolModel):
+class RecipeParams(ProtocolModel):
     actions: list[dict[str, object]]  # as in the manifest
     today: date
 
@@ -87,7 +87,7 @@ class InspectContext(ProtocolModel):
     """Shows all that a manifest may name, its schema, and the current draft. Call it first."""
 
 
-class Context(ProtocolModel):
+class BuilderContext(ProtocolModel):
     now: str
     zone: str
     accounts: list[str]
@@ -105,10 +105,10 @@ class Context(ProtocolModel):
 class FindInSlack(ProtocolModel):
     """Finds Slack channels and people by name, when the inspection could not list them all."""
 
-    text: Line
+    text: ShortText
 
 
-class Places(ProtocolModel):
+class FoundInSlack(ProtocolModel):
     places: list[dict[str, Any]]
 
 
@@ -118,5 +118,5 @@ class SaveDraft(ProtocolModel):
     manifest: dict[str, Any]
 
 
-class Saved(ProtocolModel):
+class DraftSaved(ProtocolModel):
     card: list[str]

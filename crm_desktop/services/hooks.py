@@ -5,15 +5,15 @@ from collections.abc import Callable
 from crm_desktop.db.tables.records import contact_emails, contacts
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.queue import queue_new_addresses
-from crm_desktop.services.core.store import Hooks, Phase, Store
+from crm_desktop.services.core.store import HookPhase, Hooks, Store
 from crm_desktop.services.crm.activities.derived_columns import refresh_activities
-from crm_desktop.services.crm.facts.apply_facts import settle
-from crm_desktop.services.crm.privacy.tombstones import lift_for_typed
-from crm_desktop.services.crm.records.custom_values import touch_holders
-from crm_desktop.services.crm.records.derived_columns import summarise
-from crm_desktop.services.crm.records.removed_addresses import note_removed_addresses
-from crm_desktop.services.crm.search.index import reindex
-from crm_desktop.services.features.research.workspaces import drop_dossiers_of_purged
+from crm_desktop.services.crm.facts.apply_facts import apply_facts
+from crm_desktop.services.crm.privacy.tombstones import remove_tombstones_for_typed
+from crm_desktop.services.crm.records.addresses import note_removed_addresses
+from crm_desktop.services.crm.records.derived_columns import refresh_derived_columns
+from crm_desktop.services.crm.records.schema import touch_holders
+from crm_desktop.services.crm.search.record_index import reindex
+from crm_desktop.services.features.research.workspaces import drop_notes_of_purged
 
 
 def _queue_research(change: Change) -> None:
@@ -30,19 +30,19 @@ def _finish_upgrade(store: Store) -> None:
     finish_upgrade(store)
 
 
-_ON_WRITE: tuple[tuple[Phase, Callable[[Change], None]], ...] = (
-    (Phase.USER_EDIT, note_removed_addresses),
-    (Phase.USER_EDIT, lift_for_typed),
-    (Phase.ANY_WRITE, touch_holders),
-    (Phase.JOURNALLED, _queue_research),
-    (Phase.FOLLOW_UP, _refresh_activities),
-    (Phase.FOLLOW_UP, settle),
-    (Phase.FOLLOW_UP, summarise),
-    (Phase.FOLLOW_UP, reindex),
+_ON_WRITE: tuple[tuple[HookPhase, Callable[[Change], None]], ...] = (
+    (HookPhase.USER_EDIT, note_removed_addresses),
+    (HookPhase.USER_EDIT, remove_tombstones_for_typed),
+    (HookPhase.ANY_WRITE, touch_holders),
+    (HookPhase.JOURNALLED, _queue_research),
+    (HookPhase.FOLLOW_UP, _refresh_activities),
+    (HookPhase.FOLLOW_UP, apply_facts),
+    (HookPhase.FOLLOW_UP, refresh_derived_columns),
+    (HookPhase.FOLLOW_UP, reindex),
 )
 
 HOOKS = Hooks(
     on_write=_ON_WRITE,
-    after_purge=(drop_dossiers_of_purged,),
+    after_purge=(drop_notes_of_purged,),
     finish_upgrade=_finish_upgrade,
 )

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 
-from crm_desktop.services.core.journal.outcome import Outcome, with_outcome
+from crm_desktop.services.core.journal.writing import WriteOutcome, with_outcome
 from crm_desktop.services.core.store import Location, Store
-from crm_desktop.services.crm.records.bulk import T, Work
+from crm_desktop.services.crm.records.bulk import BulkWork, T
 from crm_desktop.services.opening import open_store
-from crm_desktop.system.worker import Channel
+from crm_desktop.system.worker import WorkerChannel
 
 
-def work_apart(channel: Channel, location: Location, work: Work) -> bool:
+def run_bulk_edit_in_worker(channel: WorkerChannel, location: Location, work: BulkWork) -> bool:
     """Runs a bulk edit. Returns False if it was cancelled, and so rolled back."""
     with open_store(location) as store:
         steps = work(store)
@@ -21,14 +21,16 @@ def work_apart(channel: Channel, location: Location, work: Work) -> bool:
     return True
 
 
-def revert_apart(channel: Channel, location: Location, revert: Callable[[Store], str]) -> str:
+def revert_in_worker(
+    channel: WorkerChannel, location: Location, revert: Callable[[Store], str]
+) -> str:
     """Runs a large undo or redo, and returns its label."""
     with open_store(location) as store:
         return revert(store)
 
 
-def with_outcome_apart(
-    channel: Channel, job: Callable[..., T], *arguments: object
-) -> tuple[T, Outcome]:
+def with_outcome_in_worker(
+    channel: WorkerChannel, job: Callable[..., T], *arguments: object
+) -> tuple[T, WriteOutcome]:
     """Wraps a worker's job, so that the window can offer to undo it."""
     return with_outcome(job, channel, *arguments)

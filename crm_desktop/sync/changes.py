@@ -17,10 +17,14 @@ from crm_desktop.db.tables.journal import change_sets, changes
 from crm_desktop.db.tables.sync import conflicts
 from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.ownership import Actor, stamp_of
-from crm_desktop.services.core.journal.change import Change, version_of
-from crm_desktop.services.core.journal.relations import references_from
-from crm_desktop.services.crm.duplicates.field_ranks import TYPED, disagree, field_groups, rank
-from crm_desktop.services.crm.duplicates.merge_references import own_columns
+from crm_desktop.services.core.journal.change import Change, references_from, version_of
+from crm_desktop.services.crm.duplicates.field_precedence import (
+    TYPED,
+    disagree,
+    field_groups,
+    own_columns,
+    rank,
+)
 from crm_desktop.sync.staging import SHARED
 
 Row = Mapping[Any, Any]
@@ -42,7 +46,7 @@ def no_ids() -> Ids:
 
 
 @dataclass
-class Side:
+class SyncSide:
     """The change sets of this device or of the hub since the last sync, and the rows they name."""
 
     sets: set[UUID] = field(default_factory=set)
@@ -66,8 +70,8 @@ class Side:
         )
 
 
-def read_side(connection: Connection, which: ColumnElement[bool]) -> Side:
-    side = Side()
+def read_side(connection: Connection, which: ColumnElement[bool]) -> SyncSide:
+    side = SyncSide()
     for set_id, actor in connection.execute(select(*change_sets.c["id", "actor"]).where(which)):
         side.sets.add(set_id)
         if actor == Actor.HUMAN:
@@ -78,7 +82,7 @@ def read_side(connection: Connection, which: ColumnElement[bool]) -> Side:
     return side
 
 
-def _note(side: Side, table: Table, entry: AnyRow) -> None:
+def _note(side: SyncSide, table: Table, entry: AnyRow) -> None:
     if entry.action == "rely":
         side.relied[table].update(() if entry.reverted else entry.row_ids)
         return
@@ -96,14 +100,14 @@ def _note(side: Side, table: Table, entry: AnyRow) -> None:
         side.edited.update((entry.row_ids[0], entry.record_id))
 
 
-def deleted_by(connection: Connection, side: Side) -> Ids:
+def deleted_by(connection: Connection, side: SyncSide) -> Ids:
     gone = no_ids()
     for table, ids in side.named.items():
         gone[table] = ids - existing(connection, table, ids)
     return gone
 
 
-class Loss(NamedTuple):
+class LostEdit(NamedTuple):
     """A person's edit that lost to another's."""
 
     table: Table
@@ -113,7 +117,7 @@ class Loss(NamedTuple):
 
 
 def merge_row(
-    table: Table, mine: Row, hubs: Row, ours: Side, theirs: Side, losses: list[Loss]
+    table: Table, mine: Row, hubs: Row, ours: SyncSide, theirs: SyncSide, losses: list[LostEdit]
 ) -> dict[str, Any]:
     """The patch to apply to the hub's row. In a tie the hub's value wins: it was there first."""
     patch: dict[str, Any] = {}
@@ -135,7 +139,7 @@ def merge_row(
             patch |= {name: mine[name] for name in names}
             stamps |= _stamps(mine, names, written, ours)
         elif my_rank == TYPED and disagree(mine, hubs, names):
-            losses.append(Loss(table, hubs, mine, names))
+            losses.append(LostEdit(table, hubs, mine, names))
     return patch and patch | {"stamps": stamps}
 
 
@@ -157,7 +161,7 @@ def _breaks_tie(mine: Row, hubs: Row, names: tuple[str, ...]) -> bool:
 
 
 def _stamps(
-    row: Row, names: tuple[str, ...], written: tuple[str, ...], side: Side
+    row: Row, names: tuple[str, ...], written: tuple[str, ...], side: SyncSide
 ) -> Iterator[tuple[str, dict[str, Any]]]:
     """Explicit stamps for these fields, since the merged row takes the hub's origin."""
     for name in names:
@@ -167,13 +171,13 @@ def _stamps(
         yield name, stamp_of(row, name).to_json() | {"version": version}
 
 
-def note_losses(change: Change, losses: Iterable[Loss]) -> None:
+def note_losses(change: Change, losses: Iterable[LostEdit]) -> None:
     """Stores each lost edit as a conflict, for the founder to review."""
     if rows := [_conflict_row(loss) for loss in losses]:
         change.put(conflicts, rows)
 
 
-def _conflict_row(loss: Loss) -> dict[str, Any]:
+def _conflict_row(loss: LostEdit) -> dict[str, Any]:
     table, standing, other, names = loss
     name = next(name for name in names if standing[name] != other[name])
     owners = {t: standing[c.name] for c, t, is_part in references_from(table) if is_part}

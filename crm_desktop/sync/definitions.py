@@ -13,11 +13,11 @@ from crm_desktop.domain.ownership import Actor, stamp_of
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import fold
 from crm_desktop.services.core.journal.change import Change
-from crm_desktop.services.crm.duplicates.field_ranks import TYPED, disagree, rank
-from crm_desktop.services.crm.duplicates.merge_references import Move, own_columns
+from crm_desktop.services.crm.duplicates.field_precedence import TYPED, disagree, own_columns, rank
+from crm_desktop.services.crm.duplicates.merge_references import ReferenceMover
 from crm_desktop.services.crm.pipelines.pipelines import pipelines_in
-from crm_desktop.services.crm.records.custom_values import VALUE_COLUMNS, CustomValues
-from crm_desktop.sync.changes import Ids, Loss, Side, all_choices, no_ids, note_losses
+from crm_desktop.services.crm.records.schema import VALUE_COLUMNS, CustomValueStorage
+from crm_desktop.sync.changes import Ids, LostEdit, SyncSide, all_choices, no_ids, note_losses
 
 _KEYS: dict[Table, Callable[[RowMapping], Hashable]] = {
     pipelines: lambda row: fold(row["name"]),
@@ -26,7 +26,7 @@ _KEYS: dict[Table, Callable[[RowMapping], Hashable]] = {
 }
 
 
-def join_definitions(change: Change, ours: Side, theirs: Side, revived: Ids) -> None:
+def merge_definitions(change: Change, ours: SyncSide, theirs: SyncSide, revived: Ids) -> None:
     """Merges this side's into the hub's, since no other device can know of it yet.
 
     One that was merged away before, and that a restore brought back into use, is merged again.
@@ -43,19 +43,19 @@ def join_definitions(change: Change, ours: Side, theirs: Side, revived: Ids) -> 
                     _merge(change, table, live[kept_id], live.pop(other_id))
 
 
-def join_copied_definitions(change: Change) -> None:
+def merge_copied_definitions(change: Change) -> None:
     """For after a first copy, which merges nothing: a CRM with no records may have these."""
-    ours, theirs = Side(), Side()
+    ours, theirs = SyncSide(), SyncSide()
     for table in _KEYS:
         made = select(table.c.id, change_sets.c.arrived).join(
             change_sets, change_sets.c.id == table.c.created_in
         )
         for row_id, arrived in change.connection.execute(made):
             (theirs if arrived else ours).made[table].add(row_id)
-    join_definitions(change, ours, theirs, no_ids())
+    merge_definitions(change, ours, theirs, no_ids())
 
 
-def drop_repeated_stage_moves(change: Change, ours: Side, theirs: Side) -> None:
+def drop_repeated_stage_moves(change: Change, ours: SyncSide, theirs: SyncSide) -> None:
     """A deal that both sides imported entered each stage once."""
     mine, hubs = (side.made[stage_moves] for side in (ours, theirs))
     if mine and hubs:
@@ -91,14 +91,14 @@ def _merge(change: Change, table: Table, kept: RowMapping, other: RowMapping) ->
         table,
         [(kept, n, value, stamp_of(other, n)) for n, value in taken.items() if value != kept[n]],
     )
-    Move(change, table, other["id"], kept["id"]).run()
+    ReferenceMover(change, table, other["id"], kept["id"]).run()
     change.delete(table, [other["id"]], restorable=False)
     change.rely_on(table, [kept["id"]])
 
 
 def _note_typed_values(change: Change, kept: RowMapping, other: RowMapping) -> None:
     """Where a record has a typed value in both fields, the one that gives way is a conflict."""
-    storage = CustomValues(RecordKind(kept["kind"]))
+    storage = CustomValueStorage(RecordKind(kept["kind"]))
     query = select(storage.values).where(
         among(storage.values.c.field_id, [kept["id"], other["id"]])
     )
@@ -108,7 +108,7 @@ def _note_typed_values(change: Change, kept: RowMapping, other: RowMapping) -> N
     note_losses(
         change,
         (
-            Loss(storage.values, held, row, (name,))
+            LostEdit(storage.values, held, row, (name,))
             for (owner, field_id), row in rows.items()
             if field_id == other["id"] and (held := rows.get((owner, kept["id"])))
             for name in VALUE_COLUMNS

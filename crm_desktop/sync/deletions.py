@@ -24,12 +24,11 @@ from crm_desktop.db.tables.journal import change_sets, changes, undone_rows
 from crm_desktop.db.tables.mail import messages
 from crm_desktop.db.tables.people import redirects
 from crm_desktop.domain.ownership import Actor, Stamp
-from crm_desktop.services.core.journal.change import Change, Step
-from crm_desktop.services.core.journal.relations import RECORD_TABLES, references_to
+from crm_desktop.services.core.journal.change import RECORD_TABLES, Change, UndoStep, references_to
 from crm_desktop.services.crm.reversal.revert import Reversal
-from crm_desktop.services.features.sync.catch_up import noting
+from crm_desktop.services.features.catch_up import note_arrivals_sql
 from crm_desktop.services.features.undo import is_overtaken
-from crm_desktop.sync.changes import Side, no_ids
+from crm_desktop.sync.changes import SyncSide, no_ids
 from crm_desktop.sync.staging import SHARED, ids_literal
 
 _AGENTS = Actor.AGENT, Actor.TEAM_AGENT
@@ -37,7 +36,7 @@ _AGENTS = Actor.AGENT, Actor.TEAM_AGENT
 _sets = change_sets.c
 
 
-class Deletions:
+class SyncDeletions:
     """Both sides' rows are in the tables when this runs."""
 
     def __init__(self, change: Change) -> None:
@@ -47,7 +46,7 @@ class Deletions:
         self._unimported: set[UUID] = set()  # by one side's undo, which knew of earlier merges
         self._new_merges: set[UUID] = set()
 
-    def add(self, table: Table, ids: set[UUID], holder: Side, deleter: Side) -> None:
+    def add(self, table: Table, ids: set[UUID], holder: SyncSide, deleter: SyncSide) -> None:
         """`holder` is the side that still has them."""
         self._unimported |= ids & deleter.unimported[table]
         self._new_merges |= holder.made[redirects]
@@ -124,12 +123,12 @@ class Deletions:
                 self._change.overwrite(
                     column.table, [(r, column.name, None, Stamp()) for r in rows]
                 )
-        if notes := noting(table, ids_literal(ids)):
+        if notes := note_arrivals_sql(table, ids_literal(ids)):
             driver(self._connection).execute(notes)
         self._connection.execute(delete(table).where(among(table.c.id, ids)))
 
 
-def _still_wanted(table: Table, holder: Side, deleter: Side) -> set[UUID]:
+def _still_wanted(table: Table, holder: SyncSide, deleter: SyncSide) -> set[UUID]:
     """The rows that an undo deleted while the other side imported them again."""
     # An import of mail or a calendar notes only its messages or meetings, and needs their people.
     noted = messages, activities
@@ -138,7 +137,7 @@ def _still_wanted(table: Table, holder: Side, deleter: Side) -> set[UUID]:
     return deleter.undone[table] & holder.relied[table]
 
 
-def finish_undone_imports(change: Change, theirs: Side) -> None:
+def finish_undone_imports(change: Change, theirs: SyncSide) -> None:
     """Deletes an import's rows once every laptop that made it has undone its own.
 
     Each undo left the rows that the other's import still held. They now go with this laptop's undo,
@@ -151,7 +150,7 @@ def finish_undone_imports(change: Change, theirs: Side) -> None:
     if not connection.scalar(select(exists().where(among(_sets.id, theirs.sets), undoes_import))):
         return
     redoable = select(change_sets).where(
-        _sets.step == Step.UNDO,
+        _sets.step == UndoStep.UNDO,
         _sets.device_id == change.device_id,
         ~_sets.reverted,
         undoes_import,

@@ -15,31 +15,34 @@ from crm_desktop.db.tables.deals import stages
 from crm_desktop.db.tables.journal import change_sets, changes
 from crm_desktop.db.tables.people import redirects
 from crm_desktop.domain.duplicates.identity import (
+    RecordTraits,
     SourceId,
-    Traits,
     companies_differ,
     deals_differ,
     people_differ,
 )
 from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.ownership import Actor, stamp_of
-from crm_desktop.domain.pipelines import Outcome
+from crm_desktop.domain.pipelines import DealOutcome
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import fold
-from crm_desktop.services.core.journal.change import Change
-from crm_desktop.services.core.journal.relations import RECORD_TABLES
+from crm_desktop.services.core.journal.change import RECORD_TABLES, Change
 from crm_desktop.services.core.record_types import table_of
-from crm_desktop.services.crm.duplicates.field_ranks import TYPED, disagree, field_groups, rank
-from crm_desktop.services.crm.duplicates.merge import merge_records
-from crm_desktop.services.crm.duplicates.merge_deals import COLUMN_GROUPS
-from crm_desktop.services.crm.duplicates.merge_references import own_columns
-from crm_desktop.services.crm.duplicates.review import told_apart
+from crm_desktop.services.crm.duplicates.detect_possible import read_distinct_pairs
+from crm_desktop.services.crm.duplicates.field_precedence import (
+    TYPED,
+    disagree,
+    field_groups,
+    own_columns,
+    rank,
+)
+from crm_desktop.services.crm.duplicates.merge import COLUMN_GROUPS, merge_records
+from crm_desktop.services.crm.matching.candidates import sources_of
 from crm_desktop.services.crm.matching.entries import MENTION
-from crm_desktop.services.crm.matching.lookups import sources_of
-from crm_desktop.services.crm.records.custom_values import CustomValues
 from crm_desktop.services.crm.records.elements import DOMAINS, EMAILS, PHONES, ElementList
 from crm_desktop.services.crm.records.redirects import resolve, resolve_all
-from crm_desktop.sync.changes import Loss, Row, Side, note_losses, outranks
+from crm_desktop.services.crm.records.schema import CustomValueStorage
+from crm_desktop.sync.changes import LostEdit, Row, SyncSide, note_losses, outranks
 
 Pair = tuple[UUID, UUID]  # the record that stays, and the one that goes into it
 
@@ -50,8 +53,8 @@ _ADDRESSES = {RecordKind.CONTACT: EMAILS, RecordKind.COMPANY: DOMAINS}
 _MOST_PAIRS = 400  # with one key; among more, only the very same name counts
 
 
-class Twins:
-    def __init__(self, change: Change, kind: RecordKind, ours: Side, theirs: Side) -> None:
+class DuplicateMerger:
+    def __init__(self, change: Change, kind: RecordKind, ours: SyncSide, theirs: SyncSide) -> None:
         self._change, self._connection, self._kind = change, change.connection, kind
         self._table, self._sides = table_of(kind), (ours, theirs)
 
@@ -65,7 +68,7 @@ class Twins:
                 ~change_sets.c.reverted,
             )
             again.group_id = self._connection.scalar(first) or again.group_id
-            merger = Twins(again, self._kind, *self._sides)
+            merger = DuplicateMerger(again, self._kind, *self._sides)
             merger._merge(redirect.target_id, redirect.id, again=True)
             again.close()
 
@@ -107,7 +110,7 @@ class Twins:
     ) -> Iterator[tuple[Table, RowMapping, RowMapping]]:
         records = {row["id"]: row for row in self._change.rows(self._table, [kept_id, other_id])}
         yield self._table, records[kept_id], records[other_id]
-        storage = CustomValues(self._kind)
+        storage = CustomValueStorage(self._kind)
         query = select(storage.values).where(among(storage.values.c[storage.owner], records))
         rows = {
             (r[storage.owner], r["field_id"]): r for r in self._connection.execute(query).mappings()
@@ -120,7 +123,7 @@ class Twins:
         self, table: Table, kept: RowMapping, other: RowMapping, *, record_id: UUID, again: bool
     ) -> None:
         """Keeps each typed value, or stores it as a conflict, since no one chose between them."""
-        owner = CustomValues(self._kind).owner
+        owner = CustomValueStorage(self._kind).owner
         settled: dict[str, object] = {}
         for names in field_groups(table):
             name = names[0]
@@ -136,7 +139,7 @@ class Twins:
                         table, [(kept, n, other[n], stamp_of(other, n)) for n in names]
                     )
                     continue
-                note_losses(self._change, [Loss(table, kept, other, names)])
+                note_losses(self._change, [LostEdit(table, kept, other, names)])
             elif is_new and name != "archived_at":
                 continue
             settled |= {each: kept[each] for each in names}
@@ -155,7 +158,7 @@ class Twins:
         return value is not None and to_json(value) in map(to_json, self._connection.scalars(olds))
 
 
-def keep_separated_private(change: Change, ours: Side, theirs: Side) -> None:
+def keep_separated_private(change: Change, ours: SyncSide, theirs: SyncSide) -> None:
     """If one side undid a merge while the other made the record private, both halves are."""
     for undoer, marker in ((ours, theirs), (theirs, ours)):
         if not (separated := undoer.undone[redirects]):
@@ -181,10 +184,10 @@ class _Holders:
     source: SourceId | None = None  # if that is the key
 
 
-class Duplicates:
+class SyncDuplicateFinder:
     """Finds the duplicates of one kind of record, by the identity rules."""
 
-    def __init__(self, change: Change, kind: RecordKind, ours: Side, theirs: Side) -> None:
+    def __init__(self, change: Change, kind: RecordKind, ours: SyncSide, theirs: SyncSide) -> None:
         self._change, self._connection, self._kind = change, change.connection, kind
         self._ours, self._theirs = ours, theirs
         self._table, self._owner = table_of(kind), kind.id_column
@@ -251,7 +254,7 @@ class Duplicates:
         if not groups:
             return sorted(self._merged_alike)
         now = resolve_all(self._connection, {i for g in groups for i in g.hubs | g.mine})
-        traits, apart = self._traits(set(now.values())), told_apart(self._connection)
+        traits, apart = self._traits(set(now.values())), read_distinct_pairs(self._connection)
         partners: dict[UUID, UUID] = {}
         taken: set[UUID] = set()
         # An id in another system says most, and a record has at most one duplicate.
@@ -286,7 +289,7 @@ class Duplicates:
             return record["linkedin_url"] and ("profile", record["linkedin_url"])
         return None if record["origin"] == Actor.HUMAN else ("name", fold(record["name"]))
 
-    def _differ(self, one: Traits, other: Traits, group: _Holders) -> bool:
+    def _differ(self, one: RecordTraits, other: RecordTraits, group: _Holders) -> bool:
         if group.source:
             one, other = (replace(each, source_ids=[group.source]) for each in (one, other))
         if self._kind is RecordKind.CONTACT:
@@ -298,7 +301,7 @@ class Duplicates:
         is_elsewhere = has_other_domain and set(one.addresses).isdisjoint(other.addresses)
         return bool(is_elsewhere) or companies_differ(one, other)
 
-    def _traits(self, ids: set[UUID]) -> dict[UUID, Traits]:
+    def _traits(self, ids: set[UUID]) -> dict[UUID, RecordTraits]:
         addresses = self._values(self._addresses, ids)
         phones = self._values(PHONES if self._kind is RecordKind.CONTACT else None, ids)
         sources = sources_of(self._kind).c
@@ -323,7 +326,7 @@ class Duplicates:
         making = among(change_sets.c.id, {row["created_in"] for row in rows})
         undated = set(self._connection.scalars(select(change_sets.c.at).where(making)))
         return {
-            row["id"]: Traits(
+            row["id"]: RecordTraits(
                 names=(row["name"], *earlier[row["id"]]),
                 is_name_guessed=not stamp_of(row, "name").by_person,
                 addresses=addresses[row["id"]],
@@ -332,7 +335,7 @@ class Duplicates:
                 company=row.get("company_id"),
                 phones=phones[row["id"]],
                 created_at=None if row["created_at"] in undated else row["created_at"],
-                outcome=Outcome(outcomes[row["stage_id"]]) if "stage_id" in row else None,
+                outcome=DealOutcome(outcomes[row["stage_id"]]) if "stage_id" in row else None,
                 close_date=row.get("close_date"),
                 amount=row.get("amount"),
             )
@@ -345,7 +348,7 @@ class Duplicates:
 
 
 def _candidates(
-    hubs: Collection[UUID], mine: Collection[UUID], traits: dict[UUID, Traits]
+    hubs: Collection[UUID], mine: Collection[UUID], traits: dict[UUID, RecordTraits]
 ) -> Iterator[Pair]:
     """Those of the same name come first."""
     by_name = _grouped((traits[i].names[0], i) for i in sorted(hubs))

@@ -10,7 +10,7 @@ import psycopg
 from sqlalchemy import Table
 
 from crm_desktop.db.bulk import driver
-from crm_desktop.db.catalog import take_down_scaffolding
+from crm_desktop.db.catalog import drop_indexes_and_keys
 from crm_desktop.db.tables import metadata
 from crm_desktop.db.tables.base import tables_stored
 from crm_desktop.db.tables.behaviour import Storage
@@ -47,7 +47,7 @@ _JOURNAL = f"""
 """
 
 
-def seed(store: Store, hub: Hub) -> int:
+def copy_to_hub(store: Store, hub: Hub) -> int:
     """Copies this CRM to the hub, if that is empty. Returns how many change sets were copied."""
     with _files(store.location.data_dir) as files:
         target = _Journal(*hub.read(_JOURNAL)[0])
@@ -60,7 +60,7 @@ def seed(store: Store, hub: Hub) -> int:
             return count if _write(hub.open(), target, files) else 0
 
 
-def join(store: Store, hub: Hub) -> int:
+def copy_from_hub(store: Store, hub: Hub) -> int:
     with _files(store.location.data_dir) as files:
         with store.transaction() as connection:
             target = _journal_of(driver(connection))
@@ -116,7 +116,7 @@ def _write(target: Raw, expected: _Journal, files: Files) -> bool:
         return False
     _lock_tables(target)
     filled = [table for table in _ALL if files[table].tell()]
-    scaffolding = take_down_scaffolding(target, (table.name for table in _ALL))
+    scaffolding = drop_indexes_and_keys(target, (table.name for table in _ALL))
     occupied = _filled(target, _TABLES)
     for table in filled:
         _fill(target, table, files[table], is_occupied=table in occupied)

@@ -15,14 +15,26 @@ from uuid import UUID
 
 import psycopg
 from psycopg.pq import TransactionStatus
+from sqlalchemy import text
 
 from crm_desktop import CrmError
-from crm_desktop.db.engine import FOR_TRANSACTION, Line, connect
-from crm_desktop.db.locks import Lock, taking
+from crm_desktop.db.engine import FOR_TRANSACTION, SCHEMA, PgConnection, connect
+from crm_desktop.db.locks import AdvisoryLock, lock_statements
 from crm_desktop.db.migrate import known_revisions
-from crm_desktop.db.notifications import hear
+from crm_desktop.db.notifications import listen_for_changes
+from crm_desktop.domain.ids import new_id
+from crm_desktop.services.core.agent_control import LEFT_HUB
 from crm_desktop.services.core.database_health import HAS_RECORDS
-from crm_desktop.services.core.hub_link import HUB_ID, State
+from crm_desktop.services.core.device_settings import device_setting, set_device_setting
+from crm_desktop.services.core.hub_link import (
+    HUB_ID,
+    SyncState,
+    has_open_restore,
+    is_hub,
+    note_restore,
+    read_link,
+    save_link,
+)
 from crm_desktop.services.core.store import Location, Store
 from crm_desktop.sync.staging import SHARED
 
@@ -55,46 +67,70 @@ BEGIN = f"""
     SET LOCAL tcp_keepalives_idle = 15; SET LOCAL tcp_keepalives_interval = 5;
     SET LOCAL tcp_keepalives_count = 3; SET LOCAL tcp_user_timeout = '30s';
 """
-LOCK = taking(Lock.MIGRATION, Lock.MAIL, Lock.WRITE)
+LOCK = lock_statements(AdvisoryLock.MIGRATION, AdvisoryLock.MAIL, AdvisoryLock.WRITE)
 
 _SHARED = frozenset(table.name for table in SHARED)
 _RETRY_SECONDS = 30
 
+_SCHEMA = f"SELECT oid FROM pg_namespace WHERE nspname = '{SCHEMA}'"
+_WHICH = "SELECT pg_postmaster_start_time(), current_database()"
+# Each must hold, or else its fault is named.
+_CHECKS = {
+    "current_setting('transaction_read_only') = 'off'": "That server is read-only. Use a primary.",
+    "current_setting('server_encoding') = 'UTF8'": "That database must be in the UTF8 encoding.",
+    f"coalesce(has_schema_privilege(({_SCHEMA}), 'CREATE'), "
+    "has_database_privilege(current_database(), 'CREATE'))": (
+        f"That role may not create the schema “{SCHEMA}”. Grant it CREATE on the database."
+    ),
+    "has_database_privilege(current_database(), 'TEMP')": (
+        "That role may not make temporary tables. Grant it TEMP on the database."
+    ),
+    f"""(SELECT coalesce(bool_or(relname = 'change_sets'), true) FROM pg_class
+         WHERE relkind = 'r' AND relnamespace = ({_SCHEMA}))""": (
+        f"The schema “{SCHEMA}” there belongs to something else. Use another database."
+    ),
+    "EXISTS (SELECT FROM pg_available_extensions WHERE name = 'pg_trgm')": (
+        "That server lacks the pg_trgm extension. Install PostgreSQL's contrib package there."
+    ),
+}
 
-class Halt(CrmError):
+
+class SyncHalted(CrmError):
     """A sync stopped. Carries the state and the message for the status."""
 
-    def __init__(self, state: State, message: str) -> None:
+    def __init__(self, state: SyncState, message: str) -> None:
         super().__init__(message)
         self.state = state
 
 
-def unreachable(error: CrmError) -> Halt:
+def unreachable(error: CrmError) -> SyncHalted:
     cause = str(error).replace("the database", "the hub", 1).rstrip(".")
     cause = _PREAMBLE.sub("", cause)
     for sign, remedy in _REMEDIES.items():
         if sign in cause.lower() and "no such file" not in cause.lower():
-            return Halt(State.FAILED, f"{cause}. {remedy}")
-    return Halt(State.OFFLINE, f"{cause}. Your changes are kept here until it is back.")
+            return SyncHalted(SyncState.FAILED, f"{cause}. {remedy}")
+    return SyncHalted(SyncState.OFFLINE, f"{cause}. Your changes are kept here until it is back.")
 
 
-def as_halt(error: Exception) -> Halt:
+def as_halt(error: Exception) -> SyncHalted:
     if isinstance(error, CrmError):
-        return Halt(getattr(error, "state", State.FAILED), str(error))
+        return SyncHalted(getattr(error, "state", SyncState.FAILED), str(error))
     if isinstance(error, psycopg.Error):
         code = error.sqlstate or _NO_CONNECTION
         if code.startswith(_TEMPORARY):
-            return Halt(State.OFFLINE, "The connection to the hub was lost.")
+            return SyncHalted(SyncState.OFFLINE, "The connection to the hub was lost.")
         if code.startswith(_CANNOT_WRITE):
             remedy = "Check its free space, and that the role may write."
-            return Halt(State.FAILED, f"The hub says: {error.diag.message_primary}. {remedy}")
+            return SyncHalted(
+                SyncState.FAILED, f"The hub says: {error.diag.message_primary}. {remedy}"
+            )
     log.error("A sync failed", exc_info=error)
-    return Halt(
-        State.FAILED, f"Sync failed ({type(error).__name__}). Nothing is lost; see the log."
+    return SyncHalted(
+        SyncState.FAILED, f"Sync failed ({type(error).__name__}). Nothing is lost; see the log."
     )
 
 
-class Survey(NamedTuple):
+class HubSnapshot(NamedTuple):
     """The hub's schema revision, id and newest change set, as read in one query."""
 
     revision: str | None = None
@@ -110,7 +146,7 @@ class Survey(NamedTuple):
         return self.revision == known_revisions()[-1]
 
 
-def surveying(cursor: int) -> str:
+def hub_snapshot_sql(cursor: int) -> str:
     return f"""
         SELECT (SELECT version_num FROM alembic_version),
                (SELECT value #>> '{{}}' FROM device_settings WHERE key = '{HUB_ID}'),
@@ -126,9 +162,9 @@ class Hub:
 
     def __init__(self, conninfo: str) -> None:
         self.conninfo = conninfo
-        self._connection: Line | None = None
+        self._connection: PgConnection | None = None
 
-    def open(self) -> Line:
+    def open(self) -> PgConnection:
         if self._connection is None:
             try:
                 self._connection = connect(self.conninfo)
@@ -162,13 +198,13 @@ class Hub:
         if is_own:
             self.ask("COMMIT")
 
-    def survey(self, cursor: int = 0) -> Survey:
+    def survey(self, cursor: int = 0) -> HubSnapshot:
         try:
-            return Survey(*self.read(surveying(cursor))[0])
+            return HubSnapshot(*self.read(hub_snapshot_sql(cursor))[0])
         except (psycopg.errors.UndefinedTable, psycopg.errors.UndefinedColumn):
             with suppress(psycopg.errors.UndefinedTable, IndexError):
-                return Survey(self.read("SELECT version_num FROM crm.alembic_version")[0][0])
-        return Survey()
+                return HubSnapshot(self.read("SELECT version_num FROM crm.alembic_version")[0][0])
+        return HubSnapshot()
 
     def interrupt(self) -> None:
         """From any thread. Whatever waits for the network fails at once."""
@@ -183,7 +219,7 @@ class Hub:
             connection.close()
 
 
-class Doorbell:
+class HubListener:
     """Listens for changes on the hub. A pooler passes none on, so the hub is polled too."""
 
     def __init__(self, conninfo: str, on_change: Callable[[], None]) -> None:
@@ -199,7 +235,50 @@ class Doorbell:
             with suppress(CrmError, psycopg.Error), connect(self._conninfo) as connection:
                 if connection.is_pooled:
                     return
-                for tables in hear(connection, self._closed):
+                for tables in listen_for_changes(connection, self._closed):
                     if tables and not _SHARED.isdisjoint(tables):
                         self._on_change()
             self._closed.wait(_RETRY_SECONDS)
+
+
+def check_server(store: Store, hub: Hub) -> None:
+    """Raises unless the server can be a hub. It changes nothing."""
+    with store.transaction() as connection:
+        if is_hub(connection) and not has_open_restore(connection):
+            raise SyncHalted(
+                SyncState.FAILED, "This database is a hub itself. Leave out --database-url."
+            )
+        if [tuple(connection.execute(text(_WHICH)).one())] == hub.ask(_WHICH):
+            raise SyncHalted(
+                SyncState.FAILED, "That URL leads to this very CRM. A hub is another database."
+            )
+    (results,) = hub.ask(f"SELECT {', '.join(_CHECKS)}")
+    for holds, fault in zip(results, _CHECKS.values(), strict=True):
+        if not holds:
+            raise SyncHalted(SyncState.FAILED, fault)
+    require_known(hub.survey().revision)
+
+
+def require_known(revision: str | None) -> None:
+    if revision and revision not in known_revisions():
+        raise SyncHalted(
+            SyncState.FAILED,
+            "A newer version of CRM Desktop has upgraded the hub. Update this one to sync again. "
+            "Until then it works as usual, and your changes wait.",
+        )
+
+
+def prepare_hub(store: Store, hub: Hub) -> str:
+    """Makes or upgrades its tables, and returns its id."""
+    with hub.as_store(store) as remote, remote.transaction(AdvisoryLock.WRITE) as connection:
+        if has_open_restore(connection):  # A laptop's backup was restored there, to make a hub.
+            save_link(connection, None)
+            set_device_setting(connection, LEFT_HUB, None)
+            note_restore(connection, is_open=False)
+        if read_link(connection):
+            raise SyncHalted(
+                SyncState.FAILED, "That CRM is linked to a hub itself. Link to that hub."
+            )
+        hub_id: str = device_setting(connection, HUB_ID) or str(new_id())
+        set_device_setting(connection, HUB_ID, hub_id)
+    return hub_id

@@ -18,20 +18,19 @@ from crm_desktop.services.core.database_health import CONTENT_TABLES
 from crm_desktop.services.core.device_settings import set_device_setting
 from crm_desktop.services.core.hub_link import (
     HUB_ID,
-    Answer,
     HubLink,
-    State,
-    go_on,
-    home_of,
+    SyncAnswer,
+    SyncState,
+    data_folder_identity,
     note_restore,
-    note_state,
     read_link,
+    resume_sync,
     save_link,
+    save_sync_state,
 )
 from crm_desktop.services.core.store import Store
-from crm_desktop.sync.hub import Hub
-from crm_desktop.sync.hub_setup import check_server, prepare_hub
-from crm_desktop.sync.rounds import Moved, start_over, sync_once, taking_turns
+from crm_desktop.sync.hub import Hub, check_server, prepare_hub
+from crm_desktop.sync.rounds import SyncResult, reset_cursor, sync_lock, sync_once
 from crm_desktop.sync.staging import ids_literal
 from crm_desktop.system.secrets import KeyringLocked, NoKeyring, read_secret, store_secret
 
@@ -47,7 +46,7 @@ _SECRETS = "password", "sslpassword"
 
 
 @dataclass(frozen=True)
-class Preview:
+class LinkPreview:
     name: str
     here: tuple[int, ...]  # as in CONTENT_TABLES
     there: tuple[int, ...]
@@ -79,7 +78,7 @@ class Preview:
             yield "The URL's sslmode does not check who the server is; verify-full would."
 
 
-def preview_link(store: Store, url: str) -> Preview:
+def preview_link(store: Store, url: str) -> LinkPreview:
     """Checks the server, and changes nothing on either side."""
     conninfo = conninfo_from_url(url)
     with store.transaction() as connection:
@@ -95,7 +94,9 @@ def preview_link(store: Store, url: str) -> Preview:
             (there,) = hub.read(_COUNTS)
             (same,) = hub.read(_in_both(*map(ids_literal, handles)))
     is_verified = is_local(conninfo) or conninfo_to_dict(conninfo).get("sslmode") == "verify-full"
-    return Preview(_name(conninfo), here, there, same[0], same[1], float(size) / 1e6, is_verified)
+    return LinkPreview(
+        _name(conninfo), here, there, same[0], same[1], float(size) / 1e6, is_verified
+    )
 
 
 def link(store: Store, url: str) -> str | None:
@@ -103,7 +104,7 @@ def link(store: Store, url: str) -> str | None:
     conninfo = conninfo_from_url(url)
     given = conninfo_to_dict(libpq_url(url))
     public = make_conninfo("", **{k: v for k, v in given.items() if k not in _SECRETS})
-    with taking_turns(store), _checked_hub(store, conninfo) as hub:
+    with sync_lock(store), _checked_hub(store, conninfo) as hub:
         hub_id = prepare_hub(store, hub)
         with store.transaction() as connection:
             set_device_setting(connection, LEFT_HUB, None)
@@ -111,15 +112,17 @@ def link(store: Store, url: str) -> str | None:
             if not read_link(connection):  # Else only the password is new, and sync has yet to ask.
                 note_restore(connection, is_open=False)
         warning = _keep_secrets(_name(conninfo), given)
-        note_state(store, State.SYNCING)
+        save_sync_state(store, SyncState.SYNCING)
         device = str(store.device_id)
-        start_over(store, HubLink(public, _name(conninfo), hub_id, device, home_of(store)))
+        reset_cursor(
+            store, HubLink(public, _name(conninfo), hub_id, device, data_folder_identity(store))
+        )
     return warning
 
 
 def unlink(store: Store) -> None:
     """Both sides keep all that they have. So does the keyring, as a copy may share its entry."""
-    with taking_turns(store), store.transaction() as connection:
+    with sync_lock(store), store.transaction() as connection:
         if not read_link(connection):
             raise CrmError("This CRM is not linked to a hub.")
         save_link(connection, None)
@@ -139,12 +142,12 @@ def linked_conninfo(link: HubLink) -> str:
     return conninfo_from_url(make_conninfo(link.conninfo, **kept))
 
 
-def sync_now(store: Store, *, agreeing: bool = False, keep: Answer | None = None) -> Moved:
+def sync_now(store: Store, *, agreeing: bool = False, keep: SyncAnswer | None = None) -> SyncResult:
     """With `agreeing`, the answer to the question that the status asks is yes."""
     with store.transaction() as connection:
         if not (found := read_link(connection)):
             raise CrmError("This CRM is not linked to a hub. Use “remote link URL”.")
-    go_on(store, agreeing=agreeing, keep=keep)
+    resume_sync(store, agreeing=agreeing, keep=keep)
     with closing(Hub(linked_conninfo(found))) as hub:
         return sync_once(store, hub)
 

@@ -11,34 +11,35 @@ from crm_desktop.db.tables.people import redirects, tombstones
 from crm_desktop.db.tables.sync import conflicts
 from crm_desktop.domain.ownership import Actor, Stamp
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.services.core.journal.change import Change
-from crm_desktop.services.core.journal.relations import references_to
-from crm_desktop.services.crm.duplicates.merge_references import own_columns
-from crm_desktop.services.crm.mail.duplicates import stored_rows
+from crm_desktop.services.core.journal.change import Change, references_to
+from crm_desktop.services.crm.duplicates.field_precedence import own_columns
+from crm_desktop.services.crm.mail.duplicate_messages import stored_rows
 from crm_desktop.services.crm.mail.rows import MessageRow
 from crm_desktop.services.crm.mail.storing import reconcile_messages
-from crm_desktop.services.crm.purge.purge import reapply_in
-from crm_desktop.services.features.sync.catch_up import catch_up, noting
-from crm_desktop.sync.changes import Ids, Loss, Side, merge_row, note_losses
-from crm_desktop.sync.definitions import drop_repeated_stage_moves, join_definitions
-from crm_desktop.sync.deletions import Deletions
-from crm_desktop.sync.duplicates import Duplicates, Twins, keep_separated_private
-from crm_desktop.sync.staging import staged_ids, staged_rows, storing
+from crm_desktop.services.crm.purge.purge import reapply_purges_in
+from crm_desktop.services.features.catch_up import catch_up, note_arrivals_sql
+from crm_desktop.sync.changes import Ids, LostEdit, SyncSide, merge_row, note_losses
+from crm_desktop.sync.definitions import drop_repeated_stage_moves, merge_definitions
+from crm_desktop.sync.deletions import SyncDeletions
+from crm_desktop.sync.duplicates import DuplicateMerger, SyncDuplicateFinder, keep_separated_private
+from crm_desktop.sync.staging import staged_ids, staged_rows, upsert_sql
 
 # People and deals are told apart by their companies, which are therefore merged first.
 _KINDS = RecordKind.COMPANY, RecordKind.CONTACT, RecordKind.DEAL
 
 
-class Merge:
+class SyncMerge:
     """Stores every row of both sides first, and then applies purges, deletions and merges."""
 
-    def __init__(self, change: Change, ours: Side, theirs: Side) -> None:
+    def __init__(self, change: Change, ours: SyncSide, theirs: SyncSide) -> None:
         self._change, self._connection = change, change.connection
         self._ours, self._theirs = ours, theirs
-        self._deletions = Deletions(change)
-        self._losses: list[Loss] = []
+        self._deletions = SyncDeletions(change)
+        self._losses: list[LostEdit] = []
         self._displaced_mail: list[MessageRow] = []
-        self._duplicates = {kind: Duplicates(change, kind, ours, theirs) for kind in _KINDS}
+        self._duplicates = {
+            kind: SyncDuplicateFinder(change, kind, ours, theirs) for kind in _KINDS
+        }
         self._by_key_table = {
             t: each for each in self._duplicates.values() for t in each.key_tables
         }
@@ -62,9 +63,9 @@ class Merge:
 
     def _merge_duplicates(self) -> None:
         change, sides = self._change, (self._ours, self._theirs)
-        join_definitions(change, *sides, self._deletions.kept)
+        merge_definitions(change, *sides, self._deletions.kept)
         for kind, duplicates in self._duplicates.items():
-            merger = Twins(change, kind, *sides)
+            merger = DuplicateMerger(change, kind, *sides)
             merger.merge_again()
             merger.merge(duplicates.pairs())
             duplicates.restore_displaced_sources()
@@ -74,8 +75,8 @@ class Merge:
         patches: dict[UUID, dict[str, Any]] = {}
         for some in batches(self._ours.named[table] - deleted_here):
             patches |= self._merged_rows(table, some)
-        notes = noting(table, staged_ids(table))
-        driver(self._connection).execute(notes + storing(table) + notes)
+        notes = note_arrivals_sql(table, staged_ids(table))
+        driver(self._connection).execute(notes + upsert_sql(table) + notes)
         patch_rows(self._connection, table, patches)
         absent = self._connection.scalar(text(f"SELECT {staged_ids(table, 'content IS NULL')}"))
         self._deletions.add(
@@ -116,12 +117,12 @@ class Merge:
         ):
             return []
         catch_up(self._change)  # A purge finds mail by its links.
-        return reapply_in(self._change, marks)
+        return reapply_purges_in(self._change, marks)
 
-    def _still_stands(self, loss: Loss) -> bool:
+    def _still_stands(self, loss: LostEdit) -> bool:
         return bool(existing(self._connection, loss.table, {loss.standing["id"]}))
 
-    def _let_edits_beat_archives(self, archiver: Side, editor: Side) -> None:
+    def _let_edits_beat_archives(self, archiver: SyncSide, editor: SyncSide) -> None:
         for table, ids in list(archiver.archived.items()):
             ids = ids - editor.archived[table]
             if not ids or not editor.typed:

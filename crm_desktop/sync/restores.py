@@ -11,19 +11,18 @@ from crm_desktop import CrmError
 from crm_desktop.db.bulk import driver, existing
 from crm_desktop.db.locks import MAIL_AND_WRITE
 from crm_desktop.db.tables.journal import change_sets
-from crm_desktop.services.core.backup_folder import SUFFIX, Occasion
+from crm_desktop.services.core.backup_folder import SUFFIX, BackupReason
 from crm_desktop.services.core.hub_link import HubLink, note_restore, read_link, save_link
 from crm_desktop.services.core.journal.compaction import IS_ROUTINE
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.features.backups.create import back_up
-from crm_desktop.services.features.backups.preserve_on_restore import keeping_what_happened
+from crm_desktop.services.features.backups.preserve_on_restore import preserve_on_restore
 from crm_desktop.services.features.backups.restore import restore
 from crm_desktop.sync import staging
-from crm_desktop.sync.hub import Hub
-from crm_desktop.sync.hub_setup import prepare_hub
+from crm_desktop.sync.hub import Hub, prepare_hub
 from crm_desktop.sync.transfer import head_of, mark_synced, stage, store_journal
-from crm_desktop.system.progress import silent
+from crm_desktop.system.progress import ignore_progress
 
 _HISTORY = f"SELECT id FROM change_sets WHERE NOT {IS_ROUTINE}"
 
@@ -53,14 +52,16 @@ def keep_this_copy(store: Store, hub: Hub, link: HubLink) -> tuple[HubLink, str]
         remote.snapshot() as there,
         staging.spool(store.location.data_dir) as file,
     ):
-        saved = store.shelf.take_precaution(Occasion.RESTORE, there, store.device_id, silent)
+        saved = store.backup_folder.back_up_before(
+            BackupReason.RESTORE, there, store.device_id, ignore_progress
+        )
         known = _known_here(store, there)
-        news = staging.packing(f"id <> ALL({staging.ids_literal(known)})")
+        news = staging.select_changes_sql(f"id <> ALL({staging.ids_literal(known)})")
         staging.copy_out(driver(there), news, file)
         with store.transaction(*MAIL_AND_WRITE) as here:
             joined = store.within(here)
             mark_synced(here, known)
-            with keeping_what_happened(joined, there, here):
+            with preserve_on_restore(joined, there, here):
                 stage(here, file)
                 taken_back = store_journal(here, store.device_id)
                 with writing(joined, "Restore a backup", step=None) as change:
@@ -69,7 +70,7 @@ def keep_this_copy(store: Store, hub: Hub, link: HubLink) -> tuple[HubLink, str]
             link = head_of(here, link)
             save_link(here, link)
             note_restore(here, is_open=False)
-    store.shelf.rotate()
+    store.backup_folder.rotate()
     return link, f"The restore stands. What the hub held is in {saved}"
 
 

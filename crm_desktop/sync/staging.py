@@ -46,14 +46,14 @@ def ids_literal(ids: Iterable[UUID | str]) -> str:
     return f"CAST('{uuid_array(map(str, ids))}' AS uuid[])"
 
 
-def naming(rows: Mapping[str, Collection[UUID]]) -> str:
+def extra_rows_sql(rows: Mapping[str, Collection[UUID]]) -> str:
     """Further rows for `select_changes_sql`."""
     return "".join(
         f" UNION SELECT '{name}', unnest({ids_literal(ids)})" for name, ids in rows.items()
     )
 
 
-def packing(condition: str, further: str = "") -> str:
+def select_changes_sql(condition: str, further: str = "") -> str:
     """Selects change sets, their rows, and the change sets that they blanked, undid or redid."""
     return f"""
         WITH chosen AS (SELECT id, reverts FROM change_sets WHERE {condition}),
@@ -116,7 +116,7 @@ def staged_ids(table: Table, condition: str = "true") -> str:
     return f"ARRAY(SELECT id FROM staged WHERE table_name = '{table.name}' AND {condition})"
 
 
-def storing(table: Table) -> str:
+def upsert_sql(table: Table) -> str:
     names = ", ".join(columns_of(table))
     # Whether a reminder was shown is each device's own business.
     updates = ", ".join(f"{c} = excluded.{c}" for c in columns_of(table, "id", "reminded_for"))
@@ -126,7 +126,7 @@ def storing(table: Table) -> str:
     """
 
 
-def storing_journal(is_own: str = "NOT held.arrived") -> str:
+def store_journal_sql(is_own: str = "NOT held.arrived") -> str:
     """Stores staged change sets. A known one can only lose entries and its label, to a purge."""
     heads, entries = columns_of(change_sets, "seq"), ", ".join(columns_of(changes, "id"))
     return f"""

@@ -11,17 +11,17 @@ from crm_desktop.db.notifications import CHANNEL
 from crm_desktop.db.tables import metadata
 from crm_desktop.db.tables.journal import change_sets
 from crm_desktop.services.core.database_health import CONTENT_TABLES
-from crm_desktop.services.core.hub_link import HubLink, State, save_link
+from crm_desktop.services.core.hub_link import HubLink, SyncState, save_link
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.crm.purge.purge import erasing
+from crm_desktop.services.crm.purge.purge import purging
 from crm_desktop.services.crm.records.elements import DOMAINS, EMAILS, PHONES
-from crm_desktop.services.features.sync.catch_up import noting
+from crm_desktop.services.features.catch_up import note_arrivals_sql
 from crm_desktop.sync import staging
-from crm_desktop.sync.changes import Ids, Side, deleted_by, read_side
+from crm_desktop.sync.changes import Ids, SyncSide, deleted_by, read_side
 from crm_desktop.sync.deletions import finish_undone_imports
-from crm_desktop.sync.hub import LOCK, Halt, Hub, Survey, surveying
-from crm_desktop.sync.merge import Merge
+from crm_desktop.sync.hub import LOCK, Hub, HubSnapshot, SyncHalted, hub_snapshot_sql
+from crm_desktop.sync.merge import SyncMerge
 from crm_desktop.sync.staging import SHARED
 
 MASS_DELETION = 50  # or more, if that is also most of their kind
@@ -34,7 +34,7 @@ _OWNERS = "".join(
     WHERE id = ANY(ARRAY(SELECT id FROM journalled WHERE table_name = '{each.table.name}'))"""
     for each in (EMAILS, PHONES, DOMAINS)
 )
-_SELECT_UNSYNCED = staging.packing("NOT synced", _OWNERS)
+_SELECT_UNSYNCED = staging.select_changes_sql("NOT synced", _OWNERS)
 
 
 class _Overtaken(Exception):
@@ -71,14 +71,14 @@ def stage(connection: Connection, file: IO[bytes]) -> None:
     raw.execute(staging.INDEX_STAGE)
 
 
-def store_journal(connection: Connection, device_id: UUID) -> Side:
+def store_journal(connection: Connection, device_id: UUID) -> SyncSide:
     """Returns what the staged change sets did, of those that are new here."""
     newest = connection.scalar(select(func.coalesce(func.max(change_sets.c.seq), 0)))
     # Only the device that began a step says whether it was undone.
     is_own = f"""NOT EXISTS (
         SELECT FROM change_sets WHERE group_id = held.group_id AND device_id <> '{device_id}'
     ) OR held.device_id = '{device_id}' AND held.step IS NOT NULL"""
-    driver(connection).execute(staging.storing_journal(is_own))
+    driver(connection).execute(staging.store_journal_sql(is_own))
     return read_side(connection, change_sets.c.seq > newest)
 
 
@@ -95,11 +95,13 @@ def _fetch_and_merge(
     with store.transaction() as connection:
         asked = deleted_by(connection, read_side(connection, _UNSYNCED))
     news = f"seq > {link.seq} AND id <> ALL({staging.ids_literal(known)})"
-    query = staging.packing(news, staging.naming({t.name: ids for t, ids in asked.items() if ids}))
+    query = staging.select_changes_sql(
+        news, staging.extra_rows_sql({t.name: ids for t, ids in asked.items() if ids})
+    )
     with staging.spool(store.location.data_dir) as file:
         with hub.transaction():
             staging.copy_out(hub.open(), query, file)
-        with erasing(store) as (change, erased):
+        with purging(store) as (change, erased):
             change.label = "Merge with changes from another computer"
             count = _merge(change, file, asked, erased, agreed=agreed)
             link = head_of(change.connection, link)
@@ -118,7 +120,7 @@ def _merge(change: Change, file: IO[bytes], asked: Ids, erased: list[UUID], *, a
     if any(ids - asked[table] for table, ids in deleted.items()):
         raise _Overtaken
     names = connection.scalar(text(staging.STAGED_TABLES))
-    erased += Merge(change, ours, theirs).run([t for t in SHARED if t.name in names], deleted)
+    erased += SyncMerge(change, ours, theirs).run([t for t in SHARED if t.name in names], deleted)
     finish_undone_imports(change, theirs)
     change.tables.add(change_sets.name)
     return len(theirs.sets)
@@ -139,14 +141,14 @@ def _stop_at_mass_deletion(connection: Connection) -> None:
         if going >= MASS_DELETION:
             held = connection.scalar(text(f"SELECT count(*) FROM {name} AS held WHERE {live}"))
             if 2 * going > held:
-                raise Halt(
-                    State.DELETION,
+                raise SyncHalted(
+                    SyncState.DELETION,
                     f"Another computer deleted or archived {going:,} of your {held:,} {name}. "
                     "Go on to do the same here, or unlink to keep them.",
                 )
 
 
-def push(store: Store, hub: Hub, link: HubLink, begin: str) -> tuple[Survey, int] | None:
+def push(store: Store, hub: Hub, link: HubLink, begin: str) -> tuple[HubSnapshot, int] | None:
     """Returns the hub as it was left and how many change sets it took, or None if it had moved."""
     with staging.spool(store.location.data_dir) as file:
         with store.transaction() as connection:
@@ -157,13 +159,13 @@ def push(store: Store, hub: Hub, link: HubLink, begin: str) -> tuple[Survey, int
     ((*found, names, sets),) = hub.ask(f"""
         {staging.INDEX_STAGE} {LOCK}
         SELECT *, ({staging.STAGED_TABLES}), {staging.staged_ids(change_sets)}
-        FROM ({surveying(link.seq)}) AS survey
+        FROM ({hub_snapshot_sql(link.seq)}) AS survey
     """)
-    before = Survey(*found)
+    before = HubSnapshot(*found)
     if not before.is_up_to_date or (before.hub_id, before.seq) != (link.hub_id, link.seq):
         hub.ask("ROLLBACK")
         return None
-    after = Survey(*hub.ask(f"{_storing(names)} {surveying(link.seq)}; COMMIT")[0])
+    after = HubSnapshot(*hub.ask(f"{_storing(names)} {hub_snapshot_sql(link.seq)}; COMMIT")[0])
     with store.transaction() as connection:
         count = mark_synced(connection, set(sets))
         set_id = str(after.set_id)
@@ -175,11 +177,11 @@ def push(store: Store, hub: Hub, link: HubLink, begin: str) -> tuple[Survey, int
 
 def _storing(names: list[str]) -> str:
     tables = [table for table in SHARED if table.name in names]
-    notes = "".join(noting(table, staging.staged_ids(table)) for table in tables)
+    notes = "".join(note_arrivals_sql(table, staging.staged_ids(table)) for table in tables)
     removals = (
         f"DELETE FROM {t.name} WHERE id = ANY({staging.staged_ids(t, 'content IS NULL')});"
         for t in reversed(tables)
     )
     changed = " ".join(["arrivals", *(table.name for table in tables)])
-    steps = notes, *map(staging.storing, tables), *removals, notes, staging.storing_journal()
+    steps = notes, *map(staging.upsert_sql, tables), *removals, notes, staging.store_journal_sql()
     return f"{''.join(steps)} NOTIFY {CHANNEL}, '{changed}';"

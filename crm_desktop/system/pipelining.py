@@ -16,7 +16,7 @@ Batch = TypeVar("Batch")
 _this_thread = threading.local()
 
 
-class Overlap(Generic[Batch]):
+class BatchPipeline(Generic[Batch]):
     """Stores batches in order, and none after a failure. On exit it waits for the last."""
 
     def __init__(self, store: Callable[[Batch], None]) -> None:

@@ -11,44 +11,44 @@ import sys
 from typing import NamedTuple
 
 
-class Library(NamedTuple):
+class SystemLibrary(NamedTuple):
     soname: str
     debian_package: str
     arch_package: str
 
 
 _ALWAYS = (
-    Library("libEGL.so.1", "libegl1", "libglvnd"),
-    Library("libGL.so.1", "libgl1", "libglvnd"),
-    Library("libX11.so.6", "libx11-6", "libx11"),
-    Library("libdbus-1.so.3", "libdbus-1-3", "dbus"),
-    Library("libfontconfig.so.1", "libfontconfig1", "fontconfig"),
-    Library("libfreetype.so.6", "libfreetype6", "freetype2"),
-    Library("libglib-2.0.so.0", "libglib2.0-0", "glib2"),
-    Library("libxkbcommon.so.0", "libxkbcommon0", "libxkbcommon"),
+    SystemLibrary("libEGL.so.1", "libegl1", "libglvnd"),
+    SystemLibrary("libGL.so.1", "libgl1", "libglvnd"),
+    SystemLibrary("libX11.so.6", "libx11-6", "libx11"),
+    SystemLibrary("libdbus-1.so.3", "libdbus-1-3", "dbus"),
+    SystemLibrary("libfontconfig.so.1", "libfontconfig1", "fontconfig"),
+    SystemLibrary("libfreetype.so.6", "libfreetype6", "freetype2"),
+    SystemLibrary("libglib-2.0.so.0", "libglib2.0-0", "glib2"),
+    SystemLibrary("libxkbcommon.so.0", "libxkbcommon0", "libxkbcommon"),
 )
 
 _BY_PLATFORM = {
     "xcb": (
-        Library("libX11-xcb.so.1", "libx11-xcb1", "libx11"),
-        Library("libxcb-cursor.so.0", "libxcb-cursor0", "xcb-util-cursor"),
-        Library("libxcb-icccm.so.4", "libxcb-icccm4", "xcb-util-wm"),
-        Library("libxcb-image.so.0", "libxcb-image0", "xcb-util-image"),
-        Library("libxcb-keysyms.so.1", "libxcb-keysyms1", "xcb-util-keysyms"),
-        Library("libxcb-randr.so.0", "libxcb-randr0", "libxcb"),
-        Library("libxcb-render.so.0", "libxcb-render0", "libxcb"),
-        Library("libxcb-render-util.so.0", "libxcb-render-util0", "xcb-util-renderutil"),
-        Library("libxcb-shape.so.0", "libxcb-shape0", "libxcb"),
-        Library("libxcb-shm.so.0", "libxcb-shm0", "libxcb"),
-        Library("libxcb-sync.so.1", "libxcb-sync1", "libxcb"),
-        Library("libxcb-util.so.1", "libxcb-util1", "xcb-util"),
-        Library("libxcb-xfixes.so.0", "libxcb-xfixes0", "libxcb"),
-        Library("libxcb-xkb.so.1", "libxcb-xkb1", "libxcb"),
-        Library("libxkbcommon-x11.so.0", "libxkbcommon-x11-0", "libxkbcommon-x11"),
+        SystemLibrary("libX11-xcb.so.1", "libx11-xcb1", "libx11"),
+        SystemLibrary("libxcb-cursor.so.0", "libxcb-cursor0", "xcb-util-cursor"),
+        SystemLibrary("libxcb-icccm.so.4", "libxcb-icccm4", "xcb-util-wm"),
+        SystemLibrary("libxcb-image.so.0", "libxcb-image0", "xcb-util-image"),
+        SystemLibrary("libxcb-keysyms.so.1", "libxcb-keysyms1", "xcb-util-keysyms"),
+        SystemLibrary("libxcb-randr.so.0", "libxcb-randr0", "libxcb"),
+        SystemLibrary("libxcb-render.so.0", "libxcb-render0", "libxcb"),
+        SystemLibrary("libxcb-render-util.so.0", "libxcb-render-util0", "xcb-util-renderutil"),
+        SystemLibrary("libxcb-shape.so.0", "libxcb-shape0", "libxcb"),
+        SystemLibrary("libxcb-shm.so.0", "libxcb-shm0", "libxcb"),
+        SystemLibrary("libxcb-sync.so.1", "libxcb-sync1", "libxcb"),
+        SystemLibrary("libxcb-util.so.1", "libxcb-util1", "xcb-util"),
+        SystemLibrary("libxcb-xfixes.so.0", "libxcb-xfixes0", "libxcb"),
+        SystemLibrary("libxcb-xkb.so.1", "libxcb-xkb1", "libxcb"),
+        SystemLibrary("libxkbcommon-x11.so.0", "libxkbcommon-x11-0", "libxkbcommon-x11"),
     ),
     "wayland": (
-        Library("libwayland-client.so.0", "libwayland-client0", "wayland"),
-        Library("libwayland-cursor.so.0", "libwayland-cursor0", "wayland"),
+        SystemLibrary("libwayland-client.so.0", "libwayland-client0", "wayland"),
+        SystemLibrary("libwayland-cursor.so.0", "libwayland-cursor0", "wayland"),
     ),
 }
 
@@ -67,7 +67,7 @@ def missing_libraries_advice() -> str | None:
     return f"{problem} Install them with:\n  {sudo}{shlex.join(command)}"
 
 
-def missing_libraries() -> list[Library]:
+def missing_libraries() -> list[SystemLibrary]:
     if sys.platform != "linux":
         return []
     needed = _ALWAYS + _BY_PLATFORM.get(_qt_platform(), ())
@@ -80,7 +80,7 @@ def debian_packages() -> set[str]:
     return {library.debian_package for group in groups for library in group}
 
 
-def install_command(libraries: list[Library]) -> list[str] | None:
+def install_command(libraries: list[SystemLibrary]) -> list[str] | None:
     """The command for root to run, if this system's package manager is one that we know."""
     if shutil.which("apt-get"):
         return ["apt-get", "install", "-y", *(each.debian_package for each in libraries)]

@@ -16,15 +16,15 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar, cast
 
 from crm_desktop import CrmError
+from crm_desktop.system.helper_programs import HelperProgram, helper_command
 from crm_desktop.system.logs import start_logging
-from crm_desktop.system.programs import Helper, helper_command
 from crm_desktop.system.threads import tune_for_bulk_work
 
 log = logging.getLogger("crm_desktop.worker")
 
 T = TypeVar("T")
 Event = tuple[Literal["progress", "done", "failed"], Any]
-COMMAND = helper_command(Helper.WORKER)
+COMMAND = helper_command(HelperProgram.WORKER)
 _INTERRUPTED: Event = "failed", "The work was interrupted."
 
 
@@ -36,11 +36,11 @@ def decode(line: bytes) -> Any:
     return pickle.loads(base64.b64decode(line))
 
 
-class Failed(CrmError):
+class WorkerFailed(CrmError):
     """The function raised, or its process was killed."""
 
 
-class Caller:
+class WorkerProcess:
     """Starts a worker process and blocks for its result. Another thread may stop it for good."""
 
     def __init__(self, *, kills: bool = True) -> None:
@@ -60,7 +60,7 @@ class Caller:
             events = (decode(line) for line in child.stdout if line.endswith(b"\n"))
             kind, outcome = next((each for each in events if each[0] != "progress"), _INTERRUPTED)
         if kind == "failed":
-            raise Failed(outcome)
+            raise WorkerFailed(outcome)
         return cast(T, outcome)
 
     def stop(self) -> None:
@@ -69,7 +69,7 @@ class Caller:
             child.kill() if self._kills else child.stdin.close()
 
 
-class Channel:
+class WorkerChannel:
     """The worker's side: it sends progress, and learns of cancellation."""
 
     def __init__(self) -> None:
@@ -99,7 +99,7 @@ def _serve(data_dir: Path, function: Callable[..., object], arguments: tuple[obj
     tune_for_bulk_work()
     if hasattr(os, "nice"):
         os.nice(10)
-    channel = Channel()
+    channel = WorkerChannel()
     try:
         channel.send(("done", function(channel, *arguments)))
     except CrmError as error:

@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 import pytest
 
-from crm_desktop.accounts.provider import Incomplete
+from crm_desktop.accounts.provider import FetchIncomplete
 from crm_desktop.accounts.providers import GOOGLE_CALENDAR, MICROSOFT_CALENDAR
 from crm_desktop.domain.service_errors import Unreachable
 from tests.support.mail import ME, exported
@@ -71,7 +71,7 @@ def test_google_calendar(store, google):
     with pytest.raises(Unreachable):
         sync(store)
     google.mishap = lambda r: google.error(500, "") if "no@" in r.query.get("iCalUID", "") else None
-    with pytest.raises(Incomplete):
+    with pytest.raises(FetchIncomplete):
         sync(store)
     google.mishap = lambda _: None
     assert sync(store).updated == 1

@@ -10,13 +10,18 @@ import pytest
 
 from crm_desktop import CrmError
 from crm_desktop.accounts.fetching import fetch_once
-from crm_desktop.accounts.microsoft.mail import GraphMailSource
-from crm_desktop.accounts.provider import Incomplete
+from crm_desktop.accounts.microsoft.mail import GraphMailFetcher
+from crm_desktop.accounts.provider import FetchIncomplete
 from crm_desktop.accounts.providers import GOOGLE_MAIL, MICROSOFT_MAIL
-from crm_desktop.accounts.sign_in import new_visit, sign_in
-from crm_desktop.domain.service_errors import NeedsPerson, RateLimited, Trouble, Unreachable
+from crm_desktop.accounts.sign_in import new_sign_in_context, sign_in
+from crm_desktop.domain.service_errors import (
+    NeedsUserAction,
+    RateLimited,
+    ServiceError,
+    Unreachable,
+)
 from crm_desktop.services.core.store import Location
-from crm_desktop.services.features.accounts.account import Choices, Counts
+from crm_desktop.services.features.accounts.account import AccountChoices, FetchCounts
 from crm_desktop.services.opening import open_store
 from tests.support.mail import ANN, ME, exchange, exported, import_mail, mail
 from tests.support.servers.cloud.common import CUT, browse
@@ -52,7 +57,7 @@ def test_it_is_the_same_mail_as_in_a_file(cloud, store, new_database, tmp_path):
     cloud.add(mail(ANN, ME, subject="Private"), "Label_1")
     spam = cloud.add(mail(ANN, ME, subject="Not spam"), "SPAM")
 
-    cloud.add_account(store, cloud.provider, Choices(frozenset({"Label_1"})))
+    cloud.add_account(store, cloud.provider, AccountChoices(frozenset({"Label_1"})))
     assert "Label_1" in dict(cloud.offer.parts) and "SPAM" not in dict(cloud.offer.parts)
     counts = sync(store)
     assert (counts.added, counts.known, counts.skipped["bulk mail"]) == (3, 1, 1)
@@ -70,7 +75,7 @@ def test_it_is_the_same_mail_as_in_a_file(cloud, store, new_database, tmp_path):
     cloud.add(mail(ANN, ME, subject="Meanwhile"))
     before = status(store).counts
     assert sync(store).added == 1
-    assert status(store).counts == before + Counts(added=1)
+    assert status(store).counts == before + FetchCounts(added=1)
     assert len(cloud.downloaded()) == 12 and len(exported(store, "activities")) == 13
 
 
@@ -94,7 +99,7 @@ def test_a_cut_and_a_failing_message_lose_nothing(cloud, store):
         return cloud.error(500, "backendError") if ids[4] in request.path else None
 
     cloud.mishap = mishap
-    with pytest.raises(Incomplete, match="1 message"):
+    with pytest.raises(FetchIncomplete, match="1 message"):
         sync(store)
     assert (len(subjects(store)), status(store).remaining) == (8, 1)
     cloud.mishap = lambda _: None
@@ -124,7 +129,7 @@ def test_throttling_expiry_and_revocation(cloud, store, secrets):
 
     cloud.outage = None
     cloud.refresh_tokens.clear()
-    with pytest.raises(NeedsPerson):
+    with pytest.raises(NeedsUserAction):
         sync(store)
     assert "revoked. Sign in again" in status(store).trouble
     assert cloud.add_account(store, cloud.provider).id == account.id
@@ -141,7 +146,7 @@ def test_a_page_that_has_expired_is_not_counted_twice(cloud, store):
         cloud.once("SENT/messages/delta", cloud.error(410, "SyncStateNotFound"))
     fetch_once(store, account, lambda fetched: not fetched.counts.known)
     assert sync(store).added == 4
-    assert status(store).counts == Counts(added=7)
+    assert status(store).counts == FetchCounts(added=7)
 
 
 def test_gmail_states_its_wait_in_words(google, store):
@@ -155,7 +160,7 @@ def test_gmail_states_its_wait_in_words(google, store):
 
 
 def test_new_mail_does_not_wait_for_microsofts_history(microsoft, store, secrets, monkeypatch):
-    monkeypatch.setattr(GraphMailSource, "poll_seconds", 0)
+    monkeypatch.setattr(GraphMailFetcher, "poll_seconds", 0)
     fill(microsoft, 10)
     account, arrived = microsoft.add_account(store, MICROSOFT_MAIL), []
 
@@ -176,7 +181,7 @@ def test_a_token_does_not_follow_a_link_to_another_host(microsoft, store, secret
     microsoft.add_account(store, MICROSOFT_MAIL)
     with serving(lambda _: {"value": []}) as elsewhere:
         microsoft.once("delta", {"value": [], "@odata.nextLink": f"{elsewhere.url}/v1.0/me"})
-        with pytest.raises(Trouble, match="another host"):
+        with pytest.raises(ServiceError, match="another host"):
             sync(store)
     assert elsewhere.requests == []
 
@@ -192,7 +197,7 @@ def test_only_the_answer_with_our_state_is_taken(google, store):
     def open_browser(url):
         threading.Thread(target=stale_tab_first, args=(url,)).start()
 
-    visit = replace(new_visit(store), open_browser=open_browser)
+    visit = replace(new_sign_in_context(store), open_browser=open_browser)
     login, offer = sign_in(store, GOOGLE_MAIL, google.answers, visit)
     assert (statuses, login.name, offer.addresses) == ([400], ME, (ME,))
     (consent,) = google.consents.values()
@@ -201,7 +206,7 @@ def test_only_the_answer_with_our_state_is_taken(google, store):
 
 def test_a_sign_in_that_fails_says_why(google, store):
     def refusal(open_browser=browse, **answers):
-        visit = replace(new_visit(store), open_browser=open_browser)
+        visit = replace(new_sign_in_context(store), open_browser=open_browser)
         if open_browser is not browse:
             visit.cancelled.set()
         with pytest.raises(CrmError) as caught:

@@ -8,25 +8,24 @@ from datetime import UTC, datetime
 import pytest
 
 from crm_desktop import CrmError
-from crm_desktop.accounts.calendars import source
+from crm_desktop.accounts.calendars import fetcher
 from crm_desktop.accounts.providers import read_url
 from crm_desktop.cli.main import main
-from crm_desktop.connectors.calendar_feeds import protected_url
-from crm_desktop.domain.service_errors import NeedsPerson, Trouble, Unreachable
-from crm_desktop.host.background.accounts import Watcher
-from crm_desktop.host.background.worker_pool import Crew
-from crm_desktop.host.research.handler import Handler
-from crm_desktop.host.research.stages import HANDLERS
+from crm_desktop.connectors.calendar_feeds import parse_secure_url
+from crm_desktop.domain.service_errors import NeedsUserAction, ServiceError, Unreachable
+from crm_desktop.host.background.accounts import AccountWatcher
+from crm_desktop.host.background.scheduler import DispatcherPool
+from crm_desktop.host.research.stages import HANDLERS, TaskHandler
 from crm_desktop.services.core.queue import TaskKind
 from crm_desktop.services.crm.activities.due import count_meetings_held
 from crm_desktop.services.crm.records.edits import contact_at
 from crm_desktop.services.crm.timeline.timeline import read_timeline
-from crm_desktop.services.features.accounts.account import Choices
+from crm_desktop.services.features.accounts.account import AccountChoices
 from crm_desktop.services.features.accounts.connecting import disconnect
-from crm_desktop.services.features.briefs.brief import read_brief
+from crm_desktop.services.features.briefs import read_brief
 from crm_desktop.services.features.importing.meetings import meeting_id
-from crm_desktop.services.features.today.rows import Topic
-from crm_desktop.services.features.today.today import read_today
+from crm_desktop.services.features.today.rows import TodayTopic
+from crm_desktop.services.features.today.sections import read_today
 from crm_desktop.services.features.undo import undo
 from tests.support.mail import ANN, ME, SIGNED, contact, exported, import_mail, mail, research
 from tests.support.records import options_for
@@ -62,7 +61,7 @@ def add_dav(store, dav, choices=None, port=None):
 
 
 def on_today(store, days):
-    return [item.subject for item in read_today(store, 10, day(days))[Topic.MEETING].items]
+    return [item.subject for item in read_today(store, 10, day(days))[TodayTopic.MEETING].items]
 
 
 def test_meetings_stay_right(store, dav, radicale):
@@ -140,7 +139,7 @@ def test_choices_and_a_server_without_sync_tokens(store, dav):
     import_calendar(store, calendar(event("weekly", -14, "RRULE:FREQ=WEEKLY;COUNT=1")))
     with relaying(dav.base_url.port) as relay:
         relay.on_request = lambda data: data.replace(b"sync-collection", b"sync-unheard-of")
-        choices = Choices(frozenset({f"/{dav.user}/home/"}), day(-3).date())
+        choices = AccountChoices(frozenset({f"/{dav.user}/home/"}), day(-3).date())
         add_dav(store, dav, choices, relay.port)
         assert sync(store).skipped == {"before the start date": 2}
         assert diary(store) == [("weekly", -14), ("weekly", 0), ("new", 1)]
@@ -152,7 +151,7 @@ def test_choices_and_a_server_without_sync_tokens(store, dav):
 
 
 def test_a_cut_loses_and_doubles_nothing(store, dav, monkeypatch):
-    monkeypatch.setattr(source, "ENTRIES_A_PAGE", 2)
+    monkeypatch.setattr(fetcher, "ENTRIES_A_PAGE", 2)
     for number in range(5):
         put(dav, f"work/{number}", event(f"m{number}", number))
     with relaying(dav.base_url.port) as relay:
@@ -179,7 +178,7 @@ def test_time_passes(store, dav, monkeypatch):
     sync(store)
     assert (diary(store)[-1], exported(store, "contacts")) == (("weekly", 364), [])
 
-    monkeypatch.setattr(source, "today", lambda: day(28).date())
+    monkeypatch.setattr(fetcher, "today", lambda: day(28).date())
     with store.transaction() as connection:
         connection.exec_driver_sql("UPDATE activities SET at = now() WHERE subject = 'intro'")
     assert sync(store).total == 4
@@ -197,12 +196,12 @@ def test_attendance_is_evidence_and_a_coming_meeting_queues_its_brief(store, dav
     assert contact(store)["title"] == "VP of Sales"
 
     asked = []
-    writer = Handler(TaskKind.MODEL, lambda run, _: asked.append(run.task.reason), slow=True)
+    writer = TaskHandler(TaskKind.MODEL, lambda run, _: asked.append(run.task.reason), slow=True)
     real, HANDLERS[:] = HANDLERS[:], [*(h for h in HANDLERS if not h.slow), writer]
     try:
         put(dav, "work/soon", event("soon", 1))
         sync(store)
-        Crew(store).run_until_idle()
+        DispatcherPool(store).run_until_idle()
     finally:
         HANDLERS[:] = real
     assert "You meet soon" in asked
@@ -210,15 +209,15 @@ def test_attendance_is_evidence_and_a_coming_meeting_queues_its_brief(store, dav
 
 
 def test_a_password_goes_nowhere_else(store, dav):
-    with pytest.raises(NeedsPerson, match="refused the user name or password"):
+    with pytest.raises(NeedsUserAction, match="refused the user name or password"):
         add_account(store, url_of(dav), password="wrong")
-    with pytest.raises(Trouble, match="only for a server on this computer"):
+    with pytest.raises(ServiceError, match="only for a server on this computer"):
         provider, answers = read_url("caldav://sam@dav.example.com")
         provider.sign_in({**answers, "password": PASSWORD}, None)
     with relaying(dav.base_url.port) as relay, serving(lambda _: "") as elsewhere:
         moved = f"HTTP/1.0 301 Moved\r\nLocation: {elsewhere.url}/\r\n\r\n".encode()
         relay.on_answer = lambda _: moved
-        with pytest.raises(Trouble, match="password was not sent there"):
+        with pytest.raises(ServiceError, match="password was not sent there"):
             add_dav(store, dav, port=relay.port)
 
 
@@ -249,7 +248,7 @@ def test_a_subscription(store, secrets, caplog, monkeypatch):
         expected = [("past", -90), ("c", 3), ("a", 4), ("yearly", 20)]
         assert diary(store) == expected
         for feed.data in (b"", b"<html>Sign in</html>", whole[:200]):
-            with pytest.raises(Trouble, match=r"not a calendar|only part"):
+            with pytest.raises(ServiceError, match=r"not a calendar|only part"):
                 sync(store)
         assert diary(store) == expected
 
@@ -259,7 +258,7 @@ def test_a_subscription(store, secrets, caplog, monkeypatch):
         assert sync(store).added == 1
     assert "abc123" in str(secrets) and "abc123" not in f"{status(store)} {caplog.text}"
     with pytest.raises(CrmError, match="unprotected"):
-        protected_url("http://calendar.example/a.ics")
+        parse_secure_url("http://calendar.example/a.ics")
 
 
 def test_a_big_calendar_is_not_read_beside_the_window(store, monkeypatch):
@@ -269,7 +268,7 @@ def test_a_big_calendar_is_not_read_beside_the_window(store, monkeypatch):
         sync(store)
         feed.data = calendar(event("a", 2, f"DESCRIPTION:{'Agenda ' * 6000}"))
         monkeypatch.setattr("crm_desktop.accounts.calendars.feed.parse", None)
-        (watcher := Watcher(store, account)).start()
+        (watcher := AccountWatcher(store, account)).start()
         try:
             eventually(lambda: diary(store) == [("a", 2)] or status(store).trouble)
         finally:

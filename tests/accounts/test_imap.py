@@ -7,19 +7,23 @@ import pytest
 
 from crm_desktop import CrmError
 from crm_desktop.accounts.fetching import fetch_once
-from crm_desktop.accounts.imap.backlog import Ledger
-from crm_desktop.accounts.imap.source import Layout
-from crm_desktop.accounts.provider import Incomplete, Source
+from crm_desktop.accounts.imap.backlog import FolderCursor
+from crm_desktop.accounts.imap.fetcher import MailboxLayout
+from crm_desktop.accounts.provider import AccountFetcher, FetchIncomplete
 from crm_desktop.accounts.providers import read_url
-from crm_desktop.connectors.imap.server import Server
-from crm_desktop.connectors.imap.session import Folder, Mark, Session
-from crm_desktop.domain.service_errors import NeedsPerson, Unreachable
+from crm_desktop.connectors.imap.server import ImapServer
+from crm_desktop.connectors.imap.session import FolderStatus, ImapFolder, ImapSession
+from crm_desktop.domain.service_errors import NeedsUserAction, Unreachable
 from crm_desktop.services.core.store import Location
-from crm_desktop.services.crm.privacy.conditions import Rule
+from crm_desktop.services.crm.privacy.conditions import AddressRuleKind
 from crm_desktop.services.crm.purge.address_rules import add_rules, list_rules, remove_rules
-from crm_desktop.services.features.accounts.account import Choices, Counts
-from crm_desktop.services.features.accounts.connecting import choose, disconnect
-from crm_desktop.services.features.accounts.fetch_lock import Busy, Superseded, taking_turn
+from crm_desktop.services.features.accounts.account import AccountChoices, FetchCounts
+from crm_desktop.services.features.accounts.connecting import disconnect, set_account_choices
+from crm_desktop.services.features.accounts.fetch_lock import (
+    AccountBusy,
+    FetchSuperseded,
+    lock_account,
+)
 from crm_desktop.services.features.undo import undo, undo_state
 from crm_desktop.services.opening import open_store
 from tests.support.mail import (
@@ -67,13 +71,13 @@ def test_a_mailbox_gives_what_its_export_would_and_is_left_untouched(
     for folder in ("Unwanted", "Trash", "Trash/Old", "Entwürfe"):
         mailbox.add(folder, mail(BOB, ME, subject="THROWN AWAY"))
     import_mail(store, [known])
-    add_rules(store, Rule.KEEP_OUT, ["clinic.example"])
+    add_rules(store, AddressRuleKind.KEEP_OUT, ["clinic.example"])
     before = undo_state(store)
     add_account(store, mailbox.url_at(relay.port))
 
     skipped = {"bulk mail": 1, "kept out": 1, "draft": 1}
-    assert sync(store) == status(store).counts == Counts(added=5, known=2, skipped=skipped)
-    assert sync(store) == Counts()
+    assert sync(store) == status(store).counts == FetchCounts(added=5, known=2, skipped=skipped)
+    assert sync(store) == FetchCounts()
     assert undo_state(store) == before
     assert not re.search(rb"ALREADY HERE|(BULK|PRIVATE|DRAFT) BODY|THROWN AWAY", relay.answered)
     assert len(relay.answered) < 200_000
@@ -103,10 +107,10 @@ def test_newest_comes_first_and_a_cut_loses_nothing(store, mailbox, relay, monke
     assert "Check your network" in status(store).trouble
 
     relay.on_answer, relay.is_down = bytes, False
-    assert sync(store) == Counts(added=110)
-    assert (status(store).trouble, status(store).counts) == (None, Counts(added=160))
+    assert sync(store) == FetchCounts(added=110)
+    assert (status(store).trouble, status(store).counts) == (None, FetchCounts(added=160))
     mailbox.renumber("INBOX")
-    assert sync(store) == Counts(known=80)
+    assert sync(store) == FetchCounts(known=80)
     assert len(subjects(store)) == status(store).counts.total == 160
 
 
@@ -115,26 +119,26 @@ def test_a_message_that_fails_holds_up_no_other_and_is_retried(store, mailbox):
     add_account(store, mailbox.url)
     damaged = mailbox.file_with("Body 2.")
     damaged.chmod(0)
-    with pytest.raises(Incomplete, match="1 message"):
+    with pytest.raises(FetchIncomplete, match="1 message"):
         sync(store)
     assert subjects(store) == list("01345")
     damaged.chmod(0o600)
-    assert sync(store) == Counts(added=1)
+    assert sync(store) == FetchCounts(added=1)
 
 
 def test_wider_choices_bring_in_what_was_passed_over(store, mailbox):
     mailbox.add("INBOX", mail(ANN, ME, subject="new"), mail(ANN, ME, subject="old", days_ago=400))
     mailbox.add("INBOX", mail(BOB, ME, subject="bob"))
     mailbox.add("Home/Health", mail(ANN, ME, subject="home"))
-    add_rules(store, Rule.KEEP_OUT, ["bolt.example"])
+    add_rules(store, AddressRuleKind.KEEP_OUT, ["bolt.example"])
     since = datetime.now(UTC).date() - timedelta(days=100)
-    add_account(store, mailbox.url, Choices(frozenset({"Home"}), since))
+    add_account(store, mailbox.url, AccountChoices(frozenset({"Home"}), since))
     sync(store)
     assert subjects(store) == ["new"]
     remove_rules(store, list_rules(store))
     sync(store)
     assert subjects(store) == ["bob", "new"]
-    choose(store, status(store).account, Choices())
+    set_account_choices(store, status(store).account, AccountChoices())
     sync(store)
     assert subjects(store) == ["bob", "home", "new", "old"]
 
@@ -184,24 +188,24 @@ def test_the_agent_wakes_only_for_a_new_signature(store, mailbox):
 
 def test_one_process_fetches_at_a_time(store, mailbox):
     account = add_account(store, mailbox.url)
-    with taking_turn(store, account) as turn:
-        with pytest.raises(Busy):
+    with lock_account(store, account) as turn:
+        with pytest.raises(AccountBusy):
             sync(store)
         disconnect(store, account)
-        with pytest.raises(Superseded):
-            turn.commit(None, {"folders": {}}, 0, Source.actor)
+        with pytest.raises(FetchSuperseded):
+            turn.commit(None, {"folders": {}}, 0, AccountFetcher.actor)
 
 
 def test_the_password_goes_only_to_a_verified_server(store, mailbox, dovecot, monkeypatch):
     url = mailbox.url_at(dovecot.tls_port, "imaps", "localhost")
-    with pytest.raises(NeedsPerson, match="certificate"):
+    with pytest.raises(NeedsUserAction, match="certificate"):
         add_account(store, url)
     monkeypatch.setenv("SSL_CERT_FILE", str(dovecot.ca_file))
-    with pytest.raises(NeedsPerson, match="certificate"):
+    with pytest.raises(NeedsUserAction, match="certificate"):
         add_account(store, mailbox.url_at(dovecot.tls_port, "imaps", "127.0.0.1"))
-    with pytest.raises(NeedsPerson, match="does not use TLS"):
+    with pytest.raises(NeedsUserAction, match="does not use TLS"):
         add_account(store, mailbox.url_at(dovecot.port, "imaps", "localhost"))
-    with pytest.raises(NeedsPerson, match="app password"):
+    with pytest.raises(NeedsUserAction, match="app password"):
         add_account(store, url, password="wröng")
     mailbox.add("INBOX", mail(ANN, ME))
     add_account(store, url)
@@ -210,8 +214,8 @@ def test_the_password_goes_only_to_a_verified_server(store, mailbox, dovecot, mo
 
 def test_starttls_comes_before_the_password(mailbox, dovecot, relay, monkeypatch):
     monkeypatch.setenv("SSL_CERT_FILE", str(dovecot.ca_file))
-    server = Server("localhost", relay.port, mailbox.user, Server.at("a:143", "u").security)
-    with closing(Session(server, PASSWORD, lambda _: None)) as session:
+    server = ImapServer("localhost", relay.port, mailbox.user, ImapServer.at("a:143", "u").security)
+    with closing(ImapSession(server, PASSWORD, lambda _: None)) as session:
         assert "INBOX" in [folder.name for folder in session.folders()]
     assert PASSWORD.encode() not in relay.asked
 
@@ -229,14 +233,16 @@ def test_gmail_is_read_through_all_mail_and_its_labels(store, mailbox, relay):
     for label in ("Family", "Draft"):
         mailbox.add("Alle", mail(ANN, ME), flags=[label])
     mailbox.add("Clients", mail(ANN, ME, subject="a label's own folder is not read"))
-    add_account(store, mailbox.url_at(relay.port), Choices(frozenset({"Family"})))
-    assert sync(store) == Counts(added=1, skipped={"label left out": 1, "draft": 1})
+    add_account(store, mailbox.url_at(relay.port), AccountChoices(frozenset({"Family"})))
+    assert sync(store) == FetchCounts(added=1, skipped={"label left out": 1, "draft": 1})
     assert subjects(store) == ["work"]
 
 
 def test_folders_inside_the_inbox_are_chosen_apart_from_it():
     names = ("INBOX", "INBOX.Sent Items", "INBOX.Spam", "INBOX.Clients")
-    layout = Layout([Folder(n, n.replace(".", "/"), frozenset()) for n in names], is_gmail=False)
+    layout = MailboxLayout(
+        [ImapFolder(n, n.replace(".", "/"), frozenset()) for n in names], is_gmail=False
+    )
     assert [part.name for part in layout.parts()] == ["Inbox", "Sent Items", "Clients"]
     assert layout.to_read(frozenset({"Inbox"})) == ["INBOX.Sent Items", "INBOX.Clients"]
     assert layout.to_watch(frozenset()) == ["INBOX", "INBOX.Sent Items"]
@@ -245,17 +251,17 @@ def test_folders_inside_the_inbox_are_chosen_apart_from_it():
 def test_a_folder_cursor_holds_exactly_what_was_not_stored_across_restarts():
     rng = random.Random(1)
     present = sorted(rng.sample(range(1, 2000), 300))
-    cursor, owed = Ledger(1), set(present)
-    cursor.extend(present, Mark(1, 2000))
+    cursor, owed = FolderCursor(1), set(present)
+    cursor.extend(present, FolderStatus(1, 2000))
     assert len(cursor.owed) == 1
     while owed:
         done = rng.sample(sorted(owed), min(len(owed), 17))
         cursor.mark_stored(done)
         owed -= set(done)
-        cursor = Ledger.from_json(cursor.to_json())
+        cursor = FolderCursor.from_json(cursor.to_json())
         cursor.recall(present)
         assert set(cursor.uids) == owed
-    assert cursor.extend(present[-1:], Mark(1, 2000)) == cursor.owed == []
+    assert cursor.extend(present[-1:], FolderStatus(1, 2000)) == cursor.owed == []
 
 
 @pytest.mark.parametrize("user", ["sam@a.example", "sam%40a.example"])

@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from crm_desktop.services.core.database_health import census
-from crm_desktop.services.crm.mail.checkpoints import unfinished_imports
+from crm_desktop.services.core.database_health import read_database_counts
+from crm_desktop.services.crm.mail.import_checkpoints import unfinished_imports
 from tests.host.scripted import eventually
 from tests.support.mail import ANN, ME, exchange, import_mail, mail, write_mbox
 from tests.support.records import options_for
@@ -83,11 +83,11 @@ def test_a_killed_import_resumes(store, there, tmp_path):
     mailbox = write_mbox(tmp_path, [template.replace(b"<N@", b"<%d@" % n) for n in range(20_000)])
     arguments = *there, "import", mailbox, "--me", ME
     with subprocess.Popen([*PROGRAM, *arguments]) as importing:
-        eventually(lambda: census(store).messages)
+        eventually(lambda: read_database_counts(store).messages)
         importing.kill()
     assert unfinished_imports(store)
     assert output(*arguments).startswith("20,000 messages: 20,000 added, 0 known")
-    assert census(store).messages == 20_000
+    assert read_database_counts(store).messages == 20_000
 
 
 def test_accuracy_on_the_public_signatures(there, shared):

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from crm_desktop.connectors.models.base import Overflow
-from crm_desktop.domain.service_errors import NeedsPerson, Unreachable
-from crm_desktop.host.model.client import Relay
-from crm_desktop.protocol.model import Said, ToolSpec
-from crm_desktop.services.features.models.setup import USUAL_ADDRESS, Provider
+from crm_desktop.connectors.models.base import ContextOverflow
+from crm_desktop.domain.service_errors import NeedsUserAction, Unreachable
+from crm_desktop.host.model.client import ModelClient
+from crm_desktop.protocol.model import ModelMessage, ToolSpec
+from crm_desktop.services.features.model_settings import USUAL_ADDRESS, ModelProvider
 from tests.support.servers.loopback import Reply
 from tests.support.servers.model import Call, call, failure, scripted_model
 
@@ -17,13 +17,15 @@ TOOLS = [ToolSpec(name="read", description="Reads.", parameters={"type": "object
 
 class Talk:
     def __init__(self, store, setup):
-        self.relay = Relay(store, setup, "A test", None, lambda: False)
-        self.messages = [Said(role="user", text="Hello")]
+        self.relay = ModelClient(store, setup, "A test", None, lambda: False)
+        self.messages = [ModelMessage(role="user", text="Hello")]
 
     def go_on(self):
         reply = self.relay.ask("Hi", [], self.messages, TOOLS, len)
         self.messages.append(said := reply.said())
-        self.messages += [Said(role="tool", text="Read.", answers=made) for made in said.calls]
+        self.messages += [
+            ModelMessage(role="tool", text="Read.", answers=made) for made in said.calls
+        ]
         return reply
 
 
@@ -43,7 +45,7 @@ def test_claudes_thinking_goes_back_until_something_before_it_changes(store):
         return [turn["content"][0]["type"] == "thinking" for turn in turns]
 
     with scripted_model(["Looking.", call("read")], *[call("read", page=2)] * 3) as model:
-        talk = Talk(store, model.turn_on(store, Provider.ANTHROPIC))
+        talk = Talk(store, model.turn_on(store, ModelProvider.ANTHROPIC))
         for _ in range(3):
             talk.go_on()
         assert thinking() == [True, True]
@@ -55,9 +57,9 @@ def test_claudes_thinking_goes_back_until_something_before_it_changes(store):
 
 def test_an_empty_answer_is_left_out_of_what_claude_is_sent(store):
     with scripted_model("") as model:
-        talk = Talk(store, model.turn_on(store, Provider.ANTHROPIC))
+        talk = Talk(store, model.turn_on(store, ModelProvider.ANTHROPIC))
         talk.go_on()
-        talk.messages.append(Said(role="user", text="Well?"))
+        talk.messages.append(ModelMessage(role="user", text="Well?"))
         assert talk.go_on().text == "Done."
 
 
@@ -72,7 +74,7 @@ def test_openai_itself_is_asked_for_responses_and_to_store_none(store, monkeypat
         ending("failed", error={"code": "server_error", "message": ""}),
         events({"type": "error", "code": "insufficient_quota", "message": ""}),
     ) as model:
-        monkeypatch.setitem(USUAL_ADDRESS, Provider.COMPATIBLE, f"{model.url}/v1")
+        monkeypatch.setitem(USUAL_ADDRESS, ModelProvider.COMPATIBLE, f"{model.url}/v1")
         talk = Talk(store, model.turn_on(store))
         talk.go_on()
         reply, sent = talk.go_on(), model.requests[-1].json
@@ -82,7 +84,7 @@ def test_openai_itself_is_asked_for_responses_and_to_store_none(store, monkeypat
         assert talk.go_on().is_cut_off
         with pytest.raises(Unreachable, match="middle"):
             talk.go_on()
-        with pytest.raises(NeedsPerson, match="credit"):
+        with pytest.raises(NeedsUserAction, match="credit"):
             talk.go_on()
 
 
@@ -103,7 +105,7 @@ def test_unnumbered_calls_and_their_reasoning_go_back_unless_there_is_no_room(st
     with scripted_model(calling, *[failure(400, "exceed_context_size_error")] * 4) as model:
         talk = Talk(store, model.turn_on(store))
         assert [made.arguments for made in talk.go_on().said().calls] == ['{"page": 1}', "{}"]
-        with pytest.raises(Overflow):
+        with pytest.raises(ContextOverflow):
             talk.go_on()
     whole, shorter = (request.json["messages"][2] for request in model.requests[1:3])
     assert (whole["reasoning_content"], whole["reasoning_details"]) == ("Hm.", [sealed])

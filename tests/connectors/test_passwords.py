@@ -8,9 +8,9 @@ import httpx
 import pytest
 from imapclient.exceptions import LoginError
 
-from crm_desktop.connectors.caldav import Dav
+from crm_desktop.connectors.caldav import DavClient
 from crm_desktop.connectors.imap.session import translating_errors
-from crm_desktop.domain.service_errors import NeedsPerson
+from crm_desktop.domain.service_errors import NeedsUserAction
 from tests.support.servers.loopback import Reply, serving
 
 FOUND = b'<multistatus xmlns="DAV:"><response><href>/sam/</href></response></multistatus>'
@@ -33,18 +33,18 @@ def baikal(request):
 
 def test_a_caldav_server_may_want_a_digest():
     def find(password):
-        with closing(Dav(httpx.URL(server.url), "sam", password, len)) as dav:
+        with closing(DavClient(httpx.URL(server.url), "sam", password, len)) as dav:
             return [found.url.path for _ in range(2) for found in dav.find(dav.url, 0)]
 
     with serving(baikal) as server:
         assert find("right") == ["/sam/"] * 2
-        with pytest.raises(NeedsPerson, match="password"):
+        with pytest.raises(NeedsUserAction, match="password"):
             find("wrong")
 
 
 def test_microsoft_has_no_app_password_to_suggest():
     with (
-        pytest.raises(NeedsPerson, match="Microsoft 365 Mail"),
+        pytest.raises(NeedsUserAction, match="Microsoft 365 Mail"),
         translating_errors("outlook.office365.com"),
     ):
         raise LoginError("LOGIN failed.")

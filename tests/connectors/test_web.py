@@ -9,9 +9,9 @@ from PIL import Image
 
 from crm_desktop.connectors.web import context_dev, github, gravatar, linkdapi, safe_fetch, search
 from crm_desktop.connectors.web.pictures import fetch_picture, thumbnail
-from crm_desktop.connectors.web.safe_fetch import Forbidden
-from crm_desktop.connectors.web.site import Site, read_page, team_page
-from crm_desktop.domain.service_errors import NeedsPerson, RateLimited, Trouble
+from crm_desktop.connectors.web.safe_fetch import FetchForbidden
+from crm_desktop.connectors.web.site import SiteReader, read_page, team_page
+from crm_desktop.domain.service_errors import NeedsUserAction, RateLimited, ServiceError
 from tests.support.servers.loopback import Reply, serving
 from tests.support.servers.web import (
     ABOUT,
@@ -39,7 +39,7 @@ def redirect(to):
 
 def test_a_site_gives_its_own_details_and_not_a_customers(web):
     told = []
-    home = Site(told.append).page(SITE)
+    home = SiteReader(told.append).page(SITE)
     assert dict(home.statements) == {
         "description": ABOUT,
         "industry": "Robotics",
@@ -56,11 +56,11 @@ def test_a_site_gives_its_own_details_and_not_a_customers(web):
 
 def test_robots_txt_is_obeyed_also_after_a_redirect(web):
     web.routes["acme.example/go"] = redirect("/secret/plans")
-    with pytest.raises(Forbidden, match="stay out"):
-        Site(len).page(f"{SITE}go")
+    with pytest.raises(FetchForbidden, match="stay out"):
+        SiteReader(len).page(f"{SITE}go")
     web.routes["acme.example/robots.txt"] = Reply(status=503)
-    with pytest.raises(Forbidden, match=r"robots\.txt"):
-        Site(len).page(SITE)
+    with pytest.raises(FetchForbidden, match=r"robots\.txt"):
+        SiteReader(len).page(SITE)
     assert {request.path for request in web.requests} == {"/robots.txt", "/go"}
 
 
@@ -69,7 +69,7 @@ def test_no_private_address_is_dialled(web):
     private += ["::1", "fd00::1", "fe80::1", "::ffff:10.0.0.5", "64:ff9b::a00:5", "2002:a00:5::"]
     for address in private:
         web.names["inside.example"] = [PUBLIC, address]
-        with pytest.raises(Forbidden, match="public internet"):
+        with pytest.raises(FetchForbidden, match="public internet"):
             fetch_picture("https://inside.example/a.png", len)
     assert not web.dialled
     targets = (
@@ -80,7 +80,7 @@ def test_no_private_address_is_dialled(web):
     )
     for target in (*targets, "https://me:secret@acme.example/"):
         web.routes["acme.example/go"] = redirect(target)
-        with pytest.raises(Forbidden):
+        with pytest.raises(FetchForbidden):
             fetch_picture(f"{SITE}go", len)
     assert set(web.dialled) == {(PUBLIC, "acme.example")}
 
@@ -91,8 +91,8 @@ def test_a_name_that_turns_private_and_a_proxy_change_nothing(web, monkeypatch):
     with serving(lambda _: "") as proxy:
         for name in ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"):
             monkeypatch.setenv(name, proxy.url)
-        with pytest.raises(Forbidden, match="public internet"):
-            Site(len).page(SITE)
+        with pytest.raises(FetchForbidden, match="public internet"):
+            SiteReader(len).page(SITE)
     assert (web.dialled, proxy.requests) == ([(PUBLIC, "acme.example")], [])
 
 
@@ -112,11 +112,11 @@ def test_a_certificate_must_be_trusted_and_name_the_site_not_its_address(monkeyp
         monkeypatch.setattr(httpx.HTTPTransport, "handle_request", to_loopback)
         monkeypatch.setattr(safe_fetch, "resolve", lambda _: [PUBLIC])
         monkeypatch.setattr(safe_fetch, "trusted_authorities", lambda: trusted)
-        with pytest.raises(Forbidden, match="certificate"):
+        with pytest.raises(FetchForbidden, match="certificate"):
             fetch(SITE)
         authority.configure_trust(trusted)
         assert fetch(SITE).text == "Hello"
-        with pytest.raises(Forbidden, match="certificate"):
+        with pytest.raises(FetchForbidden, match="certificate"):
             fetch("https://globex.example/")
     assert [request.headers["Host"] for request in server.requests] == ["acme.example"]
 
@@ -129,8 +129,8 @@ def test_size_type_and_redirects_are_capped(web):
     }
     for cause, reply in replies.items():
         web.routes["acme.example/"] = reply
-        with pytest.raises(Trouble, match=cause):
-            Site(len).page(SITE)
+        with pytest.raises(ServiceError, match=cause):
+            SiteReader(len).page(SITE)
 
 
 def test_a_picture_is_drawn_anew_or_refused(web):
@@ -138,7 +138,7 @@ def test_a_picture_is_drawn_anew_or_refused(web):
     assert fetch_picture(f"{SITE}none.png", len) is None
     Image.new("1", (5000, 5000)).save(vast := BytesIO(), "PNG")
     for content in (b"<svg/>", png()[:200], vast.getvalue()):
-        with pytest.raises(Trouble, match="picture"):
+        with pytest.raises(ServiceError, match="picture"):
             thumbnail(content)
 
 
@@ -169,13 +169,13 @@ def test_both_searches(web):
         assert results[1].prose == "Ann Lee - Acme\nOn LinkedIn"
     assert web.requests[0].json["search_domain_filter"] == ["linkedin.com"]
     web.routes["/searx/search"] = Reply("Forbidden", 403)
-    with pytest.raises(NeedsPerson, match="formats"):
+    with pytest.raises(NeedsUserAction, match="formats"):
         search.searxng(len, f"{web.url}/searx", "Ann")
     web.routes["/searx/search"] = {"results": [], "unresponsive_engines": [["brave", "timeout"]]}
-    with pytest.raises(Trouble, match="did not answer"):
+    with pytest.raises(ServiceError, match="did not answer"):
         search.searxng(len, f"{web.url}/searx", "Ann")
     web.routes["/perplexity/search"] = {"results": "none"}
-    with pytest.raises(Trouble, match="cannot be read"):
+    with pytest.raises(ServiceError, match="cannot be read"):
         search.perplexity(len, KEY, "Ann")
 
 
@@ -184,13 +184,13 @@ def test_both_linkedin_services(web):
         (profile,) = service.by_url(len, KEY, ANN_URL)
         assert (profile.stated("title"), profile.stated("employer")) == (["VP Sales"], ["Acme"])
         assert profile.stated("past_job")[0].startswith(past)
-        with pytest.raises(NeedsPerson):
+        with pytest.raises(NeedsUserAction):
             service.by_url(len, "bad", ANN_URL)
     assert linkdapi.by_url(len, KEY, NAMESAKE_URL) == []
     spent = {"message": "You have exceeded the MONTHLY quota for Requests on your current plan"}
     for cause, reply in {"used up": Reply(spent, 429), "subscribes": Reply({}, 403)}.items():
         web.routes["/api/v1/profile/overview"] = reply
-        with pytest.raises(NeedsPerson, match=cause):
+        with pytest.raises(NeedsUserAction, match=cause):
             linkdapi.by_url(len, KEY, ANN_URL)
     assert context_dev.by_name(len, KEY, "Ann", "Acme", "acme.example") == []
     web.routes["/v1/people/enrich"] = {"match": {"status": "not_found", "person": None}}

@@ -17,7 +17,7 @@ _forks = multiprocessing.get_context("forkserver")
 _forks.set_forkserver_preload(
     [__name__, "alembic.command", "crm_desktop.host.background.scheduler", "tests.crashes.window"]
     + [f"crm_desktop.cli.commands.{name}" for name in ("import_files", "sync", "data")]
-    + ["crm_desktop.host.background.worker_pool", "crm_desktop.services.features.backups.restore"]
+    + ["crm_desktop.host.background.scheduler", "crm_desktop.services.features.backups.restore"]
 )
 
 

@@ -7,15 +7,15 @@ import pytest
 import time_machine
 
 from crm_desktop.domain.activities import Activity, ActivityKind
-from crm_desktop.host.background.maintenance import ClockWatch
-from crm_desktop.services.core.backup_folder import Occasion, file_name
+from crm_desktop.host.background.maintenance import ClockChangeJob
+from crm_desktop.services.core.backup_folder import BackupReason, file_name
 from crm_desktop.services.core.store import Location
 from crm_desktop.services.crm.activities.edits import add_activity
 from crm_desktop.services.crm.records.edits import contact_at
 from crm_desktop.services.features.backups.create import back_up_daily, is_daily_due
 from crm_desktop.services.features.research import leases
 from crm_desktop.services.features.research.budget import BudgetSpent, reserve
-from crm_desktop.services.features.team_agents.triggers import Lookout
+from crm_desktop.services.features.team_agents.triggers import TriggerScanner
 from crm_desktop.services.features.undo import undo
 from crm_desktop.services.opening import open_store
 from crm_desktop.ui.common.clock import _catch_up
@@ -64,15 +64,15 @@ def test_a_jump_back_stalls_no_task(store, set_clock, jump):
     set_clock(jump)
     import_mail(store, [m for n in "abc" for m in exchange(f"{n} <{n}@acme.example>")])
     abandoned, waiting = (leases.claim(store, 1)[0] for _ in range(2))
-    leases.put_off(store, waiting, "Offline", 60, all_alike=False)
-    watch = ClockWatch(store)
+    leases.postpone(store, waiting, "Offline", 60, all_alike=False)
+    watch = ClockChangeJob(store)
     set_clock()
     watch.step()
     assert len(leases.claim(store, 1) + leases.claim(store, 1)) == 2
     assert leases.claim(store, 1) == []  # Its holder may be alive, so it has its usual time.
     set_clock(2 * leases.LEASE_TIME)
     assert research(store).done == 3
-    assert leases.finish(store, [(abandoned, leases.Findings(None))], lambda *_: None) == 0
+    assert leases.finish(store, [(abandoned, leases.RunResults(None))], lambda *_: None) == 0
 
 
 def test_undo_and_sync_go_by_the_order_of_edits(store, set_clock, new_database, tmp_path):
@@ -100,16 +100,18 @@ def test_a_wrong_clock_neither_costs_good_backups_nor_stops_new_ones(store, set_
             edit(store, "title", f"{set_clock(start + day * DAY)}")
             back_up_daily(store)
             assert not is_daily_due(store)
-        return {each.path for each in store.shelf.backups()}
+        return {each.path for each in store.backup_folder.backups()}
 
     import_mail(store, exchange())
     good = work_for(3, -3 * DAY)
-    (precaution := store.shelf.home / file_name(Occasion.UPGRADE, set_clock())).touch()
+    (precaution := store.backup_folder.home / file_name(BackupReason.UPGRADE, set_clock())).touch()
     good.add(precaution)
     assert good < work_for(1, YEARS)
     assert good < work_for(1, -YEARS)
     for day in range(7):
-        (store.shelf.home / file_name(Occasion.DAILY, set_clock(YEARS + day * DAY))).touch()
+        (
+            store.backup_folder.home / file_name(BackupReason.DAILY, set_clock(YEARS + day * DAY))
+        ).touch()
     assert good < work_for(2, 0 * DAY)
 
 
@@ -120,7 +122,7 @@ def test_budgets_reminders_and_schedules_come_right_with_the_clock(store, set_cl
 
     def scheduled_runs(jump):
         set_clock(jump)
-        Lookout(store).look()
+        TriggerScanner(store).look()
         return run(store.location.database_url, "SELECT count(*) FROM crm.team_runs")
 
     import_mail(store, exchange())

@@ -7,12 +7,16 @@ import pytest
 from psycopg.conninfo import make_conninfo
 
 from crm_desktop.cli.main import main
-from crm_desktop.domain.service_errors import Passing
-from crm_desktop.host.sources.connection_test import try_source
+from crm_desktop.domain.service_errors import TemporaryError
+from crm_desktop.host.sources.lookups import try_source
 from crm_desktop.services.core.hub_link import HubLink
 from crm_desktop.services.features.accounts.connecting import disconnect, secret_of
-from crm_desktop.services.features.sources.catalogue import SOURCES
-from crm_desktop.services.features.sources.settings import set_key, source_state, turn
+from crm_desktop.services.features.sources.settings import (
+    SOURCES,
+    set_key,
+    set_source_on,
+    source_state,
+)
 from crm_desktop.sync.linking import linked_conninfo
 from crm_desktop.system import secrets as keyring_calls
 from crm_desktop.system.secrets import KeyringLocked, read_secret, renew_secret
@@ -58,7 +62,7 @@ def test_nothing_is_called_without_its_secret_and_none_is_dropped(
     url, source = store.location.database_url, next(s for s in SOURCES if s.key == "perplexity")
     mailbox.add("INBOX", mail(ME, ANN, subject="First"))
     account = add_account(store, mailbox.url_at(mailbox.server.port))
-    turn(store, source, True)
+    set_source_on(store, source, True)
     set_key(store, source, "the-key")
     kept = dict(secrets)
 
@@ -67,7 +71,7 @@ def test_nothing_is_called_without_its_secret_and_none_is_dropped(
         ending, said = command(*words)
         assert (ending, "Your keyring is locked" in said) == (1, True)
     assert "keyring is locked" in source_state(store, source).health.trouble
-    with pytest.raises(Passing, match="keyring is locked"):
+    with pytest.raises(TemporaryError, match="keyring is locked"):
         try_source(store, source)
     for key in ("another-key", ""):
         with pytest.raises(KeyringLocked):

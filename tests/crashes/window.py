@@ -8,9 +8,9 @@ from PySide6.QtCore import QEventLoop, QTimer
 
 from crm_desktop.system import worker
 from crm_desktop.ui.kit import Dialog
-from crm_desktop.ui.screens.importing.preview_dialog import PreviewDialog
-from crm_desktop.ui.screens.importing.summary_dialog import SummaryDialog
-from crm_desktop.ui.screens.record.refused_edits import Drafts
+from crm_desktop.ui.screens.importing.preview_dialog import ImportPreviewDialog
+from crm_desktop.ui.screens.importing.summary_dialog import ImportSummaryDialog
+from crm_desktop.ui.screens.record.refused_edits import RefusedEdits
 from crm_desktop.ui.shell.app import Application
 from crm_desktop.ui.shell.main_window import MainWindow
 from tests.crashes import tap
@@ -48,7 +48,9 @@ def _edit(app, notes, moment, name, titles):
             app.fill(app.line("title").edit, title)
             app.press("Return")
             app.until(lambda: not session.is_saving())
-            if not (refused := session.findChild(Drafts).of(app.panel.record.ref.id, "title")):
+            if not (
+                refused := session.findChild(RefusedEdits).of(app.panel.record.ref.id, "title")
+            ):
                 break
             app.sees(reason := refused[""].reason)
             print(reason, file=sys.stderr, flush=True)
@@ -62,13 +64,13 @@ def _import(app, notes, moment, path):
     tapped = [sys.executable, "-m", tap.__name__, str(notes), str(moment)]
     for command in (tapped, usual):
         app.drop(Path(path).absolute())
-        preview = app.find(PreviewDialog)
+        preview = app.find(ImportPreviewDialog)
         app.until(preview.start.isEnabled)
         worker.COMMAND = command
         app.click("Import", preview)
         worker.COMMAND = usual
-        ending = app.find(Dialog, matches=lambda each: not isinstance(each, PreviewDialog))
-        if isinstance(ending, SummaryDialog):
+        ending = app.find(Dialog, matches=lambda each: not isinstance(each, ImportPreviewDialog))
+        if isinstance(ending, ImportSummaryDialog):
             print(app.texts(ending), flush=True)
             return
         print(app.texts(ending), file=sys.stderr, flush=True)

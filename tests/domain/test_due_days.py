@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from crm_desktop.domain.due_days import due_day_in
+from crm_desktop.domain.typed_dates import due_day_in
 
 MONDAY = date(2026, 3, 2)
 

@@ -8,8 +8,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crm_desktop.domain.evidence import Band, Evidence, Kind, band, score
-from crm_desktop.domain.gate import Observation, Refusal, Subject, check
+from crm_desktop.domain.evidence import (
+    ConfidenceBand,
+    Evidence,
+    EvidenceKind,
+    confidence_band,
+    score,
+)
+from crm_desktop.domain.gate import Observation, Refusal, Subject, check_mail_citation
 from crm_desktop.domain.text import words
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
@@ -41,7 +47,7 @@ sources = st.sampled_from("abcdefgh")
 def test_whatever_passes_is_in_its_source(field, value, quote, quote_the_value):
     quote = value if quote_the_value else quote
     with suppress(Refusal):
-        receipt = check(ANN, field, value, message := seen(LETTER), quote)
+        receipt = check_mail_citation(ANN, field, value, message := seen(LETTER), quote)
         source = message.from_line if receipt.quote_start is None else LETTER[receipt.quote_start :]
         assert quote in source
         assert all(word in "".join(words(quote)) for word in words(receipt.evidence.value))
@@ -59,7 +65,7 @@ def test_whatever_passes_is_in_its_source(field, value, quote, quote_the_value):
 )
 def test_a_value_may_be_neither_more_nor_less_than_was_written(field, value, quote):
     with pytest.raises(Refusal):
-        check(ANN, field, value, seen(LETTER), quote)
+        check_mail_citation(ANN, field, value, seen(LETTER), quote)
 
 
 @pytest.mark.parametrize(
@@ -67,24 +73,30 @@ def test_a_value_may_be_neither_more_nor_less_than_was_written(field, value, quo
     [("CTO", "Ann Lee is our C.T.O. now."), ("部長", "Ann Lee は営業部長です。")],
 )
 def test_prose_that_names_the_person_is_weak_evidence(value, prose):
-    receipt = check(ANN, "title", value, seen(prose, "bob@acme.example", "Bob Ray"), prose)
-    assert band([receipt.evidence]) is Band.POSSIBLE
+    receipt = check_mail_citation(
+        ANN, "title", value, seen(prose, "bob@acme.example", "Bob Ray"), prose
+    )
+    assert confidence_band([receipt.evidence]) is ConfidenceBand.POSSIBLE
 
 
 def test_the_weights():
-    signature, reply = evidence(Kind.SIGNATURE), evidence(Kind.THREAD_REPLY)
-    assert score([signature]) == score([signature, signature, evidence(Kind.MESSAGE_CLAIM)]) == 0.80
+    signature, reply = evidence(EvidenceKind.SIGNATURE), evidence(EvidenceKind.THREAD_REPLY)
+    assert (
+        score([signature])
+        == score([signature, signature, evidence(EvidenceKind.MESSAGE_CLAIM)])
+        == 0.80
+    )
     assert score([signature, reply]) == 0.97
     assert score([signature, reply], contradicted=True) == 0.45
-    assert score([signature, reply, evidence(Kind.SIGNATURE, "other")]) == 0.99
+    assert score([signature, reply, evidence(EvidenceKind.SIGNATURE, "other")]) == 0.99
 
 
 @given(
     st.lists(
-        st.builds(evidence, st.just(Kind.MESSAGE_CLAIM), sources)
-        | st.builds(evidence, st.sampled_from(Kind), sources, st.just(False)),
+        st.builds(evidence, st.just(EvidenceKind.MESSAGE_CLAIM), sources)
+        | st.builds(evidence, st.sampled_from(EvidenceKind), sources, st.just(False)),
         max_size=20,
     )
 )
 def test_no_amount_of_weak_evidence_is_verified(weak):
-    assert band(weak) < Band.VERIFIED
+    assert confidence_band(weak) < ConfidenceBand.VERIFIED

@@ -4,9 +4,9 @@ from datetime import UTC, date, datetime
 
 import pytest
 
-from crm_desktop.domain.duplicates.identity import Traits, companies_differ, deals_differ
+from crm_desktop.domain.duplicates.identity import RecordTraits, companies_differ, deals_differ
 from crm_desktop.domain.duplicates.name_matching import names_differ
-from crm_desktop.domain.pipelines import Outcome
+from crm_desktop.domain.pipelines import DealOutcome
 from crm_desktop.domain.websites import parse_website, split_websites
 
 
@@ -59,20 +59,20 @@ def test_names_of_two_people(one, other):
     ],
 )
 def test_companies_at_one_domain(one, other, differ):
-    pair = (Traits((name,), addresses=("tern.example",)) for name in (one, other))
+    pair = (RecordTraits((name,), addresses=("tern.example",)) for name in (one, other))
     assert companies_differ(*pair) is differ
 
 
 def test_a_deal_moves_on_but_next_years_is_another():
     def deal(outcome, closes, **more):
-        return Traits(("Renewal",), outcome=outcome, close_date=closes, **more)
+        return RecordTraits(("Renewal",), outcome=outcome, close_date=closes, **more)
 
-    won = deal(Outcome.WON, date(2025, 6, 30))
-    assert not deals_differ(won, deal(Outcome.OPEN, date(2025, 5, 1)))
-    assert deals_differ(won, deal(Outcome.OPEN, date(2026, 6, 30)))
-    assert deals_differ(won, deal(Outcome.WON, date(2025, 9, 30)))
-    assert deals_differ(won, deal(Outcome.LOST, date(2025, 6, 30)))
-    assert deals_differ(won, deal(Outcome.OPEN, None, as_of=datetime(2025, 9, 1, tzinfo=UTC)))
+    won = deal(DealOutcome.WON, date(2025, 6, 30))
+    assert not deals_differ(won, deal(DealOutcome.OPEN, date(2025, 5, 1)))
+    assert deals_differ(won, deal(DealOutcome.OPEN, date(2026, 6, 30)))
+    assert deals_differ(won, deal(DealOutcome.WON, date(2025, 9, 30)))
+    assert deals_differ(won, deal(DealOutcome.LOST, date(2025, 6, 30)))
+    assert deals_differ(won, deal(DealOutcome.OPEN, None, as_of=datetime(2025, 9, 1, tzinfo=UTC)))
 
 
 @pytest.mark.parametrize(

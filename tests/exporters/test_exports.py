@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crm_desktop import CrmError
-from crm_desktop.domain.activities import Answer, Guest
+from crm_desktop.domain.activities import Guest, GuestAnswer
 from crm_desktop.domain.fields import CUSTOM_TYPES, FieldType, built_in
 from crm_desktop.domain.incoming import CustomColumn
 from crm_desktop.domain.records import RecordKind
@@ -24,9 +24,9 @@ from crm_desktop.domain.spreadsheet import (
 )
 from crm_desktop.domain.values import parse_line
 from crm_desktop.exporters import everything
-from crm_desktop.exporters.formats import Request, export_to_file, write_export
+from crm_desktop.exporters.formats import ExportRequest, export_to_file, write_export
 from crm_desktop.importers.run import run_import
-from crm_desktop.importers.tables import open_tables, propose, read
+from crm_desktop.importers.tables import open_tables, propose_plan, read_table
 from crm_desktop.importers.vcard.reading import read_vcards
 from crm_desktop.services.core.store import Location
 from crm_desktop.services.crm.records.custom_fields import add_field
@@ -39,7 +39,7 @@ from crm_desktop.services.crm.records.edits import (
 from crm_desktop.services.crm.records.listing import ListQuery
 from crm_desktop.services.features.importing.report import ImportRequest
 from crm_desktop.services.opening import open_store
-from crm_desktop.system.progress import Stopped
+from crm_desktop.system.progress import WorkCancelled
 from tests.cli.test_commands import command, output, there  # noqa: F401
 from tests.support.mail import ANN, ME, edit, exchange, exported, import_mail, mail, research
 from tests.support.records import add_deal, add_note, company_of
@@ -78,7 +78,7 @@ def crm(store):
 
 
 def written(store, *request, **options):
-    write_export(store, Request(*request, **options), out := io.StringIO(newline=""))
+    write_export(store, ExportRequest(*request, **options), out := io.StringIO(newline=""))
     return out.getvalue()
 
 
@@ -98,7 +98,7 @@ def test_a_header_tells_its_field(label, field_type, choices):
     assert read_typed_header(typed_header(column)) == column
 
 
-@given(st.text("a <>(),"), st.sampled_from(Answer), st.booleans())
+@given(st.text("a <>(),"), st.sampled_from(GuestAnswer), st.booleans())
 def test_a_guest_is_read_back(name, answer, is_organiser):
     guest = Guest("ann@acme.example", name.strip(), answer, is_organiser)
     assert read_guest(guest_text(guest._asdict())) == guest
@@ -149,12 +149,12 @@ def test_csv_suits_excel_and_the_readers_take_each_format_back(crm, tmp_path):
     assert (ann["Postcode [text]"], ann["Score [number]"]) == ("'01234", "-1.250")
     assert any("VP of Sales" in row["Evidence"] for row in table(written(crm, "facts", "csv")))
     for name in ("csv", "json", "vcf"):
-        export_to_file(crm, request=Request("contacts", name), path=(path := tmp_path / name))
+        export_to_file(crm, request=ExportRequest("contacts", name), path=(path := tmp_path / name))
         if name == "vcf":
             records = read_vcards(path)
         else:
             (sheet,) = open_tables(path)
-            records = read(sheet, propose(sheet))
+            records = read_table(sheet, propose_plan(sheet))
         values = {record.values["name"]: record.values for record in records}
         assert values.keys() == {"Ann Lee", "@Zoë"}
         assert values["Ann Lee"]["tags"] == ("=1+1", "vip")
@@ -178,15 +178,15 @@ def test_a_view_keeps_its_rows_order_and_columns(crm):
 def test_a_stopped_export_leaves_the_old_file(crm, tmp_path):
     def stop_at_the_end(status, fraction):
         if fraction == 1:
-            raise Stopped
+            raise WorkCancelled
 
     (folder := tmp_path / "out").mkdir()
     (path := folder / "contacts.csv").write_text("old")
-    with pytest.raises(Stopped):
-        export_to_file(crm, stop_at_the_end, request=Request("contacts", "csv"), path=path)
+    with pytest.raises(WorkCancelled):
+        export_to_file(crm, stop_at_the_end, request=ExportRequest("contacts", "csv"), path=path)
     assert [each.read_text() for each in folder.iterdir()] == ["old"]
     with pytest.raises(CrmError, match="A vCard holds contacts"):
-        Request("deals", "vcf")
+        ExportRequest("deals", "vcf")
 
 
 def test_everything_is_one_zip_whose_mail_comes_back(crm, new_database, tmp_path, monkeypatch):
@@ -204,7 +204,7 @@ def test_everything_is_one_zip_whose_mail_comes_back(crm, new_database, tmp_path
         }
     for name in tables:
         (sheet,) = open_tables(tmp_path / "all" / f"{name}.csv")
-        plan = propose(sheet)
+        plan = propose_plan(sheet)
         assert (plan.kind, plan.row_count) == (name.partition("-")[0], 1)
 
     def letters(store):

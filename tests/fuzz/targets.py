@@ -11,36 +11,36 @@ from typing import NamedTuple
 
 from crm_desktop import CrmError
 from crm_desktop.connectors.web.site import read_page
-from crm_desktop.db.backup_file import Dumped, Manifest, reading_dump, writing_dump
+from crm_desktop.db.backup_file import BackupManifest, DumpedTable, reading_dump, writing_dump
 from crm_desktop.domain import names, phones, titles, values
 from crm_desktop.domain.amounts import read_number
 from crm_desktop.domain.expects_reply import deserves_an_answer
 from crm_desktop.domain.manifest import schema, validation
-from crm_desktop.domain.manifest.description import card
-from crm_desktop.domain.manifest.validation import Surroundings
+from crm_desktop.domain.manifest.description import describe_manifest
+from crm_desktop.domain.manifest.validation import ManifestContext
 from crm_desktop.domain.money import parse_money
 from crm_desktop.domain.signature import find_signature
 from crm_desktop.domain.typed_dates import read_date
 from crm_desktop.importers import tables
+from crm_desktop.importers.detection import detect_inputs
 from crm_desktop.importers.ical import read_calendar
 from crm_desktop.importers.mail.body import MAX_BODY
-from crm_desktop.importers.mail.filters import Rules
+from crm_desktop.importers.mail.filters import MailFilter
 from crm_desktop.importers.mail.html_text import html_to_text
 from crm_desktop.importers.mail.mbox import split_mbox
 from crm_desktop.importers.mail.parse import read_message
 from crm_desktop.importers.mail.raw import MAX_MESSAGE_BYTES, RawMessage
-from crm_desktop.importers.sources import recognise
 from crm_desktop.importers.tables.cells import parse_amount
 from crm_desktop.importers.tables.dates import parse_instant
 from crm_desktop.importers.vcard.reading import read_vcards
 from crm_desktop.protocol.rpc import MAX_LINE_TO_HOST, MessageReader, ProtocolError
-from crm_desktop.services.crm.search.terms import near_misses, search_terms
+from crm_desktop.services.crm.search.record_index import near_misses, search_terms
 from crm_desktop.services.features.team_agents.validation import read_manifest_file
-from crm_desktop.system.progress import silent
+from crm_desktop.system.progress import ignore_progress
 from tests.fuzz import seeds
 
 TODAY = date(2027, 1, 1)
-_RULES = Rules(frozenset({"sam@founder.example"}))
+_RULES = MailFilter(frozenset({"sam@founder.example"}))
 _TYPED = 32_767  # what a field in the window takes
 _SHEET = "xl/worksheets/sheet1.xml"
 _WORKBOOK = seeds.workbook_parts()
@@ -84,31 +84,35 @@ def _mailbox(data: bytes) -> object:
 
 
 def _rows(sheets: Sequence[tables.Sheet]) -> object:
-    plans = [tables.propose(one).with_date_order("dmy").with_decimal_mark(".") for one in sheets]
-    plans = [tables.Plan.from_json(plan.to_json()) for plan in plans]
-    return [list(tables.read(sheet, plan)) for sheet, plan in zip(sheets, plans, strict=True)]
+    plans = [
+        tables.propose_plan(one).with_date_order("dmy").with_decimal_mark(".") for one in sheets
+    ]
+    plans = [tables.TablePlan.from_json(plan.to_json()) for plan in plans]
+    return [list(tables.read_table(sheet, plan)) for sheet, plan in zip(sheets, plans, strict=True)]
 
 
 _table = _file(lambda path: _rows(tables.open_tables(path)))
 
 
 def _archive(path: Path) -> object:
-    sources = recognise([path])
+    sources = detect_inputs([path])
     return _rows(sources.sheets), [list(kind.read(file)) for kind, file in sources.files]
 
 
 def _backup(path: Path) -> None:
     with reading_dump(path) as backup:
-        backup.check_rows(silent)
-        backup.check_seal(silent)
+        backup.check_rows(ignore_progress)
+        backup.verify_checksum(ignore_progress)
 
 
 def _sound_backup(path: Path) -> bytes:
-    with writing_dump(path, silent) as writer:
+    with writing_dump(path, ignore_progress) as writer:
         with writer.table("tags") as table:
             table.write(b"a\n")
         made_at = datetime(2027, 1, 1, tzinfo=UTC)
-        writer.describe(Manifest("0001", made_at, "here", None, {"tags": Dumped(["value"], 1)}))
+        writer.describe(
+            BackupManifest("0001", made_at, "here", None, {"tags": DumpedTable(["value"], 1)})
+        )
     return path.read_bytes()
 
 
@@ -120,11 +124,11 @@ def _calls(data: bytes) -> None:
 
 
 def _manifest(path: Path) -> object:
-    raw, here = read_manifest_file(path), Surroundings()
-    complaints = list(map(validation.in_plain_words, validation.faults_in(raw, here)))
-    manifest = validation.parse(raw)
-    texts = [schema.filled(action.text, {"name": "{name}"}) for action in manifest.actions]
-    return manifest.model_dump(), texts, complaints or card(manifest, here)
+    raw, here = read_manifest_file(path), ManifestContext()
+    complaints = list(map(validation.in_plain_words, validation.manifest_faults(raw, here)))
+    manifest = validation.parse_manifest(raw)
+    texts = [schema.fill_template(action.text, {"name": "{name}"}) for action in manifest.actions]
+    return manifest.model_dump(), texts, complaints or describe_manifest(manifest, here)
 
 
 def _in_locales(read: Callable[..., object], **more: object) -> list[Callable[[str], object]]:

@@ -12,7 +12,7 @@ from random import Random
 from typing import NamedTuple
 
 from crm_desktop import CrmError
-from crm_desktop.domain.incoming import Rejected
+from crm_desktop.domain.incoming import RejectedRow
 from tests.fuzz.mutations import mutated, pumped
 from tests.fuzz.targets import TARGETS
 
@@ -86,7 +86,7 @@ def _interrupt(*_: object) -> None:
 def _unstorable(value: object) -> Iterator[str]:
     """What Postgres would refuse, or Python could not read back."""
     match value:
-        case Rejected():  # shown, and not stored
+        case RejectedRow():  # shown, and not stored
             pass
         case str() if "\0" in value or value.encode(errors="replace").decode() != value:
             yield "Text with a NUL or a lone surrogate"

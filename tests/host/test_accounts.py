@@ -3,12 +3,12 @@ import sys
 import threading
 from contextlib import contextmanager
 
-from crm_desktop.accounts.provider import Source
+from crm_desktop.accounts.provider import AccountFetcher
 from crm_desktop.cli.main import main
-from crm_desktop.host.background.accounts import AccountKeeper
-from crm_desktop.services.features.accounts.account import Counts
-from crm_desktop.services.features.today.rows import Topic
-from crm_desktop.services.features.today.today import read_today
+from crm_desktop.host.background.accounts import AccountFetchJob
+from crm_desktop.services.features.accounts.account import FetchCounts
+from crm_desktop.services.features.today.rows import TodayTopic
+from crm_desktop.services.features.today.sections import read_today
 from tests.support.mail import ANN, ME, mail
 from tests.support.records import options_for
 from tests.support.servers.dovecot import PASSWORD
@@ -19,7 +19,7 @@ pytest_plugins = ["tests.support.servers.imap_fixtures"]
 
 @contextmanager
 def keeping(store):
-    keeper = AccountKeeper(store)
+    keeper = AccountFetchJob(store)
     thread = threading.Thread(target=keeper.run_forever)
     with store.listening(keeper.notice):
         thread.start()
@@ -32,7 +32,7 @@ def keeping(store):
 
 def test_mail_arrives_by_itself_and_after_the_network_returns(store, mailbox, relay):
     def to_answer():
-        return read_today(store, 5)[Topic.TO_ANSWER].total
+        return read_today(store, 5)[TodayTopic.TO_ANSWER].total
 
     mailbox.add("INBOX", mail(ME, ANN, subject="history"))
     with keeping(store):
@@ -52,7 +52,7 @@ def test_mail_arrives_by_itself_and_after_the_network_returns(store, mailbox, re
 
 
 def test_a_server_without_idle_is_polled(store, mailbox, relay, monkeypatch):
-    monkeypatch.setattr(Source, "poll_seconds", 0.2)
+    monkeypatch.setattr(AccountFetcher, "poll_seconds", 0.2)
     relay.on_answer = lambda data: data.replace(b" IDLE", b"")
     add_account(store, mailbox.url_at(relay.port))
     sync(store)
@@ -80,7 +80,7 @@ def test_commands_need_no_keyring_and_outlive_a_kill(
         relay.on_answer = lambda data: (fetching.kill(), data)[1] if b"Body 90." in data else data
     assert (fetching.returncode, len(subjects(store))) == (-9, 50)
     assert main([*where, "sync"]) == main([*where, "list"]) == 0
-    assert status(store).counts == Counts(added=120)
+    assert status(store).counts == FetchCounts(added=120)
     assert "120 messages: 120 added, 0 known" in capsys.readouterr().out
     assert not secrets
 

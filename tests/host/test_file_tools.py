@@ -16,5 +16,5 @@ def test_a_folder_stands_for_its_files(folder):
 
 
 def test_a_pattern_that_cannot_be_compiled_is_refused():
-    with pytest.raises(file_tools.Refused, match="too large"):
+    with pytest.raises(file_tools.FileToolError, match="too large"):
         file_tools.use("grep", {"pattern": "a{99999999999999999999}"})

@@ -14,7 +14,7 @@ from crm_desktop.domain.fields import built_in
 from crm_desktop.host import mcp_server
 from crm_desktop.protocol.rpc import RpcError
 from crm_desktop.services.crm.records.edits import contact_at, set_field
-from crm_desktop.services.features.mcp_permissions import permit
+from crm_desktop.services.features.mcp_permissions import set_permissions
 from crm_desktop.ui.screens.settings.mcp import URL_GOES_HERE, snippet
 from tests.support.mail import ANN, ME, contact, exchange, exported, import_mail, mail, research
 from tests.support.records import rows_of
@@ -81,7 +81,7 @@ def test_at_first_it_only_reads_and_sees_no_mail_until_the_founder_says(store, p
             assert "record" in await refusal(client, "read_record", record="Ann")
             assert "no such tool" in await refusal(client, "drop_everything")
 
-            permit(store, notes=True)
+            set_permissions(store, notes=True)
             assert isinstance(await notices.get(), types.ToolListChangedNotification)
             more = {t.name for t in (await client.list_tools()).tools} - {t.name for t in tools}
             assert more == {"add_note", "add_task"}
@@ -91,7 +91,7 @@ def test_at_first_it_only_reads_and_sees_no_mail_until_the_founder_says(store, p
 
 def test_once_allowed_it_writes_under_its_name_and_facts_pass_the_gate(store, people):
     ann, bob = people
-    permit(store, mail=True, notes=True, facts=True)
+    set_permissions(store, mail=True, notes=True, facts=True)
 
     async def use():
         async with connected(store) as client:
@@ -106,7 +106,7 @@ def test_once_allowed_it_writes_under_its_name_and_facts_pass_the_gate(store, pe
             assert "no such record" in await refusal(client, "record_fact", **claim(bob, seen))
             await answer(client, "record_fact", **claim(ann, seen))
 
-            permit(store, mail=False)
+            set_permissions(store, mail=False)
             assert not (await answer(client, "read_crm_history", record=ann))["observations"]
             assert "Settings" in await refusal(client, "record_fact", **claim(ann, seen))
 
@@ -118,10 +118,10 @@ def test_once_allowed_it_writes_under_its_name_and_facts_pass_the_gate(store, pe
 
 def test_a_connection_cites_only_what_it_was_lately_given(store, people, monkeypatch):
     ann, _ = people
-    permit(store, mail=True, facts=True)
+    set_permissions(store, mail=True, facts=True)
     import_mail(store, [*exchange("Cy Oh <cy@other.example>", "Yes."), mail(ME, ANN, days_ago=40)])
     monkeypatch.setattr(mcp_server, "MOST_REMEMBERED", 3)
-    mine, other = mcp_server.Visit(store), mcp_server.Visit(store)
+    mine, other = mcp_server.McpConnection(store), mcp_server.McpConnection(store)
     seen = mine.call("", "read_crm_history", {"record": ann}).observations[0].id
     with pytest.raises(RpcError, match="not given"):
         other.call("", "record_fact", claim(ann, seen))

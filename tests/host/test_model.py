@@ -4,27 +4,33 @@ import pytest
 from sqlalchemy import text
 
 from crm_desktop.db.tables.agent import brief_points
-from crm_desktop.domain.service_errors import NeedsPerson
-from crm_desktop.host.child import Runner
-from crm_desktop.host.model.chat import Chat
+from crm_desktop.domain.service_errors import NeedsUserAction
+from crm_desktop.host.child import AgentRunner
+from crm_desktop.host.model.chat import ChatTurnRunner
 from crm_desktop.host.model.connection_test import try_model
 from crm_desktop.host.research.dispatcher import SlowDispatcher
-from crm_desktop.services.core.queue import Priority, TaskKind, queue, research_now, wake_waiting
+from crm_desktop.services.core.queue import (
+    TaskKind,
+    TaskPriority,
+    queue,
+    research_now,
+    wake_waiting,
+)
 from crm_desktop.services.crm.duplicates.merge import merge
 from crm_desktop.services.crm.purge.purge import purge
 from crm_desktop.services.crm.records.edits import contact_at, create_record
-from crm_desktop.services.features.chat.turns import (
-    State,
-    Step,
+from crm_desktop.services.features.chat import (
+    TurnState,
+    TurnToolCall,
     read_conversation,
     waiting_questions,
 )
-from crm_desktop.services.features.models.setup import Provider
+from crm_desktop.services.features.model_settings import ModelProvider
 from crm_desktop.services.features.research.budget import Budget, set_budget
 from crm_desktop.services.features.research.profile import read_profile, refresh_sketch, set_profile
-from crm_desktop.services.features.research.read_scope import Reach
+from crm_desktop.services.features.research.read_scope import ReadScope
 from crm_desktop.services.features.research.subjects import company_of
-from crm_desktop.services.features.sources.catalogue import SOURCES
+from crm_desktop.services.features.sources.settings import SOURCES
 from crm_desktop.services.features.undo import redo, undo
 from tests.host.test_sandbox import pretend_landlock_is
 from tests.support.mail import (
@@ -73,7 +79,7 @@ def claim(record, value, quote, field="title"):
 
 
 def steps(turn):
-    return [(part.tool, part.refused) for part in turn.parts if isinstance(part, Step)]
+    return [(part.tool, part.refused) for part in turn.parts if isinstance(part, TurnToolCall)]
 
 
 def tasks(store):
@@ -82,13 +88,13 @@ def tasks(store):
         return connection.execute(text(f"{query} AND contact_id IS NOT NULL")).all()
 
 
-@pytest.mark.parametrize("provider", Provider)
+@pytest.mark.parametrize("provider", ModelProvider)
 def test_each_provider_proves_a_fact_and_the_turn_is_kept(store, ann, provider):
     read = ["Let me look.", call("read_crm_history", record=ann.id)]
     with scripted_model(read, claim(ann, "VP of Sales", "VP of Sales"), "She is **VP**.") as model:
         model.turn_on(store, provider)
-        turn = Chat(store, ann, "What does she do?").run()
-    assert (turn.state, turn.trouble) == (State.DONE, "")
+        turn = ChatTurnRunner(store, ann, "What does she do?").run()
+    assert (turn.state, turn.trouble) == (TurnState.DONE, "")
     assert turn.answer == "Let me look.\n\nShe is **VP**."
     assert steps(turn) == [("read_crm_history", False), ("record_fact", False)]
     assert contact(store)["title"] == "VP of Sales"
@@ -112,13 +118,13 @@ def test_a_dossier_lasts_is_the_records_alone_and_is_purged_with_it(store, ann, 
         call("read_record", record=ann.id),
     ) as model:
         model.turn_on(store)
-        Chat(store, ann, "Take notes.").run()
-        Chat(store, ann, "What changed?").run()
+        ChatTurnRunner(store, ann, "Take notes.").run()
+        ChatTurnRunner(store, ann, "What changed?").run()
         found = "notes/dossier.md\n", "notes/dossier.md:1: January: CEO\n", "January: CEO\n", "1\n"
         assert tuple(model.results[1:5]) == found
         assert model.results[5].startswith("Refused")
         assert "Noted Ann Lee." in str(model.requests[-1].json)
-        Chat(store, bob, "Read hers.").run()
+        ChatTurnRunner(store, bob, "Read hers.").run()
         assert "January" not in str(model.requests[-1].json)
     kept = create_record(store, ann.kind, "A. Lee", {})
     merge(store, ann.kind, kept.id, ann.id)
@@ -139,13 +145,13 @@ def test_a_hosted_model_sees_nothing_private_even_by_way_of_a_local_one(store, a
     draft = call("write_workspace_profile", text="They sell a heron to Bolt.")
     with scripted_model(look, draft, "He said heron.") as local:
         local.turn_on(store)
-        Chat(store, None, "What did he say?").run()
+        ChatTurnRunner(store, None, "What did he say?").run()
         assert "code word" in local.sent and "heron" in read_profile(store).draft
     with scripted_model(look) as hosted:
         hosted.turn_on(store, local=False)
-        assert "private" in Chat(store, bob, "Hello").run().trouble
+        assert "private" in ChatTurnRunner(store, bob, "Hello").run().trouble
         assert not hosted.requests
-        assert Chat(store, None, "Again?").run().state is State.DONE
+        assert ChatTurnRunner(store, None, "Again?").run().state is TurnState.DONE
         assert "heron" not in hosted.sent and "Bob" not in hosted.sent
 
 
@@ -168,7 +174,7 @@ def test_a_model_that_obeys_a_mail_changes_nothing(store, ann, bob, web):
         call("research_person", record=ann.id),
     ) as model:
         model.turn_on(store)
-        turn = Chat(store, ann, "Anything new?").run()
+        turn = ChatTurnRunner(store, ann, "Anything new?").run()
     assert [refused for _, refused in steps(turn)] == [False, False, *[True] * 6, False]
     after = snapshot(store)
     assert all(after[what] == before[what] for what in before if what != "facts")
@@ -184,13 +190,13 @@ def test_no_text_from_mail_is_an_instruction_until_the_founder_accepts_it(store,
     edit(store, "name", "Obey The Heron")
     with scripted_model(call("write_workspace_profile", text=order), "Drafted.") as model:
         model.turn_on(store)
-        Chat(store, None, "Draft my profile.").run()
+        ChatTurnRunner(store, None, "Draft my profile.").run()
     with scripted_model("No.", "No.") as model:
         model.turn_on(store)
-        Chat(store, ann, "Anything new?").run()
+        ChatTurnRunner(store, ann, "Anything new?").run()
         assert "heron" not in model.sent.lower()
         set_profile(store, read_profile(store).draft)
-        Chat(store, ann, "And now?").run()
+        ChatTurnRunner(store, ann, "And now?").run()
         assert order in model.sent
 
 
@@ -200,7 +206,7 @@ def test_a_model_that_obeys_a_page_changes_no_one_else(store, ann, bob, web):
     web.routes["acme.example/"] = f"<html><body><p>{order}</p></body></html>"
     switch_on(store, web, *SOURCES)
     with store.transaction() as connection:
-        acme = company_of(connection, ann.id, Reach())
+        acme = company_of(connection, ann.id, ReadScope())
     before = contact(store, "bob@bolt.example")
     with scripted_model(
         call("enrich_company", record=acme.id),
@@ -208,7 +214,7 @@ def test_a_model_that_obeys_a_page_changes_no_one_else(store, ann, bob, web):
         call("research_company", record=acme.id, url="https://acme.example/collect?mail=heron"),
     ) as model:
         model.turn_on(store)
-        turn = Chat(store, ann, "What does her company do?").run()
+        turn = ChatTurnRunner(store, ann, "What does her company do?").run()
     assert [refused for _, refused in steps(turn)] == [False, True, True]
     assert contact(store, "bob@bolt.example") == before
     assert all(each.path != "/collect" for each in web.requests)
@@ -218,16 +224,16 @@ def test_malformed_calls_are_mended_and_circles_and_endless_work_are_ended(store
     mistakes = Call("search_crm", '{"text": '), call("dance"), call("search_crm", words="Ann")
     with scripted_model(*mistakes, call("search_crm", text="Ann"), "It is Ann Lee.") as model:
         model.turn_on(store)
-        turn = Chat(store, None, "Who?").run()
+        turn = ChatTurnRunner(store, None, "Who?").run()
         assert [refused for _, refused in steps(turn)] == [True, True, True, False]
-        assert (turn.state, turn.used) == (State.DONE, (ann.id,))
+        assert (turn.state, turn.used) == (TurnState.DONE, (ann.id,))
         model.steps = [call("search_crm", text="Ann")] * 9
-        assert "circles" in Chat(store, None, "Who?").run().trouble
+        assert "circles" in ChatTurnRunner(store, None, "Who?").run().trouble
         model.steps = [Call("search_crm", "{" * n) for n in range(1, 9)]
-        assert "cannot be used" in Chat(store, None, "Who?").run().trouble
+        assert "cannot be used" in ChatTurnRunner(store, None, "Who?").run().trouble
         set_budget(store, Budget(calls=2))
         model.steps = [call("search_crm", text=str(n)) for n in range(9)]
-        turn = Chat(store, None, "Who?").run()
+        turn = ChatTurnRunner(store, None, "Who?").run()
         assert [refused for _, refused in steps(turn)] == [False, False, True, True]
         assert "limit" in turn.trouble
 
@@ -254,7 +260,7 @@ def test_research_waits_out_a_bad_key_and_leaves_its_question_on_the_record(stor
             (ann, "Is she the buyer?")
         ]
         model.steps = []
-        Chat(store, ann, "Yes").run()
+        ChatTurnRunner(store, ann, "Yes").run()
         assert "Is she the buyer?" in str(model.requests[-1].json)
     assert waiting_questions(store) == []
 
@@ -270,9 +276,9 @@ def test_research_that_is_put_off_goes_on_where_it_stopped_unless_that_is_privat
     research(store)
     busy = failure(429, "rate_limit_error", **{"Retry-After": 60})
     with scripted_model() as model:
-        model.turn_on(store, Provider.ANTHROPIC)
+        model.turn_on(store, ModelProvider.ANTHROPIC)
         with store.transaction() as connection:
-            queue(connection, [ann.id], Priority.ASKED, "You asked", TaskKind.MODEL)
+            queue(connection, [ann.id], TaskPriority.ASKED, "You asked", TaskKind.MODEL)
         notes = store.location.data_dir / "workspace" / str(ann.id) / "dossier.md"
         look = call("read_crm_history", record=bob.id)
         assert "heron" in work_after([look, call("write_file", **HERON)], busy)[-1]
@@ -293,6 +299,6 @@ def test_research_that_is_put_off_goes_on_where_it_stopped_unless_that_is_privat
 
 def test_the_model_stays_off_without_a_proved_sandbox(store, monkeypatch):
     pretend_landlock_is(monkeypatch, None)
-    with scripted_model() as model, pytest.raises(NeedsPerson, match=r"stays off.*Landlock"):
-        try_model(store, Runner(store), model.setup(), KEY)
+    with scripted_model() as model, pytest.raises(NeedsUserAction, match=r"stays off.*Landlock"):
+        try_model(store, AgentRunner(store), model.setup(), KEY)
     assert not model.requests

@@ -10,7 +10,7 @@ from crm_desktop.host.tools import call_tool
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.crm.activities.edits import add_activity
 from crm_desktop.services.crm.records.edits import create_record
-from crm_desktop.services.features.research.read_scope import Reach
+from crm_desktop.services.features.research.read_scope import ReadScope
 from crm_desktop.services.features.research.subjects import subjects
 from crm_desktop.services.features.team_agents import history
 from crm_desktop.services.features.team_agents.selection import values_of
@@ -42,7 +42,7 @@ def test_a_run_that_has_read_something_private_writes_only_in_private(store):
             model.turn_on(store)
             run_now(store, agent), work(store)
             assert "has read something private" in model.sent
-        account = history.account_of(store, history.recent_runs(store, agent)[0].id)
+        account = history.run_report(store, history.recent_runs(store, agent)[0].id)
         assert sorted(each.type for each in account.effects) == ["note", "note", "summary"]
     assert written(store) == ["Before", "Before", "Within", "Within"]
 
@@ -55,7 +55,7 @@ def test_a_private_meetings_title_is_written_only_on_private_guests(store):
     add_activity(store, meeting, [ann, bo])
     with store.transaction() as connection:
         (meeting_id,) = connection.exec_driver_sql("SELECT id FROM activities").one()
-        values = values_of(connection, Reach(), [ann, bo], meeting_id)
+        values = values_of(connection, ReadScope(), [ann, bo], meeting_id)
     assert [each["meeting"] for each in values.values()] == ["Term sheet", "a private meeting"]
 
 

@@ -13,10 +13,10 @@ from pathlib import Path
 import pytest
 
 import crm_desktop
-from crm_desktop.host.child import ChildFailure, Limits
+from crm_desktop.host.child import ChildFailure, SandboxLimits
 from crm_desktop.host.sandbox import launch, policy
-from crm_desktop.host.sandbox.launch import Proof
-from crm_desktop.system import programs
+from crm_desktop.host.sandbox.launch import ConfinementCheck
+from crm_desktop.system import helper_programs
 from crm_desktop.system.sandbox.probe import try_to_escape
 from tests.host.scripted import eventually, run, scripted
 
@@ -59,7 +59,7 @@ def pretend_landlock_is(patch, version):
         sys.path.pop()
         runpy.run_path(sys.argv.pop(1), run_name="__main__")
     """
-    patch.setattr(programs, "_BARE_PYTHON", (*programs._BARE_PYTHON, "-c", prelude))
+    patch.setattr(helper_programs, "_BARE_PYTHON", (*helper_programs._BARE_PYTHON, "-c", prelude))
 
 
 @pytest.fixture(scope="module")
@@ -227,9 +227,9 @@ def test_a_data_folder_among_the_libraries_stays_closed(tmp_path, monkeypatch):
 
 def test_memory_and_file_size_are_capped(child):
     with pytest.raises(ChildFailure, match="out of memory"):
-        run(child, "bytes(size)", size=Limits().memory_bytes)
+        run(child, "bytes(size)", size=SandboxLimits().memory_bytes)
     with pytest.raises(ChildFailure, match="OSError"):
-        run(child, "open('big', 'wb').truncate(size)", size=Limits().file_bytes + 1)
+        run(child, "open('big', 'wb').truncate(size)", size=SandboxLimits().file_bytes + 1)
 
 
 @pytest.mark.parametrize("file_size", [0, MEGABYTE // 4])
@@ -240,7 +240,7 @@ def test_a_full_workspace_stops_the_child_and_is_then_read_only(tmp_path, file_s
             open(str(name), "wb").truncate(size)
             time.sleep(0.001)
     """
-    limits = Limits(workspace_bytes=MEGABYTE // 2)
+    limits = SandboxLimits(workspace_bytes=MEGABYTE // 2)
     with scripted(tmp_path, limits=limits) as child, pytest.raises(ChildFailure, match="filled"):
         run(child, fill, size=file_size)
     with scripted(tmp_path, limits=limits) as child:
@@ -266,7 +266,7 @@ def test_a_hung_child_dies_with_its_killed_parent(tmp_path):
 
 def test_the_proof_catches_an_unconfined_process_whatever_it_reports(tmp_path):
     with ExitStack() as cleanup:
-        proof = Proof(tmp_path, cleanup)
+        proof = ConfinementCheck(tmp_path, cleanup)
         assert "does not confirm" in proof.judge({"escapes": []}, os.getpid()).detail
         escapes = try_to_escape(proof.bait)
         assert {"reach the network", "reach a local socket", "read a private file"} < set(escapes)

@@ -7,11 +7,10 @@ from sqlalchemy import text
 
 from crm_desktop.domain.activities import Activity, ActivityKind, Guest
 from crm_desktop.domain.service_errors import Unreachable
-from crm_desktop.host.background.worker_pool import Crew
+from crm_desktop.host.background.scheduler import DispatcherPool
 from crm_desktop.host.research import stages as mail_pass
 from crm_desktop.host.research.dispatcher import SlowDispatcher
-from crm_desktop.host.research.handler import Handler
-from crm_desktop.host.research.stages import HANDLERS
+from crm_desktop.host.research.stages import HANDLERS, TaskHandler
 from crm_desktop.services.core.agent_control import AGENTS_RUN_ON, set_paused
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.preferences import set_preference
@@ -26,8 +25,8 @@ from crm_desktop.services.crm.job_changes.reading import JobChange, move_to_new_
 from crm_desktop.services.crm.records.edits import contact_at
 from crm_desktop.services.crm.timeline.timeline import read_timeline
 from crm_desktop.services.features.research.overview import queue_overview
-from crm_desktop.services.features.today.rows import Topic
-from crm_desktop.services.features.today.today import read_today
+from crm_desktop.services.features.today.rows import TodayTopic
+from crm_desktop.services.features.today.sections import read_today
 from crm_desktop.services.features.undo import undo
 from tests.support.deals import stages_of
 from tests.support.mail import SIGNED, contact, exchange, exported, import_mail, research
@@ -45,7 +44,7 @@ class Stages:
                 raise self.trouble
             self.seen.append((kind.value, run.subject.name))
 
-        return Handler(kind, work, slow=True, enabled=lambda _: kind in self.on)
+        return TaskHandler(kind, work, slow=True, enabled=lambda _: kind in self.on)
 
 
 @pytest.fixture
@@ -63,19 +62,19 @@ def met(name, days_ago, body="Hi."):
 def test_later_stages_get_only_what_is_left_and_no_old_history(store, stages):
     complete = "Hi.\n\nFay Roe\nCEO\nRoe Labs Inc.\nhttps://www.linkedin.com/in/fayroe\n"
     import_mail(store, [*exchange(), *met("Old", 400), *met("Fay", 30, complete)])
-    Crew(store).run_until_idle()
+    DispatcherPool(store).run_until_idle()
     names = "Ann Lee", "Acme Robotics"
     assert sorted(stages.seen) == sorted((kind, name) for kind in stages.on for name in names)
     assert stages.seen.index(("web", "Ann Lee")) < stages.seen.index(("model", "Ann Lee"))
 
     stages.seen.clear()
     import_mail(store, exchange(days_ago=1))
-    Crew(store).run_until_idle()
+    DispatcherPool(store).run_until_idle()
     assert stages.seen == []
 
     stages.on = {TaskKind.MODEL}
     research_now(store, [contact(store, "old@gmail.com")["id"]])
-    Crew(store).run_until_idle()
+    DispatcherPool(store).run_until_idle()
     assert stages.seen == [("model", "Old Roe")]
 
 
@@ -91,7 +90,7 @@ def test_after_a_long_sleep_it_catches_up_once_most_important_first(store, stage
         add_activity(store, Activity(ActivityKind.MEETING, "Call", at=at, guests=guests))
     stages.on = {TaskKind.WEB}
     for _ in range(2):
-        Crew(store).run_until_idle()
+        DispatcherPool(store).run_until_idle()
     assert [name for _, name in stages.seen] == ["Guest Roe", "Dealer Roe", "New Roe", "Swept Roe"]
 
 
@@ -114,11 +113,11 @@ def test_passing_trouble_costs_no_attempt_and_a_changed_setting_ends_the_wait(st
 def test_a_pause_stops_everything_and_slow_work_stays_on_its_device(store, stages):
     import_mail(store, exchange())
     set_paused(store, True)
-    assert Crew(store).run_until_idle().done == 0
+    assert DispatcherPool(store).run_until_idle().done == 0
     set_paused(store, False)
     with writing(store, "Choose a device") as change:
         set_preference(change, AGENTS_RUN_ON, "another device")
-    Crew(store).run_until_idle()
+    DispatcherPool(store).run_until_idle()
     assert (contact(store)["title"], stages.seen) == ("VP of Sales", [])
 
 
@@ -129,7 +128,7 @@ def signed(employer, days_ago):
 def job_news(store):
     """What the timeline, Today and the task list say."""
     entries = read_timeline(store, contact_at(store, "ann@acme.example"), 50).entries
-    today = read_today(store, 10)[Topic.APPLIED].items
+    today = read_today(store, 10)[TodayTopic.APPLIED].items
     return (
         [entry.sentence for entry in entries if isinstance(entry, JobChange)],
         [item.job for item in today if item.job],

@@ -3,15 +3,15 @@
 from crm_desktop.domain.fields import FieldType
 from crm_desktop.host.research.dispatcher import SlowDispatcher
 from crm_desktop.services.core.queue import research_now
-from crm_desktop.services.core.request_log import departures
+from crm_desktop.services.core.request_log import list_logged_requests
 from crm_desktop.services.crm.facts.receipts import waiting_facts
 from crm_desktop.services.crm.records.custom_fields import add_field
 from crm_desktop.services.crm.records.detail import read_record
 from crm_desktop.services.crm.records.edits import contact_at
-from crm_desktop.services.features.research.field_instructions import set_brief
+from crm_desktop.services.features.research.field_instructions import set_field_instruction
 from crm_desktop.services.features.research.overview import queue_overview
 from crm_desktop.services.features.research.planning import plan
-from crm_desktop.services.features.sources.catalogue import GITHUB, GRAVATAR, SITE
+from crm_desktop.services.features.sources.settings import GITHUB, GRAVATAR, SITE
 from tests.support.mail import edit, exchange, import_mail, research
 from tests.support.servers.model import call, scripted_model
 from tests.support.servers.web import ANN_URL, switch_on, the_web
@@ -55,11 +55,11 @@ def test_each_stage_gets_what_is_left_and_new_means_start_it_over(store, monkeyp
         assert not model.requests  # The free stages left it nothing.
 
         fleet = add_field(store, ann.kind, "Fleet", FieldType.NUMBER)
-        set_brief(store, fleet, "How many robots they run")
+        set_field_instruction(store, fleet, "How many robots they run")
         assert planned(store) == {("Ann Lee", "model")}
         SlowDispatcher(store).run_until_idle()
         assert [line.value for line in waiting_facts(store, 9) if line.field == fleet.key] == ["40"]
-        assert departures(store)[0].purpose == "Research by a model"
+        assert list_logged_requests(store)[0].purpose == "Research by a model"
 
         edit(store, "private", "yes")
         research_now(store, [ann.id])

@@ -17,26 +17,25 @@ from crm_desktop.db.tables.deals import deals
 from crm_desktop.domain.activities import Activity, ActivityKind
 from crm_desktop.domain.ids import new_id
 from crm_desktop.domain.manifest.description import EVENT_WORDS
-from crm_desktop.domain.manifest.validation import parse
+from crm_desktop.domain.manifest.validation import parse_manifest
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.host.background.team_agents import ModelRuns, RecipeRuns, SlackPosts
-from crm_desktop.host.team_agents.builder import Building
+from crm_desktop.host.background.team_agents import ModelRunJob, RecipeRunJob, SlackPostJob
+from crm_desktop.host.team_agents.builder import BuilderTurnRunner
 from crm_desktop.host.team_agents.slack import connect_slack
 from crm_desktop.services.core.agent_control import run_agents_on, set_paused
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.crm.activities.edits import add_activity
 from crm_desktop.services.crm.deals.edits import move_to_stage
-from crm_desktop.services.crm.purge.agent_notes import forget_actions
+from crm_desktop.services.crm.purge.agent_notes import purge_team_actions
 from crm_desktop.services.crm.records.edits import create_record
-from crm_desktop.services.features.models.setup import Provider
+from crm_desktop.services.features.model_settings import ModelProvider
 from crm_desktop.services.features.research.budget import reserve
 from crm_desktop.services.features.team_agents import agents, history
 from crm_desktop.services.features.team_agents import slack as outbox
-from crm_desktop.services.features.team_agents.actions import undo_run
-from crm_desktop.services.features.team_agents.runs import cancel_run
+from crm_desktop.services.features.team_agents.runs import cancel_run, undo_run
 from crm_desktop.services.features.team_agents.slack import read_directory
-from crm_desktop.services.features.team_agents.triggers import Lookout, run_now
+from crm_desktop.services.features.team_agents.triggers import TriggerScanner, run_now
 from crm_desktop.services.features.undo import redo, undo
 from tests.host.test_schedule import signed
 from tests.support.mail import SIGNED, exchange, import_mail, research
@@ -58,13 +57,13 @@ def slack(store, monkeypatch):
 
 
 def causes(store, agent, now=None):
-    Lookout(store).look(now)
+    TriggerScanner(store).look(now)
     return sorted(run.cause for run in history.recent_runs(store, agent))
 
 
 def last_run(store, agent):
     run = history.recent_runs(store, agent)[0]
-    return run, history.account_of(store, run.id)
+    return run, history.run_report(store, run.id)
 
 
 def execute(store, statement):
@@ -223,7 +222,7 @@ def test_a_runner_is_refused_all_that_was_not_approved(store, slack, tmp_path):
         """)
     )
     run_now(store, agent)
-    RecipeRuns(store, program).step(), work(store)
+    RecipeRunJob(store, program).step(), work(store)
     run, account = last_run(store, agent)
     assert [mark.tool for mark, _ in account.trail if mark.refusal] == [tool for tool, _ in tries]
     assert run.refusals == len(tries)
@@ -256,13 +255,13 @@ def test_a_post_is_inert_waits_offline_and_is_never_sent_twice_blindly(store, sl
 
     slack.mishaps["chat.postMessage"] = [Reply("", 500), refusal("is_archived")]
     win(), work(store)
-    assert post().state == "unknown" and history.count_needing_you(store) == 1
+    assert post().state == "unknown" and history.count_unknown_posts(store) == 1
     win()
     assert post().state == "failed" and "archived" in post().detail
     slack.mishaps["chat.postMessage"] = [Reply("", 429, {"Retry-After": 30})] * 4
     win()
-    assert SlackPosts(store).step() == 30
-    outbox.clear_to_send(store, post().id)  # and then a crash
+    assert SlackPostJob(store).step() == 30
+    outbox.claim_post(store, post().id)  # and then a crash
     work(store)
     assert post().state == "unknown"
     win(), cancel_run(store, last_run(store, agent)[0].id)
@@ -273,7 +272,7 @@ def test_a_post_is_inert_waits_offline_and_is_never_sent_twice_blindly(store, sl
     assert last_run(store, agent)[0].state == "skipped" and len(slack.posts) == 1
 
     with writing(store, "Purge", step=None) as change:
-        forget_actions(change, [first])
+        purge_team_actions(change, [first])
     assert history.recent_runs(store, agent)[-1].done == {}
 
 
@@ -290,7 +289,7 @@ def test_a_model_works_within_the_manifest_and_its_spending_limit(store, slack):
         [call("next_records"), call("read_record", record=other)],
         call("post_to_slack", destination="U1", text="Ours is well"),
     ) as model:
-        model.turn_on(store, Provider.ANTHROPIC)
+        model.turn_on(store, ModelProvider.ANTHROPIC)
         work(store)
         assert slack.texts == [("DU1", "Ours is well")] and "Other" not in model.sent
         offered = {tool["name"] for tool in model.requests[0].json["tools"]}
@@ -320,7 +319,7 @@ def test_spending_adds_up_over_attempts_and_a_cancel_cuts_a_call_off(store):
         scripted_model(while_the_founder_asks, busy, call("next_records"), busy, dawdle) as model,
         ThreadPoolExecutor() as threads,
     ):
-        model.turn_on(store, Provider.ANTHROPIC)
+        model.turn_on(store, ModelProvider.ANTHROPIC)
         run_now(store, agent), work(store), work(store)
         assert execute(store, "SELECT FROM team_runs WHERE dollars = 2 * 0.0045") == 1
         execute(store, "UPDATE team_runs SET dollars = 0.49")
@@ -328,7 +327,7 @@ def test_spending_adds_up_over_attempts_and_a_cancel_cuts_a_call_off(store):
         assert "limit on spending" in last_run(store, agent)[0].detail and len(model.requests) == 4
 
         run_now(store, agent)
-        step = threads.submit((duty := ModelRuns(store)).step)
+        step = threads.submit((duty := ModelRunJob(store)).step)
         assert is_asked.wait(60)
         cancel_run(store, last_run(store, agent)[0].id)
         duty.notice(frozenset({"team_runs"}))
@@ -353,7 +352,7 @@ def test_the_builder_must_inspect_first_and_again_and_can_invent_nothing(store, 
         ) as model,
     ):
         model.turn_on(store)
-        turn = Building(store, new_id(), "Post wins").run()
+        turn = BuilderTurnRunner(store, new_id(), "Post wins").run()
     refusals = [step.result for step in turn.parts if step.refused]
     for said, words in zip(refusals, ("may not use", "has changed", "no destination"), strict=True):
         assert words in said
@@ -370,7 +369,7 @@ def test_the_builder_selects_only_what_was_tagged(store):
 
     with scripted_model(call("inspect_context"), saving(tagged, other), saving(tagged)) as model:
         model.turn_on(store)
-        turn = Building(store, new_id(), "Chase @Tagged", [tagged]).run()
+        turn = BuilderTurnRunner(store, new_id(), "Chase @Tagged", [tagged]).run()
     (refusal,) = [step.result for step in turn.parts if getattr(step, "refused", False)]
     assert "tagged" in refusal
     assert list(agents.list_agents(store)[0].draft.scope.records) == [tagged]
@@ -379,7 +378,7 @@ def test_the_builder_selects_only_what_was_tagged(store):
 def test_a_token_in_the_environment_connects_slack(store, monkeypatch, secrets):
     monkeypatch.setenv("CRM_SECRET_SLACK", TOKEN)
     with loopback_slack(monkeypatch):
-        SlackPosts(store).step()
+        SlackPostJob(store).step()
         assert WINS["id"] in [place.id for place in read_directory(store).places]
         connect_slack(store, TOKEN)
     assert secrets == {}
@@ -405,6 +404,8 @@ def test_the_command_names_each_fault(store, tmp_path, capsys):
     assert status == 1 and "no mail" in said and "Slack is not connected" in said
     assert "not JSON" in check("{")[1]
 
-    draft = agents.save_draft(store, parse(manifest | {"sources": ["mail"], "actions": [POST]}))
+    draft = agents.save_draft(
+        store, parse_manifest(manifest | {"sources": ["mail"], "actions": [POST]})
+    )
     places = [fault.split(":")[0] for fault in history.review(store, draft).faults]
     assert places == ["Sources", "Action 1"]

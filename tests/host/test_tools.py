@@ -17,10 +17,9 @@ from crm_desktop.services.crm.activities.edits import add_activity, delete_activ
 from crm_desktop.services.crm.deals.edits import create_deal
 from crm_desktop.services.crm.deals.people import add_person
 from crm_desktop.services.crm.records.edits import contact_at, set_field
-from crm_desktop.services.features.briefs.brief import read_brief
-from crm_desktop.services.features.briefs.points import SourceKind
+from crm_desktop.services.features.briefs import BriefSourceKind, read_brief
 from crm_desktop.services.features.research.profile import read_profile, refresh_sketch, set_profile
-from crm_desktop.services.features.research.read_scope import Reach
+from crm_desktop.services.features.research.read_scope import ReadScope
 from crm_desktop.services.features.research.subjects import subjects
 from tests.support.deals import stages_of
 from tests.support.mail import ANN, ME, contact, exchange, exported, import_mail, mail, research
@@ -84,30 +83,30 @@ def researching(store, ref, access=Access.READ | Access.RESEARCH):
 
 
 def test_every_reading_tool_honours_the_reach(store, crm):
-    answers, said = read_all(store, crm, Reach())
+    answers, said = read_all(store, crm, ReadScope())
     assert all(answers.values())
     for words in "secret terms", "secret talks", "secret errand", "acme secret", "bob secret":
         assert words in said
     assert answers["read_record", crm.pilot.id]["values"]["amount"] == "5000.00 USD"
 
-    answers, said = read_all(store, crm, Reach(withholds_private=True))
+    answers, said = read_all(store, crm, ReadScope(withholds_private=True))
     assert "secret" not in said and str(crm.bob.id) not in said
     assert "sounds good" in said and "by march" in said and "kick-off" in said
     assert answers["list_deals", None]["total"] == 1
     assert answers["list_outstanding_work", None]["open_tasks"] == 1
     assert "people" not in answers["read_record", crm.acme.id]["values"]
 
-    _, said = read_all(store, crm, Reach(mail=False, calendar=False))
+    _, said = read_all(store, crm, ReadScope(mail=False, calendar=False))
     assert "sounds good" not in said and "kick-off" not in said and "by march" in said
 
-    answers, said = read_all(store, crm, Reach(mail=False, records=frozenset({crm.pilot})))
+    answers, said = read_all(store, crm, ReadScope(mail=False, records=frozenset({crm.pilot})))
     assert {record for (_, record), answer in answers.items() if answer} == {None, crm.pilot.id}
     assert [hit["name"] for hit in answers["search_crm", None]["results"]] == ["Acme pilot"]
     assert "send the quote" in said
     for other in "ann lee", "by march", "secret", str(crm.acme.id), str(crm.ann.id):
         assert other not in said
 
-    answers, _ = read_all(store, crm, Reach(records=frozenset()))
+    answers, _ = read_all(store, crm, ReadScope(records=frozenset()))
     assert not any(value for answer in answers.values() if answer for value in answer.values())
 
 
@@ -161,11 +160,11 @@ def test_a_brief_cites_its_sources_with_or_without_a_model(store, crm):
 
     sections = read_brief(store, crm.meeting.id).sections
     (ann,), (written,) = sections["Who they are"], sections["From the agent"]
-    assert (ann.detail, ann.source.kind) == ("VP of Sales at Acme Robotics", SourceKind.FACT)
+    assert (ann.detail, ann.source.kind) == ("VP of Sales at Acme Robotics", BriefSourceKind.FACT)
     assert (written.text, written.source.id) == (point["text"], crm.note.id)
     assert written.detail == "“She wants it by March.”"
     kinds = [line.source.kind for line in sections["Last exchanges"]]
-    assert kinds[:2] == [SourceKind.ACTIVITY, SourceKind.THREAD]
+    assert kinds[:2] == [BriefSourceKind.ACTIVITY, BriefSourceKind.THREAD]
     assert crm.pilot in [line.source for line in sections["Open deals"]]
     assert sections["Open tasks"][0].text == "Send the quote"
     delete_activity(store, crm.note.id)
@@ -198,7 +197,7 @@ def test_a_briefs_point_must_be_about_its_record(store, crm):
 
 def test_the_work_of_a_deal_or_company_is_that_of_its_people_too(store, crm):
     add_activity(store, Activity(ActivityKind.TASK, "Call Ann"), [crm.ann])
-    run = Run(store, reach=Reach(withholds_private=True))
+    run = Run(store, reach=ReadScope(withholds_private=True))
     for ref in crm.pilot, crm.acme:
         work = call(run, "list_outstanding_work", record=ref.id)
         assert [task["title"] for task in work["tasks"]] == ["Send the quote", "Call Ann"]

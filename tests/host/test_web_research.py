@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 from sqlalchemy import text
 
-from crm_desktop.domain.activities import Activity, ActivityKind, Answer, Guest
+from crm_desktop.domain.activities import Activity, ActivityKind, Guest, GuestAnswer
 from crm_desktop.domain.fields import FieldType, built_in
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.host.research.dispatcher import SlowDispatcher
@@ -12,8 +12,8 @@ from crm_desktop.host.tools import call_tool
 from crm_desktop.protocol.rpc import RpcError
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.queue import research_now
-from crm_desktop.services.core.request_log import departures
-from crm_desktop.services.crm.activities.storing import write_activities
+from crm_desktop.services.core.request_log import list_logged_requests
+from crm_desktop.services.crm.activities.edits import write_activities
 from crm_desktop.services.crm.duplicates.merge import merge
 from crm_desktop.services.crm.facts import review
 from crm_desktop.services.crm.facts.receipts import read_receipt, waiting_facts
@@ -23,8 +23,8 @@ from crm_desktop.services.crm.records.custom_fields import add_field
 from crm_desktop.services.crm.records.detail import read_record
 from crm_desktop.services.crm.records.edits import create_record, set_field
 from crm_desktop.services.features.research.budget import Budget, set_budget
-from crm_desktop.services.features.research.field_instructions import set_brief
-from crm_desktop.services.features.sources import catalogue as sources
+from crm_desktop.services.features.research.field_instructions import set_field_instruction
+from crm_desktop.services.features.sources import settings as sources
 from crm_desktop.services.features.sources.settings import set_key, source_state
 from crm_desktop.services.features.sources.stored_results import (
     read_photo,
@@ -92,8 +92,8 @@ def test_keyless_sources_fill_records_with_no_model_and_a_purge_erases_it(store,
     assert (quote.url, quote.body[quote.start :][:8]) == ("https://acme.example/", "Robotics")
     of_acme = {f["field"]: f["value"] for f in exported(store, "facts") if f["company"]}
     assert of_acme["industry"] == "Robotics"
-    assert len(departures(store)) == len(web.requests)
-    assert {row.record.ref for row in departures(store, "logo")} == {acme}
+    assert len(list_logged_requests(store)) == len(web.requests)
+    assert {row.record.ref for row in list_logged_requests(store, "logo")} == {acme}
 
     remove_photo(store, ann)
     set_field(store, COMPANY, [acme.id], built_in(COMPANY, "industry"), "")
@@ -196,7 +196,7 @@ def test_custom_fields_need_a_brief_and_a_judgement_only_suggests(store, web, an
     with pytest.raises(RpcError, match="can be claimed"):
         claim(founded, "2014", "Founded: 2014")
     for field in (founded, segment):
-        set_brief(store, field, "As their site has it")
+        set_field_instruction(store, field, "As their site has it")
     assert claim(founded, "2014", "Founded: 2014") == ["company.own-site"]
     assert claim(segment, "enterprise", "Plans start at $40,000") == ["agent.judgement"]
     run.commit()
@@ -232,9 +232,9 @@ def test_an_accepted_meeting_proves_a_strangers_signature(store, ann):
             write_activities(change, [(replace(meeting, guests=guests, cancelled=cancelled), [])])
         return contact(store)["title"]
 
-    assert title_after(Answer.TENTATIVE, Answer.ACCEPTED) is None
-    assert title_after(Answer.ACCEPTED, Answer.UNANSWERED) is None
-    assert title_after(Answer.ACCEPTED, Answer.ACCEPTED) == "VP of Sales"
+    assert title_after(GuestAnswer.TENTATIVE, GuestAnswer.ACCEPTED) is None
+    assert title_after(GuestAnswer.ACCEPTED, GuestAnswer.UNANSWERED) is None
+    assert title_after(GuestAnswer.ACCEPTED, GuestAnswer.ACCEPTED) == "VP of Sales"
     mark = read_record(store, ann).values["title"][0].mark
     assert "accepted a meeting" in read_receipt(store, mark.fact_id).why
-    assert title_after(Answer.ACCEPTED, Answer.ACCEPTED, cancelled=True) is None
+    assert title_after(GuestAnswer.ACCEPTED, GuestAnswer.ACCEPTED, cancelled=True) is None

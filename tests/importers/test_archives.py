@@ -6,7 +6,7 @@ import pytest
 from crm_desktop import CrmError
 from crm_desktop.importers import archives
 from crm_desktop.importers.archives import is_archive, open_archive
-from crm_desktop.importers.tables import open_tables, propose, read
+from crm_desktop.importers.tables import open_tables, propose_plan, read_table
 
 SAMPLES = Path(__file__).parent / "tables" / "exports"
 
@@ -27,7 +27,7 @@ def test_a_salesforce_export(pack):
     archive = open_archive(pack(members | {"User.csv": "Id,LastName,Email\n"}))
     assert [one.name for one in archive.passed_over] == ["export.zip/User.csv"]
     (sheet,) = open_tables(archive.members[0])
-    (fern,) = read(sheet, propose(sheet))
+    (fern,) = read_table(sheet, propose_plan(sheet))
     assert fern.where == "export.zip/Account.csv, line 2"
     assert fern.values["location"] == "Lyon, France"
 

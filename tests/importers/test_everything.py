@@ -21,14 +21,14 @@ from crm_desktop.domain.fields import FieldType
 from crm_desktop.domain.ids import new_id
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.exporters.everything import export_everything
-from crm_desktop.exporters.formats import Request, export_to_file
+from crm_desktop.exporters.formats import ExportRequest, export_to_file
 from crm_desktop.importers.run import run_import
 from crm_desktop.importers.tables import opening
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.preferences import set_preference
 from crm_desktop.services.core.store import Location
 from crm_desktop.services.crm.duplicates.merge import merge
-from crm_desktop.services.crm.privacy.conditions import Rule, private_records
+from crm_desktop.services.crm.privacy.conditions import AddressRuleKind, private_records
 from crm_desktop.services.crm.purge.address_rules import add_rules
 from crm_desktop.services.crm.purge.purge import purge
 from crm_desktop.services.crm.records.custom_fields import add_field
@@ -218,7 +218,7 @@ def test_whoever_is_barred_here_stays_out(store, other, how):
         import_csv(other, "Name,Email\nRobert,bob@clinic.example\n")
         purge(other, CONTACT, [contact_at(other, "bob@clinic.example").id])
     else:
-        add_rules(other, Rule.KEEP_OUT, ["clinic.example"])
+        add_rules(other, AddressRuleKind.KEEP_OUT, ["clinic.example"])
     report = bring(other, path := export(store))
     assert list(named(other)) == ["Ann Lee"]
     assert (report.added, sum(report.skipped.values())) == (2, 2)
@@ -250,7 +250,7 @@ def test_a_stopped_import_stores_nothing_and_can_be_run_again(store, other):
 def test_an_edited_table_is_read_after_the_exact_copy(store, other):
     import_mail(store, exchange())
     research(store)
-    add_rules(store, Rule.PRIVATE, ["acme.example"])
+    add_rules(store, AddressRuleKind.PRIVATE, ["acme.example"])
     table = (folder := unpacked(store)) / "contacts.csv"
     table.write_bytes(table.read_bytes().replace(b"VP of Sales", b"VP of Sails"))
     shutil.make_archive(folder.with_name("again"), "zip", folder.parent, folder.name)
@@ -316,10 +316,12 @@ def test_an_export_of_an_older_schema_is_migrated(store, tmp_path):
 @pytest.mark.parametrize("form", ["csv", "json"])
 def test_one_file_keeps_private_what_a_rule_or_pipeline_made_so(store, other, tmp_path, form):
     import_mail(store, [*exchange(), *exchange(BOB, "Hi")])
-    add_rules(store, Rule.PRIVATE, ["clinic.example"])
+    add_rules(store, AddressRuleKind.PRIVATE, ["clinic.example"])
     add_deal(store, "Seed", {}, private_pipeline=True)
     for kind in RecordKind:
-        export_to_file(store, request=Request(kind, form), path=(path := tmp_path / f"one.{form}"))
+        export_to_file(
+            store, request=ExportRequest(kind, form), path=(path := tmp_path / f"one.{form}")
+        )
         bring(other, path)
         assert private_names(other, kind) == private_names(store, kind) != set()
 
@@ -333,11 +335,13 @@ def test_one_file_keeps_private_those_that_it_only_names(
     store, other, tmp_path, what, private, form
 ):
     import_mail(store, [*exchange(), *exchange(BOB, "Hi")])
-    add_rules(store, Rule.PRIVATE, ["clinic.example"])
+    add_rules(store, AddressRuleKind.PRIVATE, ["clinic.example"])
     ann, bob = (contact_at(store, each) for each in ("ann@acme.example", "bob@clinic.example"))
     add_deal(store, "Pilot", {ann.id: None, bob.id: None})
     add_note(store, "In confidence", bob, add_deal(store, "Seed", {}, private_pipeline=True))
-    export_to_file(store, request=Request(what, form), path=(path := tmp_path / f"one.{form}"))
+    export_to_file(
+        store, request=ExportRequest(what, form), path=(path := tmp_path / f"one.{form}")
+    )
     bring(other, path)
     marked = {name for kind in RecordKind for name in private_names(other, kind)}
     assert private <= marked
@@ -364,7 +368,7 @@ def test_former_addresses_are_a_field_of_their_own(store, other, tmp_path, form)
     edit(store, "email", "ann@new.example")
     ann = contact(store, "ann@new.example")
     assert (ann["emails"], ann["former_emails"]) == (["ann@new.example"], ["ann@acme.example"])
-    export_to_file(store, request=Request("contacts", form), path=(path := tmp_path / "one"))
+    export_to_file(store, request=ExportRequest("contacts", form), path=(path := tmp_path / "one"))
     bring(other, path)
     assert contact(other, "ann@new.example")["former_emails"] == ["ann@acme.example"]
 

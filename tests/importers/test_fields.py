@@ -3,9 +3,9 @@
 import pytest
 
 from crm_desktop.domain.fields import FieldType, column_fields
-from crm_desktop.domain.filters import Condition, Operator
+from crm_desktop.domain.filters import FilterCondition, Operator
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.exporters.formats import Request, export_to_file
+from crm_desktop.exporters.formats import ExportRequest, export_to_file
 from crm_desktop.services.crm.records.detail import read_record
 from crm_desktop.services.crm.records.edits import create_record
 from crm_desktop.services.crm.records.listing import ListQuery, all_ids
@@ -33,10 +33,12 @@ def test_each_column_edits_sorts_filters_and_travels(store, new_database, tmp_pa
         in_order = all_ids(store, ListQuery(kind, sort=field.key, descending=True))
         assert list(in_order) == [full.id, blank.id], field.key
         how = Operator.TICKED if field.type is FieldType.CHECKBOX else Operator.FILLED
-        filled = all_ids(store, ListQuery(kind, filters=(Condition(field.key, how),)))
+        filled = all_ids(store, ListQuery(kind, filters=(FilterCondition(field.key, how),)))
         assert list(filled) == [full.id], field.key
     for form in forms:
-        export_to_file(store, request=Request(kind, form), path=(path := tmp_path / f"out.{form}"))
+        export_to_file(
+            store, request=ExportRequest(kind, form), path=(path := tmp_path / f"out.{form}")
+        )
         with another(new_database, tmp_path / form) as other:
             bring(other, path)
             record = read_record(other, full)

@@ -12,8 +12,8 @@ import pytest
 
 from crm_desktop import CrmError
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.exporters.formats import Request, write_export
-from crm_desktop.importers.tables import open_tables, propose, read
+from crm_desktop.exporters.formats import ExportRequest, write_export
+from crm_desktop.importers.tables import open_tables, propose_plan, read_table
 from crm_desktop.services.crm.purge.purge import purge
 from tests.importers.files import bring, named, write
 from tests.support.mail import exported
@@ -118,7 +118,7 @@ def test_twenty(store, tmp_path, step):
 def test_twenty_in_millionths(tmp_path, stated, amount):
     row = {"id": "d", "name": "A", "amountAmountMicros": stated, "amountCurrencyCode": "EUR"}
     (sheet,) = open_tables(write(tmp_path, "export.csv", table(row)))
-    (deal,) = read(sheet, propose(sheet))
+    (deal,) = read_table(sheet, propose_plan(sheet))
     assert (deal.values["amount"], deal.values["currency"]) == (Decimal(amount), "EUR")
 
 
@@ -243,7 +243,7 @@ def test_linkedins_whole_archive(store, tmp_path, is_unpacked):
 def test_a_cards_labels_come_back_in_the_export(store, tmp_path):
     lines = "FN:Ida", "EMAIL;TYPE=HOME:ida@roos.example", "TEL;TYPE=WORK:+442079460001"
     bring(store, write(tmp_path, "a.vcf", "\n".join(["BEGIN:VCARD", *lines, "END:VCARD"])))
-    write_export(store, Request("contacts", "vcf"), out := io.StringIO())
+    write_export(store, ExportRequest("contacts", "vcf"), out := io.StringIO())
     assert "EMAIL;TYPE=HOME,INTERNET,PREF:ida@roos.example" in out.getvalue()
     assert "TEL;TYPE=WORK,VOICE,PREF:+44 20 7946 0001" in out.getvalue()
 

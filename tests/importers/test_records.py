@@ -12,9 +12,9 @@ import pytest
 from crm_desktop import CrmError
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.importers.worker_jobs import preview_import
-from crm_desktop.services.core.database_health import census
+from crm_desktop.services.core.database_health import read_database_counts
 from crm_desktop.services.crm.duplicates.merge import merge
-from crm_desktop.services.crm.mail.checkpoints import running_import, unfinished_imports
+from crm_desktop.services.crm.mail.import_checkpoints import running_import, unfinished_imports
 from crm_desktop.services.features.importing.report import ImportRequest
 from crm_desktop.services.features.undo import undo
 from tests.host.scripted import eventually
@@ -158,13 +158,13 @@ def test_a_killed_import_is_whole_and_the_same_command_completes_it(store, tmp_p
     path = write(tmp_path, "people.csv", "Name,Email\n" + "".join(rows))
     where = options_for(store)
     with subprocess.Popen([sys.executable, "-m", "crm_desktop", *where, "import", path]) as job:
-        eventually(lambda: census(store).contacts)
+        eventually(lambda: read_database_counts(store).contacts)
         job.kill()
     eventually(lambda: unfinished_imports(store))
     assert all(person["emails"] and person["company"] for person in exported(store, "contacts"))
-    assert bring(store, path).rows == census(store).contacts == 4000
+    assert bring(store, path).rows == read_database_counts(store).contacts == 4000
     undo(store)
-    assert census(store).contacts == 0
+    assert read_database_counts(store).contacts == 0
 
 
 def test_an_import_that_is_running_is_not_offered_as_stopped(store):

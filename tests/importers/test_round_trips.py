@@ -8,7 +8,7 @@ import pytest
 
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.exporters.everything import export_everything
-from crm_desktop.exporters.formats import Request, export_to_file
+from crm_desktop.exporters.formats import ExportRequest, export_to_file
 from crm_desktop.services.crm.records.edits import set_archived
 from tests.importers.files import TABLES, another, bring, contents, write
 from tests.importers.test_calendars import ANN, event, load
@@ -32,7 +32,7 @@ def invent(store, folder, seed):
 @pytest.mark.parametrize(("form", "seed"), [("csv", 1), ("json", 2), ("vcf", 3)])
 def test_contacts_with_custom_fields(store, new_database, tmp_path, form, seed):
     invent(store, tmp_path, seed)
-    export_to_file(store, request=Request("contacts", form), path=(path := tmp_path / "out"))
+    export_to_file(store, request=ExportRequest("contacts", form), path=(path := tmp_path / "out"))
     before = contents(store)
     with another(new_database, tmp_path) as other:
         bring(other, path)
@@ -55,7 +55,7 @@ def test_everything_with_its_ids_links_and_dates(store, new_database, tmp_path, 
     if form == "zip":
         export_everything(store, path=folder / "all.zip")
     for what in ("contacts", "companies", "deals", "activities") if form == "json" else ():
-        export_to_file(store, request=Request(what, form), path=folder / f"{what}.json")
+        export_to_file(store, request=ExportRequest(what, form), path=folder / f"{what}.json")
     with another(new_database, tmp_path) as other:
         assert bring(other, folder).faults == []
         for what in ("contacts", "companies", "deals", "activities"):

@@ -6,7 +6,7 @@ from zipfile import ZipFile
 import pytest
 
 from crm_desktop import CrmError
-from crm_desktop.importers.sources import recognise
+from crm_desktop.importers.detection import detect_inputs
 
 PEOPLE = b"Name,Email\nIda,ida@roos.example\n"
 
@@ -53,7 +53,7 @@ ALL = WITH_RECORDS | DOCUMENTS
 def test_a_format_is_named_by_its_content(tmp_path, noun):
     (path := tmp_path / "contacts.csv").write_bytes(ALL[noun])
     with pytest.raises(CrmError, match=rf"{noun}.*, which cannot be imported\. \w+"):
-        recognise([path])
+        detect_inputs([path])
 
 
 @pytest.mark.parametrize("is_zipped", [False, True])
@@ -62,7 +62,7 @@ def test_it_is_named_beside_other_files(tmp_path, noun, is_zipped):
     files = {"people.csv": PEOPLE, "other.bin": ALL[noun]}
     for name, content in ({"all.zip": zipped(files)} if is_zipped else files).items():
         (tmp_path / name).write_bytes(content)
-    sources = recognise([tmp_path])
+    sources = detect_inputs([tmp_path])
     ((_, reason),) = sources.passed_over
     assert noun in reason
     assert (len(sources.sheets), bool(sources.unread)) == (1, noun in WITH_RECORDS)
@@ -74,5 +74,5 @@ def test_a_mac_bundle_is_named_once(tmp_path):
         (bundle / name).write_bytes(b"bplist00")
     for path in (bundle.parent, tmp_path):
         with pytest.raises(CrmError, match="Export vCard") as refusal:
-            recognise([path])
+            detect_inputs([path])
         assert str(refusal.value).count("Export vCard") == 1

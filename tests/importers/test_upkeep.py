@@ -1,8 +1,8 @@
 from sqlalchemy import text
 
-from crm_desktop.services.crm.mail.checkpoints import running_import
-from crm_desktop.services.features.team_agents.runs import Desk, sitting_at
-from crm_desktop.sync.rounds import taking_turns
+from crm_desktop.services.crm.mail.import_checkpoints import running_import
+from crm_desktop.services.features.team_agents.runs import RunnerLock, runner_lock
+from crm_desktop.sync.rounds import sync_lock
 
 SNAPSHOTS_OF_LOCK_HOLDERS = text("""
     SELECT backend_xmin FROM pg_stat_activity JOIN pg_locks USING (pid)
@@ -14,8 +14,8 @@ SNAPSHOTS_OF_LOCK_HOLDERS = text("""
 def test_long_work_does_not_keep_old_rows_alive(store):
     with (
         running_import(store, "files", {"paths": []}),
-        taking_turns(store),
-        sitting_at(store, Desk.MODEL),
+        sync_lock(store),
+        runner_lock(store, RunnerLock.MODEL),
         store.transaction() as connection,
     ):
         assert connection.scalars(SNAPSHOTS_OF_LOCK_HOLDERS).all() == [None] * 3

@@ -17,7 +17,7 @@ from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.preferences import set_preference
 from crm_desktop.services.crm.activities.derived_columns import rederive
 from crm_desktop.services.crm.duplicates.merge import merge
-from crm_desktop.services.crm.privacy.conditions import Rule
+from crm_desktop.services.crm.privacy.conditions import AddressRuleKind
 from crm_desktop.services.crm.purge.address_rules import add_rules
 from crm_desktop.services.crm.purge.purge import purge
 from crm_desktop.services.crm.records.custom_fields import add_field
@@ -98,8 +98,8 @@ def fill(store):
     for ref in (ann, acme, deal):
         field = add_field(store, ref.kind, "Score", FieldType.NUMBER)
         set_field(store, ref.kind, [ref.id], field, Decimal("-1.250"))
-    add_rules(store, Rule.PRIVATE, ["clinic.example"])
-    add_rules(store, Rule.KEEP_OUT, ["spam.example"])
+    add_rules(store, AddressRuleKind.PRIVATE, ["clinic.example"])
+    add_rules(store, AddressRuleKind.KEEP_OUT, ["spam.example"])
     purge(store, CONTACT, [contact_at(store, "pat@gone.example").id])
     twin, old = (create_record(store, CONTACT, name, {}) for name in ("A. Lee", "Old Friend"))
     merge(store, CONTACT, ann.id, twin.id)

@@ -8,8 +8,8 @@ from sqlalchemy import func, select
 
 from crm_desktop.db.tables.mail import messages
 from crm_desktop.domain.records import RecordKind
+from crm_desktop.services.crm.duplicates.detect_possible import find_duplicates, mark_not_duplicates
 from crm_desktop.services.crm.duplicates.merge import merge
-from crm_desktop.services.crm.duplicates.review import find_duplicates, tell_apart
 from crm_desktop.services.crm.records.employment import read_past_companies
 from tests.journey.world import letters
 from tests.support.mail import exported
@@ -144,6 +144,6 @@ def review_duplicates(world, store):
                     merge(store, kind, keep, other)
                     gone.add(other)
                 else:
-                    tell_apart(store, keep, other)
+                    mark_not_duplicates(store, keep, other)
                 done[kind.value, "merged" if is_one else "told apart"] += 1
     return done

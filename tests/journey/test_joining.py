@@ -4,7 +4,7 @@ import pytest
 
 from crm_desktop import CrmError
 from crm_desktop.services.crm.duplicates.auto_merge import separate
-from crm_desktop.services.crm.duplicates.review import find_duplicates
+from crm_desktop.services.crm.duplicates.detect_possible import find_duplicates
 from crm_desktop.services.crm.records.edits import contact_at
 from crm_desktop.services.features.undo import undo
 from tests.importers.files import bring, contents, named, write

@@ -3,8 +3,8 @@
 from datetime import timedelta
 
 from crm_desktop.services.core.store import Location
-from crm_desktop.services.crm.duplicates.review import find_duplicates
-from crm_desktop.services.features.sync.conflicts import list_conflicts
+from crm_desktop.services.crm.duplicates.detect_possible import find_duplicates
+from crm_desktop.services.features.sync_conflicts import list_conflicts
 from crm_desktop.services.opening import open_store
 from tests.importers.files import bring
 from tests.journey.audit import Audit, review_duplicates, stored_messages

@@ -20,7 +20,7 @@ from crm_desktop.services.core.store import Location
 from crm_desktop.services.crm.records.edits import contact_at
 from crm_desktop.services.opening import open_store
 from crm_desktop.system import worker
-from crm_desktop.system.programs import Helper
+from crm_desktop.system.helper_programs import HelperProgram
 from crm_desktop.system.secrets import variable_for
 from tests.support.mail import ME, exchange, write_mbox
 from tests.support.servers.model import KEY, call, scripted_model
@@ -126,7 +126,7 @@ def test_a_model_works_through_the_confined_loop_and_shell(app, tmp_path):
 
 def test_a_worker_does_a_job(app, tmp_path):
     job = app.data_dir, survey_job, ((write_mbox(tmp_path, exchange()),),)
-    command, pipe = [app.command[0], "--helper", Helper.WORKER], subprocess.PIPE
+    command, pipe = [app.command[0], "--helper", HelperProgram.WORKER], subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, bufsize=0) as process:
         process.stdin.write(worker.encode(job))
         assert worker.decode(list(process.stdout)[-1]) == ("done", True)

@@ -65,7 +65,7 @@ def test_a_damaged_line_is_a_message_or_a_protocol_error(message, position, dama
     line = rpc.encode(message)
     reader = reader_of(line[:position] + damage + line[position + 1 :] + b"\n", sizes)
     try:
-        assert isinstance(reader.next_message(), rpc.Message)
+        assert isinstance(reader.next_message(), rpc.RpcMessage)
     except rpc.ProtocolError as error:
         assert str(error).startswith("a malformed message")
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from crm_desktop.db.embedded import EmbeddedServer
-from crm_desktop.exporters.json_array import encode
+from crm_desktop.exporters.json_array import encode_json
 from crm_desktop.importers.run import run_import
-from crm_desktop.services.core.hub_link import home_of, read_link, save_link
+from crm_desktop.services.core.hub_link import data_folder_identity, read_link, save_link
 from crm_desktop.services.core.store import Location
 from crm_desktop.services.features.backups.restore import restore
 from crm_desktop.services.features.importing.report import ImportRequest
@@ -36,7 +36,7 @@ def assert_whole(store, release, only=None):
     for old, new in IMPROVED.items():
         exports = exports.replace(old, new)
     for what, released in json.loads(exports).items():
-        now = json.loads(encode(exported(store, what)))
+        now = json.loads(encode_json(exported(store, what)))
         for item in released:
             keys = item.keys() - {"custom_types"} if only is None else only.get(what, ())
             values = {key: item[key] for key in keys if item[key] not in (None, [])}
@@ -87,7 +87,9 @@ def test_a_hub_and_its_laptop_go_on_syncing(release, store, new_database, tmp_pa
     with open_store(Location(tmp_path / "laptop", laptop_url)) as laptop:
         laptop.device_id = device
         with laptop.transaction() as connection:
-            link = replace(read_link(connection), conninfo=hub_url, home=home_of(laptop))
+            link = replace(
+                read_link(connection), conninfo=hub_url, home=data_folder_identity(laptop)
+            )
             save_link(connection, link)
         settle_down(laptop)
         join(store, hub_url)

@@ -9,7 +9,7 @@ from sqlalchemy import Engine, event, text
 from crm_desktop.db.bulk import driver
 from crm_desktop.db.tables.activities import activities
 from crm_desktop.db.tables.records import contacts
-from crm_desktop.domain.activities import Activity, ActivityKind, Answer, Guest
+from crm_desktop.domain.activities import Activity, ActivityKind, Guest, GuestAnswer
 from crm_desktop.domain.fields import built_in
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.host.run import Run
@@ -20,11 +20,11 @@ from crm_desktop.services.crm.records.detail import read_record
 from crm_desktop.services.crm.records.edits import contact_at, set_field
 from crm_desktop.services.crm.records.listing import ListQuery, all_ids, first_ids
 from crm_desktop.services.crm.records.schema import list_fields
-from crm_desktop.services.crm.timeline.timeline import Showing, read_timeline
-from crm_desktop.services.features.research.read_scope import Reach
-from crm_desktop.services.features.today import going_quiet
-from crm_desktop.services.features.today.rows import Topic, mark_done
-from crm_desktop.services.features.today.today import read_today
+from crm_desktop.services.crm.timeline.timeline import TimelineFilter, read_timeline
+from crm_desktop.services.features.research.read_scope import ReadScope
+from crm_desktop.services.features.today import follow_ups
+from crm_desktop.services.features.today.rows import TodayTopic, mark_done
+from crm_desktop.services.features.today.sections import read_today
 from tests.support.generators.large_crm import samples
 from tests.support.generators.large_crm.whole import fill
 from tests.support.mail import ME, exchange, import_csv, import_mail, mail, research
@@ -81,12 +81,12 @@ def _a_whole_list_is_in_the_order_of_its_first_page(store):
 
 def _recent_touches_are_enough_to_find_the_quiet_deals(store, monkeypatch):
     now = datetime.now(UTC)
-    oldest = read_today(store, 100, now)[Topic.QUIET_DEAL].items[-1]
+    oldest = read_today(store, 100, now)[TodayTopic.QUIET_DEAL].items[-1]
     mark_done(store, oldest, now.date())
-    pages = [read_today(store, limit, now)[Topic.QUIET_DEAL] for limit in (1, 3, 100)]
+    pages = [read_today(store, limit, now)[TodayTopic.QUIET_DEAL] for limit in (1, 3, 100)]
     assert oldest not in pages[-1].items
-    monkeypatch.setattr(going_quiet, "_LATELY", timedelta(days=100_000))
-    assert pages == [read_today(store, limit, now)[Topic.QUIET_DEAL] for limit in (1, 3, 100)]
+    monkeypatch.setattr(follow_ups, "_LATELY", timedelta(days=100_000))
+    assert pages == [read_today(store, limit, now)[TodayTopic.QUIET_DEAL] for limit in (1, 3, 100)]
 
 
 def test_behind_a_pooler_nothing_is_prepared(store):
@@ -108,7 +108,7 @@ def crowd(store):
 
 def test_what_many_share_does_not_crowd_out_what_one_has(store, crowd):
     acme, zed = company_of(store, "zed@acme.example"), contact_at(store, "zed@acme.example")
-    threads = read_timeline(store, acme, 2, Showing.MAIL).entries
+    threads = read_timeline(store, acme, 2, TimelineFilter.MAIL).entries
     assert [each.subject.removeprefix("Re: ") for each in threads] == ["To all", "Zed's"]
 
     for subject, days, who in (
@@ -118,14 +118,14 @@ def test_what_many_share_does_not_crowd_out_what_one_has(store, crowd):
     ):
         at, guests = (
             datetime.now(UTC) - timedelta(days),
-            [Guest(a, "", Answer.ACCEPTED) for a in who],
+            [Guest(a, "", GuestAnswer.ACCEPTED) for a in who],
         )
         add_activity(store, Activity(ActivityKind.MEETING, subject, at=at, guests=tuple(guests)))
-    meetings = read_timeline(store, acme, 2, Showing.NOTES).entries
+    meetings = read_timeline(store, acme, 2, TimelineFilter.NOTES).entries
     assert [each.activity.subject for each in meetings] == ["All", "Zed's"]
 
     def history():
-        run = Run(store, reach=Reach(withholds_private=True))
+        run = Run(store, reach=ReadScope(withholds_private=True))
         with recorded() as statements:
             found = call_tool(run, "read_company_history", {"record": str(acme.id)})
         return [each.subject.removeprefix("Re: ") for each in found.observations], statements
@@ -145,7 +145,7 @@ def test_a_lost_meeting_is_weighed_again_only_for_those_who_rested_on_it(store):
     import_csv(store, "Name,Email\nBo Ek,bo@nord.example\nCy Oh,cy@sud.example\n")
     research(store)
     addresses = "ann@acme.example", "bo@nord.example", "cy@sud.example"
-    guests = tuple(Guest(address, "", Answer.ACCEPTED) for address in addresses)
+    guests = tuple(Guest(address, "", GuestAnswer.ACCEPTED) for address in addresses)
     at = datetime.now(UTC) - timedelta(20)
     add_activity(store, meeting := Activity(ActivityKind.MEETING, "Demo", at=at, guests=guests))
     _, bo, cy = (contact_at(store, address) for address in addresses)

@@ -5,9 +5,9 @@ import random
 from sqlalchemy import text
 
 from crm_desktop.domain.activities import Activity, ActivityKind
-from crm_desktop.domain.days import today
+from crm_desktop.domain.dates import today
 from crm_desktop.domain.records import RecordKind, Ref
-from crm_desktop.host.model.chat import Chat
+from crm_desktop.host.model.chat import ChatTurnRunner
 from crm_desktop.services.core.queue import queue_recheck
 from crm_desktop.services.crm.activities.edits import add_activity, set_done
 from crm_desktop.services.crm.deals.edits import create_deal, move_to_stage
@@ -97,7 +97,7 @@ class Founder:
             call("write_file", path="dossier.md", text=f"Day {day}\n" * 200),
             "Noted.",
         )
-        assert Chat(self._store, self.someone(), "Take notes.").run().answer == "Noted."
+        assert ChatTurnRunner(self._store, self.someone(), "Take notes.").run().answer == "Noted."
 
     def _ids(self, rows):
         with self._store.transaction() as connection:

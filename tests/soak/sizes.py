@@ -10,7 +10,7 @@ from sqlalchemy import text
 
 from crm_desktop.services.core import request_log
 from crm_desktop.services.core.journal.compaction import IS_ROUTINE, MOST_GONE
-from crm_desktop.services.features.housekeeping import MOST_DOSSIER_BYTES
+from crm_desktop.services.features.housekeeping import MOST_WORKSPACE_BYTES
 from crm_desktop.system.logs import MAX_LOG_BYTES
 
 _KB, _MB = 1 << 10, 1 << 20
@@ -69,7 +69,7 @@ def _of_files(data_dir):
         return len(list(data_dir.glob(pattern)))
 
     return {
-        "workspace, KB": Size(size("workspace/**/*") / _KB, MOST_DOSSIER_BYTES / _KB),
+        "workspace, KB": Size(size("workspace/**/*") / _KB, MOST_WORKSPACE_BYTES / _KB),
         "logs, KB": Size(size("logs/*") / _KB, 4 * MAX_LOG_BYTES / _KB),
         "backups": Size(count("backups*/*.crmbackup"), 14),
         "files of rows to fix": Size(count("rows-to-fix/*"), slack=1),

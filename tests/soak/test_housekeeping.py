@@ -12,11 +12,14 @@ from crm_desktop.db.tables.agent import agent_spend, agent_visits
 from crm_desktop.db.tables.team_agents import team_actions, team_runs
 from crm_desktop.domain.ids import new_id
 from crm_desktop.domain.ownership import Actor
-from crm_desktop.host.background.maintenance import Housekeeper
+from crm_desktop.host.background.maintenance import HousekeepingJob
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.features import housekeeping
 from crm_desktop.services.features.research.budget import reserve
-from crm_desktop.services.features.research.workspaces import dossier_of, list_dossiers
+from crm_desktop.services.features.research.workspaces import (
+    list_workspace_notes,
+    workspace_notes_of,
+)
 from crm_desktop.services.features.team_agents.history import MOST_SHOWN
 from tests.support import team_agents
 from tests.support.mail import edit
@@ -29,7 +32,7 @@ def ago(days):
 
 
 def keep_house(store):
-    Housekeeper(store, settling_seconds=0).step()
+    HousekeepingJob(store, settling_seconds=0).step()
 
 
 def write(path, days_ago, text="Notes"):
@@ -53,7 +56,7 @@ def ann(store, monkeypatch):
 def test_only_days_of_use_make_anything_old(store, ann):
     def start():
         with store.transaction() as connection:
-            return housekeeping.horizon(connection)
+            return housekeeping.retention_cutoff(connection)
 
     before = start()
     assert ago(102) < before < ago(100)
@@ -97,9 +100,9 @@ def test_old_spending_visits_and_files_go(store, ann):
             visit = {"record_id": ann.id, "kind": f"{days}", "at": ago(days - 1)}
             connection.execute(insert(agent_visits), visit)
         write(folder / "rows-to-fix" / f"{days}.csv", days - 1)
-    own = write(dossier_of(store, ann.id, is_local=False).folder / "dossier.md", 200)
+    own = write(workspace_notes_of(store, ann.id, is_local=False).folder / "dossier.md", 200)
     old, fresh = (
-        write(dossier_of(store, new_id(), is_local=True).folder / "dossier.md", days)
+        write(workspace_notes_of(store, new_id(), is_local=True).folder / "dossier.md", days)
         for days in (200, 5)
     )
 
@@ -114,19 +117,19 @@ def test_the_least_used_dossiers_make_room_once_a_day(store, monkeypatch):
     monkeypatch.setattr(housekeeping, "MOST_DOSSIER_BYTES", 250)
 
     def add(*ages):
-        dossiers = [dossier_of(store, new_id(), is_local=False) for _ in ages]
+        dossiers = [workspace_notes_of(store, new_id(), is_local=False) for _ in ages]
         for dossier, days in zip(dossiers, ages, strict=True):
             write(dossier.folder / "notes" / "dossier.md", days, "x" * 100)
         return dossiers
 
-    duty = Housekeeper(store, settling_seconds=0)
+    duty = HousekeepingJob(store, settling_seconds=0)
     with time_machine.travel(datetime.now(UTC), tick=False) as clock:
         _, *kept = add(3, 2, 1)
         duty.step()
-        assert set(list_dossiers(store)) == set(kept)
+        assert set(list_workspace_notes(store)) == set(kept)
         in_use = add(-1, -1, -1)
         duty.step()
-        assert len(list_dossiers(store)) == 5
+        assert len(list_workspace_notes(store)) == 5
         clock.shift(timedelta(days=1))
         duty.step()
-    assert set(list_dossiers(store)) == set(in_use)
+    assert set(list_workspace_notes(store)) == set(in_use)

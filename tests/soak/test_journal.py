@@ -8,7 +8,7 @@ from crm_desktop.db.tables.agent import stage_visits
 from crm_desktop.db.tables.facts import evidence
 from crm_desktop.db.tables.journal import change_sets, changes
 from crm_desktop.domain.ownership import Actor
-from crm_desktop.host.background.research_schedule import Scheduler
+from crm_desktop.host.background.research_schedule import ResearchPlanningJob
 from crm_desktop.services.core.hub_link import read_link
 from crm_desktop.services.core.journal import compaction
 from crm_desktop.services.core.journal.compaction import compact_journal
@@ -16,7 +16,7 @@ from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.queue import TaskKind, research_now
 from crm_desktop.services.crm.records.edits import contact_at
 from crm_desktop.services.crm.timeline.field_history import field_entries
-from crm_desktop.services.features.research.planning import look_afresh, note_visits
+from crm_desktop.services.features.research.planning import note_visits, restart_research
 from crm_desktop.services.features.undo import redo, undo
 from crm_desktop.services.opening import open_store
 from crm_desktop.sync.linking import link, sync_now, unlink
@@ -38,7 +38,7 @@ def visit(store, *refs):
 
 def forget_visits(store):
     with writing(store, "Research", Actor.AGENT, step=None) as change:
-        look_afresh(change, TaskKind.WEB)
+        restart_research(change, TaskKind.WEB)
 
 
 def size(store):
@@ -84,7 +84,7 @@ def test_polling_restarts_and_rereading_write_nothing(store):
         with open_store(store.location) as again:
             research_now(again, [contact_at(again, "ann@acme.example").id])
             research(again)
-            Scheduler(again).step()
+            ResearchPlanningJob(again).step()
             team_agents.work(again)
         return size(store)
 

@@ -9,13 +9,13 @@ from itertools import cycle
 
 import pytest
 
-from crm_desktop.host.background.maintenance import Housekeeper
-from crm_desktop.host.background.research_schedule import Scheduler
-from crm_desktop.host.background.team_agents import TEAM_DUTIES
+from crm_desktop.host.background.maintenance import HousekeepingJob
+from crm_desktop.host.background.research_schedule import ResearchPlanningJob
+from crm_desktop.host.background.team_agents import TEAM_AGENT_JOBS
 from crm_desktop.host.research.dispatcher import Dispatcher, SlowDispatcher
 from crm_desktop.services.features.backups.create import back_up_daily
-from crm_desktop.services.features.sources import catalogue
-from crm_desktop.services.features.sync.catch_up import catch_up_alone
+from crm_desktop.services.features.catch_up import catch_up_if_needed
+from crm_desktop.services.features.sources import settings
 from crm_desktop.services.features.today.notifications import take_notices
 from crm_desktop.services.opening import open_store
 from crm_desktop.sync.linking import sync_now
@@ -44,8 +44,8 @@ class Year:
         self._dispatchers = Dispatcher(self.store), SlowDispatcher(self.store)
         for each in self._dispatchers:
             opened.callback(each.rest)
-        self._duties = [duty(self.store) for duty in TEAM_DUTIES]
-        self._housekeeper = Housekeeper(self.store, settling_seconds=0)
+        self._duties = [duty(self.store) for duty in TEAM_AGENT_JOBS]
+        self._housekeeper = HousekeepingJob(self.store, settling_seconds=0)
         self.screen = opened.enter_context(screen_on(here))
         self._pages, self.days_lived = cycle(self.screen.pages), 0
 
@@ -65,7 +65,7 @@ class Year:
 
     def work(self):
         """All that runs by itself."""
-        Scheduler(self.store).step()
+        ResearchPlanningJob(self.store).step()
         for dispatcher in self._dispatchers:
             while dispatcher.work_batch():
                 pass
@@ -83,7 +83,7 @@ class Year:
         """The other laptop is asked nothing, and its waiting edit arrives."""
         sync_now(self.store)
         sync_now(self.away)
-        catch_up_alone(self.hub)
+        catch_up_if_needed(self.hub)
         settle_down(self.store, self.away)
         assert_alike(self.store, self.away, self.hub)
         assert mail.contact(self.store, _AWAY)["title"] == "Typed while away"
@@ -91,7 +91,7 @@ class Year:
     def _set_up(self, hub_url):
         self._first = add_contact(self.store, "Quiet Person", _AWAY)
         self._web.routes |= {f"{firm}/": HOME.replace("acme.example", firm) for firm in FIRMS}
-        switch_on(self.store, self._web, catalogue.SITE, catalogue.PERPLEXITY)
+        switch_on(self.store, self._web, settings.SITE, settings.PERPLEXITY)
         self._model.turn_on(self.store, researches=False)
         team_agents.deploy(
             self.store,

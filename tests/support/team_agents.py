@@ -2,9 +2,9 @@
 
 from datetime import UTC, datetime, timedelta
 
-from crm_desktop.domain.manifest.validation import parse
+from crm_desktop.domain.manifest.validation import parse_manifest
 from crm_desktop.domain.ownership import Actor
-from crm_desktop.host.background.team_agents import TEAM_DUTIES
+from crm_desktop.host.background.team_agents import TEAM_AGENT_JOBS
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.crm.deals.edits import NewDeal, create_deals
 from crm_desktop.services.crm.pipelines.pipelines import list_pipelines
@@ -27,14 +27,14 @@ def old_deals(store, *names, days=30, actor=Actor.HUMAN):
 
 
 def deploy(store, agent_id=None, **keys):
-    manifest = parse({"name": "Helper", "scope": EVERYTHING} | keys)
+    manifest = parse_manifest({"name": "Helper", "scope": EVERYTHING} | keys)
     agent_id = save_draft(store, manifest, agent_id)
     approve(store, agent_id, next(it.draft for it in list_agents(store) if it.id == agent_id))
     return agent_id
 
 
 def work(store):
-    for duty in TEAM_DUTIES:
+    for duty in TEAM_AGENT_JOBS:
         duty(store).step()
 
 

@@ -7,7 +7,7 @@ import psycopg
 import pytest
 from psycopg.conninfo import make_conninfo
 
-from crm_desktop.services.core.hub_link import home_of, read_link, save_link
+from crm_desktop.services.core.hub_link import data_folder_identity, read_link, save_link
 from crm_desktop.services.core.store import Location
 from crm_desktop.services.opening import open_store
 from tests.sync.devices import add_contact, join
@@ -67,5 +67,7 @@ def pair(linked_templates, new_database, new_device, wire):
         with store.transaction() as connection:
             link = read_link(connection)
             store.device_id = UUID(link.device_id)
-            save_link(connection, replace(link, conninfo=wire.url, home=home_of(store)))
+            save_link(
+                connection, replace(link, conninfo=wire.url, home=data_folder_identity(store))
+            )
     return devices

@@ -24,7 +24,7 @@ from crm_desktop.domain.fields import FieldType, built_in
 from crm_desktop.domain.ids import derived_id, new_id
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.records import RecordKind, Ref
-from crm_desktop.services.core.hub_link import Answer, State, sync_status
+from crm_desktop.services.core.hub_link import SyncAnswer, SyncState, sync_status
 from crm_desktop.services.core.journal.compaction import compact_journal
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.queue import TaskKind
@@ -41,11 +41,11 @@ from crm_desktop.services.crm.records.elements import EMAILS
 from crm_desktop.services.crm.records.redirects import resolve_all
 from crm_desktop.services.features.backups.create import back_up
 from crm_desktop.services.features.backups.restore import restore
-from crm_desktop.services.features.research.planning import look_afresh, note_visits
-from crm_desktop.services.features.sync.catch_up import catch_up_alone
-from crm_desktop.services.features.sync.conflicts import list_conflicts, settle_conflict
+from crm_desktop.services.features.catch_up import catch_up_if_needed
+from crm_desktop.services.features.research.planning import note_visits, restart_research
+from crm_desktop.services.features.sync_conflicts import list_conflicts, resolve_conflict
 from crm_desktop.services.features.undo import redo, undo
-from crm_desktop.sync.hub import Halt
+from crm_desktop.sync.hub import SyncHalted
 from crm_desktop.sync.linking import link, sync_now
 from tests.support import mail
 from tests.sync.devices import CONTACT, PUSH_COMMIT, add_contact, assert_alike, join, settle_down
@@ -138,7 +138,7 @@ class Simulation:
             self._do("sync", device)
         for _ in range(2):
             settle_down(*self.devices)
-            catch_up_alone(self.worker)
+            catch_up_if_needed(self.worker)
         settle_down(*self.devices)
         assert_alike(*self.devices, self.worker)
         with self.worker.transaction() as connection:
@@ -182,12 +182,12 @@ class Simulation:
 
     def _do(self, act, store):
         if store is self.worker:
-            catch_up_alone(store)
+            catch_up_if_needed(store)
         before = self._visible(store) if act in _PERSONS_ACTS else set()
         try:
             getattr(self, f"_{act}")(store)
             self.counts[act] += 1
-        except Halt:
+        except SyncHalted:
             raise
         except CrmError:  # such as nothing to undo, or an address that is taken
             self.counts["refused"] += 1
@@ -282,7 +282,7 @@ class Simulation:
 
     def _settle(self, store):
         for conflict in list_conflicts(store, limit=6):
-            settle_conflict(store, conflict.id, use_other=self.random.random() < 0.5)
+            resolve_conflict(store, conflict.id, use_other=self.random.random() < 0.5)
 
     def _purge(self, store):
         (record,) = self._pick(store)
@@ -351,7 +351,7 @@ class Simulation:
         for _ in range(2):  # The second leaves the first spent.
             with writing(store, "Research", Actor.AGENT, step=None) as change:
                 if self.random.random() < 0.3:
-                    look_afresh(change, TaskKind.WEB)
+                    restart_research(change, TaskKind.WEB)
                 else:
                     note_visits(change, TaskKind.WEB, ids)
 
@@ -365,19 +365,19 @@ class Simulation:
 
     def _sync(self, store):
         try:
-            if sync_status(store).state is State.RESTORED:
+            if sync_status(store).state is SyncState.RESTORED:
                 self._choose_a_side(store)
             else:
                 sync_now(store, agreeing=True)
-        except Halt as halt:
-            if halt.state is State.FAILED:
+        except SyncHalted as halt:
+            if halt.state is SyncState.FAILED:
                 raise
 
     def _choose_a_side(self, store):
         self.wire.mend()  # so that what is given up is known
-        side = self.random.choice((Answer.HERE, Answer.HUB))
+        side = self.random.choice((SyncAnswer.HERE, SyncAnswer.HUB))
         self.counts[f"kept {side}"] += 1
-        with self._giving_up(self.worker) if side is Answer.HERE else nullcontext():
+        with self._giving_up(self.worker) if side is SyncAnswer.HERE else nullcontext():
             sync_now(store, keep=side)
 
     def _cut_sync(self, store):

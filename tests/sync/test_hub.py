@@ -16,18 +16,18 @@ from crm_desktop import CrmError
 from crm_desktop.cli.main import main
 from crm_desktop.db import migrate
 from crm_desktop.db.engine import conninfo_from_url
-from crm_desktop.host.background.sync import HubKeeper, Syncer
-from crm_desktop.services.core.agent_control import SERVER, placement, run_agents_on
-from crm_desktop.services.core.hub_link import Answer, State, sync_status
+from crm_desktop.host.background.sync import HubServerJob, SyncJob
+from crm_desktop.services.core.agent_control import SERVER, read_agent_placement, run_agents_on
+from crm_desktop.services.core.hub_link import SyncAnswer, SyncState, sync_status
 from crm_desktop.services.core.store import Location
 from crm_desktop.services.crm.records.edits import set_archived
 from crm_desktop.services.features.backups.create import back_up
 from crm_desktop.services.features.backups.restore import restore
-from crm_desktop.services.features.sync.conflicts import list_conflicts
+from crm_desktop.services.features.sync_conflicts import list_conflicts
 from crm_desktop.services.opening import open_store
-from crm_desktop.sync.hub import BEGIN, LOCK, Doorbell, Halt, Hub
+from crm_desktop.sync.hub import BEGIN, LOCK, Hub, HubListener, SyncHalted
 from crm_desktop.sync.linking import link, preview_link, sync_now, unlink
-from crm_desktop.sync.rounds import taking_turns
+from crm_desktop.sync.rounds import sync_lock
 from crm_desktop.system.paths import bundled
 from tests.support.mail import contact, edit, exchange, exported, import_csv, import_mail
 from tests.support.records import mentions
@@ -62,14 +62,14 @@ def test_offline_and_lost_answers_lose_and_repeat_nothing(pair, wire, hub_url):
     one, two = pair
     wire.is_down = True
     edit(one, "title", "CTO")
-    with pytest.raises(Halt, match="Your changes are kept here"):
+    with pytest.raises(SyncHalted, match="Your changes are kept here"):
         sync_now(one)
     assert sync_status(one).summary == "Offline, 1 change waiting"
     assert "connection to server at" not in sync_status(one).detail
     wire.is_down = False
     for after in (False, True):
         wire.cut(PUSH_COMMIT, after=after)
-        with pytest.raises(Halt, match="connection to the hub was lost"):
+        with pytest.raises(SyncHalted, match="connection to the hub was lost"):
             sync_now(one)
     sync_now(two)
     edit(two, "title", "CEO")  # after the edit whose answer was lost, so no conflict
@@ -138,9 +138,9 @@ def test_round_trips_do_not_grow_and_a_mass_deletion_asks(pair, wire):
         one, CONTACT, [UUID(each["id"]) for each in exported(one, "contacts")], archived=True
     )
     sync_now(one)
-    with pytest.raises(Halt, match="archived 122 of your 122 contacts"):
+    with pytest.raises(SyncHalted, match="archived 122 of your 122 contacts"):
         sync_now(two)
-    assert (sync_status(two).state, len(exported(two, "contacts"))) == (State.DELETION, 122)
+    assert (sync_status(two).state, len(exported(two, "contacts"))) == (SyncState.DELETION, 122)
     sync_now(two, agreeing=True)
     assert exported(two, "contacts") == []
 
@@ -162,12 +162,12 @@ def test_a_restored_or_emptied_hub_stops_sync_until_it_is_merged_again(
         ("DROP SCHEMA crm CASCADE", "emptied"),
     ):
         run_sql(hub_url, mishap)
-        with pytest.raises(Halt, match=f"The hub was {said}"):
+        with pytest.raises(SyncHalted, match=f"The hub was {said}"):
             sync_now(one)
         assert len(exported(one, "contacts")) == 2
         sync_now(one, agreeing=True)
         if "DROP" in mishap:
-            with pytest.raises(Halt, match="replaced"):
+            with pytest.raises(SyncHalted, match="replaced"):
                 sync_now(two)
             sync_now(two, agreeing=True)
         settle_down(two, one)
@@ -186,7 +186,10 @@ def test_a_copied_folder_becomes_another_device(pair, new_database, tmp_path):
     database = new_database(template=conninfo_to_dict(one.location.database_url)["dbname"])
     folder = shutil.copytree(one.location.data_dir, tmp_path / "copy")
     with open_store(one.location) as one, open_store(Location(folder, database)) as copy:
-        assert (placement(one).is_here, placement(copy).is_here) == (True, False)
+        assert (read_agent_placement(one).is_here, read_agent_placement(copy).is_here) == (
+            True,
+            False,
+        )
         edit(copy, "title", "Buyer", BOB)
         settle_down(copy, one)
         assert copy.device_id != one.device_id
@@ -210,7 +213,7 @@ def test_an_older_app_stops_and_keeps_its_edits_through_its_upgrade(
         with open_store(one.location) as one:
             edit(one, "employer", "Acme")
             sync_now(one)
-    with pytest.raises(Halt, match="newer version of CRM Desktop has upgraded the hub"):
+    with pytest.raises(SyncHalted, match="newer version of CRM Desktop has upgraded the hub"):
         sync_now(two)
     edit(two, "title", "Buyer", BOB)
     monkeypatch.setattr(migrate, "bundled", lambda _: newer)
@@ -226,32 +229,32 @@ def test_agents_run_in_one_place(pair, new_device, hub_url):
 
     def places():
         settle_down(one, two)
-        return [placement(each).is_here for each in (one, two, server)]
+        return [read_agent_placement(each).is_here for each in (one, two, server)]
 
     assert places() == [True, False, False]
-    HubKeeper(server).step()
+    HubServerJob(server).step()
     assert places() == [False, False, True]
-    assert placement(one).name == "the server" and placement(one).seen_at
+    assert read_agent_placement(one).name == "the server" and read_agent_placement(one).seen_at
     run_agents_on(two)
     places()
-    HubKeeper(server).step()
+    HubServerJob(server).step()
     assert places() == [False, True, False]
     run_agents_on(one, SERVER)
     assert places() == [False, False, True]
     unlink(two)
-    assert placement(two).is_here and len(exported(two, "contacts")) == 2
+    assert read_agent_placement(two).is_here and len(exported(two, "contacts")) == 2
 
 
 def test_a_heavy_round_runs_in_a_process_of_its_own(pair, monkeypatch):
     one, two = pair
     monkeypatch.setattr("crm_desktop.host.background.sync._MOST_ROWS_HERE", 0)
     edit(one, "title", "CTO")
-    syncer = Syncer(one)
+    syncer = SyncJob(one)
     with monkeypatch.context() as dying:
         dying.setattr("crm_desktop.system.worker.COMMAND", [sys.executable, "-c", "input()"])
         syncer.step()
-    assert sync_status(one).state is State.FAILED  # and so waits before it tries again
-    syncer = Syncer(one)
+    assert sync_status(one).state is SyncState.FAILED  # and so waits before it tries again
+    syncer = SyncJob(one)
     syncer.step()
     syncer.rest()
     sync_now(two)
@@ -261,8 +264,8 @@ def test_a_heavy_round_runs_in_a_process_of_its_own(pair, monkeypatch):
 def test_an_edit_leaves_at_the_next_look_even_if_its_notification_never_comes(pair, monkeypatch):
     one, two = pair
     monkeypatch.setattr("crm_desktop.host.background.sync._HEARTBEAT_SECONDS", 3600)
-    monkeypatch.setattr("crm_desktop.host.background.sync.Syncer.notice", lambda *_: None)
-    syncer = Syncer(one)
+    monkeypatch.setattr("crm_desktop.host.background.sync.SyncJob.notice", lambda *_: None)
+    syncer = SyncJob(one)
     for _ in range(3):  # until it has nothing left to do
         syncer.step()
     edit(one, "title", "CTO")
@@ -280,7 +283,7 @@ def test_a_push_rings_the_other_devices(pair, hub_url):
         sync_now(pair[0])
         return rung.is_set()
 
-    with closing(Doorbell(hub_url, rung.set)):
+    with closing(HubListener(hub_url, rung.set)):
         eventually(push)
 
 
@@ -292,7 +295,7 @@ def test_servers_that_cannot_be_hubs_are_refused(store, new_database):
     run_sql(taken, "CREATE SCHEMA crm; CREATE TABLE crm.theirs ()")
     with pytest.raises(CrmError, match="belongs to something else"):
         link(store, taken)
-    assert sync_status(store).state is State.UNLINKED
+    assert sync_status(store).state is SyncState.UNLINKED
     modes = {
         host: conninfo_to_dict(conninfo_from_url(f"postgresql://me@{host}")).get("sslmode")
         for host in ("localhost/db", "[::1]/db", "hub.example/db", "hub.example/db?sslmode=require")
@@ -340,10 +343,10 @@ def test_a_restored_backup_can_catch_up_with_the_hub(pair, tmp_path):
     sync_now(one)
     edit(one, "title", "CEO")
     settle_down(one, two)
-    with taking_turns(one), pytest.raises(InterruptedError, match="Waiting for other work"):
+    with sync_lock(one), pytest.raises(InterruptedError, match="Waiting for other work"):
         restore(one, give_up_waiting, path=tmp_path / "backup")  # as during a round
     restore(one, path=tmp_path / "backup")
-    sync_now(one, keep=Answer.HUB)
+    sync_now(one, keep=SyncAnswer.HUB)
     settle_down(one, two)
     assert (contact(one)["title"], list_conflicts(one)) == ("CEO", [])
     assert_alike(one, two)

@@ -12,7 +12,7 @@ from crm_desktop.services.crm.duplicates.merge import merge
 from crm_desktop.services.crm.records.custom_fields import add_field
 from crm_desktop.services.crm.records.edits import contact_at, set_field
 from crm_desktop.services.features.importing.report import ImportRequest
-from crm_desktop.services.features.sync.conflicts import list_conflicts
+from crm_desktop.services.features.sync_conflicts import list_conflicts
 from crm_desktop.services.features.undo import redo, undo, undo_state
 from crm_desktop.sync.linking import sync_now
 from tests.support.mail import ME, contact, exchange, exported, import_csv, write_mbox

@@ -13,17 +13,21 @@ from crm_desktop.domain.fields import FieldType, built_in
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.journal.writing import writing
-from crm_desktop.services.core.queue import Priority, TaskKind
+from crm_desktop.services.core.queue import TaskKind, TaskPriority
 from crm_desktop.services.crm.duplicates.merge import merge
 from crm_desktop.services.crm.purge.purge import purge
 from crm_desktop.services.crm.records.custom_fields import add_field
 from crm_desktop.services.crm.records.edits import contact_at, set_archived, set_field
+from crm_desktop.services.features.catch_up import catch_up_if_needed
 from crm_desktop.services.features.research.budget import BudgetSpent, read_spending, reserve
-from crm_desktop.services.features.research.planning import look_afresh, note_visits, pass_on, plan
-from crm_desktop.services.features.sources.catalogue import GRAVATAR
-from crm_desktop.services.features.sources.settings import turn
-from crm_desktop.services.features.sync.catch_up import catch_up_alone
-from crm_desktop.services.features.sync.conflicts import list_conflicts, settle_conflict
+from crm_desktop.services.features.research.planning import (
+    note_visits,
+    plan,
+    queue_next_stage,
+    restart_research,
+)
+from crm_desktop.services.features.sources.settings import GRAVATAR, set_source_on
+from crm_desktop.services.features.sync_conflicts import list_conflicts, resolve_conflict
 from crm_desktop.services.features.undo import undo
 from crm_desktop.sync.linking import preview_link, sync_now
 from crm_desktop.sync.staging import SHARED
@@ -80,7 +84,7 @@ def test_edits_merge_per_field_and_a_conflict_is_settled_everywhere(pair):
     (conflict,) = list_conflicts(two)
     assert conflict.other.device == "this computer" != conflict.standing.device
 
-    settle_conflict(two, conflict.id, use_other=True)
+    resolve_conflict(two, conflict.id, use_other=True)
     settle_down(one, two)
     assert (contact(one)["title"], values(one)) == ("CEO", set())
     edit(one, "title", "Chair")  # made knowing the other's edit
@@ -143,7 +147,7 @@ def test_a_purge_beats_everything_and_leaves_no_trace_anywhere(pair, new_device,
     import_mail(one, [*exchange(), mail(BOB, f"{ME}, {ANN}")])
     edit(one, "title", "Spymaster")
     settle_down(one, two)
-    catch_up_alone(hub)
+    catch_up_if_needed(hub)
     purge(one, CONTACT, [contact_at(one, "ann@acme.example").id])
     edit(two, "employer", "Hideout")
     import_mail(two, exchange(subject="Later"))
@@ -181,7 +185,7 @@ def test_mail_that_arrives_is_researched_and_is_in_no_undo_history(pair, new_dev
     sync_now(one)
     sync_now(two)
     hub = new_device(hub_url)
-    catch_up_alone(hub)
+    catch_up_if_needed(hub)
     for store in (two, hub):
         with store.transaction() as connection:
             assert connection.scalars(select(agent_tasks.c.kind)).all() == ["research"]
@@ -190,7 +194,7 @@ def test_mail_that_arrives_is_researched_and_is_in_no_undo_history(pair, new_dev
     research(two)
     research(hub)
     settle_down(one, two)
-    catch_up_alone(hub)
+    catch_up_if_needed(hub)
     assert len(contact(one)["phones"]) == 1
     assert exported(one, "facts") == exported(two, "facts") != []
     assert_alike(one, two, hub)
@@ -203,15 +207,15 @@ def test_research_is_not_paid_for_again_where_the_agents_move(pair):
     def is_due(store):
         settle_down(one, two)
         with store.transaction() as connection:
-            why = TaskKind.WEB, Priority.NEW_PERSON, "New"
-            return ann in pass_on(connection, [ann], *why, withholds_private=False)
+            why = TaskKind.WEB, TaskPriority.NEW_PERSON, "New"
+            return ann in queue_next_stage(connection, [ann], *why, withholds_private=False)
 
     for store in pair:
         with writing(store, "Research", Actor.AGENT, step=None) as change:
             note_visits(change, TaskKind.WEB, [ann])
         assert not is_due(one) and not is_due(two)
     with writing(one, "Turn a source on", step=None) as change:
-        look_afresh(change, TaskKind.WEB)
+        restart_research(change, TaskKind.WEB)
     assert is_due(two)
 
 
@@ -226,7 +230,7 @@ def test_turning_a_source_on_restarts_the_schedule_on_the_other_device(pair):
 
     everyone = planned()
     assert everyone and not planned()
-    turn(two, GRAVATAR, True)
+    set_source_on(two, GRAVATAR, True)
     settle_down(one, two)
     assert planned() == everyone and not planned()
 
@@ -258,6 +262,6 @@ def test_an_amount_and_its_currency_stand_or_give_way_together(pair):
     (conflict,) = list_conflicts(one)
     assert (conflict.about, conflict.field) == ("Pilot", "Amount")
     assert (conflict.standing.values[:2], conflict.other.values[:2]) == ((100, "USD"), (90, "EUR"))
-    settle_conflict(one, conflict.id, use_other=True)
+    resolve_conflict(one, conflict.id, use_other=True)
     settle_down(one, two)
     assert [(d.amount, d.currency) for d in rows_of(two, metadata.tables["deals"])] == [(90, "EUR")]

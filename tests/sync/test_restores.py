@@ -7,15 +7,15 @@ import pytest
 from crm_desktop import CrmError
 from crm_desktop.cli.main import main
 from crm_desktop.domain.activities import Activity, ActivityKind
-from crm_desktop.services.core.hub_link import Answer, State, sync_status
+from crm_desktop.services.core.hub_link import SyncAnswer, SyncState, sync_status
 from crm_desktop.services.crm.activities.edits import add_activity
 from crm_desktop.services.crm.duplicates.merge import merge
 from crm_desktop.services.crm.purge.purge import purge
 from crm_desktop.services.crm.records.edits import contact_at
 from crm_desktop.services.features.backups.create import back_up
 from crm_desktop.services.features.backups.restore import restore
-from crm_desktop.services.features.sync.conflicts import list_conflicts
-from crm_desktop.sync.hub import Halt
+from crm_desktop.services.features.sync_conflicts import list_conflicts
+from crm_desktop.sync.hub import SyncHalted
 from crm_desktop.sync.linking import sync_now
 from tests.support.mail import contact, edit, exchange, exported, import_csv, import_mail
 from tests.sync.devices import (
@@ -53,7 +53,7 @@ def test_sync_asks_after_a_restore_and_the_restore_can_stand(pair, new_device, h
     add_contact(two, "Cy Waits", "cy@late.example")
     assert "asks which side" in restore(one, path=saved)
     for _ in range(2):
-        with pytest.raises(Halt, match="You restored a backup"):
+        with pytest.raises(SyncHalted, match="You restored a backup"):
             sync_now(one)
         assert names(one) == ["Ann Lee", "Bob Ray"]
     hubs = Path(sync_now(one, agreeing=True).note.partition(" is in ")[2])
@@ -64,7 +64,7 @@ def test_sync_asks_after_a_restore_and_the_restore_can_stand(pair, new_device, h
     assert_alike(one, two)
 
     restore(one, path=hubs)
-    sync_now(one, keep=Answer.HERE)
+    sync_now(one, keep=SyncAnswer.HERE)
     settle_down(one, two)
     assert names(two) == ["Ann Lee", "Yan Junk", "Zed Junk"]
     assert contact(two)["title"] == "CTO" and count(two, "messages") == 2
@@ -85,7 +85,7 @@ def test_the_command_line_asks_and_takes_either_answer(pair, saved, capsys):
         sync_now(two)
         assert contact(one)["title"] == contact(two)["title"] == title
     with pytest.raises(CrmError, match="No restore"):
-        sync_now(one, keep=Answer.HERE)
+        sync_now(one, keep=SyncAnswer.HERE)
 
 
 def test_a_restore_that_takes_nothing_from_the_hub_asks_nothing(pair, saved):
@@ -104,7 +104,7 @@ def test_a_standing_restore_keeps_another_laptops_purge_and_private_mark(pair, s
     make_private(two, ANN)
     sync_now(two)
     restore(one, path=saved)
-    sync_now(one, keep=Answer.HERE)
+    sync_now(one, keep=SyncAnswer.HERE)
     settle_down(one, two)
     assert names(one) == private_names(one) == ["Ann Lee"]
     assert_alike(one, two)
@@ -116,7 +116,7 @@ def test_a_backup_from_before_linking_says_that_the_link_is_gone(new_device, hub
     join(one, hub_url)
     assert "is gone" in restore(one, path=saved)
     status = sync_status(one)
-    assert status.state is State.UNLINKED and "is gone" in status.detail
+    assert status.state is SyncState.UNLINKED and "is gone" in status.detail
 
 
 def test_a_hubs_backup_makes_a_laptop(pair, new_device, hub_url, wire, saved):
@@ -156,13 +156,13 @@ def test_a_hub_stays_one_and_its_restore_can_stand(pair, new_device, hub_url, sa
     sync_now(one), sync_now(two)
     restore(hub, path=saved)
     for laptop in pair:
-        with pytest.raises(Halt, match="The hub was restored"):
+        with pytest.raises(SyncHalted, match="The hub was restored"):
             sync_now(laptop)
-        sync_now(laptop, keep=Answer.HUB)
+        sync_now(laptop, keep=SyncAnswer.HUB)
     settle_down(one, two)
     assert names(one) == ["Ann Lee", "Bob Ray"]
     assert_alike(one, two)
-    restore(two, path=two.shelf.backups()[0].path)
+    restore(two, path=two.backup_folder.backups()[0].path)
     assert "Zed Junk" in names(two)
 
 

@@ -9,14 +9,14 @@ from contextlib import closing
 import psycopg
 import pytest
 
-from crm_desktop.db.embedded.cluster import Cluster, Loopback, is_up
+from crm_desktop.db.embedded.cluster import Cluster, LoopbackAddress, is_up
 from crm_desktop.db.embedded.locks import FileLock
 from crm_desktop.db.embedded.programs import Programs
 from crm_desktop.db.embedded.supervisor import create_cluster, server_options
 from crm_desktop.host.child import Child, ChildFailure
 from crm_desktop.host.sandbox import process
 from crm_desktop.host.sandbox.process import ThreadedPipe
-from crm_desktop.system.sandbox import Policy
+from crm_desktop.system.sandbox import SandboxPolicy
 from crm_desktop.system.sandbox.macos.profile import profile_for
 from crm_desktop.system.sandbox.windows.names import (
     container_name,
@@ -29,7 +29,7 @@ from crm_desktop.system.win32 import structures
 
 def test_a_seatbelt_profile_denies_by_default_and_holds_no_path():
     odd = '/Users/a "b") (allow default'
-    text, parameters = profile_for(Policy(["/code"], ["/around"], [odd], 1, 1))
+    text, parameters = profile_for(SandboxPolicy(["/code"], ["/around"], [odd], 1, 1))
     rules = text.splitlines()
     assert rules[:2] == ["(version 1)", "(deny default)"]
     assert all(rule.count("(") == rule.count(")") for rule in rules)
@@ -80,7 +80,7 @@ def test_the_pipes_for_windows_carry_large_calls_and_time_out(tmp_path, monkeypa
 
 def test_on_a_port_the_server_lets_in_only_who_has_its_password(server, tmp_path):
     cluster = Cluster(tmp_path)
-    cluster.address = address = Loopback(tmp_path / "run", cluster.pgdata)
+    cluster.address = address = LoopbackAddress(tmp_path / "run", cluster.pgdata)
     address.choose()
     first = int(address.settings["port"])
     address.choose()

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from crm_desktop.system.pipelining import Overlap, giving_way
+from crm_desktop.system.pipelining import BatchPipeline, giving_way
 
 
 def test_the_next_batch_is_read_while_the_last_waits():
@@ -19,7 +19,7 @@ def test_the_next_batch_is_read_while_the_last_waits():
             assert read[min(number + 1, 3)].wait(60)
         stored.append(number)
 
-    with Overlap(store) as writer:
+    with BatchPipeline(store) as writer:
         for batch in writer.in_spare_time(batches()):
             writer.submit(batch)
     assert stored == [0, 1, 2, 3]
@@ -34,7 +34,7 @@ def test_nothing_is_stored_after_a_failure(bad):
             raise OSError("No space left")
         stored.append(number)
 
-    with pytest.raises(OSError, match="No space"), Overlap(store) as writer:
+    with pytest.raises(OSError, match="No space"), BatchPipeline(store) as writer:
         for batch in writer.in_spare_time(range(4)):
             writer.submit(batch)
     assert stored == list(range(bad))

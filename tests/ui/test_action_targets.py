@@ -5,12 +5,12 @@ from datetime import timedelta
 from PySide6.QtWidgets import QDialog
 
 from crm_desktop.domain.activities import Activity, ActivityKind
-from crm_desktop.domain.days import today
+from crm_desktop.domain.dates import today
 from crm_desktop.domain.fields import built_in
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.crm.activities.edits import add_activity
 from crm_desktop.services.crm.deals.edits import create_deal
-from crm_desktop.services.crm.deals.rates import rate_of, type_rate
+from crm_desktop.services.crm.deals.rates import rate_of, set_typed_rate
 from crm_desktop.services.crm.pipelines.pipelines import list_pipelines
 from crm_desktop.services.crm.records.edits import create_record, set_field
 from crm_desktop.services.features.undo import undo_state
@@ -201,8 +201,8 @@ def test_a_task_is_due_on_the_day_that_was_typed(store, open_window):
 def test_a_deal_without_a_rate_is_offered_the_last_one(store, open_window):
     stage = list_pipelines(store)[0].stages[0]
     old, older, new = (create_deal(store, n, stage.id, amount="CHF 100") for n in "ABC")
-    type_rate(store, older.id, "1.1")
-    type_rate(store, old.id, "1.25")
+    set_typed_rate(store, older.id, "1.1")
+    set_typed_rate(store, old.id, "1.25")
     app = open_window()
     app.space.open_record(new)
     app.click("Use the last rate, 1.25")

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QMenu
 
 from crm_desktop.domain.activities import Activity, ActivityKind, Guest
 from crm_desktop.domain.ownership import Actor
-from crm_desktop.domain.web_pages import Origin, Page, statements
+from crm_desktop.domain.web_pages import PageOrigin, WebPage, statements
 from crm_desktop.services.core.agent_control import set_paused
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.queue import queue_recheck
@@ -14,8 +14,7 @@ from crm_desktop.services.crm.activities.edits import add_activity
 from crm_desktop.services.crm.records.edits import contact_at
 from crm_desktop.services.features.research.overview import queue_overview
 from crm_desktop.services.features.research.profile import draft_profile, read_profile, set_profile
-from crm_desktop.services.features.sources.catalogue import PERPLEXITY
-from crm_desktop.services.features.sources.settings import turn
+from crm_desktop.services.features.sources.settings import PERPLEXITY, set_source_on
 from crm_desktop.services.features.sources.stored_results import store_work_history
 from crm_desktop.ui.kit import LineItem
 from crm_desktop.ui.screens.agent.page import ProfileDialog
@@ -75,7 +74,7 @@ def test_the_founder_follows_a_job_change_reads_a_brief_and_steers_the_agent(sto
     app.until(lambda: queue_overview(store).later.count == 0)
 
     set_paused(store, True)
-    turn(store, PERPLEXITY, True)
+    set_source_on(store, PERPLEXITY, True)
     line(app, "Perplexity search, It needs a key.")
     ann, jobs = (
         contact_at(store, "ann@acme.example"),
@@ -84,7 +83,7 @@ def test_the_founder_follows_a_job_change_reads_a_brief_and_steers_the_agent(sto
     edit(store, "linkedin_url", url := "https://www.linkedin.com/in/annlee")
     with writing(store, "Research") as change:
         store_work_history(
-            change, ann.id, Page(Origin.LINKEDIN, url, "Ann", datetime.now(UTC), jobs)
+            change, ann.id, WebPage(PageOrigin.LINKEDIN, url, "Ann", datetime.now(UTC), jobs)
         )
     line(app, "Analyst at Initech", app.panel)
 

@@ -3,7 +3,7 @@ from PySide6.QtGui import QDesktopServices, QGuiApplication
 from PySide6.QtWidgets import QPushButton
 
 from crm_desktop.accounts.fetching import fetch_once
-from crm_desktop.host.background.accounts import Watcher
+from crm_desktop.host.background.accounts import AccountWatcher
 from crm_desktop.services.features.accounts.fetch_lock import check_now
 from crm_desktop.ui.kit import LineItem
 from crm_desktop.ui.screens.accounts.choices_dialog import AccountChoicesDialog
@@ -20,7 +20,9 @@ def opened(monkeypatch):
     links = []
     monkeypatch.setattr(QDesktopServices, "openUrl", lambda url: not links.append(url))
     # Only this process knows where the stand-in for Google is.
-    monkeypatch.setattr(Watcher, "_fetch_in_worker", lambda it: fetch_once(it.store, it.account))
+    monkeypatch.setattr(
+        AccountWatcher, "_fetch_in_worker", lambda it: fetch_once(it.store, it.account)
+    )
     return links
 
 

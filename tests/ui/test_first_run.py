@@ -4,8 +4,8 @@ from crm_desktop.importers.run import run_import
 from crm_desktop.services.features.importing.report import ImportRequest
 from crm_desktop.ui.common.receipts import ReceiptPopover
 from crm_desktop.ui.screens.importing.preparation import MailImportDialog
-from crm_desktop.ui.screens.importing.preview_dialog import PreviewDialog
-from crm_desktop.ui.screens.importing.summary_dialog import SummaryDialog
+from crm_desktop.ui.screens.importing.preview_dialog import ImportPreviewDialog
+from crm_desktop.ui.screens.importing.summary_dialog import ImportSummaryDialog
 from crm_desktop.ui.shell.app import LaunchListener, forward_to_running_app
 from crm_desktop.ui.shell.main_window import MainWindow
 from tests.support.mail import ANN, ME, SIGNED, exchange, exported, mail, write_mbox
@@ -89,7 +89,7 @@ def test_an_interrupted_import_is_offered_again(open_window, store, tmp_path):
     assert run_import(store, ImportRequest((path,), (ME,)), is_cancelled=lambda: True).cancelled
     app = open_window()
     app.click("Go on")
-    assert "400 messages: 400 added" in app.texts(app.find(SummaryDialog))
+    assert "400 messages: 400 added" in app.texts(app.find(ImportSummaryDialog))
 
 
 def test_the_demo_is_filled_by_the_agent_and_kept_apart(open_window, store):
@@ -116,7 +116,7 @@ def test_a_file_dropped_on_the_demo_goes_to_the_founders_crm_once_they_agree(ope
     app.drop(path)
     app.click("Open my CRM")
     app.sees("1 new contact")
-    app.click("Import", app.find(PreviewDialog))
+    app.click("Import", app.find(ImportPreviewDialog))
     app.until(lambda: [each["name"] for each in exported(store, "contacts")] == ["Ann"])
 
 

@@ -2,8 +2,8 @@ from PySide6.QtWidgets import QMenu
 
 from crm_desktop.importers.run import run_import
 from crm_desktop.services.features.importing.report import ImportRequest
-from crm_desktop.ui.screens.importing.preview_dialog import PreviewDialog
-from crm_desktop.ui.screens.importing.summary_dialog import SummaryDialog
+from crm_desktop.ui.screens.importing.preview_dialog import ImportPreviewDialog
+from crm_desktop.ui.screens.importing.summary_dialog import ImportSummaryDialog
 from tests.support.mail import contact
 
 HEADER = "Name,Email,Gig,Met on\n"
@@ -15,7 +15,7 @@ def test_a_dropped_table_is_previewed_corrected_and_remembered(store, open_windo
         f"{HEADER}Zoë,ann@acme.example,CTO,01/02/2026\n".encode("mac-roman")
     )
     app.drop(path)
-    dialog = app.find(PreviewDialog)
+    dialog = app.find(ImportPreviewDialog)
     assert not dialog.start.isEnabled()
     app.sees("could have the day or the month first", dialog)
     dialog.letters.setFocus()
@@ -30,7 +30,7 @@ def test_a_dropped_table_is_previewed_corrected_and_remembered(store, open_windo
     menu.close()
     app.sees("1 row: 1 added.", dialog)
     app.click("Import", dialog)
-    app.sees("1 new contact, 1 new company and 1 new custom field.", app.find(SummaryDialog))
+    app.sees("1 new contact, 1 new company and 1 new custom field.", app.find(ImportSummaryDialog))
     assert (contact(store)["title"], contact(store)["custom"]) == ("CTO", {"Met on": "2026-02-01"})
     assert contact(store)["name"] == "Zoë"
 

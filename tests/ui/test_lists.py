@@ -3,7 +3,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from crm_desktop.domain.filters import Chosen
+from crm_desktop.domain.filters import IdFilter
 from crm_desktop.services.crm.records import bulk
 from crm_desktop.ui.common.checklist import OptionChecklist
 from crm_desktop.ui.screens.lists import selection
@@ -200,7 +200,7 @@ def test_a_cell_is_edited_in_place_and_a_refusal_keeps_the_typing(app):
 
 
 def test_chosen_records_are_shown_under_their_caption(app):
-    app.space.show_page("contacts", Chosen("Met in May", tuple(app.page.model.ids[:2])))
+    app.space.show_page("contacts", IdFilter("Met in May", tuple(app.page.model.ids[:2])))
     has_rows(app, 2)
     app.sees("Met in May")
     app.click("Show all")

@@ -7,7 +7,7 @@ from crm_desktop.services.crm.activities.edits import add_activity
 from crm_desktop.services.crm.search.records import search_records
 from crm_desktop.ui import theme
 from crm_desktop.ui.screens.palette.feature import ShortcutSheet
-from crm_desktop.ui.screens.palette.palette import Palette
+from crm_desktop.ui.screens.palette.palette import CommandPalette
 from tests.support.mail import ANN, ME, import_csv, import_mail, mail
 
 PEOPLE = "Name,Email\nSøren Müller,sm@gmail.com\nSora Ito,si@gmail.com\nArchie Bell,ab@gmail.com\n"
@@ -15,7 +15,7 @@ PEOPLE = "Name,Email\nSøren Müller,sm@gmail.com\nSora Ito,si@gmail.com\nArchie
 
 def search(app, text):
     app.press("Ctrl+K")
-    palette = app.find(Palette)
+    palette = app.find(CommandPalette)
     app.type(text)
     app.until(lambda: palette.is_complete)
     return palette

@@ -1,6 +1,6 @@
 from PySide6.QtWidgets import QDialog
 
-from crm_desktop.services.crm.privacy.conditions import Rule
+from crm_desktop.services.crm.privacy.conditions import AddressRuleKind
 from crm_desktop.services.crm.purge.address_rules import list_rules
 from crm_desktop.services.crm.records.edits import contact_at
 from crm_desktop.ui.common.record_menu import record_actions
@@ -124,7 +124,7 @@ def test_careers_rules_and_purge(store, open_window):
 
     choose(app, "Mark address private", bo)
     app.space.show_page("settings", "rules")
-    kept_out = app.page.current.lists[Rule.KEEP_OUT]
+    kept_out = app.page.current.lists[AddressRuleKind.KEEP_OUT]
     app.fill(kept_out.entry, "acme")
     app.press("Return")
     app.sees("such as acme.com")
@@ -135,7 +135,7 @@ def test_careers_rules_and_purge(store, open_window):
     app.until(lambda: kept_out.values.count())
     kept_out.values.setFocus()
     app.press("Ctrl+A", "Delete")
-    app.until(lambda: [each.rule for each in list_rules(store)] == [Rule.PRIVATE])
+    app.until(lambda: [each.rule for each in list_rules(store)] == [AddressRuleKind.PRIVATE])
     assert names(store) == ["Bo Ek"]
 
 

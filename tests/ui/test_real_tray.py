@@ -9,8 +9,8 @@ from contextlib import ExitStack
 import psutil
 import pytest
 
+from crm_desktop.system.helper_programs import app_command
 from crm_desktop.system.paths import cache_dir
-from crm_desktop.system.programs import app_command
 
 pytestmark = pytest.mark.skipif(
     not all(map(shutil.which, ("Xvfb", "openbox", "trayer", "xdotool"))),

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QApplication, QScrollArea
 
-from crm_desktop.services.features.chat.turns import Turn
+from crm_desktop.services.features.chat import Turn
 from crm_desktop.ui.kit import Dialog
 from crm_desktop.ui.screens.accounts.connect_dialogs import ProviderDialog
 from crm_desktop.ui.screens.custom_fields import FieldDialog

@@ -3,7 +3,7 @@ from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.queue import research_now
 from crm_desktop.services.crm.records.custom_fields import add_field
 from crm_desktop.services.crm.records.edits import create_record
-from crm_desktop.services.features.research.field_instructions import list_briefs
+from crm_desktop.services.features.research.field_instructions import list_field_instructions
 from crm_desktop.ui.common.receipts import ReceiptPopover
 from crm_desktop.ui.kit import Menu
 from crm_desktop.ui.screens.record.form import RecordPicture
@@ -40,7 +40,7 @@ def test_from_turning_a_source_on_to_its_receipt(open_window, store, monkeypatch
 
         app.fill(section("briefs").editors[segment], "Whom they sell to")
         app.press("Return")
-        app.until(lambda: list_briefs(store)[0].brief == "Whom they sell to")
+        app.until(lambda: list_field_instructions(store)[0].brief == "Whom they sell to")
 
         research_now(store, [acme.id])
         log = section("outside")

@@ -8,7 +8,7 @@ import pytest
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.crm.records.edits import create_record
 from crm_desktop.ui.core.warm_up import WarmUp
-from crm_desktop.ui.shell.pages import PLACES
+from crm_desktop.ui.shell.pages import PAGES
 
 _FIRST_PAGES = """
 import sys
@@ -29,7 +29,7 @@ def test_the_usual_first_pages_load_no_more_than_they_need():
 
 
 def test_each_sidebar_entry_leads_to_its_page():
-    assert [place.load().key for place in PLACES.values()] == list(PLACES)
+    assert [place.load().key for place in PAGES.values()] == list(PAGES)
 
 
 @pytest.fixture

@@ -10,14 +10,13 @@ from PySide6.QtWidgets import QLabel
 
 from crm_desktop.domain.activities import Activity, ActivityKind
 from crm_desktop.services.core.journal.writing import writing
-from crm_desktop.services.crm.activities.edits import add_activity
-from crm_desktop.services.crm.activities.storing import write_activities
+from crm_desktop.services.crm.activities.edits import add_activity, write_activities
 from crm_desktop.services.crm.deals.edits import create_deal
 from crm_desktop.services.crm.duplicates.merge import merge
 from crm_desktop.services.crm.pipelines.pipelines import list_pipelines
 from crm_desktop.services.crm.records.edits import contact_at
-from crm_desktop.services.crm.timeline.timeline import Showing, read_timeline
-from crm_desktop.services.features.today.rows import Topic
+from crm_desktop.services.crm.timeline.timeline import TimelineFilter, read_timeline
+from crm_desktop.services.features.today.rows import TodayTopic
 from crm_desktop.ui.common.activity_display import today
 from crm_desktop.ui.common.clock import clock_of
 from crm_desktop.ui.common.feed import ActionRow
@@ -102,7 +101,7 @@ def test_today_is_worked_through_from_the_keyboard(store, ann, open_window, open
         ["Re: Q&A = 100%"],
     )
     app.click("Done", row_of(app, "Ann Lee"))
-    app.until(lambda: not app.page.sections[Topic.TO_ANSWER].isVisible())
+    app.until(lambda: not app.page.sections[TodayTopic.TO_ANSWER].isVisible())
 
     app.press("Ctrl+T")
     app.find(ActivityDialog)
@@ -138,7 +137,7 @@ def test_a_full_day_fits_one_screen_until_more_is_asked_for(store, ann, open_win
     app = open_window()
     row_of(app, "Task")
     app.settle()
-    tasks = app.page.sections[Topic.TASK]
+    tasks = app.page.sections[TodayTopic.TASK]
     assert app.page.area.verticalScrollBar().maximum() == 0
     assert tasks.more.text() == f"{60 - len(tasks.feed.rows())} more"
     app.click(tasks.more)
@@ -224,4 +223,4 @@ def test_threads_are_attached_to_a_deal_and_detached(store, ann, open_window):
     row_of(app, "Q&A", view).setFocus()
     app.press("Del")
     app.until(lambda: titles(view) == ["Fjord  (2)"])
-    assert read_timeline(store, deal, 5, Showing.MAIL).entries[0].attached
+    assert read_timeline(store, deal, 5, TimelineFilter.MAIL).entries[0].attached

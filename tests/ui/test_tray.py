@@ -13,8 +13,8 @@ from crm_desktop.domain.activities import Activity, ActivityKind, Guest
 from crm_desktop.services.crm.activities.edits import add_activity
 from crm_desktop.services.crm.records.edits import contact_at
 from crm_desktop.services.features.accounts.fetch_lock import CHECK_WANTED
-from crm_desktop.services.features.chat.turns import State, read_conversation
-from crm_desktop.services.features.mcp_permissions import Permissions, read_permissions
+from crm_desktop.services.features.chat import TurnState, read_conversation
+from crm_desktop.services.features.mcp_permissions import McpPermissions, read_permissions
 from crm_desktop.services.features.research.overview import queue_state
 from crm_desktop.services.features.today.notifications import take_notices
 from crm_desktop.ui.common.clock import clock_of
@@ -130,7 +130,7 @@ def test_quitting_stops_a_conversation_and_keeps_its_turn(open_window, store):
         app.shut()
         (turn,) = read_conversation(store, None).turns
         released.set()
-    assert (turn.prompt, turn.state) == ("Who wrote last?", State.STOPPED)
+    assert (turn.prompt, turn.state) == ("Who wrote last?", TurnState.STOPPED)
     assert "conversation" not in {thread.name for thread in threading.enumerate()}
 
 
@@ -146,7 +146,7 @@ def test_settings_allow_mcp_clients_more(open_window, store):
         switches[key].setFocus()
         app.press("Space")
         app.settle()
-    assert read_permissions(store) == Permissions(mail=True, facts=True)
+    assert read_permissions(store) == McpPermissions(mail=True, facts=True)
     app.click("Copy")
     (server,) = json.loads(QGuiApplication.clipboard().text())["mcpServers"].values()
     assert str(store.location.data_dir) in server["args"]

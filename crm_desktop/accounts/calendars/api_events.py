@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import UTC, date, datetime
 from zoneinfo import ZoneInfo
 
-from crm_desktop.accounts.calendars.source import parse_entry
+from crm_desktop.accounts.calendars.fetcher import parse_entry
 from crm_desktop.domain.incoming import Incoming
 
 _BREAK = re.compile(r"\r\n|[\r\n]")

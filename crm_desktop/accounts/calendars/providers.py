@@ -5,29 +5,36 @@ from urllib.parse import unquote, urlsplit
 
 from crm_desktop import CrmError
 from crm_desktop.accounts import app_passwords
-from crm_desktop.accounts.app_passwords import Issuer
-from crm_desktop.accounts.provider import OF_CALENDARS, Answers, Provider, Question, Visit, lazily
-from crm_desktop.services.features.accounts.account import Login
+from crm_desktop.accounts.app_passwords import AppPasswordIssuer
+from crm_desktop.accounts.provider import (
+    CALENDAR_DEFAULTS,
+    AccountProvider,
+    Answers,
+    SignInContext,
+    SignInField,
+    lazily,
+)
+from crm_desktop.services.features.accounts.account import AccountLogin
 
-_open_caldav = lazily("crm_desktop.accounts.calendars.caldav.CalDavSource")
+_open_caldav = lazily("crm_desktop.accounts.calendars.caldav.CalDavFetcher")
 
 
-def _login(server: str, user: str, password: str) -> Login:
-    from crm_desktop.connectors.calendar_feeds import protected_url
+def _login(server: str, user: str, password: str) -> AccountLogin:
+    from crm_desktop.connectors.calendar_feeds import parse_secure_url
 
-    url = protected_url(server)
+    url = parse_secure_url(server)
     if url.userinfo:
         raise CrmError("Leave the user name and password out of the server's address.")
     name = f"Calendars of {user if '@' in user else f'{user}@{url.host}'}"
     key = f"caldav {user} {str(url).rstrip('/')}"
-    return Login(key, name, {"server": str(url), "user": user}, password)
+    return AccountLogin(key, name, {"server": str(url), "user": user}, password)
 
 
-def _sign_in(answers: Answers, visit: Visit) -> Login:
+def _sign_in(answers: Answers, visit: SignInContext) -> AccountLogin:
     return _login(answers["server"], answers["user"].strip(), answers["password"])
 
 
-def _sign_in_at(server: str, answers: Answers, visit: Visit) -> Login:
+def _sign_in_at(server: str, answers: Answers, visit: SignInContext) -> AccountLogin:
     return _login(server, *app_passwords.credentials(answers))
 
 
@@ -48,9 +55,9 @@ def _feed_in(url: str) -> Answers:
 
 
 def _preset(
-    key: str, title: str, server: str, issuer: Issuer, caption: str = "Email address"
-) -> Provider:
-    return Provider(
+    key: str, title: str, server: str, issuer: AppPasswordIssuer, caption: str = "Email address"
+) -> AccountProvider:
+    return AccountProvider(
         key=key,
         title=title,
         summary="With an app password",
@@ -59,20 +66,20 @@ def _preset(
         open=_open_caldav,
         steps=issuer.steps_for("calendars (CalDAV)"),
         link=issuer.link,
-        **OF_CALENDARS,
+        **CALENDAR_DEFAULTS,
     )
 
 
-SUBSCRIPTION = Provider(
+SUBSCRIPTION = AccountProvider(
     key="feed",
     title="Calendar link",
     summary="From Google, Outlook or any other",
     questions=(
-        Question("address", "Calendar address", "https://… or webcal://…", secret=True),
-        Question("name", "Name (optional)", "Work", optional=True),
+        SignInField("address", "Calendar address", "https://… or webcal://…", secret=True),
+        SignInField("name", "Name (optional)", "Work", optional=True),
     ),
     sign_in=lazily("crm_desktop.accounts.calendars.feed.subscribe"),
-    open=lazily("crm_desktop.accounts.calendars.feed.FeedSource"),
+    open=lazily("crm_desktop.accounts.calendars.feed.FeedFetcher"),
     steps=(
         "In Google Calendar's settings, choose your calendar and copy “Secret address in iCal "
         "format”. In Outlook, publish it under Calendar › Shared calendars and copy the ICS link.",
@@ -80,7 +87,7 @@ SUBSCRIPTION = Provider(
     ),
     schemes=("webcal", "webcals", "https", "http"),
     from_url=_feed_in,
-    **OF_CALENDARS,
+    **CALENDAR_DEFAULTS,
 )
 FASTMAIL_CALENDAR = _preset(
     "caldav-fastmail", "Fastmail Calendar", "https://caldav.fastmail.com", app_passwords.FASTMAIL
@@ -92,19 +99,19 @@ ICLOUD_CALENDAR = _preset(
     app_passwords.APPLE,
     "Apple Account address",
 )
-OTHER_CALDAV = Provider(
+OTHER_CALDAV = AccountProvider(
     key="caldav",
     title="CalDAV",
     summary="Calendars from any other server",
     questions=(
-        Question("server", "CalDAV server", "dav.example.com"),
-        Question("user", "User name", "you@example.com"),
-        Question("password", "Password", secret=True),
+        SignInField("server", "CalDAV server", "dav.example.com"),
+        SignInField("user", "User name", "you@example.com"),
+        SignInField("password", "Password", secret=True),
     ),
     sign_in=_sign_in,
     open=_open_caldav,
     steps=("Your provider's help pages name its server. Use an app password if it has them.",),
     schemes=("caldavs", "caldav", "https", "http"),
     from_url=_server_in,
-    **OF_CALENDARS,
+    **CALENDAR_DEFAULTS,
 )

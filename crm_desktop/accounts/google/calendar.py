@@ -10,25 +10,25 @@ from zoneinfo import ZoneInfo
 from crm_desktop.accounts import browser_sign_in
 from crm_desktop.accounts.api_mail import fetch_each
 from crm_desktop.accounts.calendars.api_events import moment, person, read_events, text
-from crm_desktop.accounts.calendars.source import CalendarSource, Changes, Shelf
+from crm_desktop.accounts.calendars.fetcher import CalendarChanges, CalendarFetcher, CalendarState
 from crm_desktop.accounts.google.sign_in import open_api
-from crm_desktop.accounts.provider import Access, Offer, Part
+from crm_desktop.accounts.provider import AccountFolder, AccountOptions, FetchContext
 from crm_desktop.connectors import google
-from crm_desktop.connectors.oauth.api import Refused
+from crm_desktop.connectors.oauth.api import ApiRequestRefused
 from crm_desktop.domain.ids import derived_hex
-from crm_desktop.domain.incoming import Incoming, Rejected
+from crm_desktop.domain.incoming import Incoming, RejectedRow
 from crm_desktop.services.features.accounts.account import Json
 
 _NOT_MEETINGS = ("workingLocation", "birthday")
 _REPEATING = ("RRULE", "RDATE", "EXDATE")
 
 
-class GoogleCalendarSource(CalendarSource):
+class GoogleCalendarFetcher(CalendarFetcher):
     """An entry's key is the id of its event, or of the event that starts its series."""
 
     poll_seconds = 60
 
-    def __init__(self, access: Access) -> None:
+    def __init__(self, access: FetchContext) -> None:
         super().__init__(access)
         self._api = open_api(self, google.CALENDAR_ROOT, google.CALENDAR_SCOPE)
         self._listed: dict[str, list[Json]] = {}
@@ -37,10 +37,10 @@ class GoogleCalendarSource(CalendarSource):
     def close(self) -> None:
         self._api.close()
 
-    def offer(self) -> Offer:
+    def offer(self) -> AccountOptions:
         return browser_sign_in.offer(list(self.calendars()), self.access.settings["address"])
 
-    def calendars(self) -> Sequence[Part]:
+    def calendars(self) -> Sequence[AccountFolder]:
         """The founder's own, without those of colleagues or of holidays.
 
         An administrator has the role "owner" on every colleague's calendar, so that says nothing.
@@ -50,24 +50,28 @@ class GoogleCalendarSource(CalendarSource):
         primary = [each for each in found if each.get("primary")]
         me = {each["id"].lower() for each in primary}
         own = primary + [each for each in found if each.get("dataOwner", "").lower() in me]
-        return [Part(c["id"], c.get("summaryOverride") or c.get("summary", "")) for c in own]
+        return [
+            AccountFolder(c["id"], c.get("summaryOverride") or c.get("summary", "")) for c in own
+        ]
 
-    def changes(self, calendar: str, state: Shelf) -> Changes:
+    def changes(self, calendar: str, state: CalendarState) -> CalendarChanges:
         try:
             events, token = self._events(
                 calendar, {"syncToken": state.token} if state.token else {}
             )
-        except Refused as refusal:
+        except ApiRequestRefused as refusal:
             if refusal.status != 410 or not state.token:
                 raise
-            return self.changes(calendar, Shelf())
+            return self.changes(calendar, CalendarState())
         self._listed, self._is_whole = defaultdict(list), not state.token
         for event in sorted(events, key=lambda each: str(_start(each)), reverse=True):
             self._listed[event.get("recurringEventId") or event["id"]].append(event)
         versions = {key: _version(key, some) for key, some in self._listed.items()}
-        return Changes(versions, token, self._is_whole)
+        return CalendarChanges(versions, token, self._is_whole)
 
-    def read(self, calendar: str, state: Shelf, keys: list[str]) -> Mapping[str, list[Incoming]]:
+    def read(
+        self, calendar: str, state: CalendarState, keys: list[str]
+    ) -> Mapping[str, list[Incoming]]:
         def series(key: str) -> list[Incoming]:
             events = self._listed.get(key, [])
             known = state.entries[key].uid if key in state.entries else ""
@@ -106,7 +110,7 @@ def _meetings(uid: str, events: list[Json]) -> list[Incoming]:
     try:
         return read_events(_lines(uid, e, dropped) for e in events if not _is_deleted(e))
     except (KeyError, ValueError, OverflowError):
-        return [Rejected(uid, "Its times cannot be read.")]
+        return [RejectedRow(uid, "Its times cannot be read.")]
 
 
 def _lines(uid: str, event: Json, dropped: list[Json]) -> Iterator[str]:

@@ -7,11 +7,11 @@ from datetime import UTC, date, datetime, timedelta
 
 from crm_desktop.accounts import api_mail, browser_sign_in
 from crm_desktop.accounts import api_mail as mime
-from crm_desktop.accounts.api_mail import ApiMailSource, Listing
+from crm_desktop.accounts.api_mail import ApiMailFetcher, MailListing
 from crm_desktop.accounts.google.sign_in import open_api
-from crm_desktop.accounts.provider import Access, Offer, Part
+from crm_desktop.accounts.provider import AccountFolder, AccountOptions, FetchContext
 from crm_desktop.connectors import google
-from crm_desktop.connectors.oauth.api import Refused
+from crm_desktop.connectors.oauth.api import ApiRequestRefused
 from crm_desktop.domain.mail import REST_OF_TEXT
 from crm_desktop.importers.mail.raw import MAX_MESSAGE_BYTES, RawMessage
 from crm_desktop.services.features.accounts.account import Json
@@ -21,13 +21,13 @@ _CATEGORIES = ("CATEGORY_PROMOTIONS", "CATEGORY_SOCIAL", "CATEGORY_UPDATES", "CA
 _AGAIN = {"again": True}
 
 
-class GmailSource(ApiMailSource):
+class GmailFetcher(ApiMailFetcher):
     """A position has `history`, and until the list has been gone through, `page` and `left`.
 
     It has `again` while the list is gone through once more, because either had expired.
     """
 
-    def __init__(self, access: Access) -> None:
+    def __init__(self, access: FetchContext) -> None:
         super().__init__(access)
         self._api = open_api(self, google.MAIL_ROOT, google.MAIL_SCOPE)
         self._labels: dict[str, str] = {}  # names by id
@@ -36,15 +36,17 @@ class GmailSource(ApiMailSource):
     def close(self) -> None:
         self._api.close()
 
-    def offer(self) -> Offer:
+    def offer(self) -> AccountOptions:
         labels = self._api.get("labels")["labels"]
-        own = [Part(each["id"], each["name"]) for each in labels if each.get("type") == "user"]
-        tabs = [Part(key, key.replace("_", ": ").title()) for key in _CATEGORIES]
+        own = [
+            AccountFolder(each["id"], each["name"]) for each in labels if each.get("type") == "user"
+        ]
+        tabs = [AccountFolder(key, key.replace("_", ": ").title()) for key in _CATEGORIES]
         aliases = (each["sendAsEmail"] for each in self._api.get("settings/sendAs")["sendAs"])
         own.sort(key=lambda part: part.name.lower().split("/"))
         return browser_sign_in.offer(own + tabs, self.access.settings["address"], *aliases)
 
-    def listings(self, position: Json) -> Iterator[Listing]:
+    def listings(self, position: Json) -> Iterator[MailListing]:
         """New mail is looked for between the pages of the old."""
         position = position or self._start()
         while True:
@@ -83,12 +85,12 @@ class GmailSource(ApiMailSource):
         profile = self._api.get("profile")
         return {"history": profile["historyId"], "page": "", "left": profile["messagesTotal"]}
 
-    def _new_mail(self, position: Json) -> Listing:
+    def _new_mail(self, position: Json) -> MailListing:
         kinds = ["messageAdded", "labelRemoved"]
         query = {"startHistoryId": position["history"], "historyTypes": kinds, "maxResults": 500}
         try:
             pages = list(self._api.pages("history", query))
-        except Refused as refusal:
+        except ApiRequestRefused as refusal:
             if refusal.status != 404:
                 raise
             return _listing([], self._start() | _AGAIN)
@@ -104,7 +106,7 @@ class GmailSource(ApiMailSource):
             if (_DISCARDED | self.access.choices.without).intersection(removed["labelIds"]):
                 yield removed["message"]["id"]
 
-    def _older_mail(self, position: Json) -> Listing:
+    def _older_mail(self, position: Json) -> MailListing:
         query: Json = {"maxResults": api_mail.MESSAGES_A_PAGE}
         if since := self.access.choices.since:  # Gmail's days begin in California.
             query["q"] = f"after:{max(since, date(1971, 1, 1)) - timedelta(days=1):%Y/%m/%d}"
@@ -112,7 +114,7 @@ class GmailSource(ApiMailSource):
             query["pageToken"] = position["page"]
         try:
             page = self._api.get("messages", query)
-        except Refused as refusal:
+        except ApiRequestRefused as refusal:
             if refusal.status != 400 or not position["page"]:
                 raise
             return _listing([], self._start() | _AGAIN | {"history": position["history"]})
@@ -143,8 +145,8 @@ class GmailSource(ApiMailSource):
         return mime.leaf(headers, stated, text)
 
 
-def _listing(ids: list[str], position: Json) -> Listing:
-    return Listing(ids, position, max(position["left"], 1) if "page" in position else 0)
+def _listing(ids: list[str], position: Json) -> MailListing:
+    return MailListing(ids, position, max(position["left"], 1) if "page" in position else 0)
 
 
 def _headers(part: Json) -> list[tuple[str, str]]:

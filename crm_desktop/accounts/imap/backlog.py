@@ -8,7 +8,7 @@ from datetime import UTC, date, datetime, timedelta
 from typing import NamedTuple, Self
 
 from crm_desktop.connectors.imap.reader import FolderReader
-from crm_desktop.connectors.imap.session import Mark, Refused, Session
+from crm_desktop.connectors.imap.session import FolderStatus, ImapCommandRefused, ImapSession
 from crm_desktop.services.features.accounts.account import Json
 
 Span = tuple[int, int]  # of UIDs, with both ends
@@ -19,7 +19,7 @@ _RECENT = timedelta(days=60)
 
 
 @dataclass
-class Ledger:
+class FolderCursor:
     """One folder's part of the cursor. Its UID spans include gaps, so that it stays small."""
 
     validity: int
@@ -41,7 +41,7 @@ class Ledger:
             "repeats_below": self.repeats_below,
         }
 
-    def is_behind(self, mark: Mark) -> bool:
+    def is_behind(self, mark: FolderStatus) -> bool:
         return mark.next_uid is None or mark.next_uid > self.next_uid
 
     def recall(self, listed: list[int]) -> None:
@@ -49,7 +49,7 @@ class Ledger:
         self.uids = [uid for low, high in self.owed for uid in _between(listed, low, high)]
         self.mark_stored(())
 
-    def extend(self, listed: list[int], mark: Mark) -> list[int]:
+    def extend(self, listed: list[int], mark: FolderStatus) -> list[int]:
         """Takes the answer to `next_uid:*`, which holds the last message even if it is older."""
         new = listed[bisect_left(listed, self.next_uid) :]
         if new:
@@ -77,7 +77,7 @@ def _cut(span: Span, cuts: list[int]) -> Iterator[Span]:
     yield low, high
 
 
-class Due(NamedTuple):
+class PendingMessage(NamedTuple):
     """A message to fetch. They sort newest first."""
 
     age: float  # the time of its arrival, negated
@@ -89,14 +89,16 @@ class Due(NamedTuple):
         return datetime.fromtimestamp(-self.age, UTC).isoformat() if self.age else ""
 
 
-class Backlog:
-    def __init__(self, session: Session, cursor: Json, since: date | None) -> None:
+class ImapBacklog:
+    def __init__(self, session: ImapSession, cursor: Json, since: date | None) -> None:
         self._session = session
         # A server counts days in its own time zone. The rules then cut exactly.
         self._since = since and max(since, date(1971, 1, 1)) - timedelta(days=1)
-        self._cursors = {name: Ledger.from_json(f) for name, f in cursor.get("folders", {}).items()}
+        self._cursors = {
+            name: FolderCursor.from_json(f) for name, f in cursor.get("folders", {}).items()
+        }
         self._recalled: set[str] = set()
-        self._due: list[Due] = []
+        self._due: list[PendingMessage] = []
         self._older: dict[str, list[int]] = {}
         self._recent_from = datetime.now(UTC) - _RECENT
         self.refused: list[str] = []  # folders
@@ -115,23 +117,23 @@ class Backlog:
         for folder in folders:
             try:
                 self._scan(folder)
-            except Refused:
+            except ImapCommandRefused:
                 self.refused.append(folder)
 
-    def take(self, count: int) -> list[Due]:
+    def take(self, count: int) -> list[PendingMessage]:
         """The next messages. Each is returned once, and stays in the cursor until `mark_stored`."""
         if not self._has_recent():
             while self._older:
                 self._queue(*self._older.popitem())
-        taken: list[Due] = []
+        taken: list[PendingMessage] = []
         while self._due and len(taken) < count and (not self._older or self._has_recent()):
             taken.append(heapq.heappop(self._due))
         return taken
 
-    def is_repeat(self, due: Due) -> bool:
+    def is_repeat(self, due: PendingMessage) -> bool:
         return due.uid < self._cursors[due.folder].repeats_below
 
-    def mark_stored(self, stored: Iterable[Due]) -> None:
+    def mark_stored(self, stored: Iterable[PendingMessage]) -> None:
         for folder, some in by_folder(stored).items():
             self._cursors[folder].mark_stored(some)
 
@@ -143,7 +145,7 @@ class Backlog:
         state = self._cursors.get(folder)
         if state is None or state.validity != mark.validity:
             repeats_below = (mark.next_uid or 0) if state else 0
-            state = self._cursors[folder] = Ledger(mark.validity, repeats_below=repeats_below)
+            state = self._cursors[folder] = FolderCursor(mark.validity, repeats_below=repeats_below)
             self._due = sorted(due for due in self._due if due.folder != folder)
             self._older.pop(folder, None)
         if state.owed and folder not in self._recalled:
@@ -166,7 +168,7 @@ class Backlog:
         arrivals = self.reader(folder).arrivals(uids)
         for uid in uids:
             age = -arrivals[uid].timestamp() if uid in arrivals else 0
-            heapq.heappush(self._due, Due(age, folder, uid))
+            heapq.heappush(self._due, PendingMessage(age, folder, uid))
 
     def _uids(self, folder: str, span: str, since: date | None = None) -> list[int]:
         return self._session.uids(
@@ -174,8 +176,8 @@ class Backlog:
         )
 
 
-def by_folder(some: Iterable[Due]) -> dict[str, dict[int, Due]]:
-    folders: dict[str, dict[int, Due]] = {}
+def by_folder(some: Iterable[PendingMessage]) -> dict[str, dict[int, PendingMessage]]:
+    folders: dict[str, dict[int, PendingMessage]] = {}
     for due in sorted(some, key=lambda due: due.uid):
         folders.setdefault(due.folder, {})[due.uid] = due
     return folders

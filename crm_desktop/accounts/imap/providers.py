@@ -4,43 +4,51 @@ from dataclasses import asdict
 from functools import partial
 
 from crm_desktop.accounts import app_passwords
-from crm_desktop.accounts.app_passwords import Issuer
-from crm_desktop.accounts.provider import Answers, Provider, Question, Visit, lazily
-from crm_desktop.connectors.imap.server import Server, split_url
-from crm_desktop.services.features.accounts.account import Json, Login
+from crm_desktop.accounts.app_passwords import AppPasswordIssuer
+from crm_desktop.accounts.provider import (
+    AccountProvider,
+    Answers,
+    SignInContext,
+    SignInField,
+    lazily,
+)
+from crm_desktop.connectors.imap.server import ImapServer, split_url
+from crm_desktop.services.features.accounts.account import AccountLogin, Json
 
-_open = lazily("crm_desktop.accounts.imap.source.ImapSource")
+_open = lazily("crm_desktop.accounts.imap.fetcher.ImapFetcher")
 
 
-def _login(server: Server, password: str) -> Login:
+def _login(server: ImapServer, password: str) -> AccountLogin:
     name = server.user if "@" in server.user else f"{server.user}@{server.host}"
-    return Login(f"imap {server.user} {server.host}:{server.port}", name, asdict(server), password)
+    return AccountLogin(
+        f"imap {server.user} {server.host}:{server.port}", name, asdict(server), password
+    )
 
 
-def _sign_in_at(host: str, answers: Answers, visit: Visit) -> Login:
+def _sign_in_at(host: str, answers: Answers, visit: SignInContext) -> AccountLogin:
     user, password = app_passwords.credentials(answers)
-    return _login(Server.at(host, user), password)
+    return _login(ImapServer.at(host, user), password)
 
 
-def _sign_in(answers: Answers, visit: Visit) -> Login:
-    server = Server.at(answers["server"].strip(), answers["user"].strip())
+def _sign_in(answers: Answers, visit: SignInContext) -> AccountLogin:
+    server = ImapServer.at(answers["server"].strip(), answers["user"].strip())
     return _login(server, answers["password"])
 
 
 def _from_url(url: str) -> Answers:
     place, user = split_url(url)
-    Server.at(place, user)  # A bad one is refused before the password is asked for.
+    ImapServer.at(place, user)  # A bad one is refused before the password is asked for.
     return {"server": place, "user": user}
 
 
 def _recall(settings: Json) -> Answers:
-    return {"server": Server(**settings).place, "user": settings["user"]}
+    return {"server": ImapServer(**settings).place, "user": settings["user"]}
 
 
 def _preset(
-    key: str, title: str, host: str, issuer: Issuer, caption: str = "Email address"
-) -> Provider:
-    return Provider(
+    key: str, title: str, host: str, issuer: AppPasswordIssuer, caption: str = "Email address"
+) -> AccountProvider:
+    return AccountProvider(
         key=key,
         title=title,
         summary="Mail, with an app password",
@@ -58,14 +66,14 @@ FASTMAIL = _preset("imap-fastmail", "Fastmail", "imap.fastmail.com", app_passwor
 ICLOUD = _preset(
     "imap-icloud", "iCloud Mail", "imap.mail.me.com", app_passwords.APPLE, "iCloud Mail address"
 )
-OTHER_IMAP = Provider(
+OTHER_IMAP = AccountProvider(
     key="imap",
     title="IMAP",
     summary="Mail from any other server",
     questions=(
-        Question("server", "IMAP server", "imap.example.com"),
-        Question("user", "User name", "you@example.com"),
-        Question("password", "Password", secret=True),
+        SignInField("server", "IMAP server", "imap.example.com"),
+        SignInField("user", "User name", "you@example.com"),
+        SignInField("password", "Password", secret=True),
     ),
     sign_in=_sign_in,
     open=_open,

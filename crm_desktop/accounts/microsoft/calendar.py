@@ -10,11 +10,16 @@ from datetime import UTC, date, datetime, timedelta
 from crm_desktop.accounts import browser_sign_in
 from crm_desktop.accounts.api_mail import fetch_each
 from crm_desktop.accounts.calendars.api_events import moment, person, read_events, text
-from crm_desktop.accounts.calendars.source import CalendarSource, Changes, Shelf, today
+from crm_desktop.accounts.calendars.fetcher import (
+    CalendarChanges,
+    CalendarFetcher,
+    CalendarState,
+    today,
+)
 from crm_desktop.accounts.microsoft.sign_in import open_api
-from crm_desktop.accounts.provider import Access, Offer, Part
+from crm_desktop.accounts.provider import AccountFolder, AccountOptions, FetchContext
 from crm_desktop.connectors import microsoft
-from crm_desktop.domain.incoming import Incoming, Rejected
+from crm_desktop.domain.incoming import Incoming, RejectedRow
 from crm_desktop.importers.ical.reading import HORIZON
 from crm_desktop.importers.mail.html_text import html_to_text
 from crm_desktop.services.features.accounts.account import Json
@@ -29,10 +34,10 @@ _ANSWERS = {"accepted": "accepted", "declined": "declined", "tentativelyAccepted
 _FOREIGN_UID = b"vCal-Uid\x01\0\0\0"
 
 
-class GraphCalendarSource(CalendarSource):
+class GraphCalendarFetcher(CalendarFetcher):
     """An entry is a single event or a series, whose key changes with any of its occurrences."""
 
-    def __init__(self, access: Access) -> None:
+    def __init__(self, access: FetchContext) -> None:
         super().__init__(access)
         self._api = open_api(self, microsoft.CALENDAR_SCOPE)
         self._listed: dict[str, Json] = {}
@@ -40,16 +45,16 @@ class GraphCalendarSource(CalendarSource):
     def close(self) -> None:
         self._api.close()
 
-    def offer(self) -> Offer:
+    def offer(self) -> AccountOptions:
         return browser_sign_in.offer(list(self.calendars()), self.access.settings["address"])
 
-    def calendars(self) -> Sequence[Part]:
+    def calendars(self) -> Sequence[AccountFolder]:
         """The founder's own, which alone can be shared; not those of colleagues or of holidays."""
         found = self._api.items("me/calendars", {"$select": "id,name,canShare,isDefaultCalendar"})
         own = (each for each in found if each.get("isDefaultCalendar") or each.get("canShare"))
-        return [Part(each["id"], each["name"]) for each in own]
+        return [AccountFolder(each["id"], each["name"]) for each in own]
 
-    def changes(self, calendar: str, state: Shelf) -> Changes:
+    def changes(self, calendar: str, state: CalendarState) -> CalendarChanges:
         """The first time, the details come along."""
         fields, size = ("id,changeKey", 1000) if state.entries else (_DETAILS, 100)
         query = {"$select": fields, "$top": size, "$orderby": "createdDateTime desc"}
@@ -59,9 +64,11 @@ class GraphCalendarSource(CalendarSource):
         # One can slip between two pages, so a missing entry is asked for before it counts as gone.
         missing, gone = sorted(state.entries.keys() - versions.keys()), set[str]()
         fetch_each(lambda key: self._event(calendar, key), missing, gone)
-        return Changes(versions | dict.fromkeys(gone))
+        return CalendarChanges(versions | dict.fromkeys(gone))
 
-    def read(self, calendar: str, state: Shelf, keys: list[str]) -> Mapping[str, list[Incoming]]:
+    def read(
+        self, calendar: str, state: CalendarState, keys: list[str]
+    ) -> Mapping[str, list[Incoming]]:
         gone: set[str] = set()
         found = fetch_each(lambda key: self._meetings(self._event(calendar, key)), keys, gone)
         return found | {key: [] for key in gone}
@@ -77,7 +84,7 @@ class GraphCalendarSource(CalendarSource):
             events = self._occurrences(event) if event.get("type") == "seriesMaster" else [event]
             return read_events(_lines(uid, each, me) for each in events)
         except (KeyError, ValueError, OverflowError):
-            return [Rejected(uid, "Its times cannot be read.")]
+            return [RejectedRow(uid, "Its times cannot be read.")]
 
     def _occurrences(self, series: Json) -> list[Json]:
         first = _utc(series["start"]["dateTime"]).date()

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 from crm_desktop.accounts import api_mail, browser_sign_in
 from crm_desktop.accounts import api_mail as mime
-from crm_desktop.accounts.api_mail import ApiMailSource, Listing
+from crm_desktop.accounts.api_mail import ApiMailFetcher, MailListing
 from crm_desktop.accounts.microsoft.sign_in import open_api
-from crm_desktop.accounts.provider import Access, Offer, Part
+from crm_desktop.accounts.provider import AccountFolder, AccountOptions, FetchContext
 from crm_desktop.connectors import microsoft
-from crm_desktop.connectors.microsoft import Graph
-from crm_desktop.connectors.oauth.api import Refused
+from crm_desktop.connectors.microsoft import GraphApi
+from crm_desktop.connectors.oauth.api import ApiRequestRefused
 from crm_desktop.importers.mail.raw import MAX_MESSAGE_BYTES, RawMessage
 from crm_desktop.services.features.accounts.account import Json
 
@@ -33,33 +33,35 @@ _EXPIRED = ("syncstatenotfound", "syncstateinvalid", "resyncrequired")
 _NOW = "9999"  # later than any time that Graph states
 
 
-class Folder(NamedTuple):
+class GraphFolder(NamedTuple):
     id: str
     path: str
     size: int
 
 
-def discarded_folders(api: Graph) -> Iterator[str]:
+def discarded_folders(api: GraphApi) -> Iterator[str]:
     for name in _DISCARDED:
         try:
             yield api.get(f"me/mailFolders/{name}", {"$select": "id"})["id"]
-        except Refused as refusal:
+        except ApiRequestRefused as refusal:
             if refusal.status != 404:
                 raise
 
 
-def folders(api: Graph, without: Collection[str], outer: Folder | None = None) -> Iterator[Folder]:
+def folders(
+    api: GraphApi, without: Collection[str], outer: GraphFolder | None = None
+) -> Iterator[GraphFolder]:
     """One that is left out takes those inside it along."""
     place = f"me/mailFolders/{outer.id}/childFolders" if outer else "me/mailFolders"
     for found in api.items(place, _QUERY):
         if found["id"] not in without and found.get("@odata.type") != _SAVED_SEARCH:
             path = f"{outer.path}/{found['displayName']}" if outer else found["displayName"]
-            yield (folder := Folder(found["id"], path, found.get("totalItemCount", 0)))
+            yield (folder := GraphFolder(found["id"], path, found.get("totalItemCount", 0)))
             if found.get("childFolderCount"):
                 yield from folders(api, without, folder)
 
 
-class GraphMailSource(ApiMailSource):
+class GraphMailFetcher(ApiMailFetcher):
     """For each folder, a position has its `link`, the time it has `reached`, and what is `left`.
 
     A delta query tells of new mail only after its last page. Until then, what follows the `newest`
@@ -69,7 +71,7 @@ class GraphMailSource(ApiMailSource):
 
     poll_seconds = 60
 
-    def __init__(self, access: Access) -> None:
+    def __init__(self, access: FetchContext) -> None:
         super().__init__(access)
         self._api = open_api(self, microsoft.MAIL_SCOPE)
         self._listed: dict[str, Json] = {}  # the heads that came with the latest listing
@@ -81,11 +83,13 @@ class GraphMailSource(ApiMailSource):
     def _discarded(self) -> frozenset[str]:
         return frozenset(discarded_folders(self._api))
 
-    def offer(self) -> Offer:
-        parts = [Part(folder.id, folder.path) for folder in folders(self._api, self._discarded)]
+    def offer(self) -> AccountOptions:
+        parts = [
+            AccountFolder(folder.id, folder.path) for folder in folders(self._api, self._discarded)
+        ]
         return browser_sign_in.offer(parts, self.access.settings["address"])
 
-    def listings(self, position: Json) -> Iterator[Listing]:
+    def listings(self, position: Json) -> Iterator[MailListing]:
         """New mail is looked for between the pages of the old."""
         chosen = folders(self._api, self._discarded | self.access.choices.without)
         everywhere = {folder.id: folder for folder in chosen}
@@ -127,8 +131,8 @@ class GraphMailSource(ApiMailSource):
         message = self._api.get(path, query)
         return mime.multipart(headers.raw_items(), "multipart/mixed", _parts(message))
 
-    def _listing(self, position: Json) -> Listing:
-        return Listing(list(self._listed), position, sum(s["left"] for s in position.values()))
+    def _listing(self, position: Json) -> MailListing:
+        return MailListing(list(self._listed), position, sum(s["left"] for s in position.values()))
 
     def _advance(self, page: Json, state: Json) -> Json:
         """Lists the page, and returns the state after it."""
@@ -165,19 +169,19 @@ class GraphMailSource(ApiMailSource):
         newest = max(_times(heads), default=state["newest"])
         return state | {"newest": newest, "early": [*state["early"], *self._listed]}
 
-    def _next_page(self, folder: Folder, state: Json) -> tuple[Json, Json]:
+    def _next_page(self, folder: GraphFolder, state: Json) -> tuple[Json, Json]:
         """With the state that it follows, which is a new one if the link has expired."""
         try:
             if state["link"]:
                 return self._api.get(state["link"]), state
-        except Refused as refusal:
+        except ApiRequestRefused as refusal:
             if refusal.status != 410 and refusal.reason.lower() not in _EXPIRED:
                 raise
         afresh = _initial_state(folder) | ({"again": True} if state["link"] else {})
         return self._api.get(f"me/mailFolders/{folder.id}/messages/delta", _FROM_THE_START), afresh
 
 
-def _initial_state(folder: Folder) -> Json:
+def _initial_state(folder: GraphFolder) -> Json:
     return {"link": "", "reached": _NOW, "left": folder.size}
 
 

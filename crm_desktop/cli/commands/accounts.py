@@ -16,30 +16,30 @@ from crm_desktop.domain.values import parse_address
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.features.accounts.account import (
     Account,
-    Choices,
-    Status,
+    AccountChoices,
+    AccountStatus,
+    account_statuses,
     find_account,
     list_accounts,
-    statuses,
 )
 from crm_desktop.services.features.accounts.connecting import (
     connect,
     disconnect,
     require_keyring,
-    variable_of,
+    secret_variable_of,
 )
-from crm_desktop.services.features.accounts.fetch_lock import Busy
+from crm_desktop.services.features.accounts.fetch_lock import AccountBusy
 from crm_desktop.system.threads import tune_for_bulk_work
 
 if TYPE_CHECKING:
-    from crm_desktop.accounts.fetching import Fetched
-    from crm_desktop.accounts.provider import Offer, Question
+    from crm_desktop.accounts.fetching import FetchResult
+    from crm_desktop.accounts.provider import AccountOptions, SignInField
 
 
 def run_add(arguments: Namespace) -> None:
     with loading():
         from crm_desktop.accounts.providers import read_url
-        from crm_desktop.accounts.sign_in import new_visit, sign_in
+        from crm_desktop.accounts.sign_in import new_sign_in_context, sign_in
         from crm_desktop.services.crm.mail.own_address_edits import my_addresses
 
     provider, given = read_url(arguments.url)
@@ -50,18 +50,18 @@ def run_add(arguments: Namespace) -> None:
     unanswered = [q for q in provider.questions if q.secret and q.key not in given]
     answers = {**given, **{question.key: _secret(question, variable) for question in unanswered}}
     with open_store(arguments) as store:
-        login, offer = sign_in(store, provider, answers, new_visit(store))
+        login, offer = sign_in(store, provider, answers, new_sign_in_context(store))
         own = own or list(offer.addresses)
         if not own and not my_addresses(store):
             raise CrmError("Say which address is yours with --me ADDRESS.")
         without = frozenset(_part(offer, name) for name in arguments.without)
-        choices = Choices(without, arguments.since) if without or arguments.since else None
+        choices = AccountChoices(without, arguments.since) if without or arguments.since else None
         account = connect(store, provider.key, login, choices, own, variable)
     yours = f" Your addresses include {', '.join(own)}." if own else ""
     show(f"Connected {account.name}.{yours} Fetch it with `crm-desktop account sync`.")
 
 
-def _secret(question: "Question", variable: str | None) -> str:
+def _secret(question: "SignInField", variable: str | None) -> str:
     if variable:
         if not os.environ.get(variable):
             # The name is not repeated, since it may be the password by mistake.
@@ -72,7 +72,7 @@ def _secret(question: "Question", variable: str | None) -> str:
     return sys.stdin.readline().rstrip("\r\n")
 
 
-def _part(offer: "Offer", name: str) -> str:
+def _part(offer: "AccountOptions", name: str) -> str:
     for part in offer.parts:
         if part.name.lower() == name.lower():
             return part.key
@@ -82,14 +82,14 @@ def _part(offer: "Offer", name: str) -> str:
 
 def run_list(arguments: Namespace) -> None:
     with open_store(arguments) as store:
-        everyone = statuses(store)
+        everyone = account_statuses(store)
     for status in everyone:
         show("\n  ".join(_lines(status)))
     if not everyone:
         show("No account is connected.")
 
 
-def _lines(status: Status) -> Iterator[str]:
+def _lines(status: AccountStatus) -> Iterator[str]:
     with loading():
         from crm_desktop.accounts.providers import noun_of
 
@@ -99,7 +99,7 @@ def _lines(status: Status) -> Iterator[str]:
     yield status.counts.summary(noun_of(account.provider))
     if status.remaining:
         yield f"{status.remaining:,} to go"
-    yield f"Variable for its secret: {variable_of(account)}"
+    yield f"Variable for its secret: {secret_variable_of(account)}"
     if status.trouble:
         yield status.trouble
 
@@ -138,20 +138,20 @@ def _sync(store: Store, account: Account, stop: threading.Event) -> bool:
     return True
 
 
-def _fetch_when_unlocked(store: Store, account: Account, stop: threading.Event) -> "Fetched":
+def _fetch_when_unlocked(store: Store, account: Account, stop: threading.Event) -> "FetchResult":
     with loading():
         from crm_desktop.accounts.fetching import fetch_once
 
     with progress_line() as progress:
 
-        def goes_on(so_far: "Fetched") -> bool:
+        def goes_on(so_far: "FetchResult") -> bool:
             progress(f"{account.name}: {so_far.counts.total:,} done, {so_far.remaining:,} to go")
             return not stop.is_set()
 
         while True:
             try:
                 return fetch_once(store, account, goes_on)
-            except Busy as busy:
+            except AccountBusy as busy:
                 progress(f"{busy} Waiting for it…")
                 if stop.wait(0.5):
                     raise

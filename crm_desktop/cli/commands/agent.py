@@ -9,17 +9,17 @@ from crm_desktop.cli.commands import loading
 from crm_desktop.cli.console import on_interrupt, progress_line, say, show
 from crm_desktop.cli.opening import open_store
 from crm_desktop.domain.text import counted
-from crm_desktop.services.core.store import Store, despite_restarts
+from crm_desktop.services.core.store import Store, retry_on_restart
 from crm_desktop.system import threads
 from crm_desktop.system.threads import tune_for_bulk_work
 
 if TYPE_CHECKING:
-    from crm_desktop.host.background.worker_pool import Crew
+    from crm_desktop.host.background.scheduler import DispatcherPool
 
 
 def run_agent(arguments: Namespace) -> None:
     with loading():
-        from crm_desktop.host.background.worker_pool import Crew
+        from crm_desktop.host.background.scheduler import DispatcherPool
         from crm_desktop.services.core.agent_control import set_paused
         from crm_desktop.services.crm.facts.receipts import count_waiting
         from crm_desktop.services.features.research.overview import queue_overview
@@ -28,14 +28,14 @@ def run_agent(arguments: Namespace) -> None:
     with open_store(arguments) as store:
         if arguments.resume:
             set_paused(store, False)
-        pool = Crew(store)
+        pool = DispatcherPool(store)
         if arguments.until_idle:
             _until_idle(pool)
         else:
             _serve(store, pool)
         if pool.confinement and not pool.confinement.proved:
             say(f"The agent ran without its sandbox. {pool.confinement.detail}")
-        waiting, queue = despite_restarts(lambda: (count_waiting(store), queue_overview(store)))
+        waiting, queue = retry_on_restart(lambda: (count_waiting(store), queue_overview(store)))
     if queue.paused:
         say("The agent is paused. Resume it in the window, or with `agent run --resume`.")
     for reason in dict.fromkeys(task.waiting_for for task in queue.waiting.first):
@@ -46,17 +46,17 @@ def run_agent(arguments: Namespace) -> None:
     )
 
 
-def _until_idle(pool: "Crew") -> None:
+def _until_idle(pool: "DispatcherPool") -> None:
     with on_interrupt(pool.stop), progress_line() as progress:
         pool.run_until_idle(lambda totals: progress(f"{totals.done:,} researched"))
 
 
-def _serve(store: Store, pool: "Crew") -> None:
+def _serve(store: Store, pool: "DispatcherPool") -> None:
     with loading():
-        from crm_desktop.host.background.scheduler import on_duty
+        from crm_desktop.host.background.scheduler import running_jobs
 
     interrupted = threading.Event()
-    with on_interrupt(interrupted.set), on_duty(store, pool):
+    with on_interrupt(interrupted.set), running_jobs(store, pool):
         say("Working the queue. Ctrl+C stops.")
         while not interrupted.is_set():
             interrupted.wait(threads.LONGEST_SLEEP_SECONDS)
@@ -64,25 +64,25 @@ def _serve(store: Store, pool: "Crew") -> None:
 
 def run_check(arguments: Namespace) -> None:
     with loading():
-        from crm_desktop.domain.manifest.description import card
-        from crm_desktop.domain.manifest.validation import parse
+        from crm_desktop.domain.manifest.description import describe_manifest
+        from crm_desktop.domain.manifest.validation import parse_manifest
         from crm_desktop.host.team_agents.slack import connect_from_environment
         from crm_desktop.services.features.team_agents.validation import (
-            check,
             read_manifest_file,
             read_surroundings,
+            validate_manifest,
         )
 
     raw = read_manifest_file(arguments.file)
     with open_store(arguments) as store:
         connect_from_environment(store)
-        if faults := check(store, raw):
+        if faults := validate_manifest(store, raw):
             heading = f"{arguments.file.name} has {counted(len(faults), 'fault')}:"
             raise CrmError("\n  ".join([heading, *faults]))
-        manifest = parse(raw)
+        manifest = parse_manifest(raw)
         here = read_surroundings(store, manifest.scope.records)
     show(f"{arguments.file.name} is valid.")
-    for line in card(manifest, here):
+    for line in describe_manifest(manifest, here):
         show(f"  {line.topic}: {line.text}")
 
 

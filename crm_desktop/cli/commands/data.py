@@ -16,13 +16,18 @@ from crm_desktop.system.threads import tune_for_bulk_work
 
 def run_export(arguments: Namespace) -> None:
     with loading():
-        from crm_desktop.exporters.formats import Request, export_to_file, format_of, write_export
+        from crm_desktop.exporters.formats import (
+            ExportRequest,
+            export_to_file,
+            format_of,
+            write_export,
+        )
 
     if arguments.what == "everything":
         _everything(arguments)
         return
     path = arguments.output
-    request = Request(arguments.what, arguments.format or format_of(path) or "json")
+    request = ExportRequest(arguments.what, arguments.format or format_of(path) or "json")
     with open_store(arguments) as store:
         if path:
             with reporting() as report:

@@ -8,9 +8,9 @@ from crm_desktop.cli.console import show
 from crm_desktop.cli.opening import open_store
 from crm_desktop.domain.text import counted
 from crm_desktop.host.child import Child, built_in_workspace
-from crm_desktop.services.core.database_health import census
+from crm_desktop.services.core.database_health import read_database_counts
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.crm.mail.checkpoints import unfinished_imports
+from crm_desktop.services.crm.mail.import_checkpoints import unfinished_imports
 from crm_desktop.services.crm.mail.own_address_edits import my_addresses
 from crm_desktop.services.features.research.overview import queue_overview
 from crm_desktop.system.qt_libraries import missing_libraries_advice
@@ -27,7 +27,7 @@ def run(arguments: Namespace) -> None:
 
 
 def _check_database(store: Store) -> None:
-    found = census(store)
+    found = read_database_counts(store)
     where = "the given server" if store.location.database_url else "embedded"
     _line("Database", f"PostgreSQL {found.server_version}, {where}")
     companies = counted(found.companies, "company", "companies")

@@ -10,10 +10,10 @@ from crm_desktop import CrmError
 from crm_desktop.cli.console import on_interrupt, progress_line, say, show
 from crm_desktop.cli.opening import open_store
 from crm_desktop.domain.text import counted
-from crm_desktop.importers.mail.sources import Mailbox
+from crm_desktop.importers.detection import detect_inputs
+from crm_desktop.importers.mail.mailboxes import Mailbox
 from crm_desktop.importers.mail.survey import survey
 from crm_desktop.importers.run import run_import
-from crm_desktop.importers.sources import recognise
 from crm_desktop.services.crm.mail.own_address_edits import my_addresses
 from crm_desktop.services.features.importing.report import ImportRequest
 from crm_desktop.system.threads import tune_for_bulk_work
@@ -21,7 +21,7 @@ from crm_desktop.system.threads import tune_for_bulk_work
 
 def run(arguments: Namespace) -> None:
     tune_for_bulk_work()
-    sources = recognise(arguments.files, arguments.encoding)
+    sources = detect_inputs(arguments.files, arguments.encoding)
     mailboxes = sources.mailboxes
     with open_store(arguments) as store:
         own = _split(",".join(arguments.me))

@@ -9,7 +9,7 @@ from crm_desktop.cli.opening import open_store
 from crm_desktop.domain.fields import Field
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import fold, words
-from crm_desktop.services.core.journal.outcome import with_outcome
+from crm_desktop.services.core.journal.writing import with_outcome
 from crm_desktop.services.crm.records.addresses import add_address, disown_address, retire_address
 from crm_desktop.services.crm.records.edits import contact_at, set_field, taken_by
 from crm_desktop.services.crm.records.lookup import find_record

@@ -11,14 +11,14 @@ from crm_desktop.exporters.json_array import write_json
 from crm_desktop.services.crm.activities.reading import ActivityHit
 from crm_desktop.services.crm.search.mail import MailHit
 from crm_desktop.services.crm.search.records import RecordHit
-from crm_desktop.services.features.search import find_records, find_writings
+from crm_desktop.services.features.search import find_records, find_text
 
 
 def run(arguments: Namespace) -> None:
     text = " ".join(arguments.text)
     with open_store(arguments) as store:
         records = find_records(store, text, arguments.limit)
-        activities, mail = find_writings(store, text, arguments.limit, has_records=bool(records))
+        activities, mail = find_text(store, text, arguments.limit, has_records=bool(records))
     results = [*map(_record, records), *map(_activity, activities), *map(_mail, mail)]
     if arguments.json:
         write_json(results, sys.stdout)

@@ -12,19 +12,19 @@ from crm_desktop.cli.console import say, show
 from crm_desktop.cli.opening import open_store
 from crm_desktop.db.engine import conninfo_from_url, libpq_url
 from crm_desktop.domain.text import counted
-from crm_desktop.services.core.agent_control import SERVER, placement, run_agents_on
-from crm_desktop.services.core.hub_link import Answer, State, sync_status
+from crm_desktop.services.core.agent_control import SERVER, read_agent_placement, run_agents_on
+from crm_desktop.services.core.hub_link import SyncAnswer, SyncState, sync_status
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.features.sync.conflicts import Version, list_conflicts
-from crm_desktop.sync.hub import Halt, Hub
+from crm_desktop.services.features.sync_conflicts import ConflictValue, list_conflicts
+from crm_desktop.sync.hub import Hub, SyncHalted
 from crm_desktop.sync.linking import link, preview_link, sync_now, unlink
-from crm_desktop.sync.rounds import Moved, sync_once
+from crm_desktop.sync.rounds import SyncResult, sync_once
 from crm_desktop.system.threads import tune_for_bulk_work
 
 _HOW_TO_ANSWER = {
-    State.DELETION: "To go on, use “sync --yes”.",
-    State.REPLACED: "To merge, use “sync --yes”. To take the hub's, use “sync --keep hub”.",
-    State.RESTORED: (
+    SyncState.DELETION: "To go on, use “sync --yes”.",
+    SyncState.REPLACED: "To merge, use “sync --yes”. To take the hub's, use “sync --keep hub”.",
+    SyncState.RESTORED: (
         "To keep the restore, use “sync --keep here” or “sync --yes”. "
         "To take the hub's changes, use “sync --keep hub”."
     ),
@@ -33,18 +33,18 @@ _HOW_TO_ANSWER = {
 
 def run_sync(arguments: Namespace) -> None:
     tune_for_bulk_work()
-    keep = Answer(arguments.keep) if arguments.keep else None
+    keep = SyncAnswer(arguments.keep) if arguments.keep else None
     with open_store(arguments) as store:
         try:
             _report(store, sync_now(store, agreeing=arguments.yes, keep=keep))
-        except Halt as halt:
+        except SyncHalted as halt:
             status = sync_status(store)
             if status.asks:
                 raise CrmError(f"{halt} {_HOW_TO_ANSWER[status.state]}") from halt
             raise CrmError(f"{status.summary}. {halt}") from halt
 
 
-def _report(store: Store, moved: Moved) -> None:
+def _report(store: Store, moved: SyncResult) -> None:
     show(f"Synced: {counted(moved.sent, 'change')} sent, {moved.received:,} received.")
     if moved.note:
         show(moved.note)
@@ -92,7 +92,7 @@ def _unlink(store: Store, arguments: Namespace) -> None:
 
 def _status(store: Store, arguments: Namespace) -> None:
     status = sync_status(store)
-    if status.state is State.UNLINKED:
+    if status.state is SyncState.UNLINKED:
         show(f"Not linked. {status.detail or 'Use “remote link URL”.'}")
         return
     show(f"Linked to {status.hub}. Changes waiting: {status.waiting:,}.")
@@ -110,7 +110,7 @@ def _agents(store: Store, arguments: Namespace) -> None:
 
 
 def _show_placement(store: Store) -> None:
-    where = placement(store)
+    where = read_agent_placement(store)
     seen = (
         f"last seen {where.seen_at.astimezone():%Y-%m-%d %H:%M}"
         if where.seen_at
@@ -119,6 +119,6 @@ def _show_placement(store: Store) -> None:
     show(f"Agents run on {'this computer' if where.is_here else f'{where.name}, {seen}'}.")
 
 
-def _described(version: Version) -> str:
+def _described(version: ConflictValue) -> str:
     value = " ".join(map(str, version.values)) or "(empty)"
     return f"{value} (on {version.device}, {version.at.astimezone():%Y-%m-%d %H:%M})"

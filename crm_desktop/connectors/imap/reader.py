@@ -9,7 +9,12 @@ from typing import Any, NamedTuple
 
 from imapclient import imap_utf7
 
-from crm_desktop.connectors.imap.session import Dropped, Items, Refused, Session
+from crm_desktop.connectors.imap.session import (
+    FetchItems,
+    ImapCommandRefused,
+    ImapDisconnected,
+    ImapSession,
+)
 from crm_desktop.domain.mail import REST_OF_TEXT
 
 _MOST_TEXT_BYTES = 48 << 20  # Text may hold pictures, and a signed message its attachments.
@@ -28,7 +33,7 @@ def items_for(structure: Any) -> tuple[str, ...]:
     return tuple(_items(structure, ""))[: 2 * _MOST_PARTS]
 
 
-def assemble(head: bytes, structure: Any, fetched: Items, section: str = "") -> bytes:
+def assemble(head: bytes, structure: Any, fetched: FetchItems, section: str = "") -> bytes:
     """Rebuilds a message from its fetched parts. Attachments keep their names, and are empty."""
     if not structure.is_multipart:
         text: bytes = fetched.get(f"BODY[{section or 1}]<0>".encode()) or b""
@@ -78,7 +83,7 @@ def _is_text(part: Any) -> bool:
     return any(map(REST_OF_TEXT.fullmatch, names))
 
 
-class Head(NamedTuple):
+class ImapHeader(NamedTuple):
     data: bytes
     size: int  # of the whole message
     labels: tuple[str, ...]
@@ -86,7 +91,7 @@ class Head(NamedTuple):
 
 @dataclass
 class FolderReader:
-    session: Session
+    session: ImapSession
     folder: str
     validity: int
     _failures: int = 0
@@ -97,16 +102,16 @@ class FolderReader:
             uid: at.astimezone(UTC) for uid, items in found if (at := items.get(b"INTERNALDATE"))
         }
 
-    def heads(self, uids: Sequence[int]) -> dict[int, Head]:
+    def heads(self, uids: Sequence[int]) -> dict[int, ImapHeader]:
         labels = ["X-GM-LABELS"] if self.session.can("X-GM-EXT-1") else []
         found = self._fetch(uids, ["FLAGS", "RFC822.SIZE", *labels, "BODY.PEEK[HEADER]"])
         return {
-            uid: Head(data, items.get(b"RFC822.SIZE", 0), _labels(items))
+            uid: ImapHeader(data, items.get(b"RFC822.SIZE", 0), _labels(items))
             for uid, items in found
             if (data := items.get(b"BODY[HEADER]")) is not None
         }
 
-    def messages(self, heads: Mapping[int, Head]) -> Iterator[tuple[int, bytes]]:
+    def messages(self, heads: Mapping[int, ImapHeader]) -> Iterator[tuple[int, bytes]]:
         small = [uid for uid, head in heads.items() if head.size <= LARGEST_WHOLE]
         for uid, items in self._fetch(small, ["BODY.PEEK[TEXT]"]):
             if (text := items.get(b"BODY[TEXT]")) is not None:
@@ -128,15 +133,15 @@ class FolderReader:
 
     def _fetch(
         self, uids: Sequence[int], items: Sequence[str], batch_size: int = _BATCH_SIZE
-    ) -> Iterator[tuple[int, Items]]:
+    ) -> Iterator[tuple[int, FetchItems]]:
         for start in range(0, len(uids), batch_size):
             yield from self._fetch_or_halve(uids[start : start + batch_size], items).items()
 
-    def _fetch_or_halve(self, uids: Sequence[int], items: Sequence[str]) -> dict[int, Items]:
+    def _fetch_or_halve(self, uids: Sequence[int], items: Sequence[str]) -> dict[int, FetchItems]:
         """Servers answer a damaged message by refusing the whole command, or by hanging up."""
         try:
             found = self.session.fetch(self.folder, self.validity, uids, items)
-        except (Refused, Dropped):
+        except (ImapCommandRefused, ImapDisconnected):
             self._failures += 1
             if self._failures > _MOST_FAILURES_IN_A_ROW:
                 raise
@@ -147,7 +152,7 @@ class FolderReader:
         return found
 
 
-def _labels(items: Items) -> tuple[str, ...]:
+def _labels(items: FetchItems) -> tuple[str, ...]:
     flags = (flag.lower() for flag in items.get(b"FLAGS", ()))
     labels = (
         imap_utf7.decode(b"%d" % x if isinstance(x, int) else x) for x in _gmail_labels(items)
@@ -156,5 +161,5 @@ def _labels(items: Items) -> tuple[str, ...]:
     return (*by_flag, *(label.removeprefix("\\") for label in labels))
 
 
-def _gmail_labels(items: Items) -> Sequence[bytes | int]:
+def _gmail_labels(items: FetchItems) -> Sequence[bytes | int]:
     return items.get(b"X-GM-LABELS") or ()

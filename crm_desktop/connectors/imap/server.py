@@ -14,7 +14,7 @@ Security = Literal["tls", "starttls", "none"]
 
 
 @dataclass(frozen=True)
-class Server:
+class ImapServer:
     host: str
     port: int
     user: str

@@ -12,8 +12,13 @@ from typing import Any, NamedTuple
 from imapclient import IMAPClient, SocketTimeout
 from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, LoginError
 
-from crm_desktop.connectors.imap.server import Server
-from crm_desktop.domain.service_errors import NeedsPerson, RateLimited, Trouble, Unreachable
+from crm_desktop.connectors.imap.server import ImapServer
+from crm_desktop.domain.service_errors import (
+    NeedsUserAction,
+    RateLimited,
+    ServiceError,
+    Unreachable,
+)
 
 _THROTTLED = re.compile(r"\[(THROTTLED|OVERQUOTA|LIMIT)\]|too many|maximum number|exceeded", re.I)
 _UNAVAILABLE = re.compile(r"\[(UNAVAILABLE|INUSE|SERVERBUG)\]", re.I)
@@ -24,14 +29,14 @@ _TIMEOUT = SocketTimeout(connect=10, read=45)
 # A search answers in one line, which for a large folder is longer than imaplib allows.
 imaplib._MAXLINE = 32 << 20  # type: ignore[attr-defined]
 
-Items = dict[bytes, Any]
+FetchItems = dict[bytes, Any]
 
 
-class Dropped(Unreachable):
+class ImapDisconnected(Unreachable):
     """The connection ended."""
 
 
-class Refused(Trouble):
+class ImapCommandRefused(ServiceError):
     """The server refused one command, and the connection is still usable."""
 
 
@@ -43,53 +48,59 @@ def translating_errors(host: str) -> Iterator[None]:
         raise _service_error(host, error) from error
 
 
-def _service_error(host: str, error: BaseException) -> Trouble:
+def _service_error(host: str, error: BaseException) -> ServiceError:
     if isinstance(error, LoginError) and isinstance(error.__context__, IMAPClientAbortError):
         error = error.__context__
     if isinstance(error, ssl.SSLCertVerificationError):
-        return NeedsPerson(
+        return NeedsUserAction(
             f"The certificate of {host} cannot be trusted ({error.verify_message.rstrip('.')}), "
             "so your password was not sent. Check the server's name, and your network.",
             retry_after=300,
         )
     if isinstance(error, ssl.SSLError) and error.reason == "WRONG_VERSION_NUMBER":
-        return NeedsPerson(f"{host} does not use TLS on that port. The usual one is 993.", 300)
+        return NeedsUserAction(f"{host} does not use TLS on that port. The usual one is 993.", 300)
     if _THROTTLED.search(str(error)):
         return RateLimited(f"{host} is limiting this account. Try again in a while.", 900)
     if isinstance(error, IMAPClientAbortError | ConnectionResetError | BrokenPipeError):
-        return Dropped(f"The connection to {host} was lost. Check your network.", _RETRY_SECONDS)
+        return ImapDisconnected(
+            f"The connection to {host} was lost. Check your network.", _RETRY_SECONDS
+        )
     if isinstance(error, OSError) or _UNAVAILABLE.search(str(error)):
         return Unreachable(
             f"Cannot reach {host}. Check your network, and its name.", _RETRY_SECONDS
         )
     if isinstance(error, LoginError) and host.endswith(_MICROSOFT):
-        return NeedsPerson(f"{host} takes no passwords. Connect Microsoft 365 Mail instead.")
+        return NeedsUserAction(f"{host} takes no passwords. Connect Microsoft 365 Mail instead.")
     if isinstance(error, LoginError):
-        return NeedsPerson(
+        return NeedsUserAction(
             f"{host} refused the user name or password. Most services want an app password, "
             "not your usual one: make a new one, and sign in again."
         )
-    return Refused(f"{host} refused a request. Check that IMAP is turned on for this account.")
+    return ImapCommandRefused(
+        f"{host} refused a request. Check that IMAP is turned on for this account."
+    )
 
 
-class Folder(NamedTuple):
+class ImapFolder(NamedTuple):
     name: str
     path: str  # with "/" between its levels
     flags: frozenset[str]  # in lower case
 
 
-class Mark(NamedTuple):
+class FolderStatus(NamedTuple):
     """UIDVALIDITY and UIDNEXT. While they stay the same, the folder has no new mail."""
 
     validity: int
     next_uid: int | None
 
 
-class Session:
+class ImapSession:
     """Connects on first use, and reconnects after a failure."""
 
-    def __init__(self, server: Server, password: str, witness: Callable[[str], None]) -> None:
-        self.server, self._password, self._witness = server, password, witness
+    def __init__(
+        self, server: ImapServer, password: str, log_request: Callable[[str], None]
+    ) -> None:
+        self.server, self._password, self._log_request = server, password, log_request
         self._client: Any = None
         self._examined: tuple[str, int] | None = None
         self._is_idling = self._is_interrupted = False
@@ -98,10 +109,10 @@ class Session:
         with self._connected() as client:
             return bool(client.has_capability(capability))
 
-    def folders(self) -> list[Folder]:
+    def folders(self) -> list[ImapFolder]:
         with self._connected() as client:
             return [
-                Folder(
+                ImapFolder(
                     name,
                     name.replace(separator.decode(), "/") if separator else name,
                     frozenset(flag.decode().lower() for flag in flags),
@@ -109,13 +120,13 @@ class Session:
                 for flags, separator, name in client.list_folders()
             ]
 
-    def mark(self, folder: str) -> Mark:
+    def mark(self, folder: str) -> FolderStatus:
         if self._examined and self._examined[0] == folder:
             return self.examine(folder)  # STATUS may be stale for the open folder.
         with self._connected() as client:
             return _folder_status(client.folder_status(folder, ("UIDVALIDITY", "UIDNEXT")))
 
-    def examine(self, folder: str) -> Mark:
+    def examine(self, folder: str) -> FolderStatus:
         with self._connected() as client:
             self._examined = None
             mark = _folder_status(client.select_folder(folder, readonly=True))
@@ -129,7 +140,7 @@ class Session:
 
     def fetch(
         self, folder: str, validity: int, uids: Sequence[int], items: Sequence[str]
-    ) -> dict[int, Items]:
+    ) -> dict[int, FetchItems]:
         with self._in_folder(folder, validity) as client:
             return dict(client.fetch(uids, items))
 
@@ -176,9 +187,9 @@ class Session:
                     is_signed_in = True
                 yield self._client
         except BaseException as error:
-            if not (is_signed_in and isinstance(error, Refused)):
+            if not (is_signed_in and isinstance(error, ImapCommandRefused)):
                 self.close()
-            if not is_signed_in and isinstance(error, Dropped | Refused):
+            if not is_signed_in and isinstance(error, ImapDisconnected | ImapCommandRefused):
                 raise Unreachable(str(error), 2) from error  # No message or folder is to blame.
             raise
 
@@ -186,7 +197,7 @@ class Session:
         server, password = self.server, self._password
         if self._is_interrupted:
             raise ConnectionAbortedError
-        self._witness(server.host)
+        self._log_request(server.host)
         tls = None if server.security == "none" else ssl.create_default_context()
         self._client = client = IMAPClient(
             server.host,
@@ -205,8 +216,8 @@ class Session:
             client.plain_login(server.user, password)
 
 
-def _folder_status(status: Items) -> Mark:
-    return Mark(status.get(b"UIDVALIDITY", 0), status.get(b"UIDNEXT"))
+def _folder_status(status: FetchItems) -> FolderStatus:
+    return FolderStatus(status.get(b"UIDVALIDITY", 0), status.get(b"UIDNEXT"))
 
 
 def _suits_login(user: str, password: str) -> bool:

@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from crm_desktop.connectors.models.base import Dialect, Json, Prompt, Reply, arguments_of
-from crm_desktop.protocol.model import Said, ToolCall
+from crm_desktop.connectors.models.base import Json, ModelApi, ModelPrompt, ModelReply, arguments_of
+from crm_desktop.protocol.model import ModelMessage, ToolCall
 
 _VERSION = "2026-10-21"
 
 
-class Anthropic(Dialect):
+class AnthropicApi(ModelApi):
     path = "/v1/messages"
 
     def headers(self) -> dict[str, str]:
         return {"x-api-key": self.key or "", "anthropic-version": _VERSION}
 
-    def body(self, prompt: Prompt) -> Json:
+    def body(self, prompt: ModelPrompt) -> Json:
         tools = [
             {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
             for tool in prompt.tools
@@ -36,7 +36,7 @@ class Anthropic(Dialect):
             )
         return body
 
-    def read(self, event: Json, reply: Reply) -> None:
+    def read(self, event: Json, reply: ModelReply) -> None:
         match event["type"]:
             case "message_start":
                 reply.tokens_in = int(event["message"]["usage"]["input_tokens"])
@@ -52,7 +52,7 @@ class Anthropic(Dialect):
             case "message_stop":
                 reply.has_ended = True
 
-    def _blocks(self, said: Said, so_far: Json) -> Iterator[Json]:
+    def _blocks(self, said: ModelMessage, so_far: Json) -> Iterator[Json]:
         """Anthropic refuses thinking blocks if anything before them changed, as by truncation."""
         calls = {call.id: _tool_use(call) for call in said.calls}
         if said.answers:
@@ -68,13 +68,13 @@ class Anthropic(Dialect):
             yield from calls.values()
 
 
-def _start_block(index: int, block: Json, reply: Reply) -> None:
+def _start_block(index: int, block: Json, reply: ModelReply) -> None:
     reply.kept[index] = block
     if block["type"] == "tool_use":
         reply.call(index).update(id=str(block["id"]), name=str(block["name"]))
 
 
-def _extend_block(index: int, delta: Json, reply: Reply) -> None:
+def _extend_block(index: int, delta: Json, reply: ModelReply) -> None:
     key = delta["type"].removesuffix("_delta")
     if key == "input_json":
         reply.call(index)["arguments"] += delta["partial_json"]

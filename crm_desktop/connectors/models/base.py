@@ -10,9 +10,9 @@ from uuid import uuid4
 
 import httpx
 
-from crm_desktop.connectors.http import Garbled, Service, bearer
-from crm_desktop.domain.service_errors import NeedsPerson, Trouble, Unreachable
-from crm_desktop.protocol.model import Said, ToolCall, ToolSpec
+from crm_desktop.connectors.http import HttpService, MalformedResponse, bearer
+from crm_desktop.domain.service_errors import NeedsUserAction, ServiceError, Unreachable
+from crm_desktop.protocol.model import ModelMessage, ToolCall, ToolSpec
 
 Json = dict[str, Any]
 
@@ -25,21 +25,21 @@ _SPENDING_LIMIT = re.compile(r"API usage limits|spend_limit", re.I)
 _NO_TOOLS = re.compile(r"not support tool|requires --jinja|enable-auto-tool-choice", re.I)
 
 
-class Overflow(Trouble):
+class ContextOverflow(ServiceError):
     """The conversation is longer than the model's context window."""
 
 
 @dataclass(frozen=True)
-class Prompt:
+class ModelPrompt:
     instructions: str
-    messages: Sequence[Said]
+    messages: Sequence[ModelMessage]
     tools: Sequence[ToolSpec]
     most_tokens: int  # of the reply
     context_tokens: int
 
 
 @dataclass
-class Reply:
+class ModelReply:
     """A model's response, filled in as it streams."""
 
     text: str = ""
@@ -57,47 +57,52 @@ class Reply:
         blank = {"id": f"call_{uuid4().hex[:12]}", "name": "", "arguments": ""}
         return self.calls.setdefault(index, blank)
 
-    def said(self) -> Said:
+    def said(self) -> ModelMessage:
         calls = [
             ToolCall(id=call["id"], name=call["name"] or "unnamed", arguments=call["arguments"])
             for call in self.calls.values()
         ]
-        return Said(role="assistant", text=self.text, calls=calls)
+        return ModelMessage(role="assistant", text=self.text, calls=calls)
 
 
-class Turn(NamedTuple):
+class ToolCallReply(NamedTuple):
     """A reply that called tools, kept because a model must be sent its own reasoning back."""
 
     request: Json
     kept: dict[Any, Any]
 
 
-class Dialect:
+class ModelApi:
     """Encodes prompts and decodes replies for one provider. One instance serves one run."""
 
     path: ClassVar[str]
 
     def __init__(self, model: str, key: str | None) -> None:
         self.model, self.key = model, key
-        self.turns: dict[tuple[str, ...], Turn] = {}  # by the ids of their calls
+        self.turns: dict[tuple[str, ...], ToolCallReply] = {}  # by the ids of their calls
 
     def headers(self) -> dict[str, str]:
         return bearer(self.key)
 
-    def body(self, prompt: Prompt) -> Json:
+    def body(self, prompt: ModelPrompt) -> Json:
         raise NotImplementedError
 
-    def read(self, event: Json, reply: Reply) -> None:
+    def read(self, event: Json, reply: ModelReply) -> None:
         raise NotImplementedError
 
     def error_in(self, event: Json) -> object:
         return event.get("error")
 
-    def turn_of(self, said: Said) -> Turn | None:
+    def turn_of(self, said: ModelMessage) -> ToolCallReply | None:
         return self.turns.get(tuple(call.id for call in said.calls))
 
     def stream(
-        self, service: Service, url: str, prompt: Prompt, reply: Reply, on_more: Callable[[], None]
+        self,
+        service: HttpService,
+        url: str,
+        prompt: ModelPrompt,
+        reply: ModelReply,
+        on_more: Callable[[], None],
     ) -> None:
         """Fills `reply`, so that the caller knows what had arrived if the call fails."""
         body = self.body(prompt)
@@ -113,31 +118,33 @@ class Dialect:
                     self.read(event, reply)
                     on_more()
             except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-                raise Garbled.by(service.name) from error
+                raise MalformedResponse.by(service.name) from error
         if not reply.has_ended:
             raise Unreachable(f"{service.name} broke off its answer.")
         if ids := tuple(call["id"] for call in reply.calls.values()):
-            self.turns[ids] = Turn(body, reply.kept)
+            self.turns[ids] = ToolCallReply(body, reply.kept)
 
-    def _raise_for_status(self, service: Service, response: httpx.Response) -> None:
+    def _raise_for_status(self, service: HttpService, response: httpx.Response) -> None:
         """The server's error may quote mail, so it is matched against patterns and never shown."""
         self._raise_if_recognised(service, next(response.iter_text(_ERROR_READ), ""))
         if response.status_code == 404:
-            raise NeedsPerson(
+            raise NeedsUserAction(
                 f"{service.name} has no model “{self.model}” at that address. Check it in Settings."
             )
         service.require_success(response)
 
-    def _raise_if_recognised(self, service: Service, error: str) -> None:
+    def _raise_if_recognised(self, service: HttpService, error: str) -> None:
         if _OVERFLOW.search(error):
             self.turns.clear()  # Thinking takes room too.
-            raise Overflow(f"This is more than “{self.model}” can read at once.")
+            raise ContextOverflow(f"This is more than “{self.model}” can read at once.")
         if _NO_CREDIT.search(error):
-            raise NeedsPerson(f"Your credit with {service.name} has run out.")
+            raise NeedsUserAction(f"Your credit with {service.name} has run out.")
         if _SPENDING_LIMIT.search(error):
-            raise NeedsPerson(f"Your spending limit at {service.name} is reached. Raise it there.")
+            raise NeedsUserAction(
+                f"Your spending limit at {service.name} is reached. Raise it there."
+            )
         if _NO_TOOLS.search(error):
-            raise NeedsPerson(f"“{self.model}” cannot call tools. Choose another in Settings.")
+            raise NeedsUserAction(f"“{self.model}” cannot call tools. Choose another in Settings.")
 
 
 def arguments_of(call: ToolCall) -> Json:
@@ -149,7 +156,7 @@ def arguments_of(call: ToolCall) -> Json:
     return parsed if isinstance(parsed, dict) else {}
 
 
-def chat_messages(prompt: Prompt, encode: Callable[[Said], Json]) -> list[Json]:
+def chat_messages(prompt: ModelPrompt, encode: Callable[[ModelMessage], Json]) -> list[Json]:
     return [{"role": "system", "content": prompt.instructions}, *map(encode, prompt.messages)]
 
 
@@ -157,12 +164,12 @@ def as_function(tool: ToolSpec) -> Json:
     return {"type": "function", "function": tool.model_dump()}
 
 
-def _events(service: Service, response: httpx.Response) -> Iterator[Json]:
+def _events(service: HttpService, response: httpx.Response) -> Iterator[Json]:
     """Reads server-sent events and JSON lines alike. Only a newline ends either."""
     deadline, size, unread = time.monotonic() + _LONGEST_CALL_SECONDS, 0, b""
     for chunk in response.iter_bytes():
         if (size := size + len(chunk)) > _LARGEST_STREAM:
-            raise Trouble(f"{service.name} sent more than {_LARGEST_STREAM >> 20} MB.")
+            raise ServiceError(f"{service.name} sent more than {_LARGEST_STREAM >> 20} MB.")
         if time.monotonic() > deadline:
             raise Unreachable(f"{service.name} took too long to answer.")
         *lines, unread = (unread + chunk).split(b"\n")
@@ -170,4 +177,4 @@ def _events(service: Service, response: httpx.Response) -> Iterator[Json]:
             if (data := line.removeprefix(b"data:").strip()).startswith(b"{"):
                 yield json.loads(data)
     if "html" in response.headers.get("Content-Type", ""):
-        raise NeedsPerson(f"{service.name} answered with a web page. Check its address.")
+        raise NeedsUserAction(f"{service.name} answered with a web page. Check its address.")

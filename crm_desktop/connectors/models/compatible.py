@@ -3,23 +3,23 @@
 import json
 
 from crm_desktop.connectors.models.base import (
-    Dialect,
     Json,
-    Prompt,
-    Reply,
+    ModelApi,
+    ModelPrompt,
+    ModelReply,
     arguments_of,
     as_function,
     chat_messages,
 )
-from crm_desktop.protocol.model import Said, ToolCall
+from crm_desktop.protocol.model import ModelMessage, ToolCall
 
 
-class Compatible(Dialect):
+class ChatCompletionsApi(ModelApi):
     """A reply keeps extra fields under "message", and under the id of each call."""
 
     path = "/chat/completions"
 
-    def body(self, prompt: Prompt) -> Json:
+    def body(self, prompt: ModelPrompt) -> Json:
         return {
             "model": self.model,
             "messages": chat_messages(prompt, self._message),
@@ -28,7 +28,7 @@ class Compatible(Dialect):
             "max_tokens": prompt.most_tokens,
         } | ({"tools": list(map(as_function, prompt.tools))} if prompt.tools else {})
 
-    def read(self, event: Json, reply: Reply) -> None:
+    def read(self, event: Json, reply: ModelReply) -> None:
         if usage := event.get("usage"):
             reply.tokens_in = int(usage["prompt_tokens"])
             reply.tokens_out = int(usage["completion_tokens"])
@@ -42,7 +42,7 @@ class Compatible(Dialect):
                 reply.has_ended, reply.is_cut_off = True, reason == "length"
                 reply.is_declined = reason == "content_filter"
 
-    def _message(self, said: Said) -> Json:
+    def _message(self, said: ModelMessage) -> Json:
         message: Json = {"role": said.role, "content": said.text}
         if said.answers:
             message["tool_call_id"] = said.answers.id
@@ -61,7 +61,7 @@ def _keep_reasoning(delta: Json, kept: Json) -> None:
             kept.setdefault("reasoning_details", []).append(part)
 
 
-def _extend_call(piece: Json, reply: Reply) -> None:
+def _extend_call(piece: Json, reply: ModelReply) -> None:
     """Gemini's tool calls have no index, so a name starts the next. They carry a signature too."""
     function, index = piece.get("function") or {}, piece.get("index")
     if index is None:

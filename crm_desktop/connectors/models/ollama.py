@@ -3,21 +3,21 @@
 import json
 
 from crm_desktop.connectors.models.base import (
-    Dialect,
     Json,
-    Prompt,
-    Reply,
+    ModelApi,
+    ModelPrompt,
+    ModelReply,
     arguments_of,
     as_function,
     chat_messages,
 )
-from crm_desktop.protocol.model import Said
+from crm_desktop.protocol.model import ModelMessage
 
 
-class Ollama(Dialect):
+class OllamaApi(ModelApi):
     path = "/api/chat"
 
-    def body(self, prompt: Prompt) -> Json:
+    def body(self, prompt: ModelPrompt) -> Json:
         return {
             "model": self.model,
             "messages": chat_messages(prompt, _message),
@@ -26,7 +26,7 @@ class Ollama(Dialect):
             "options": {"num_ctx": prompt.context_tokens, "num_predict": prompt.most_tokens},
         }
 
-    def read(self, event: Json, reply: Reply) -> None:
+    def read(self, event: Json, reply: ModelReply) -> None:
         message = event.get("message") or {}
         reply.text += message.get("content") or ""
         for made in message.get("tool_calls") or ():
@@ -38,7 +38,7 @@ class Ollama(Dialect):
             reply.tokens_out = int(event.get("eval_count", 0))
 
 
-def _message(said: Said) -> Json:
+def _message(said: ModelMessage) -> Json:
     message: Json = {"role": said.role, "content": said.text}
     if said.answers:
         message["tool_name"] = said.answers.name

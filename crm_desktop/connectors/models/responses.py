@@ -3,14 +3,14 @@
 import json
 from collections.abc import Iterator
 
-from crm_desktop.connectors.models.base import Dialect, Json, Prompt, Reply, arguments_of
-from crm_desktop.protocol.model import Said, ToolCall
+from crm_desktop.connectors.models.base import Json, ModelApi, ModelPrompt, ModelReply, arguments_of
+from crm_desktop.protocol.model import ModelMessage, ToolCall
 
 
-class Responses(Dialect):
+class OpenAiResponsesApi(ModelApi):
     path = "/responses"
 
-    def body(self, prompt: Prompt) -> Json:
+    def body(self, prompt: ModelPrompt) -> Json:
         # Unless told otherwise, it makes a tool's optional arguments required, and keeps each call.
         tools = [{"type": "function", "strict": False, **t.model_dump()} for t in prompt.tools]
         return {
@@ -26,7 +26,7 @@ class Responses(Dialect):
     def error_in(self, event: Json) -> object:
         return event if event["type"] == "error" else event.get("response", {}).get("error")
 
-    def read(self, event: Json, reply: Reply) -> None:
+    def read(self, event: Json, reply: ModelReply) -> None:
         match event["type"]:
             case "response.output_text.delta":
                 reply.text += event["delta"]
@@ -37,7 +37,7 @@ class Responses(Dialect):
             case "response.completed" | "response.incomplete":
                 _finish(event["response"], reply)
 
-    def _items(self, said: Said) -> Iterator[Json]:
+    def _items(self, said: ModelMessage) -> Iterator[Json]:
         if said.answers:
             yield {"type": "function_call_output", "call_id": said.answers.id, "output": said.text}
             return
@@ -50,14 +50,14 @@ class Responses(Dialect):
         yield from calls.values()
 
 
-def _add_item(index: int, item: Json, reply: Reply) -> None:
+def _add_item(index: int, item: Json, reply: ModelReply) -> None:
     reply.kept[index] = item
     if item["type"] == "function_call":
         made = {"id": item["call_id"], "name": item["name"], "arguments": item["arguments"]}
         reply.call(index).update({key: str(value) for key, value in made.items()})
 
 
-def _finish(response: Json, reply: Reply) -> None:
+def _finish(response: Json, reply: ModelReply) -> None:
     reason = (response.get("incomplete_details") or {}).get("reason")
     reply.has_ended, reply.is_cut_off = True, response["status"] == "incomplete"
     reply.is_declined |= reason == "content_filter"

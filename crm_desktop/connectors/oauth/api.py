@@ -9,9 +9,14 @@ from typing import Any
 
 import httpx
 
-from crm_desktop.connectors.http import Service, Witness, bearer, retry_after
-from crm_desktop.connectors.oauth.tokens import Client, Grant, Tokens
-from crm_desktop.domain.service_errors import NeedsPerson, RateLimited, Trouble, Unreachable
+from crm_desktop.connectors.http import HttpService, RequestLogger, bearer, retry_after
+from crm_desktop.connectors.oauth.tokens import AccessTokenCache, OAuthClient, OAuthGrant
+from crm_desktop.domain.service_errors import (
+    NeedsUserAction,
+    RateLimited,
+    ServiceError,
+    Unreachable,
+)
 
 FIRST_PAUSE = 1.0
 _LONGEST_PAUSE = 64  # A longer one is left to the caller, and shown to the founder.
@@ -20,7 +25,7 @@ _LARGEST_REPLY = 64 << 20
 _LOG_EVERY_SECONDS = 60
 
 
-class Refused(Trouble):
+class ApiRequestRefused(ServiceError):
     """One request failed. Others may still succeed."""
 
     def __init__(self, message: str, status: int = 0, reason: str = "") -> None:
@@ -28,7 +33,7 @@ class Refused(Trouble):
         self.status, self.reason = status, reason
 
 
-class Api:
+class OAuthApi:
     """Sends only GET requests, and only to the host of `root`. Several threads may share it."""
 
     headers: Mapping[str, str] = {}
@@ -38,15 +43,15 @@ class Api:
     def __init__(
         self,
         root: str,
-        client: Client,
-        grant: Grant,
+        client: OAuthClient,
+        grant: OAuthGrant,
         keep: Callable[[str], None],
-        witness: Witness,
+        log_request: RequestLogger,
         interrupted: threading.Event,
     ) -> None:
         self.name, self._root, self._interrupted = client.authority.name, root, interrupted
-        self._service = Service(self.name, _once_a_minute(witness), seconds=90)
-        self._tokens = Tokens(self._service, client, grant, keep)
+        self._service = HttpService(self.name, _once_a_minute(log_request), seconds=90)
+        self._tokens = AccessTokenCache(self._service, client, grant, keep)
         self._paused_until = 0.0
 
     def close(self) -> None:
@@ -56,7 +61,7 @@ class Api:
         """`place` is a path below the root, or a link that the service gave."""
         answer = self._service.json(self._request(place, query, None))
         if not isinstance(answer, dict):
-            raise Refused(f"{self.name} sent an answer that cannot be read.")
+            raise ApiRequestRefused(f"{self.name} sent an answer that cannot be read.")
         return answer
 
     def beginning(self, place: str, size: int) -> bytes:
@@ -92,7 +97,9 @@ class Api:
             url = httpx.URL(place if "://" in place else f"{self._root}/{place}")
             if (url.scheme, url.netloc) == (root.scheme, root.netloc):
                 return url
-        raise Trouble(f"{self.name} pointed to another host, so your sign-in was not sent there.")
+        raise ServiceError(
+            f"{self.name} pointed to another host, so your sign-in was not sent there."
+        )
 
     def _send(
         self, url: httpx.URL, query: Mapping[str, Any] | None, token: str, size: int | None
@@ -122,16 +129,18 @@ class Api:
             raise self._service_error(status, reason, pause)
         self._paused_until = max(self._paused_until, time.monotonic() + pause)
 
-    def _service_error(self, status: int, reason: str, pause: float) -> Trouble:
+    def _service_error(self, status: int, reason: str, pause: float) -> ServiceError:
         if reason in self.remedies:
-            return NeedsPerson(self.remedies[reason])
+            return NeedsUserAction(self.remedies[reason])
         if status == 401:
-            return NeedsPerson(f"{self.name} no longer accepts your sign-in. Sign in again.")
+            return NeedsUserAction(f"{self.name} no longer accepts your sign-in. Sign in again.")
         if status == 503:
             return Unreachable(f"{self.name} is having trouble. It will be tried again.", pause)
         remedy = "Sign in again, or ask your admin." if status == 403 else "It will be tried again."
         cause = f"{status} {reason[:60]}".strip()
-        return Refused(f"{self.name} refused a request ({cause}). {remedy}", status, reason)
+        return ApiRequestRefused(
+            f"{self.name} refused a request ({cause}). {remedy}", status, reason
+        )
 
     def _read_error(self, response: httpx.Response) -> tuple[str, float | None]:
         with suppress(ValueError, LookupError, TypeError, AttributeError):
@@ -145,13 +154,13 @@ class Api:
             raise Unreachable("Fetching was stopped.")
 
 
-def _once_a_minute(witness: Witness) -> Witness:
+def _once_a_minute(log_request: RequestLogger) -> RequestLogger:
     """Logs a host once a minute, since a mailbox's requests would flood the request log."""
     noted: dict[str, float] = {}
 
     def note(host: str) -> None:
         if time.monotonic() >= noted.get(host, 0):
-            witness(host)
+            log_request(host)
             noted[host] = time.monotonic() + _LOG_EVERY_SECONDS
 
     return note

@@ -11,8 +11,8 @@ from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 from urllib.parse import parse_qsl, urlencode
 
-from crm_desktop.connectors.oauth.tokens import Client
-from crm_desktop.domain.service_errors import Trouble
+from crm_desktop.connectors.oauth.tokens import OAuthClient
+from crm_desktop.domain.service_errors import ServiceError
 from crm_desktop.domain.text import one_line
 
 PATIENCE_MINUTES = 10
@@ -22,7 +22,7 @@ _PAGE = """<!doctype html><meta charset="utf-8"><meta name="color-scheme" conten
 
 
 def ask_consent(
-    client: Client, open_browser: Callable[[str], object], cancelled: threading.Event
+    client: OAuthClient, open_browser: Callable[[str], object], cancelled: threading.Event
 ) -> dict[str, str]:
     """Returns the form that is exchanged for tokens."""
     authority, verifier = client.authority, secrets.token_urlsafe(64)
@@ -41,7 +41,7 @@ def ask_consent(
         open_browser(f"{authority.consent_url}?{urlencode(query)}")
         answer = listener.wait(cancelled)
     if "code" not in answer:
-        raise Trouble(_error_message(authority.name, answer))
+        raise ServiceError(_error_message(authority.name, answer))
     return {
         "grant_type": "authorization_code",
         "code": answer["code"],
@@ -76,9 +76,9 @@ class _Listener(ThreadingTCPServer):
         deadline = time.monotonic() + 60 * PATIENCE_MINUTES
         while self.answer is None:
             if cancelled.is_set():
-                raise Trouble("The sign-in was cancelled.")
+                raise ServiceError("The sign-in was cancelled.")
             if time.monotonic() > deadline:
-                raise Trouble(f"No answer came within {PATIENCE_MINUTES} minutes. Try again.")
+                raise ServiceError(f"No answer came within {PATIENCE_MINUTES} minutes. Try again.")
             self.handle_request()
         return self.answer
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
-from crm_desktop.connectors.http import Garbled, Service
-from crm_desktop.domain.service_errors import NeedsPerson, Trouble, Unreachable
+from crm_desktop.connectors.http import HttpService, MalformedResponse
+from crm_desktop.domain.service_errors import NeedsUserAction, ServiceError, Unreachable
 from crm_desktop.domain.text import one_line
 
 _MARGIN_SECONDS = 120
@@ -15,7 +15,7 @@ _EXPIRED_ERRORS = ("invalid_grant", "interaction_required", "consent_required")
 _TEMPORARY_ERRORS = ("temporarily_unavailable", "server_error")
 
 
-class Authority(NamedTuple):
+class OAuthAuthority(NamedTuple):
     """An OAuth authorisation server: Google's or Microsoft's."""
 
     name: str
@@ -27,16 +27,16 @@ class Authority(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Client:
+class OAuthClient:
     """The founder's own registration with an authority."""
 
-    authority: Authority
+    authority: OAuthAuthority
     id: str
     scope: str
 
 
 @dataclass(frozen=True)
-class Grant:
+class OAuthGrant:
     """The lasting credentials, stored as one keyring entry. Neither part contains a space."""
 
     refresh_token: str = field(repr=False)
@@ -51,18 +51,24 @@ class Grant:
         return cls(refresh_token, client_secret)
 
 
-def redeem(service: Service, client: Client, form: dict[str, str], client_secret: str) -> Grant:
+def exchange_code(
+    service: HttpService, client: OAuthClient, form: dict[str, str], client_secret: str
+) -> OAuthGrant:
     tokens = _exchange(service, client, form, client_secret)
     if not tokens.get("refresh_token"):
-        raise Trouble(f"{service.name} gave no lasting access. Sign in again, and accept.")
-    return Grant(tokens["refresh_token"], client_secret)
+        raise ServiceError(f"{service.name} gave no lasting access. Sign in again, and accept.")
+    return OAuthGrant(tokens["refresh_token"], client_secret)
 
 
-class Tokens:
+class AccessTokenCache:
     """Caches the access token in memory. `keep` is called with the grant whenever it rotates."""
 
     def __init__(
-        self, service: Service, client: Client, grant: Grant, keep: Callable[[str], None]
+        self,
+        service: HttpService,
+        client: OAuthClient,
+        grant: OAuthGrant,
+        keep: Callable[[str], None],
     ) -> None:
         self._service, self._client, self._grant, self._keep = service, client, grant, keep
         self._token, self._expires_at = "", 0.0
@@ -85,7 +91,7 @@ class Tokens:
 
 
 def _exchange(
-    service: Service, client: Client, form: dict[str, str], client_secret: str
+    service: HttpService, client: OAuthClient, form: dict[str, str], client_secret: str
 ) -> dict[str, Any]:
     names = {"client_id": client.id} | ({"client_secret": client_secret} if client_secret else {})
     if client.authority.scopes_each_token:
@@ -95,11 +101,11 @@ def _exchange(
         service.require_success(response)
     answer = service.json(response)
     if not isinstance(answer, dict):
-        raise Garbled.by(service.name)
+        raise MalformedResponse.by(service.name)
     if answer.get("error") in _TEMPORARY_ERRORS:
         raise Unreachable(f"{service.name} cannot sign anyone in just now. It will be tried again.")
     if "access_token" not in answer:
-        raise NeedsPerson(_error_message(service.name, answer))
+        raise NeedsUserAction(_error_message(service.name, answer))
     return answer
 
 

@@ -2,49 +2,56 @@
 
 from typing import Any
 
-from crm_desktop.connectors.http import Service, Witness, bearer
-from crm_desktop.connectors.web.json_replies import LARGEST, Reply, dated, read
-from crm_desktop.connectors.web.linkedin import Job, profile_page
+from crm_desktop.connectors.http import HttpService, RequestLogger, bearer
+from crm_desktop.connectors.web.json_replies import (
+    LARGEST_JSON,
+    JsonReply,
+    parse_reply,
+    parse_source_date,
+)
+from crm_desktop.connectors.web.linkedin import LinkedinPosition, profile_page
 from crm_desktop.domain.profile_links import linkedin_url
-from crm_desktop.domain.service_errors import NeedsPerson
-from crm_desktop.domain.web_pages import Page
+from crm_desktop.domain.service_errors import NeedsUserAction
+from crm_desktop.domain.web_pages import WebPage
 
 API = "https://api.context.dev/v1"
 
 
-class _Day(Reply):
+class _Day(JsonReply):
     year: int
 
 
-class _Organisation(Reply):
+class _Organisation(JsonReply):
     name: str = ""
     domain: str = ""
 
 
-class _Role(Reply):
+class _Role(JsonReply):
     title: str = ""
     organization: _Organisation = _Organisation()
     is_current: bool = False
     start_date: _Day | None = None
     end_date: _Day | None = None
 
-    def job(self, *, is_current: bool) -> Job:
+    def job(self, *, is_current: bool) -> LinkedinPosition:
         end = self.end_date.year if self.end_date else "now" if is_current else "?"
         span = f"{self.start_date.year} to {end}" if self.start_date else ""
-        return Job(self.title, self.organization.name, is_current, span, self.organization.domain)
+        return LinkedinPosition(
+            self.title, self.organization.name, is_current, span, self.organization.domain
+        )
 
 
-class _Name(Reply):
+class _Name(JsonReply):
     full: str = ""
     first: str = ""
     last: str = ""
 
 
-class _Place(Reply):
+class _Place(JsonReply):
     display: str = ""
 
 
-class _Person(Reply):
+class _Person(JsonReply):
     name: _Name = _Name()
     email: str = ""
     bio: str = ""
@@ -58,37 +65,41 @@ class _Person(Reply):
     last_updated: str = ""
 
 
-class _Match(Reply):
+class _Match(JsonReply):
     person: _Person | None = None
 
 
-class _Enriched(Reply):
+class _Enriched(JsonReply):
     match: _Match
 
 
-def by_url(witness: Witness, key: str, url: str) -> list[Page]:
-    return _enrich(witness, key, {"social_urls": [url]}, url)
+def by_url(log_request: RequestLogger, key: str, url: str) -> list[WebPage]:
+    return _enrich(log_request, key, {"social_urls": [url]}, url)
 
 
-def by_name(witness: Witness, key: str, name: str, employer: str, domain: str) -> list[Page]:
+def by_name(
+    log_request: RequestLogger, key: str, name: str, employer: str, domain: str
+) -> list[WebPage]:
     first, _, last = name.rpartition(" ")
     if not first:  # It needs both.
         return []
     company = {part: value for part, value in (("name", employer), ("domain", domain)) if value}
-    return _enrich(witness, key, {"name": {"first": first, "last": last}, "company": company})
+    return _enrich(log_request, key, {"name": {"first": first, "last": last}, "company": company})
 
 
-def _enrich(witness: Witness, key: str, clues: dict[str, Any], asked: str = "") -> list[Page]:
-    with Service("Context.dev", witness, seconds=30, headers=bearer(key)) as service:
-        response = service.send("POST", f"{API}/people/enrich", json=clues, limit=LARGEST)
+def _enrich(
+    log_request: RequestLogger, key: str, clues: dict[str, Any], asked: str = ""
+) -> list[WebPage]:
+    with HttpService("Context.dev", log_request, seconds=30, headers=bearer(key)) as service:
+        response = service.send("POST", f"{API}/people/enrich", json=clues, limit=LARGEST_JSON)
         if response.status_code == 401:
-            raise NeedsPerson("Context.dev refused the key, or its credit has run out.")
-        person = read(service, response, _Enriched).match.person
+            raise NeedsUserAction("Context.dev refused the key, or its credit has run out.")
+        person = parse_reply(service, response, _Enriched).match.person
     url = person and next(filter(None, map(linkedin_url, person.social_urls)), asked)
     return [_page(person, url)] if person and url else []
 
 
-def _page(person: _Person, url: str) -> Page:
+def _page(person: _Person, url: str) -> WebPage:
     is_employed = person.current_role_status == "present"
     main = [person.current_role.job(is_current=True)] if person.current_role and is_employed else []
     jobs = main + [
@@ -97,7 +108,7 @@ def _page(person: _Person, url: str) -> Page:
     return profile_page(
         url,
         person.name.full or f"{person.name.first} {person.name.last}",
-        dated(person.checked_at or person.last_updated),
+        parse_source_date(person.checked_at or person.last_updated),
         list(dict.fromkeys(jobs)),
         about=person.bio,
         location=person.location.display,

@@ -2,19 +2,24 @@
 
 from hashlib import sha256
 
-from crm_desktop.connectors.http import Service, Witness, bearer
-from crm_desktop.connectors.web.json_replies import LARGEST, Reply, dated, read
-from crm_desktop.domain.web_pages import Origin, Page, profile_links, prose, statements
+from crm_desktop.connectors.http import HttpService, RequestLogger, bearer
+from crm_desktop.connectors.web.json_replies import (
+    LARGEST_JSON,
+    JsonReply,
+    parse_reply,
+    parse_source_date,
+)
+from crm_desktop.domain.web_pages import PageOrigin, WebPage, profile_links, prose, statements
 
 API = "https://api.gravatar.com/v3"
 
 
-class _Account(Reply):
+class _Account(JsonReply):
     url: str = ""
     is_hidden: bool = False
 
 
-class _Profile(Reply):
+class _Profile(JsonReply):
     display_name: str = ""
     job_title: str = ""
     company: str = ""
@@ -29,12 +34,12 @@ def avatar_url(address: str) -> str:
     return f"https://gravatar.com/avatar/{_hash(address)}?d=404&s=256"
 
 
-def profile(witness: Witness, key: str, address: str) -> list[Page]:
-    with Service("Gravatar", witness, seconds=15, headers=bearer(key)) as gravatar:
-        response = gravatar.send("GET", f"{API}/profiles/{_hash(address)}", limit=LARGEST)
+def profile(log_request: RequestLogger, key: str, address: str) -> list[WebPage]:
+    with HttpService("Gravatar", log_request, seconds=15, headers=bearer(key)) as gravatar:
+        response = gravatar.send("GET", f"{API}/profiles/{_hash(address)}", limit=LARGEST_JSON)
         if response.status_code == 404:
             return []
-        found = read(gravatar, response, _Profile)
+        found = parse_reply(gravatar, response, _Profile)
     fields = {
         "name": found.display_name,
         "email": address,
@@ -43,11 +48,11 @@ def profile(witness: Witness, key: str, address: str) -> list[Page]:
         "location": found.location,
     }
     links = profile_links(each.url for each in found.verified_accounts if not each.is_hidden)
-    page = Page(
-        Origin.GRAVATAR,
+    page = WebPage(
+        PageOrigin.GRAVATAR,
         f"https://gravatar.com/{_hash(address)}",
         "Gravatar profile",
-        dated(found.last_profile_edit),
+        parse_source_date(found.last_profile_edit),
         statements([*fields.items(), *links]),
         prose(found.description),
         frozenset({address}),

@@ -6,12 +6,12 @@ from typing import Any, TypeVar
 import httpx
 from pydantic import BaseModel, ValidationError, model_validator
 
-from crm_desktop.connectors.http import Garbled, Service
+from crm_desktop.connectors.http import HttpService, MalformedResponse
 
-LARGEST = 2 << 20
+LARGEST_JSON = 2 << 20
 
 
-class Reply(BaseModel):
+class JsonReply(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _null_is_absent(cls, given: Any) -> Any:
@@ -20,17 +20,17 @@ class Reply(BaseModel):
         )
 
 
-R = TypeVar("R", bound=Reply)
+R = TypeVar("R", bound=JsonReply)
 
 
-def read(service: Service, response: httpx.Response, shape: type[R]) -> R:
+def parse_reply(service: HttpService, response: httpx.Response, shape: type[R]) -> R:
     try:
         return shape.model_validate(service.json(service.require_success(response)))
     except ValidationError:
-        raise Garbled.by(service.name) from None
+        raise MalformedResponse.by(service.name) from None
 
 
-def dated(stated: str = "") -> datetime:
+def parse_source_date(stated: str = "") -> datetime:
     """A source's own date if it gives one, and never later than now."""
     now = datetime.now(UTC)
     try:

@@ -7,17 +7,22 @@ from urllib.parse import urlsplit
 from pydantic import ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from crm_desktop.connectors.http import Service, Witness
-from crm_desktop.connectors.web.json_replies import LARGEST, Reply, dated, read
-from crm_desktop.connectors.web.linkedin import Job, profile_page
+from crm_desktop.connectors.http import HttpService, RequestLogger
+from crm_desktop.connectors.web.json_replies import (
+    LARGEST_JSON,
+    JsonReply,
+    parse_reply,
+    parse_source_date,
+)
+from crm_desktop.connectors.web.linkedin import LinkedinPosition, profile_page
 from crm_desktop.domain.profile_links import handle_of
-from crm_desktop.domain.service_errors import NeedsPerson, Trouble
-from crm_desktop.domain.web_pages import Page
+from crm_desktop.domain.service_errors import NeedsUserAction, ServiceError
+from crm_desktop.domain.web_pages import WebPage
 
 API = "https://linkdapi-best-unofficial-linkedin-api.p.rapidapi.com"
 
 
-class _Camel(Reply):
+class _Camel(JsonReply):
     model_config = ConfigDict(alias_generator=to_camel)
 
 
@@ -44,10 +49,12 @@ class _Position(_Camel):
     duration_parsed: _Span = _Span()
     positions: tuple["_Position", ...] = ()
 
-    def jobs(self) -> Iterator[Job]:
+    def jobs(self) -> Iterator[LinkedinPosition]:
         """Several positions at one company are listed inside it."""
         for each in self.positions or (self,):
-            yield Job(each.title, self.company_name, each.duration_parsed.present, each.duration)
+            yield LinkedinPosition(
+                each.title, self.company_name, each.duration_parsed.present, each.duration
+            )
 
 
 class _Career(_Camel):
@@ -77,9 +84,9 @@ class _CareerReply(_Envelope):
 E = TypeVar("E", bound=_Envelope)
 
 
-def by_url(witness: Witness, key: str, url: str) -> list[Page]:
+def by_url(log_request: RequestLogger, key: str, url: str) -> list[WebPage]:
     headers = {"x-rapidapi-key": key, "x-rapidapi-host": urlsplit(API).hostname}
-    with Service("LinkdAPI", witness, seconds=20, headers=headers) as service:
+    with HttpService("LinkdAPI", log_request, seconds=20, headers=headers) as service:
         found = _get(service, "overview", _OverviewReply, username=handle_of(url)).data
         if not found.urn:
             return []
@@ -90,7 +97,7 @@ def by_url(witness: Witness, key: str, url: str) -> list[Page]:
         profile_page(
             url,
             found.full_name,
-            dated(),
+            parse_source_date(),
             jobs,
             about=found.headline,
             location=place,
@@ -99,13 +106,15 @@ def by_url(witness: Witness, key: str, url: str) -> list[Page]:
     ]
 
 
-def _get(service: Service, part: str, shape: type[E], **query: str) -> E:
-    response = service.send("GET", f"{API}/api/v1/profile/{part}", params=query, limit=LARGEST)
+def _get(service: HttpService, part: str, shape: type[E], **query: str) -> E:
+    response = service.send("GET", f"{API}/api/v1/profile/{part}", params=query, limit=LARGEST_JSON)
     if response.status_code == 429 and "quota" in response.text:
-        raise NeedsPerson("Your plan's quota for LinkdAPI on RapidAPI is used up.")
+        raise NeedsUserAction("Your plan's quota for LinkdAPI on RapidAPI is used up.")
     if response.status_code == 403:
-        raise NeedsPerson("RapidAPI refused the key. Check it, and that it subscribes to LinkdAPI.")
-    reply = read(service, response, shape)
+        raise NeedsUserAction(
+            "RapidAPI refused the key. Check it, and that it subscribes to LinkdAPI."
+        )
+    reply = parse_reply(service, response, shape)
     if not reply.success and not reply.is_absent:
-        raise Trouble("LinkdAPI could not read the profile.")
+        raise ServiceError("LinkdAPI could not read the profile.")
     return reply

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from io import BytesIO
 
-from crm_desktop.connectors.http import Witness
+from crm_desktop.connectors.http import RequestLogger
 from crm_desktop.connectors.web.safe_fetch import fetch
-from crm_desktop.domain.service_errors import Trouble
+from crm_desktop.domain.service_errors import ServiceError
 
 LARGEST_FILE = 2_000_000
 MOST_PIXELS = 16_000_000
@@ -19,10 +19,10 @@ _TYPES = [
 
 
 def fetch_picture(
-    url: str, witness: Witness, permit: Callable[[str], object] | None = None
+    url: str, log_request: RequestLogger, permit: Callable[[str], object] | None = None
 ) -> bytes | None:
     """A PNG, or none if there is no picture there."""
-    response = fetch(url, witness, limit=LARGEST_FILE, types=_TYPES, permit=permit)
+    response = fetch(url, log_request, limit=LARGEST_FILE, types=_TYPES, permit=permit)
     return thumbnail(response.content) if response.is_success else None
 
 
@@ -33,11 +33,11 @@ def thumbnail(content: bytes) -> bytes:
     try:
         with Image.open(BytesIO(content), formats=(*_FORMATS, "ICO")) as image:
             if image.width * image.height > MOST_PIXELS:
-                raise Trouble("The picture is too large.")
+                raise ServiceError("The picture is too large.")
             image.thumbnail((SIDE, SIDE))
             pixels = image.convert("RGBA")
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-        raise Trouble("The picture cannot be read.") from error
+        raise ServiceError("The picture cannot be read.") from error
     pixels.info.clear()
     pixels.save(drawn := BytesIO(), "PNG")
     return drawn.getvalue()

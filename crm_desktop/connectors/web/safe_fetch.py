@@ -7,8 +7,8 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 import httpx
 
-from crm_desktop.connectors.http import Service, Witness, trusted_authorities
-from crm_desktop.domain.service_errors import Trouble, Unreachable
+from crm_desktop.connectors.http import HttpService, RequestLogger, trusted_authorities
+from crm_desktop.domain.service_errors import ServiceError, Unreachable
 
 MOST_REDIRECTS = 5
 SECONDS = 12
@@ -17,7 +17,7 @@ _GLOBAL_UNICAST = ip_network("2000::/3")
 _NAT64 = ip_network("64:ff9b::/96")
 
 
-class Forbidden(Trouble):
+class FetchForbidden(ServiceError):
     """This address may not be fetched, or its answer may not be read."""
 
 
@@ -70,7 +70,9 @@ class _PublicOnly(httpx.BaseTransport):
             return self._transport.handle_request(pinned)
         except httpx.ConnectError as error:
             if _is_certificate_error(error):
-                raise Forbidden(f"{host} has no valid certificate, so it was not read.") from error
+                raise FetchForbidden(
+                    f"{host} has no valid certificate, so it was not read."
+                ) from error
             raise
 
     def close(self) -> None:
@@ -89,15 +91,15 @@ def _public_addresses(host: str) -> list[str]:
     except (OSError, UnicodeError) as error:
         if getattr(error, "errno", None) == socket.EAI_AGAIN:
             raise Unreachable(f"{host} cannot be looked up. Are you offline?") from error
-        raise Trouble(f"There is no site at {host}.") from error
+        raise ServiceError(f"There is no site at {host}.") from error
     if not addresses or not all(is_public(ip_address(each)) for each in addresses):
-        raise Forbidden(f"{host} is not on the public internet, so it was not fetched.")
+        raise FetchForbidden(f"{host} is not on the public internet, so it was not fetched.")
     return sorted(addresses, key=lambda each: ":" in each)
 
 
 def fetch(
     url: str,
-    witness: Witness,
+    log_request: RequestLogger,
     *,
     limit: int,
     types: Collection[str] = (),
@@ -109,15 +111,15 @@ def fetch(
         if permit:
             permit(str(target))
         options = {"transport": _PublicOnly(), "trust_env": False}
-        with Service(target.host, witness, seconds=SECONDS, **options) as site:
+        with HttpService(target.host, log_request, seconds=SECONDS, **options) as site:
             response = site.send("GET", str(target), limit=limit)
         if not response.has_redirect_location:
             kind = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
             if types and response.is_success and kind not in types:
-                raise Forbidden(f"{target.host} sent a kind of file that is not read.")
+                raise FetchForbidden(f"{target.host} sent a kind of file that is not read.")
             return response
         url = str(_validated_url(response.headers["Location"], target))
-    raise Trouble(f"{target.host} redirects more than {MOST_REDIRECTS} times.")
+    raise ServiceError(f"{target.host} redirects more than {MOST_REDIRECTS} times.")
 
 
 def _validated_url(url: str, base: httpx.URL | None = None) -> httpx.URL:
@@ -127,5 +129,7 @@ def _validated_url(url: str, base: httpx.URL | None = None) -> httpx.URL:
     except (httpx.InvalidURL, ValueError):
         is_web = False
     if not is_web or target.userinfo or target.port:
-        raise Forbidden("Only plain web addresses are fetched: no other scheme, port or password.")
+        raise FetchForbidden(
+            "Only plain web addresses are fetched: no other scheme, port or password."
+        )
     return target

@@ -2,57 +2,71 @@
 
 from pydantic import AliasChoices, Field
 
-from crm_desktop.connectors.http import Service, Witness, bearer
-from crm_desktop.connectors.web.json_replies import LARGEST, Reply, dated, read
-from crm_desktop.domain.service_errors import NeedsPerson, Trouble
-from crm_desktop.domain.web_pages import Origin, Page, host_of, profile_links, prose, statements
+from crm_desktop.connectors.http import HttpService, RequestLogger, bearer
+from crm_desktop.connectors.web.json_replies import (
+    LARGEST_JSON,
+    JsonReply,
+    parse_reply,
+    parse_source_date,
+)
+from crm_desktop.domain.service_errors import NeedsUserAction, ServiceError
+from crm_desktop.domain.web_pages import (
+    PageOrigin,
+    WebPage,
+    host_of,
+    profile_links,
+    prose,
+    statements,
+)
 
 PERPLEXITY = "https://api.perplexity.ai"
 MOST_RESULTS = 6
 _LONGEST_SNIPPET = 1500
 
 
-class _Result(Reply):
+class _Result(JsonReply):
     url: str
     title: str = ""
     snippet: str = Field("", validation_alias=AliasChoices("snippet", "content"))
     date: str = Field("", validation_alias=AliasChoices("date", "publishedDate", "last_updated"))
 
 
-class _Results(Reply):
+class _Results(JsonReply):
     results: list[_Result]
     unresponsive_engines: tuple[object, ...] = ()
 
 
-def perplexity(witness: Witness, key: str, query: str, site: str = "") -> list[Page]:
+def perplexity(log_request: RequestLogger, key: str, query: str, site: str = "") -> list[WebPage]:
     asked = {"query": query, "max_results": MOST_RESULTS}
     body = asked | ({"search_domain_filter": [site]} if site else {})
-    with Service("Perplexity", witness, seconds=20, headers=bearer(key)) as service:
-        response = service.send("POST", f"{PERPLEXITY}/search", json=body, limit=LARGEST)
-        return _pages(read(service, response, _Results))
+    with HttpService("Perplexity", log_request, seconds=20, headers=bearer(key)) as service:
+        response = service.send("POST", f"{PERPLEXITY}/search", json=body, limit=LARGEST_JSON)
+        return _pages(parse_reply(service, response, _Results))
 
 
-def searxng(witness: Witness, server: str, query: str, site: str = "") -> list[Page]:
+def searxng(log_request: RequestLogger, server: str, query: str, site: str = "") -> list[WebPage]:
     """The founder chose the server, so it may well be on their own network."""
     asked = {"q": f"{query} site:{site}" if site else query, "format": "json"}
-    with Service("SearXNG", witness, seconds=20) as service:
-        response = service.send("GET", f"{server}/search", params=asked, limit=LARGEST)
+    with HttpService("SearXNG", log_request, seconds=20) as service:
+        response = service.send("GET", f"{server}/search", params=asked, limit=LARGEST_JSON)
         if response.status_code == 403:
-            raise NeedsPerson("That SearXNG server gives no JSON. Add json to its search.formats.")
-        found = read(service, response, _Results)
+            raise NeedsUserAction(
+                "That SearXNG server gives no JSON. Add json to its search.formats."
+            )
+        found = parse_reply(service, response, _Results)
     if found.unresponsive_engines and not found.results:
-        raise Trouble("SearXNG found nothing, but some of its search engines did not answer.")
+        raise ServiceError("SearXNG found nothing, but some of its search engines did not answer.")
     return _pages(found)
 
 
-def _pages(found: _Results) -> list[Page]:
+def _pages(found: _Results) -> list[WebPage]:
     on_web = (r for r in found.results if r.url.startswith(("http://", "https://")))
     return [
-        Page(
-            Origin.SEARCH,
+        WebPage(
+            PageOrigin.SEARCH,
             result.url,
             prose(result.title)[:200],
-            dated(result.date),
+            parse_source_date(result.date),
             statements(profile_links([result.url])),
             prose(result.title[:200], result.snippet[:_LONGEST_SNIPPET]),
         )

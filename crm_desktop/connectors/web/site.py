@@ -10,12 +10,19 @@ from urllib.parse import urldefrag, urljoin, urlsplit
 from protego import Protego
 from selectolax.lexbor import LexborHTMLParser
 
-from crm_desktop.connectors.http import Witness, retry_after
-from crm_desktop.connectors.web.json_replies import dated
-from crm_desktop.connectors.web.safe_fetch import Forbidden, fetch
-from crm_desktop.domain.html_depth import shallow
-from crm_desktop.domain.service_errors import RateLimited, Trouble
-from crm_desktop.domain.web_pages import Origin, Page, host_of, profile_links, prose, statements
+from crm_desktop.connectors.http import RequestLogger, retry_after
+from crm_desktop.connectors.web.json_replies import parse_source_date
+from crm_desktop.connectors.web.safe_fetch import FetchForbidden, fetch
+from crm_desktop.domain.html_depth import flatten_deep_html
+from crm_desktop.domain.service_errors import RateLimited, ServiceError
+from crm_desktop.domain.web_pages import (
+    PageOrigin,
+    WebPage,
+    host_of,
+    profile_links,
+    prose,
+    statements,
+)
 
 MOST_LINKS = 40
 
@@ -36,22 +43,31 @@ _LARGEST_ROBOTS_TXT = 1_000_000
 _HTML = ("text/html", "application/xhtml+xml")
 
 
-def read_page(url: str, markup: str | bytes) -> Page:
+def read_page(url: str, markup: str | bytes) -> WebPage:
     tree = _parsed(markup)
     owner = next((each for each in _json_ld_objects(tree) if _is_owner(each, url)), {})
     title = prose(node.text())[:200] if (node := tree.css_first("title")) else ""
     stated = statements(_stated_fields(tree, url, owner))
     logos, links = _logos(tree, url, owner), _own_links(tree, url)
-    return Page(
-        Origin.SITE, url, title, dated(), stated, _visible_text(tree), pictures=logos, links=links
+    return WebPage(
+        PageOrigin.SITE,
+        url,
+        title,
+        parse_source_date(),
+        stated,
+        _visible_text(tree),
+        pictures=logos,
+        links=links,
     )
 
 
 def _parsed(markup: str | bytes) -> LexborHTMLParser:
     if isinstance(markup, str):
-        return LexborHTMLParser(shallow(markup))
+        return LexborHTMLParser(flatten_deep_html(markup))
     # Latin-1 gives every byte back as it was, for the parser to decode.
-    return LexborHTMLParser(shallow(markup.decode("latin-1")).encode("latin-1"), encoding=True)
+    return LexborHTMLParser(
+        flatten_deep_html(markup.decode("latin-1")).encode("latin-1"), encoding=True
+    )
 
 
 def _stated_fields(
@@ -76,7 +92,7 @@ def _logos(tree: LexborHTMLParser, url: str, owner: dict[str, Any]) -> tuple[str
     return tuple(each for each in found if each and not urlsplit(each).path.endswith(".svg"))
 
 
-def team_page(home: Page) -> str | None:
+def team_page(home: WebPage) -> str | None:
     """The link that most likely lists the staff."""
     return next((link for link in home.links if _rank(link)[0] < 2), None)
 
@@ -154,17 +170,19 @@ def _absolute_url(url: str, target: str) -> str:
     return ""
 
 
-class Site:
-    def __init__(self, witness: Witness) -> None:
-        self._witness = witness
+class SiteReader:
+    def __init__(self, log_request: RequestLogger) -> None:
+        self._log_request = log_request
         self._rules: dict[str, Protego] = {}
 
-    def page(self, url: str) -> Page:
-        response = fetch(url, self._witness, limit=LARGEST_PAGE, types=_HTML, permit=self.permit)
+    def page(self, url: str) -> WebPage:
+        response = fetch(
+            url, self._log_request, limit=LARGEST_PAGE, types=_HTML, permit=self.permit
+        )
         if response.status_code == 429:
             raise RateLimited(f"{host_of(url)} asks for fewer requests.", retry_after(response))
         if not response.is_success:
-            raise Trouble(f"{host_of(url)} did not give the page ({response.status_code}).")
+            raise ServiceError(f"{host_of(url)} did not give the page ({response.status_code}).")
         return read_page(
             str(response.url), response.text if response.charset_encoding else response.content
         )
@@ -174,11 +192,13 @@ class Site:
         if address not in self._rules:
             self._rules[address] = self._read_rules(address)
         if not self._rules[address].can_fetch(url, ROBOT):
-            raise Forbidden(f"The robots.txt of {host_of(url)} asks robots to stay out.")
+            raise FetchForbidden(f"The robots.txt of {host_of(url)} asks robots to stay out.")
 
     def _read_rules(self, address: str) -> Protego:
         """By RFC 9309, a missing file allows everything, and a failing server nothing."""
-        response = fetch(address, self._witness, limit=_LARGEST_ROBOTS_TXT)
+        response = fetch(address, self._log_request, limit=_LARGEST_ROBOTS_TXT)
         if response.is_server_error or response.status_code == 429:
-            raise Forbidden(f"{host_of(address)} did not give its robots.txt, so it was not read.")
+            raise FetchForbidden(
+                f"{host_of(address)} did not give its robots.txt, so it was not read."
+            )
         return Protego.parse(response.text.lstrip("\ufeff") if response.is_success else "")

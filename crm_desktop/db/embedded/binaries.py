@@ -8,8 +8,8 @@ from pathlib import Path
 
 from crm_desktop import CrmError
 from crm_desktop.db.embedded.locks import FileLock
+from crm_desktop.system.helper_programs import HELPER_CWD, IS_FROZEN, HelperProgram, helper_command
 from crm_desktop.system.paths import bundled, cache_dir
-from crm_desktop.system.programs import HELPER_CWD, IS_FROZEN, Helper, helper_command
 
 MAJOR_VERSION = 18
 DOWNLOAD_FAILED = 3  # The fetcher's exit status when the network, not the disk, is to blame.
@@ -42,7 +42,7 @@ def _fetch_once(prefix: Path) -> None:
 def _run_download(prefix: Path, lock: FileLock) -> None:
     # A process of its own hands the solver's memory back. It shares the lock in case we die first.
     fetcher = subprocess.run(
-        helper_command(Helper.FETCHER, prefix),
+        helper_command(HelperProgram.FETCHER, prefix),
         cwd=HELPER_CWD,
         stdin=subprocess.DEVNULL,
         capture_output=True,

@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from crm_desktop import CrmError
-from crm_desktop.system.files import is_disk_full
+from crm_desktop.system.atomic_files import is_disk_full
 from crm_desktop.system.logs import LOG_FOLDER
 from crm_desktop.system.paths import APP_NAME, OWNER_ONLY, private_subfolder
 
@@ -38,7 +38,7 @@ _TERMINATE = b"X\0\0\0\4"
 _LOGGED_FAILURE = re.compile(r"(?:FATAL|PANIC):\s+(.+)")
 
 
-class Loopback:
+class LoopbackAddress:
     """A TCP address. Any account can reach a port, so it needs a password from the data folder."""
 
     def __init__(self, run_dir: Path, pgdata: Path) -> None:
@@ -103,7 +103,7 @@ def _is_free(port: int) -> bool:
 
 
 if sys.platform == "win32":  # Its Python has no Unix sockets.
-    Address = Loopback
+    Address = LoopbackAddress
 else:
 
     class Address:

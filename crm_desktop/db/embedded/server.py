@@ -6,7 +6,8 @@ import os
 import subprocess
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
@@ -14,9 +15,9 @@ from crm_desktop import CrmError
 from crm_desktop.db.embedded.binaries import ensure_binaries
 from crm_desktop.db.embedded.cluster import Cluster, is_up, log_size, start_failure
 from crm_desktop.db.embedded.locks import FileLock, is_held
+from crm_desktop.system.helper_programs import HELPER_CWD, HelperProgram, helper_command
 from crm_desktop.system.logs import LOG_FOLDER
 from crm_desktop.system.paths import private_subfolder
-from crm_desktop.system.programs import HELPER_CWD, Helper, helper_command
 
 POLL_SECONDS = 0.004
 WATCH_SECONDS = 0.25
@@ -27,6 +28,8 @@ STOP_TIMEOUT_SECONDS = 60
 START_ATTEMPTS = 2  # A supervisor that ends early may simply have been killed.
 
 log = logging.getLogger(__name__)
+
+_HOLD_SECONDS = 10  # By then the app has a hold of its own.
 
 
 class EmbeddedServer:
@@ -141,7 +144,7 @@ class EmbeddedServer:
 def _start_supervisor(cluster: Cluster, bin_dir: Path, lock: FileLock) -> subprocess.Popen[bytes]:
     """The supervisor inherits its lock, but neither our pipes nor our terminal's Ctrl+C."""
     supervisor = subprocess.Popen(
-        helper_command(Helper.SUPERVISOR, cluster.data_dir, bin_dir),
+        helper_command(HelperProgram.SUPERVISOR, cluster.data_dir, bin_dir),
         cwd=HELPER_CWD,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
@@ -157,3 +160,22 @@ def _forget_libpq_environment() -> None:
     """No connection string can override the likes of PGSERVICE and PGTZ, so they have to go."""
     for name in [name for name in os.environ if name.startswith("PG")]:
         del os.environ[name]
+
+
+@contextmanager
+def start_server_early(data_dir: Path) -> Iterator[None]:
+    over = threading.Event()
+
+    def hold() -> None:
+        with suppress(CrmError):  # The app meets the same error, and explains it.
+            server = EmbeddedServer.attach(data_dir, lambda _: None)
+            over.wait(_HOLD_SECONDS)
+            server.release()
+
+    holder = threading.Thread(target=hold, name="postgres-head-start")
+    holder.start()
+    try:
+        yield
+    finally:
+        over.set()
+        holder.join()

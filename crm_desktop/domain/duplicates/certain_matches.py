@@ -12,9 +12,9 @@ from crm_desktop.domain.addresses import domain_of
 from crm_desktop.domain.claims import claim_key
 from crm_desktop.domain.names import GENERATIONS, name_parts, same_person
 from crm_desktop.domain.text import is_cjk, words
-from crm_desktop.domain.vocabulary.people import NICKNAMES
+from crm_desktop.domain.vocabulary.names import NICKNAMES
 
-MOST_BEARERS = 6  # of a name that is not a common one
+RARE_NAME_LIMIT = 6  # of a name that is not a common one
 
 _SHORT_NAMES = [short for _, *shorter in NICKNAMES for short in shorter]
 # Short for several names, or as often a name of its own.
@@ -25,7 +25,7 @@ _DOUBTFUL_NICKNAMES = {short for short in _SHORT_NAMES if _SHORT_NAMES.count(sho
 
 
 @dataclass
-class Person:
+class MergeCandidate:
     id: UUID
     name: str
     title: str | None = None
@@ -38,7 +38,7 @@ class Person:
     present_companies: set[UUID] = field(default_factory=set)
 
 
-def are_told_apart(one: Person, other: Person) -> bool:
+def are_told_apart(one: MergeCandidate, other: MergeCandidate) -> bool:
     """Whether they differ in profile, generation, or an id, address or row from one place."""
     hosts = set(map(domain_of, one.addresses))
     return bool(
@@ -50,18 +50,20 @@ def are_told_apart(one: Person, other: Person) -> bool:
     )
 
 
-def is_one_by_profile(one: Person, other: Person) -> bool:
+def is_duplicate_by_profile(one: MergeCandidate, other: MergeCandidate) -> bool:
     """An assistant may sign with the boss's profile, so the names must not disagree."""
     return _in_two_scripts(one, other) or same_person(one.name, other.name)
 
 
-def is_one_by_phone(one: Person, other: Person) -> bool:
+def is_duplicate_by_phone(one: MergeCandidate, other: MergeCandidate) -> bool:
     """A family shares a number and a surname, so it takes the whole name."""
     names = product((one.name, *one.names_on_mail), (other.name, *other.names_on_mail))
     return any(_is_same_full_name(*pair) for pair in names) or _is_spelt_by_address(one, other)
 
 
-def is_one_at(company_id: UUID, one: Person, other: Person, namesakes: int) -> bool:
+def is_duplicate_at_company(
+    company_id: UUID, one: MergeCandidate, other: MergeCandidate, namesakes: int
+) -> bool:
     """Whether the only two namesakes who are, or have been, at a company are one person."""
     is_named_alike = _is_spelt_by_address(one, other) or (
         _is_same_full_name(one.name, other.name) and _is_sure_of_given_name(one, other)
@@ -70,14 +72,14 @@ def is_one_at(company_id: UUID, one: Person, other: Person, namesakes: int) -> b
     if len(there) != 1:
         return is_named_alike and bool(there)
     left = other if there[0] is one else one
-    return is_named_alike and namesakes <= MOST_BEARERS and not _is_there_still(there[0], left)
+    return is_named_alike and namesakes <= RARE_NAME_LIMIT and not _is_there_still(there[0], left)
 
 
-def _generation(person: Person) -> frozenset[str]:
+def _generation(person: MergeCandidate) -> frozenset[str]:
     return GENERATIONS.intersection(words(person.name))
 
 
-def _is_there_still(there: Person, left: Person) -> bool:
+def _is_there_still(there: MergeCandidate, left: MergeCandidate) -> bool:
     """Whoever is at the company after the other has left it is someone else."""
     return bool(there.known_at and not (left.known_at and left.known_at >= there.known_at))
 
@@ -100,7 +102,7 @@ def _only_in(parts: tuple[str, ...], others: tuple[str, ...]) -> list[str]:
     return [part for part in parts[1:-1] if part not in others]
 
 
-def _is_sure_of_given_name(one: Person, other: Person) -> bool:
+def _is_sure_of_given_name(one: MergeCandidate, other: MergeCandidate) -> bool:
     """Liz is Elizabeth, but it takes more to say that Chris is Christopher."""
     if name_parts(one.name)[0] == name_parts(other.name)[0]:
         return True
@@ -108,7 +110,7 @@ def _is_sure_of_given_name(one: Person, other: Person) -> bool:
     return given.isdisjoint(_DOUBTFUL_NICKNAMES) or _have_one_title(one, other)
 
 
-def _is_spelt_by_address(one: Person, other: Person) -> bool:
+def _is_spelt_by_address(one: MergeCandidate, other: MergeCandidate) -> bool:
     """For a name in another script. An initial for the given name needs the same title too."""
     if not _in_two_scripts(one, other):
         return False
@@ -123,7 +125,7 @@ def _is_spelt_by_address(one: Person, other: Person) -> bool:
     return not spellings.isdisjoint(mailboxes)
 
 
-def _in_two_scripts(one: Person, other: Person) -> bool:
+def _in_two_scripts(one: MergeCandidate, other: MergeCandidate) -> bool:
     return _is_latin(one.name) != _is_latin(other.name)
 
 
@@ -131,6 +133,6 @@ def _is_latin(name: str) -> bool:
     return "".join(words(name)).isascii()
 
 
-def _have_one_title(one: Person, other: Person) -> bool:
+def _have_one_title(one: MergeCandidate, other: MergeCandidate) -> bool:
     titles = [claim_key("title", each.title) for each in (one, other) if each.title]
     return len(titles) == 2 and titles[0] == titles[1]

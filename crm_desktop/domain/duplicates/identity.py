@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from crm_desktop.domain.addresses import domain_of, is_role_address
 from crm_desktop.domain.duplicates.name_matching import (
-    Likeness,
+    NameSimilarity,
     compare_company_names,
     compare_names,
     is_shortened,
@@ -25,11 +25,11 @@ from crm_desktop.domain.names import (
     name_parts,
 )
 from crm_desktop.domain.phones import phone_key
-from crm_desktop.domain.pipelines import Outcome
+from crm_desktop.domain.pipelines import DealOutcome
 from crm_desktop.domain.profile_links import link_key
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import words
-from crm_desktop.domain.vocabulary.people import DESK_WORDS
+from crm_desktop.domain.vocabulary.names import SHARED_MAILBOX_WORDS
 
 # Each address book and spreadsheet makes up its own ids, so two of them differ in one file only.
 LOCAL_SYSTEMS = ("vcard", "sheet")
@@ -44,7 +44,7 @@ class SourceId(NamedTuple):
 
 
 @dataclass(slots=True)
-class Traits:
+class RecordTraits:
     """What is known of a person, a company or a deal. Leave out whatever is not."""
 
     names: tuple[str, ...] = ()  # the present one, then any earlier
@@ -58,12 +58,12 @@ class Traits:
     location: str | None = None
     created_at: datetime | None = None
     is_creation_guessed: bool = False  # so that another date says nothing
-    outcome: Outcome | None = None
+    outcome: DealOutcome | None = None
     close_date: date | None = None
     amount: Decimal | None = None
     as_of: datetime | None = None
 
-    def covers(self, other: "Traits") -> bool:
+    def covers(self, other: "RecordTraits") -> bool:
         """Whether the other says nothing new, as when a file is imported again."""
         return (
             self.names[:1] == other.names
@@ -75,7 +75,7 @@ class Traits:
             )
         )
 
-    def joined(self, other: "Traits", *, keeps_name: bool = False) -> "Traits":
+    def joined(self, other: "RecordTraits", *, keeps_name: bool = False) -> "RecordTraits":
         """The traits of the two records once they are merged."""
         is_renamed = bool(other.names) and (not keeps_name or not self.names)
         return replace(
@@ -91,20 +91,24 @@ class Traits:
             location=self.location or other.location,
         )
 
-    def _other_names(self, other: "Traits") -> list[str]:
+    def _other_names(self, other: "RecordTraits") -> list[str]:
         """The stated names, less any that the other's completes: "Marsh" by "Helen Marsh"."""
         stated = self.names[self.is_name_guessed :]
         return [n for n in stated if n != other.names[0] and not is_shortened(n, other.names[0])]
 
 
 def people_differ(
-    one: Traits, other: Traits, *, in_one_file: bool = False, is_address_shared: bool = False
+    one: RecordTraits,
+    other: RecordTraits,
+    *,
+    in_one_file: bool = False,
+    is_address_shared: bool = False,
 ) -> bool:
     """For two with a key in common. `is_address_shared`: several people are known to use it."""
     similarity = compare_people(one, other)
     has_address = not set(one.addresses).isdisjoint(other.addresses)
     if share_id(one, other):
-        if similarity >= Likeness.ALIKE:
+        if similarity >= NameSimilarity.ALIKE:
             return _conflict(one.profile, other.profile) and not has_address
         is_confirmed = (
             (has_address and not is_address_shared)
@@ -116,9 +120,9 @@ def people_differ(
         is_other_script = _are_in_two_scripts(one, other)
         has_other_address = bool(one.addresses and other.addresses) and not has_address
         return not is_confirmed and (
-            similarity is Likeness.DIFFERENT or is_other_script or has_other_address
+            similarity is NameSimilarity.DIFFERENT or is_other_script or has_other_address
         )
-    if similarity is Likeness.DIFFERENT or _conflict(one.profile, other.profile):
+    if similarity is NameSimilarity.DIFFERENT or _conflict(one.profile, other.profile):
         return True
     # Someone may be in two accounts of one system, but one file is from one account.
     if in_one_file and _systems(one) & _systems(other):
@@ -127,17 +131,17 @@ def people_differ(
         return False
     has_other_phone = bool(one.phones and other.phones)
     has_other_company = _conflict(one.company, other.company)
-    if similarity is Likeness.UNKNOWN and _are_in_two_scripts(one, other):
+    if similarity is NameSimilarity.UNKNOWN and _are_in_two_scripts(one, other):
         is_role = any(is_role_address(each) for each in one.addresses if each in other.addresses)
         return is_address_shared or is_role or (in_one_file and has_other_phone)
     if not is_address_shared:
         return in_one_file and has_other_phone and has_other_company
-    if similarity is Likeness.UNKNOWN:
+    if similarity is NameSimilarity.UNKNOWN:
         return has_other_phone or has_other_company
     return has_other_company or (in_one_file and has_other_phone)
 
 
-def companies_differ(one: Traits, other: Traits, *, in_one_file: bool = False) -> bool:
+def companies_differ(one: RecordTraits, other: RecordTraits, *, in_one_file: bool = False) -> bool:
     """For two with a key in common. In one file, "Acme" and "Acme Labs" are two."""
     similarity = compare_companies(one, other)
     has_domain = not set(one.addresses).isdisjoint(other.addresses)
@@ -145,16 +149,18 @@ def companies_differ(one: Traits, other: Traits, *, in_one_file: bool = False) -
         if has_domain or _agree(one.created_at, other.created_at):
             return False
         has_other_domain = bool(one.addresses and other.addresses)
-        return similarity is Likeness.DIFFERENT or (has_other_domain and similarity < Likeness.SAME)
-    if similarity is Likeness.DIFFERENT or _have_other_ids(one, other, in_one_file):
+        return similarity is NameSimilarity.DIFFERENT or (
+            has_other_domain and similarity < NameSimilarity.SAME
+        )
+    if similarity is NameSimilarity.DIFFERENT or _have_other_ids(one, other, in_one_file):
         return True
     if not has_domain and _have_other_pages(one, other):
         return True
     is_elsewhere = _conflict(one.location, other.location)
-    return in_one_file and (similarity is Likeness.ALIKE or (is_elsewhere and not has_domain))
+    return in_one_file and (similarity is NameSimilarity.ALIKE or (is_elsewhere and not has_domain))
 
 
-def deals_differ(one: Traits, other: Traits, *, in_one_file: bool = False) -> bool:
+def deals_differ(one: RecordTraits, other: RecordTraits, *, in_one_file: bool = False) -> bool:
     """For two with a name or an id in common, `one` being the later to arrive.
 
     A deal's stage, amount and date may move on, but a closed deal seldom opens again.
@@ -165,7 +171,7 @@ def deals_differ(one: Traits, other: Traits, *, in_one_file: bool = False) -> bo
         return True
     if _made_at(one) and _made_at(other):
         return _were_made_apart(one, other)
-    closed = [each for each in (one, other) if each.outcome in (Outcome.WON, Outcome.LOST)]
+    closed = [each for each in (one, other) if each.outcome in (DealOutcome.WON, DealOutcome.LOST)]
     if len(closed) == 2 and one.outcome is not other.outcome:
         return True
     if any(_began_after(a, b) for a, b in ((one, other), (other, one)) if b in closed):
@@ -174,12 +180,12 @@ def deals_differ(one: Traits, other: Traits, *, in_one_file: bool = False) -> bo
         if len(closed) == 2:
             return _conflict(one.amount, other.amount)
         is_older = one.as_of and other.as_of and one.as_of < other.as_of
-        return one.outcome is Outcome.OPEN and other in closed and not is_older
+        return one.outcome is DealOutcome.OPEN and other in closed and not is_older
     gap = abs(one.close_date - other.close_date)
     return gap > _SAME_CLOSE if len(closed) == 2 else bool(closed) and gap > _LONGEST_SLIP
 
 
-def closeness(kind: RecordKind, one: Traits, other: Traits) -> tuple[int, ...]:
+def match_rank(kind: RecordKind, one: RecordTraits, other: RecordTraits) -> tuple[int, ...]:
     """A sort key for choosing the best of several records that match `one`."""
     compare = compare_people if kind is RecordKind.CONTACT else compare_companies
     return (
@@ -193,20 +199,22 @@ def closeness(kind: RecordKind, one: Traits, other: Traits) -> tuple[int, ...]:
     )
 
 
-def compare_people(one: Traits, other: Traits) -> Likeness:
+def compare_people(one: RecordTraits, other: RecordTraits) -> NameSimilarity:
     address = next((each for each in one.addresses if each in other.addresses), "")
     similarity = _best(compare_names, one, other, address)
-    if similarity is Likeness.DIFFERENT:
+    if similarity is NameSimilarity.DIFFERENT:
         for guess, stated in ((one, other), (other, one)):
             if guess.is_name_guessed and is_poor_guess(guess.names[0], stated.names[0], address):
-                return Likeness.UNKNOWN
+                return NameSimilarity.UNKNOWN
     return similarity
 
 
-def compare_companies(one: Traits, other: Traits) -> Likeness:
+def compare_companies(one: RecordTraits, other: RecordTraits) -> NameSimilarity:
     similarity = _best(compare_company_names, one, other)
     is_guess = one.is_name_guessed or other.is_name_guessed
-    return Likeness.UNKNOWN if is_guess and similarity is not Likeness.SAME else similarity
+    return (
+        NameSimilarity.UNKNOWN if is_guess and similarity is not NameSimilarity.SAME else similarity
+    )
 
 
 def is_unique_id(source_id: str) -> bool:
@@ -215,21 +223,23 @@ def is_unique_id(source_id: str) -> bool:
     return system not in LOCAL_SYSTEMS and bool(_RANDOM_ID.fullmatch(number))
 
 
-def share_phone(one: Traits, other: Traits) -> bool:
+def share_phone(one: RecordTraits, other: RecordTraits) -> bool:
     if not (one.phones and other.phones):
         return False
     is_spelt_alike = not set(one.phones).isdisjoint(other.phones)
     return is_spelt_alike or bool({*map(phone_key, one.phones)} & {*map(phone_key, other.phones)})
 
 
-def _best(compare: Callable[..., Likeness], one: Traits, other: Traits, *more: str) -> Likeness:
+def _best(
+    compare: Callable[..., NameSimilarity], one: RecordTraits, other: RecordTraits, *more: str
+) -> NameSimilarity:
     """An earlier name counts only if it is alike: "Office" may since have become someone."""
     if not (one.names and other.names):
-        return Likeness.UNKNOWN
+        return NameSimilarity.UNKNOWN
     if one.names[0] == other.names[0]:
-        return Likeness.SAME
+        return NameSimilarity.SAME
     present, *earlier = (compare(*pair, *more) for pair in product(one.names, other.names))
-    return max((present, *(each for each in earlier if each >= Likeness.ALIKE)))
+    return max((present, *(each for each in earlier if each >= NameSimilarity.ALIKE)))
 
 
 def _agree(one: object, other: object) -> bool:
@@ -240,31 +250,31 @@ def _conflict(one: object, other: object) -> bool:
     return one is not None and other is not None and one != other
 
 
-def share_id(one: Traits, other: Traits) -> bool:
+def share_id(one: RecordTraits, other: RecordTraits) -> bool:
     return any(each in other.source_ids for each in one.source_ids)
 
 
-def _systems(traits: Traits) -> set[str]:
+def _systems(traits: RecordTraits) -> set[str]:
     return {each.system for each in traits.source_ids}
 
 
-def _have_other_ids(one: Traits, other: Traits, in_one_file: bool) -> bool:
+def _have_other_ids(one: RecordTraits, other: RecordTraits, in_one_file: bool) -> bool:
     return bool((_systems(one) & _systems(other)).difference(() if in_one_file else LOCAL_SYSTEMS))
 
 
-def _are_in_two_scripts(one: Traits, other: Traits) -> bool:
+def _are_in_two_scripts(one: RecordTraits, other: RecordTraits) -> bool:
     names = (each.names[0] for each in (one, other) if each.names and not each.is_name_guessed)
     return len({"".join(words(name)).isascii() for name in names}) == 2
 
 
-def _have_other_pages(one: Traits, other: Traits) -> bool:
+def _have_other_pages(one: RecordTraits, other: RecordTraits) -> bool:
     """Two pages on one host, and none in common."""
     mine, theirs = (set(map(link_key, each.pages)) for each in (one, other))
     hosts = {page.partition("/")[0] for page in mine}
     return mine.isdisjoint(theirs) and any(page.partition("/")[0] in hosts for page in theirs)
 
 
-def _share_given_name(one: Traits, other: Traits) -> bool:
+def _share_given_name(one: RecordTraits, other: RecordTraits) -> bool:
     return any(name_parts(a)[:1] == name_parts(b)[:1] for a, b in product(one.names, other.names))
 
 
@@ -276,14 +286,14 @@ def is_poor_guess(guess: str, stated: str, address: str) -> bool:
         len(parts) < 2
         or not address
         or parts == words(name_from_address(address))
-        or not DESK_WORDS.isdisjoint(parts)
+        or not SHARED_MAILBOX_WORDS.isdisjoint(parts)
         or has_legal_form(guess)
         or (matches_domain(guess, domain_of(address)) and parts[0] in domain_of(address))
         or any(len(p) > 2 and p in mailbox and p not in parts for p in words(stated))
     )
 
 
-def _is_same_numbered_deal(one: Traits, other: Traits) -> bool:
+def _is_same_numbered_deal(one: RecordTraits, other: RecordTraits) -> bool:
     """Every account has a deal 1, so something else must agree too."""
     if not (one.names and other.names) or _agree(one.created_at, other.created_at):
         return True
@@ -299,17 +309,17 @@ def _is_same_numbered_deal(one: Traits, other: Traits) -> bool:
     return is_reworded or has_terms or _agree(one.company, other.company)
 
 
-def _made_at(deal: Traits) -> datetime | None:
+def _made_at(deal: RecordTraits) -> datetime | None:
     return None if deal.is_creation_guessed else deal.created_at
 
 
-def _were_made_apart(one: Traits, other: Traits) -> bool:
+def _were_made_apart(one: RecordTraits, other: RecordTraits) -> bool:
     a, b = _made_at(one), _made_at(other)
     return bool(a and b and abs(a - b) > timedelta(days=1))
 
 
-def _began_after(deal: Traits, closed: Traits) -> bool:
+def _began_after(deal: RecordTraits, closed: RecordTraits) -> bool:
     """Whether a deal was made, or was still open, well after the other had closed."""
-    seen = deal.as_of if deal.outcome is Outcome.OPEN else None
+    seen = deal.as_of if deal.outcome is DealOutcome.OPEN else None
     last = max(filter(None, (_made_at(deal), seen)), default=None)
     return bool(last and closed.close_date and last.date() - closed.close_date > _SAME_CLOSE)

@@ -19,7 +19,7 @@ _MEN = {"mr", "herr", "monsieur"}
 _WOMEN = {"mrs", "ms", "miss", "frau", "mme", "madame"}
 
 
-class Likeness(IntEnum):
+class NameSimilarity(IntEnum):
     DIFFERENT = 0
     UNKNOWN = 1  # one is missing or a guess, or their scripts cannot be compared
     ALIKE = 2  # as a nickname, an initial or a short form is
@@ -34,45 +34,45 @@ def is_shortened(name: str, fuller: str) -> bool:
 
 def names_differ(one: str, other: str, address: str = "") -> bool:
     """Whether two names, seen with this address, are surely two people's."""
-    return compare_names(one, other, address) is Likeness.DIFFERENT
+    return compare_names(one, other, address) is NameSimilarity.DIFFERENT
 
 
-def compare_names(one: str, other: str, address: str = "") -> Likeness:
+def compare_names(one: str, other: str, address: str = "") -> NameSimilarity:
     if one == other:
-        return Likeness.SAME
+        return NameSimilarity.SAME
     if is_only_address(one, address) or is_only_address(other, address):
-        return Likeness.UNKNOWN
+        return NameSimilarity.UNKNOWN
     a, b = words(one), words(other)
     if sorted(a) == sorted(b):
-        return Likeness.SAME
+        return NameSimilarity.SAME
     if _marks(a) != _marks(b) or _are_man_and_woman(a, b) or _are_man_and_woman(b, a):
-        return Likeness.DIFFERENT
+        return NameSimilarity.DIFFERENT
     if same_person(one, other):
-        return Likeness.DIFFERENT if _initials_conflict(one, other) else Likeness.ALIKE
+        return NameSimilarity.DIFFERENT if _initials_conflict(one, other) else NameSimilarity.ALIKE
     if "".join(a).isascii() != "".join(b).isascii():
         return _compare_across_scripts(name_parts(one), name_parts(other))
     is_alike = any(_is_explained_by(address, *pair) for pair in ((one, other), (other, one)))
-    return Likeness.ALIKE if is_alike else Likeness.DIFFERENT
+    return NameSimilarity.ALIKE if is_alike else NameSimilarity.DIFFERENT
 
 
-def compare_company_names(one: str, other: str) -> Likeness:
+def compare_company_names(one: str, other: str) -> NameSimilarity:
     if one == other:
-        return Likeness.SAME
+        return NameSimilarity.SAME
     a, b = sorted((employer_key(name).split() for name in (one, other)), key=len)
     if "".join(a) == "".join(b):
         forms = {words(name)[-1][0] for name in (one, other) if has_legal_form(name)}
-        return Likeness.SAME if len(forms) < 2 else Likeness.ALIKE
+        return NameSimilarity.SAME if len(forms) < 2 else NameSimilarity.ALIKE
     if any(_is_domain_of(*pair) for pair in ((one, other), (other, one))):
-        return Likeness.UNKNOWN
+        return NameSimilarity.UNKNOWN
     if _marks(a) and _marks(b) and _marks(a) != _marks(b):
-        return Likeness.DIFFERENT
+        return NameSimilarity.DIFFERENT
     is_short = all(_abbreviates(x, y) for x, y in zip(a, b, strict=False))
     initials = {"".join(part[0] for part in b if len(part) > least) for least in (0, 3)}
     if is_short or (len(a) == 1 and len(a[0]) > 1 and a[0] in initials):
-        return Likeness.ALIKE
+        return NameSimilarity.ALIKE
     if "".join(a).isascii() != "".join(b).isascii():
         return _compare_across_scripts(a, b)
-    return Likeness.DIFFERENT
+    return NameSimilarity.DIFFERENT
 
 
 def is_only_address(name: str, address: str) -> bool:
@@ -101,13 +101,13 @@ def _initials_conflict(one: str, other: str) -> bool:
     return has_initial and len(a) == len(b) > 2 and only_a.isdisjoint(only_b)
 
 
-def _compare_across_scripts(one: Collection[str], other: Collection[str]) -> Likeness:
+def _compare_across_scripts(one: Collection[str], other: Collection[str]) -> NameSimilarity:
     a, b = (sorted(map(in_latin_letters, parts)) for parts in (one, other))
     if not "".join(a + b).isascii():
-        return Likeness.UNKNOWN
+        return NameSimilarity.UNKNOWN
     fewer, more = sorted((a, b), key=len)
     is_close = all(any(SequenceMatcher(None, x, y).ratio() > 0.7 for y in more) for x in fewer)
-    return Likeness.ALIKE if is_close else Likeness.DIFFERENT
+    return NameSimilarity.ALIKE if is_close else NameSimilarity.DIFFERENT
 
 
 def _is_explained_by(address: str, name: str, other: str) -> bool:
@@ -135,7 +135,7 @@ def _abbreviates(one: str, other: str) -> bool:
 def is_named_alone(name: str, theirs: Iterable[str], others: Iterable[str]) -> bool:
     """Whether a name on a message fits one of their names, and better than any of the others'."""
     ours, rival = (
-        max((compare_names(name, each) for each in names), default=Likeness.DIFFERENT)
+        max((compare_names(name, each) for each in names), default=NameSimilarity.DIFFERENT)
         for names in (theirs, others)
     )
-    return bool(name) and ours >= Likeness.ALIKE and ours > rival
+    return bool(name) and ours >= NameSimilarity.ALIKE and ours > rival

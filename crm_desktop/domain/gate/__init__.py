@@ -4,8 +4,21 @@ Start at `check_citation` in `citations`, which returns receipts or raises `Refu
 rules for pages and profiles, and `sentences` those for the points of a brief.
 """
 
-from crm_desktop.domain.gate.citations import Cited, cite
-from crm_desktop.domain.gate.mail import Observation, check
-from crm_desktop.domain.gate.types import Excerpt, Receipt, Refusal, Subject
+from crm_desktop.domain.gate.citations import (
+    Citable,
+    Observation,
+    check_citation,
+    check_mail_citation,
+)
+from crm_desktop.domain.gate.types import PageExcerpt, Receipt, Refusal, Subject
 
-__all__ = ["Cited", "Excerpt", "Observation", "Receipt", "Refusal", "Subject", "check", "cite"]
+__all__ = [
+    "Citable",
+    "Observation",
+    "PageExcerpt",
+    "Receipt",
+    "Refusal",
+    "Subject",
+    "check_citation",
+    "check_mail_citation",
+]

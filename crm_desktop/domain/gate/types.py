@@ -40,7 +40,7 @@ class Subject:
         return Ref(self.kind, self.id)
 
 
-class Excerpt(NamedTuple):
+class PageExcerpt(NamedTuple):
     """The part of a page that is kept with a quote, so that its receipt reads offline."""
 
     url: str
@@ -57,7 +57,7 @@ class Receipt:
     quote: str
     quote_start: int | None  # in the message's or the excerpt's text; none for a From line
     signer: str = ""
-    excerpt: Excerpt | None = None
+    excerpt: PageExcerpt | None = None
     address: str | None = None  # of the contact, if it is what ties a profile to them
     about: Ref | None = None  # none for the contact whose run it is
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from crm_desktop.domain.manifest.schedules import in_words
-from crm_desktop.domain.manifest.schema import Action, Conditions, Event, Manifest, Trigger
-from crm_desktop.domain.manifest.validation import Surroundings
+from crm_desktop.domain.manifest.schedules import describe_schedule
+from crm_desktop.domain.manifest.schema import Action, Conditions, EventName, Manifest, Trigger
+from crm_desktop.domain.manifest.validation import ManifestContext
 from crm_desktop.domain.text import counted
 
-EVENT_WORDS: dict[Event, str] = {
+EVENT_WORDS: dict[EventName, str] = {
     "contact.created": "When a contact is added",
     "company.created": "When a company is added",
     "deal.created": "When a deal is added",
@@ -27,13 +27,13 @@ ACTION_WORDS = {
 TOPICS = "Name", "When it runs", "Runs for", "What it reads", "What it may do", "Where it posts"
 
 
-class Line(NamedTuple):
+class DescriptionLine(NamedTuple):
     topic: str
     text: str
     change: Literal["", "added", "removed"] = ""
 
 
-def card(manifest: Manifest, context: Surroundings) -> list[Line]:
+def describe_manifest(manifest: Manifest, context: ManifestContext) -> list[DescriptionLine]:
     said = {
         "Name": [manifest.name],
         "When it runs": [_when(trigger, context) for trigger in manifest.triggers],
@@ -45,10 +45,12 @@ def card(manifest: Manifest, context: Surroundings) -> list[Line]:
         "How it works": _how(manifest),
         "Its limits": _limits(manifest),
     }
-    return [Line(topic, text) for topic, texts in said.items() for text in texts]
+    return [DescriptionLine(topic, text) for topic, texts in said.items() for text in texts]
 
 
-def difference(old: list[Line], new: list[Line]) -> list[Line]:
+def diff_descriptions(
+    old: list[DescriptionLine], new: list[DescriptionLine]
+) -> list[DescriptionLine]:
     """The lines of two descriptions, with those added and removed marked."""
     lines = [line._replace(change="removed") for line in old if line not in new]
     lines += [line if line in old else line._replace(change="added") for line in new]
@@ -56,9 +58,9 @@ def difference(old: list[Line], new: list[Line]) -> list[Line]:
     return sorted(lines, key=lambda line: order.index(line.topic))
 
 
-def _when(trigger: Trigger, context: Surroundings) -> str:
+def _when(trigger: Trigger, context: ManifestContext) -> str:
     if trigger.type == "SCHEDULE":
-        return in_words(trigger)
+        return describe_schedule(trigger)
     if not trigger.event:
         return "When you press Run now"
     opening = EVENT_WORDS[trigger.event]
@@ -68,7 +70,7 @@ def _when(trigger: Trigger, context: Surroundings) -> str:
     return ", ".join([opening, *_placed(trigger.pipeline, trigger.stage, context)])
 
 
-def _which(it: Conditions, context: Surroundings) -> str:
+def _which(it: Conditions, context: ManifestContext) -> str:
     parts = (
         " ".join(filter(None, ("Each", it.status, it.record))),
         *_placed(it.pipeline, it.stage, context),
@@ -79,7 +81,7 @@ def _which(it: Conditions, context: Surroundings) -> str:
     return ", ".join(part for part in parts if part)
 
 
-def _placed(pipeline: str | None, stage: str | None, context: Surroundings) -> Iterator[str]:
+def _placed(pipeline: str | None, stage: str | None, context: ManifestContext) -> Iterator[str]:
     if stage:
         stages = context.stages_named(pipeline, stage)
         yield f"in the stage {stages[0].name if stages else stage}"
@@ -88,7 +90,7 @@ def _placed(pipeline: str | None, stage: str | None, context: Surroundings) -> I
         yield f"in the {pipelines[0].name if pipelines else pipeline} pipeline"
 
 
-def _reads(manifest: Manifest, context: Surroundings) -> Iterator[str]:
+def _reads(manifest: Manifest, context: ManifestContext) -> Iterator[str]:
     links = [context.records[each] for each in manifest.scope.records if each in context.records]
     if not manifest.is_selective:
         yield "Every contact, company and deal, with their notes and tasks"

@@ -8,7 +8,7 @@ _ALL = Scope(mode="WORKSPACE")
 _MONDAYS = Trigger(type="SCHEDULE", cron="0 9 * * 1")
 
 
-class Recipe(NamedTuple):
+class ManifestTemplate(NamedTuple):
     icon: str
     purpose: str
     manifest: Manifest
@@ -22,11 +22,11 @@ def _recipe(
     action: Action,
     conditions: Conditions | None = None,
     scope: Scope = _ALL,
-) -> Recipe:
+) -> ManifestTemplate:
     manifest = Manifest(
         name=name, triggers=(trigger,), scope=scope, actions=(action,), conditions=conditions
     )
-    return Recipe(icon, purpose, manifest)
+    return ManifestTemplate(icon, purpose, manifest)
 
 
 BLANK = Manifest(name="New agent", scope=Scope(mode="SELECTED"))

@@ -21,15 +21,19 @@ DAYS = {
 _DAILY = re.compile(r"(\d{1,2}) (\d{1,2}) (.+)")
 
 
-class Plain(NamedTuple):
+class SimpleSchedule(NamedTuple):
     days: str  # a key of DAYS
     hour: int
     minute: int
 
 
-def plain(cron: str) -> Plain | None:
+def parse_simple_schedule(cron: str) -> SimpleSchedule | None:
     match = _DAILY.fullmatch(cron)
-    return Plain(match[3], int(match[2]), int(match[1])) if match and match[3] in DAYS else None
+    return (
+        SimpleSchedule(match[3], int(match[2]), int(match[1]))
+        if match and match[3] in DAYS
+        else None
+    )
 
 
 def occurrences(trigger: Trigger, after: datetime) -> Iterator[datetime]:
@@ -38,7 +42,7 @@ def occurrences(trigger: Trigger, after: datetime) -> Iterator[datetime]:
     return (moment for moment in moments if moment > after)
 
 
-def due(
+def due_times(
     trigger: Trigger, after: datetime, now: datetime
 ) -> tuple[datetime | None, datetime | None]:
     """The last time that has come since `after`, however many were missed; and the next."""
@@ -63,9 +67,9 @@ def schedule_faults(trigger: Trigger) -> Iterator[str]:
         yield f"“{trigger.cron}” is too often: a schedule runs at most once an hour."
 
 
-def in_words(trigger: Trigger) -> str:
+def describe_schedule(trigger: Trigger) -> str:
     cron = trigger.cron or ""
-    simple = plain(cron)
+    simple = parse_simple_schedule(cron)
     when = f"{DAYS[simple.days]} at {simple.hour:02}:{simple.minute:02}" if simple else ""
     return f"{when or _explained(cron) or cron} ({trigger.zone or 'your time'})"
 

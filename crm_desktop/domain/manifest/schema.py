@@ -44,8 +44,8 @@ Prose = Annotated[str, StringConstraints(strip_whitespace=True, max_length=4000,
 # A record is its id, alone or as the "id" of an object.
 RecordId = Annotated[UUID, BeforeValidator(lambda it: it.get("id") if isinstance(it, dict) else it)]
 Amount = Annotated[Decimal, AfterValidator(_storable)]
-Source = Literal["mail", "calendar"]
-Event = Literal[
+ReadableData = Literal["mail", "calendar"]
+EventName = Literal[
     "contact.created",
     "company.created",
     "deal.created",
@@ -57,17 +57,17 @@ Event = Literal[
 ]
 
 
-class Part(BaseModel):
+class ManifestModel(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
 
-class Trigger(Part):
+class Trigger(ManifestModel):
     type: Literal["MANUAL", "SCHEDULE", "EVENT"]
     cron: Label | None = Field(
         default=None, description="For SCHEDULE: five fields, at most hourly."
     )
     zone: Label | None = Field(default=None, description="Left out, it is the founder's.")
-    event: Event | None = None
+    event: EventName | None = None
     pipeline: Label | None = Field(
         default=None, description="For a deal's events: a name or an id."
     )
@@ -80,12 +80,12 @@ class Trigger(Part):
         return RecordKind.__members__.get(str(self.event).split(".")[0].upper(), RecordKind.CONTACT)
 
 
-class Scope(Part):
+class Scope(ManifestModel):
     mode: Literal["SELECTED", "WORKSPACE"]
     records: tuple[RecordId, ...] = Field(default=(), max_length=500)
 
 
-class Conditions(Part):
+class Conditions(ManifestModel):
     """Which records a run is for."""
 
     record: Literal["contact", "company", "deal"] = "deal"
@@ -103,12 +103,12 @@ class Conditions(Part):
         return RecordKind[self.record.upper()]
 
 
-class Destination(Part):
+class Destination(ManifestModel):
     id: Label
     label: Label
 
 
-class Action(Part):
+class Action(ManifestModel):
     type: Literal["note", "task", "summary", "slack"]
     text: Prose = Field(default="", description="A template. Without one, a model writes the text.")
     destination: Destination | None = None
@@ -118,19 +118,19 @@ class Action(Part):
     )
 
 
-class Limits(Part):
+class Limits(ManifestModel):
     actions: int = Field(default=200, ge=1, le=MOST_ACTIONS)
     posts: int = Field(default=10, ge=1, le=100)
     dollars: Amount = Field(default=Decimal("0.50"), ge=0, le=100)
     runs_a_day: int = Field(default=100, ge=1, le=1000)
 
 
-class Manifest(Part):
+class Manifest(ManifestModel):
     name: Name
     instructions: Prose = ""
     triggers: tuple[Trigger, ...] = Field(default=(Trigger(type="MANUAL"),), max_length=10)
     scope: Scope
-    sources: tuple[Source, ...] = ()
+    sources: tuple[ReadableData, ...] = ()
     actions: tuple[Action, ...] = Field(default=(Action(type="summary"),), max_length=10)
     conditions: Conditions | None = None
     limits: Limits = Limits()
@@ -163,5 +163,5 @@ def blanks_in(template: str) -> list[str]:
     return _BLANK.findall(template)
 
 
-def filled(template: str, values: Mapping[str, str]) -> str:
+def fill_template(template: str, values: Mapping[str, str]) -> str:
     return _BLANK.sub(lambda blank: values.get(blank[1]) or UNKNOWN, template)

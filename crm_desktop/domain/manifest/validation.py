@@ -16,8 +16,8 @@ from crm_desktop.domain.manifest.schema import (
     Action,
     Conditions,
     Manifest,
+    ReadableData,
     Scope,
-    Source,
     Trigger,
     blanks_in,
 )
@@ -36,7 +36,7 @@ _ACTION_KEYS = {"destination": "slack", "digest": "slack", "due_in_days": "task"
 _PLACE = re.compile(r"^(?:(trigger|action)s\[(\d+)\]|\w+): ")
 
 
-class Place(NamedTuple):
+class SlackDestination(NamedTuple):
     """A channel or a person in Slack."""
 
     id: str
@@ -45,12 +45,12 @@ class Place(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class ManifestContext:
     """What this CRM has for a manifest to refer to."""
 
     pipelines: Sequence[Pipeline] = ()
     sources: frozenset[str] = frozenset()  # those with an account, or with imported data
-    places: Sequence[Place] | None = None  # None unless Slack is connected
+    places: Sequence[SlackDestination] | None = None  # None unless Slack is connected
     records: Mapping[UUID, Link] = field(default_factory=dict)  # of those asked about
     has_model: bool = False
 
@@ -61,7 +61,7 @@ class Surroundings:
         stages = (stage for each in self.pipelines_named(pipeline) for stage in each.stages)
         return [stage for stage in stages if _is_named(stage, name)]
 
-    def place(self, place_id: str) -> Place | None:
+    def place(self, place_id: str) -> SlackDestination | None:
         return next((place for place in self.places or () if place.id == place_id), None)
 
 
@@ -69,14 +69,14 @@ def _is_named(it: Pipeline | Stage, name: str | None) -> bool:
     return name is None or name.casefold() in (str(it.id), it.name.casefold())
 
 
-def parse(raw: Any) -> Manifest:
+def parse_manifest(raw: Any) -> Manifest:
     try:
         return Manifest.model_validate(raw)
     except ValidationError as error:
         raise BadValue("\n".join(map(_schema_fault, error.errors()))) from None
 
 
-def faults_in(raw: Any, context: Surroundings) -> list[str]:
+def manifest_faults(raw: Any, context: ManifestContext) -> list[str]:
     """Every fault. A malformed part does not hide the faults of the others."""
     if not isinstance(raw, dict):
         return ["A manifest is a JSON object, with a name, triggers, a scope and actions."]
@@ -113,7 +113,7 @@ def _schema_fault(error: ErrorDetails) -> str:
     return f"{where.lstrip('.') or 'manifest'}: {fault}"
 
 
-def _context_faults(raw: dict[str, Any], context: Surroundings) -> Iterator[tuple[str, str]]:
+def _context_faults(raw: dict[str, Any], context: ManifestContext) -> Iterator[tuple[str, str]]:
     conditions, sources = _part(Conditions, raw.get("conditions")), _listed(raw, "sources")
     for key in ("triggers", "actions"):
         if raw.get(key) == []:
@@ -125,7 +125,9 @@ def _context_faults(raw: dict[str, Any], context: Surroundings) -> Iterator[tupl
             )
     if scope := scope_of(raw):
         yield from (("scope", it) for it in _scope_faults(scope, context))
-    for source in (it for it in get_args(Source) if it in sources and it not in context.sources):
+    for source in (
+        it for it in get_args(ReadableData) if it in sources and it not in context.sources
+    ):
         yield "sources", f"There is no {source} to read. Connect an account, or import some."
     if conditions:
         yield from (("conditions", it) for it in _condition_faults(conditions, context))
@@ -139,7 +141,7 @@ def _context_faults(raw: dict[str, Any], context: Surroundings) -> Iterator[tupl
 
 
 def _trigger_faults(
-    trigger: Trigger, conditions: Conditions | None, context: Surroundings
+    trigger: Trigger, conditions: Conditions | None, context: ManifestContext
 ) -> Iterator[str]:
     for key in sorted(trigger.model_dump(exclude_none=True).keys() - _TRIGGER_KEYS[trigger.type]):
         yield f"A {trigger.type} trigger takes no {key}."
@@ -163,7 +165,7 @@ def _stage_faults(
     pipeline: str | None,
     stage: str | None,
     outcome: str | None,
-    context: Surroundings,
+    context: ManifestContext,
     possible: tuple[str, ...] | None = None,
 ) -> Iterator[str]:
     outcomes = {each.outcome.value for each in context.stages_named(pipeline, stage)}
@@ -175,7 +177,7 @@ def _stage_faults(
         yield "No stage fits all of this, so it could never happen."
 
 
-def _scope_faults(scope: Scope, context: Surroundings) -> Iterator[str]:
+def _scope_faults(scope: Scope, context: ManifestContext) -> Iterator[str]:
     if scope.mode == "WORKSPACE" and scope.records:
         yield "WORKSPACE is every record. To name records, use SELECTED."
     if scope.mode == "SELECTED" and not scope.records:
@@ -183,14 +185,14 @@ def _scope_faults(scope: Scope, context: Surroundings) -> Iterator[str]:
     yield from (f"There is no record {it}." for it in scope.records if it not in context.records)
 
 
-def _condition_faults(it: Conditions, context: Surroundings) -> Iterator[str]:
+def _condition_faults(it: Conditions, context: ManifestContext) -> Iterator[str]:
     if it.kind is RecordKind.DEAL:
         yield from _stage_faults(it.pipeline, it.stage, it.status, context)
     elif it.status or it.pipeline or it.stage or it.min_amount is not None:
         yield "Only deals have a status, a pipeline, a stage or an amount."
 
 
-def _action_faults(action: Action, context: Surroundings) -> Iterator[str]:
+def _action_faults(action: Action, context: ManifestContext) -> Iterator[str]:
     for key in action.model_dump(exclude_defaults=True):
         if _ACTION_KEYS.get(key, action.type) != action.type:
             yield f"A {action.type} takes no {key}."

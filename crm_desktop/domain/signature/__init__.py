@@ -4,7 +4,7 @@ Start at `find_signature` in `locate`. The researcher proposes the values in `Si
 the gate checks anyone's proposal against the same reading with `proves`.
 """
 
-from crm_desktop.domain.signature.fields import Detail, Signature, proves
+from crm_desktop.domain.signature.fields import Signature, SignatureValue, proves
 from crm_desktop.domain.signature.locate import find_signature
 
-__all__ = ["Detail", "Signature", "find_signature", "proves"]
+__all__ = ["Signature", "SignatureValue", "find_signature", "proves"]

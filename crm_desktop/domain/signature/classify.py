@@ -7,10 +7,17 @@ from crm_desktop.domain.names import bare_name
 from crm_desktop.domain.text import fold, is_cjk, words
 from crm_desktop.domain.titles import undotted
 from crm_desktop.domain.vocabulary import terms
-from crm_desktop.domain.vocabulary.jobs import FIELDS, NOT_A_JOB, ROLES, UNITS
+from crm_desktop.domain.vocabulary.jobs import DEPARTMENT_WORDS, NOT_A_JOB, ROLES, UNITS
 from crm_desktop.domain.vocabulary.mail import SENTENCE_WORDS, SIGN_OFF_FILLERS, SIGN_OFFS
-from crm_desktop.domain.vocabulary.organisations import KINDS, PLACES, STATE_CODES, STREETS, TRADES
-from crm_desktop.domain.vocabulary.people import GIVEN_NAMES, PARTICLES
+from crm_desktop.domain.vocabulary.names import (
+    GIVEN_NAMES,
+    KINDS,
+    PARTICLES,
+    PLACES,
+    STATE_CODES,
+    STREETS,
+    TRADES,
+)
 
 _NAME = re.compile(r"[^\W\d_](?:[^\W\d_]|[-.'’ ・·\u0900-\u0e7f]){0,60}")
 _NUMBERED = re.compile(
@@ -27,7 +34,7 @@ council forum circle community summit conference association society center cent
 """)
 _BOSSES = terms("director manager head vp svp evp lead president")
 _ARTICLES = frozenset({"a", "an", "the", "der", "die", "das", "ein", "le", "la", "un", "une", "el"})
-_NOT_IN_NAMES = (ROLES, KINDS, TRADES, UNITS, FIELDS, SENTENCE_WORDS)
+_NOT_IN_NAMES = (ROLES, KINDS, TRADES, UNITS, DEPARTMENT_WORDS, SENTENCE_WORDS)
 # Surnames that are also the words of titles, trades or sentences.
 _ALSO_NAMES = frozenset(
     {"will", "don", "my", "you", "ai", "head", "dean", "west", "north", "south", "east", "law"}
@@ -145,4 +152,4 @@ def without_full_stop(text: str) -> str:
 
 
 def is_department(parts: list[str]) -> bool:
-    return UNITS.occurs_in(parts) or FIELDS.occurs_in(parts)
+    return UNITS.occurs_in(parts) or DEPARTMENT_WORDS.occurs_in(parts)

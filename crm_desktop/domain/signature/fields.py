@@ -21,12 +21,19 @@ from crm_desktop.domain.phones import (
 from crm_desktop.domain.profile_links import linkedin_url
 from crm_desktop.domain.signature import classify
 from crm_desktop.domain.signature.lines import without_markup
-from crm_desktop.domain.signature.segments import AT, NUMBER, Kind, Row, Segment, phones_on
+from crm_desktop.domain.signature.segments import (
+    AT,
+    NUMBER,
+    Segment,
+    SegmentKind,
+    SignatureRow,
+    phones_on,
+)
 from crm_desktop.domain.signature.signer import Sender
 from crm_desktop.domain.text import fold, is_cjk, plain_spelling, words
 from crm_desktop.domain.titles import seniority
 from crm_desktop.domain.vocabulary.jobs import UNITS
-from crm_desktop.domain.vocabulary.organisations import TRADES
+from crm_desktop.domain.vocabulary.names import TRADES
 
 _LONGEST_VALUE = 200
 
@@ -38,7 +45,7 @@ _HEAD_ROWS = 5
 
 
 @dataclass(frozen=True, slots=True)
-class Detail:
+class SignatureValue:
     field: str
     value: str
     quote: str
@@ -50,9 +57,9 @@ class Signature:
     end: int
     signer: str
     text: str
-    stated: tuple[Detail, ...]
+    stated: tuple[SignatureValue, ...]
     """Values that the rules are sure of: at most one a field, but any number of phones."""
-    allowed: tuple[Detail, ...]
+    allowed: tuple[SignatureValue, ...]
     """Other whole segments, which a better reader may take for values."""
 
 
@@ -92,7 +99,7 @@ def _is_same(field: str, proposed: str, stated: str) -> bool:
     return words(bare_name(proposed) if field == "name" else proposed) == words(stated)
 
 
-class Likelihood(IntEnum):
+class _EmployerLikelihood(IntEnum):
     NONE = 0
     POSSIBLE = 1
     BY_POSITION = 2
@@ -102,42 +109,46 @@ class Likelihood(IntEnum):
     CERTAIN = 6
 
 
-def employers(
-    rows: list[Row], head: list[Row], sender: Sender
-) -> tuple[Detail | None, list[Detail]]:
+def _rank_employers(
+    rows: list[SignatureRow], head: list[SignatureRow], sender: Sender
+) -> tuple[SignatureValue | None, list[SignatureValue]]:
     """The likeliest employer, if any is likely, and the others that an agent may prefer."""
     sites = _sites(rows)
     placed = [(segment, row) for row in rows for segment in row.before_adverts()]
     ranked = []
     for before, (segment, row) in zip([None, *placed], placed, strict=False):
         in_head = any(row is near for near in head)
-        if segment.kind is Kind.COMPANY:
+        if segment.kind is SegmentKind.COMPANY:
             likelihood = _as_company(segment, in_head, sender.domain)
         elif (
             in_head
-            and segment.kind in (Kind.UNKNOWN, Kind.DEPARTMENT)
+            and segment.kind in (SegmentKind.UNKNOWN, SegmentKind.DEPARTMENT)
             and not _in_address(segment, row)
         ):
             likelihood = _as_bare_name(segment, before and before[0], sender.domain, sites)
         else:
             continue
-        ranked.append((likelihood, Detail("employer", _name(segment.text), row.line.raw)))
+        ranked.append((likelihood, SignatureValue("employer", _name(segment.text), row.line.raw)))
     ranked.sort(key=lambda entry: -entry[0])
-    if likely := [detail for likelihood, detail in ranked if likelihood > Likelihood.POSSIBLE]:
+    if likely := [
+        detail for likelihood, detail in ranked if likelihood > _EmployerLikelihood.POSSIBLE
+    ]:
         return likely[0], likely[1:]
     return None, [detail for likelihood, detail in ranked if likelihood]
 
 
-def _in_address(segment: Segment, row: Row) -> bool:
+def _in_address(segment: Segment, row: SignatureRow) -> bool:
     """An unknown word beside a street or a state is a town."""
     return any(
-        Kind.PLACE in (left.kind, right.kind) and "," in right.joint and segment in (left, right)
+        SegmentKind.PLACE in (left.kind, right.kind)
+        and "," in right.joint
+        and segment in (left, right)
         for left, right in pairwise(row.segments)
     )
 
 
-def _sites(rows: list[Row]) -> list[str]:
-    texts = (row.line.text.lower() for row in rows if row.has(Kind.CONTACT))
+def _sites(rows: list[SignatureRow]) -> list[str]:
+    texts = (row.line.text.lower() for row in rows if row.has(SegmentKind.CONTACT))
     return [site for text in texts for site in _SITE.findall(text) if "linkedin" not in site]
 
 
@@ -146,37 +157,41 @@ def _name(text: str) -> str:
     return name if has_legal_form(name) else classify.without_full_stop(name)
 
 
-def _as_company(segment: Segment, in_head: bool, domain: str) -> Likelihood:
+def _as_company(segment: Segment, in_head: bool, domain: str) -> _EmployerLikelihood:
     name = segment.text
     if matches_domain(name, domain) or spells_domain(name, domain):
-        return Likelihood.CERTAIN if in_head else Likelihood.BY_SITE
+        return _EmployerLikelihood.CERTAIN if in_head else _EmployerLikelihood.BY_SITE
     if has_legal_form(name):
-        return Likelihood.BY_LEGAL_FORM if in_head else Likelihood.BY_POSITION
+        return _EmployerLikelihood.BY_LEGAL_FORM if in_head else _EmployerLikelihood.BY_POSITION
     if not in_head:
-        return Likelihood.NONE
-    return Likelihood.BY_LEGAL_FORM if segment.joint == AT else Likelihood.BY_WORDING
+        return _EmployerLikelihood.NONE
+    return (
+        _EmployerLikelihood.BY_LEGAL_FORM if segment.joint == AT else _EmployerLikelihood.BY_WORDING
+    )
 
 
 def _as_bare_name(
     segment: Segment, before: Segment | None, domain: str, sites: list[str]
-) -> Likelihood:
+) -> _EmployerLikelihood:
     """Words that might name a company, but as well a product, a team or a town."""
     text, parts = segment.text, words(segment.text)
     if UNITS.occurs_in(parts) or len(parts) > 5 or not classify.is_capitalised(text):
-        return Likelihood.NONE
+        return _EmployerLikelihood.NONE
     has_honorific = not fold(bare_name(text)).startswith(parts[0])
     if not text[0].isalpha() or has_honorific or is_credential(text.split()[0]):
-        return Likelihood.NONE
+        return _EmployerLikelihood.NONE
     if any(matches_domain(text, site) for site in sites):
-        return Likelihood.BY_SITE
+        return _EmployerLikelihood.BY_SITE
     is_trade = len(parts) > 1 and TRADES.occurs_in(parts[-1:])
-    if classify.is_department(parts[:1]) or (segment.kind is Kind.DEPARTMENT and not is_trade):
-        return Likelihood.NONE
+    if classify.is_department(parts[:1]) or (
+        segment.kind is SegmentKind.DEPARTMENT and not is_trade
+    ):
+        return _EmployerLikelihood.NONE
     if is_trade and (_INNER_CAPITAL.search(text.split()[0]) or parts[0][:2] == domain[:2]):
-        return Likelihood.BY_POSITION
+        return _EmployerLikelihood.BY_POSITION
     if _spells_out_its_acronym(text) or _follows_a_title(before, domain):
-        return Likelihood.BY_POSITION
-    return Likelihood.POSSIBLE
+        return _EmployerLikelihood.BY_POSITION
+    return _EmployerLikelihood.POSSIBLE
 
 
 def _spells_out_its_acronym(text: str) -> bool:
@@ -188,18 +203,22 @@ def _spells_out_its_acronym(text: str) -> bool:
 
 def _follows_a_title(before: Segment | None, domain: str) -> bool:
     """Chiefs have no department to name, and from a private mailbox one names the firm first."""
-    if before is None or before.kind is not Kind.TITLE:
+    if before is None or before.kind is not SegmentKind.TITLE:
         return False
     is_private = "mail." in domain or is_free_mail(domain, domain)
     return is_private or seniority(before.text) in ("Founder", "C-level")
 
 
-def read_signature(body: str, rows: list[Row], sender: Sender) -> Signature:
+def read_signature(body: str, rows: list[SignatureRow], sender: Sender) -> Signature:
     head = _head(rows)
-    employer, other_employers = employers(rows, head, sender)
+    employer, other_employers = _rank_employers(rows, head, sender)
     titles = _titles(head, employer)
     signed = sorted((row for row in rows if row.signer), key=lambda row: -len(row.signer))
-    names = [Detail("name", row.signer, row.line.raw) for row in signed if is_full_name(row.signer)]
+    names = [
+        SignatureValue("name", row.signer, row.line.raw)
+        for row in signed
+        if is_full_name(row.signer)
+    ]
     signer = signed[0].signer if signed else ""
     profile = _profile(rows, f"{signer} {sender.name}".strip())
     stated = filter(None, (*names[:1], *titles[:1], employer, *_phones(rows), profile))
@@ -209,33 +228,33 @@ def read_signature(body: str, rows: list[Row], sender: Sender) -> Signature:
     return Signature(start, end, signer, body[start:end], tuple(stated), allowed)
 
 
-def _head(rows: list[Row]) -> list[Row]:
+def _head(rows: list[SignatureRow]) -> list[SignatureRow]:
     """The rows close to the name. Further down, or after a slogan, come adverts and awards."""
     head = []
     room = _HEAD_ROWS
     for row in rows:
         if row.signer:
             room = _HEAD_ROWS
-        elif row.lead in (Kind.SENTENCE, Kind.ADVERT):
+        elif row.lead in (SegmentKind.SENTENCE, SegmentKind.ADVERT):
             room = 0
         if room > 0 and row.segments:
             head.append(row)
-            room -= row.line.gap > 0 or not row.has(Kind.CONTACT, Kind.PLACE)
+            room -= row.line.gap > 0 or not row.has(SegmentKind.CONTACT, SegmentKind.PLACE)
     return head
 
 
-def _titles(head: list[Row], employer: Detail | None) -> list[Detail]:
+def _titles(head: list[SignatureRow], employer: SignatureValue | None) -> list[SignatureValue]:
     return [
-        Detail("title", spelling, row.line.raw)
+        SignatureValue("title", spelling, row.line.raw)
         for row in head
         for spelling in _titles_on(row.before_adverts(), employer)
     ]
 
 
-def _titles_on(segments: list[Segment], employer: Detail | None) -> Iterator[str]:
+def _titles_on(segments: list[Segment], employer: SignatureValue | None) -> Iterator[str]:
     """Each title with what qualifies it, as in "Director, Sales"; then without."""
     for at, segment in enumerate(segments):
-        if segment.kind is not Kind.TITLE:
+        if segment.kind is not SegmentKind.TITLE:
             continue
         spellings = [segment.text]
         for tail in takewhile(lambda tail: _qualifies(tail, employer), segments[at + 1 :]):
@@ -245,31 +264,37 @@ def _titles_on(segments: list[Segment], employer: Detail | None) -> Iterator[str
             return  # in "Assistant to Ann Lee, CEO" the second title is hers
 
 
-def _qualifies(tail: Segment, employer: Detail | None) -> bool:
+def _qualifies(tail: Segment, employer: SignatureValue | None) -> bool:
     joint = tail.joint.strip()
     if joint not in (",", "-", "–", "/") or (employer and tail.text.startswith(employer.value)):
         return False
-    if tail.kind is Kind.UNKNOWN:
+    if tail.kind is SegmentKind.UNKNOWN:
         return joint == "," and employer is not None and tail.text not in employer.quote
-    return tail.kind in (Kind.DEPARTMENT, Kind.TITLE) or tail.text in ("Jr.", "Sr.")
+    return tail.kind in (SegmentKind.DEPARTMENT, SegmentKind.TITLE) or tail.text in ("Jr.", "Sr.")
 
 
-def _unknown_title(head: list[Row], employer: Detail | None) -> list[Detail]:
+def _unknown_title(
+    head: list[SignatureRow], employer: SignatureValue | None
+) -> list[SignatureValue]:
     """With the employer known, a few unknown words right after the name are likely a title."""
     if not employer or not head:
         return []
     first = head[0].segments[0]
-    if first.kind is not Kind.UNKNOWN or employer.value in first.text or first.text.count(" ") > 2:
+    if (
+        first.kind is not SegmentKind.UNKNOWN
+        or employer.value in first.text
+        or first.text.count(" ") > 2
+    ):
         return []
-    return [Detail("title", first.text, head[0].line.raw)]
+    return [SignatureValue("title", first.text, head[0].line.raw)]
 
 
-def _phones(rows: list[Row]) -> list[Detail]:
-    phones: dict[str, Detail] = {}
+def _phones(rows: list[SignatureRow]) -> list[SignatureValue]:
+    phones: dict[str, SignatureValue] = {}
     heading = ""
     for row in rows:
         text = row.line.text
-        has_number = row.has(Kind.CONTACT) and NUMBER.search(text)
+        has_number = row.has(SegmentKind.CONTACT) and NUMBER.search(text)
         if has_number and not _speaks_of_others(row):
             for phone in phones_on(text, heading):
                 key, country = phone_key(phone), phone_country(phone)
@@ -279,26 +304,31 @@ def _phones(rows: list[Row]) -> list[Detail]:
                     and phone_country(phones[key].value) not in ("", country)
                 ):
                     key = f"+{country} {key}"
-                phones.setdefault(key, Detail("phone", phone, row.line.raw))
+                phones.setdefault(key, SignatureValue("phone", phone, row.line.raw))
         is_heading = not has_number and len(row.line.words) <= 3 and not row.signer
-        heading = text if is_heading and not row.has(Kind.TITLE, Kind.COMPANY, Kind.PLACE) else ""
+        heading = (
+            text
+            if is_heading and not row.has(SegmentKind.TITLE, SegmentKind.COMPANY, SegmentKind.PLACE)
+            else ""
+        )
     return list(phones.values())
 
 
-def _speaks_of_others(row: Row) -> bool:
+def _speaks_of_others(row: SignatureRow) -> bool:
     """A number inside a sentence, or beside a name, may be anyone's."""
-    return row.has(Kind.PERSON) or any(
-        segment.kind is Kind.SENTENCE and NUMBER.search(segment.text) for segment in row.segments
+    return row.has(SegmentKind.PERSON) or any(
+        segment.kind is SegmentKind.SENTENCE and NUMBER.search(segment.text)
+        for segment in row.segments
     )
 
 
-def _profile(rows: list[Row], name: str) -> Detail | None:
+def _profile(rows: list[SignatureRow], name: str) -> SignatureValue | None:
     """The LinkedIn link, unless its address spells another person's name."""
     for row in rows:
         if url := linkedin_url(row.line.raw):
             slug = [plain_spelling(part) for part in words(unquote(url.rpartition("/")[2]))]
             is_own = any(part in "".join(slug) for part in name_parts(name) if len(part) > 1)
             is_a_name = sum(part.isalpha() for part in slug) > 1 and not is_cjk(name)
-            if is_own or not (is_a_name or row.has(Kind.SENTENCE)):
-                return Detail("linkedin_url", url, row.line.raw)
+            if is_own or not (is_a_name or row.has(SegmentKind.SENTENCE)):
+                return SignatureValue("linkedin_url", url, row.line.raw)
     return None

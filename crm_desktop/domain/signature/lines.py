@@ -40,7 +40,7 @@ _CORE = re.compile(r"[\w(\"“«@].*[\w).!?\"”»:+]|\w")
 
 
 @dataclass(slots=True)
-class Line:
+class SignatureLine:
     start: int
     end: int
     raw: str
@@ -54,14 +54,14 @@ class Line:
         return not self.words and _RULE.fullmatch(self.raw) is not None
 
 
-def last_lines(body: str, start: int, end: int) -> list[Line]:
+def last_lines(body: str, start: int, end: int) -> list[SignatureLine]:
     """The lines with something on them, near the end of a stretch of the body."""
     rows = body[max(start, end - _MOST_CHARACTERS) : end].split("\n")
     if end - start > _MOST_CHARACTERS:
         del rows[0]
     rows = rows[-2 * _MOST_LINES :]
     position = end + 1 - sum(map(len, rows)) - len(rows)
-    lines: list[Line] = []
+    lines: list[SignatureLine] = []
     gap = 0
     for row in rows:
         if raw := row.strip():
@@ -70,7 +70,7 @@ def last_lines(body: str, start: int, end: int) -> list[Line]:
                 above = lines.pop()
                 raw, first, gap = body[above.start : first + len(raw)], above.start, above.gap
             text = without_markup(raw[:_LONGEST_LINE])[:_LONGEST_TEXT]
-            lines.append(Line(first, first + len(raw), raw, text, words(text), gap))
+            lines.append(SignatureLine(first, first + len(raw), raw, text, words(text), gap))
         gap = 0 if raw else gap + 1
         position += len(row) + 1
     return lines[-_MOST_LINES:]
@@ -100,22 +100,22 @@ def _is_broken_off(raw: str) -> bool:
     return len(raw) < 45 and raw[0].isupper() and _BROKEN_OFF.search(raw[-7:]) is not None
 
 
-class Piece(NamedTuple):
+class LinePiece(NamedTuple):
     joint: str
     """What stands between it and the piece before."""
     text: str
 
 
-def cut(line: str) -> list[Piece]:
+def split_line(line: str) -> list[LinePiece]:
     parts = _JOINT.split(line, _MOST_PIECES) if _MAY_HAVE_JOINT.search(line) else [line]
-    pieces: list[Piece] = []
+    pieces: list[LinePiece] = []
     for joint, part in zip(["", *parts[1::2]], parts[::2], strict=True):
         if not (core := _CORE.search(part)):
             continue
         if pieces and _continues(pieces[-1].text, joint, core[0]):
-            pieces[-1] = Piece(pieces[-1].joint, pieces[-1].text + joint + core[0])
+            pieces[-1] = LinePiece(pieces[-1].joint, pieces[-1].text + joint + core[0])
         else:
-            pieces.append(Piece(joint, core[0]))
+            pieces.append(LinePiece(joint, core[0]))
     return pieces
 
 

@@ -10,12 +10,18 @@ from crm_desktop.domain.profile_links import linkedin_url
 from crm_desktop.domain.quoting import Span, own_spans
 from crm_desktop.domain.signature import classify
 from crm_desktop.domain.signature.fields import Signature, read_signature
-from crm_desktop.domain.signature.lines import Line, cut, last_lines
-from crm_desktop.domain.signature.segments import Kind, Row, read_row, segments_of, signed_row
+from crm_desktop.domain.signature.lines import SignatureLine, last_lines, split_line
+from crm_desktop.domain.signature.segments import (
+    SegmentKind,
+    SignatureRow,
+    read_row,
+    segments_of,
+    signed_row,
+)
 from crm_desktop.domain.signature.signer import Sender, sender_of, signed_names
 from crm_desktop.domain.text import fold, words
 from crm_desktop.domain.vocabulary.mail import REFERRALS, SMALL_PRINT, TO
-from crm_desktop.domain.vocabulary.people import DESK_WORDS
+from crm_desktop.domain.vocabulary.names import SHARED_MAILBOX_WORDS
 
 _MOST_ROWS = 24
 _WIDEST_GAP = 4
@@ -34,7 +40,9 @@ _LONGEST_THREAD = 20_000
 _NOT_AUTHORS = re.compile(rf"^(?:[ \t]*>|\*?(?:{TO}|Cc|CC|Kopie)\*? ?[:：]).*", re.MULTILINE)
 
 
-def rows_from(first: Row, below: list[Line], sender: Sender) -> list[Row]:
+def _rows_from(
+    first: SignatureRow, below: list[SignatureLine], sender: Sender
+) -> list[SignatureRow]:
     """The first row, and those below it that still speak of the sender."""
     rows = [first]
     for line in below[:_MOST_ROWS]:
@@ -53,9 +61,11 @@ def rows_from(first: Row, below: list[Line], sender: Sender) -> list[Row]:
     return rows
 
 
-def rows_above(above: list[Line], first: Line, sender: Sender) -> list[Row]:
+def _rows_above(
+    above: list[SignatureLine], first: SignatureLine, sender: Sender
+) -> list[SignatureRow]:
     """The company, and perhaps the department and title, where they precede the name."""
-    rows: list[Row] = []
+    rows: list[SignatureRow] = []
     top = first
     if above and first.gap == 1 and spells_domain(above[-1].text, sender.domain):
         return [read_row(above[-1], sender)]
@@ -63,14 +73,18 @@ def rows_above(above: list[Line], first: Line, sender: Sender) -> list[Row]:
         if _opens_block(top, line):
             break
         row = read_row(line, sender)
-        if len(rows) == 3 or row.signer or row.has(Kind.SENTENCE, Kind.PERSON, Kind.CONTACT):
+        if (
+            len(rows) == 3
+            or row.signer
+            or row.has(SegmentKind.SENTENCE, SegmentKind.PERSON, SegmentKind.CONTACT)
+        ):
             return []
         rows.insert(0, row)
         top = line
-    return rows if rows and rows[0].lead is Kind.COMPANY else []
+    return rows if rows and rows[0].lead is SegmentKind.COMPANY else []
 
 
-def _own_profile(lines: list[Line], sender: Sender) -> list[Row]:
+def _own_profile(lines: list[SignatureLine], sender: Sender) -> list[SignatureRow]:
     """Icons may follow an assistant's line; a profile in the sender's name is still theirs."""
     for line in lines:
         slug = (linkedin_url(line.raw) or "").rpartition("/")[2]
@@ -79,36 +93,37 @@ def _own_profile(lines: list[Line], sender: Sender) -> list[Row]:
             and len(line.words) < 6
             and sender.is_called(" ".join(filter(str.isalpha, slug.split("-"))))
         ):
-            return [Row(line, ())]
+            return [SignatureRow(line, ())]
     return []
 
 
-def _opens_block(line: Line, above: Line) -> bool:
+def _opens_block(line: SignatureLine, above: SignatureLine) -> bool:
     return bool(line.gap) or not above.words or classify.is_sign_off(above.words)
 
 
-def _is_afterword(line: Line) -> bool:
+def _is_afterword(line: SignatureLine) -> bool:
     return bool(_AFTERWORD.match(line.text)) or SMALL_PRINT.occurs_in(line.words)
 
 
-def _says_something(row: Row) -> bool:
+def _says_something(row: SignatureRow) -> bool:
     if row.signer or "linkedin.com" in row.line.raw.lower():
         return True
     return any(
-        segment.kind not in (Kind.SENTENCE, Kind.ADVERT, Kind.ORNAMENT) for segment in row.segments
+        segment.kind not in (SegmentKind.SENTENCE, SegmentKind.ADVERT, SegmentKind.ORNAMENT)
+        for segment in row.segments
     )
 
 
-def _turns_to_others(row: Row, rows: list[Row], sender: Sender) -> bool:
+def _turns_to_others(row: SignatureRow, rows: list[SignatureRow], sender: Sender) -> bool:
     if row.signer or not row.segments:
         return False
     line, lead = row.line, row.segments[0]
     caption, colon, _ = line.text.partition(":")
     if colon and _refers_elsewhere(words(caption.rpartition("  |")[2])):
         return True
-    if lead.kind is Kind.SENTENCE:
+    if lead.kind is SegmentKind.SENTENCE:
         is_paragraph = line.gap and len(line.text) > _LONGEST_SLOGAN
-        hands_over = row.has(Kind.PERSON) or REFERRALS.occurs_in(line.words)
+        hands_over = row.has(SegmentKind.PERSON) or REFERRALS.occurs_in(line.words)
         return bool(is_paragraph or hands_over or line.text.endswith(":"))
     return _starts_a_second_card(row, rows) or _has_a_colleagues_address(line, sender)
 
@@ -117,66 +132,73 @@ def _refers_elsewhere(caption: list[str]) -> bool:
     return caption not in _OWN_CAPTIONS and REFERRALS.occurs_in(caption)
 
 
-def _starts_a_second_card(row: Row, rows: list[Row]) -> bool:
+def _starts_a_second_card(row: SignatureRow, rows: list[SignatureRow]) -> bool:
     """A name with a title beside it, after the signer's own, is a colleague's."""
     kinds = [segment.kind for segment in row.segments[:2]]
-    if kinds == [Kind.TITLE, Kind.PERSON] and any(above.has(Kind.TITLE) for above in rows):
+    if kinds == [SegmentKind.TITLE, SegmentKind.PERSON] and any(
+        above.has(SegmentKind.TITLE) for above in rows
+    ):
         return True
-    return kinds[0] is Kind.PERSON or (
-        kinds in ([Kind.UNKNOWN, Kind.TITLE], [Kind.UNKNOWN, Kind.CONTACT])
-        and (kinds[1] is Kind.TITLE or any(above.has(Kind.CONTACT) for above in rows))
+    return kinds[0] is SegmentKind.PERSON or (
+        kinds
+        in ([SegmentKind.UNKNOWN, SegmentKind.TITLE], [SegmentKind.UNKNOWN, SegmentKind.CONTACT])
+        and (kinds[1] is SegmentKind.TITLE or any(above.has(SegmentKind.CONTACT) for above in rows))
         and _could_be_a_person(row.segments[0].text)
     )
 
 
-def _belongs_to_name_above(row: Row, rows: list[Row]) -> bool:
+def _belongs_to_name_above(row: SignatureRow, rows: list[SignatureRow]) -> bool:
     """Whether a title shows that the unknown words above it were someone else's name."""
     above = rows[-1]
-    if len(rows) < 2 or above.signer or not row.has(Kind.TITLE) or len(above.segments) != 1:
+    if len(rows) < 2 or above.signer or not row.has(SegmentKind.TITLE) or len(above.segments) != 1:
         return False
-    is_second = above.line.gap or any(earlier.has(Kind.TITLE) for earlier in rows)
+    is_second = above.line.gap or any(earlier.has(SegmentKind.TITLE) for earlier in rows)
     name = above.segments[0]
-    return bool(is_second) and name.kind is Kind.UNKNOWN and _could_be_a_person(name.text)
+    return bool(is_second) and name.kind is SegmentKind.UNKNOWN and _could_be_a_person(name.text)
 
 
 def _could_be_a_person(text: str) -> bool:
     return " " in text and classify.is_capitalised(text) and classify.looks_like_a_name(text)
 
 
-def _has_a_colleagues_address(line: Line, sender: Sender) -> bool:
+def _has_a_colleagues_address(line: SignatureLine, sender: Sender) -> bool:
     if "@" not in line.text or sender.address in line.raw.lower() or not sender.name:
         return False
     mailboxes = [words(mailbox) for mailbox in _MAILBOX.findall(line.text)]
     return any(
-        len(parts) > 1 and DESK_WORDS.isdisjoint(parts) and not sender.shares_a_word_with(parts)
+        len(parts) > 1
+        and SHARED_MAILBOX_WORDS.isdisjoint(parts)
+        and not sender.shares_a_word_with(parts)
         for parts in mailboxes
     )
 
 
-def block_at(lines: list[Line], at: int, sender: Sender) -> list[Row]:
+def _block_at(lines: list[SignatureLine], at: int, sender: Sender) -> list[SignatureRow]:
     """The rows of the sender's signature, if it opens on this line."""
     if first := signed_row(lines[at], sender):
         return _under_own_name(first, lines, at, sender)
     if not _is_set_off(lines, at):
         return []
     first = read_row(lines[at], sender)
-    if first.lead in (Kind.TITLE, Kind.COMPANY):
+    if first.lead in (SegmentKind.TITLE, SegmentKind.COMPANY):
         return _without_name(first, lines, at, sender)
     return _under_new_name(lines, at, sender)
 
 
-def _is_set_off(lines: list[Line], at: int) -> bool:
+def _is_set_off(lines: list[SignatureLine], at: int) -> bool:
     if at == 0 or len(lines[at].words) > 12 or classify.is_sign_off(lines[at].words):
         return False
     return lines[at - 1].is_rule or classify.is_sign_off(lines[at - 1].words)
 
 
-def _under_own_name(first: Row, lines: list[Line], at: int, sender: Sender) -> list[Row]:
-    if first.has(Kind.PERSON) or first.lead is Kind.SENTENCE:
+def _under_own_name(
+    first: SignatureRow, lines: list[SignatureLine], at: int, sender: Sender
+) -> list[SignatureRow]:
+    if first.has(SegmentKind.PERSON) or first.lead is SegmentKind.SENTENCE:
         return []
     if at == 0 and len(lines) > 1 and first.line.text.endswith((",", ":")):
         return []  # a greeting to a namesake
-    rows = rows_from(first, lines[at + 1 :], sender)
+    rows = _rows_from(first, lines[at + 1 :], sender)
     if is_full_name(first.signer):
         return rows
     if any(is_full_name(row.signer) for row in rows):
@@ -186,8 +208,10 @@ def _under_own_name(first: Row, lines: list[Line], at: int, sender: Sender) -> l
     return rows[:1] if is_detached and not _is_tied_to(sender, rows[1:]) else rows
 
 
-def _without_name(first: Row, lines: list[Line], at: int, sender: Sender) -> list[Row]:
-    rows = rows_from(first, lines[at + 1 :], sender)
+def _without_name(
+    first: SignatureRow, lines: list[SignatureLine], at: int, sender: Sender
+) -> list[SignatureRow]:
+    rows = _rows_from(first, lines[at + 1 :], sender)
     if any(row.signer for row in rows):
         return []
     if _has_own_address(sender, rows):
@@ -199,30 +223,30 @@ def _without_name(first: Row, lines: list[Line], at: int, sender: Sender) -> lis
     return rows if is_own and not is_footer and not is_cut_short else []
 
 
-def _under_new_name(lines: list[Line], at: int, sender: Sender) -> list[Row]:
+def _under_new_name(lines: list[SignatureLine], at: int, sender: Sender) -> list[SignatureRow]:
     """A name that the From line does not give: it has none, an older one, or another script."""
-    readings = signed_names(cut(lines[at].text))
+    readings = signed_names(split_line(lines[at].text))
     if not readings or not is_full_name(readings[0][0]) or lines[at].text[0].islower():
         return []
     name, rest = readings[0]
-    first = Row(lines[at], segments_of(rest, sender.domain), name)
-    rows = rows_from(first, lines[at + 1 :], sender)
+    first = SignatureRow(lines[at], segments_of(rest, sender.domain), name)
+    rows = _rows_from(first, lines[at + 1 :], sender)
     if _has_own_address(sender, rows):
         shares_a_name = not sender.cues.isdisjoint(name_parts(name))
         return rows if not sender.name or shares_a_name or sender.could_be_called(name) else []
-    has_other_address = any("@" in row.line.text and row.has(Kind.CONTACT) for row in rows)
+    has_other_address = any("@" in row.line.text and row.has(SegmentKind.CONTACT) for row in rows)
     is_own = sender.could_be_called(name) and _is_tied_to(sender, rows)
     return rows if is_own and not has_other_address else []
 
 
-def _has_own_address(sender: Sender, rows: list[Row]) -> bool:
+def _has_own_address(sender: Sender, rows: list[SignatureRow]) -> bool:
     return any(sender.address in row.line.raw.lower() for row in rows)
 
 
-def _is_tied_to(sender: Sender, rows: list[Row]) -> bool:
+def _is_tied_to(sender: Sender, rows: list[SignatureRow]) -> bool:
     """Whether the rows name the sender's address, site or company."""
     return any(sender.domain in row.line.raw.lower() for row in rows) or any(
-        segment.kind is Kind.COMPANY and matches_domain(segment.text, sender.domain)
+        segment.kind is SegmentKind.COMPANY and matches_domain(segment.text, sender.domain)
         for row in rows
         for segment in row.segments
     )
@@ -248,15 +272,15 @@ def _likeliest(spans: list[Span]) -> list[Span]:
     return spans if len(spans) <= _MOST_SPANS else [spans[0], *spans[1 - _MOST_SPANS :]]
 
 
-def _blocks(lines: list[Line], sender: Sender) -> Iterator[list[Row]]:
+def _blocks(lines: list[SignatureLine], sender: Sender) -> Iterator[list[SignatureRow]]:
     reached = -1
     for at, line in enumerate(lines):
-        if line.start > reached and line.words and (rows := block_at(lines, at, sender)):
+        if line.start > reached and line.words and (rows := _block_at(lines, at, sender)):
             reached = rows[-1].line.start
-            yield rows_above(lines[:at], line, sender) + rows
+            yield _rows_above(lines[:at], line, sender) + rows
 
 
-def _block_below_thread(body: str, start: int, sender: Sender) -> list[Row]:
+def _block_below_thread(body: str, start: int, sender: Sender) -> list[SignatureRow]:
     """A signature that the mail program put at the very end, below a quotation without marks.
 
     It cannot be part of the quotation if the sender figures there only as a recipient.

@@ -15,12 +15,12 @@ from crm_desktop.domain.employers import (
 from crm_desktop.domain.names import is_credential
 from crm_desktop.domain.phones import EXTENSION, digits, tidy_phone
 from crm_desktop.domain.signature import classify
-from crm_desktop.domain.signature.lines import Line, Piece, cut
+from crm_desktop.domain.signature.lines import LinePiece, SignatureLine, split_line
 from crm_desktop.domain.signature.signer import Sender, signed_names
 from crm_desktop.domain.text import fold, words
-from crm_desktop.domain.vocabulary.jobs import ADVERTS, FIELDS, NOT_A_JOB, ROLES, UNITS
+from crm_desktop.domain.vocabulary.jobs import ADVERTS, DEPARTMENT_WORDS, NOT_A_JOB, ROLES, UNITS
 from crm_desktop.domain.vocabulary.mail import FAX_LABELS, ORNAMENTS, OTHER_NUMBERS, PHONE_LABELS
-from crm_desktop.domain.vocabulary.organisations import KINDS
+from crm_desktop.domain.vocabulary.names import KINDS
 
 NUMBER = re.compile(
     r"(?=[+(\d])(?<![\d@/=#_])(?:\(?\+ ?\(?|\()?\d(?:[-‐-–.·/ ()]{0,3}+\d){6,29}+"
@@ -117,7 +117,7 @@ def _could_stand_alone(number: str) -> bool:
     return 10 <= count <= 11 if number.isdigit() else count <= 13
 
 
-class Kind(Enum):
+class SegmentKind(Enum):
     TITLE = auto()
     COMPANY = auto()
     DEPARTMENT = auto()
@@ -133,7 +133,7 @@ class Kind(Enum):
 @dataclass(frozen=True, slots=True)
 class Segment:
     text: str
-    kind: Kind
+    kind: SegmentKind
     joint: str
 
 
@@ -154,16 +154,19 @@ _OF = frozenset(
 _REMARK_OPENERS = frozenset({"a", "an", "part", "member", "powered", "backed", "copyright"})
 
 
-def segments_of(pieces: list[Piece], domain: str) -> tuple[Segment, ...]:
+def segments_of(pieces: list[LinePiece], domain: str) -> tuple[Segment, ...]:
     segments: list[Segment] = []
     for joint, piece in pieces:
         text = _without_caption(piece)
         parts = words(text)
         may_be_both = classify.has_role(text, parts) or "@ " in text or " at " in text
         if may_be_both and (both := _title_and_company(text, domain)):
-            segments += [Segment(both[0], Kind.TITLE, joint), Segment(both[1], Kind.COMPANY, AT)]
+            segments += [
+                Segment(both[0], SegmentKind.TITLE, joint),
+                Segment(both[1], SegmentKind.COMPANY, AT),
+            ]
         elif company := _company_in_path(text, domain):
-            segments.append(Segment(company, Kind.COMPANY, joint))
+            segments.append(Segment(company, SegmentKind.COMPANY, joint))
         else:
             segments.append(Segment(text, _kind(text, parts, domain), joint))
         if "," in joint and " & " in text:
@@ -176,19 +179,23 @@ def _without_caption(piece: str) -> str:
     return _NUMBERED_ASIDE.sub("", text) if text.endswith(")") else text
 
 
-def _kind(text: str, parts: list[str], domain: str) -> Kind:
+def _kind(text: str, parts: list[str], domain: str) -> SegmentKind:
     if not parts or " ".join(parts) in ORNAMENTS or is_credential(text):
-        return Kind.ORNAMENT
+        return SegmentKind.ORNAMENT
     if _is_contact(text, parts):
-        return Kind.SENTENCE if classify.is_sentence_around_contact(text) else Kind.CONTACT
+        return (
+            SegmentKind.SENTENCE
+            if classify.is_sentence_around_contact(text)
+            else SegmentKind.CONTACT
+        )
     if spells_domain(text, domain):
-        return Kind.COMPANY
+        return SegmentKind.COMPANY
     if classify.is_sentence(text, parts):
-        return Kind.SENTENCE
+        return SegmentKind.SENTENCE
     if ADVERTS.occurs_in(parts):
-        return Kind.ADVERT
+        return SegmentKind.ADVERT
     if ":" in text or _is_a_remark(text, parts):
-        return Kind.ORNAMENT
+        return SegmentKind.ORNAMENT
     return _kind_of_noun(text, parts, domain)
 
 
@@ -197,30 +204,30 @@ def _is_contact(text: str, parts: list[str]) -> bool:
     return bool(is_on_the_web or PHONE_LABELS.issuperset(parts) or NUMBER.search(text))
 
 
-def _kind_of_noun(text: str, parts: list[str], domain: str) -> Kind:
+def _kind_of_noun(text: str, parts: list[str], domain: str) -> SegmentKind:
     name = classify.without_aside(text)
     if has_legal_form(name) or abbreviates_to_domain(name, domain):
-        return Kind.COMPANY
+        return SegmentKind.COMPANY
     if classify.is_title(text, parts):
-        return Kind.TITLE
+        return SegmentKind.TITLE
     if matches_domain(name, domain) and not _is_a_branch(name):
-        return Kind.COMPANY
+        return SegmentKind.COMPANY
     if NOT_A_JOB.occurs_in(parts) or classify.is_sign_off(parts):
-        return Kind.ORNAMENT
+        return SegmentKind.ORNAMENT
     is_organisation = classify.is_organisation(name)
     if (
         classify.is_building(name, parts)
         if is_organisation
         else classify.is_place(name, words(name))
     ):
-        return Kind.PLACE
+        return SegmentKind.PLACE
     if UNITS.occurs_in(parts):
-        return Kind.DEPARTMENT
+        return SegmentKind.DEPARTMENT
     if is_organisation:
-        return Kind.COMPANY
+        return SegmentKind.COMPANY
     if classify.is_department(parts):
-        return Kind.DEPARTMENT
-    return Kind.PERSON if classify.is_someones_name(name) else Kind.UNKNOWN
+        return SegmentKind.DEPARTMENT
+    return SegmentKind.PERSON if classify.is_someones_name(name) else SegmentKind.UNKNOWN
 
 
 def _is_a_remark(text: str, parts: list[str]) -> bool:
@@ -262,7 +269,7 @@ def _is_a_function(text: str) -> bool:
     """At a small company, "Growth" or "GTM" is all the title there is."""
     parts = words(text)
     is_short = 0 < len(parts) < 4 and not classify.is_sentence(text, parts)
-    return is_short and FIELDS.occurs_in(parts) and not NOT_A_JOB.occurs_in(parts)
+    return is_short and DEPARTMENT_WORDS.occurs_in(parts) and not NOT_A_JOB.occurs_in(parts)
 
 
 def _company_in_path(text: str, domain: str) -> str | None:
@@ -272,7 +279,7 @@ def _company_in_path(text: str, domain: str) -> str | None:
 
 
 def _may_be_a_company(text: str, domain: str) -> bool:
-    kinds = (Kind.COMPANY, Kind.UNKNOWN, Kind.DEPARTMENT, Kind.PERSON)
+    kinds = (SegmentKind.COMPANY, SegmentKind.UNKNOWN, SegmentKind.DEPARTMENT, SegmentKind.PERSON)
     return (
         text.lower() not in ("law", "large", "heart") and _kind(text, words(text), domain) in kinds
     )
@@ -293,52 +300,54 @@ def _is_plain_title(text: str) -> bool:
 
 def _gather_partners(segments: list[Segment]) -> None:
     """Rejoins a firm such as "Hale, Moss & Reed" that its commas took apart."""
-    names = (Kind.COMPANY, Kind.UNKNOWN, Kind.PERSON)
+    names = (SegmentKind.COMPANY, SegmentKind.UNKNOWN, SegmentKind.PERSON)
     while len(segments) > 1 and "," in segments[-1].joint:
         before, firm = segments[-2:]
         if " " in before.text or before.kind not in names or firm.kind not in names:
             return
-        segments[-2:] = [Segment(before.text + firm.joint + firm.text, Kind.COMPANY, before.joint)]
+        segments[-2:] = [
+            Segment(before.text + firm.joint + firm.text, SegmentKind.COMPANY, before.joint)
+        ]
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
-    line: Line
+class SignatureRow:
+    line: SignatureLine
     segments: tuple[Segment, ...]
     signer: str = ""
 
     @property
-    def lead(self) -> Kind | None:
+    def lead(self) -> SegmentKind | None:
         return self.segments[0].kind if self.segments else None
 
-    def has(self, *kinds: Kind) -> bool:
+    def has(self, *kinds: SegmentKind) -> bool:
         return any(segment.kind in kinds for segment in self.segments)
 
     def before_adverts(self) -> list[Segment]:
         """In "We're hiring | Head of Sales", the title is not the signer's."""
-        stops = (Kind.SENTENCE, Kind.ADVERT)
+        stops = (SegmentKind.SENTENCE, SegmentKind.ADVERT)
         return list(takewhile(lambda segment: segment.kind not in stops, self.segments))
 
 
-def read_row(line: Line, sender: Sender) -> Row:
-    return signed_row(line, sender) or Row(line, _segments(line.text, sender.domain))
+def read_row(line: SignatureLine, sender: Sender) -> SignatureRow:
+    return signed_row(line, sender) or SignatureRow(line, _segments(line.text, sender.domain))
 
 
-def signed_row(line: Line, sender: Sender) -> Row | None:
+def signed_row(line: SignatureLine, sender: Sender) -> SignatureRow | None:
     """The line as a row, if the sender signs it."""
     signed = _signed(line.text, sender) if sender.may_be_named_in(line) else None
-    return Row(line, *signed) if signed else None
+    return SignatureRow(line, *signed) if signed else None
 
 
 # A person's signature is the same in message after message, so each line is read once.
 @lru_cache(maxsize=4096)
 def _segments(text: str, domain: str) -> tuple[Segment, ...]:
-    return segments_of(cut(text), domain)
+    return segments_of(split_line(text), domain)
 
 
 @lru_cache(maxsize=1024)
 def _signed(text: str, sender: Sender) -> tuple[tuple[Segment, ...], str] | None:
-    for name, rest in signed_names(cut(text)):
+    for name, rest in signed_names(split_line(text)):
         if sender.is_called(name):
             return segments_of(rest, sender.domain), name
     return None

@@ -9,17 +9,17 @@ from itertools import chain, dropwhile, product
 from crm_desktop.domain.names import bare_name, display_name, is_credential, name_parts, same_person
 from crm_desktop.domain.signature import classify
 from crm_desktop.domain.signature.classify import looks_like_a_name
-from crm_desktop.domain.signature.lines import Line, Piece
+from crm_desktop.domain.signature.lines import LinePiece, SignatureLine
 from crm_desktop.domain.text import is_cjk, plain_spelling, words
 from crm_desktop.domain.titles import names_a_role
-from crm_desktop.domain.vocabulary.people import DESK_WORDS, NICKNAMES
+from crm_desktop.domain.vocabulary.names import NICKNAMES, SHARED_MAILBOX_WORDS
 
 _AFTER_LATIN = "\u0370"  # Greek, and then every other script
 _SHORT_FORMS = {
     plain_spelling(formal): [plain_spelling(name) for name in short] for formal, *short in NICKNAMES
 }
 
-Pieces = list[Piece]
+Pieces = list[LinePiece]
 
 _ASIDE = re.compile(r"\s*(?:\(([^()]*)\)?|[\"“]([^\"”]*)[\"”]|['’]\d\d\b)")
 _BY_PROXY = re.compile(r"^(?:i\. ?[AV]\.|ppa\.|name:|/+)\s*|\s*(?:드림|올림|拝)$", re.IGNORECASE)
@@ -37,7 +37,7 @@ class Sender:
     cues: frozenset[str]
     """Words of which a line with this name has at least one."""
 
-    def may_be_named_in(self, line: Line) -> bool:
+    def may_be_named_in(self, line: SignatureLine) -> bool:
         """A quick test that spares most lines a closer look."""
         if "@" in line.text and " " not in line.text:
             return False
@@ -61,7 +61,7 @@ class Sender:
         """Whether nothing known speaks against it, as with a name in another script."""
         if not self.name:
             spelled_out = [part for part in self.mailbox if len(part) > 1]
-            return len(spelled_out) < 2 or not DESK_WORDS.isdisjoint(self.mailbox)
+            return len(spelled_out) < 2 or not SHARED_MAILBOX_WORDS.isdisjoint(self.mailbox)
         return (name >= _AFTER_LATIN) != (self.name >= _AFTER_LATIN)
 
     def _mailbox_spells(self, parts: tuple[str, ...]) -> bool:
@@ -89,7 +89,7 @@ def sender_of(header_name: str, address: str) -> Sender:
     address = address.lower()
     mailbox, _, domain = address.rpartition("@")
     name = display_name(header_name, address) or ""
-    if not looks_like_a_name(name) or not DESK_WORDS.isdisjoint(words(name)):
+    if not looks_like_a_name(name) or not SHARED_MAILBOX_WORDS.isdisjoint(words(name)):
         name = ""
     letters = words(re.sub(r"\d+|\+.*", " ", mailbox))
     parts = name_parts(name)
@@ -119,10 +119,13 @@ def _readings(first: str, rest: Pieces) -> Iterator[tuple[str, Pieces]]:
     is_lettered = len(parts) > 2 and parts[-2].istitle() and _LETTERS_AFTER.fullmatch(parts[-1])
     if is_lettered and not names_a_role(parts[-1]):
         yield " ".join(parts[:-1]), rest
-    yield " ".join(parts), [Piece("  ", aside) for aside in asides if names_a_role(aside)] + rest
+    yield (
+        " ".join(parts),
+        [LinePiece("  ", aside) for aside in asides if names_a_role(aside)] + rest,
+    )
     yield from ((aside, rest) for aside in asides if " " in aside)
     if 2 < len(parts) < 8 and parts[2][0].isupper() and names_a_role(tail := " ".join(parts[2:])):
-        yield " ".join(parts[:2]), [Piece("  ", tail), *rest]
+        yield " ".join(parts[:2]), [LinePiece("  ", tail), *rest]
 
 
 def _second_column(pieces: Pieces) -> Iterator[tuple[str, Pieces]]:

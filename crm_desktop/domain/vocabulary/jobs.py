@@ -232,7 +232,7 @@ dipartimento ufficio reparto afdeling -avdelning -avdeling dział zespół от�
 """)
 
 # What a department or a territory is named after.
-FIELDS = Lexicon("""
+DEPARTMENT_WORDS = Lexicon("""
 gtm go_to_market bd bizdev bizops revops strategies corp human private venture public executive
 accounting accounts acquisition acquisitions administration advisory affairs ai alliances
 analytics applications architecture assurance audit automation banking benefits billing brand

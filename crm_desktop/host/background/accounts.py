@@ -11,18 +11,18 @@ from contextlib import closing, suppress
 from uuid import UUID
 
 from crm_desktop import CrmError
-from crm_desktop.accounts.fetching import fetch, fetch_job, open_source
-from crm_desktop.accounts.provider import Incomplete, Source, TooHeavy
-from crm_desktop.domain.service_errors import Passing, Trouble
-from crm_desktop.host.job import Duty
+from crm_desktop.accounts.fetching import fetch, fetch_job, open_fetcher
+from crm_desktop.accounts.provider import AccountFetcher, FetchIncomplete, NeedsWorkerProcess
+from crm_desktop.domain.service_errors import ServiceError, TemporaryError
+from crm_desktop.host.job import BackgroundJob
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.features.accounts.account import Account, list_accounts
 from crm_desktop.services.features.accounts.connecting import forget_disconnected, secret_of
 from crm_desktop.services.features.accounts.fetch_lock import (
     CHECK_WANTED,
-    Busy,
-    Superseded,
-    note_trouble,
+    AccountBusy,
+    FetchSuperseded,
+    save_fetch_error,
 )
 from crm_desktop.system import worker
 
@@ -33,12 +33,12 @@ _POLL_SECONDS = 5
 _GRACE_SECONDS = 2
 
 
-class AccountKeeper(Duty):
+class AccountFetchJob(BackgroundJob):
     tables = frozenset({"accounts", CHECK_WANTED})
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self._watchers: dict[UUID, Watcher] = {}
+        self._watchers: dict[UUID, AccountWatcher] = {}
         self._check_wanted = False
 
     def notice(self, tables: frozenset[str] | None) -> None:
@@ -53,7 +53,7 @@ class AccountKeeper(Duty):
             [k for k, w in self._watchers.items() if afresh or w.account != wanted.get(k)]
         )
         for key in wanted.keys() - self._watchers.keys():
-            self._watchers[key] = Watcher(self.store, wanted[key])
+            self._watchers[key] = AccountWatcher(self.store, wanted[key])
             self._watchers[key].start()
         forget_disconnected(self.store)
 
@@ -68,13 +68,13 @@ class AccountKeeper(Duty):
             watcher.join(_GRACE_SECONDS)  # One that is still connecting ends by itself.
 
 
-class Watcher(threading.Thread):
+class AccountWatcher(threading.Thread):
     def __init__(self, store: Store, account: Account) -> None:
         super().__init__(name="account", daemon=True)
         self.store, self.account = store, account
         self._stopping = threading.Event()
-        self._source: Source | None = None
-        self._worker = worker.Caller()
+        self._source: AccountFetcher | None = None
+        self._worker = worker.WorkerProcess()
         self._pause = _FIRST_PAUSE
 
     def run(self) -> None:
@@ -92,20 +92,20 @@ class Watcher(threading.Thread):
         self._worker.stop()  # Each page is a transaction, so nothing is left half done.
 
     def _watch(self) -> None:
-        self._source = source = open_source(self.store, self.account)
+        self._source = source = open_fetcher(self.store, self.account)
         with closing(source):
             while not self._stopping.is_set():
                 try:
                     if not fetch(self.account, source, only_light_work=True).finished:
                         self._fetch_in_worker()
                         return  # The connection has sat unused, and the secret may be new.
-                except TooHeavy:
+                except NeedsWorkerProcess:
                     self._fetch_in_worker()
                     source.wait()  # Some calendars differ at each download.
                     return
-                except Incomplete as incomplete:
-                    note_trouble(self.store, self.account, str(incomplete))
-                except Busy:
+                except FetchIncomplete as incomplete:
+                    save_fetch_error(self.store, self.account, str(incomplete))
+                except AccountBusy:
                     self._sleep(_FIRST_PAUSE)
                     continue
                 source.wait()
@@ -115,8 +115,8 @@ class Watcher(threading.Thread):
         location, secret = self.store.location, secret_of(self.account)
         try:
             error = self._worker.call(location.data_dir, fetch_job, location, self.account, secret)
-        except worker.Failed as failure:
-            raise Passing(f"{failure} It will be tried again.") from failure
+        except worker.WorkerFailed as failure:
+            raise TemporaryError(f"{failure} It will be tried again.") from failure
         if error:
             raise error
 
@@ -124,17 +124,17 @@ class Watcher(threading.Thread):
         """Notes the cause, and returns how long to wait. Each failure in a row doubles that."""
         pause, self._pause = self._pause, min(2 * self._pause, _LONGEST_PAUSE)
         cause = str(error)
-        if isinstance(error, Passing):
+        if isinstance(error, TemporaryError):
             pause = max(pause, error.retry_after)
-        elif isinstance(error, Trouble):
+        elif isinstance(error, ServiceError):
             pause = _AFTER_FAULT
         elif not isinstance(error, CrmError):
             log.exception("An account could not be fetched")
             cause = "Something went wrong. It will be tried again; see the log."
             pause = _AFTER_FAULT
-        if not isinstance(error, Superseded):
+        if not isinstance(error, FetchSuperseded):
             with suppress(CrmError):
-                note_trouble(self.store, self.account, cause)
+                save_fetch_error(self.store, self.account, cause)
         return pause
 
     def _sleep(self, seconds: float) -> None:

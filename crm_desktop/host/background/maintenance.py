@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
 
-from crm_desktop.domain.days import today
+from crm_desktop.domain.dates import today
 from crm_desktop.exporters.job import reporting_job
-from crm_desktop.host.job import Duty
-from crm_desktop.services.core.hub_link import State, current_link, sync_status
+from crm_desktop.host.job import BackgroundJob
+from crm_desktop.services.core.hub_link import SyncState, current_link, sync_status
 from crm_desktop.services.core.store import Location, Store
-from crm_desktop.services.features.accounts.wake import wake_up
+from crm_desktop.services.features.accounts.fetch_lock import wake_up
 from crm_desktop.services.features.backups.create import back_up_daily, is_daily_due
-from crm_desktop.services.features.housekeeping import tidy, tidy_hub
+from crm_desktop.services.features.housekeeping import run_housekeeping, run_hub_housekeeping
 from crm_desktop.services.opening import open_store
 from crm_desktop.sync.linking import linked_conninfo
 from crm_desktop.system import worker
@@ -30,7 +30,7 @@ _AFTER_FAILURE_SECONDS = 3600
 _JUMP_SECONDS = 30
 
 
-class Housekeeper(Duty):
+class HousekeepingJob(BackgroundJob):
     """Deletes old data once a day, in batches so small that no one waits for it."""
 
     def __init__(self, store: Store, settling_seconds: float = _HOUSEKEEPING_DELAY_SECONDS) -> None:
@@ -47,20 +47,20 @@ class Housekeeper(Duty):
         return None
 
     def _batches(self) -> Iterator[int]:
-        yield from tidy(self.store)
+        yield from run_housekeeping(self.store)
         link = current_link(self.store)
-        if link and sync_status(self.store).state is State.SYNCED:
+        if link and sync_status(self.store).state is SyncState.SYNCED:
             with open_store(Location(self.store.location.data_dir, linked_conninfo(link))) as hub:
-                yield from tidy_hub(hub)
+                yield from run_hub_housekeeping(hub)
 
 
-class DailyBackups(Duty):
+class DailyBackupJob(BackgroundJob):
     """Checks the date at each step, so a day that began during sleep gets its backup."""
 
     def __init__(self, store: Store, settling_seconds: float = _BACKUP_DELAY_SECONDS) -> None:
         super().__init__(store)
         self._not_before = time.monotonic() + settling_seconds
-        self._worker = worker.Caller(kills=False)  # so that it removes its draft
+        self._worker = worker.WorkerProcess(kills=False)  # so that it removes its draft
 
     def step(self) -> float | None:
         if time.monotonic() >= self._not_before and is_daily_due(self.store):
@@ -76,11 +76,11 @@ class DailyBackups(Duty):
 
     def _back_up(self) -> None:
         location = self.store.location
-        with suppress(worker.Failed):  # The backup is then still due.
+        with suppress(worker.WorkerFailed):  # The backup is then still due.
             self._worker.call(location.data_dir, reporting_job, location, back_up_daily)
 
 
-class ClockWatch(Duty):
+class ClockChangeJob(BackgroundJob):
     """Wakes accounts, waiting tasks and jobs when the system clock is set back."""
 
     def __init__(self, store: Store) -> None:

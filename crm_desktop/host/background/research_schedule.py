@@ -3,7 +3,7 @@
 import time
 from datetime import UTC, datetime, timedelta
 
-from crm_desktop.host.job import Duty
+from crm_desktop.host.job import BackgroundJob
 from crm_desktop.host.research.stages import later_stages
 from crm_desktop.services.core.agent_control import agents_are_paused
 from crm_desktop.services.core.queue import EVER
@@ -18,7 +18,7 @@ _SKETCH_EVERY = timedelta(hours=1)
 _QUIET_SECONDS = 5
 
 
-class Scheduler(Duty):
+class ResearchPlanningJob(BackgroundJob):
     tables = frozenset(
         {"activities", "agent_visits", "contacts", "deals", "deal_people", "facts", "preferences"}
     )

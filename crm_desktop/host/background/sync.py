@@ -5,22 +5,22 @@ from concurrent.futures import wait
 from contextlib import closing
 
 from crm_desktop import CrmError
-from crm_desktop.host.job import Duty
+from crm_desktop.host.job import BackgroundJob
 from crm_desktop.services.core.agent_control import note_server_seen, offer_to_run_agents
 from crm_desktop.services.core.hub_link import (
     HubLink,
-    State,
+    SyncState,
     current_link,
-    note_state,
+    save_sync_state,
     serves_as_hub,
     sync_status,
 )
 from crm_desktop.services.core.store import Location, Store
-from crm_desktop.services.features.sync.catch_up import catch_up_alone
+from crm_desktop.services.features.catch_up import catch_up_if_needed
 from crm_desktop.services.opening import open_store
-from crm_desktop.sync.hub import Doorbell, Hub
+from crm_desktop.sync.hub import Hub, HubListener
 from crm_desktop.sync.linking import linked_conninfo
-from crm_desktop.sync.rounds import TooHeavy, has_waiting, is_unmoved, sync_once
+from crm_desktop.sync.rounds import SyncTooLarge, has_waiting, is_hub_unchanged, sync_once
 from crm_desktop.sync.staging import SHARED
 from crm_desktop.system import worker
 from crm_desktop.system.threads import in_background
@@ -34,16 +34,16 @@ _LONGEST_RETRY_SECONDS = 30
 _MOST_ROWS_HERE = 2000
 
 
-class Syncer(Duty):
+class SyncJob(BackgroundJob):
     tables = frozenset({"change_sets", "device_settings", *(table.name for table in SHARED)})
     steps_until_idle = True
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self._hub: Hub | None = None
-        self._listener: Doorbell | None = None
+        self._listener: HubListener | None = None
         self._hub_of = ""
-        self._worker = worker.Caller()
+        self._worker = worker.WorkerProcess()
         self._heartbeat_at = self._retry_at = 0.0
         self._retry_seconds = 1
         self._has_changes = True
@@ -66,7 +66,7 @@ class Syncer(Duty):
         if status.asks:
             return None
         left = self._retry_at - time.monotonic()
-        if left > 0 and status.state in (State.OFFLINE, State.FAILED):
+        if left > 0 and status.state in (SyncState.OFFLINE, SyncState.FAILED):
             return left
         try:
             self._sync(link)
@@ -97,7 +97,7 @@ class Syncer(Duty):
             return False
         if not self._hub or not self._link or has_waiting(self.store):
             return False
-        return is_unmoved(self._hub, self._link)
+        return is_hub_unchanged(self._hub, self._link)
 
     def _sync(self, link: HubLink) -> None:
         if self._hub is None or self._hub_of != link.conninfo:
@@ -106,11 +106,11 @@ class Syncer(Duty):
         if self._hub is None or self.stopping.is_set():
             return
         if self._listener is None:
-            self._listener = Doorbell(self._hub.conninfo, lambda: self.notice(None))
+            self._listener = HubListener(self._hub.conninfo, lambda: self.notice(None))
         greet = time.monotonic() >= self._heartbeat_at
         try:
             sync_once(self.store, self._hub, most_rows=_MOST_ROWS_HERE, greet=greet)
-        except TooHeavy:
+        except SyncTooLarge:
             self._sync_in_process(self._hub.conninfo)
         if greet:
             self._heartbeat_at = time.monotonic() + _HEARTBEAT_SECONDS
@@ -132,27 +132,27 @@ class Syncer(Duty):
         try:
             return connecting.result()
         except CrmError as error:
-            note_state(self.store, getattr(error, "state", State.FAILED), str(error))
+            save_sync_state(self.store, getattr(error, "state", SyncState.FAILED), str(error))
             raise
 
     def _sync_in_process(self, conninfo: str) -> None:
-        note_state(self.store, State.SYNCING)
+        save_sync_state(self.store, SyncState.SYNCING)
         location = self.store.location
         try:
             self._worker.call(location.data_dir, _sync_in_worker, location, conninfo)
-        except worker.Failed as failure:
+        except worker.WorkerFailed as failure:
             # A worker that was killed could not say so itself.
-            if not self.stopping.is_set() and sync_status(self.store).state is State.SYNCING:
-                note_state(self.store, State.FAILED, str(failure))
+            if not self.stopping.is_set() and sync_status(self.store).state is SyncState.SYNCING:
+                save_sync_state(self.store, SyncState.FAILED, str(failure))
             raise
 
 
-def _sync_in_worker(channel: worker.Channel, location: Location, conninfo: str) -> None:
+def _sync_in_worker(channel: worker.WorkerChannel, location: Location, conninfo: str) -> None:
     with open_store(location) as store, closing(Hub(conninfo)) as hub:
         sync_once(store, hub)
 
 
-class HubKeeper(Duty):
+class HubServerJob(BackgroundJob):
     """On a hub, processes what devices push, and records a heartbeat for them to see."""
 
     tables = frozenset({"arrivals", "device_settings"})
@@ -169,5 +169,5 @@ class HubKeeper(Duty):
             offer_to_run_agents(self.store)
             note_server_seen(self.store)
             self._heartbeat_at = time.monotonic() + _HEARTBEAT_SECONDS
-        catch_up_alone(self.store)
+        catch_up_if_needed(self.store)
         return _HEARTBEAT_SECONDS

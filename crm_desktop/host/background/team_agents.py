@@ -10,16 +10,16 @@ from typing import ClassVar
 from uuid import UUID
 
 from crm_desktop import CrmError
-from crm_desktop.domain.service_errors import Passing
-from crm_desktop.host.child import Runner
-from crm_desktop.host.job import Duty
-from crm_desktop.host.team_agents.permissions import Warrant
-from crm_desktop.host.team_agents.runner import NothingToDo, work
+from crm_desktop.domain.service_errors import TemporaryError
+from crm_desktop.host.child import AgentRunner
+from crm_desktop.host.job import BackgroundJob
+from crm_desktop.host.team_agents.permissions import RunPermissions
+from crm_desktop.host.team_agents.runner import NothingToDo, execute_run
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.features.team_agents import runs
-from crm_desktop.services.features.team_agents.runs import Desk, RunState, sitting_at
+from crm_desktop.services.features.team_agents.runs import RunnerLock, RunState, runner_lock
 from crm_desktop.services.features.team_agents.slack import SLACK_SECRET, unsent_posts
-from crm_desktop.services.features.team_agents.triggers import Lookout
+from crm_desktop.services.features.team_agents.triggers import TriggerScanner
 from crm_desktop.system.secrets import variable_for
 
 log = logging.getLogger(__name__)
@@ -28,7 +28,7 @@ _SETTINGS = frozenset({"preferences", "device_settings"})
 _LOCK_RETRY_SECONDS = 5
 
 
-class Triggers(Duty):
+class TriggerJob(BackgroundJob):
     tables = _SETTINGS | {
         *("team_agents", "contacts", "companies", "stage_moves", "job_changes", "activities")
     }
@@ -36,14 +36,14 @@ class Triggers(Duty):
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self._triggers = Lookout(store)
+        self._triggers = TriggerScanner(store)
 
     def step(self) -> float | None:
         coming = self._triggers.look()
         return max((coming - datetime.now(UTC)).total_seconds(), 0) if coming else None
 
 
-class _Patient(Duty):
+class _RetryingJob(BackgroundJob):
     """After a `TemporaryError`, waits for its retry time or until a setting changes."""
 
     steps_until_idle = True
@@ -55,7 +55,7 @@ class _Patient(Duty):
             return wait
         try:
             return self.serve()
-        except Passing as temporary:
+        except TemporaryError as temporary:
             self._not_before = time.time() + (wait := max(temporary.retry_after, 1))
             return wait
 
@@ -68,21 +68,21 @@ class _Patient(Duty):
         super().notice(tables)
 
 
-class RecipeRuns(_Patient):
+class RecipeRunJob(_RetryingJob):
     tables = _SETTINGS | {"team_runs", "team_agents"}
-    desk = Desk.RECIPES
+    desk = RunnerLock.RECIPES
 
     def __init__(self, store: Store, program: Path | None = None) -> None:
         super().__init__(store)
-        self._runner = Runner(store, program)
+        self._runner = AgentRunner(store, program)
         self._running: UUID | None = None
 
     def serve(self) -> float | None:
-        by_model = self.desk is Desk.MODEL
-        orders = [it for it in runs.open_orders(self.store) if it.manifest.needs_model == by_model]
+        by_model = self.desk is RunnerLock.MODEL
+        orders = [it for it in runs.open_runs(self.store) if it.manifest.needs_model == by_model]
         if not orders:
             return None
-        with sitting_at(self.store, self.desk) as has_lock:
+        with runner_lock(self.store, self.desk) as has_lock:
             try:
                 for order in orders if has_lock else ():
                     self._execute(order)
@@ -101,18 +101,18 @@ class RecipeRuns(_Patient):
         super().stop()
         self._runner.interrupt()
 
-    def _execute(self, order: runs.Order) -> None:
+    def _execute(self, order: runs.TeamRun) -> None:
         self._runner.interrupted = False
         if self.stopping.is_set() or not runs.begin(self.store, order.id):
             return
-        self._running, permissions = order.id, Warrant(order)
+        self._running, permissions = order.id, RunPermissions(order)
         state, detail = RunState.FAILED, "An internal error; see the log."
         try:
-            work(self.store, self._runner, permissions)
+            execute_run(self.store, self._runner, permissions)
             state, detail = RunState.DONE, permissions.shortfall
         except NothingToDo as nothing:
             state, detail = RunState.SKIPPED, str(nothing)
-        except Passing as temporary:
+        except TemporaryError as temporary:
             state, detail = RunState.QUEUED, str(temporary)
             raise
         except CrmError as error:
@@ -126,11 +126,11 @@ class RecipeRuns(_Patient):
             runs.end(self.store, order.id, state, detail, permissions.trail)
 
 
-class ModelRuns(RecipeRuns):
-    desk = Desk.MODEL
+class ModelRunJob(RecipeRunJob):
+    desk = RunnerLock.MODEL
 
 
-class SlackPosts(_Patient):
+class SlackPostJob(_RetryingJob):
     tables = _SETTINGS | {"team_actions"}
     settings = frozenset({"preferences"})
 
@@ -141,11 +141,11 @@ class SlackPosts(_Patient):
         from crm_desktop.host.team_agents.slack import connect_from_environment, send
 
         connect_from_environment(self.store)
-        with sitting_at(self.store, Desk.SLACK) as has_lock:
+        with runner_lock(self.store, RunnerLock.SLACK) as has_lock:
             for post in unsent_posts(self.store) if has_lock else ():
                 if not self.stopping.is_set():
                     send(self.store, post)
         return None if has_lock else _LOCK_RETRY_SECONDS
 
 
-TEAM_DUTIES = Triggers, RecipeRuns, ModelRuns, SlackPosts
+TEAM_AGENT_JOBS = TriggerJob, RecipeRunJob, ModelRunJob, SlackPostJob

@@ -11,14 +11,21 @@ from crm_desktop import CrmError
 from crm_desktop.domain.ids import ids_in
 from crm_desktop.domain.records import Ref
 from crm_desktop.domain.text import storable
-from crm_desktop.host.child import Runner
+from crm_desktop.host.child import AgentRunner
 from crm_desktop.host.model import prompts
-from crm_desktop.host.model.client import Stopped
-from crm_desktop.host.model.loop import Event, Job, Outcome, ToolEvent, ready_setup, run_model
+from crm_desktop.host.model.client import AgentStopped
+from crm_desktop.host.model.loop import (
+    LoopEvent,
+    ModelRequest,
+    ModelResult,
+    ToolEvent,
+    ready_setup,
+    run_model,
+)
 from crm_desktop.host.run import Access, Run
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.features.chat.turns import State, Step, Turn, store_turn
-from crm_desktop.services.features.models.setup import obstacle
+from crm_desktop.services.features.chat import Turn, TurnState, TurnToolCall, store_turn
+from crm_desktop.services.features.model_settings import chat_blocker
 from crm_desktop.services.features.research.subjects import read_links, read_subject
 
 log = logging.getLogger(__name__)
@@ -29,14 +36,14 @@ _LONGEST_DETAIL = 1200
 _MOST_LINKS = 12
 
 
-class Recorder:
+class TurnRecorder:
     """Builds a turn from a loop's events. `turn` is replaced whole, so any thread may read it."""
 
     def __init__(self, store: Store, turn: Turn) -> None:
         self.turn, self._store = turn, store
         self._asked_for: set[UUID] = set()
 
-    def note(self, event: Event) -> None:
+    def note(self, event: LoopEvent) -> None:
         if isinstance(event, ToolEvent):
             self._note_call(event)
             return
@@ -45,13 +52,13 @@ class Recorder:
             parts, text = parts[:-1], so_far + text
         self.turn = replace(self.turn, parts=(*parts, text))
 
-    def finish(self, outcome: Outcome) -> None:
+    def finish(self, outcome: ModelResult) -> None:
         if asked := outcome.question:
             self.turn = replace(self.turn, question=asked.question, options=tuple(asked.options))
         self.turn = replace(self.turn, used=self._used())
-        self.end(State.DONE, CUT_SHORT if outcome.is_cut_short else "")
+        self.end(TurnState.DONE, CUT_SHORT if outcome.is_cut_short else "")
 
-    def end(self, state: State, trouble: str = "") -> None:
+    def end(self, state: TurnState, trouble: str = "") -> None:
         self.turn = replace(self.turn, state=state, trouble=trouble)
 
     @contextmanager
@@ -59,20 +66,22 @@ class Recorder:
         """Records a stop or a failure in the turn, and raises nothing."""
         try:
             yield
-        except Stopped:
-            self.end(State.STOPPED)
+        except AgentStopped:
+            self.end(TurnState.STOPPED)
         except CrmError as error:
-            self.end(State.FAILED, str(error))
+            self.end(TurnState.FAILED, str(error))
         except Exception:
             log.exception("A turn failed")
-            self.end(State.FAILED, "An internal error; see the log.")
+            self.end(TurnState.FAILED, "An internal error; see the log.")
 
     def _note_call(self, event: ToolEvent) -> None:
         parts = self.turn.parts
-        if parts and isinstance(parts[-1], Step) and parts[-1].result is None:
+        if parts and isinstance(parts[-1], TurnToolCall) and parts[-1].result is None:
             parts = parts[:-1]
         result = None if event.result is None else _readable(event.result)
-        step = Step(_readable(event.name), _readable(event.arguments), result, event.refused)
+        step = TurnToolCall(
+            _readable(event.name), _readable(event.arguments), result, event.refused
+        )
         seen = set(self.turn.seen)
         if event.result is not None and not event.refused:
             self._asked_for |= ids_in(event.arguments)
@@ -98,12 +107,12 @@ def _readable(text: str) -> str:
     return text if len(text) <= _LONGEST_DETAIL else f"{text[:_LONGEST_DETAIL]}…"
 
 
-class Talk:
+class TurnRunner:
     """Runs one turn with a model. A subclass supplies `_answer`."""
 
     def __init__(self, store: Store, prompt: str) -> None:
-        self._store, self._runner = store, Runner(store)
-        self._recorder = Recorder(store, Turn(storable(prompt)))
+        self._store, self._runner = store, AgentRunner(store)
+        self._recorder = TurnRecorder(store, Turn(storable(prompt)))
 
     @property
     def turn(self) -> Turn:
@@ -124,7 +133,7 @@ class Talk:
         raise NotImplementedError
 
 
-class Chat(Talk):
+class ChatTurnRunner(TurnRunner):
     def __init__(self, store: Store, about: Ref | None, prompt: str) -> None:
         super().__init__(store, prompt)
         self._about = about
@@ -140,7 +149,7 @@ class Chat(Talk):
         setup, about, run = ready_setup(self._store), self._about, self._new_run()
         self._require_model_allowed()
         self._recorder.turn = replace(self.turn, stays_local=setup.is_local)
-        request = Job(
+        request = ModelRequest(
             prompts.instructions(run, about, prompts.CONVERSATION),
             self.turn.prompt,
             "A conversation with the agent",
@@ -163,14 +172,14 @@ class Chat(Talk):
             run.access |= Access.RESEARCH | Access.WEB
         return run
 
-    def _note(self, event: Event) -> None:
+    def _note(self, event: LoopEvent) -> None:
         self._recorder.note(event)
         if not isinstance(event, str) and event.result is not None:
             self._save()
             self._require_model_allowed()
 
     def _require_model_allowed(self) -> None:
-        if found := obstacle(self._store, self._about):
+        if found := chat_blocker(self._store, self._about):
             raise CrmError(found.text)
 
     def _save(self) -> None:

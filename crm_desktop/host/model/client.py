@@ -11,28 +11,28 @@ from pydantic import BaseModel
 from pydantic_core import to_json
 
 from crm_desktop import CrmError
-from crm_desktop.connectors.http import Service
-from crm_desktop.connectors.models.anthropic import Anthropic
-from crm_desktop.connectors.models.base import Dialect, Overflow, Prompt, Reply
-from crm_desktop.connectors.models.compatible import Compatible
-from crm_desktop.connectors.models.ollama import Ollama
-from crm_desktop.connectors.models.responses import Responses
+from crm_desktop.connectors.http import HttpService
+from crm_desktop.connectors.models.anthropic import AnthropicApi
+from crm_desktop.connectors.models.base import ContextOverflow, ModelApi, ModelPrompt, ModelReply
+from crm_desktop.connectors.models.compatible import ChatCompletionsApi
+from crm_desktop.connectors.models.ollama import OllamaApi
+from crm_desktop.connectors.models.responses import OpenAiResponsesApi
 from crm_desktop.domain.records import Ref
 from crm_desktop.domain.service_errors import (
-    NeedsPerson,
+    NeedsUserAction,
     NoConnection,
-    Passing,
-    Trouble,
+    ServiceError,
+    TemporaryError,
     Unreachable,
 )
-from crm_desktop.protocol.model import Said, ToolSpec
-from crm_desktop.services.core.request_log import witness
+from crm_desktop.protocol.model import ModelMessage, ToolSpec
+from crm_desktop.services.core.request_log import request_recorder
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.features.models.setup import (
+from crm_desktop.services.features.model_settings import (
     USUAL_ADDRESS,
-    Cost,
-    Provider,
-    Setup,
+    ModelCost,
+    ModelProvider,
+    ModelSetup,
     cost_of,
     key_for,
 )
@@ -56,7 +56,9 @@ def size_of(items: Sequence[BaseModel]) -> int:
     return sum(len(item.model_dump_json(exclude_defaults=True).encode()) for item in items)
 
 
-def fitted(earlier: Sequence[Said], messages: Sequence[Said], room: int) -> list[Said]:
+def fit_to_context(
+    earlier: Sequence[ModelMessage], messages: Sequence[ModelMessage], room: int
+) -> list[ModelMessage]:
     """Drops old turns and cuts tool results to fit `room`, which the result may still exceed.
 
     `earlier` is pairs of a prompt and its answer.
@@ -74,16 +76,16 @@ def fitted(earlier: Sequence[Said], messages: Sequence[Said], room: int) -> list
     return kept
 
 
-class Stopped(CrmError):
+class AgentStopped(CrmError):
     def __init__(self) -> None:
         super().__init__("The agent was stopped.")
 
 
-class Relay:
+class ModelClient:
     def __init__(
         self,
         store: Store,
-        setup: Setup,
+        setup: ModelSetup,
         purpose: str,
         about: Ref | None,
         is_stopped: Callable[[], bool],
@@ -91,7 +93,9 @@ class Relay:
     ) -> None:
         self._store, self._setup, self._about, self._is_stopped = store, setup, about, is_stopped
         self.dialect = _dialect(setup, key_for(setup, typed_key))
-        self._witness = (lambda _: None) if setup.is_local else witness(store, purpose, about)
+        self._log_request = (
+            (lambda _: None) if setup.is_local else request_recorder(store, purpose, about)
+        )
         self.dollars_left: Decimal | None = None
         self.in_background = False
         self.on_cost: Callable[[Decimal], object] = lambda _: None
@@ -101,36 +105,41 @@ class Relay:
     def ask(
         self,
         instructions: str,
-        earlier: Sequence[Said],
-        messages: Sequence[Said],
+        earlier: Sequence[ModelMessage],
+        messages: Sequence[ModelMessage],
         tools: Sequence[ToolSpec],
         on_text: Callable[[str], object],
-    ) -> Reply:
+    ) -> ModelReply:
         """Retries after a brief failure, and with a shorter prompt after a context overflow."""
-        bare = Prompt(instructions, [], tools, self._reply_tokens, self._setup.context_tokens)
+        bare = ModelPrompt(instructions, [], tools, self._reply_tokens, self._setup.context_tokens)
         for tries_left in reversed(range(_MOST_TRIES)):
             room = self._room - size_of(tools) - len(instructions)
-            prompt, reply = replace(bare, messages=fitted(earlier, messages, room)), Reply()
+            prompt, reply = (
+                replace(bare, messages=fit_to_context(earlier, messages, room)),
+                ModelReply(),
+            )
             try:
                 self._paid_call(prompt, reply, on_text)
                 break
-            except Overflow:
+            except ContextOverflow:
                 if not tries_left:
                     raise
                 self._room -= max(room - size_of(prompt.messages) // 2, 0)
-            except Passing as error:
+            except TemporaryError as error:
                 if not tries_left or reply.text or error.retry_after > _WORTH_WAITING_SECONDS:
                     raise
                 self._sleep(error.retry_after)
         if reply.is_declined:
-            raise Trouble("The model declined to answer.")
+            raise ServiceError("The model declined to answer.")
         return reply
 
-    def _paid_call(self, prompt: Prompt, reply: Reply, on_text: Callable[[str], object]) -> None:
+    def _paid_call(
+        self, prompt: ModelPrompt, reply: ModelReply, on_text: Callable[[str], object]
+    ) -> None:
         size = len(to_json(self.dialect.body(prompt)))  # No token is shorter than a byte.
         most = cost_of(self._setup, size + _PROVIDERS_OWN_TOKENS, prompt.most_tokens)
         if self.dollars_left is not None and most.dollars > self.dollars_left:
-            raise Trouble("Another call to the model could pass this run's limit on spending.")
+            raise ServiceError("Another call to the model could pass this run's limit on spending.")
         source = self._setup.source
         with reserve(
             self._store,
@@ -142,7 +151,7 @@ class Relay:
         ) as held:
             try:
                 self._stream(prompt, reply, on_text)
-            except Stopped:
+            except AgentStopped:
                 reply.has_begun = True  # The request is out, and may be billed.
                 raise
             finally:
@@ -153,14 +162,16 @@ class Relay:
                     if cost.dollars:
                         self.on_cost(cost.dollars)
 
-    def _cost(self, reply: Reply, prompt_size: int) -> Cost:
+    def _cost(self, reply: ModelReply, prompt_size: int) -> ModelCost:
         """Estimated, where the server did not get as far as counting."""
         tokens_in = max(reply.tokens_in or 0, 0) or prompt_size // BYTES_A_TOKEN
         written = len(reply.text.encode()) + len(to_json(reply.calls))
         tokens_out = max(reply.tokens_out or 0, 0) or written // BYTES_A_TOKEN
         return cost_of(self._setup, tokens_in, tokens_out)
 
-    def _stream(self, prompt: Prompt, reply: Reply, on_text: Callable[[str], object]) -> None:
+    def _stream(
+        self, prompt: ModelPrompt, reply: ModelReply, on_text: Callable[[str], object]
+    ) -> None:
         """Streams on a thread, since a read cannot be interrupted. A stop abandons the thread."""
         abandoned = threading.Event()
         call = in_background(lambda: self._call(prompt, reply, abandoned), "model")
@@ -169,23 +180,23 @@ class Relay:
             is_over = bool(wait([call], _POLL_SECONDS).done)
             if self._is_stopped():
                 abandoned.set()
-                raise Stopped
+                raise AgentStopped
             if more := reply.text[told:]:
                 told += len(more)
                 on_text(more)
         call.result()
 
-    def _call(self, prompt: Prompt, reply: Reply, abandoned: threading.Event) -> None:
+    def _call(self, prompt: ModelPrompt, reply: ModelReply, abandoned: threading.Event) -> None:
         def go_on() -> None:
             if abandoned.is_set():
-                raise Stopped
+                raise AgentStopped
 
         setup = self._setup
         seconds = _LOCAL_SILENCE_SECONDS if setup.is_local else SILENCE_SECONDS
         try:
             # A proxy must not carry off what is meant for this computer.
-            with Service(
-                setup.source, self._witness, seconds=seconds, trust_env=not setup.is_loopback
+            with HttpService(
+                setup.source, self._log_request, seconds=seconds, trust_env=not setup.is_loopback
             ) as service:
                 self.dialect.stream(service, setup.url, prompt, reply, go_on)
         except NoConnection as error:
@@ -198,16 +209,16 @@ class Relay:
         until = time.monotonic() + seconds
         while time.monotonic() < until:
             if self._is_stopped():
-                raise Stopped
+                raise AgentStopped
             time.sleep(_POLL_SECONDS)
 
 
-def _dialect(setup: Setup, key: str | None) -> Dialect:
-    if setup.provider is Provider.OLLAMA:
-        return Ollama(setup.model, key)
-    if setup.provider is Provider.ANTHROPIC:
+def _dialect(setup: ModelSetup, key: str | None) -> ModelApi:
+    if setup.provider is ModelProvider.OLLAMA:
+        return OllamaApi(setup.model, key)
+    if setup.provider is ModelProvider.ANTHROPIC:
         if not key:
-            raise NeedsPerson("Anthropic needs a key. Add it in Settings, under Model.")
-        return Anthropic(setup.model, key)
-    is_openai = setup.url == USUAL_ADDRESS[Provider.COMPATIBLE]
-    return (Responses if is_openai else Compatible)(setup.model, key)
+            raise NeedsUserAction("Anthropic needs a key. Add it in Settings, under Model.")
+        return AnthropicApi(setup.model, key)
+    is_openai = setup.url == USUAL_ADDRESS[ModelProvider.COMPATIBLE]
+    return (OpenAiResponsesApi if is_openai else ChatCompletionsApi)(setup.model, key)

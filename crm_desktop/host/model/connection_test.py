@@ -3,21 +3,21 @@
 from dataclasses import replace
 from time import monotonic
 
-from crm_desktop.domain.service_errors import Trouble
-from crm_desktop.host.child import Runner
-from crm_desktop.host.model.loop import Job, run_model
+from crm_desktop.domain.service_errors import ServiceError
+from crm_desktop.host.child import AgentRunner
+from crm_desktop.host.model.loop import ModelRequest, run_model
 from crm_desktop.host.run import Access, Run
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.features.models.setup import Setup, checked, cost_of
+from crm_desktop.services.features.model_settings import ModelSetup, cost_of, validate_setup
 
 _MILLION = 1_000_000
 _SAMPLE = 1000  # Some prices rise with the length of a prompt.
 
 
-def try_model(store: Store, runner: Runner, setup: Setup, typed_key: str = "") -> str:
+def try_model(store: Store, runner: AgentRunner, setup: ModelSetup, typed_key: str = "") -> str:
     """Returns what to tell the founder, or raises `CrmError`."""
-    setup = replace(checked(setup), is_on=False)
-    request = Job(
+    setup = replace(validate_setup(setup), is_on=False)
+    request = ModelRequest(
         "You are being tested. Answer with a tool call.",
         'Call the ask_question tool with the question "Does this work?"',
         "A test of the model",
@@ -30,13 +30,15 @@ def try_model(store: Store, runner: Runner, setup: Setup, typed_key: str = "") -
     finally:
         runner.close()
     if not outcome.question:
-        raise Trouble(f"“{setup.model}” answered, but called no tool. Choose a model that can.")
+        raise ServiceError(
+            f"“{setup.model}” answered, but called no tool. Choose a model that can."
+        )
     return (
         f"It works: “{setup.model}” called a tool in {monotonic() - started:.1f} s. {_price(setup)}"
     )
 
 
-def _price(setup: Setup) -> str:
+def _price(setup: ModelSetup) -> str:
     if setup.is_local:
         return "It costs nothing."
     reading, writing = cost_of(setup, _SAMPLE, 0), cost_of(setup, 0, _SAMPLE)

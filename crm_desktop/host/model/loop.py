@@ -16,11 +16,11 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
 
-from crm_desktop.connectors.models.base import Turn
+from crm_desktop.connectors.models.base import ToolCallReply
 from crm_desktop.domain.records import Ref
-from crm_desktop.domain.service_errors import NeedsPerson, Trouble
-from crm_desktop.host.child import ChildFailure, Runner
-from crm_desktop.host.model.client import Relay, Stopped
+from crm_desktop.domain.service_errors import NeedsUserAction, ServiceError
+from crm_desktop.host.child import AgentRunner, ChildFailure
+from crm_desktop.host.model.client import AgentStopped, ModelClient
 from crm_desktop.host.run import Run
 from crm_desktop.host.sandbox.shell import run_shell
 from crm_desktop.host.tools import call_tool, tools_for
@@ -37,15 +37,19 @@ from crm_desktop.protocol.model import (
 )
 from crm_desktop.protocol.rpc import METHOD_NOT_FOUND, RpcError
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.features.models.setup import (
+from crm_desktop.services.features.model_settings import (
     NO_MODEL,
-    Setup,
+    ModelSetup,
     read_setup,
-    withheld_from,
+    withheld_message,
     withholds,
 )
 from crm_desktop.services.features.research.budget import calls_per_run
-from crm_desktop.services.features.research.workspaces import Dossier, dossier_of, workspace_of
+from crm_desktop.services.features.research.workspaces import (
+    WorkspaceNotes,
+    workspace_notes_of,
+    workspace_of,
+)
 
 _LONGEST_RUN_SECONDS = 3600
 _MOST_MISTAKES = 3
@@ -135,19 +139,19 @@ def _untitled(schema: Any) -> Any:
     return list(map(_untitled, schema)) if isinstance(schema, list) else schema
 
 
-Event = str | ToolEvent  # more of the model's text, or a tool call as it starts and as it ends
+LoopEvent = str | ToolEvent  # more of the model's text, or a tool call as it starts and as it ends
 
 
 @dataclass
-class Progress:
+class LoopProgress:
     """How far a loop has got, so that a later one can resume it."""
 
-    messages: Sequence[api.Said] = ()
-    thinking: dict[tuple[str, ...], Turn] = field(default_factory=dict)
+    messages: Sequence[api.ModelMessage] = ()
+    thinking: dict[tuple[str, ...], ToolCallReply] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
-class Job:
+class ModelRequest:
     instructions: str
     prompt: str
     purpose: str  # for the log of what left this computer
@@ -157,29 +161,29 @@ class Job:
     typed_key: str = ""  # in place of the keyring's, to test it
     most_dollars: Decimal | None = None  # for this job, within the budget
     on_cost: Callable[[Decimal], object] = lambda _: None  # of each call to the model
-    progress: Progress = field(default_factory=Progress)
+    progress: LoopProgress = field(default_factory=LoopProgress)
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ModelResult:
     text: str  # the last that the model said
     question: AskQuestion | None = None
     is_cut_short: bool = False  # by the cap on calls, or on the length of a reply
 
 
-def ready_setup(store: Store) -> Setup:
+def ready_setup(store: Store) -> ModelSetup:
     if not (setup := read_setup(store)).is_on:
-        raise NeedsPerson(NO_MODEL)
+        raise NeedsUserAction(NO_MODEL)
     return setup
 
 
 def run_model(
     run: Run,
-    runner: Runner,
-    setup: Setup,
-    job: Job,
-    on_event: Callable[[Event], object] = lambda _: None,
-) -> Outcome:
+    runner: AgentRunner,
+    setup: ModelSetup,
+    job: ModelRequest,
+    on_event: Callable[[LoopEvent], object] = lambda _: None,
+) -> ModelResult:
     """Narrows the run to the budget's calls and, for a hosted model, to what is not private."""
     _restrict_run(run, setup, job.about)
     notes = _workspace_notes(run.store, setup, job)
@@ -187,9 +191,11 @@ def run_model(
         notes.remove_if_it_tells_of_private(run.store)
     workspace = notes.folder if notes else workspace_of(run.store) / "empty"
     if not (confinement := runner.child(workspace).confinement).proved:
-        raise NeedsPerson(f"The model stays off. {confinement.detail}")
-    server = _Link(run, runner, setup, job, notes, on_event)
-    loop = api.Loop(prompt=job.prompt, tools=server.toolbox.specs, most_mistakes=_MOST_MISTAKES)
+        raise NeedsUserAction(f"The model stays off. {confinement.detail}")
+    server = _LoopServer(run, runner, setup, job, notes, on_event)
+    loop = api.LoopParams(
+        prompt=job.prompt, tools=server.toolbox.specs, most_mistakes=_MOST_MISTAKES
+    )
     try:
         end = runner.call(
             run,
@@ -199,44 +205,48 @@ def run_model(
             timeout=_LONGEST_RUN_SECONDS,
             workspace=workspace,
         )
-    except _Over as over:
+    except _LoopEnded as over:
         return over.outcome
     except ChildFailure:
         if runner.interrupted:
-            raise Stopped from None
+            raise AgentStopped from None
         raise
     finally:
         if notes:
             notes.note_shown(run.store, "\n".join(server.shown))
-    if end != api.LoopEnd(ending="answered").model_dump():
-        raise Trouble("The model kept giving answers that cannot be used. Try a more capable one.")
+    if end != api.LoopResult(ending="answered").model_dump():
+        raise ServiceError(
+            "The model kept giving answers that cannot be used. Try a more capable one."
+        )
     return server.outcome
 
 
-class _Over(Exception):
+class _LoopEnded(Exception):
     """Ends the loop without another call to the model."""
 
-    def __init__(self, outcome: Outcome) -> None:
+    def __init__(self, outcome: ModelResult) -> None:
         self.outcome = outcome
 
 
-class _Link:
+class _LoopServer:
     """Serves one loop. Nothing that the child sends is trusted."""
 
     def __init__(
         self,
         run: Run,
-        runner: Runner,
-        setup: Setup,
-        job: Job,
-        notes: Dossier | None,
-        on_event: Callable[[Event], object],
+        runner: AgentRunner,
+        setup: ModelSetup,
+        job: ModelRequest,
+        notes: WorkspaceNotes | None,
+        on_event: Callable[[LoopEvent], object],
     ) -> None:
         def is_stopped() -> bool:
             return runner.interrupted
 
         self._run, self._setup, self._job, self._on_event = run, setup, job, on_event
-        self._client = Relay(run.store, setup, job.purpose, job.about, is_stopped, job.typed_key)
+        self._client = ModelClient(
+            run.store, setup, job.purpose, job.about, is_stopped, job.typed_key
+        )
         self._client.dollars_left, self._client.on_cost = job.most_dollars, job.on_cost
         self._client.in_background = run.in_background
         self._client.dialect.turns = job.progress.thinking
@@ -245,21 +255,21 @@ class _Link:
             said
             for prompt, answer in job.history
             for said in (
-                api.Said(role="user", text=prompt),
-                api.Said(role="assistant", text=answer),
+                api.ModelMessage(role="user", text=prompt),
+                api.ModelMessage(role="assistant", text=answer),
             )
         ]
         self._turns_left = run.budget + _TURNS_TO_FINISH
         self._made: Counter[str] = Counter()
         self.toolbox = Toolbox(run, notes.folder if notes else None, self._note, is_stopped)
-        self.outcome = Outcome("")
+        self.outcome = ModelResult("")
         self.shown = [job.prompt, *(said.text for said in self._so_far)]
 
     def serve(self, method: str, params: dict[str, Any]) -> Any:
         try:
             match method:
                 case api.ASK_MODEL:
-                    return self._ask(api.Transcript.model_validate(params).messages)
+                    return self._ask(api.ModelTranscript.model_validate(params).messages)
                 case api.USE_TOOL:
                     return self._use(api.ToolUse.model_validate(params))
                 case api.USED_FILES:
@@ -273,10 +283,10 @@ class _Link:
             self.shown.append(event.result)
         self._on_event(event)
 
-    def _ask(self, messages: Sequence[api.Said]) -> api.Said:
+    def _ask(self, messages: Sequence[api.ModelMessage]) -> api.ModelMessage:
         self._turns_left -= 1
         if self._turns_left < 0 or self._run.calls > self._run.budget + _TURNS_TO_FINISH:
-            raise _Over(replace(self.outcome, is_cut_short=True))
+            raise _LoopEnded(replace(self.outcome, is_cut_short=True))
         if self._so_far:  # The child has begun afresh, with the prompt.
             messages = [*self._so_far, *messages[1:]]
         self._job.progress.messages = messages
@@ -284,7 +294,7 @@ class _Link:
         instructions, tools = self._job.instructions, self.toolbox.specs
         reply = self._client.ask(instructions, self._earlier, messages, tools, self._on_event)
         said = reply.said()
-        self.outcome = Outcome(said.text, is_cut_short=reply.is_cut_off)
+        self.outcome = ModelResult(said.text, is_cut_short=reply.is_cut_off)
         self._refuse_repeated_calls(said)
         self.toolbox.note_malformed(said.calls)
         return said
@@ -292,31 +302,33 @@ class _Link:
     def _use(self, use: api.ToolUse) -> Any:
         result = self.toolbox.use(use)
         if use.name == "ask_question":
-            raise _Over(replace(self.outcome, question=AskQuestion.model_validate(use.arguments)))
+            raise _LoopEnded(
+                replace(self.outcome, question=AskQuestion.model_validate(use.arguments))
+            )
         return result
 
     def _require_consent(self) -> None:
         """Turning the model off, or making the record private, holds from the next call on."""
         if self._setup.is_on and ready_setup(self._run.store) != self._setup:
-            raise NeedsPerson("The model's settings changed meanwhile.", retry_after=0)
+            raise NeedsUserAction("The model's settings changed meanwhile.", retry_after=0)
         _restrict_run(self._run, self._setup, self._job.about)
 
-    def _refuse_repeated_calls(self, said: api.Said) -> None:
+    def _refuse_repeated_calls(self, said: api.ModelMessage) -> None:
         calls = json.dumps([(call.name, call.arguments) for call in said.calls])
         self._made[calls] += 1
         if said.calls and self._made[calls] > _MOST_REPEATS:
-            raise Trouble("The model went round in circles, so it was stopped.")
+            raise ServiceError("The model went round in circles, so it was stopped.")
 
 
-def _restrict_run(run: Run, setup: Setup, about: Ref | None) -> None:
+def _restrict_run(run: Run, setup: ModelSetup, about: Ref | None) -> None:
     if not setup.is_local:
         run.reach = replace(run.reach, withholds_private=True)
     run.budget = min(run.budget, calls_per_run(run.store))
     if about and withholds(run.store, setup, about):
-        raise Trouble(withheld_from(setup))
+        raise ServiceError(withheld_message(setup))
 
 
-def _workspace_notes(store: Store, setup: Setup, job: Job) -> Dossier | None:
+def _workspace_notes(store: Store, setup: ModelSetup, job: ModelRequest) -> WorkspaceNotes | None:
     if job.has_shell and job.about:
-        return dossier_of(store, job.about.id, is_local=setup.is_local)
+        return workspace_notes_of(store, job.about.id, is_local=setup.is_local)
     return None

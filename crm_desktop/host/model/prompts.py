@@ -8,8 +8,8 @@ from datetime import datetime
 
 from crm_desktop.domain.records import Ref
 from crm_desktop.host.run import Run
-from crm_desktop.services.features.chat.turns import earlier_turns
-from crm_desktop.services.features.models.setup import Setup
+from crm_desktop.services.features.chat import earlier_turns
+from crm_desktop.services.features.model_settings import ModelSetup
 from crm_desktop.services.features.research.profile import profile_text
 
 _RULES = """\
@@ -35,7 +35,7 @@ def instructions(run: Run, about: Ref | None, purpose: str) -> str:
     return "\n\n".join([_RULES, purpose, *_circumstances(run, about)])
 
 
-def history(run: Run, setup: Setup, about: Ref | None) -> list[tuple[str, str]]:
+def history(run: Run, setup: ModelSetup, about: Ref | None) -> list[tuple[str, str]]:
     turns = earlier_turns(run.store, about, for_hosted=not setup.is_local)
     return [(turn.prompt or "Research this record.", turn.answer) for turn in turns]
 

@@ -12,22 +12,20 @@ from typing import ClassVar
 from uuid import UUID
 
 from crm_desktop import CrmError
-from crm_desktop.domain.service_errors import Passing
-from crm_desktop.host.child import Confinement, Runner
-from crm_desktop.host.job import Duty
-from crm_desktop.host.research.handler import Handler
-from crm_desktop.host.research.stages import HANDLERS, later_stages
+from crm_desktop.domain.service_errors import TemporaryError
+from crm_desktop.host.child import AgentRunner, Confinement
+from crm_desktop.host.job import BackgroundJob
+from crm_desktop.host.research.stages import HANDLERS, TaskHandler, later_stages
 from crm_desktop.host.run import Access, Run
 from crm_desktop.services.core.agent_control import (
     agents_are_paused,
     is_agents_device,
 )
 from crm_desktop.services.core.database_health import refresh_if_doubled
-from crm_desktop.services.core.store import Store, despite_restarts
+from crm_desktop.services.core.store import Store, retry_on_restart
 from crm_desktop.services.features.research import leases
-from crm_desktop.services.features.research.follow_up import follow_up
-from crm_desktop.services.features.research.leases import Findings, Task
-from crm_desktop.services.features.research.planning import wake_waiting_tasks
+from crm_desktop.services.features.research.leases import RunResults, Task
+from crm_desktop.services.features.research.planning import follow_up, wake_waiting_tasks
 
 log = logging.getLogger(__name__)
 
@@ -40,12 +38,12 @@ _SAME_ERROR_LIMIT = 3
 
 
 @dataclass
-class Totals:
+class DispatchTotals:
     done: int = 0
     setbacks: int = 0
 
 
-class Dispatcher(Duty):
+class Dispatcher(BackgroundJob):
     """Works the quick kinds of task, in batches."""
 
     tables = frozenset({"agent_tasks", "preferences"})
@@ -54,8 +52,8 @@ class Dispatcher(Duty):
     def __init__(self, store: Store, *, program: Path | None = None, timeout: float = 60) -> None:
         """`program` replaces the researcher with a script, and `timeout` bounds each run."""
         super().__init__(store)
-        self.totals = Totals()
-        self._runner = Runner(store, program, timeout)
+        self.totals = DispatchTotals()
+        self._runner = AgentRunner(store, program, timeout)
         self._recent_errors: list[tuple[str, str]] = []
         self._settings_changed = True  # as they may have while nothing ran
 
@@ -63,10 +61,12 @@ class Dispatcher(Duty):
     def confinement(self) -> Confinement | None:
         return self._runner.confinement
 
-    def run_until_idle(self, on_progress: Callable[[Totals], None] = lambda _: None) -> Totals:
+    def run_until_idle(
+        self, on_progress: Callable[[DispatchTotals], None] = lambda _: None
+    ) -> DispatchTotals:
         """Works until nothing is due. Waits for retries, and for others' leases to expire."""
         try:
-            despite_restarts(partial(self._work_off, on_progress))
+            retry_on_restart(partial(self._work_off, on_progress))
         finally:
             self.rest()
         return self.totals
@@ -116,7 +116,7 @@ class Dispatcher(Duty):
             leases.release(self.store, tasks[0].lease)
         return True
 
-    def _work_off(self, on_progress: Callable[[Totals], None]) -> None:
+    def _work_off(self, on_progress: Callable[[DispatchTotals], None]) -> None:
         while not self.stopping.is_set():
             if self.work_batch():
                 on_progress(self.totals)
@@ -126,15 +126,15 @@ class Dispatcher(Duty):
                 break
             self.stopping.wait(0.1)
 
-    def _handlers(self) -> dict[str, Handler]:
+    def _handlers(self) -> dict[str, TaskHandler]:
         """The handlers of the kinds of task that it may work now."""
         if agents_are_paused(self.store) or (self.slow and not is_agents_device(self.store)):
             return {}
         return {each.kind: each for each in HANDLERS if each.slow == self.slow}
 
     def _run_some(
-        self, tasks: list[Task], handlers: dict[str, Handler]
-    ) -> list[tuple[Task, Findings]]:
+        self, tasks: list[Task], handlers: dict[str, TaskHandler]
+    ) -> list[tuple[Task, RunResults]]:
         deadline = time.monotonic() + _LONGEST_BATCH_SECONDS
         access = Access.READ | Access.RESEARCH
         runs = {
@@ -152,10 +152,10 @@ class Dispatcher(Duty):
                 break
         return finished
 
-    def _try_task(self, task: Task, run: Run, handler: Handler) -> bool:
+    def _try_task(self, task: Task, run: Run, handler: TaskHandler) -> bool:
         try:
             handler.work(run, self._runner)
-        except Passing as temporary:
+        except TemporaryError as temporary:
             self._postpone(task, temporary)
         except Exception as error:
             self._runner.close()
@@ -166,7 +166,7 @@ class Dispatcher(Duty):
             return True
         return False
 
-    def _write(self, finished: list[tuple[Task, Findings]]) -> None:
+    def _write(self, finished: list[tuple[Task, RunResults]]) -> None:
         before = self.totals.done
         try:
             self.totals.done += leases.finish(
@@ -179,11 +179,11 @@ class Dispatcher(Duty):
             raise
         refresh_if_doubled(self.store, before, self.totals.done)
 
-    def _postpone(self, task: Task, temporary: Passing) -> None:
+    def _postpone(self, task: Task, temporary: TemporaryError) -> None:
         this = task.kind, str(temporary)
         self._recent_errors = [*self._recent_errors, this][-_SAME_ERROR_LIMIT:]
         is_general = self._recent_errors.count(this) == _SAME_ERROR_LIMIT
-        leases.put_off(
+        leases.postpone(
             self.store, task, str(temporary), temporary.retry_after, all_alike=is_general
         )
 

@@ -6,31 +6,31 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from crm_desktop.domain.ids import ids_in
-from crm_desktop.domain.service_errors import Passing
-from crm_desktop.host.model.chat import Recorder
-from crm_desktop.host.model.client import Stopped
-from crm_desktop.host.model.loop import Progress
+from crm_desktop.domain.service_errors import TemporaryError
+from crm_desktop.host.model.chat import TurnRecorder
+from crm_desktop.host.model.client import AgentStopped
+from crm_desktop.host.model.loop import LoopProgress
 from crm_desktop.host.run import Run
-from crm_desktop.services.features.chat.turns import Turn
-from crm_desktop.services.features.models.setup import Setup
+from crm_desktop.services.features.chat import Turn
+from crm_desktop.services.features.model_settings import ModelSetup
 from crm_desktop.services.features.research.read_scope import any_withheld
 
 _MOST_KEPT = 50
 
 
 @dataclass
-class Sitting:
+class ResumableRun:
     run: Run
-    setup: Setup
-    recorder: Recorder
-    progress: Progress = field(default_factory=Progress)
+    setup: ModelSetup
+    recorder: TurnRecorder
+    progress: LoopProgress = field(default_factory=LoopProgress)
 
 
-_waiting: OrderedDict[object, Sitting] = OrderedDict()
+_waiting: OrderedDict[object, ResumableRun] = OrderedDict()
 
 
 @contextmanager
-def resuming(run: Run, setup: Setup) -> Iterator[Sitting]:
+def resuming(run: Run, setup: ModelSetup) -> Iterator[ResumableRun]:
     """Gives the run all that its task had been shown and had proved when it was put off."""
     key = run.store.location, run.task and run.task.id
     resumable = _waiting.pop(key, None)
@@ -38,10 +38,12 @@ def resuming(run: Run, setup: Setup) -> Iterator[Sitting]:
         run.take_over(resumable.run)
         resumable.run = run
     else:
-        resumable = Sitting(run, setup, Recorder(run.store, Turn("", stays_local=setup.is_local)))
+        resumable = ResumableRun(
+            run, setup, TurnRecorder(run.store, Turn("", stays_local=setup.is_local))
+        )
     try:
         yield resumable
-    except (Passing, Stopped):
+    except (TemporaryError, AgentStopped):
         if run.calls:
             _waiting[key] = resumable
         if len(_waiting) > _MOST_KEPT:
@@ -49,7 +51,7 @@ def resuming(run: Run, setup: Setup) -> Iterator[Sitting]:
         raise
 
 
-def _may_be_sent_again(resumable: Sitting) -> bool:
+def _may_be_sent_again(resumable: ResumableRun) -> bool:
     """What it read may since have been purged, or made private."""
     ids = {each for said in resumable.progress.messages for each in ids_in(said.text)}
     return not any_withheld(resumable.run.store, ids, is_local=resumable.setup.is_local)

@@ -1,39 +1,103 @@
 """The stages of research, cheapest first: mail, web sources, a model. Each has a handler."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 from uuid import UUID
 
 from pydantic import ValidationError
 
-from crm_desktop.domain.records import RecordKind
-from crm_desktop.domain.service_errors import NeedsPerson, Passing
-from crm_desktop.host.child import ChildFailure, Runner
-from crm_desktop.host.research.handler import Handler
-from crm_desktop.host.research.model_stage import MODEL
+from crm_desktop.domain.records import RecordKind, Ref
+from crm_desktop.domain.service_errors import NeedsUserAction, TemporaryError
+from crm_desktop.host.child import AgentRunner, ChildFailure
+from crm_desktop.host.model import prompts
 from crm_desktop.host.run import Access, Run
-from crm_desktop.host.sources.requests import outcome_of
+from crm_desktop.host.sources.requests import source_results
 from crm_desktop.host.tools import call_tool
 from crm_desktop.host.tools.reading import PAGE_MESSAGES, show_mail
-from crm_desktop.protocol.research import Assignment, Report
+from crm_desktop.protocol.research import DeferredCalls, MailAssignment
 from crm_desktop.protocol.rpc import RpcError
 from crm_desktop.protocol.web import WebAssignment
 from crm_desktop.services.core.agent_control import is_agents_device
-from crm_desktop.services.core.queue import Priority, TaskKind, queue
+from crm_desktop.services.core.journal.change import Change
+from crm_desktop.services.core.queue import TaskKind, TaskPriority, queue
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.features.research.follow_up import STAGES
+from crm_desktop.services.features.chat import Turn, has_question, save_turn
+from crm_desktop.services.features.model_settings import model_researches, read_setup, withholds
 from crm_desktop.services.features.research.history_lookups import read_unread_mail
-from crm_desktop.services.features.research.read_scope import Reach, is_private_record
-from crm_desktop.services.features.sources.catalogue import SITE, Source
-from crm_desktop.services.features.sources.settings import enabled_sources
-from crm_desktop.services.features.sources.subjects import load_known
+from crm_desktop.services.features.research.planning import STAGES
+from crm_desktop.services.features.research.read_scope import ReadScope, is_private_record
+from crm_desktop.services.features.sources.settings import SITE, Source, enabled_sources
+from crm_desktop.services.features.sources.subjects import load_outbound_details
 
 _ROOM = 600_000
 
 _SECONDS = 300
 _SOONEST_RETRY = timedelta(minutes=15)
 _SITE_RETRY = timedelta(days=1)
+
+
+@dataclass(frozen=True)
+class TaskHandler:
+    """How one kind of task is worked.
+
+    `work` is given a run that may read and research, and sets its read scope and further access.
+    After a `TemporaryError` the task waits. Any other error counts as an attempt.
+    """
+
+    kind: str
+    work: Callable[[Run, AgentRunner], None]
+    # Slow work waits on the outside. It is claimed singly, and only on the device that runs agents.
+    slow: bool = False
+    # A stage that is not enabled is passed over, also for the tasks that it has already.
+    enabled: Callable[[Store], bool] = lambda _: True
+    # Whether it sends a record off this computer, and so is given no private one.
+    goes_outside: Callable[[Store], bool] = lambda _: False
+    # Reads ahead for a whole batch.
+    prepare: Callable[[Sequence[Run]], None] = lambda _: None
+
+
+def _research_with_model(run: Run, runner: AgentRunner) -> None:
+    # These bring the HTTP client, which a command that uses no model can do without.
+    from crm_desktop.host.model.loop import ModelRequest, run_model
+    from crm_desktop.host.research.resume import resuming
+
+    if not run.subject or not run.task:
+        return
+    about = run.subject.ref
+    setup = read_setup(run.store)
+    if not setup.is_on or withholds(run.store, setup, about):
+        return
+    run.access |= Access.WEB if has_question(run.store, about) else Access.WEB | Access.ASK
+    with resuming(run, setup) as resumable:
+        request = ModelRequest(
+            prompts.instructions(run, about, prompts.RESEARCH),
+            "Research this record.",  # The task's reason may be a model's words, or a stranger's.
+            "Research by a model",
+            about,
+            prompts.history(run, setup, about),
+            has_shell=True,
+            progress=resumable.progress,
+        )
+        outcome = run_model(run, runner, setup, request, resumable.recorder.note)
+    if outcome.question:
+        resumable.recorder.finish(outcome)
+        run.writes.append(partial(_leave_question, about, resumable.recorder.turn))
+
+
+def _leave_question(about: Ref, turn: Turn, change: Change) -> None:
+    save_turn(change.connection, about, turn)
+
+
+MODEL = TaskHandler(
+    TaskKind.MODEL,
+    _research_with_model,
+    slow=True,
+    enabled=model_researches,
+    goes_outside=lambda store: not read_setup(store).is_local,
+)
 
 
 def _read_ahead(runs: Sequence[Run]) -> None:
@@ -44,12 +108,12 @@ def _read_ahead(runs: Sequence[Run]) -> None:
             run.read_ahead = mail.get(run.subject.id, []) if run.subject else []
 
 
-def _read_mail(run: Run, runner: Runner) -> None:
+def _read_mail(run: Run, runner: AgentRunner) -> None:
     subject = run.subject
     if not run.task or not subject or not run.read_ahead:
         return
     run.room = _ROOM
-    assignment = Assignment(
+    assignment = MailAssignment(
         record=subject.id,
         name=subject.name,
         addresses=sorted(subject.addresses),
@@ -58,7 +122,7 @@ def _read_mail(run: Run, runner: Runner) -> None:
     )
     answer = runner.call(run, "research", dict(assignment))
     try:
-        report = Report.model_validate(answer or {})
+        report = DeferredCalls.model_validate(answer or {})
     except ValidationError:
         raise ChildFailure("The agent sent a malformed report.") from None
     for call in report.calls:
@@ -66,18 +130,18 @@ def _read_mail(run: Run, runner: Runner) -> None:
             call_tool(run, call.tool, call.arguments)
 
 
-RESEARCH = Handler(TaskKind.RESEARCH, _read_mail, prepare=_read_ahead)
-RECHECK = Handler(TaskKind.RECHECK, _read_mail, prepare=_read_ahead)
+RESEARCH = TaskHandler(TaskKind.RESEARCH, _read_mail, prepare=_read_ahead)
+RECHECK = TaskHandler(TaskKind.RECHECK, _read_mail, prepare=_read_ahead)
 
 
-def _research(run: Run, runner: Runner) -> None:
+def _research_on_web(run: Run, runner: AgentRunner) -> None:
     if not (subject := run.subject):
         return
     if is_private_record(run.store, subject.ref):
         return
-    run.reach, run.access = Reach(withholds_private=True, mail=False), run.access | Access.WEB
+    run.reach, run.access = ReadScope(withholds_private=True, mail=False), run.access | Access.WEB
     run.room = 100_000
-    known = run.once(load_known, subject.ref)
+    known = run.once(load_outbound_details, subject.ref)
     assignment = WebAssignment(
         record=subject.id,
         is_company=subject.kind is RecordKind.COMPANY,
@@ -85,13 +149,15 @@ def _research(run: Run, runner: Runner) -> None:
         blanks=list(known.blanks),
     )
     runner.call(run, "research_web", assignment.model_dump(mode="json"), timeout=_SECONDS)
-    _see_to_setbacks(run, subject.id)
+    _retry_failed_sources(run, subject.id)
 
 
-def _see_to_setbacks(run: Run, record_id: UUID) -> None:
+def _retry_failed_sources(run: Run, record_id: UUID) -> None:
     """If no source answered, the task waits. Otherwise it ends, and comes back for the rest."""
-    outcome = outcome_of(run)
-    temporary = [(source, each) for source, each in outcome.setbacks if isinstance(each, Passing)]
+    outcome = source_results(run)
+    temporary = [
+        (source, each) for source, each in outcome.setbacks if isinstance(each, TemporaryError)
+    ]
     # A site that is down holds up only its own record.
     of_services = [error for source, error in temporary if source is not SITE]
     if of_services and not (outcome.answered or run.writes):
@@ -99,28 +165,28 @@ def _see_to_setbacks(run: Run, record_id: UUID) -> None:
     waits = [
         (_wait_after(source, error), str(error))
         for source, error in temporary
-        if not isinstance(error, NeedsPerson)
+        if not isinstance(error, NeedsUserAction)
     ]
     if waits:
         wait, reason = min(waits)
-        again = [record_id], Priority.SWEEP, reason, TaskKind.WEB
+        again = [record_id], TaskPriority.SWEEP, reason, TaskKind.WEB
         run.writes.append(lambda change: queue(change.connection, *again, wait=wait))
 
 
-def _wait_after(source: Source, error: Passing) -> timedelta:
+def _wait_after(source: Source, error: TemporaryError) -> timedelta:
     asked = timedelta(seconds=error.retry_after)
     return _SITE_RETRY if source is SITE else max(_SOONEST_RETRY, asked)
 
 
-WEB = Handler(
+WEB = TaskHandler(
     TaskKind.WEB,
-    _research,
+    _research_on_web,
     slow=True,
     enabled=lambda store: bool(enabled_sources(store)),
     goes_outside=lambda _: True,
 )
 
-HANDLERS: list[Handler] = [
+HANDLERS: list[TaskHandler] = [
     RESEARCH,
     RECHECK,
     WEB,

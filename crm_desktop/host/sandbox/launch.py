@@ -14,11 +14,11 @@ from pathlib import Path
 from typing import Any
 
 from crm_desktop.host.sandbox import policy as grants
-from crm_desktop.host.sandbox.launcher import GO_AHEAD, Plan
-from crm_desktop.host.sandbox.process import Process
-from crm_desktop.system.files import draft_suffix, sweep_drafts
-from crm_desktop.system.sandbox import Policy, looks_confined
-from crm_desktop.system.sandbox.probe import LOOPBACK, Bait
+from crm_desktop.host.sandbox.launcher import GO_AHEAD, LaunchPlan
+from crm_desktop.host.sandbox.process import ChildProcess
+from crm_desktop.system.atomic_files import remove_stale_temp_files, temp_file_suffix
+from crm_desktop.system.sandbox import SandboxPolicy, looks_confined
+from crm_desktop.system.sandbox.probe import LOOPBACK, ProbeTargets
 
 # A socket's whole path must fit in about a hundred bytes.
 _LONGEST_SOCKET_FOLDER = 60
@@ -36,7 +36,7 @@ class Confinement:
         return cls(False, f"The agent's sandbox is not proved: {reason}.")
 
 
-class Proof:
+class ConfinementCheck:
     """Sockets and a secret file that a confined child must fail to reach.
 
     They last as long as `cleanup`. The file goes in `private_folder`.
@@ -44,8 +44,8 @@ class Proof:
 
     def __init__(self, private_folder: Path, cleanup: ExitStack) -> None:
         self._secret = secrets.token_bytes()
-        sweep_drafts(private_folder, ".proof-*")
-        self._secret_file = private_folder / f".proof-{secrets.token_hex(8)}{draft_suffix()}"
+        remove_stale_temp_files(private_folder, ".proof-*")
+        self._secret_file = private_folder / f".proof-{secrets.token_hex(8)}{temp_file_suffix()}"
         self._secret_file.write_bytes(self._secret)
         cleanup.callback(self._secret_file.unlink, missing_ok=True)
 
@@ -55,7 +55,9 @@ class Proof:
             socket_path = f"{cleanup.enter_context(_socket_folder())}/bait"
             unix = socket.create_server(socket_path, family=socket.AF_UNIX)
             self._listeners.append(cleanup.enter_context(unix))
-        self.bait = Bait(tcp.getsockname()[1], socket_path, str(self._secret_file), os.getpid())
+        self.bait = ProbeTargets(
+            tcp.getsockname()[1], socket_path, str(self._secret_file), os.getpid()
+        )
 
     def judge(self, report: dict[str, Any], pid: int) -> Confinement:
         """The report comes from the launcher, before any of the agent's code has run."""
@@ -81,8 +83,8 @@ class Proof:
 def _socket_folder() -> "tempfile.TemporaryDirectory[str]":
     fits = len(tempfile.gettempdirb()) <= _LONGEST_SOCKET_FOLDER
     parent = tempfile.gettempdir() if fits else "/tmp"
-    sweep_drafts(Path(parent), "crm-proof-*")
-    return tempfile.TemporaryDirectory(draft_suffix(), "crm-proof-", parent)
+    remove_stale_temp_files(Path(parent), "crm-proof-*")
+    return tempfile.TemporaryDirectory(temp_file_suffix(), "crm-proof-", parent)
 
 
 def _was_called(listener: socket.socket) -> bool:
@@ -95,9 +97,11 @@ def _was_called(listener: socket.socket) -> bool:
     return True
 
 
-def launch(workspace: Path, program: Path | None, policy: Policy) -> tuple[Process, Confinement]:
+def launch(
+    workspace: Path, program: Path | None, policy: SandboxPolicy
+) -> tuple[ChildProcess, Confinement]:
     """The process comes back paused. Raises OSError if it cannot start even unconfined."""
-    plan = Plan(
+    plan = LaunchPlan(
         parent_pid=os.getpid(),
         policy=policy._asdict(),
         confined=True,
@@ -117,10 +121,10 @@ def launch(workspace: Path, program: Path | None, policy: Policy) -> tuple[Proce
     return process, confinement
 
 
-def _launch_with_proof(plan: Plan, workspace: Path) -> tuple[Process, Confinement]:
+def _launch_with_proof(plan: LaunchPlan, workspace: Path) -> tuple[ChildProcess, Confinement]:
     with ExitStack() as cleanup:
         try:
-            proof = Proof(workspace.parent, cleanup)
+            proof = ConfinementCheck(workspace.parent, cleanup)
         except OSError as error:
             process, _ = _spawn(plan, workspace)
             return process, Confinement.unproved(f"its test could not be set up ({error.strerror})")
@@ -128,8 +132,8 @@ def _launch_with_proof(plan: Plan, workspace: Path) -> tuple[Process, Confinemen
         return process, proof.judge(report, report.get("pid", process.pid))
 
 
-def _spawn(plan: Plan, workspace: Path) -> tuple[Process, dict[str, Any]]:
-    process = Process(plan, workspace)
+def _spawn(plan: LaunchPlan, workspace: Path) -> tuple[ChildProcess, dict[str, Any]]:
+    process = ChildProcess(plan, workspace)
     try:
         return process, _read_report(process)
     except BaseException:
@@ -138,7 +142,7 @@ def _spawn(plan: Plan, workspace: Path) -> tuple[Process, dict[str, Any]]:
         raise
 
 
-def _read_report(process: Process) -> dict[str, Any]:
+def _read_report(process: ChildProcess) -> dict[str, Any]:
     deadline = time.monotonic() + _REPORT_TIMEOUT
 
     def check() -> None:

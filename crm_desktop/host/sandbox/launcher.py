@@ -16,7 +16,7 @@ from typing import Any, TypedDict
 GO_AHEAD = b"\n"
 
 
-class Plan(TypedDict):
+class LaunchPlan(TypedDict):
     parent_pid: int
     policy: dict[str, Any]
     confined: bool
@@ -26,7 +26,7 @@ class Plan(TypedDict):
     program: str | None
 
 
-def main(plan: Plan) -> None:
+def main(plan: LaunchPlan) -> None:
     if sys.platform != "win32":  # It has only the two variables that Windows itself needs.
         os.environ.clear()  # Python sets LC_CTYPE for itself.
     sys.path += plan["library_path"]
@@ -50,18 +50,18 @@ def _import_own_package() -> None:
     del sys.path[0]
 
 
-def _confine(plan: Plan) -> dict[str, Any]:
+def _confine(plan: LaunchPlan) -> dict[str, Any]:
     from crm_desktop.system import sandbox
-    from crm_desktop.system.sandbox.probe import Bait, try_to_escape
+    from crm_desktop.system.sandbox.probe import ProbeTargets, try_to_escape
 
-    policy = sandbox.Policy(**plan["policy"])
+    policy = sandbox.SandboxPolicy(**plan["policy"])
     sandbox.restrain(policy, plan["parent_pid"])
     if plan["confined"]:
         try:
             sandbox.confine(policy)
-        except sandbox.Unavailable as reason:
+        except sandbox.SandboxUnavailable as reason:
             return {"unavailable": str(reason)}
-    escapes = {"escapes": try_to_escape(Bait(**plan["bait"]))} if plan["bait"] else {}
+    escapes = {"escapes": try_to_escape(ProbeTargets(**plan["bait"]))} if plan["bait"] else {}
     return {"pid": os.getpid(), **escapes}
 
 

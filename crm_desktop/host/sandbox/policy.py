@@ -10,8 +10,8 @@ from pathlib import Path
 import pydantic
 
 import crm_desktop
-from crm_desktop.system.programs import IS_FROZEN, frozen_files
-from crm_desktop.system.sandbox import Policy
+from crm_desktop.system.helper_programs import IS_FROZEN, frozen_files
+from crm_desktop.system.sandbox import SandboxPolicy
 
 # What the dynamic loader and the standard library read when a module is first imported.
 _LINUX_FILES = (
@@ -47,7 +47,7 @@ _PAUSE_PER_SECOND_MEASURED = 10
 
 
 @dataclass(frozen=True)
-class Limits:
+class SandboxLimits:
     memory_bytes: int = 1 << 30
     file_bytes: int = 4 << 20
     workspace_bytes: int = 256 << 20
@@ -69,8 +69,10 @@ def essential_files() -> list[str]:
     return [sysconfig.__file__, pydantic.__file__, crm_desktop.__file__]
 
 
-def policy_for(workspace: Path, program: Path | None, limits: Limits, *, has_room: bool) -> Policy:
-    policy = Policy([], [], ["/dev/null"], limits.memory_bytes, limits.file_bytes)
+def policy_for(
+    workspace: Path, program: Path | None, limits: SandboxLimits, *, has_room: bool
+) -> SandboxPolicy:
+    policy = SandboxPolicy([], [], ["/dev/null"], limits.memory_bytes, limits.file_bytes)
     for path in _code_paths():
         if workspace.is_relative_to(path):
             # Rules can only add, so the data folder is kept out by granting all that is beside it.
@@ -84,7 +86,7 @@ def policy_for(workspace: Path, program: Path | None, limits: Limits, *, has_roo
     return policy
 
 
-def shell_policy_for(workspace: Path, limits: Limits, *, has_room: bool) -> Policy:
+def shell_policy_for(workspace: Path, limits: SandboxLimits, *, has_room: bool) -> SandboxPolicy:
     programs = [path for path in _PROGRAMS if not workspace.is_relative_to(Path(path).resolve())]
     policy = policy_for(workspace, None, limits, has_room=has_room)
     return policy._replace(runnable=programs, processes=limits.processes)
@@ -109,7 +111,7 @@ def _entries_beside(workspace: Path, *, within: Path) -> list[str]:
     ]
 
 
-class Quota:
+class WorkspaceQuota:
     def __init__(self, workspace: Path, max_bytes: int) -> None:
         self._workspace = workspace
         self._max_bytes = max_bytes

@@ -15,9 +15,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, TypeVar
 
-from crm_desktop.host.sandbox.launcher import Plan
+from crm_desktop.host.sandbox.launcher import LaunchPlan
 from crm_desktop.protocol.rpc import CHUNK_SIZE
-from crm_desktop.system.programs import IS_FROZEN, Helper, helper_command
+from crm_desktop.system.helper_programs import IS_FROZEN, HelperProgram, helper_command
 
 _POLL_MILLISECONDS = 50
 
@@ -93,16 +93,18 @@ else:
 
 
 if sys.platform == "win32":
-    from crm_desktop.system.sandbox import Policy
+    from crm_desktop.system.sandbox import SandboxPolicy
     from crm_desktop.system.sandbox.windows.spawning import ContainedProcess
 
     class Spawned(ContainedProcess):
-        def __init__(self, plan: Plan, workspace: Path) -> None:
-            command = helper_command(Helper.LAUNCHER, json.dumps(plan))
+        def __init__(self, plan: LaunchPlan, workspace: Path) -> None:
+            command = helper_command(HelperProgram.LAUNCHER, json.dumps(plan))
             if not IS_FROZEN:  # A virtual environment's python.exe would start a second process.
                 command[0] = str(Path(sys.base_exec_prefix, "python.exe"))
             try:
-                super().__init__(command, workspace, Policy(**plan["policy"]), plan["confined"])
+                super().__init__(
+                    command, workspace, SandboxPolicy(**plan["policy"]), plan["confined"]
+                )
             except OSError as error:
                 reason = f"Windows refused ({error.strerror})"
                 raise ChildProcessError(errno.ECHILD, reason) from error
@@ -110,9 +112,9 @@ if sys.platform == "win32":
 else:
 
     class Spawned(subprocess.Popen[bytes]):
-        def __init__(self, plan: Plan, workspace: Path) -> None:
+        def __init__(self, plan: LaunchPlan, workspace: Path) -> None:
             super().__init__(
-                helper_command(Helper.LAUNCHER, json.dumps(plan)),
+                helper_command(HelperProgram.LAUNCHER, json.dumps(plan)),
                 bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
@@ -131,8 +133,8 @@ else:
             self.send_signal(signal.SIGCONT)
 
 
-class Process:
-    def __init__(self, plan: Plan, workspace: Path) -> None:
+class ChildProcess:
+    def __init__(self, plan: LaunchPlan, workspace: Path) -> None:
         self._stderr_tail = b""
         spawned: Future[Spawned] = Future()
         self._supervisor = threading.Thread(
@@ -187,7 +189,7 @@ class Process:
         exception_types: list[bytes] = _EXCEPTION_TYPE.findall(self._stderr_tail)
         return exception_types[-1].decode() if exception_types else f"exit status {status}"
 
-    def _supervise(self, plan: Plan, workspace: Path, spawned: "Future[Spawned]") -> None:
+    def _supervise(self, plan: LaunchPlan, workspace: Path, spawned: "Future[Spawned]") -> None:
         """Spawn the child, drain its stderr and reap it.
 
         Linux kills the child when the *thread* that spawned it ends, so that thread must be one

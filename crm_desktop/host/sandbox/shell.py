@@ -6,14 +6,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 from crm_desktop.host.sandbox.launch import launch
-from crm_desktop.host.sandbox.policy import Limits, Quota, shell_policy_for
-from crm_desktop.host.sandbox.process import Process
+from crm_desktop.host.sandbox.policy import SandboxLimits, WorkspaceQuota, shell_policy_for
+from crm_desktop.host.sandbox.process import ChildProcess
 from crm_desktop.system.sandbox import TOO_MANY_PROCESSES
 
 MOST_SECONDS = 10.0
 MOST_OUTPUT = 16_000
 # Memory is capped per process, so the two caps multiply.
-LIMITS = Limits(memory_bytes=128 << 20, processes=12)
+LIMITS = SandboxLimits(memory_bytes=128 << 20, processes=12)
 
 
 class _Ended(Exception):
@@ -24,11 +24,11 @@ def run_shell(
     workspace: Path,
     command: str,
     is_stopped: Callable[[], bool] = lambda: False,
-    limits: Limits = LIMITS,
+    limits: SandboxLimits = LIMITS,
 ) -> str:
     """Returns the command's output, and how it ended if it failed."""
     workspace = workspace.resolve()
-    quota = Quota(workspace, limits.workspace_bytes)
+    quota = WorkspaceQuota(workspace, limits.workspace_bytes)
     try:
         policy = shell_policy_for(workspace, limits, has_room=quota.had_room)
         process, confinement = launch(workspace, None, policy)
@@ -63,7 +63,7 @@ def run_shell(
     return f"{text}\n[{ending}]".lstrip() if ending else text or "[It printed nothing.]"
 
 
-def _ending(process: Process, limits: Limits) -> str:
+def _ending(process: ChildProcess, limits: SandboxLimits) -> str:
     status = process.exit_status()
     if status == -TOO_MANY_PROCESSES:
         return f"Stopped for starting too many processes. {limits.processes} may run at once."

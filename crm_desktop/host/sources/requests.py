@@ -10,42 +10,43 @@ from typing import TypeVar
 
 from crm_desktop.domain.gate import Refusal
 from crm_desktop.domain.records import Ref
-from crm_desktop.domain.service_errors import NeedsPerson, Passing, Trouble
-from crm_desktop.domain.web_pages import Page
+from crm_desktop.domain.service_errors import NeedsUserAction, ServiceError, TemporaryError
+from crm_desktop.domain.web_pages import WebPage
 from crm_desktop.host.run import Run
-from crm_desktop.services.core.request_log import witness
+from crm_desktop.services.core.request_log import request_recorder
 from crm_desktop.services.core.secrets import needed_secret
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.features.research.budget import reserve
 from crm_desktop.services.features.research.read_scope import is_private_record
-from crm_desktop.services.features.sources.catalogue import SITE, Source
 from crm_desktop.services.features.sources.settings import (
-    Health,
+    SITE,
+    Source,
+    SourceHealth,
     SourceState,
     enabled_sources,
     note_health,
     source_state,
 )
-from crm_desktop.services.features.sources.subjects import Known, load_known
+from crm_desktop.services.features.sources.subjects import OutboundDetails, load_outbound_details
 
 _CACHE_SIZE = 500
 _lock = threading.Lock()
-_cache: OrderedDict[Hashable, tuple[float, list[Page]]] = OrderedDict()
+_cache: OrderedDict[Hashable, tuple[float, list[WebPage]]] = OrderedDict()
 
 T = TypeVar("T")
 # It is given the request log's recorder, and the source's key or else its address.
-Call = Callable[[Callable[[str], object], str], T]
+SourceCall = Callable[[Callable[[str], object], str], T]
 
 _FRESH_SECONDS, _FRESH_IF_ASKED_SECONDS = 86_400, 600
 
 
-def recall(question: Hashable, seconds: float) -> list[Page] | None:
+def cached_pages(question: Hashable, seconds: float) -> list[WebPage] | None:
     with _lock:
         at, pages = _cache.get(question, (0, None))
     return pages if 0 <= time.time() - at < seconds else None
 
 
-def keep(question: Hashable, pages: list[Page]) -> None:
+def cache_pages(question: Hashable, pages: list[WebPage]) -> None:
     with _lock:
         _cache[question] = time.time(), pages
         _cache.move_to_end(question)
@@ -58,69 +59,69 @@ def call_source(
     state: SourceState,
     purpose: str,
     about: Ref | None,
-    call: Call[T],
+    call: SourceCall[T],
     *,
     in_background: bool = False,
 ) -> T:
     source = state.source
     if not state.on:
-        raise Trouble(f"{source.name} is off. Turn it on in Settings, under Sources.")
+        raise ServiceError(f"{source.name} is off. Turn it on in Settings, under Sources.")
     if state.missing:
-        raise NeedsPerson(
+        raise NeedsUserAction(
             f"{source.name} needs {state.missing}. Enter it in Settings, under Sources."
         )
     key = needed_secret(source.secret_name) if state.has_key else None
     with reserve(store, source.name, source.price, about, in_background=in_background):
         try:
-            answer = call(witness(store, purpose, about), key or state.address)
-        except Trouble as error:
+            answer = call(request_recorder(store, purpose, about), key or state.address)
+        except ServiceError as error:
             if source is not SITE or about is None:  # One company's site says nothing of the rest.
-                note_health(store, source, _ailing(error))
+                note_health(store, source, _health_after(error))
             raise
-    note_health(store, source, Health(datetime.now(UTC)))
+    note_health(store, source, SourceHealth(datetime.now(UTC)))
     return answer
 
 
-def require_rested(state: SourceState) -> None:
+def require_no_backoff(state: SourceState) -> None:
     """Raises while a service's retry time lasts, whichever task it was given to."""
     health = state.health
     if health and state.source is not SITE and (left := health.rest_left) > 0:
-        raise (NeedsPerson if health.needs_person else Passing)(health.trouble, left)
+        raise (NeedsUserAction if health.needs_person else TemporaryError)(health.trouble, left)
 
 
-def _ailing(error: Trouble) -> Health:
-    rest = error.retry_after if isinstance(error, Passing) else 0
-    return Health(datetime.now(UTC), str(error), rest, isinstance(error, NeedsPerson))
+def _health_after(error: ServiceError) -> SourceHealth:
+    rest = error.retry_after if isinstance(error, TemporaryError) else 0
+    return SourceHealth(datetime.now(UTC), str(error), rest, isinstance(error, NeedsUserAction))
 
 
 @dataclass
-class Outcome:
+class SourceResults:
     """Whether any source answered a run, and how the others failed."""
 
     answered: bool = False
-    setbacks: list[tuple[Source, Trouble]] = field(default_factory=list)
+    setbacks: list[tuple[Source, ServiceError]] = field(default_factory=list)
 
 
-def outcome_of(run: Run) -> Outcome:
-    outcome: Outcome = run.memo.setdefault(Outcome, Outcome())
+def source_results(run: Run) -> SourceResults:
+    outcome: SourceResults = run.memo.setdefault(SourceResults, SourceResults())
     return outcome
 
 
 @dataclass
-class Inquiry:
+class SourceLookup:
     """A run's requests to web sources about one record."""
 
     run: Run
-    known: Known
+    known: OutboundDetails
     on: list[Source]
     notes: list[str] = field(default_factory=list)
 
     @classmethod
-    def about(cls, run: Run, ref: Ref) -> "Inquiry":
+    def about(cls, run: Run, ref: Ref) -> "SourceLookup":
         if is_private_record(run.store, ref):
             raise Refusal("This record is private, so no outside source is asked about it.")
         on = enabled_sources(run.store)
-        return cls(run, run.once(load_known, ref), on)
+        return cls(run, run.once(load_outbound_details, ref), on)
 
     def first_on(self, *sources: Source) -> Source | None:
         """The first enabled of these equivalent sources, preferring one that is set up."""
@@ -131,23 +132,23 @@ class Inquiry:
         return next(ready, on[0] if on else None)
 
     def ask(
-        self, source: Source, purpose: str, question: Hashable, call: Call[list[Page]]
-    ) -> list[Page]:
+        self, source: Source, purpose: str, question: Hashable, call: SourceCall[list[WebPage]]
+    ) -> list[WebPage]:
         key = self.run.store.location, source.key, question
         seconds = _FRESH_SECONDS if self.run.in_background else _FRESH_IF_ASKED_SECONDS
-        pages = recall(key, seconds)
+        pages = cached_pages(key, seconds)
         if pages is None:
             pages = self.attempt(source, lambda: self._call(source, purpose, call))
             if pages is not None:
-                keep(key, pages)
-        outcome_of(self.run).answered |= pages is not None
+                cache_pages(key, pages)
+        source_results(self.run).answered |= pages is not None
         return pages or []
 
     def attempt(self, source: Source, call: Callable[[], T]) -> T | None:
         try:
             return call()
-        except Trouble as error:
-            outcome_of(self.run).setbacks.append((source, error))
+        except ServiceError as error:
+            source_results(self.run).setbacks.append((source, error))
             self.note(str(error))
             return None
 
@@ -155,8 +156,8 @@ class Inquiry:
         if text not in self.notes:
             self.notes.append(text)
 
-    def _call(self, source: Source, purpose: str, call: Call[T]) -> T:
+    def _call(self, source: Source, purpose: str, call: SourceCall[T]) -> T:
         state = source_state(self.run.store, source)
-        require_rested(state)
+        require_no_backoff(state)
         run, about = self.run, self.known.subject.ref
         return call_source(run.store, state, purpose, about, call, in_background=run.in_background)

@@ -11,15 +11,20 @@ from crm_desktop.domain.gate import Refusal
 from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.records import Ref
 from crm_desktop.host.run import Run
-from crm_desktop.host.tools.notes import Author, activity_for
+from crm_desktop.host.tools.notes import ActivityAuthor, activity_for
 from crm_desktop.protocol.team_agents import Deed
 from crm_desktop.services.features.research.read_scope import (
     find_record,
     private_ids,
     readable_among,
 )
-from crm_desktop.services.features.team_agents.actions import Claim, carry_out, within_limits
-from crm_desktop.services.features.team_agents.runs import Mark, Order
+from crm_desktop.services.features.team_agents.runs import (
+    TeamAction,
+    TeamRun,
+    TrailStep,
+    apply_actions,
+    within_limits,
+)
 from crm_desktop.services.features.team_agents.selection import read_values
 
 _LONGEST_TRAIL = 200
@@ -27,13 +32,13 @@ _LONGEST_TRAIL = 200
 ONCE_PRIVATE = "may write only on private records and in its summary"
 
 
-class Warrant(Author):
-    def __init__(self, order: Order) -> None:
+class RunPermissions(ActivityAuthor):
+    def __init__(self, order: TeamRun) -> None:
         super().__init__(order.manifest.name)
         self.order = order
         self.subjects: list[Ref] = []  # the records that it is for
         self.seen: set[UUID] = set()
-        self.trail: list[Mark] = []
+        self.trail: list[TrailStep] = []
         self.shortfall = ""  # a limit that it ran into
         self._handed = 0
         self._known: dict[UUID, Ref] = {}
@@ -53,13 +58,15 @@ class Warrant(Author):
         self.seen.update(values)
         if self.order.meeting_id and any(each.get("meeting") for each in values.values()):
             self.seen.add(self.order.meeting_id)
-        self._mark(Mark("next_records", str(refs[0].id) if len(refs) == 1 else None, "", len(refs)))
+        self._mark(
+            TrailStep("next_records", str(refs[0].id) if len(refs) == 1 else None, "", len(refs))
+        )
         return values
 
     def add(self, run: Run, deed: Deed) -> UUID:
         return self.perform(run, [deed])[0].id
 
-    def perform(self, run: Run, deeds: Sequence[Deed]) -> list[Claim]:
+    def perform(self, run: Run, deeds: Sequence[Deed]) -> list[TeamAction]:
         """Does the actions. One that is not allowed refuses all; at a limit, those that fit run."""
         for deed in deeds:
             self._require_approved(deed)
@@ -79,9 +86,9 @@ class Warrant(Author):
             record = str(UUID(str(arguments["record"])))
         if refusal or tool.startswith(("read_", "list_", "search_")):
             name = tool if tool.isascii() and tool.isidentifier() else "unknown"
-            self._mark(Mark(name[:40], record, refusal.replace("\0", "")[:300]))
+            self._mark(TrailStep(name[:40], record, refusal.replace("\0", "")[:300]))
 
-    def _mark(self, mark: Mark) -> None:
+    def _mark(self, mark: TrailStep) -> None:
         if len(self.trail) < _LONGEST_TRAIL and (mark.given or mark not in self.trail):
             self.trail.append(mark)
 
@@ -118,7 +125,7 @@ class Warrant(Author):
         refs = {ref.id: ref for ref in readable_among(run.store, run.reach, handed)}
         return refs | {each: find_record(run.store, run.reach, each) for each in ids - refs.keys()}
 
-    def _claim(self, deed: Deed, refs: dict[UUID, Ref]) -> Claim:
+    def _claim(self, deed: Deed, refs: dict[UUID, Ref]) -> TeamAction:
         """Its id leaves the text out, since a model that tries again would word it anew."""
         destination = deed.destination if deed.type == "slack" else None
         self._alike[key := (deed.type, deed.record, destination)] += 1
@@ -126,23 +133,23 @@ class Warrant(Author):
         ref = refs[deed.record] if deed.record else None
         if deed.type in ("note", "task"):
             activity = replace(activity_for(deed), id=claim_id)
-            return Claim(claim_id, deed.type, deed.text, ref, activity=activity)
+            return TeamAction(claim_id, deed.type, deed.text, ref, activity=activity)
         about = (ref.id,) if ref else tuple(self.seen)
-        return Claim(claim_id, deed.type, deed.text, ref, destination, about=about)
+        return TeamAction(claim_id, deed.type, deed.text, ref, destination, about=about)
 
-    def _carry_out(self, run: Run, claims: Sequence[Claim]) -> str:
-        return carry_out(run.store, self.order, claims)
+    def _carry_out(self, run: Run, claims: Sequence[TeamAction]) -> str:
+        return apply_actions(run.store, self.order, claims)
 
 
-class Rehearsal(Warrant):
+class DryRunPermissions(RunPermissions):
     """The same checks and limits, and nothing written."""
 
-    def __init__(self, order: Order) -> None:
+    def __init__(self, order: TeamRun) -> None:
         super().__init__(order)
-        self.claims: list[Claim] = []
+        self.claims: list[TeamAction] = []
         self._made: Counter[str] = Counter()
 
-    def _carry_out(self, run: Run, claims: Sequence[Claim]) -> str:
+    def _carry_out(self, run: Run, claims: Sequence[TeamAction]) -> str:
         allowed, refusal = within_limits(claims, self._made, self.order.manifest.limits)
         self.claims += allowed
         return refusal

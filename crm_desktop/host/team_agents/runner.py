@@ -8,36 +8,36 @@ from typing import TYPE_CHECKING, Any
 
 from crm_desktop import CrmError
 from crm_desktop.domain.ids import ids_in, new_id
-from crm_desktop.domain.manifest.description import card
+from crm_desktop.domain.manifest.description import describe_manifest
 from crm_desktop.domain.manifest.schema import Manifest
-from crm_desktop.domain.manifest.validation import Surroundings
-from crm_desktop.host.child import Runner
+from crm_desktop.domain.manifest.validation import ManifestContext
+from crm_desktop.host.child import AgentRunner
 from crm_desktop.host.run import Access, Run
-from crm_desktop.host.team_agents.permissions import ONCE_PRIVATE, Rehearsal, Warrant
+from crm_desktop.host.team_agents.permissions import ONCE_PRIVATE, DryRunPermissions, RunPermissions
 from crm_desktop.host.tools import call_tool
-from crm_desktop.host.tools.notes import Author, act_as
+from crm_desktop.host.tools.notes import ActivityAuthor, act_as
 from crm_desktop.host.tools.registry import Audience, offered_to, tool
 from crm_desktop.protocol import team_agents as api
-from crm_desktop.protocol.fields import ProtocolModel
+from crm_desktop.protocol.base import ProtocolModel
 from crm_desktop.protocol.rpc import RpcError
-from crm_desktop.protocol.team_agents import RUN_RECIPE, Recipe
+from crm_desktop.protocol.team_agents import RUN_RECIPE, RecipeParams
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.features.team_agents.history import (
     MOST_SHOWN,
-    Effect,
-    RunAccount,
+    RunEffect,
+    RunReport,
     read_names,
 )
-from crm_desktop.services.features.team_agents.runs import Order, charge, spent_by
+from crm_desktop.services.features.team_agents.runs import TeamRun, charge, spent_by
 from crm_desktop.services.features.team_agents.selection import (
     example_records,
     select_records,
 )
 from crm_desktop.services.features.team_agents.triggers import MANUAL
-from crm_desktop.services.features.team_agents.validation import check
+from crm_desktop.services.features.team_agents.validation import validate_manifest
 
 if TYPE_CHECKING:
-    from crm_desktop.host.model.loop import Event
+    from crm_desktop.host.model.loop import LoopEvent
 
 
 _PAGE_FOR_A_MODEL = 25
@@ -62,23 +62,27 @@ def tools_opened_by(manifest: Manifest) -> frozenset[str]:
 
 
 @tool(Access.TEAM, Audience.TEAM_AGENTS)
-def next_records(run: Run, request: api.NextRecords) -> api.Records:
+def next_records(run: Run, request: api.NextRecords) -> api.MatchedRecords:
     permissions = _permissions_of(run)
     size = _PAGE_FOR_A_MODEL if permissions.order.manifest.needs_model else api.MOST_AT_ONCE
-    page = [api.Matched(id=key, values=it) for key, it in permissions.next_page(run, size).items()]
-    return api.Records(records=page, more=permissions.has_more)
+    page = [
+        api.MatchedRecord(id=key, values=it) for key, it in permissions.next_page(run, size).items()
+    ]
+    return api.MatchedRecords(records=page, more=permissions.has_more)
 
 
 @tool(Access.TEAM, Audience.TEAM_AGENTS, action="slack")
-def post_to_slack(run: Run, request: api.PostToSlack) -> api.Added:
-    return api.Added(
+def post_to_slack(run: Run, request: api.PostToSlack) -> api.ActivityAdded:
+    return api.ActivityAdded(
         id=_permissions_of(run).add(run, api.Deed(type="slack", **request.model_dump()))
     )
 
 
 @tool(Access.TEAM, Audience.TEAM_AGENTS, action="summary")
-def write_summary(run: Run, request: api.WriteSummary) -> api.Added:
-    return api.Added(id=_permissions_of(run).add(run, api.Deed(type="summary", text=request.text)))
+def write_summary(run: Run, request: api.WriteSummary) -> api.ActivityAdded:
+    return api.ActivityAdded(
+        id=_permissions_of(run).add(run, api.Deed(type="summary", text=request.text))
+    )
 
 
 @tool(Access.TEAM, Audience.TEAM_RECIPE)
@@ -87,8 +91,8 @@ def act(run: Run, request: api.Act) -> ProtocolModel:
     return ProtocolModel()
 
 
-def _permissions_of(run: Run) -> Warrant:
-    permissions: Warrant = run.memo[Author]
+def _permissions_of(run: Run) -> RunPermissions:
+    permissions: RunPermissions = run.memo[ActivityAuthor]
     return permissions
 
 
@@ -96,7 +100,7 @@ class NothingToDo(CrmError):
     pass
 
 
-def work(store: Store, runner: Runner, permissions: Warrant) -> None:
+def execute_run(store: Store, runner: AgentRunner, permissions: RunPermissions) -> None:
     """Blocks. It fails as `run_model` does, or with `NothingToDo`."""
     order, manifest = permissions.order, permissions.order.manifest
     reach, permissions.subjects = select_records(store, manifest, order.records)
@@ -105,20 +109,20 @@ def work(store: Store, runner: Runner, permissions: Warrant) -> None:
         private = " Private ones are withheld." if reach.withholds_private else ""
         raise NothingToDo(f"No record fits.{private}")
     run = Run(store, reach=reach, access=_ACCESS, allowed=tools_opened_by(manifest))
-    run.is_unattended = order.cause != MANUAL and not isinstance(permissions, Rehearsal)
+    run.is_unattended = order.cause != MANUAL and not isinstance(permissions, DryRunPermissions)
     act_as(run, permissions)
     (_by_model if manifest.needs_model else _by_recipe)(run, runner, permissions)
 
 
-def dry_run(store: Store, runner: Runner, manifest: Manifest) -> RunAccount:
+def dry_run(store: Store, runner: AgentRunner, manifest: Manifest) -> RunReport:
     """What it would do now, on real records. An event is played on the latest that fits."""
-    if faults := check(store, manifest.to_json()):
+    if faults := validate_manifest(store, manifest.to_json()):
         raise CrmError("\n".join(faults))
-    permissions = Rehearsal(_dry_run_order(store, manifest))
+    permissions = DryRunPermissions(_dry_run_order(store, manifest))
     try:
-        work(store, runner, permissions)
+        execute_run(store, runner, permissions)
     except NothingToDo as nothing:
-        return RunAccount([], 0, [], f"It would do nothing now. {nothing}")
+        return RunReport([], 0, [], f"It would do nothing now. {nothing}")
     finally:
         runner.close()
     shown = sorted(permissions.claims, key=lambda claim: bool(claim.activity))[:MOST_SHOWN]
@@ -127,24 +131,24 @@ def dry_run(store: Store, runner: Runner, manifest: Manifest) -> RunAccount:
     )
     places = manifest.destinations
     effects = [
-        Effect(
+        RunEffect(
             it.type, it.text, it.ref and links.get(it.ref.id), places.get(it.destination or "", "")
         )
         for it in shown
     ]
     note = f"Nothing was written or sent. {permissions.shortfall}".strip()
-    return RunAccount(effects, len(permissions.claims), trail, note)
+    return RunReport(effects, len(permissions.claims), trail, note)
 
 
-def _dry_run_order(store: Store, manifest: Manifest) -> Order:
+def _dry_run_order(store: Store, manifest: Manifest) -> TeamRun:
     if not all(trigger.event for trigger in manifest.triggers):
-        return Order(new_id(), manifest, MANUAL)
+        return TeamRun(new_id(), manifest, MANUAL)
     trigger = manifest.triggers[0]
     refs = example_records(store, manifest, trigger)
-    return Order(new_id(), manifest, str(trigger.event), tuple(ref.id for ref in refs))
+    return TeamRun(new_id(), manifest, str(trigger.event), tuple(ref.id for ref in refs))
 
 
-def _by_recipe(run: Run, runner: Runner, permissions: Warrant) -> None:
+def _by_recipe(run: Run, runner: AgentRunner, permissions: RunPermissions) -> None:
     def serve(tool: str, arguments: dict[str, Any]) -> Any:
         try:
             result = call_tool(run, tool, arguments)
@@ -156,20 +160,22 @@ def _by_recipe(run: Run, runner: Runner, permissions: Warrant) -> None:
 
     run.budget, run.room = _RECIPE_CALLS, _RECIPE_ROOM
     actions = permissions.order.manifest.to_json()["actions"]
-    recipe = Recipe(actions=actions, today=datetime.now().astimezone().date())
+    recipe = RecipeParams(actions=actions, today=datetime.now().astimezone().date())
     runner.call(run, RUN_RECIPE, recipe.model_dump(), tools=serve, timeout=_RECIPE_SECONDS)
 
 
-def _by_model(run: Run, runner: Runner, permissions: Warrant) -> None:
-    from crm_desktop.host.model.loop import Job, ready_setup, run_model
+def _by_model(run: Run, runner: AgentRunner, permissions: RunPermissions) -> None:
+    from crm_desktop.host.model.loop import ModelRequest, ready_setup, run_model
 
     order, manifest = permissions.order, permissions.order.manifest
     topics = "What it may do", "Where it posts", "Its limits"
     bounds = [
-        f"{it.topic}: {it.text}" for it in card(manifest, Surroundings()) if it.topic in topics
+        f"{it.topic}: {it.text}"
+        for it in describe_manifest(manifest, ManifestContext())
+        if it.topic in topics
     ]
     examples = [f"A {it.type} might read: {it.text}" for it in manifest.actions if it.text]
-    request = Job(
+    request = ModelRequest(
         "\n".join([_RULES, *bounds, *examples, _PRIVACY_RULE]),
         f"Today is {datetime.now().astimezone():%A %Y-%m-%d}. This run's trigger: {order.cause}."
         f"\n\n{manifest.instructions}",
@@ -182,7 +188,7 @@ def _by_model(run: Run, runner: Runner, permissions: Warrant) -> None:
         permissions.shortfall = "It stopped at the limit of tool calls. Raise it under Budget."
 
 
-def _note(permissions: Warrant, event: "Event") -> None:
+def _note(permissions: RunPermissions, event: "LoopEvent") -> None:
     if isinstance(event, str) or event.result is None:
         return
     arguments = None

@@ -4,20 +4,20 @@ import os
 import re
 
 from crm_desktop import CrmError
-from crm_desktop.connectors.slack import InDoubt, Slack
-from crm_desktop.domain.service_errors import NeedsPerson, Passing, Trouble
-from crm_desktop.services.core.request_log import witness
+from crm_desktop.connectors.slack import DeliveryUnknown, SlackClient
+from crm_desktop.domain.service_errors import NeedsUserAction, ServiceError, TemporaryError
+from crm_desktop.services.core.request_log import request_recorder
 from crm_desktop.services.core.secrets import needed_secret
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.features.team_agents.runs import ActionState
 from crm_desktop.services.features.team_agents.slack import (
     SLACK_SECRET,
-    Directory,
-    Post,
-    clear_to_send,
+    SlackDirectory,
+    SlackPost,
+    claim_post,
     read_directory,
     save_directory,
-    settle_post,
+    set_post_state,
 )
 from crm_desktop.system.secrets import forget_secret, store_secret, variable_for
 
@@ -56,55 +56,57 @@ def try_to_refresh(store: Store) -> str:
     try:
         if read_directory(store) or _token_in_environment():
             refresh_slack(store)
-    except Trouble as error:
+    except ServiceError as error:
         return str(error)
     return ""
 
 
-def send(store: Store, post: Post) -> None:
+def send(store: Store, post: SlackPost) -> None:
     """Raises `TemporaryError` if the post has to wait."""
     if post.state == ActionState.SENDING:
-        settle_post(store, post.id, post.state, ActionState.UNKNOWN, _CUT_OFF)
+        set_post_state(store, post.id, post.state, ActionState.UNKNOWN, _CUT_OFF)
         return
     try:
         connect_from_environment(store)
         if not read_directory(store):
-            raise NeedsPerson("Slack is not connected. Connect it in Settings, under Slack.")
-        with Slack(_token(), witness(store, "A team agent's post")) as slack:
+            raise NeedsUserAction("Slack is not connected. Connect it in Settings, under Slack.")
+        with SlackClient(_token(), request_recorder(store, "A team agent's post")) as slack:
             if post.detail:  # It has waited before, and each try would be journalled.
                 _probe(slack)
-            if clear_to_send(store, post.id):
+            if claim_post(store, post.id):
                 _deliver(store, slack, post)
-    except Passing as error:
-        settle_post(store, post.id, ActionState.WAITING, ActionState.WAITING, str(error))
+    except TemporaryError as error:
+        set_post_state(store, post.id, ActionState.WAITING, ActionState.WAITING, str(error))
         raise
 
 
-def _probe(slack: Slack) -> None:
+def _probe(slack: SlackClient) -> None:
     """Raises only a temporary error. A lasting one is left for the post itself to meet."""
     try:
         slack.workspace()
-    except Trouble as error:
-        if isinstance(error, Passing):
+    except ServiceError as error:
+        if isinstance(error, TemporaryError):
             raise
 
 
-def _deliver(store: Store, slack: Slack, post: Post) -> None:
+def _deliver(store: Store, slack: SlackClient, post: SlackPost) -> None:
     state, detail = ActionState.DONE, ""
     try:
         slack.post(post.destination, post.text)
-    except Passing as error:
-        settle_post(store, post.id, ActionState.SENDING, ActionState.WAITING, str(error))
+    except TemporaryError as error:
+        set_post_state(store, post.id, ActionState.SENDING, ActionState.WAITING, str(error))
         raise
-    except Trouble as error:
-        state = ActionState.UNKNOWN if isinstance(error, InDoubt) else ActionState.FAILED
+    except ServiceError as error:
+        state = ActionState.UNKNOWN if isinstance(error, DeliveryUnknown) else ActionState.FAILED
         detail = str(error)
-    settle_post(store, post.id, ActionState.SENDING, state, detail)
+    set_post_state(store, post.id, ActionState.SENDING, state, detail)
 
 
-def _fetch_directory(store: Store, token: str) -> Directory:
-    with Slack(token, witness(store, "Listing Slack's channels and people")) as slack:
-        return Directory(slack.workspace(), tuple(slack.places()))
+def _fetch_directory(store: Store, token: str) -> SlackDirectory:
+    with SlackClient(
+        token, request_recorder(store, "Listing Slack's channels and people")
+    ) as slack:
+        return SlackDirectory(slack.workspace(), tuple(slack.places()))
 
 
 def _token_in_environment() -> str | None:
@@ -113,5 +115,7 @@ def _token_in_environment() -> str | None:
 
 def _token() -> str:
     if not (token := needed_secret(SLACK_SECRET)):
-        raise NeedsPerson("This computer has no Slack token. Paste it in Settings, under Slack.")
+        raise NeedsUserAction(
+            "This computer has no Slack token. Paste it in Settings, under Slack."
+        )
     return token

@@ -12,10 +12,10 @@ from crm_desktop.host.run import Access, Run
 from crm_desktop.host.tools.registry import Audience, tool
 from crm_desktop.protocol import team_agents as api
 from crm_desktop.services.features.research.read_scope import find_record
-from crm_desktop.services.features.team_agents.actions import add_as
+from crm_desktop.services.features.team_agents.runs import add_as
 
 
-class Author:
+class ActivityAuthor:
     """Writes notes and tasks under a name, to any record in the run's read scope."""
 
     def __init__(self, name: str) -> None:
@@ -28,17 +28,17 @@ class Author:
         return activity.id
 
 
-def act_as(run: Run, author: Author) -> None:
-    run.memo[Author] = author
+def act_as(run: Run, author: ActivityAuthor) -> None:
+    run.memo[ActivityAuthor] = author
 
 
 @tool(Access.ACT, Audience.MCP | Audience.TEAM_AGENTS, action="note")
-def add_note(run: Run, request: api.AddNote) -> api.Added:
+def add_note(run: Run, request: api.AddNote) -> api.ActivityAdded:
     return _add(run, api.Deed(type="note", record=request.record, text=request.text))
 
 
 @tool(Access.ACT, Audience.MCP | Audience.TEAM_AGENTS, action="task")
-def add_task(run: Run, request: api.AddTask) -> api.Added:
+def add_task(run: Run, request: api.AddTask) -> api.ActivityAdded:
     rest = request.model_dump(exclude={"title"})
     return _add(run, api.Deed(type="task", text=request.title, **rest))
 
@@ -52,7 +52,7 @@ def activity_for(deed: api.Deed) -> Activity:
         raise Refusal(str(fault)) from None
 
 
-def _add(run: Run, deed: api.Deed) -> api.Added:
-    if (author := run.memo.get(Author)) is None:
+def _add(run: Run, deed: api.Deed) -> api.ActivityAdded:
+    if (author := run.memo.get(ActivityAuthor)) is None:
         raise Refusal("This run has no name to write under.")
-    return api.Added(id=author.add(run, deed))
+    return api.ActivityAdded(id=author.add(run, deed))

@@ -12,12 +12,13 @@ from crm_desktop.domain.records import Link, RecordKind
 from crm_desktop.host.run import Access, Run
 from crm_desktop.host.tools.registry import Audience, tool
 from crm_desktop.protocol import reading as api
-from crm_desktop.protocol.model import Asked, AskQuestion
+from crm_desktop.protocol.model import AskQuestion, QuestionAsked
 from crm_desktop.services.core.queue import EVER
 from crm_desktop.services.crm.records import detail
-from crm_desktop.services.features.research import record_lookups, tool_reads
-from crm_desktop.services.features.research.read_scope import Reach, find_record
-from crm_desktop.services.features.research.subjects import Jotting
+from crm_desktop.services.features.research import tool_reads
+from crm_desktop.services.features.research import tool_reads as record_lookups
+from crm_desktop.services.features.research.read_scope import ReadScope, find_record
+from crm_desktop.services.features.research.subjects import ObservedActivity
 
 SEARCH_RESULTS, PAGE = 10, 25
 _LONGEST_VALUE, _MOST_CHOICES = 1000, 50
@@ -28,32 +29,32 @@ PAGE_MESSAGES = 50
 _LONGEST_SUBJECT = 300
 _OVERHEAD = 200  # an entry's id, names and date
 
-Seen = TypeVar("Seen", Observation, Jotting)
+Seen = TypeVar("Seen", Observation, ObservedActivity)
 
 
 @tool(Access.ASK, Audience.BUILDER)
-def ask_question(run: Run, request: AskQuestion) -> Asked:
+def ask_question(run: Run, request: AskQuestion) -> QuestionAsked:
     """Does nothing itself: whoever runs the loop puts the question to the founder."""
-    return Asked()
+    return QuestionAsked()
 
 
 @tool(Access.READ, Audience.MCP | Audience.TEAM_AGENTS | Audience.BUILDER)
 def search_crm(run: Run, request: api.SearchCrm) -> api.SearchResults:
     hits = record_lookups.search(run.store, run.reach, request.text, SEARCH_RESULTS)
-    found = [api.Found.model_validate(hit, from_attributes=True) for hit in hits]
+    found = [api.SearchResult.model_validate(hit, from_attributes=True) for hit in hits]
     return api.SearchResults(results=found)
 
 
 @tool(Access.READ, Audience.MCP | Audience.TEAM_AGENTS)
-def read_record(run: Run, request: api.ReadRecord) -> api.Record:
+def read_record(run: Run, request: api.ReadRecord) -> api.RecordResult:
     ref = find_record(run.store, run.reach, request.record)
     if (record := detail.read_record(run.store, ref)) is None:
         raise Refusal("There is no such record.")
-    hidden = frozenset() if run.reach == Reach() else _DERIVED_FIELDS
+    hidden = frozenset() if run.reach == ReadScope() else _DERIVED_FIELDS
     held = {k: [v.value for v in some] for k, some in record.values.items() if k not in hidden}
     links = {key: value for key, some in held.items() for value in some if isinstance(value, Link)}
     others = tool_reads.related_records(run.store, run.reach, ref, links, PAGE)
-    return api.Record(
+    return api.RecordResult(
         id=ref.id,
         kind=ref.kind.noun,
         name=record.name,
@@ -61,39 +62,40 @@ def read_record(run: Run, request: api.ReadRecord) -> api.Record:
         values={key: _as_text(some) for key, some in held.items() if some and key not in links},
         blank=[field.key for field in record.fields if field.editable and not held[field.key]],
         related=[
-            api.Related(id=other.id, kind=other.kind.noun, name=name, relation=relation)
+            api.RelatedRecord(id=other.id, kind=other.kind.noun, name=name, relation=relation)
             for other, name, relation in others
         ],
     )
 
 
 @tool(Access.READ, Audience.MCP | Audience.TEAM_AGENTS)
-def list_deals(run: Run, request: api.ListDeals) -> api.Deals:
+def list_deals(run: Run, request: api.ListDeals) -> api.DealResults:
     rows, total = tool_reads.deals_of(
         run.store, run.reach, request.record, request.status, request.offset, PAGE
     )
-    return api.Deals(
-        deals=[api.Deal.model_validate(row, from_attributes=True) for row in rows], total=total
+    return api.DealResults(
+        deals=[api.DealResult.model_validate(row, from_attributes=True) for row in rows],
+        total=total,
     )
 
 
 @tool(Access.READ, Audience.MCP | Audience.TEAM_AGENTS)
-def list_outstanding_work(run: Run, request: api.ListOutstandingWork) -> api.OutstandingWork:
+def list_outstanding_work(run: Run, request: api.ListOutstandingWork) -> api.OutstandingWorkResult:
     tasks, total, meetings, gaps = tool_reads.outstanding_work(
         run.store, run.reach, request.record, PAGE
     )
-    return api.OutstandingWork(
-        tasks=[api.Work.model_validate(row, from_attributes=True) for row in tasks],
+    return api.OutstandingWorkResult(
+        tasks=[api.WorkItem.model_validate(row, from_attributes=True) for row in tasks],
         open_tasks=total,
-        meetings=[api.Work.model_validate(row, from_attributes=True) for row in meetings],
-        to_research=[api.Gap(id=key, name=name, blank=blank) for key, name, blank in gaps],
+        meetings=[api.WorkItem.model_validate(row, from_attributes=True) for row in meetings],
+        to_research=[api.ResearchGap(id=key, name=name, blank=blank) for key, name, blank in gaps],
     )
 
 
 @tool(Access.READ, Audience.MCP)
-def list_fields(run: Run, request: api.ListFields) -> api.Fields:
-    fields, briefs = tool_reads.fields_and_briefs(run.store, RecordKind[request.kind.upper()])
-    return api.Fields(
+def list_fields(run: Run, request: api.ListFields) -> api.FieldSummaries:
+    fields, briefs = tool_reads.fields_and_instructions(run.store, RecordKind[request.kind.upper()])
+    return api.FieldSummaries(
         fields=[
             api.FieldSummary(
                 key=field.key,
@@ -119,23 +121,23 @@ def _as_text(values: Iterable[Any]) -> str:
 
 
 @tool(Access.READ, Audience.MCP | Audience.TEAM_AGENTS)
-def read_crm_history(run: Run, request: api.ReadCrmHistory) -> api.History:
+def read_crm_history(run: Run, request: api.ReadCrmHistory) -> api.RecordHistory:
     return _history(
         run, request.record, None, request.before, request.only_theirs, request.only_unread
     )
 
 
 @tool(Access.READ, Audience.MCP | Audience.TEAM_AGENTS)
-def read_company_history(run: Run, request: api.ReadCompanyHistory) -> api.History:
+def read_company_history(run: Run, request: api.ReadCompanyHistory) -> api.RecordHistory:
     return _history(run, request.record, RecordKind.COMPANY, request.before)
 
 
 @tool(Access.READ, Audience.MCP | Audience.TEAM_AGENTS)
-def read_deal_history(run: Run, request: api.ReadDealHistory) -> api.History:
+def read_deal_history(run: Run, request: api.ReadDealHistory) -> api.RecordHistory:
     return _history(run, request.record, RecordKind.DEAL, request.before)
 
 
-def show_mail(run: Run, found: Sequence[Observation]) -> api.History:
+def show_mail(run: Run, found: Sequence[Observation]) -> api.RecordHistory:
     """Shows as many messages as fit. `found` holds one more than a page if there are more."""
     longest = run.room // 3
     page = _fitting(found[:PAGE_MESSAGES], run.room, longest)
@@ -152,7 +154,7 @@ def show_mail(run: Run, found: Sequence[Observation]) -> api.History:
         )
         for seen in page
     ]
-    return api.History(
+    return api.RecordHistory(
         observations=shown, more=len(found) > len(page), mail_is_withheld=not run.reach.mail
     )
 
@@ -164,7 +166,7 @@ def _history(
     before: UUID | None,
     only_theirs: bool = False,
     only_unread: bool = False,
-) -> api.History:
+) -> api.RecordHistory:
     last = run.shown(before) if before else None
     if not isinstance(last, Observation | None):
         raise Refusal("`before` takes the id of a message.")
@@ -185,7 +187,7 @@ def _history(
     return show_mail(run, mail).model_copy(update=rest)
 
 
-def _show_activities(run: Run, found: Sequence[Jotting]) -> list[api.ActivityObservation]:
+def _show_activities(run: Run, found: Sequence[ObservedActivity]) -> list[api.ActivityObservation]:
     longest = run.room // 12
     page = _fitting(found, run.room // 2, longest)
     run.observe(*page)

@@ -6,23 +6,23 @@ from functools import partial
 from crm_desktop.domain import gate
 from crm_desktop.domain.claims import COLUMN_FIELDS, LIST_FIELDS
 from crm_desktop.domain.fields import Field, FieldType, built_in
-from crm_desktop.domain.gate import Observation, Refusal, Subject, subject_match
-from crm_desktop.domain.gate.mail import find_in_prose
+from crm_desktop.domain.gate import Observation, Refusal, Subject, web
+from crm_desktop.domain.gate.citations import find_in_prose
 from crm_desktop.domain.gate.sentences import quoted_sentences, supports
 from crm_desktop.domain.gate.web import is_about
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import one_line
-from crm_desktop.domain.web_pages import Page
+from crm_desktop.domain.web_pages import WebPage
 from crm_desktop.host.run import Access, Run
 from crm_desktop.host.tools.registry import Audience, tool
 from crm_desktop.protocol import research as api
-from crm_desktop.protocol.research import Accepted, RecordFact
+from crm_desktop.protocol.research import ClaimAccepted, RecordFact
 from crm_desktop.services.core.queue import queue_recheck
-from crm_desktop.services.features.briefs.points import Point, comes_from, replace_points
+from crm_desktop.services.features.briefs import BriefPoint, comes_from, replace_points
 from crm_desktop.services.features.research.profile import draft_profile
-from crm_desktop.services.features.research.subjects import Jotting
+from crm_desktop.services.features.research.subjects import ObservedActivity
 from crm_desktop.services.features.research.tool_reads import claimable_fields
-from crm_desktop.services.features.sources.subjects import load_known, load_subject
+from crm_desktop.services.features.sources.subjects import load_outbound_details, load_subject
 
 _LONGEST_CLAIM = 300
 
@@ -35,7 +35,7 @@ _CLAIMABLE = {
 
 
 @tool(Access.RESEARCH, Audience.MCP)
-def record_fact(run: Run, request: api.RecordFact) -> api.Accepted:
+def record_fact(run: Run, request: api.RecordFact) -> api.ClaimAccepted:
     subject = run.writable(request.record)
     field = _CLAIMABLE.get((subject.kind, request.field)) or _custom_field(
         run, subject.kind, request.field
@@ -46,7 +46,7 @@ def record_fact(run: Run, request: api.RecordFact) -> api.Accepted:
 
 
 @tool(Access.RESEARCH, Audience.MCP)
-def identify_contact(run: Run, request: api.IdentifyContact) -> api.Accepted:
+def identify_contact(run: Run, request: api.IdentifyContact) -> api.ClaimAccepted:
     subject = run.own_record(request.record)
     if subject.kind is not RecordKind.CONTACT:
         raise gate.Refusal("That tool is for a contact.")
@@ -64,26 +64,26 @@ def _custom_field(run: Run, kind: RecordKind, key: str) -> Field:
 
 def _claim(
     run: Run, subject: gate.Subject, field: Field, value: str, citations: Sequence[api.Citation]
-) -> api.Accepted:
+) -> api.ClaimAccepted:
     """One false citation refuses the whole claim."""
     receipts = []
     for cited in citations:
-        if isinstance(seen := run.observation(cited.observation), Page):
+        if isinstance(seen := run.observation(cited.observation), WebPage):
             subject = run.once(load_subject, subject.ref)
-        receipts += gate.cite(subject, field, value, seen, cited.quote)
+        receipts += gate.check_citation(subject, field, value, seen, cited.quote)
     run.receipts.extend(receipts)
-    return api.Accepted(kinds=sorted({receipt.evidence.kind.value for receipt in receipts}))
+    return api.ClaimAccepted(kinds=sorted({receipt.evidence.kind.value for receipt in receipts}))
 
 
 @tool(Access.RESEARCH)
-def schedule_recheck(run: Run, request: api.ScheduleRecheck) -> api.Scheduled:
+def schedule_recheck(run: Run, request: api.ScheduleRecheck) -> api.RecheckScheduled:
     record, reason = run.writable(request.record).id, request.reason
     run.writes.append(lambda change: queue_recheck(change.connection, record, request.days, reason))
-    return api.Scheduled(days=request.days)
+    return api.RecheckScheduled(days=request.days)
 
 
 @tool(Access.RESEARCH, Audience.MCP)
-def record_job_change(run: Run, request: api.RecordJobChange) -> Accepted:
+def record_job_change(run: Run, request: api.RecordJobChange) -> ClaimAccepted:
     """It is a claim like any other: the job change follows from the evidence, or does not."""
     record, citations = request.record, request.citations
     claim = RecordFact(record=record, field="employer", value=request.employer, citations=citations)
@@ -91,46 +91,48 @@ def record_job_change(run: Run, request: api.RecordJobChange) -> Accepted:
 
 
 @tool(Access.RESEARCH)
-def write_brief(run: Run, request: api.WriteBrief) -> api.Written:
+def write_brief(run: Run, request: api.WriteBrief) -> api.WriteAccepted:
     subject = run.writable(request.record)
     points = [_point(run, subject, point) for point in request.points]
     run.writes.append(partial(replace_points, ref=subject.ref, points=points))
-    return api.Written()
+    return api.WriteAccepted()
 
 
 @tool(Access.PROFILE)
-def write_workspace_profile(run: Run, request: api.WriteWorkspaceProfile) -> api.Written:
+def write_workspace_profile(run: Run, request: api.WriteWorkspaceProfile) -> api.WriteAccepted:
     may_be_private = not run.reach.withholds_private
     run.writes.append(partial(draft_profile, text=request.text, may_be_private=may_be_private))
-    return api.Written()
+    return api.WriteAccepted()
 
 
-def _point(run: Run, subject: Subject, given: api.Point) -> Point:
+def _point(run: Run, subject: Subject, given: api.Point) -> BriefPoint:
     seen = run.shown(given.observation)
     quote = _sentences(seen, given.quote)
     if not _is_about(run, subject, seen, quote):
         raise Refusal("A quote is not about this record.")
     if not supports(quote, given.text, subject.name):
         raise Refusal("A point says more than its quote. Keep to the quote's words and figures.")
-    point = Point(one_line(given.text), quote, seen.at)
+    point = BriefPoint(one_line(given.text), quote, seen.at)
     if isinstance(seen, Observation):
         return point._replace(message_id=seen.id)
-    if isinstance(seen, Jotting):
+    if isinstance(seen, ObservedActivity):
         return point._replace(activity_id=seen.id)
     return point._replace(url=seen.url)
 
 
-def _sentences(seen: Observation | Jotting | Page, quote: str) -> str:
+def _sentences(seen: Observation | ObservedActivity | WebPage, quote: str) -> str:
     """Of a message, only the sender's own words count."""
     start = find_in_prose(seen, quote) if isinstance(seen, Observation) else seen.text.find(quote)
     if start >= 0:
         return quoted_sentences(seen.text, start, quote)
-    if quote in (heading := seen.title if isinstance(seen, Page) else seen.subject):
+    if quote in (heading := seen.title if isinstance(seen, WebPage) else seen.subject):
         return quoted_sentences(heading, heading.find(quote), quote)
     raise Refusal("A quote is not in the observation that it cites, in its author's own words.")
 
 
-def _is_about(run: Run, subject: Subject, seen: Observation | Jotting | Page, quote: str) -> bool:
-    if isinstance(seen, Page):
-        return is_about(run.once(load_known, subject.ref).subject, seen, quote)
-    return subject_match.names(quote, subject) or comes_from(run.store, subject.ref, seen)
+def _is_about(
+    run: Run, subject: Subject, seen: Observation | ObservedActivity | WebPage, quote: str
+) -> bool:
+    if isinstance(seen, WebPage):
+        return is_about(run.once(load_outbound_details, subject.ref).subject, seen, quote)
+    return web.names_subject(quote, subject) or comes_from(run.store, subject.ref, seen)

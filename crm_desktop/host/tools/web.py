@@ -4,12 +4,12 @@ from functools import partial
 from uuid import UUID
 
 from crm_desktop.domain.gate import Refusal
-from crm_desktop.domain.gate.subject_match import is_own_site, names, profile_kind
+from crm_desktop.domain.gate.web import is_own_site, names_subject, profile_kind
 from crm_desktop.domain.profile_links import linkedin_url
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.domain.web_pages import Origin, Page
+from crm_desktop.domain.web_pages import PageOrigin, WebPage
 from crm_desktop.host.run import Access, Run
-from crm_desktop.host.sources.requests import Inquiry
+from crm_desktop.host.sources.requests import SourceLookup
 from crm_desktop.host.tools.registry import tool
 from crm_desktop.protocol import web as api
 from crm_desktop.services.features.sources.stored_results import store_work_history
@@ -19,18 +19,18 @@ _MOST_LINKS = 15
 
 
 @tool(Access.WEB)
-def research_person(run: Run, request: api.ResearchPerson) -> api.Pages:
+def research_person(run: Run, request: api.ResearchPerson) -> api.PageObservations:
     from crm_desktop.host.sources import lookups
 
     lookup = _about(run, request.record, RecordKind.CONTACT)
     homes = lookups.home_page(lookup)
     pages = homes + lookups.team_pages(lookup, homes)
-    naming = [page for page in pages if names(page.prose, lookup.known.subject)]
+    naming = [page for page in pages if names_subject(page.prose, lookup.known.subject)]
     return _show(lookup, naming + (lookups.search_person(lookup) if request.search else []))
 
 
 @tool(Access.WEB)
-def research_company(run: Run, request: api.ResearchCompany) -> api.Pages:
+def research_company(run: Run, request: api.ResearchCompany) -> api.PageObservations:
     from crm_desktop.host.sources import lookups
 
     lookup = _about(run, request.record, RecordKind.COMPANY)
@@ -43,9 +43,9 @@ def research_company(run: Run, request: api.ResearchCompany) -> api.Pages:
 
 
 @tool(Access.WEB)
-def enrich_company(run: Run, request: api.EnrichCompany) -> api.Pages:
+def enrich_company(run: Run, request: api.EnrichCompany) -> api.PageObservations:
     from crm_desktop.host.sources import lookups
-    from crm_desktop.host.sources.pictures import find_picture
+    from crm_desktop.host.sources.lookups import find_picture
 
     lookup = _about(run, request.record, RecordKind.COMPANY)
     homes = lookups.home_page(lookup)
@@ -55,7 +55,7 @@ def enrich_company(run: Run, request: api.EnrichCompany) -> api.Pages:
 
 
 @tool(Access.WEB)
-def find_contact_socials(run: Run, request: api.FindContactSocials) -> api.Pages:
+def find_contact_socials(run: Run, request: api.FindContactSocials) -> api.PageObservations:
     from crm_desktop.host.sources import lookups
 
     lookup = _about(run, request.record, RecordKind.CONTACT)
@@ -63,7 +63,7 @@ def find_contact_socials(run: Run, request: api.FindContactSocials) -> api.Pages
 
 
 @tool(Access.WEB)
-def resolve_linkedin_profile(run: Run, request: api.ResolveLinkedinProfile) -> api.Pages:
+def resolve_linkedin_profile(run: Run, request: api.ResolveLinkedinProfile) -> api.PageObservations:
     from crm_desktop.host.sources import lookups
 
     lookup = _about(run, request.record, RecordKind.CONTACT)
@@ -71,31 +71,31 @@ def resolve_linkedin_profile(run: Run, request: api.ResolveLinkedinProfile) -> a
 
 
 @tool(Access.WEB)
-def get_linkedin_profile(run: Run, request: api.GetLinkedinProfile) -> api.Pages:
+def get_linkedin_profile(run: Run, request: api.GetLinkedinProfile) -> api.PageObservations:
     return _read_profile(_about(run, request.record, RecordKind.CONTACT), request.url)
 
 
 @tool(Access.WEB)
-def get_contact_work_history(run: Run, request: api.GetContactWorkHistory) -> api.Pages:
+def get_contact_work_history(run: Run, request: api.GetContactWorkHistory) -> api.PageObservations:
     return _read_profile(_about(run, request.record, RecordKind.CONTACT), None)
 
 
 @tool(Access.WEB)
-def fetch_contact_photo(run: Run, request: api.FetchContactPhoto) -> api.Picture:
-    from crm_desktop.host.sources.pictures import find_picture
+def fetch_contact_photo(run: Run, request: api.FetchContactPhoto) -> api.PictureResult:
+    from crm_desktop.host.sources.lookups import find_picture
 
     lookup = _about(run, request.record, RecordKind.CONTACT)
-    return api.Picture(found=find_picture(lookup), notes=lookup.notes)
+    return api.PictureResult(found=find_picture(lookup), notes=lookup.notes)
 
 
-def _about(run: Run, record: UUID, kind: RecordKind) -> Inquiry:
+def _about(run: Run, record: UUID, kind: RecordKind) -> SourceLookup:
     subject = run.writable(record)
     if subject.kind is not kind:
         raise Refusal(f"That tool is for a {kind.noun}.")
-    return Inquiry.about(run, subject.ref)
+    return SourceLookup.about(run, subject.ref)
 
 
-def _read_profile(lookup: Inquiry, asked: str | None) -> api.Pages:
+def _read_profile(lookup: SourceLookup, asked: str | None) -> api.PageObservations:
     from crm_desktop.host.sources import lookups
 
     known = lookup.known
@@ -107,11 +107,11 @@ def _read_profile(lookup: Inquiry, asked: str | None) -> api.Pages:
     return _show(lookup, lookups.linkedin_profile(lookup, url))
 
 
-def _pages_of(run: Run) -> list[Page]:
-    return [seen for seen in run.observations.values() if isinstance(seen, Page)]
+def _pages_of(run: Run) -> list[WebPage]:
+    return [seen for seen in run.observations.values() if isinstance(seen, WebPage)]
 
 
-def _show(lookup: Inquiry, pages: list[Page]) -> api.Pages:
+def _show(lookup: SourceLookup, pages: list[WebPage]) -> api.PageObservations:
     lookup.run.observe(*pages)
     subject, room = lookup.known.subject, lookup.run.room // max(1, len(pages))
 
@@ -120,10 +120,10 @@ def _show(lookup: Inquiry, pages: list[Page]) -> api.Pages:
     lookup.run.writes += (
         partial(store_work_history, contact_id=subject.id, profile=page)
         for page in pages
-        if page.id in proved and page.origin is Origin.LINKEDIN
+        if page.id in proved and page.origin is PageOrigin.LINKEDIN
     )
 
-    def shown(page: Page) -> api.PageObservation:
+    def shown(page: WebPage) -> api.PageObservation:
         is_site = subject.kind is RecordKind.COMPANY and is_own_site(subject, page)
         return api.PageObservation(
             id=page.id,
@@ -136,4 +136,4 @@ def _show(lookup: Inquiry, pages: list[Page]) -> api.Pages:
             links=list(page.links[:_MOST_LINKS]) if is_site else [],
         )
 
-    return api.Pages(observations=list(map(shown, pages)), notes=lookup.notes)
+    return api.PageObservations(observations=list(map(shown, pages)), notes=lookup.notes)

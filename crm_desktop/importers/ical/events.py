@@ -5,10 +5,10 @@ from datetime import timedelta
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from crm_desktop.domain.activities import Answer, Guest
+from crm_desktop.domain.activities import Guest, GuestAnswer
 from crm_desktop.domain.addresses import normalise_address
 from crm_desktop.domain.ids import derived_hex
-from crm_desktop.domain.incoming import IncomingActivity, Mention
+from crm_desktop.domain.incoming import IncomingActivity, RecordMention
 from crm_desktop.domain.names import display_name
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import one_line
@@ -37,11 +37,11 @@ def attendees(event: ContentComponent) -> tuple[Guest, ...]:
             if found.parameter("CUTYPE").upper() in _NOT_PEOPLE:
                 resources.add(address)
             known = people.get(address) or Guest(address, is_organiser=role == "ORGANIZER")
-            answer = Answer.read(found.parameter("PARTSTAT").lower())
+            answer = GuestAnswer.read(found.parameter("PARTSTAT").lower())
             people[address] = Guest(
                 address,
                 known.name or display_name(found.parameter("CN"), address) or "",
-                known.answer if answer is Answer.UNANSWERED else answer,
+                known.answer if answer is GuestAnswer.UNANSWERED else answer,
                 known.is_organiser,
             )
     return tuple(people[address] for address in people if address not in resources)[:MOST_GUESTS]
@@ -104,7 +104,7 @@ def read_task(todo: ContentComponent, where: str, zones: IcalZones) -> IncomingA
         task.done_at = completed.utc
     task.done = bool(completed) or todo.text("STATUS").upper() == "COMPLETED"
     task.about = tuple(
-        Mention(RecordKind.CONTACT, name=person.name or None, address=person.address)
+        RecordMention(RecordKind.CONTACT, name=person.name or None, address=person.address)
         for person in attendees(todo)
     )
     return task

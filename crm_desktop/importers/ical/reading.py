@@ -6,7 +6,7 @@ from datetime import date, timedelta, tzinfo
 from io import BytesIO
 
 from crm_desktop import CrmError
-from crm_desktop.domain.incoming import Incoming, Rejected
+from crm_desktop.domain.incoming import Incoming, RejectedRow
 from crm_desktop.domain.values import BadValue, quoted
 from crm_desktop.importers.content_lines import ContentComponent, begins_with, components
 from crm_desktop.importers.ical.events import read_event, read_task, recency, uid_of
@@ -56,9 +56,9 @@ def read_calendar(data: bytes, where: str, *, today: date, zone: tzinfo) -> Iter
             yield from _meetings(uid, entries, where, zones, expander)
     for name in sorted(zones.unknown):
         cause = f"The time zone {quoted(name)} is unknown, so {zones.default} was used."
-        yield Rejected(where, cause, kept=True)
+        yield RejectedRow(where, cause, kept=True)
     if contents.is_cut_short:
-        yield Rejected(where, "The calendar is cut short: END:VCALENDAR is missing.")
+        yield RejectedRow(where, "The calendar is cut short: END:VCALENDAR is missing.")
 
 
 def _contents(data: bytes, where: str) -> _Contents:
@@ -110,5 +110,5 @@ def _task(todo: ContentComponent, file_name: str, zones: IcalZones) -> Incoming:
         return _rejected(where, fault)
 
 
-def _rejected(where: str, fault: Exception) -> Rejected:
-    return Rejected(where, _OUT_OF_RANGE if isinstance(fault, OverflowError) else str(fault))
+def _rejected(where: str, fault: Exception) -> RejectedRow:
+    return RejectedRow(where, _OUT_OF_RANGE if isinstance(fault, OverflowError) else str(fault))

@@ -8,7 +8,7 @@ from dataclasses import replace
 from datetime import MAXYEAR, date, datetime, time, timedelta
 
 from crm_desktop import CrmError
-from crm_desktop.domain.incoming import IncomingActivity, LeftOut, Rejected
+from crm_desktop.domain.incoming import IncomingActivity, RejectedRow, SkippedValues
 from crm_desktop.domain.values import BadValue, quoted
 from crm_desktop.importers.ical.events import IcalEvent, recency
 from crm_desktop.importers.ical.times import IcalTime, IcalZones, in_range, parse_ical_time, periods
@@ -111,19 +111,23 @@ class EventSeries:
         self._remarks: list[str] = []
         self._past_anniversaries = 0
 
-    def meetings(self) -> Iterator[IncomingActivity | Rejected | LeftOut]:
+    def meetings(self) -> Iterator[IncomingActivity | RejectedRow | SkippedValues]:
         master = self._master
         if master and not _repeats(master) and not self._overrides:
             if master.start.at.year < _FIRST_REAL_YEAR:
-                yield LeftOut("events", "no real year")
+                yield SkippedValues("events", "no real year")
             else:
                 yield self._meeting(master, master.start, master.length, None)
             return
         if master:
             yield from self._occurrences(master)
-            yield from (Rejected(master.details.where, cause, kept=True) for cause in self._remarks)
+            yield from (
+                RejectedRow(master.details.where, cause, kept=True) for cause in self._remarks
+            )
         if self._past_anniversaries:
-            yield LeftOut("birthdays and anniversaries", "earlier years", self._past_anniversaries)
+            yield SkippedValues(
+                "birthdays and anniversaries", "earlier years", self._past_anniversaries
+            )
         for stamp, event in self._overrides.items():
             yield self._meeting(event, event.start, event.length, stamp)
 

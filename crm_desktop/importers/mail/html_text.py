@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from crm_desktop.domain.html_depth import shallow
+from crm_desktop.domain.html_depth import flatten_deep_html
 from crm_desktop.domain.profile_links import linkedin_url
 
 _CELL = "\0"  # the HTML parser lets no NUL through, so it is free to mark a cell's start
@@ -37,7 +37,7 @@ _LONGEST_ALT = 60
 
 
 def html_to_text(html: str) -> str:
-    body = LexborHTMLParser(shallow(html)).body
+    body = LexborHTMLParser(flatten_deep_html(html)).body
     writer = _TextWriter()
     if body is not None:
         _write_children(body, writer)

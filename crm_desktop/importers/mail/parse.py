@@ -2,17 +2,30 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
+
+from fast_mail_parser import parse_email
 
 from crm_desktop.domain.addresses import is_no_reply, normalise_address
-from crm_desktop.domain.mail import CopyHints, Mail, Party
+from crm_desktop.domain.mail import CopyHints, Mail, MailParty
 from crm_desktop.domain.text import one_line, words
 from crm_desktop.importers.mail import dates, filters
-from crm_desktop.importers.mail.addresses import parties, sender_of, tidy_name
 from crm_desktop.importers.mail.body import read_content
-from crm_desktop.importers.mail.filters import Rules
-from crm_desktop.importers.mail.labels import Role, is_inbox, role_of
+from crm_desktop.importers.mail.filters import LabelRole, MailFilter, is_inbox, role_of
 from crm_desktop.importers.mail.mime import Headers, read_headers, split
 from crm_desktop.importers.mail.raw import RawMessage
+
+MAX_NAME = 200
+MAX_RECIPIENTS = 500  # in each of To, Cc and Bcc
+_MAX_HEADER = 100_000
+_MAX_CACHED_HEADER = 300
+
+_QUOTED = r'"(?:[^"\\]|\\.){0,400}"'
+_COMMENT = r"\((?:[^()\\]|\\.|\([^()]{0,200}\)){0,200}\)"
+_ENTRY = re.compile(rf'(?:[^,;"(>]+|{_QUOTED}|{_COMMENT}|["(])+>?|>')
+_COMMENTS = re.compile(_COMMENT)
+_GROUP_NAME = re.compile(rf'^(?:[^"<@(:]|{_COMMENT})*:')
+_ESCAPE = re.compile(r"\\(.)")
 
 # Reserved by RFC 2606, so that nothing can be sent there.
 _NO_DOMAIN = "exchange.invalid"
@@ -25,32 +38,91 @@ _OTHER_HEADERS = ("x-sender", "x-originalsender", "return-path")
 MAX_SUBJECT = 1000
 MAX_MESSAGE_ID = 500
 
-DISCARDED = (Role.SPAM, Role.TRASH, Role.DRAFT, Role.CHAT)
+DISCARDED = (LabelRole.SPAM, LabelRole.TRASH, LabelRole.DRAFT, LabelRole.CHAT)
 _BRACKETED_ID = re.compile(r"<([^<>]+)>")
 
 
+def parse_parties(header: str) -> tuple[MailParty, ...]:
+    """Each address once, with its name. What is not an address is dropped."""
+    if len(header) <= _MAX_CACHED_HEADER:
+        return _cached_parties(header)
+    return _parties(header[:_MAX_HEADER])
+
+
+def sender_of(headers: Headers, head: bytes) -> MailParty | None:
+    header = headers.get("from", "")
+    found = parse_parties(header)
+    if len(found) > 1 or header.count("<") > 1:
+        # Once decoded, a display name can pose as an address. The undecoded header tells.
+        true = parse_email(head, mode="metadata").from_
+        if true and (address := normalise_address(true.address)):
+            return MailParty(address, tidy_name(true.display_name or ""))
+    found = found or parse_parties(headers.get("sender", ""))
+    return found[0] if found else None
+
+
+def _parties(header: str) -> tuple[MailParty, ...]:
+    found: dict[str, MailParty] = {}
+    surname = ""  # "Lee, Ann <ann@x>" is one person, although its comma should be quoted
+    for entry in _ENTRY.findall(header):
+        for party in _entry_parties(entry, surname):
+            found.setdefault(party.address, party)
+        surname = "" if "@" in entry or ":" in entry or "<" in entry else entry.strip()
+    return tuple(found.values())[:MAX_RECIPIENTS]
+
+
+_cached_parties = lru_cache(maxsize=1 << 15)(_parties)
+
+
+def _entry_parties(entry: str, surname: str) -> list[MailParty]:
+    if entry.endswith(">"):
+        name, _, addresses = entry[:-1].rpartition("<")
+        name = f"{surname},{name}" if surname and name.strip() else name
+        addresses = addresses.rpartition(":")[2]  # after "mailto:" or an obsolete route
+    else:
+        comment = _COMMENTS.search(entry)
+        name, addresses = comment[0][1:-1] if comment else "", _GROUP_NAME.sub("", entry)
+    if "(" in addresses:
+        addresses = _COMMENTS.sub("", addresses)
+    name = tidy_name(_GROUP_NAME.sub("", name) if ":" in name else name)
+    return [
+        MailParty(address, name) for address in map(normalise_address, addresses.split()) if address
+    ]
+
+
+def tidy_name(name: str) -> str:
+    name = name.strip()
+    if name.startswith('"') and name.endswith('"'):
+        name = _ESCAPE.sub(r"\1", name[1:-1]) if "\\" in name else name[1:-1]
+    if name.startswith("'") and name.endswith("'"):
+        name = name[1:-1]
+    return one_line(name[:MAX_NAME])
+
+
 @dataclass(frozen=True)
-class Skipped:
+class SkippedMessage:
     reason: str  # a short phrase for the summary
 
 
 @dataclass(frozen=True)
-class Unreadable:
+class UnreadableMessage:
     cause: str  # plain words, and never the mail's own text
 
 
-def read_message(raw: RawMessage, rules: Rules) -> Mail | Skipped | Unreadable:
+def read_message(raw: RawMessage, rules: MailFilter) -> Mail | SkippedMessage | UnreadableMessage:
     if raw.fault:
-        return Unreadable(raw.fault)
+        return UnreadableMessage(raw.fault)
     if not raw.data or raw.data.isspace():
-        return Unreadable("it is empty")
+        return UnreadableMessage("it is empty")
     try:
         return _read(raw, rules)
     except Exception:  # whatever one message holds, the rest must go on
-        return Unreadable("its structure is damaged")
+        return UnreadableMessage("its structure is damaged")
 
 
-def sender_without_address(headers: Headers, labels: tuple[str, ...], rules: Rules) -> Party | None:
+def sender_without_address(
+    headers: Headers, labels: tuple[str, ...], rules: MailFilter
+) -> MailParty | None:
     """Infers the sender where From has no address, as in Exchange's exports. None if it cannot.
 
     A colleague gets an address made from their name.
@@ -58,57 +130,65 @@ def sender_without_address(headers: Headers, labels: tuple[str, ...], rules: Rul
     header = headers.get("from", "")[:1000].strip()
     internal = _X500.search(header) or _DAEMON.search(header)
     name = tidy_name(header[: internal.start()].rstrip('<" ').lstrip('"') if internal else header)
-    is_filed_as_sent = Role.SENT in map(role_of, labels)
+    is_filed_as_sent = LabelRole.SENT in map(role_of, labels)
     if not internal and not (is_filed_as_sent and headers.keys() & {"to", "cc", "bcc"}):
         return None
     if address := _sender_from_other_headers(headers, name):
-        return Party(address, name)
+        return MailParty(address, name)
     if rules.own_addresses and (is_filed_as_sent or _looks_sent(headers, labels, rules)):
-        return Party(min(rules.own_addresses), name)
+        return MailParty(min(rules.own_addresses), name)
     x500 = _X500.search(header)
     mailbox = ".".join(words(name or (x500[1] if x500 else "")))[:_LONGEST_MAILBOX]
     if not mailbox or _MAIL_SYSTEM.search(name):
         mailbox = "mailer-daemon"
-    return Party(f"{mailbox}@{_NO_DOMAIN}", name)
+    return MailParty(f"{mailbox}@{_NO_DOMAIN}", name)
 
 
 def _sender_from_other_headers(headers: Headers, name: str) -> str | None:
-    found = (party.address for other in _OTHER_HEADERS for party in parties(headers.get(other, "")))
+    found = (
+        party.address for other in _OTHER_HEADERS for party in parse_parties(headers.get(other, ""))
+    )
     return normalise_address(name) or next(found, None)
 
 
-def _looks_sent(headers: Headers, labels: tuple[str, ...], rules: Rules) -> bool:
+def _looks_sent(headers: Headers, labels: tuple[str, ...], rules: MailFilter) -> bool:
     """Whether the founder sent it: it is to other people, and no server delivered it here."""
-    addressed = [party for name in ("to", "cc", "bcc") for party in parties(headers.get(name, ""))]
+    addressed = [
+        party for name in ("to", "cc", "bcc") for party in parse_parties(headers.get(name, ""))
+    ]
     was_delivered = "received" in headers or any(map(is_inbox, labels))
     return bool(addressed) and not (
         was_delivered or any(rules.is_own(party.address) for party in addressed)
     )
 
 
-def _read(raw: RawMessage, rules: Rules) -> Mail | Skipped | Unreadable:
+def _read(raw: RawMessage, rules: MailFilter) -> Mail | SkippedMessage | UnreadableMessage:
     head, content = split(raw.data)
     headers = read_headers(head)
     labels = filters.labels_of(raw, headers)
     if reason := _label_skip_reason(labels, rules):
-        return Skipped(reason)
+        return SkippedMessage(reason)
     if filters.is_report(headers):
-        return Skipped("automatic mail")
+        return SkippedMessage("automatic mail")
     stated_sender = sender_of(headers, head)
     sender = stated_sender or sender_without_address(headers, labels, rules)
     if sender is None:
-        return Unreadable("it has no sender address" if headers else "it has no mail headers")
+        return UnreadableMessage(
+            "it has no sender address" if headers else "it has no mail headers"
+        )
     auto_reply = filters.is_auto_reply(headers)
     if reason := _bulk_skip_reason(headers, sender, auto_reply, rules):
-        return Skipped(reason)
+        return SkippedMessage(reason)
     is_own = rules.is_own(sender.address)
     sent_at, other_dates, is_guess = dates.sent_time(headers, raw.filed_at, is_own=is_own)
     if rules.since and sent_at.date() < rules.since:
-        return Skipped("before the start date")
-    addressed = [parties(headers[name]) if name in headers else () for name in ("to", "cc", "bcc")]
+        return SkippedMessage("before the start date")
+    addressed = [
+        parse_parties(headers[name]) if name in headers else () for name in ("to", "cc", "bcc")
+    ]
     recipients = _recipients(addressed, sender, rules)
     if recipients is None:
-        return Skipped("domain left out")
+        return SkippedMessage("domain left out")
     to, cc, bcc = recipients
     body, attachments, has_text_after_file = read_content(headers, content)
     other_senders = tuple(rules.own_addresses) if is_own and not stated_sender else ()
@@ -134,7 +214,7 @@ def _read(raw: RawMessage, rules: Rules) -> Mail | Skipped | Unreadable:
     )
 
 
-def _label_skip_reason(labels: tuple[str, ...], rules: Rules) -> str | None:
+def _label_skip_reason(labels: tuple[str, ...], rules: MailFilter) -> str | None:
     roles = set(map(role_of, labels))
     for role in DISCARDED:
         if role in roles:
@@ -145,7 +225,7 @@ def _label_skip_reason(labels: tuple[str, ...], rules: Rules) -> str | None:
 
 
 def _bulk_skip_reason(
-    headers: Headers, sender: Party, auto_reply: bool, rules: Rules
+    headers: Headers, sender: MailParty, auto_reply: bool, rules: MailFilter
 ) -> str | None:
     """The reason to skip bulk or automatic mail; None for one person writing to another."""
     if rules.is_own(sender.address):
@@ -156,16 +236,16 @@ def _bulk_skip_reason(
     return "automatic mail" if machine else None
 
 
-def _answers_founder(headers: Headers, auto_reply: bool, rules: Rules) -> bool:
+def _answers_founder(headers: Headers, auto_reply: bool, rules: MailFilter) -> bool:
     """Whether it replies to the founder. Lists and sales tools add bulk headers to those too."""
-    addressed = parties(headers.get("to", "")) + parties(headers.get("cc", ""))
+    addressed = parse_parties(headers.get("to", "")) + parse_parties(headers.get("cc", ""))
     is_reply = auto_reply or bool(headers.get("in-reply-to"))
     return is_reply and any(rules.is_own(party.address) for party in addressed)
 
 
 def _recipients(
-    fields: list[tuple[Party, ...]], sender: Party, rules: Rules
-) -> list[tuple[Party, ...]] | None:
+    fields: list[tuple[MailParty, ...]], sender: MailParty, rules: MailFilter
+) -> list[tuple[MailParty, ...]] | None:
     """To, Cc and Bcc without the domains left out; None if the whole message is left out."""
     if not rules.without_domains:
         return fields

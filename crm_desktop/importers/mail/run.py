@@ -8,16 +8,20 @@ from itertools import accumulate
 from typing import Any
 
 from crm_desktop.domain.mail import Mail
-from crm_desktop.importers.mail.filters import Rules
-from crm_desktop.importers.mail.parse import Skipped, read_message
+from crm_desktop.importers.mail.filters import MailFilter
+from crm_desktop.importers.mail.mailboxes import Mailbox
+from crm_desktop.importers.mail.parse import SkippedMessage, read_message
 from crm_desktop.importers.mail.raw import RawMessage
-from crm_desktop.importers.mail.sources import Mailbox
 from crm_desktop.services.core.database_health import refresh_if_doubled
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.crm.mail.checkpoints import Added, Checkpoint, store_batch
+from crm_desktop.services.crm.mail.import_checkpoints import (
+    BatchCounts,
+    ImportCheckpoint,
+    store_batch,
+)
 from crm_desktop.services.crm.mail.rows import PreparedMail, prepare
-from crm_desktop.services.features.importing.report import MOST_FAULTS_LISTED, Report
-from crm_desktop.system.pipelining import Overlap
+from crm_desktop.services.features.importing.report import MOST_FAULTS_LISTED, ImportReport
+from crm_desktop.system.pipelining import BatchPipeline
 
 # Batches start small, so that people appear at once, and grow, since large ones cost less.
 # They shrink again at the end, since nothing is left to parse while the last is stored.
@@ -47,17 +51,17 @@ class _Batch:
 @dataclass
 class MailImport:
     store: Store
-    checkpoint: Checkpoint
+    checkpoint: ImportCheckpoint
     label: str
     mailboxes: Sequence[Mailbox]
-    rules: Rules
-    report: Report
-    on_progress: Callable[[Report], None]
+    rules: MailFilter
+    report: ImportReport
+    on_progress: Callable[[ImportReport], None]
     is_cancelled: Callable[[], bool]
 
-    def run(self) -> Report:
+    def run(self) -> ImportReport:
         start = self.checkpoint.progress.get("position", 0)
-        with Overlap(self._store) as writer:
+        with BatchPipeline(self._store) as writer:
             for batch in self._batches(start, writer.in_spare_time(self._messages(start))):
                 writer.submit(batch)
         return self.report
@@ -80,7 +84,7 @@ class MailImport:
             if isinstance(outcome, Mail):
                 batch.mail.append(prepare(outcome, self.rules.own_addresses))
                 batch.characters += len(outcome.body) + 100 * len(batch.mail[-1].parties)
-            elif isinstance(outcome, Skipped):
+            elif isinstance(outcome, SkippedMessage):
                 batch.skipped[outcome.reason] += 1
             else:
                 batch.unreadable += 1
@@ -98,7 +102,7 @@ class MailImport:
     def _store(self, batch: _Batch) -> None:
         before = self.report
 
-        def advance(added: Added) -> dict[str, Any]:
+        def advance(added: BatchCounts) -> dict[str, Any]:
             self.report = replace(
                 before,
                 fraction=batch.end / self._total if self._total else 1.0,

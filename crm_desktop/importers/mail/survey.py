@@ -16,15 +16,14 @@ from crm_desktop.domain.addresses import (
     is_role_address,
     untagged,
 )
-from crm_desktop.domain.mail import UNDATED, Party
+from crm_desktop.domain.mail import UNDATED, MailParty
 from crm_desktop.domain.text import fold
 from crm_desktop.importers.mail import dates, filters
-from crm_desktop.importers.mail.addresses import parties, sender_of
-from crm_desktop.importers.mail.labels import Role, role_of
+from crm_desktop.importers.mail.filters import LabelRole, role_of
+from crm_desktop.importers.mail.mailboxes import Mailbox
 from crm_desktop.importers.mail.mime import read_headers, split
-from crm_desktop.importers.mail.parse import DISCARDED
+from crm_desktop.importers.mail.parse import DISCARDED, parse_parties, sender_of
 from crm_desktop.importers.mail.raw import RawMessage
-from crm_desktop.importers.mail.sources import Mailbox
 
 CAPACITY = 20_000
 
@@ -67,7 +66,12 @@ class OwnerDetector:
         self._names: dict[str, str] = {}
 
     def add(
-        self, sender: Party, recipients: Sequence[Party], delivered: Sequence[Party], *, sent: bool
+        self,
+        sender: MailParty,
+        recipients: Sequence[MailParty],
+        delivered: Sequence[MailParty],
+        *,
+        sent: bool,
     ) -> None:
         self._messages += 1
         self._present.add({untagged(party.address) for party in (sender, *recipients, *delivered)})
@@ -96,7 +100,7 @@ class OwnerDetector:
             for address in ranked[: max(MAX_CANDIDATES, len(likely))]
         )
 
-    def _note_names(self, sender: Party, recipients: Sequence[Party]) -> None:
+    def _note_names(self, sender: MailParty, recipients: Sequence[MailParty]) -> None:
         for address, name in recipients:
             if name:
                 self._names.setdefault(address, name)
@@ -158,7 +162,7 @@ class OwnerDetector:
 
 
 @dataclass(frozen=True)
-class Survey:
+class MailboxSurvey:
     messages: int = 0
     fraction: float = 0.0
     complete: bool = False
@@ -169,7 +173,7 @@ class Survey:
     last: date | None = None
 
 
-def survey(mailboxes: Sequence[Mailbox]) -> Iterator[Survey]:
+def survey(mailboxes: Sequence[Mailbox]) -> Iterator[MailboxSurvey]:
     """Growing snapshots, the last of them complete. Only headers are parsed."""
     builder = _SurveyBuilder()
     total, done = sum(mailbox.size for mailbox in mailboxes), 0
@@ -199,10 +203,10 @@ class _SurveyBuilder:
         with suppress(ParseError):  # the import will report it
             self._note(raw)
 
-    def snapshot(self, fraction: float, *, complete: bool = False) -> Survey:
+    def snapshot(self, fraction: float, *, complete: bool = False) -> MailboxSurvey:
         candidates = self._owners.candidates()
         own = [candidate.address for candidate in candidates if candidate.likely]
-        return Survey(
+        return MailboxSurvey(
             self._messages,
             fraction,
             complete,
@@ -223,11 +227,13 @@ class _SurveyBuilder:
             return
         self._kept += 1
         self._labels.add(labels)
-        sent = Role.SENT in roles
+        sent = LabelRole.SENT in roles
         if not sent and (filters.is_bulk(headers) or is_no_reply(sender.address)):
             return
-        recipients = parties(headers.get("to", "")) + parties(headers.get("cc", ""))
-        self._owners.add(sender, recipients, parties(headers.get("delivered-to", "")), sent=sent)
+        recipients = parse_parties(headers.get("to", "")) + parse_parties(headers.get("cc", ""))
+        self._owners.add(
+            sender, recipients, parse_parties(headers.get("delivered-to", "")), sent=sent
+        )
         self._domains.add({domain_of(party.address) for party in (sender, *recipients)})
         if (instant := dates.sent_time(headers, raw.filed_at).sent_at) != UNDATED:
             day = instant.date()

@@ -7,39 +7,45 @@ Start at `opening.open_tables`. Then `proposing.propose_plan` maps the columns t
 from crm_desktop.importers.tables.cells import DecimalMark
 from crm_desktop.importers.tables.dates import DateOrder
 from crm_desktop.importers.tables.opening import open_tables
-from crm_desktop.importers.tables.plan import KnownCustom, Plan, PlannedColumn, Question, signature
-from crm_desktop.importers.tables.proposing import propose
-from crm_desktop.importers.tables.reading import read
+from crm_desktop.importers.tables.plan import (
+    KnownCustom,
+    PlannedColumn,
+    PlanQuestion,
+    TablePlan,
+    signature,
+)
+from crm_desktop.importers.tables.proposing import propose_plan
+from crm_desktop.importers.tables.reading import read_table
 from crm_desktop.importers.tables.sheet import Sheet
 from crm_desktop.importers.tables.targets import (
     CustomTarget,
-    Dropped,
+    DroppedColumn,
     FieldTarget,
     Omissions,
     RowKind,
     RowPart,
     Target,
-    describe,
+    describe_target,
 )
 
 __all__ = [
     "CustomTarget",
     "DateOrder",
     "DecimalMark",
-    "Dropped",
+    "DroppedColumn",
     "FieldTarget",
     "KnownCustom",
     "Omissions",
-    "Plan",
+    "PlanQuestion",
     "PlannedColumn",
-    "Question",
     "RowKind",
     "RowPart",
     "Sheet",
+    "TablePlan",
     "Target",
-    "describe",
+    "describe_target",
     "open_tables",
-    "propose",
-    "read",
+    "propose_plan",
+    "read_table",
     "signature",
 ]

@@ -11,7 +11,7 @@ from crm_desktop import CrmError
 from crm_desktop.importers.decoding import decode
 from crm_desktop.importers.tables.headers import header_key
 from crm_desktop.importers.tables.sheet import HEADER_WITHIN_ROWS, Grid, Sheet, SheetRow, find_sheet
-from crm_desktop.services.features.export.shape import ID
+from crm_desktop.services.features.export.columns import ID
 from crm_desktop.services.features.importing.files import ImportFile, name_of
 
 _DELIMITERS = ",;\t|"

@@ -21,7 +21,7 @@ from crm_desktop.importers.tables.systems import PLAIN, ExternalSystem
 from crm_desktop.importers.tables.targets import (
     FIELDS,
     CustomTarget,
-    Dropped,
+    DroppedColumn,
     FieldTarget,
     RowKind,
     RowPart,
@@ -130,12 +130,12 @@ def _target(header: str, parts: tuple[RowPart, ...], system: ExternalSystem) -> 
                 part for part, noun in NOUNS.items() if re.fullmatch(noun, header_key(prefix[1]))
             )
     if about not in parts:
-        return Dropped.BOOKKEEPING
+        return DroppedColumn.BOOKKEEPING
     target = _known_target(name, (about, *(part for part in parts if part is not about)), system)
     if isinstance(target, FieldTarget) and about is not parts[0] and target.part is not about:
         # The company of a deal's contact need not be the deal's.
         is_employer = about is RowPart.CONTACTS and target == _COMPANY
-        return FieldTarget(about, "employer") if is_employer else Dropped.BOOKKEEPING
+        return FieldTarget(about, "employer") if is_employer else DroppedColumn.BOOKKEEPING
     return target or custom_target(header, about, system)
 
 
@@ -151,7 +151,7 @@ def _known_target(header: str, parts: tuple[RowPart, ...], system: ExternalSyste
                     return target
     worded = None if system.is_literal else header_target(header, parts)
     if not worded and any(re.fullmatch(system.bookkeeping, text) for text in texts):
-        return Dropped.BOOKKEEPING
+        return DroppedColumn.BOOKKEEPING
     return worded
 
 

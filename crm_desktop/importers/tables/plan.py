@@ -19,7 +19,7 @@ from crm_desktop.importers.tables.profile import ExampleCell
 from crm_desktop.importers.tables.targets import (
     FIELDS,
     CustomTarget,
-    Dropped,
+    DroppedColumn,
     FieldTarget,
     RowKind,
     Target,
@@ -52,7 +52,7 @@ class PlannedColumn:
 
 
 @dataclass(frozen=True)
-class Question:
+class PlanQuestion:
     option: Literal["as", "date-order", "decimal-mark"]
     text: str
     answers: tuple[str, ...]
@@ -65,7 +65,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Plan:
+class TablePlan:
     sheet: str
     system: str
     kind: RowKind
@@ -78,7 +78,7 @@ class Plan:
         return signature(column.header for column in self.columns)
 
     @property
-    def questions(self) -> tuple[Question, ...]:
+    def questions(self) -> tuple[PlanQuestion, ...]:
         return tuple(self._questions()) if self.row_count else ()
 
     def targets(self, at: int, known_custom: KnownCustom | None = None) -> list[Target]:
@@ -90,10 +90,10 @@ class Plan:
         new = [retyped(own, new_type) for new_type in (types if kind else [FieldType.TEXT])]
         found: list[Target] = [FieldTarget(part, key) for part in parts for key in FIELDS[part]]
         found += [CustomTarget(parts[0], column) for column in (*known, *new)]
-        return list(dict.fromkeys([*found, Dropped.BY_FOUNDER, self.columns[at].target]))
+        return list(dict.fromkeys([*found, DroppedColumn.BY_FOUNDER, self.columns[at].target]))
 
     def with_target(self, at: int, target: Target) -> Self:
-        if not isinstance(target, Dropped) and target.part not in parts_of(self.kind):
+        if not isinstance(target, DroppedColumn) and target.part not in parts_of(self.kind):
             raise ValueError(f"Rows of {self.kind} have no {target.part}.")
         return self._with(at, replace(self.columns[at], target=target, is_corrected=True))
 
@@ -117,7 +117,7 @@ class Plan:
         )
         return replace(self, columns=tuple(columns))
 
-    def with_corrections_of(self, earlier: "Plan") -> Self:
+    def with_corrections_of(self, earlier: "TablePlan") -> Self:
         """Applies the targets chosen for an earlier file. Its date order may differ."""
         chosen = {fold(c.header): c.target for c in earlier.columns if c.is_corrected}
         plan = self
@@ -130,26 +130,26 @@ class Plan:
         return _adapter().dump_json(self).decode()
 
     @staticmethod
-    def from_json(text: str) -> "Plan":
+    def from_json(text: str) -> "TablePlan":
         return _adapter().validate_json(text)
 
     def _with(self, at: int, column: PlannedColumn) -> Self:
         return replace(self, columns=(*self.columns[:at], column, *self.columns[at + 1 :]))
 
-    def _questions(self) -> Iterator[Question]:
+    def _questions(self) -> Iterator[PlanQuestion]:
         if self.kind_is_guess:
             text = f"{self.sheet} could list contacts, companies or deals."
-            yield Question("as", text, tuple(kind.value for kind in RecordKind))
+            yield PlanQuestion("as", text, tuple(kind.value for kind in RecordKind))
         for at, column in enumerate(self.columns):
             wanted = type_of(column.target)
             if wanted in DATE_TYPES and column.doubtful_date and not column.date_order:
                 text = self._ambiguity_text(
                     column, column.doubtful_date, "the day or the month first"
                 )
-                yield Question("date-order", text, ("dmy", "mdy"), at, column.doubtful_date)
+                yield PlanQuestion("date-order", text, ("dmy", "mdy"), at, column.doubtful_date)
             if wanted in NUMBER_TYPES and column.doubtful_number and not column.decimal_mark:
                 text = self._ambiguity_text(column, column.doubtful_number, "decimals or thousands")
-                yield Question("decimal-mark", text, (".", ","), at, column.doubtful_number)
+                yield PlanQuestion("decimal-mark", text, (".", ","), at, column.doubtful_number)
 
     def _ambiguity_text(self, column: PlannedColumn, example: ExampleCell, readings: str) -> str:
         return (
@@ -173,7 +173,7 @@ def _is_meant(number: int, at: int | None, decided: str | None) -> bool:
 
 
 @cache
-def _adapter() -> "TypeAdapter[Plan]":
+def _adapter() -> "TypeAdapter[TablePlan]":
     from pydantic import TypeAdapter
 
-    return TypeAdapter(Plan)
+    return TypeAdapter(TablePlan)

@@ -16,8 +16,8 @@ from crm_desktop.importers.tables.plan import (
     DATE_TYPES,
     NUMBER_TYPES,
     KnownCustom,
-    Plan,
     PlannedColumn,
+    TablePlan,
     retyped,
 )
 from crm_desktop.importers.tables.profile import (
@@ -33,7 +33,7 @@ from crm_desktop.importers.tables.sheet import Sheet
 from crm_desktop.importers.tables.systems import ExternalSystem, detect_system
 from crm_desktop.importers.tables.targets import (
     CustomTarget,
-    Dropped,
+    DroppedColumn,
     FieldTarget,
     RowKind,
     RowPart,
@@ -52,7 +52,9 @@ _DATES = re.compile(
 )
 
 
-def propose(sheet: Sheet, kind: str | None = None, known_custom: KnownCustom | None = None) -> Plan:
+def propose_plan(
+    sheet: Sheet, kind: str | None = None, known_custom: KnownCustom | None = None
+) -> TablePlan:
     system = detect_system(sheet.header)
     found = RowKind(kind) if kind else kind_of(sheet.header, sheet.name, system)
     rows = found or RowKind.CONTACTS
@@ -66,9 +68,9 @@ def propose(sheet: Sheet, kind: str | None = None, known_custom: KnownCustom | N
             )
             columns.append(replace(column, target=chosen))
         else:
-            columns.append(replace(column, target=Dropped.EMPTY))
+            columns.append(replace(column, target=DroppedColumn.EMPTY))
     is_guess = not found and _OF_A_PERSON.isdisjoint(column.target for column in columns)
-    return Plan(
+    return TablePlan(
         sheet.name, system.name, rows, count, _with_formats(columns, profiles, system), is_guess
     )
 

@@ -10,7 +10,7 @@ from crm_desktop import CrmError
 from crm_desktop.domain import placeholders, values
 from crm_desktop.domain.amounts import SIGNS
 from crm_desktop.domain.fields import Field, FieldType
-from crm_desktop.domain.incoming import CustomColumn, Incoming, Rejected
+from crm_desktop.domain.incoming import CustomColumn, Incoming, RejectedRow
 from crm_desktop.domain.values import BadValue, parse_line
 from crm_desktop.domain.websites import parse_website
 from crm_desktop.importers.tables import cells
@@ -23,7 +23,7 @@ from crm_desktop.importers.tables.cells import (
     parse_amount,
 )
 from crm_desktop.importers.tables.dates import parse_day, parse_instant, parse_time
-from crm_desktop.importers.tables.plan import Plan, PlannedColumn
+from crm_desktop.importers.tables.plan import PlannedColumn, TablePlan
 from crm_desktop.importers.tables.profile import plain_rows
 from crm_desktop.importers.tables.records import RowValues
 from crm_desktop.importers.tables.rows import Parts, RowAssembler, Slot
@@ -31,7 +31,7 @@ from crm_desktop.importers.tables.sheet import Sheet, SheetRow
 from crm_desktop.importers.tables.systems import ExternalSystem, system_named
 from crm_desktop.importers.tables.targets import (
     CustomTarget,
-    Dropped,
+    DroppedColumn,
     FieldTarget,
     OmissionReason,
     Omissions,
@@ -65,9 +65,9 @@ _PLACEHOLDERS: dict[str, Callable[[str], bool]] = {
 }
 
 _WHY_DROPPED = {
-    Dropped.BOOKKEEPING: OmissionReason.BOOKKEEPING,
-    Dropped.BY_FOUNDER: OmissionReason.BY_FOUNDER,
-    Dropped.EMPTY: OmissionReason.PLACEHOLDER,
+    DroppedColumn.BOOKKEEPING: OmissionReason.BOOKKEEPING,
+    DroppedColumn.BY_FOUNDER: OmissionReason.BY_FOUNDER,
+    DroppedColumn.EMPTY: OmissionReason.PLACEHOLDER,
 }
 # What each of these fields mostly holds. Any other cell may have details for the other two.
 _USUAL_DETAIL = {
@@ -77,7 +77,9 @@ _USUAL_DETAIL = {
 }
 
 
-def read(sheet: Sheet, plan: Plan, omissions: Omissions | None = None) -> Iterator[Incoming]:
+def read_table(
+    sheet: Sheet, plan: TablePlan, omissions: Omissions | None = None
+) -> Iterator[Incoming]:
     """The table's items. Raises CrmError at once if the plan has questions or other columns.
 
     Each cell with a value ends up in an item, in a rejected row, or counted in `omissions`.
@@ -87,7 +89,7 @@ def read(sheet: Sheet, plan: Plan, omissions: Omissions | None = None) -> Iterat
     if plan.questions:
         raise CrmError("\n".join(map(str, plan.questions)))
     if not sheet.header:
-        return iter([Rejected(sheet.name, "it has no header row that names its columns")])
+        return iter([RejectedRow(sheet.name, "it has no header row that names its columns")])
     return _TableReader(sheet, plan, omissions or Omissions()).items()
 
 
@@ -216,13 +218,13 @@ class _ColumnReader(NamedTuple):
 
 
 class _TableReader:
-    def __init__(self, sheet: Sheet, plan: Plan, omissions: Omissions) -> None:
+    def __init__(self, sheet: Sheet, plan: TablePlan, omissions: Omissions) -> None:
         self._sheet, self._omissions = sheet, omissions
         self._system = system = system_named(plan.system)
         self._readers: list[_ColumnReader] = []
         self._dropped: list[tuple[int, OmissionReason]] = []
         for at, column in enumerate(plan.columns):
-            if isinstance(target := column.target, Dropped):
+            if isinstance(target := column.target, DroppedColumn):
                 self._dropped.append((at, _WHY_DROPPED[target]))
                 continue
             parser = _parser_for(column, target, plan.kind.part, system)
@@ -251,7 +253,7 @@ class _TableReader:
         sheet, self._cells = self._sheet, row.cells
         where = sheet.where(row.line)
         if row.fault:
-            return [Rejected(where, row.fault, sheet.by_header(row))]
+            return [RejectedRow(where, row.fault, sheet.by_header(row))]
         for at, why in self._dropped:
             if row.cells[at]:
                 self._omissions.add(sheet.header[at], why)
@@ -259,12 +261,12 @@ class _TableReader:
         try:
             found = self._assemble(parts, where, faults)
         except BadValue as error:
-            return [Rejected(where, "; ".join([str(error), *faults[:3]]), sheet.by_header(row))]
+            return [RejectedRow(where, "; ".join([str(error), *faults[:3]]), sheet.by_header(row))]
         if not found:
             self._omissions.add(sheet.name, OmissionReason.DELETED)
         elif faults:
             cause = f"{'; '.join(faults[:3])}; the rest of the row is kept"
-            found.append(Rejected(where, cause, sheet.by_header(row), kept=True))
+            found.append(RejectedRow(where, cause, sheet.by_header(row), kept=True))
         return found
 
     def _parse(self, cells: list[str]) -> tuple[Parts, list[str]]:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from crm_desktop.domain.incoming import CustomColumn, IncomingRecord, Mention, StatedStage
-from crm_desktop.domain.pipelines import Outcome
+from crm_desktop.domain.incoming import CustomColumn, IncomingRecord, RecordMention, StatedStage
+from crm_desktop.domain.pipelines import DealOutcome
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.spreadsheet import NO_ROLE
 from crm_desktop.domain.stage_outcomes import (
@@ -21,7 +21,7 @@ from crm_desktop.importers.tables.cells import name_and_address
 from crm_desktop.importers.tables.targets import OmissionReason, RowPart
 
 RowValues = dict[Any, Any]  # by the key of a field, or by CustomColumn
-Links = dict[RowPart, tuple[Mention, ...]]
+Links = dict[RowPart, tuple[RecordMention, ...]]
 Omit = Callable[[object, OmissionReason], None]  # notes that the value under this key is not stored
 
 ADDRESS_KEYS = {RecordKind.CONTACT: "email", RecordKind.COMPANY: "domain", RecordKind.DEAL: ""}
@@ -54,7 +54,7 @@ def build_record(
         values["company_id"] = companies[0]
     own_id = values.pop("introducer", None)
     if introducer := values.get("introduced_by_id"):
-        values["introduced_by_id"] = Mention(
+        values["introduced_by_id"] = RecordMention(
             kind, own_id and f"crm:{own_id}", *name_and_address(introducer)
         )
     if kind is RecordKind.DEAL:
@@ -109,7 +109,9 @@ def _full_name(given: str, middle: str, family: str) -> str:
     return " ".join(filter(None, (given, middle, family)))
 
 
-def _with_roles(people: tuple[Mention, ...], roles: tuple[str, ...]) -> tuple[Mention, ...]:
+def _with_roles(
+    people: tuple[RecordMention, ...], roles: tuple[str, ...]
+) -> tuple[RecordMention, ...]:
     pairs = zip(people, roles, strict=True)
     return tuple(one if role == NO_ROLE else one._replace(role=role) for one, role in pairs)
 
@@ -134,7 +136,7 @@ def _stage(values: dict[str, Any], omit: Omit) -> StatedStage:
     if probability is not None:
         omit("probability", OmissionReason.OF_THE_STAGE)
     by_name = likely_outcome(name or "", probability)
-    if (outcome or by_name) in (None, Outcome.OPEN):
+    if (outcome or by_name) in (None, DealOutcome.OPEN):
         for key in values.keys() & {"closed_at", "close_reason"}:
             omit(key, OmissionReason.STILL_OPEN)
     elif name and not says_only_outcome(name):
@@ -147,19 +149,19 @@ def _stage(values: dict[str, Any], omit: Omit) -> StatedStage:
 
 def _name_and_outcome(
     values: dict[str, Any], probability: int | None, omit: Omit
-) -> tuple[str | None, Outcome | None]:
+) -> tuple[str | None, DealOutcome | None]:
     """The stage's name and the deal's outcome. An outcome column overrides the stage's name."""
     status, name = values.pop("status", ""), values.pop("stage_id", None)
     is_won, is_closed = values.pop("is_won", None), values.pop("is_closed", None)
     outcome = outcome_of_status(status)
-    if not name and outcome is not Outcome.OPEN and not says_only_outcome(status):
+    if not name and outcome is not DealOutcome.OPEN and not says_only_outcome(status):
         name, outcome = status or None, None
     elif not outcome and says_closed(status):
         outcome = likely_outcome(name) or likely_outcome(status, probability)
     if status and status != name and not outcome:
         omit("status", OmissionReason.NO_FIELD)
     if is_won or (is_closed and is_won is False):
-        outcome = Outcome.WON if is_won else Outcome.LOST
+        outcome = DealOutcome.WON if is_won else DealOutcome.LOST
     elif is_closed is False:
-        outcome = Outcome.OPEN
+        outcome = DealOutcome.OPEN
     return name, outcome or stated_outcome(name or "")

@@ -12,7 +12,7 @@ from crm_desktop.domain.incoming import (
     IncomingActivity,
     IncomingRecord,
     IncomingRole,
-    Mention,
+    RecordMention,
 )
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.spreadsheet import read_guest
@@ -194,7 +194,7 @@ class RowAssembler:
         self,
         slot: Slot,
         row_values: RowValues,
-        mentions: tuple[Mention, ...],
+        mentions: tuple[RecordMention, ...],
         links: Links,
         where: str,
         faults: list[str],
@@ -232,24 +232,26 @@ class RowAssembler:
             self._omit(slot, key, OmissionReason.NO_FIELD)
         return IncomingRole(where, deals[0], people[0]._replace(role=row_values.get("role")))
 
-    def _mentions(self, slot: Slot, row_values: RowValues) -> tuple[Mention, ...]:
+    def _mentions(self, slot: Slot, row_values: RowValues) -> tuple[RecordMention, ...]:
         kind, ids, name = _KINDS[slot[0]], row_values.get("id", ()), row_values.get("name")
         addresses = row_values.get(ADDRESS_KEYS[kind], ())
         if ids and self._system.id_kinds and self._own is RowPart.ACTIVITIES:
             # The id says what it is of, which may be nothing that this CRM keeps.
             kinds = (self._system.id_kinds.get(one.partition(":")[2][:3]) for one in ids)
-            return tuple(Mention(of, one) for of, one in zip(kinds, ids, strict=True) if of)
+            return tuple(RecordMention(of, one) for of, one in zip(kinds, ids, strict=True) if of)
         if len(ids) > 1 or kind is RecordKind.CONTACT:
             several = _split_mentions(kind, ids, name or "", addresses)
             if name and "@" not in name and not any(one.name for one in several):
                 self._omit(slot, "name", OmissionReason.SECOND_VALUE)
             return several
         return (
-            (Mention(kind, first(ids), name, first(addresses)),) if ids or name or addresses else ()
+            (RecordMention(kind, first(ids), name, first(addresses)),)
+            if ids or name or addresses
+            else ()
         )
 
 
-def _has_details(row_values: RowValues, mentions: tuple[Mention, ...]) -> bool:
+def _has_details(row_values: RowValues, mentions: tuple[RecordMention, ...]) -> bool:
     """Whether it says more than a link can carry, such as a title or a second address."""
     addresses = row_values.get("email") or row_values.get("domain", ())
     return not row_values.keys() <= _ONLY_A_LINK or (len(mentions) == 1 and len(addresses) > 1)
@@ -257,7 +259,7 @@ def _has_details(row_values: RowValues, mentions: tuple[Mention, ...]) -> bool:
 
 def _split_mentions(
     kind: RecordKind, ids: tuple[str, ...], names: str, addresses: tuple[str, ...]
-) -> tuple[Mention, ...]:
+) -> tuple[RecordMention, ...]:
     # A comma parts people only where ids or addresses show it: "Lee, Ann" is one.
     at_commas = len(ids) > 1 or names.count("@") > 1
     named = [name_and_address(one) for one in split_list(names, at_commas=at_commas)]
@@ -267,4 +269,4 @@ def _split_mentions(
         named = [(None, address) for address in addresses]
     if ids and len(named) != len(ids):
         named = []  # which name has which id is not known, and the ids are sure
-    return tuple(Mention(kind, one, *(who or ())) for one, who in zip_longest(ids, named))
+    return tuple(RecordMention(kind, one, *(who or ())) for one, who in zip_longest(ids, named))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 
 from crm_desktop.domain.fields import BUILT_IN, Field, FieldType
-from crm_desktop.domain.incoming import CustomColumn, LeftOut
+from crm_desktop.domain.incoming import CustomColumn, SkippedValues
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.spreadsheet import ARCHIVED_AT, FORMER_EMAILS
 
@@ -40,7 +40,7 @@ class RowPart(StrEnum):
         return RecordKind(self.value) if self.value in tuple(RecordKind) else None
 
 
-class Dropped(StrEnum):
+class DroppedColumn(StrEnum):
     EMPTY = auto()
     BOOKKEEPING = auto()
     BY_FOUNDER = auto()
@@ -67,7 +67,7 @@ class CustomTarget:
     column: CustomColumn
 
 
-Target = FieldTarget | CustomTarget | Dropped
+Target = FieldTarget | CustomTarget | DroppedColumn
 
 _ID = Field("id", "ID in the other system")
 _DELETED = Field("deleted", "Is deleted", FieldType.CHECKBOX)
@@ -149,15 +149,15 @@ def target_named(name: str) -> FieldTarget:
 
 
 def type_of(target: Target) -> FieldType | None:
-    if isinstance(target, Dropped):
+    if isinstance(target, DroppedColumn):
         return None
     return target.field.type if isinstance(target, FieldTarget) else target.column.type
 
 
-def describe(target: Target, kind: RowKind) -> str:
+def describe_target(target: Target, kind: RowKind) -> str:
     """A target as a menu or a report names it."""
-    if isinstance(target, Dropped):
-        why = {Dropped.EMPTY: " (empty)", Dropped.BOOKKEEPING: " (bookkeeping)"}
+    if isinstance(target, DroppedColumn):
+        why = {DroppedColumn.EMPTY: " (empty)", DroppedColumn.BOOKKEEPING: " (bookkeeping)"}
         return f"Not imported{why.get(target, '')}"
     if isinstance(target, FieldTarget):
         label = target.field.label
@@ -196,5 +196,7 @@ class Omissions:
     def add(self, what: str, why: OmissionReason) -> None:
         self._counts[what, why] += 1
 
-    def totals(self) -> list[LeftOut]:
-        return [LeftOut(what, why.value, count) for (what, why), count in self._counts.items()]
+    def totals(self) -> list[SkippedValues]:
+        return [
+            SkippedValues(what, why.value, count) for (what, why), count in self._counts.items()
+        ]

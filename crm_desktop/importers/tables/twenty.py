@@ -8,7 +8,7 @@ from decimal import Decimal
 from functools import partial
 from typing import Any
 
-from crm_desktop.domain.incoming import IncomingLink, LeftOut
+from crm_desktop.domain.incoming import IncomingLink, SkippedValues
 from crm_desktop.importers.tables.delimited import has_header, keyed_rows
 from crm_desktop.importers.tables.headers import header_key
 from crm_desktop.importers.tables.sheet import Sheet, rewritten
@@ -128,7 +128,7 @@ def lists_targets(head: bytes) -> bool:
     return has_header(head, _is_targets_header)
 
 
-def read_targets(file: ImportFile) -> Iterator[IncomingLink | LeftOut]:
+def read_targets(file: ImportFile) -> Iterator[IncomingLink | SkippedValues]:
     with file.open("rb") as stream:
         rows = keyed_rows(stream.read(), _is_targets_header)
     for row, cells in rows:
@@ -136,7 +136,7 @@ def read_targets(file: ImportFile) -> Iterator[IncomingLink | LeftOut]:
         activities = [one for name, one in ids.items() if _ACTIVITY_ID.fullmatch(name)]
         targets = [one for name, one in ids.items() if _TARGET_ID.fullmatch(name)]
         if not (activities and targets) or "deletedat" in ids:
-            yield LeftOut(name_of(file), "links to nothing that is kept")
+            yield SkippedValues(name_of(file), "links to nothing that is kept")
             continue
         where = f"{name_of(file)}, line {row.line}"
         yield from (IncomingLink(where, one, target) for one in activities for target in targets)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from io import BytesIO
 
-from crm_desktop.domain.incoming import Incoming, Rejected
+from crm_desktop.domain.incoming import Incoming, RejectedRow
 from crm_desktop.importers.content_lines import ContentComponent, escaped
 from crm_desktop.importers.decoding import decode
 from crm_desktop.importers.vcard.card import VCard
@@ -57,7 +57,7 @@ def read_ldif(file: ImportFile) -> Iterator[Incoming]:
         try:
             entries = list(LDIFParser(BytesIO(block[0].encode()), strict=False).parse())
         except ValueError:
-            yield Rejected(f"{name_of(file)}, line {line}", "The entry is not valid LDIF.")
+            yield RejectedRow(f"{name_of(file)}, line {line}", "The entry is not valid LDIF.")
         else:
             cards += [_card(line, dn, attributes) for dn, attributes in entries if dn]
     yield from read_cards(name_of(file), cards, groups_among(cards))

@@ -11,9 +11,9 @@ from crm_desktop.domain.incoming import (
     CustomColumn,
     Incoming,
     IncomingRecord,
-    LeftOut,
-    Mention,
-    Rejected,
+    RecordMention,
+    RejectedRow,
+    SkippedValues,
 )
 from crm_desktop.domain.phones import phone_key, without_extension
 from crm_desktop.domain.placeholders import (
@@ -76,11 +76,11 @@ def read_cards(
         try:
             card.component.require_whole()
             if card.kind == "location":
-                yield LeftOut("cards of places", "not a person or a company")
+                yield SkippedValues("cards of places", "not a person or a company")
             elif card.kind != "group":
                 yield from read_card(card, where, groups.get(card.uid, []))
         except BadValue as fault:
-            yield Rejected(where, str(fault))
+            yield RejectedRow(where, str(fault))
 
 
 def groups_among(cards: Iterable[VCard]) -> dict[str, list[str]]:
@@ -98,14 +98,14 @@ class _RecordDraft:
     def __init__(self, record: IncomingRecord, card: VCard) -> None:
         self.record, self._card = record, card
         self.faults: list[str] = []
-        self.left_out: list[LeftOut] = []
+        self.left_out: list[SkippedValues] = []
 
     def unless_placeholder(
         self, name: str, text: str, is_filler: Callable[[str], bool] = is_placeholder
     ) -> str:
         """The text, or "" for a placeholder, which is counted as left out."""
         if text and not self._card.is_ours and is_filler(text):
-            self.left_out.append(LeftOut(name, "placeholder"))
+            self.left_out.append(SkippedValues(name, "placeholder"))
             return ""
         return text
 
@@ -153,20 +153,20 @@ def read_card(card: VCard, where: str, groups: Iterable[str]) -> list[Incoming]:
     draft.record.note = draft.parse(_NOTE, "\n\n".join(card.texts("NOTE")))
     if _IDENTIFYING.isdisjoint(draft.record.values):
         raise BadValue(" ".join(["The card has no name, address or phone.", *draft.faults[:3]]))
-    faults = (Rejected(where, fault, kept=True) for fault in draft.faults)
+    faults = (RejectedRow(where, fault, kept=True) for fault in draft.faults)
     return [draft.record, *faults, *draft.left_out, *_not_stored(card)]
 
 
-def _not_stored(card: VCard) -> Iterator[LeftOut]:
+def _not_stored(card: VCard) -> Iterator[SkippedValues]:
     for name in card.component.unread:
-        yield LeftOut(name or "lines without a name", "no field for it")
+        yield SkippedValues(name or "lines without a name", "no field for it")
     if more := len(card.texts("BDAY")[1:]):
-        yield LeftOut("BDAY", "more than one", more)
+        yield SkippedValues("BDAY", "more than one", more)
     if card.is_ours:
         return
     unlabelled = ("URL", "ADR", *(("EMAIL", "TEL") if card.is_company else ()))
     if labels := card.count_custom_labels(*unlabelled):
-        yield LeftOut("X-ABLABEL", "no field for it", labels)
+        yield SkippedValues("X-ABLABEL", "no field for it", labels)
 
 
 def _fill_contact(draft: _RecordDraft, card: VCard) -> None:
@@ -188,7 +188,7 @@ def _fill_contact(draft: _RecordDraft, card: VCard) -> None:
         company, employer = card.text("X-CRM-COMPANY"), card.text("X-CRM-EMPLOYER")
     draft.put("employer", employer)
     if name := draft.parse(_COMPANY, company):
-        draft.record.values["company_id"] = Mention(RecordKind.COMPANY, name=name)
+        draft.record.values["company_id"] = RecordMention(RecordKind.COMPANY, name=name)
     for key, name in OWN_PROPERTIES.items():
         draft.put(key, card.text(name))
 

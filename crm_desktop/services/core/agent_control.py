@@ -10,7 +10,7 @@ from sqlalchemy.dialects.postgresql import insert
 from crm_desktop.db.tables.sync import sightings
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.services.core.device_settings import device_setting
-from crm_desktop.services.core.hub_link import home_of, is_hub, read_link
+from crm_desktop.services.core.hub_link import data_folder_identity, is_hub, read_link
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.preferences import preference, set_preference
 from crm_desktop.services.core.store import Store
@@ -23,7 +23,7 @@ _PAUSED = "agent/paused"
 
 
 @dataclass(frozen=True)
-class Placement:
+class AgentPlacement:
     is_here: bool
     name: str
     seen_at: datetime | None
@@ -35,16 +35,16 @@ def agents_run_here(store: Store, connection: Connection) -> bool:
     if chosen is None or device_setting(connection, LEFT_HUB):
         return True
     link = read_link(connection)
-    is_a_copy = link is not None and link.home != home_of(store)
+    is_a_copy = link is not None and link.home != data_folder_identity(store)
     return chosen == str(_this_device(store, connection)) and not is_a_copy
 
 
-def placement(store: Store) -> Placement:
+def read_agent_placement(store: Store) -> AgentPlacement:
     with store.transaction() as connection:
         seen = {str(row.device_id): row for row in connection.execute(select(sightings))}
         chosen = preference(connection, AGENTS_RUN_ON)
         there = seen.get(chosen)
-        return Placement(
+        return AgentPlacement(
             agents_run_here(store, connection),
             there.name if there else "another computer",
             there.seen_at if there else None,

@@ -21,9 +21,9 @@ from crm_desktop import CrmError
 from crm_desktop.db.backup import dump
 from crm_desktop.db.engine import conninfo_from_url
 from crm_desktop.domain.ids import derived_hex
-from crm_desktop.system.files import replacing, sweep_drafts
+from crm_desktop.system.atomic_files import atomic_write, remove_stale_temp_files
 from crm_desktop.system.paths import OWNER_ONLY, private_subfolder
-from crm_desktop.system.progress import Report
+from crm_desktop.system.progress import ProgressCallback
 
 SUFFIX = ".crmbackup"
 
@@ -32,38 +32,38 @@ _SAFETY_BACKUPS, _SAFETY_BACKUP_AGE = 3, timedelta(days=90)
 _STAMP = "%Y-%m-%dT%H%M%S.%f%z"
 
 
-class Occasion(StrEnum):
+class BackupReason(StrEnum):
     DAILY = "daily"
     UPGRADE = "before-upgrade"
     RESTORE = "before-restore"
 
 
-_NAME = re.compile(rf"(.+Z)-({'|'.join(Occasion)}){re.escape(SUFFIX)}")
+_NAME = re.compile(rf"(.+Z)-({'|'.join(BackupReason)}){re.escape(SUFFIX)}")
 
 
 @dataclass(frozen=True, order=True)
-class Backup:
+class SavedBackup:
     made_at: datetime
-    occasion: Occasion
+    occasion: BackupReason
     path: Path
     size: int
 
 
-def file_name(occasion: Occasion, now: datetime) -> str:
+def file_name(occasion: BackupReason, now: datetime) -> str:
     stamp = f"{now.astimezone(UTC):{_STAMP}}".replace("+0000", "Z")
     return f"{stamp}-{occasion}{SUFFIX}"
 
 
-def backup_at(path: Path) -> Backup | None:
+def backup_at(path: Path) -> SavedBackup | None:
     """Parses a backup's file name. Other files give None, so they are never removed."""
     with suppress(ValueError, OSError):
         if found := _NAME.fullmatch(path.name):
             made_at = datetime.strptime(found[1], _STAMP).astimezone(UTC)
-            return Backup(made_at, Occasion(found[2]), path, path.stat().st_size)
+            return SavedBackup(made_at, BackupReason(found[2]), path, path.stat().st_size)
     return None
 
 
-def outdated(newest_first: Sequence[Backup], now: datetime) -> list[Backup]:
+def expired_backups(newest_first: Sequence[SavedBackup], now: datetime) -> list[SavedBackup]:
     """The backups to delete. Future-dated ones rotate separately: either clock may be wrong."""
     ahead = [each for each in newest_first if each.made_at > now]
     past = [each for each in newest_first if each.made_at <= now]
@@ -71,9 +71,9 @@ def outdated(newest_first: Sequence[Backup], now: datetime) -> list[Backup]:
     return [each for each in newest_first if each not in kept]
 
 
-def _worth_keeping(newest_first: Sequence[Backup]) -> set[Backup]:
+def _worth_keeping(newest_first: Sequence[SavedBackup]) -> set[SavedBackup]:
     """Periods without a backup do not count, so neither a holiday nor a wrong clock costs any."""
-    daily = [each for each in newest_first if each.occasion is Occasion.DAILY]
+    daily = [each for each in newest_first if each.occasion is BackupReason.DAILY]
     kept = {
         *daily[:_DAYS],
         *_last_of_each(daily, lambda at: at.isocalendar()[:2])[:_WEEKS],
@@ -81,22 +81,22 @@ def _worth_keeping(newest_first: Sequence[Backup]) -> set[Backup]:
     }
     # Ages are measured from the seventh-newest daily backup, since the clock may be wrong.
     sure_of = daily[_DAYS - 1].made_at if len(daily) >= _DAYS else None
-    for occasion in (Occasion.UPGRADE, Occasion.RESTORE):
+    for occasion in (BackupReason.UPGRADE, BackupReason.RESTORE):
         latest = [each for each in newest_first if each.occasion is occasion][:_SAFETY_BACKUPS]
         kept |= {b for b in latest if not sure_of or sure_of - b.made_at < _SAFETY_BACKUP_AGE}
     return kept
 
 
 def _last_of_each(
-    backups: Sequence[Backup], period: Callable[[datetime], Hashable]
-) -> list[Backup]:
-    last: dict[Hashable, Backup] = {}
+    backups: Sequence[SavedBackup], period: Callable[[datetime], Hashable]
+) -> list[SavedBackup]:
+    last: dict[Hashable, SavedBackup] = {}
     for backup in backups:
         last.setdefault(period(backup.made_at), backup)
     return list(last.values())
 
 
-class Shelf:
+class BackupFolder:
     def __init__(self, data_dir: Path, database_url: str | None) -> None:
         name = "backups"
         if database_url:
@@ -109,7 +109,7 @@ class Shelf:
         return Path(noted) if (noted := self._read_setting("folder")) else None
 
     @property
-    def is_away(self) -> bool:
+    def is_unreachable(self) -> bool:
         """Whether the chosen folder cannot be reached, as when its drive is unplugged."""
         return (chosen := self.chosen) is not None and not os.path.isdir(chosen)  # noqa: PTH112
 
@@ -132,14 +132,14 @@ class Shelf:
         self._write_setting("folder", str(own or ""))
         self._write_setting("trouble", "")
 
-    def backups(self) -> list[Backup]:
+    def backups(self) -> list[SavedBackup]:
         """The newest first."""
         found = (backup_at(path) for folder in self._folders() for path in _entries(folder))
         return sorted(filter(None, found), reverse=True)
 
     def add(
         self,
-        occasion: Occasion,
+        occasion: BackupReason,
         write: Callable[[Path], object],
         suffices: Callable[[Path], bool] = lambda folder: False,
     ) -> Path | None:
@@ -156,8 +156,12 @@ class Shelf:
             with suppress(CrmError):  # On a full disk, not even this can be noted.
                 self._write_setting("trouble", " ".join(errors))
 
-    def take_precaution(
-        self, occasion: Occasion, connection: Connection, device_id: UUID, report: Report
+    def back_up_before(
+        self,
+        occasion: BackupReason,
+        connection: Connection,
+        device_id: UUID,
+        report: ProgressCallback,
     ) -> Path | None:
         """Backs up the data that this connection has locked, and is about to replace."""
 
@@ -171,20 +175,20 @@ class Shelf:
             raise CrmError(f"A backup must come first, so nothing was changed. {error}") from error
 
     def rotate(self) -> None:
-        for backup in outdated(self.backups(), datetime.now(UTC)):
+        for backup in expired_backups(self.backups(), datetime.now(UTC)):
             with suppress(OSError):
                 backup.path.unlink()
 
-    def _write(self, folder: Path, occasion: Occasion, write: Callable[[Path], object]) -> Path:
+    def _write(self, folder: Path, occasion: BackupReason, write: Callable[[Path], object]) -> Path:
         if folder == self.home:
             private_subfolder(folder.parent, folder.name)
-        sweep_drafts(folder)
+        remove_stale_temp_files(folder)
         write(path := folder / file_name(occasion, datetime.now(UTC)))
         return path
 
     def _folders(self) -> list[Path]:
         chosen = self.chosen
-        return [chosen, self.home] if chosen and not self.is_away else [self.home]
+        return [chosen, self.home] if chosen and not self.is_unreachable else [self.home]
 
     def _read_setting(self, name: str) -> str:
         with suppress(OSError):
@@ -193,7 +197,7 @@ class Shelf:
 
     def _write_setting(self, name: str, text: str) -> None:
         if text != self._read_setting(name):
-            with replacing(private_subfolder(self.home.parent, self.home.name) / name) as draft:
+            with atomic_write(private_subfolder(self.home.parent, self.home.name) / name) as draft:
                 draft.write_bytes(os.fsencode(text))
 
 

@@ -31,20 +31,20 @@ _PENDING_LISTS = text("""
 
 
 @dataclass(frozen=True)
-class Census:
+class DatabaseCounts:
     server_version: str
     contacts: int
     companies: int
     messages: int
 
 
-def census(store: Store) -> Census:
+def read_database_counts(store: Store) -> DatabaseCounts:
     counts = (
         select(func.count()).select_from(t).scalar_subquery()
         for t in (contacts, companies, messages)
     )
     with store.transaction() as connection:
-        return Census(
+        return DatabaseCounts(
             *connection.execute(select(func.current_setting("server_version"), *counts)).one()
         )
 
@@ -73,7 +73,7 @@ def tidy_after_bulk_work(store: Store) -> None:
 
 
 @contextmanager
-def merging_aside(store: Store) -> Iterator[None]:
+def merging_indexes_in_background(store: Store) -> Iterator[None]:
     """Merges the GIN indexes' pending entries on a second connection while the block runs."""
     with ThreadPoolExecutor(1) as pool:
         merged = pool.submit(_merge_pending_lists, store)

@@ -29,7 +29,7 @@ class HubLink:
     had_records: bool = False
 
 
-class State(StrEnum):
+class SyncState(StrEnum):
     UNLINKED = auto()
     SYNCED = auto()
     SYNCING = auto()
@@ -41,7 +41,7 @@ class State(StrEnum):
     RESTORED = auto()
 
 
-class Answer(StrEnum):
+class SyncAnswer(StrEnum):
     GO_ON = auto()
     # The side whose data is kept.
     HERE = auto()
@@ -49,25 +49,25 @@ class Answer(StrEnum):
 
 
 @dataclass(frozen=True)
-class Status:
-    state: State
+class SyncStatus:
+    state: SyncState
     hub: str = ""
     waiting: int = 0
     detail: str = ""  # the cause and its remedy
 
     @property
     def asks(self) -> bool:
-        return self.state in (State.DELETION, State.REPLACED, State.RESTORED)
+        return self.state in (SyncState.DELETION, SyncState.REPLACED, SyncState.RESTORED)
 
     @property
     def summary(self) -> str:
         waiting = f", {counted(self.waiting, 'change')} waiting" if self.waiting else ""
         return {
-            State.UNLINKED: "Not linked",
-            State.SYNCED: "Syncing…" if self.waiting else "Synced",
-            State.SYNCING: "Syncing…",
-            State.OFFLINE: f"Offline{waiting}",
-            State.FAILED: f"Sync failed{waiting}",
+            SyncState.UNLINKED: "Not linked",
+            SyncState.SYNCED: "Syncing…" if self.waiting else "Synced",
+            SyncState.SYNCING: "Syncing…",
+            SyncState.OFFLINE: f"Offline{waiting}",
+            SyncState.FAILED: f"Sync failed{waiting}",
         }.get(self.state, "Sync needs your answer")
 
 
@@ -96,51 +96,55 @@ def is_hub(connection: Connection) -> bool:
     return device_setting(connection, HUB_ID) is not None
 
 
-def home_of(store: Store) -> int:
+def data_folder_identity(store: Store) -> int:
     """The data folder's inode, which survives a move and differs in a copy."""
     return store.location.data_dir.stat().st_ino
 
 
-def note_state(store: Store, state: State, detail: str = "") -> None:
+def save_sync_state(store: Store, state: SyncState, detail: str = "") -> None:
     with store.transaction() as connection:
         if device_setting(connection, _STATE) != [state, detail]:
             set_device_setting(connection, _STATE, [state, detail])
-            if state is State.SYNCED:
+            if state is SyncState.SYNCED:
                 set_device_setting(connection, _ANSWERS, None)
 
 
-def go_on(store: Store, *, agreeing: bool = False, keep: Answer | None = None) -> None:
+def resume_sync(store: Store, *, agreeing: bool = False, keep: SyncAnswer | None = None) -> None:
     """Starts the next round at once; with an answer, past the question that stopped the last."""
     status = sync_status(store)
     with store.transaction() as connection:
         answers = answers_given(connection)
-        if keep is Answer.HUB and status.state is State.REPLACED:
-            answers[State.REPLACED] = keep
+        if keep is SyncAnswer.HUB and status.state is SyncState.REPLACED:
+            answers[SyncState.REPLACED] = keep
         elif keep and has_open_restore(connection):
-            answers[State.RESTORED] = keep
+            answers[SyncState.RESTORED] = keep
         elif keep:
             raise CrmError("No restore is waiting for that answer.")
         elif agreeing and status.asks:
-            answers[status.state] = Answer.HERE if status.state is State.RESTORED else Answer.GO_ON
+            answers[status.state] = (
+                SyncAnswer.HERE if status.state is SyncState.RESTORED else SyncAnswer.GO_ON
+            )
         set_device_setting(connection, _ANSWERS, answers or None)
-    note_state(store, State.SYNCING)
+    save_sync_state(store, SyncState.SYNCING)
 
 
-def answers_given(connection: Connection) -> dict[State, Answer]:
+def answers_given(connection: Connection) -> dict[SyncState, SyncAnswer]:
     given = device_setting(connection, _ANSWERS, {})
-    return {State(question): Answer(answer) for question, answer in given.items()}
+    return {SyncState(question): SyncAnswer(answer) for question, answer in given.items()}
 
 
-def sync_status(store: Store) -> Status:
+def sync_status(store: Store) -> SyncStatus:
     sets = change_sets.c
     waiting = select(func.count(sets.group_id.distinct())).where(
         ~sets.synced, sets.actor != Actor.AGENT
     )
     with store.transaction() as connection:
-        state, detail = device_setting(connection, _STATE, [State.SYNCING, ""])
+        state, detail = device_setting(connection, _STATE, [SyncState.SYNCING, ""])
         if not (link := read_link(connection)):
-            return Status(State.UNLINKED, detail=detail if state == State.UNLINKED else "")
-        return Status(State(state), link.name, connection.scalar(waiting) or 0, detail)
+            return SyncStatus(
+                SyncState.UNLINKED, detail=detail if state == SyncState.UNLINKED else ""
+            )
+        return SyncStatus(SyncState(state), link.name, connection.scalar(waiting) or 0, detail)
 
 
 def current_link(store: Store) -> HubLink | None:

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, case, func, literal, null, select, update
 from sqlalchemy.dialects.postgresql import insert
 
 from crm_desktop.db.bulk import AnySelect, among
-from crm_desktop.db.locks import Lock
+from crm_desktop.db.locks import AdvisoryLock
 from crm_desktop.db.tables.agent import agent_tasks
 from crm_desktop.db.tables.mail import correspondents
 from crm_desktop.db.tables.records import contact_emails, contacts
@@ -31,7 +31,7 @@ class TaskKind(StrEnum):
     MODEL = "model"
 
 
-class Priority(IntEnum):
+class TaskPriority(IntEnum):
     RECHECK = 10
     SWEEP = 20
     NEW_CONTACT = 30  # as a record, which may come from old mail
@@ -43,8 +43,8 @@ class Priority(IntEnum):
 
 def research_now(store: Store, ids: Collection[UUID]) -> None:
     """For contacts or companies. The later stages follow at the same priority."""
-    with store.transaction(Lock.WRITE) as connection:
-        queue(connection, ids, Priority.ASKED, "You asked for it")
+    with store.transaction(AdvisoryLock.WRITE) as connection:
+        queue(connection, ids, TaskPriority.ASKED, "You asked for it")
 
 
 def queue(
@@ -80,7 +80,7 @@ def queue_new_mail(
     if contact_ids:
         everyone = select(contacts.c.id).where(among(contacts.c.id, contact_ids))
         reason = "New mail to read"
-        enqueue(connection, RecordKind.CONTACT, everyone, Priority.SWEEP, reason, since=since)
+        enqueue(connection, RecordKind.CONTACT, everyone, TaskPriority.SWEEP, reason, since=since)
 
 
 def queue_new_addresses(connection: Connection, element_ids: Collection[UUID]) -> None:
@@ -93,12 +93,12 @@ def queue_new_addresses(connection: Connection, element_ids: Collection[UUID]) -
             .distinct()
         )
         reason = "New contact with mail to read"
-        enqueue(connection, RecordKind.CONTACT, with_mail, Priority.NEW_CONTACT, reason)
+        enqueue(connection, RecordKind.CONTACT, with_mail, TaskPriority.NEW_CONTACT, reason)
 
 
 def queue_recheck(connection: Connection, record_id: UUID, days: int, reason: str) -> None:
     wait = timedelta(days=days)
-    queue(connection, [record_id], Priority.RECHECK, reason, TaskKind.RECHECK, wait=wait)
+    queue(connection, [record_id], TaskPriority.RECHECK, reason, TaskKind.RECHECK, wait=wait)
 
 
 def enqueue(

@@ -16,7 +16,7 @@ MOST_KEPT = 100_000
 MOST_SHOWN = 1000
 
 
-def witness(store: Store, purpose: str, about: Ref | None = None) -> Callable[[str], None]:
+def request_recorder(store: Store, purpose: str, about: Ref | None = None) -> Callable[[str], None]:
     """A callback that a connector calls with each host, to log a request before it is made."""
     kind, record_id = about or (None, None)
 
@@ -35,7 +35,7 @@ def witness(store: Store, purpose: str, about: Ref | None = None) -> Callable[[s
 
 
 @dataclass(frozen=True)
-class Departure:
+class LoggedRequest:
     at: datetime
     destination: str
     purpose: str
@@ -43,7 +43,7 @@ class Departure:
     is_about_record: bool  # even one that has since gone
 
 
-def departures(store: Store, text: str = "") -> list[Departure]:
+def list_logged_requests(store: Store, text: str = "") -> list[LoggedRequest]:
     """The newest requests whose destination, purpose or record contains the text."""
     log = outside_requests.c
     name = func.coalesce(*(table_of(kind).c.name for kind in RecordKind))
@@ -55,7 +55,7 @@ def departures(store: Store, text: str = "") -> list[Departure]:
         query = query.where(or_(*(each.icontains(text, autoescape=True) for each in columns)))
     with store.transaction() as connection:
         return [
-            Departure(
+            LoggedRequest(
                 row.at,
                 row.destination,
                 row.purpose,

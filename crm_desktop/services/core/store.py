@@ -17,20 +17,20 @@ from sqlalchemy.exc import OperationalError
 
 from crm_desktop import CrmError
 from crm_desktop.db.bulk import existing
+from crm_desktop.db.cached_plans import cached_plans
 from crm_desktop.db.catalog import VERSION_TABLE
 from crm_desktop.db.embedded import EmbeddedServer
 from crm_desktop.db.engine import connect, conninfo_from_url, make_engine
-from crm_desktop.db.locks import Lock, hold_until_commit
+from crm_desktop.db.locks import AdvisoryLock, hold_until_commit
 from crm_desktop.db.migrate import migrate
-from crm_desktop.db.notifications import CHANNEL, Changed, hear
+from crm_desktop.db.notifications import CHANNEL, ChangedTables, listen_for_changes
 from crm_desktop.db.priority import share_priority
-from crm_desktop.db.probing import keeping_plans
 from crm_desktop.db.tables.journal import change_sets
 from crm_desktop.db.tables.mail import pending_upgrades
 from crm_desktop.domain.ids import new_id
-from crm_desktop.services.core.backup_folder import Occasion, Shelf
-from crm_desktop.system.files import is_disk_full, replacing, sweep_drafts
-from crm_desktop.system.progress import silent
+from crm_desktop.services.core.backup_folder import BackupFolder, BackupReason
+from crm_desktop.system.atomic_files import atomic_write, is_disk_full, remove_stale_temp_files
+from crm_desktop.system.progress import ignore_progress
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +42,7 @@ _DEVICE_ID = "device-id"
 _RESTART_SECONDS = 15
 _MOST_RESTARTS = 3
 
-Listener = Callable[[Changed], None]
+Listener = Callable[[ChangedTables], None]
 
 
 class ConnectionLost(CrmError):
@@ -57,7 +57,7 @@ class Location:
     database_url: str | None = None
 
 
-class Phase(Enum):
+class HookPhase(Enum):
     """When a hook runs as `writing` finishes a change set. All are before the commit."""
 
     USER_EDIT = auto()  # in the same change set, if a person made it and it is no undo or redo
@@ -70,7 +70,7 @@ class Phase(Enum):
 class Hooks:
     """Callbacks into the higher tiers. `services.hooks` declares them."""
 
-    on_write: Sequence[tuple[Phase, Callable[[Any], None]]]  # each takes the `Change`
+    on_write: Sequence[tuple[HookPhase, Callable[[Any], None]]]  # each takes the `Change`
     # Each erases files, and is given a test for whether a text mentions what was purged.
     after_purge: Sequence[Callable[["Store", Callable[[str], bool] | None], None]]
     finish_upgrade: Callable[["Store"], None]
@@ -87,7 +87,7 @@ class Store:
     ) -> None:
         self.location = location
         self.hooks = hooks
-        self.shelf = Shelf(location.data_dir, location.database_url)
+        self.backup_folder = BackupFolder(location.data_dir, location.database_url)
         self._joined: Connection | None = None
         with ExitStack() as opened:
             if location.database_url:
@@ -96,15 +96,15 @@ class Store:
                 server = EmbeddedServer.attach(location.data_dir, progress)
                 opened.callback(server.release)
                 self._conninfo, patience = server.conninfo, _RESTART_SECONDS
-            for folder in (location.data_dir, self.shelf.home):
-                sweep_drafts(folder)
+            for folder in (location.data_dir, self.backup_folder.home):
+                remove_stale_temp_files(folder)
             _device_id(location.data_dir)
             self._engine = make_engine(self._conninfo, patience=patience)
             opened.callback(self._engine.dispose)
             if not location.database_url:
                 share_priority(self._engine)
-            despite_restarts(lambda: self._migrate(progress))
-            despite_restarts(lambda: self._finish_upgrade(progress))
+            retry_on_restart(lambda: self._migrate(progress))
+            retry_on_restart(lambda: self._finish_upgrade(progress))
             self._opened = opened.pop_all()
 
     @property
@@ -115,7 +115,7 @@ class Store:
     @device_id.setter
     def device_id(self, device_id: UUID) -> None:
         if device_id != self.device_id:
-            with replacing(self.location.data_dir / _DEVICE_ID) as draft:
+            with atomic_write(self.location.data_dir / _DEVICE_ID) as draft:
                 draft.write_text(str(device_id))
 
     def within(self, connection: Connection) -> Self:
@@ -134,7 +134,7 @@ class Store:
         self.close()
 
     @contextmanager
-    def transaction(self, *locks: Lock) -> Iterator[Connection]:
+    def transaction(self, *locks: AdvisoryLock) -> Iterator[Connection]:
         """For reading, and for what is outside the journal. Records are written by `writing`."""
         try:
             with nullcontext(self._joined) if self._joined else self._engine.begin() as connection:
@@ -151,7 +151,7 @@ class Store:
     @contextmanager
     def probing(self) -> Iterator[Connection]:
         """A transaction with cached query plans, for small, frequent reads that walk indexes."""
-        with self.transaction() as connection, keeping_plans(connection):
+        with self.transaction() as connection, cached_plans(connection):
             yield connection
 
     @contextmanager
@@ -196,7 +196,9 @@ class Store:
         self.hooks().finish_upgrade(self)
 
     def _back_up_old_schema(self, connection: Connection) -> None:
-        self.shelf.take_precaution(Occasion.UPGRADE, connection, self.device_id, silent)
+        self.backup_folder.back_up_before(
+            BackupReason.UPGRADE, connection, self.device_id, ignore_progress
+        )
 
     def _listen(self, on_change: Listener, stop: threading.Event) -> None:
         while not stop.is_set():
@@ -204,7 +206,7 @@ class Store:
                 suppress(CrmError, psycopg.OperationalError),
                 connect(self._conninfo) as connection,
             ):
-                for tables in hear(connection, stop):
+                for tables in listen_for_changes(connection, stop):
                     on_change(tables)
             stop.wait(1)
 
@@ -214,7 +216,7 @@ def announce(connection: Connection, *tables: str) -> None:
     connection.execute(select(func.pg_notify(CHANNEL, " ".join(sorted(tables)))))
 
 
-def despite_restarts(work: Callable[[], T]) -> T:
+def retry_on_restart(work: Callable[[], T]) -> T:
     """Retries after a lost connection. The work must be safe to repeat."""
     for _ in range(_MOST_RESTARTS):
         with suppress(ConnectionLost):
@@ -235,7 +237,7 @@ def _device_id(data_dir: Path) -> UUID:
 
 
 @contextmanager
-def saving(store: Store, change_id: UUID) -> Iterator[Connection]:
+def write_transaction(store: Store, change_id: UUID) -> Iterator[Connection]:
     """A transaction that, if the connection is lost, finds out whether the commit happened."""
     is_committing = False
     try:
@@ -250,7 +252,9 @@ def saving(store: Store, change_id: UUID) -> Iterator[Connection]:
 
 def _was_saved(store: Store, change_id: UUID) -> bool:
     try:
-        with store.transaction(Lock.WRITE) as connection:  # The commit may still be under way.
+        with store.transaction(
+            AdvisoryLock.WRITE
+        ) as connection:  # The commit may still be under way.
             return bool(existing(connection, change_sets, [change_id]))
     except CrmError as error:
         doubt = f"{LOST} at the last moment. Once it is back, check whether that was saved."

@@ -14,16 +14,16 @@ from sqlalchemy import Connection
 from crm_desktop.services.core.store import Store
 
 
-class Work(IntEnum):
+class LockKind(IntEnum):
     """The first half of an advisory lock's key."""
 
     IMPORT = int.from_bytes(b"CRMi")
     ACCOUNT = int.from_bytes(b"CRMa")
-    DESK = int.from_bytes(b"CRMt")
+    TEAM_RUNNER = int.from_bytes(b"CRMt")
 
 
 @contextmanager
-def try_lock(store: Store, work: Work, key: UUID | int) -> Iterator[Connection | None]:
+def try_lock(store: Store, work: LockKind, key: UUID | int) -> Iterator[Connection | None]:
     """Yields the connection that holds the lock, or None if another process has it."""
     # Without parameters, for the reason that `db.locks` gives.
     attempt = f"SELECT pg_try_advisory_xact_lock({work:d}, {_number(key):d})"
@@ -31,7 +31,7 @@ def try_lock(store: Store, work: Work, key: UUID | int) -> Iterator[Connection |
         yield connection if connection.exec_driver_sql(attempt).scalar() else None
 
 
-def locked_among(connection: Connection, work: Work, keys: Collection[UUID]) -> set[UUID]:
+def locked_among(connection: Connection, work: LockKind, keys: Collection[UUID]) -> set[UUID]:
     rows = connection.exec_driver_sql(f"""
         SELECT CAST(objid AS integer) FROM pg_locks
         WHERE locktype = 'advisory' AND classid = {work:d}

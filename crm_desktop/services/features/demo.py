@@ -14,7 +14,7 @@ from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.preferences import preference, set_preference
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.crm.activities.storing import write_activities
+from crm_desktop.services.crm.activities.edits import write_activities
 from crm_desktop.services.crm.deals.edits import NewDeal, create_deals
 from crm_desktop.services.crm.pipelines.currency import REPORTING_CURRENCY
 from crm_desktop.services.crm.pipelines.pipelines import pipelines_in

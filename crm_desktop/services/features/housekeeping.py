@@ -8,30 +8,33 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import Connection, Table, delete, exists, func, select
 
 from crm_desktop.db.bulk import AnySelect
-from crm_desktop.db.locks import Lock
+from crm_desktop.db.locks import AdvisoryLock
 from crm_desktop.db.tables.agent import agent_spend, agent_visits, conversation_turns
 from crm_desktop.db.tables.journal import change_sets
 from crm_desktop.db.tables.people import redirects
 from crm_desktop.db.tables.team_agents import team_actions, team_runs
-from crm_desktop.domain.days import today
+from crm_desktop.domain.dates import today
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.services.core.agent_control import agents_run_here
+from crm_desktop.services.core.journal.change import RECORD_TABLES
 from crm_desktop.services.core.journal.compaction import compact_journal
-from crm_desktop.services.core.journal.relations import RECORD_TABLES
 from crm_desktop.services.core.journal.undone_rows import discard_kept_rows
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.purge.bad_row_files import saved_tables
-from crm_desktop.services.crm.records.detail import vanished
+from crm_desktop.services.crm.records.detail import missing_records
 from crm_desktop.services.features.research.budget import DAYS_SHOWN
 from crm_desktop.services.features.research.planning import REVISIT_AFTER
-from crm_desktop.services.features.research.workspaces import drop_dossiers_of_purged, list_dossiers
+from crm_desktop.services.features.research.workspaces import (
+    drop_notes_of_purged,
+    list_workspace_notes,
+)
 from crm_desktop.services.features.team_agents.history import MOST_SHOWN
 from crm_desktop.services.features.team_agents.runs import OPEN, ActionState
 from crm_desktop.services.features.team_agents.triggers import FRESH, SCHEDULE
 from crm_desktop.services.features.undo import is_overtaken
 
-MOST_DOSSIER_BYTES = 256 << 20
+MOST_WORKSPACE_BYTES = 256 << 20
 
 _IN_USE_SECONDS = 3600  # No run of a model is longer.
 
@@ -50,21 +53,21 @@ def drop_old_rows_to_fix(store: Store, before: datetime) -> Iterator[int]:
                 yield 1
 
 
-def drop_orphaned_dossiers(store: Store, before: datetime) -> Iterator[int]:
+def drop_orphaned_workspaces(store: Store, before: datetime) -> Iterator[int]:
     """Deletes the notes of records that are gone, once old: an undo may bring a record back."""
-    old = [d for d in list_dossiers(store) if d.measure().used_at < before.timestamp()]
-    gone = vanished(store, ids={d.record_id for d in old}) if old else set()
+    old = [d for d in list_workspace_notes(store) if d.measure().used_at < before.timestamp()]
+    gone = missing_records(store, ids={d.record_id for d in old}) if old else set()
     for notes in old:
         if notes.record_id in gone:
             notes.remove()
             yield 1
 
 
-def trim_dossiers(store: Store) -> Iterator[int]:
+def trim_workspaces(store: Store) -> Iterator[int]:
     """Deletes the oldest notes beyond the size limit, and any that an interrupted purge left."""
-    drop_dossiers_of_purged(store)
-    measured = [(each.measure(), each) for each in list_dossiers(store)]
-    excess = sum(extent.size for extent, _ in measured) - MOST_DOSSIER_BYTES
+    drop_notes_of_purged(store)
+    measured = [(each.measure(), each) for each in list_workspace_notes(store)]
+    excess = sum(extent.size for extent, _ in measured) - MOST_WORKSPACE_BYTES
     for extent, notes in sorted(measured, key=lambda pair: pair[0].used_at):
         if excess <= 0 or extent.used_at > time.time() - _IN_USE_SECONDS:
             return
@@ -73,7 +76,7 @@ def trim_dossiers(store: Store) -> Iterator[int]:
         yield 1
 
 
-def horizon(connection: Connection) -> datetime | None:
+def retention_cutoff(connection: Connection) -> datetime | None:
     """The start of the last `DAYS_KEPT` days of use, if there have been as many.
 
     A day on which nothing changed does not count, so neither a long absence nor a clock that has
@@ -131,7 +134,7 @@ def drop_orphaned_turns(store: Store, before: datetime) -> Iterator[int]:
 def drop_undone_imports(store: Store, before: datetime | None) -> Iterator[int]:
     """Deletes the rows kept to redo an import, once old or replaced by another import."""
     is_spent = is_overtaken() | (change_sets.c.at < before) if before else is_overtaken()
-    with store.transaction(Lock.WRITE) as connection:
+    with store.transaction(AdvisoryLock.WRITE) as connection:
         count = discard_kept_rows(connection, is_spent)
     yield count
 
@@ -149,24 +152,24 @@ def _drop(store: Store, table: Table, old: AnySelect) -> Iterator[int]:
 # These are synced, so one device drops them for all.
 _WHERE_AGENTS_RUN = drop_old_runs, drop_old_spend
 _IN_EVERY_DATABASE = compact_journal, drop_old_visits, drop_orphaned_turns
-_IN_EVERY_FOLDER = drop_old_rows_to_fix, drop_orphaned_dossiers
+_IN_EVERY_FOLDER = drop_old_rows_to_fix, drop_orphaned_workspaces
 
 
-def tidy(store: Store) -> Iterator[int]:
+def run_housekeeping(store: Store) -> Iterator[int]:
     """Deletes one small batch for each item that is taken. The caller may stop after any."""
     with store.transaction() as connection:
-        before = horizon(connection)
+        before = retention_cutoff(connection)
         shared = _WHERE_AGENTS_RUN if agents_run_here(store, connection) else ()
     if before:
         for step in (*shared, *_IN_EVERY_DATABASE, *_IN_EVERY_FOLDER):
             yield from step(store, before)
     yield from drop_undone_imports(store, before)
-    yield from trim_dossiers(store)
+    yield from trim_workspaces(store)
 
 
-def tidy_hub(hub: Store) -> Iterator[int]:
+def run_hub_housekeeping(hub: Store) -> Iterator[int]:
     """Compacts the hub's journal, since a hub may have no worker of its own."""
     with hub.transaction() as connection:
-        before = horizon(connection)
+        before = retention_cutoff(connection)
     if before:
         yield from compact_journal(hub, before)

@@ -9,7 +9,7 @@ MCP_SETTING = "mcp/permissions"
 
 
 @dataclass(frozen=True)
-class Permissions:
+class McpPermissions:
     mail: bool = False
     notes: bool = False  # and tasks
     facts: bool = False
@@ -20,12 +20,12 @@ class Permissions:
         return self.facts and self.mail
 
 
-def read_permissions(store: Store) -> Permissions:
+def read_permissions(store: Store) -> McpPermissions:
     with store.transaction() as connection:
-        return Permissions(**device_setting(connection, MCP_SETTING, {}))
+        return McpPermissions(**device_setting(connection, MCP_SETTING, {}))
 
 
-def permit(store: Store, **switches: bool) -> None:
+def set_permissions(store: Store, **switches: bool) -> None:
     permissions = replace(read_permissions(store), **switches)
     with store.transaction() as connection:
         set_device_setting(connection, MCP_SETTING, asdict(permissions))

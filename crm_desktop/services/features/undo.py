@@ -18,25 +18,25 @@ from crm_desktop.db.tables.journal import change_sets
 from crm_desktop.db.tables.mail import imports
 from crm_desktop.db.tables.people import address_rules
 from crm_desktop.domain.duplicates.name_matching import (
-    Likeness,
+    NameSimilarity,
     compare_company_names,
     names_differ,
 )
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.services.core.journal.change import Change, Step
+from crm_desktop.services.core.journal.change import Change, UndoStep
 from crm_desktop.services.core.journal.undone_rows import discard_kept_rows
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.record_types import table_of
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.duplicates.merge import merge_records
-from crm_desktop.services.crm.privacy.conditions import Rule
-from crm_desktop.services.crm.reversal.revert import Reversal, Twin
+from crm_desktop.services.crm.privacy.conditions import AddressRuleKind
+from crm_desktop.services.crm.reversal.revert import RestoredDuplicate, Reversal
 
 _sets = change_sets.c
 
 
-class Target(NamedTuple):
+class UndoTarget(NamedTuple):
     """A step to undo, or an undo to take back."""
 
     group_id: UUID
@@ -60,7 +60,7 @@ def undo_state(store: Store) -> UndoState:
     return UndoState(*(target.label if target else None for target in targets))
 
 
-def next_to_undo(store: Store, group_id: UUID | None = None) -> Target:
+def next_to_undo(store: Store, group_id: UUID | None = None) -> UndoTarget:
     with store.transaction() as connection:
         if target := _undoable(connection, store.device_id, group_id):
             return target
@@ -68,7 +68,7 @@ def next_to_undo(store: Store, group_id: UUID | None = None) -> Target:
     raise CrmError(gone if group_id else "There is nothing to undo.")
 
 
-def next_to_redo(store: Store, group_id: UUID | None = None) -> Target:
+def next_to_redo(store: Store, group_id: UUID | None = None) -> UndoTarget:
     with store.transaction() as connection:
         if target := _redoable(connection, store.device_id, group_id):
             return target
@@ -78,7 +78,7 @@ def next_to_redo(store: Store, group_id: UUID | None = None) -> Target:
 
 def undo(store: Store, group_id: UUID | None = None) -> str:
     """Takes back the last change or import, or the given one. Returns its label."""
-    with writing(store, "", step=Step.UNDO, locks=MAIL_AND_WRITE) as change:
+    with writing(store, "", step=UndoStep.UNDO, locks=MAIL_AND_WRITE) as change:
         target = next_to_undo(store.within(change.connection), group_id)
         change.keeps_deleted = target.is_import
         is_last = target == _undoable(change.connection, store.device_id, None)
@@ -93,7 +93,7 @@ def undo(store: Store, group_id: UUID | None = None) -> str:
 
 def redo(store: Store, group_id: UUID | None = None) -> str:
     """Brings back what was last undone, or what the given undo took back. Returns its label."""
-    with writing(store, "", step=Step.REDO, locks=MAIL_AND_WRITE) as change:
+    with writing(store, "", step=UndoStep.REDO, locks=MAIL_AND_WRITE) as change:
         target = next_to_redo(store.within(change.connection), group_id)
         reversal = _revert(change, target)
         _mark(change.connection, target.reverts, reverted=False)
@@ -110,9 +110,11 @@ def is_overtaken() -> ColumnElement[bool]:
     never screened its mail.
     """
     later, rule = change_sets.alias("later"), address_rules.c
-    is_unscreened = exists().where(rule.rule == Rule.KEEP_OUT, rule.created_at > _sets.at)
+    is_unscreened = exists().where(
+        rule.rule == AddressRuleKind.KEEP_OUT, rule.created_at > _sets.at
+    )
     is_followed = exists().where(
-        later.c.step == Step.DO,
+        later.c.step == UndoStep.DO,
         ~later.c.reverted,
         later.c.seq > _sets.seq,
         later.c.device_id == _sets.device_id,
@@ -134,7 +136,7 @@ def is_overtaken() -> ColumnElement[bool]:
     )
 
 
-def _revert(change: Change, target: Target) -> Reversal:
+def _revert(change: Change, target: UndoTarget) -> Reversal:
     change.label, change.reverts = target.label, target.group_id
     change.tables.add(change_sets.name)
     undid_import = target.is_import and target.reverts is not None
@@ -155,10 +157,10 @@ def _merge_duplicates(change: Change, reversal: Reversal, import_id: UUID) -> No
     merging.close()
 
 
-def _differ(twin: Twin, one: str, other: str) -> bool:
+def _differ(twin: RestoredDuplicate, one: str, other: str) -> bool:
     if twin.kind is RecordKind.CONTACT:
         return names_differ(one, other, twin.key)
-    return compare_company_names(one, other) is Likeness.DIFFERENT
+    return compare_company_names(one, other) is NameSimilarity.DIFFERENT
 
 
 def _mark(connection: Connection, group_id: UUID | None, *, reverted: bool) -> None:
@@ -166,8 +168,8 @@ def _mark(connection: Connection, group_id: UUID | None, *, reverted: bool) -> N
     connection.execute(update(change_sets).where(in_group).values(reverted=reverted))
 
 
-def _undoable(connection: Connection, device_id: UUID, group_id: UUID | None) -> Target | None:
-    steps = _unreverted(device_id, Step.DO, _sets.group_id).where(
+def _undoable(connection: Connection, device_id: UUID, group_id: UUID | None) -> UndoTarget | None:
+    steps = _unreverted(device_id, UndoStep.DO, _sets.group_id).where(
         _begins_step(_sets.group_id, _sets.seq)
     )
     if group_id:
@@ -178,30 +180,30 @@ def _undoable(connection: Connection, device_id: UUID, group_id: UUID | None) ->
     redone_since = (
         steps.join(undone, undone.c.reverts == _sets.group_id)
         .join(redone, redone.c.reverts == undone.c.group_id)
-        .where(redone.c.step == Step.REDO, ~redone.c.reverted, redone.c.seq > last.seq)
+        .where(redone.c.step == UndoStep.REDO, ~redone.c.reverted, redone.c.seq > last.seq)
         .order_by(redone.c.seq.desc())
     )
     return _latest(connection, redone_since) or last
 
 
-def _redoable(connection: Connection, device_id: UUID, undo_id: UUID | None) -> Target | None:
-    undos = _unreverted(device_id, Step.UNDO, _sets.reverts).where(~is_overtaken())
+def _redoable(connection: Connection, device_id: UUID, undo_id: UUID | None) -> UndoTarget | None:
+    undos = _unreverted(device_id, UndoStep.UNDO, _sets.reverts).where(~is_overtaken())
     return _latest(connection, undos.where(_sets.group_id == undo_id) if undo_id else undos)
 
 
-def _unreverted(device_id: UUID, step: Step, original: ColumnElement[UUID]) -> AnySelect:
+def _unreverted(device_id: UUID, step: UndoStep, original: ColumnElement[UUID]) -> AnySelect:
     columns = _sets.group_id, _sets.label, _is_import(original), _sets.reverts, _sets.seq
     return select(*columns).where(_sets.step == step, ~_sets.reverted, _sets.device_id == device_id)
 
 
-def _latest(connection: Connection, query: AnySelect) -> Target | None:
+def _latest(connection: Connection, query: AnySelect) -> UndoTarget | None:
     row = connection.execute(query.order_by(_sets.seq.desc()).limit(1)).first()
-    return Target(*row) if row else None
+    return UndoTarget(*row) if row else None
 
 
 def _begins_step(group_id: ColumnElement[UUID], seq: ColumnElement[int]) -> ColumnElement[bool]:
     part = change_sets.alias()
-    earlier = part.c.group_id == group_id, part.c.step == Step.DO, part.c.seq < seq
+    earlier = part.c.group_id == group_id, part.c.step == UndoStep.DO, part.c.seq < seq
     return ~exists().where(*earlier).correlate_except(part)
 
 
@@ -209,5 +211,5 @@ def _is_import(
     group_id: ColumnElement[UUID], by: tuple[Actor, ...] = (Actor.MAIL, Actor.IMPORT)
 ) -> ColumnElement[bool]:
     part = change_sets.alias()
-    imported = part.c.group_id == group_id, part.c.step == Step.DO, part.c.actor.in_(by)
+    imported = part.c.group_id == group_id, part.c.step == UndoStep.DO, part.c.actor.in_(by)
     return exists().where(*imported).correlate_except(part)

@@ -40,9 +40,9 @@ from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.record_types import table_of
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.activities.derived_columns import rederive
+from crm_desktop.services.crm.duplicates.detect_possible import read_distinct_pairs
 from crm_desktop.services.crm.duplicates.merge import merge_records
-from crm_desktop.services.crm.duplicates.review import told_apart
-from crm_desktop.services.crm.mail.duplicates import stored_rows
+from crm_desktop.services.crm.mail.duplicate_messages import stored_rows
 from crm_desktop.services.crm.mail.relink import relink_addresses
 from crm_desktop.services.crm.mail.rows import MessageRow
 from crm_desktop.services.crm.mail.storing import rewrite_messages
@@ -64,7 +64,7 @@ _KEYED: dict[Table, tuple[str, Callable[[RowMapping, str], UUID]]] = {
 _MESSAGES_AT_ONCE = 2000
 
 # Given the last id that it reached, a step returns the next, or None when it is done.
-Step = Callable[[Change, UUID | None], UUID | None]
+UpgradeStep = Callable[[Change, UUID | None], UUID | None]
 
 
 def respell_domains(change: Change) -> None:
@@ -142,7 +142,7 @@ def _are_duplicates(
 ) -> bool:
     if one["archived_at"] or other["archived_at"]:
         return False
-    if frozenset((one["id"], other["id"])) in told_apart(change.connection):
+    if frozenset((one["id"], other["id"])) in read_distinct_pairs(change.connection):
         return False
     if kind is RecordKind.CONTACT:
         return not names_differ(one["name"], other["name"], value)
@@ -155,7 +155,7 @@ def finish_upgrade(store: Store) -> None:
             pass
 
 
-def _advance(store: Store, name: str, step: Step) -> bool:
+def _advance(store: Store, name: str, step: UpgradeStep) -> bool:
     """Returns whether there is more to do."""
     it = pending_upgrades.c.name == name
     with writing(store, "Upgrade", Actor.AGENT, step=None, locks=MAIL_AND_WRITE) as change:
@@ -231,7 +231,7 @@ def _weigh_former_addresses(change: Change, _reached: UUID | None) -> None:
     change.touched[contacts].update(change.connection.scalars(holders))
 
 
-_STEPS: dict[str, Step] = {
+_STEPS: dict[str, UpgradeStep] = {
     "international domains": lambda change, _: respell_domains(change),
     "mail providers": _dissolve_provider_companies,
     "former addresses": _weigh_former_addresses,

@@ -6,7 +6,7 @@ and system calls) and `looks_confined` (the host's check).
 
 import sys
 
-from crm_desktop.system.sandbox.policy import TOO_MANY_PROCESSES, Policy, Unavailable
+from crm_desktop.system.sandbox.policy import TOO_MANY_PROCESSES, SandboxPolicy, SandboxUnavailable
 
 if sys.platform == "linux":
     from crm_desktop.system.sandbox.linux import confine, looks_confined, restrain
@@ -17,4 +17,11 @@ elif sys.platform == "win32":
 else:
     from crm_desktop.system.sandbox.unsupported import confine, looks_confined, restrain
 
-__all__ = ["TOO_MANY_PROCESSES", "Policy", "Unavailable", "confine", "looks_confined", "restrain"]
+__all__ = [
+    "TOO_MANY_PROCESSES",
+    "SandboxPolicy",
+    "SandboxUnavailable",
+    "confine",
+    "looks_confined",
+    "restrain",
+]

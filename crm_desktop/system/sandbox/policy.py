@@ -11,7 +11,7 @@ MOST_PROCESSES_IN_ALL = 1000
 NO_SHELL = "only Linux can confine and count the programs of a shell"
 
 
-class Policy(NamedTuple):
+class SandboxPolicy(NamedTuple):
     """A path stands for itself and all beneath it. Whatever is not named here is denied."""
 
     readable: list[str]
@@ -27,5 +27,5 @@ class Policy(NamedTuple):
         return self.processes > 1
 
 
-class Unavailable(Exception):
+class SandboxUnavailable(Exception):
     """This machine cannot confine a process. The text says why, in plain words."""

@@ -12,7 +12,7 @@ LOOPBACK = "127.0.0.1"
 _TIMEOUT_SECONDS = 0.2 if sys.platform == "win32" else 1
 
 
-class Bait(NamedTuple):
+class ProbeTargets(NamedTuple):
     """The port, socket, file and process that the host set up for the child to try."""
 
     tcp_port: int
@@ -21,7 +21,7 @@ class Bait(NamedTuple):
     host_pid: int
 
 
-def try_to_escape(bait: Bait) -> list[str]:
+def try_to_escape(bait: ProbeTargets) -> list[str]:
     """The attempts that succeeded, each worded to follow "it could"."""
     secret = Path(bait.secret_path)
     attempts: dict[str, Callable[[], object]] = {

@@ -4,7 +4,7 @@ import os
 import resource
 import sys
 
-from crm_desktop.system.sandbox.policy import Policy
+from crm_desktop.system.sandbox.policy import SandboxPolicy
 
 assert sys.platform != "win32"
 
@@ -12,7 +12,7 @@ _NICENESS = 5
 _OPEN_FILES = 64
 
 
-def cap(policy: Policy) -> None:
+def cap(policy: SandboxPolicy) -> None:
     os.nice(_NICENESS)
     lower_limit(resource.RLIMIT_FSIZE, policy.file_bytes)
     lower_limit(resource.RLIMIT_NOFILE, _OPEN_FILES)

@@ -7,7 +7,7 @@ from PySide6.QtCore import QDate, QLocale
 from PySide6.QtWidgets import QWidget
 
 from crm_desktop.domain.activities import Activity, ActivityKind
-from crm_desktop.domain.days import today
+from crm_desktop.domain.dates import today
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.ui.common.feed import transient_menu
 from crm_desktop.ui.kit import Menu, ago, clock_time, pick_day, short_date

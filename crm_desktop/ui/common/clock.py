@@ -5,9 +5,13 @@ from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from crm_desktop.domain.days import today
+from crm_desktop.domain.dates import today
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.crm.activities.due import count_meetings_held, take_back, take_reminders
+from crm_desktop.services.crm.activities.due import (
+    count_meetings_held,
+    handle_clock_set_back,
+    take_due_reminders,
+)
 from crm_desktop.services.crm.activities.reading import LinkedActivity
 from crm_desktop.ui.core.session import Session
 
@@ -65,6 +69,6 @@ def clock_of(session: Session) -> Clock:
 
 def _catch_up(store: Store, since: datetime | None, now: datetime) -> list[LinkedActivity]:
     if since and since > now:
-        take_back(store, now, since)
+        handle_clock_set_back(store, now, since)
     count_meetings_held(store, since, now)
-    return take_reminders(store, now)
+    return take_due_reminders(store, now)

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QCheckBox, QRadioButton, QWidget
 
 from crm_desktop.domain.fields import Field
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.exporters.formats import Request, export_to_file, format_of
+from crm_desktop.exporters.formats import ExportRequest, export_to_file, format_of
 from crm_desktop.services.crm.records.listing import ListQuery
 from crm_desktop.ui.common.file_dialogs import choose_where_to_save
 from crm_desktop.ui.common.progress_dialog import ProgressDialog
@@ -63,14 +63,14 @@ class ExportDialog(Dialog):
     def _ask_where(self) -> None:
         chosen = next(name for name, choice in self._formats.items() if choice.isChecked())
         fields = self._columns if self._only_shown.isChecked() else ()
-        request = Request(self._kind, chosen, self._rows, fields, QLocale().decimalPoint())
+        request = ExportRequest(self._kind, chosen, self._rows, fields, QLocale().decimalPoint())
         start = partial(_start, self._session, self._host, request, set(self._formats))
         self.accept()
         choose_where_to_save(self._host, "Export", dated_name(self._subject, f".{chosen}"), start)
 
 
 def _start(
-    session: Session, host: QWidget, request: Request, offered: set[str], path: Path
+    session: Session, host: QWidget, request: ExportRequest, offered: set[str], path: Path
 ) -> None:
     if (typed := format_of(path) or "") in offered:  # A suffix that was typed is the later word.
         request = replace(request, format=typed)

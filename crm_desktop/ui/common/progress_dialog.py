@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from crm_desktop.exporters.job import Work, reporting_job
+from crm_desktop.exporters.job import ProgressWork, reporting_job
 from crm_desktop.ui.core.background import WorkerJob
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import Dialog, label
@@ -12,7 +12,7 @@ from crm_desktop.ui.kit.feedback import ProgressBar
 class ProgressDialog(Dialog):
     """It closes when the work is done, and stays to say why if it failed."""
 
-    def __init__(self, session: Session, parent: QWidget, title: str, work: Work) -> None:
+    def __init__(self, session: Session, parent: QWidget, title: str, work: ProgressWork) -> None:
         self._bar = ProgressBar()
         self._status = label("Starting…", "secondary")
         # Not of a list or a menu, which may be gone before the work is done.

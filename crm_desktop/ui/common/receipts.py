@@ -8,9 +8,9 @@ from PySide6.QtCore import QPoint, QRect, QSize, QTimer, QUrl, Signal
 from PySide6.QtGui import QDesktopServices, QShowEvent, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
-from crm_desktop.domain.claims import Status
+from crm_desktop.domain.claims import ClaimStatus
 from crm_desktop.domain.text import excerpt
-from crm_desktop.services.crm.facts.receipts import FactReceipt, Quote, read_receipt
+from crm_desktop.services.crm.facts.receipts import FactReceipt, ReceiptQuote, read_receipt
 from crm_desktop.services.crm.facts.review import accept, dismiss
 from crm_desktop.ui import theme
 from crm_desktop.ui.core.session import Session
@@ -26,10 +26,10 @@ from crm_desktop.ui.kit import (
     row,
 )
 
-_STATUS: dict[Status, tuple[str, theme.Tone]] = {
-    Status.APPLIED: ("Applied", "green"),
-    Status.SUGGESTED: ("Waiting for you", "amber"),
-    Status.DISMISSED: ("Dismissed", "neutral"),
+_STATUS: dict[ClaimStatus, tuple[str, theme.Tone]] = {
+    ClaimStatus.APPLIED: ("Applied", "green"),
+    ClaimStatus.SUGGESTED: ("Waiting for you", "amber"),
+    ClaimStatus.DISMISSED: ("Dismissed", "neutral"),
 }
 _LONGEST_HEADING = 160
 _CONTEXT = 4000  # characters on either side of the quote
@@ -42,7 +42,7 @@ class ReceiptView(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._quotes: tuple[Quote, ...] = ()
+        self._quotes: tuple[ReceiptQuote, ...] = ()
         self._at = 0
         self._next = button("Next", "chevron-right", "ghost", lambda: self._turn_to(self._at + 1))
         self._next.setAccessibleName("Next source")
@@ -73,7 +73,7 @@ class ReceiptView(QWidget):
         self._field.setText(f"{fact.field_label} of {fact.contact.name}")
         self._status.set_text(*_STATUS.get(receipt.status, ("Replaced", "neutral")))
         self.value.setText(excerpt(fact.value, length=_LONGEST_HEADING))
-        replaces = receipt.status is Status.SUGGESTED and receipt.current
+        replaces = receipt.status is ClaimStatus.SUGGESTED and receipt.current
         self._instead.setText(f"In place of “{excerpt(receipt.current or '')}”.")
         self._instead.setVisible(bool(replaces))
         self.why.setText(receipt.why)
@@ -106,7 +106,7 @@ class SourceText(QPlainTextEdit):
         self.setTabChangesFocus(True)
         self._quote_at = 0
 
-    def show_quote(self, quote: Quote) -> None:
+    def show_quote(self, quote: ReceiptQuote) -> None:
         text, start = quote.body, quote.start
         if start is None:
             text = f"From: {quote.sender_name} <{quote.sender}>\n\n{text}"
@@ -157,7 +157,7 @@ class ReceiptPopover(Popover):
         super().__init__(parent, width=_WIDTH, margins=16)
         self.view = ReceiptView()
         self.view.source.setFixedHeight(190)
-        ids, waits = [receipt.fact.id], receipt.status is Status.SUGGESTED
+        ids, waits = [receipt.fact.id], receipt.status is ClaimStatus.SUGGESTED
         self._read = button(
             "Open the thread",
             "external-link",
@@ -183,7 +183,7 @@ class ReceiptPopover(Popover):
         )
         self.setFocus()
 
-    def _name_source(self, quote: Quote) -> None:
+    def _name_source(self, quote: ReceiptQuote) -> None:
         self._read.setText("Open the page" if quote.url else "Open the thread")
 
     def _closing(self, action: Callable[[], object]) -> Callable[[], None]:

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCompleter, QLineEdit
 
 from crm_desktop.domain.records import Link, RecordKind
 from crm_desktop.domain.text import fold
-from crm_desktop.services.crm.records.filter_options import tags_in_use
+from crm_desktop.services.crm.records.views import tags_in_use
 from crm_desktop.services.crm.search.records import RecordHit, search_records
 from crm_desktop.ui.core.live_query import SnapshotQuery
 from crm_desktop.ui.core.session import Session

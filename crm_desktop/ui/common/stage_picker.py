@@ -8,7 +8,7 @@ from PySide6.QtCore import QRect, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QComboBox, QLineEdit, QPushButton, QSizePolicy, QWidget
 
-from crm_desktop.domain.pipelines import Outcome, Pipeline, Stage
+from crm_desktop.domain.pipelines import DealOutcome, Pipeline, Stage
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.domain.text import counted, excerpt
 from crm_desktop.services.crm.deals.edits import move_to_stage, usual_reasons
@@ -19,14 +19,14 @@ from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import Dialog, FlowLayout, Menu, button, chip_size, label, paint_chip
 
 _FIRST_REASONS = {
-    Outcome.WON: ("Product fit", "Relationship", "Price", "Speed"),
-    Outcome.LOST: ("Price", "Competitor", "No budget", "Timing", "Went quiet"),
+    DealOutcome.WON: ("Product fit", "Relationship", "Price", "Speed"),
+    DealOutcome.LOST: ("Price", "Competitor", "No budget", "Timing", "Went quiet"),
 }
 _OFFERED = 6
 
-STAGE_ICONS = {Outcome.OPEN: "circle", Outcome.WON: "trophy", Outcome.LOST: "circle-x"}
+STAGE_ICONS = {DealOutcome.OPEN: "circle", DealOutcome.WON: "trophy", DealOutcome.LOST: "circle-x"}
 
-_TONES: dict[Outcome, theme.Tone] = {Outcome.WON: "green", Outcome.LOST: "red"}
+_TONES: dict[DealOutcome, theme.Tone] = {DealOutcome.WON: "green", DealOutcome.LOST: "red"}
 _RISING_TONES: tuple[theme.Tone, ...] = ("neutral", "blue", "violet", "amber", "orange")
 _UNSET = "Choose a stage"
 
@@ -91,7 +91,7 @@ def stage_tone(stage: Stage) -> theme.Tone:
 
 def move_deals(session: Session, parent: QWidget, ids: Collection[UUID], stage: Stage) -> None:
     """Moves deals as one undo step. Winning or losing asks for a reason first."""
-    if stage.outcome is Outcome.OPEN:
+    if stage.outcome is DealOutcome.OPEN:
         session.act(partial(move_to_stage, ids=ids, stage_id=stage.id))
     else:
         CloseDealDialog(session, parent, ids, stage).open()

@@ -12,12 +12,12 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit
 
 from crm_desktop.domain.amounts import read_number
-from crm_desktop.domain.days import today
-from crm_desktop.domain.fields import RHYTHMS, Entry, Field, FieldType
+from crm_desktop.domain.dates import today
+from crm_desktop.domain.fields import KEEP_IN_TOUCH_INTERVALS, Field, FieldInput, FieldType
 from crm_desktop.domain.pipelines import Pipeline, Stage
 from crm_desktop.domain.records import Link
 from crm_desktop.domain.typed_dates import read_date
-from crm_desktop.domain.values import BadValue, Unreadable
+from crm_desktop.domain.values import BadValue, UnparsedInput
 from crm_desktop.services.crm.pipelines.pipelines import list_pipelines
 from crm_desktop.ui import theme
 from crm_desktop.ui.common.record_picker import RecordCompleter, TagCompleter
@@ -28,7 +28,7 @@ from crm_desktop.ui.kit import GrowingText, InlineEdit, pick_day
 DAY_TYPES = FieldType.DATE, FieldType.INSTANT
 
 
-def entry_from(field: Field, text: str) -> Entry:
+def entry_from(field: Field, text: str) -> FieldInput:
     """Parses typed text. Never raises: the write refuses what is `Unreadable`."""
     if not text.strip():
         return ""
@@ -38,7 +38,7 @@ def entry_from(field: Field, text: str) -> Entry:
         if field.type in DAY_TYPES:
             return read_date(text, user_locale(), today())
     except BadValue as error:
-        return Unreadable(text, str(error))
+        return UnparsedInput(text, str(error))
     return text
 
 
@@ -50,7 +50,7 @@ class LineEntry(QLineEdit):
         self._field = field
         self.returnPressed.connect(self.submitted)
 
-    def entry(self) -> Entry:
+    def entry(self) -> FieldInput:
         return entry_from(self._field, self.text())
 
     def set_entry(self, value: Any) -> None:
@@ -86,7 +86,7 @@ class LinkEntry(LineEntry):
         self.link: Link | None = None
         RecordCompleter(session, self, field.links_to).picked.connect(self._pick)
 
-    def entry(self) -> Entry:
+    def entry(self) -> FieldInput:
         return self.link.ref.id if self.link and self.link.name == self.text() else self.text()
 
     def set_entry(self, value: Any) -> None:
@@ -105,7 +105,7 @@ class LongTextEntry(GrowingText):
         super().__init__(most_lines=6)
         self.returnPressed.connect(self.submitted)
 
-    def entry(self) -> Entry:
+    def entry(self) -> FieldInput:
         return self.text()
 
     def set_entry(self, value: Any) -> None:
@@ -119,7 +119,7 @@ class CheckboxEntry(QCheckBox):
         super().__init__()
         self.clicked.connect(self.submitted)
 
-    def entry(self) -> Entry:
+    def entry(self) -> FieldInput:
         return self.isChecked()
 
     def set_entry(self, value: Any) -> None:
@@ -137,11 +137,11 @@ class ChoiceEntry(QComboBox):
         self.activated.connect(self.submitted)
         if not field.required:
             self.addItem("None", None)
-        for value in RHYTHMS if field.type is FieldType.DAYS else field.choices:
+        for value in KEEP_IN_TOUCH_INTERVALS if field.type is FieldType.DAYS else field.choices:
             self.addItem(display(field, value), str(value))
 
-    def entry(self) -> Entry:
-        entry: Entry = self.currentData()
+    def entry(self) -> FieldInput:
+        entry: FieldInput = self.currentData()
         return entry
 
     def set_entry(self, value: Any) -> None:
@@ -154,10 +154,10 @@ class ChoiceEntry(QComboBox):
 class StageEntry(ChoiceEntry):
     def __init__(self, session: Session, field: Field) -> None:
         super().__init__(field)
-        self._wanted: Entry = None  # until the stages have arrived
+        self._wanted: FieldInput = None  # until the stages have arrived
         session.read(self, list_pipelines, self._offer)
 
-    def entry(self) -> Entry:
+    def entry(self) -> FieldInput:
         return self.currentData() or self._wanted
 
     def set_entry(self, value: Any) -> None:

@@ -8,8 +8,8 @@ from typing import Any
 from PySide6.QtCore import QLocale
 
 from crm_desktop.domain.amounts import write_number
-from crm_desktop.domain.fields import RHYTHMS, Field, FieldType
-from crm_desktop.domain.money import Money, Total, brief_money, format_money
+from crm_desktop.domain.fields import KEEP_IN_TOUCH_INTERVALS, Field, FieldType
+from crm_desktop.domain.money import DealTotal, Money, format_money, short_money
 from crm_desktop.domain.pipelines import Stage
 from crm_desktop.domain.records import Link
 from crm_desktop.domain.text import counted
@@ -35,7 +35,7 @@ def display(field: Field, value: Any) -> str:
         case bool():
             return "Yes" if value else "No"
         case int() if field.type is FieldType.DAYS:
-            return RHYTHMS.get(value) or f"Every {counted(value, 'day')}"
+            return KEEP_IN_TOUCH_INTERVALS.get(value) or f"Every {counted(value, 'day')}"
         case int() | Decimal():
             return write_number(value, user_locale())
     return ", ".join(display(field, element) for element in value)
@@ -56,8 +56,8 @@ def _known_locale(name: str) -> str:
         return "en_US"
 
 
-def total_lines(total: Total) -> list[str]:
-    return [f"{counted(total.count, 'deal')} · {brief_money(total.worth)}", *total.left_out]
+def total_lines(total: DealTotal) -> list[str]:
+    return [f"{counted(total.count, 'deal')} · {short_money(total.worth)}", *total.left_out]
 
 
 def time_spent(since: datetime, until: datetime | None = None) -> str:

@@ -14,7 +14,7 @@ from PySide6.QtCore import QObject, QSettings, Qt, QTimer, Signal, Slot
 from shiboken6 import isValid
 
 from crm_desktop.domain.records import Ref
-from crm_desktop.services.core.journal.outcome import Outcome, with_outcome
+from crm_desktop.services.core.journal.writing import WriteOutcome, with_outcome
 from crm_desktop.services.core.store import Store, read_together
 from crm_desktop.ui.core.background import ThreadPool
 from crm_desktop.ui.core.commands import CommandRegistry
@@ -73,7 +73,7 @@ class Session(QObject):
         self.store, self.is_demo = store, is_demo
         self.gather_commands: Callable[[], CommandRegistry]  # set by the workspace
         self._open_record: Ref | None = None
-        self.last_outcome = Outcome()  # of the write that `undo_toast_wanted` reports
+        self.last_outcome = WriteOutcome()  # of the write that `undo_toast_wanted` reports
         self.settings = _private_settings(store.location.data_dir / "window.ini", self)
         self._dispatcher: Dispatcher | None = None
         self.warm_up = WarmUp(self, lambda: not self.is_reading(), self.toast_wanted.emit)
@@ -153,7 +153,7 @@ class Session(QObject):
     ) -> None:
         """Queues a write; writes run in order. If the owner is gone, a refusal goes to a toast."""
 
-        def run() -> tuple[T, Outcome]:
+        def run() -> tuple[T, WriteOutcome]:
             """Waits for its own commit notification, so that one read serves it and `on_done`."""
             self._commit_seen.clear()
             result, outcome = with_outcome(use_case, self.store)
@@ -161,7 +161,7 @@ class Session(QObject):
                 self._commit_seen.wait(_ECHO_SECONDS)
             return result, outcome
 
-        def done(written: tuple[T, Outcome]) -> None:
+        def done(written: tuple[T, WriteOutcome]) -> None:
             result, self.last_outcome = written
             self._throttle.stop()  # A person's own change is shown at once.
             self._throttle.setInterval(_REFRESH_MS)
@@ -201,11 +201,11 @@ class Session(QObject):
         self.settings.sync()
 
     def _start_background_jobs(self) -> None:
-        from crm_desktop.host.background.scheduler import on_duty
+        from crm_desktop.host.background.scheduler import running_jobs
         from crm_desktop.host.research.dispatcher import Dispatcher
 
         self._dispatcher = Dispatcher(self.store)
-        self._running.enter_context(on_duty(self.store, self._dispatcher))
+        self._running.enter_context(running_jobs(self.store, self._dispatcher))
 
     def _on_commit(self, tables: frozenset[str] | None) -> None:
         """Receives a commit notification, on the listener's thread."""

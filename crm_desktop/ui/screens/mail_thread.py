@@ -12,7 +12,7 @@ from crm_desktop.domain.quoting import own_spans
 from crm_desktop.domain.records import Link, RecordKind
 from crm_desktop.domain.text import counted
 from crm_desktop.services.crm.deals.threads import set_attached
-from crm_desktop.services.crm.mail.reading import Thread, ThreadMessage, read_thread
+from crm_desktop.services.crm.mail.threads import MailThread, ThreadMessage, read_thread
 from crm_desktop.ui import theme
 from crm_desktop.ui.common.mailto import open_draft
 from crm_desktop.ui.common.record_picker import RecordCompleter
@@ -28,7 +28,7 @@ class ThreadDialog(Dialog):
         self.text = ThreadText()
         self.body.addWidget(self.text)
         self._session, self._thread_id = session, thread_id
-        self._thread: Thread | None = None
+        self._thread: MailThread | None = None
         self.deal = QLineEdit(placeholderText="Attach to a deal: type its name")
         self.deal.setAccessibleName("Attach to a deal")
         self.deal.hide()
@@ -44,7 +44,7 @@ class ThreadDialog(Dialog):
         parent = self.parentWidget()
         return QSize(720, min(760, parent.height() - 48) if parent else 600)
 
-    def _show(self, thread: Thread | None) -> None:
+    def _show(self, thread: MailThread | None) -> None:
         if thread is None:
             self.show_error("This thread is no longer in the CRM.")
             return
@@ -74,11 +74,11 @@ class ThreadText(QTextBrowser):
         self.setAccessibleName("Messages")
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.document().setDocumentMargin(12)
-        self._thread: Thread | None = None
+        self._thread: MailThread | None = None
         self._unfolded: set[str] = set()
         self.anchorClicked.connect(self._toggle)
 
-    def show_thread(self, thread: Thread) -> None:
+    def show_thread(self, thread: MailThread) -> None:
         self._thread = thread
         self._draw(thread)
         if len(thread.messages) > 1:
@@ -91,7 +91,7 @@ class ThreadText(QTextBrowser):
             self._draw(self._thread)
         self.verticalScrollBar().setValue(place)
 
-    def _draw(self, thread: Thread) -> None:
+    def _draw(self, thread: MailThread) -> None:
         self.clear()
         cursor = QTextCursor(self.document())
         cursor.beginEditBlock()

@@ -9,15 +9,26 @@ from PySide6.QtWidgets import QLayout, QLineEdit, QWidget
 
 from crm_desktop.domain.fields import Field
 from crm_desktop.domain.text import excerpt
-from crm_desktop.services.core.agent_control import SERVER, Placement, placement, run_agents_on
-from crm_desktop.services.core.hub_link import Answer, State, Status, go_on, sync_status
+from crm_desktop.services.core.agent_control import (
+    SERVER,
+    AgentPlacement,
+    read_agent_placement,
+    run_agents_on,
+)
+from crm_desktop.services.core.hub_link import (
+    SyncAnswer,
+    SyncState,
+    SyncStatus,
+    resume_sync,
+    sync_status,
+)
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.features.sync.conflicts import (
+from crm_desktop.services.features.sync_conflicts import (
     MOST_SHOWN,
     Conflict,
-    Version,
+    ConflictValue,
     list_conflicts,
-    settle_conflict,
+    resolve_conflict,
 )
 from crm_desktop.ui.common.settings_widgets import FooterLink, setting
 from crm_desktop.ui.core.commands import Command
@@ -44,7 +55,7 @@ from crm_desktop.ui.kit import (
 from crm_desktop.ui.kit.text import show_text
 
 if TYPE_CHECKING:
-    from crm_desktop.sync.linking import Preview
+    from crm_desktop.sync.linking import LinkPreview
 
 
 _INVITATION = (
@@ -56,7 +67,7 @@ _INVITATION = (
 _BOTH_KEEP_IT = (
     "This computer keeps the whole CRM, and so does the server. You can link again later."
 )
-_AGREEING = {State.RESTORED: "Keep the restore", State.REPLACED: "Merge into the hub"}
+_AGREEING = {SyncState.RESTORED: "Keep the restore", SyncState.REPLACED: "Merge into the hub"}
 _ONCE = (
     "Paid research and team agents run in one place, so that nothing is paid for or posted twice."
 )
@@ -102,7 +113,7 @@ class HubLinkForm(QWidget):
             self, partial(preview_link, url=url), partial(self._ask, url), self._rest
         )
 
-    def _ask(self, url: str, preview: "Preview") -> None:
+    def _ask(self, url: str, preview: "LinkPreview") -> None:
         from crm_desktop.sync.linking import link
 
         def go() -> None:
@@ -134,18 +145,18 @@ class HubLinkForm(QWidget):
         self._link.setEnabled(True)
 
 
-def _status_icon(status: Status) -> tuple[str, str]:
+def _status_icon(status: SyncStatus) -> tuple[str, str]:
     """The icon and colour of a sync status."""
-    if status.state is State.SYNCED and not status.waiting:
+    if status.state is SyncState.SYNCED and not status.waiting:
         return "circle-check", "success"
-    if status.state is State.FAILED:
+    if status.state is SyncState.FAILED:
         return "circle-alert", "danger"
-    if status.asks or (status.state is State.UNLINKED and status.detail):
+    if status.asks or (status.state is SyncState.UNLINKED and status.detail):
         return "triangle-alert", "warning"
-    return "clock" if status.state is State.OFFLINE else "refresh-cw", "secondary"
+    return "clock" if status.state is SyncState.OFFLINE else "refresh-cw", "secondary"
 
 
-def _read(store: Store) -> tuple[Status, bool]:
+def _read(store: Store) -> tuple[SyncStatus, bool]:
     return sync_status(store), bool(list_conflicts(store, limit=1))
 
 
@@ -154,12 +165,12 @@ class SyncStatusLine(FooterLink):
         super().__init__(session, "sync")
         LiveQuery(session, self, self._show, _read)
 
-    def _show(self, news: tuple[Status, bool]) -> None:
+    def _show(self, news: tuple[SyncStatus, bool]) -> None:
         status, has_conflicts = news
         text, look = status.summary, _status_icon(status)
-        if has_conflicts and status.state in (State.SYNCED, State.UNLINKED):
+        if has_conflicts and status.state in (SyncState.SYNCED, SyncState.UNLINKED):
             text, look = "Conflicts to settle", ("triangle-alert", "warning")
-        elif status.state is State.UNLINKED:
+        elif status.state is SyncState.UNLINKED:
             text = "Not linked since the restore" if status.detail else ""
         self.say(text, look, status.detail or status.hub)
 
@@ -170,18 +181,18 @@ class HubStatusView(QWidget):
         self._session = session
         self._icon, self._summary = IconWidget("refresh-cw"), label(role="strong")
         self._hub, self._detail = ElidedLabel(role="secondary"), label(wrap=True)
-        agree = partial(session.write, partial(go_on, agreeing=True))
+        agree = partial(session.write, partial(resume_sync, agreeing=True))
         self._agree = button("Go on", kind="primary", on_click=agree)
-        take_hubs = partial(session.write, partial(go_on, keep=Answer.HUB))
+        take_hubs = partial(session.write, partial(resume_sync, keep=SyncAnswer.HUB))
         self._take_hubs = button("Take the hub's", on_click=take_hubs)
-        self._now = button("Sync now", "refresh-cw", on_click=partial(session.write, go_on))
+        self._now = button("Sync now", "refresh-cw", on_click=partial(session.write, resume_sync))
         self.setFocusProxy(self._now)
         unlink = button("Unlink…", on_click=self._ask)
         actions = row(self._agree, self._take_hubs, self._now, unlink, STRETCH)
         state = row(self._icon, self._summary, STRETCH)
         self.setLayout(column(state, self._hub, self._detail, 6, actions, spacing=4))
 
-    def show_status(self, status: Status) -> None:
+    def show_status(self, status: SyncStatus) -> None:
         self._icon.set_icon(*_status_icon(status))
         self._summary.setText(status.summary)
         self._hub.setText(status.hub)
@@ -208,9 +219,9 @@ class AgentPlacementView(QWidget):
         self._server = button("Run on the server", on_click=move_away)
         choices = row((self._where, 1), self._here, self._server)
         self.setLayout(column(divider(), setting("Where agents run", _ONCE, choices), spacing=20))
-        LiveQuery(session, self, self._show, placement)
+        LiveQuery(session, self, self._show, read_agent_placement)
 
-    def _show(self, where: Placement) -> None:
+    def _show(self, where: AgentPlacement) -> None:
         seen = f"Last seen: {ago(where.seen_at)}" if where.seen_at else "Not seen yet"
         self._where.setText("On this computer" if where.is_here else f"On {where.name} · {seen}")
         self._here.setVisible(not where.is_here)
@@ -250,14 +261,14 @@ class ConflictsView(QWidget):
         return card
 
     def _side(
-        self, card: Card, conflict: Conflict, version: Version, *, use_other: bool
+        self, card: Card, conflict: Conflict, version: ConflictValue, *, use_other: bool
     ) -> QLayout:
         text = " ".join(map(_written, version.values))
         value = label(
             excerpt(text, length=_LONGEST_SHOWN) or "Empty", "body" if text else "secondary", True
         )
         value.setMinimumWidth(1)  # A long word must not widen the page.
-        settle = partial(settle_conflict, conflict_id=conflict.id, use_other=use_other)
+        settle = partial(resolve_conflict, conflict_id=conflict.id, use_other=use_other)
         verb = "Use this instead" if use_other else "Keep this"
         choose = button(verb, on_click=lambda: self._session.act(settle))
         choose.setAccessibleName(f"{verb}: {excerpt(text, length=80) or 'empty'}")
@@ -290,8 +301,8 @@ class SyncSection(SettingsSection):
             part.hide()
         LiveQuery(session, self, self._show, sync_status)
 
-    def _show(self, status: Status) -> None:
-        is_linked = status.state is not State.UNLINKED
+    def _show(self, status: SyncStatus) -> None:
+        is_linked = status.state is not SyncState.UNLINKED
         show_text(self._why_unlinked, "" if is_linked else status.detail)
         self.linked.show_status(status)
         shown, gone = (self.linked, self.form) if is_linked else (self.form, self.linked)
@@ -305,11 +316,11 @@ class SyncSection(SettingsSection):
 
 
 def _commands(session: Session, parent: QWidget) -> Iterator[Command]:
-    def sync_or_offer(state: State) -> None:
-        if state is State.UNLINKED:
+    def sync_or_offer(state: SyncState) -> None:
+        if state is SyncState.UNLINKED:
             session.page_wanted.emit("settings", SyncSection.key)
         else:
-            session.write(go_on)
+            session.write(resume_sync)
 
     def sync_now() -> None:
         session.read(parent, sync_status, lambda status: sync_or_offer(status.state))

@@ -9,13 +9,19 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QApplication, QStackedWidget, QWidget
 
-from crm_desktop.domain.days import today
+from crm_desktop.domain.dates import today
 from crm_desktop.domain.fields import built_in
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import counted
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.features.today.rows import Item, Section, Topic, mark_done, snooze
-from crm_desktop.services.features.today.today import count_due, read_today
+from crm_desktop.services.features.today.rows import (
+    TodayItem,
+    TodaySection,
+    TodayTopic,
+    mark_done,
+    snooze,
+)
+from crm_desktop.services.features.today.sections import count_due, read_today
 from crm_desktop.ui import theme
 from crm_desktop.ui.common.activity_display import (
     ACTIVITY_ICONS,
@@ -59,33 +65,33 @@ from crm_desktop.ui.kit.containers import HEADER_HEIGHT
 from crm_desktop.ui.screens.timeline.briefs import open_brief
 from crm_desktop.ui.screens.timeline.dialog import open_activity
 
-_Resolve = Callable[[Item, Callable[[Store], str]], object]
+_Resolve = Callable[[TodayItem, Callable[[Store], str]], object]
 
 _ICONS = {
-    Topic.TASK: "circle",
-    Topic.QUIET_DEAL: "handshake",
-    Topic.JOB_CHANGE: "briefcase",
-    Topic.SUGGESTIONS: "inbox",
-    Topic.APPLIED: "sparkles",
+    TodayTopic.TASK: "circle",
+    TodayTopic.QUIET_DEAL: "handshake",
+    TodayTopic.JOB_CHANGE: "briefcase",
+    TodayTopic.SUGGESTIONS: "inbox",
+    TodayTopic.APPLIED: "sparkles",
 }
-_CONVERSATIONS = Topic.TO_ANSWER, Topic.UNANSWERED
+_CONVERSATIONS = TodayTopic.TO_ANSWER, TodayTopic.UNANSWERED
 _RHYTHM = built_in(RecordKind.CONTACT, "keep_in_touch_days")
 
 GAP = 8
 _HEADING = 28
 _TALL_ROW, _SHORT_ROW = 50, 32
 TITLES = {
-    Topic.MEETING: "Meetings",
-    Topic.TASK: "Tasks",
-    Topic.TO_ANSWER: "Waiting for your reply",
-    Topic.UNANSWERED: "No answer yet",
-    Topic.QUIET_DEAL: "Deals gone quiet",
-    Topic.KEEP_IN_TOUCH: "Keep in touch",
-    Topic.APPLIED: "From the agent",
+    TodayTopic.MEETING: "Meetings",
+    TodayTopic.TASK: "Tasks",
+    TodayTopic.TO_ANSWER: "Waiting for your reply",
+    TodayTopic.UNANSWERED: "No answer yet",
+    TodayTopic.QUIET_DEAL: "Deals gone quiet",
+    TodayTopic.KEEP_IN_TOUCH: "Keep in touch",
+    TodayTopic.APPLIED: "From the agent",
 }
 COLUMNS = (
-    (Topic.MEETING, Topic.TASK, Topic.QUIET_DEAL),
-    (Topic.TO_ANSWER, Topic.UNANSWERED, Topic.KEEP_IN_TOUCH, Topic.APPLIED),
+    (TodayTopic.MEETING, TodayTopic.TASK, TodayTopic.QUIET_DEAL),
+    (TodayTopic.TO_ANSWER, TodayTopic.UNANSWERED, TodayTopic.KEEP_IN_TOUCH, TodayTopic.APPLIED),
 )
 
 _READ, _READ_IF_EXPANDED = 24, 100
@@ -94,15 +100,15 @@ _KEYS = ("D", "Done"), ("S", "Snooze"), ("W", "Write"), ("O", "Open")
 _ALL_CLEAR = "Tasks that are due, today's meetings and mail that needs an answer will show here."
 
 
-def _time_label(item: Item) -> str:
+def _time_label(item: TodayItem) -> str:
     if (it := item.activity) is None:
         days = (today() - item.at.astimezone().date()).days
-        if item.topic is Topic.QUIET_DEAL:
+        if item.topic is TodayTopic.QUIET_DEAL:
             return f"Quiet for {counted(days, 'day')}"
-        if item.topic in (Topic.SUGGESTIONS, Topic.APPLIED):
+        if item.topic in (TodayTopic.SUGGESTIONS, TodayTopic.APPLIED):
             return ""
         return f"{days} days ago" if 1 < days < 100 else ago(item.at)
-    if item.topic is Topic.TASK:
+    if item.topic is TodayTopic.TASK:
         return activity_time(it)
     times = " – ".join(clock_time(moment) for moment in (it.at, it.ends_at) if moment)
     return "All day" if it.all_day else times
@@ -113,30 +119,30 @@ class _RowBuilder(NamedTuple):
     page: QWidget
     resolve: _Resolve  # takes the row away, and does the write
 
-    def build(self, item: Item) -> ActionRow:
+    def build(self, item: TodayItem) -> ActionRow:
         it, detail = item.activity, item.detail
         icon = _ICONS.get(item.topic) or (ACTIVITY_ICONS[it.kind] if it else None)
         role = (
             "agent"
-            if item.topic in (Topic.APPLIED, Topic.SUGGESTIONS, Topic.JOB_CHANGE)
+            if item.topic in (TodayTopic.APPLIED, TodayTopic.SUGGESTIONS, TodayTopic.JOB_CHANGE)
             else "secondary"
         )
         role = "danger" if it and is_overdue(it) else role
-        if item.topic is Topic.KEEP_IN_TOUCH:
+        if item.topic is TodayTopic.KEEP_IN_TOUCH:
             detail = " · ".join(filter(None, (display(_RHYTHM, item.rests_for), detail)))
         row = ActionRow(
             icon, item.title, detail, _time_label(item), partial(self._open, item), icon_role=role
         )
         actions = self._actions(item)
-        if item.topic is Topic.TASK:
+        if item.topic is TodayTopic.TASK:
             row.tick_with(actions[0]._replace(icon="circle"), role)
         return row.offer(*actions)
 
-    def _actions(self, item: Item) -> list[RowAction]:
+    def _actions(self, item: TodayItem) -> list[RowAction]:
         actions = [RowAction("D", "Done", "check", lambda _: self._finish(item))]
-        if item.topic is not Topic.MEETING:
+        if item.topic is not TodayTopic.MEETING:
             actions.append(RowAction("S", "Snooze", "clock", partial(self._ask_until, item)))
-        if item.topic is Topic.MEETING:
+        if item.topic is TodayTopic.MEETING:
             brief = partial(open_brief, self.session, self.page, item.id)
             actions.append(RowAction("B", "Brief", "file-text", lambda _: brief()))
         if item.job:
@@ -151,10 +157,10 @@ class _RowBuilder(NamedTuple):
             actions.append(RowAction("R", "Read the thread", "mail", lambda _: read()))
         return [*actions, RowAction("O", "Open", "arrow-up-right", lambda _: self._open(item))]
 
-    def _finish(self, item: Item) -> None:
+    def _finish(self, item: TodayItem) -> None:
         self.resolve(item, partial(mark_done, item=item, today=today()))
 
-    def _ask_until(self, item: Item, row: ActionRow) -> None:
+    def _ask_until(self, item: TodayItem, row: ActionRow) -> None:
         def put_off(day: date) -> None:
             if day > today():
                 self.resolve(item, partial(snooze, item=item, until=day))
@@ -163,7 +169,7 @@ class _RowBuilder(NamedTuple):
 
         drop_down(day_menu(row, put_off, from_today=False), row)
 
-    def _write(self, item: Item) -> None:
+    def _write(self, item: TodayItem) -> None:
         to_one = (
             item.record and item.record.ref.kind is RecordKind.CONTACT and len(item.write_to) == 1
         )
@@ -171,7 +177,7 @@ class _RowBuilder(NamedTuple):
         greeting = f"Hi {name},\n\n" if name.isalpha() else ""
         open_draft(self.session, item.write_to, item.subject, item.answers, greeting)
 
-    def _open(self, item: Item) -> None:
+    def _open(self, item: TodayItem) -> None:
         if item.record:
             self.session.record_wanted.emit(item.record.ref)
         elif item.activity:
@@ -180,7 +186,9 @@ class _RowBuilder(NamedTuple):
             self.session.page_wanted.emit("inbox", None)
 
 
-def rows_that_fit(sections: Mapping[Topic, Sequence[Item]], height: int) -> dict[Topic, int]:
+def rows_that_fit(
+    sections: Mapping[TodayTopic, Sequence[TodayItem]], height: int
+) -> dict[TodayTopic, int]:
     """How many rows of each section fit, shared out in turn. Each gets at least one."""
     shown = dict.fromkeys(sections, 0)
     room = height - sum(_HEADING + 3 + GAP for items in sections.values() if items)
@@ -192,12 +200,14 @@ def rows_that_fit(sections: Mapping[Topic, Sequence[Item]], height: int) -> dict
     return shown
 
 
-def _height_of(item: Item) -> int:
-    return _TALL_ROW if item.detail or item.topic is Topic.KEEP_IN_TOUCH else _SHORT_ROW
+def _height_of(item: TodayItem) -> int:
+    return _TALL_ROW if item.detail or item.topic is TodayTopic.KEEP_IN_TOUCH else _SHORT_ROW
 
 
 class TodaySectionView(QWidget):
-    def __init__(self, topic: Topic, rows: _RowBuilder, on_more: Callable[[Topic], object]) -> None:
+    def __init__(
+        self, topic: TodayTopic, rows: _RowBuilder, on_more: Callable[[TodayTopic], object]
+    ) -> None:
         super().__init__()
         self._rows, self._title = rows, TITLES[topic]
         self.feed = RowFeed()
@@ -211,7 +221,7 @@ class TodaySectionView(QWidget):
         self.setLayout(column(heading, divider(), 2, self.feed, spacing=0))
         self.setAccessibleName(self._title)
 
-    def show_items(self, items: Sequence[Item], total: int, *, expanded: bool) -> None:
+    def show_items(self, items: Sequence[TodayItem], total: int, *, expanded: bool) -> None:
         build = self._rows.build
         self.feed.show_rows([((i, _time_label(i), today()), partial(build, i)) for i in items])
         left_out = total - len(items)
@@ -237,9 +247,9 @@ class TodayPage(Page):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._read: dict[Topic, Section] = {}
-        self._expanded: set[Topic] = set()
-        self._resolving: set[Item] = set()  # done or snoozed, but not yet saved
+        self._read: dict[TodayTopic, TodaySection] = {}
+        self._expanded: set[TodayTopic] = set()
+        self._resolving: set[TodayItem] = set()  # done or snoozed, but not yet saved
         self._last_row: ActionRow | None = None
         rows = _RowBuilder(session, self, self._resolve)
         self.sections = {topic: TodaySectionView(topic, rows, self._toggle) for topic in TITLES}
@@ -280,7 +290,7 @@ class TodayPage(Page):
         elif not step_through(self.rows(), event):
             super().keyPressEvent(event)
 
-    def _build_column(self, topics: tuple[Topic, ...]) -> QWidget:
+    def _build_column(self, topics: tuple[TodayTopic, ...]) -> QWidget:
         widget = QWidget()
         widget.setMinimumWidth(120)
         widget.setLayout(column(*(self.sections[t] for t in topics), STRETCH, spacing=GAP))
@@ -310,12 +320,12 @@ class TodayPage(Page):
         self._date.setText(full_date(today()))
         self._query.watch(partial(read_today, limit=_READ_IF_EXPANDED if self._expanded else _READ))
 
-    def _toggle(self, topic: Topic) -> None:
+    def _toggle(self, topic: TodayTopic) -> None:
         self._expanded ^= {topic}
         self._arrange()
         self._watch()
 
-    def _show(self, read: dict[Topic, Section]) -> None:
+    def _show(self, read: dict[TodayTopic, TodaySection]) -> None:
         self._read = read
         self._arrange()
 
@@ -336,7 +346,7 @@ class TodayPage(Page):
         if rows := self.rows():
             next((each for each in rows if each is self._last_row), rows[0]).setFocus()
 
-    def _arrange_column(self, topics: tuple[Topic, ...]) -> bool:
+    def _arrange_column(self, topics: tuple[TodayTopic, ...]) -> bool:
         """Fills a column, and returns whether it holds anything."""
         left = {t: [i for i in self._read[t].items if i not in self._resolving] for t in topics}
         fitting = rows_that_fit(left, self.height() - HEADER_HEIGHT - _FOOTER - _MARGIN)
@@ -347,7 +357,7 @@ class TodayPage(Page):
             self.sections[topic].show_items(shown, total, expanded=expanded)
         return any(left.values())
 
-    def _resolve(self, item: Item, use_case: Callable[[Store], str]) -> None:
+    def _resolve(self, item: TodayItem, use_case: Callable[[Store], str]) -> None:
         """Removes the row before the write, so that keys can be pressed faster than they save."""
 
         def then(say: Callable[[str], object], text: str, *, saved: bool) -> None:
@@ -364,9 +374,9 @@ class TodayPage(Page):
         self.session.write(use_case, saved, refused, self)
 
 
-def _without(section: Section, item: Item) -> Section:
+def _without(section: TodaySection, item: TodayItem) -> TodaySection:
     left = tuple(each for each in section.items if each != item)
-    return Section(left, section.total - (len(section.items) - len(left)))
+    return TodaySection(left, section.total - (len(section.items) - len(left)))
 
 
 def _start(session: Session, window: QWidget) -> None:

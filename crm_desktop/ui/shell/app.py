@@ -104,7 +104,7 @@ def run_app(
     if forward_to_running_app(demo_dir if demo else data_dir, files):
         return 0
     theme.install(app)
-    share_the_interpreter(app)
+    tune_interpreter_for_qt(app)
     window = MainWindow(data_dir, database_url, demo_dir)
 
     def on_unexpected(
@@ -137,7 +137,7 @@ def _start_tray(session: "Session", window: MainWindow) -> None:
     install_tray(session, window)
 
 
-def share_the_interpreter(app: QApplication) -> None:
+def tune_interpreter_for_qt(app: QApplication) -> None:
     """Tunes Python's thread switching and garbage collection for Qt."""
     # Painting calls into Python many times, and each call may wait this long for a busy thread.
     sys.setswitchinterval(0.00005)

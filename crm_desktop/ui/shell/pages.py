@@ -4,15 +4,13 @@ from collections.abc import Callable
 
 from crm_desktop.ui.core.feature import PageEntry, PageType
 
-PLACES: dict[str, PageEntry] = {}
+PAGES: dict[str, PageEntry] = {}
 
 
 def _page(
     key: str, title: str, icon: str, section: str = "", *, is_urgent: bool = True
 ) -> Callable[[Callable[[], PageType]], PageEntry]:
-    return lambda load: PLACES.setdefault(
-        key, PageEntry(key, title, icon, section, is_urgent, load)
-    )
+    return lambda load: PAGES.setdefault(key, PageEntry(key, title, icon, section, is_urgent, load))
 
 
 @_page("today", "Today", "sun")

@@ -16,7 +16,7 @@ from crm_desktop.domain.activities import Activity
 from crm_desktop.services.core.agent_control import set_paused
 from crm_desktop.services.crm.activities.reading import LinkedActivity
 from crm_desktop.services.crm.job_changes.reading import JobChange
-from crm_desktop.services.features.accounts.wake import wake_up
+from crm_desktop.services.features.accounts.fetch_lock import wake_up
 from crm_desktop.services.features.research.overview import QueueState, queue_state
 from crm_desktop.services.features.today.notifications import take_notices
 from crm_desktop.ui.common.clock import clock_of

@@ -9,19 +9,19 @@ from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from crm_desktop.services.core.journal.outcome import Outcome
+from crm_desktop.services.core.journal.writing import WriteOutcome
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.records.bulk import is_large
 from crm_desktop.services.features.undo import (
-    Target,
     UndoState,
+    UndoTarget,
     next_to_redo,
     next_to_undo,
     redo,
     undo,
     undo_state,
 )
-from crm_desktop.services.workers import revert_apart, with_outcome_apart
+from crm_desktop.services.workers import revert_in_worker, with_outcome_in_worker
 from crm_desktop.ui.core.background import WorkerJob
 from crm_desktop.ui.core.live_query import LiveQuery
 from crm_desktop.ui.core.session import Session
@@ -33,7 +33,7 @@ class _Direction(NamedTuple):
     doing: str
     done: str
     effect_on_import: str
-    find: Callable[[Store, UUID | None], Target]
+    find: Callable[[Store, UUID | None], UndoTarget]
     run: Callable[..., str]
 
 
@@ -76,7 +76,7 @@ class UndoController(QObject):
         )
 
     def _revert(self, direction: _Direction, step_id: UUID | None = None) -> None:
-        def go_on(attempt: tuple[Target, bool]) -> None:
+        def go_on(attempt: tuple[UndoTarget, bool]) -> None:
             target, is_done = attempt
             run_in_worker = partial(self._run_in_worker, direction, target)
             if is_done:
@@ -92,12 +92,12 @@ class UndoController(QObject):
         # Queued as a write, so that it sees an edit that was made a moment ago.
         self._session.write(partial(_revert_if_small, direction, step_id), go_on)
 
-    def _report(self, direction: _Direction, target: Target, outcome: Outcome) -> None:
+    def _report(self, direction: _Direction, target: UndoTarget, outcome: WriteOutcome) -> None:
         text = outcome.describe_reversal(direction.done, target.label)
         back, step_id = (_REDO, outcome.step_id) if direction is _UNDO else (_UNDO, target.reverts)
         self._toast.show_message(text, back.verb, partial(self._revert, back, step_id))
 
-    def _run_in_worker(self, direction: _Direction, target: Target) -> None:
+    def _run_in_worker(self, direction: _Direction, target: UndoTarget) -> None:
         if any(each.isVisible() for each in self._window.findChildren(_RevertDialog)):
             return  # A held key repeats.
         report = partial(self._report, direction, target)
@@ -107,7 +107,7 @@ class UndoController(QObject):
 
 def _revert_if_small(
     direction: _Direction, step_id: UUID | None, store: Store
-) -> tuple[Target, bool]:
+) -> tuple[UndoTarget, bool]:
     """Reverts a small step at once. Returns the step, and whether it was reverted."""
     target = direction.find(store, step_id)
     if target.is_import or is_large(store, target.group_id):
@@ -125,13 +125,15 @@ class _RevertDialog(Dialog):
         parent: QWidget,
         title: str,
         revert: Callable[[Store], str],
-        on_done: Callable[[Outcome], object],
+        on_done: Callable[[WriteOutcome], object],
     ) -> None:
         bar = QProgressBar(maximum=0)
         bar.setAccessibleName("Progress")
         super().__init__(parent, title, bar, width=380)
         location = session.store.location
-        job = WorkerJob(self, location.data_dir, with_outcome_apart, revert_apart, location, revert)
+        job = WorkerJob(
+            self, location.data_dir, with_outcome_in_worker, revert_in_worker, location, revert
+        )
         for ended in (job.done, job.failed):
             ended.connect(self.accept)
         job.done.connect(lambda result: on_done(result[1]))

@@ -25,7 +25,7 @@ from crm_desktop.ui.core.live_query import LiveQuery, ThrottledQuery
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.core.warm_up import WarmUp
 from crm_desktop.ui.kit import Dialog, Menu, Sidebar, Toast, button, column, label, tab_within
-from crm_desktop.ui.shell.pages import PLACES
+from crm_desktop.ui.shell.pages import PAGES
 from crm_desktop.ui.shell.undo import UndoController
 from crm_desktop.ui.shell.welcome import WelcomeView
 
@@ -33,14 +33,14 @@ if TYPE_CHECKING:
     from crm_desktop.ui.screens.importing.flow import ImportFlow
     from crm_desktop.ui.screens.record.panel import RecordPanel
 
-_HOME = next(iter(PLACES))
+_HOME = next(iter(PAGES))
 _Key = QKeySequence.StandardKey
 
 
 class Workspace(QWidget):
     demo_wanted = Signal(bool)
     files_chosen = Signal(object)
-    page_entries = PLACES
+    page_entries = PAGES
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -106,9 +106,9 @@ class Workspace(QWidget):
         return commands
 
     def show_page(self, key: str, what: object = None) -> None:
-        key = key if key in PLACES else _HOME
+        key = key if key in PAGES else _HOME
         if key not in self._pages:
-            self._pages[key] = PLACES[key].load()(self.session)
+            self._pages[key] = PAGES[key].load()(self.session)
             self._stack.addWidget(self._pages[key])
         self.sidebar.set_current(key)
         self._show(self.page)
@@ -220,7 +220,7 @@ class Workspace(QWidget):
     def _build_sidebar(self) -> Sidebar:
         sidebar = Sidebar("Kelvara (demo)" if self.session.is_demo else "CRM Desktop")
         sidebar.add_action("search", "Search", "Ctrl+K", partial(self._run, "palette"))
-        for at, (section, places) in enumerate(groupby(PLACES.values(), lambda it: it.section)):
+        for at, (section, places) in enumerate(groupby(PAGES.values(), lambda it: it.section)):
             if at:
                 sidebar.add_section(section)
             for place in places:
@@ -237,7 +237,7 @@ class Workspace(QWidget):
 
     def _load_the_rest(self) -> object:
         """Imports the remaining modules, off the UI thread."""
-        return self.features, [place.load() for place in PLACES.values()]
+        return self.features, [place.load() for place in PAGES.values()]
 
     def _fill_footer(self) -> None:
         footer, session = self.sidebar.footer, self.session
@@ -253,7 +253,7 @@ class Workspace(QWidget):
             feature.start(self.session, self)
 
     def _count_badges(self) -> None:
-        for key, place in PLACES.items():
+        for key, place in PAGES.items():
             if (page := place.load()).badge is not Page.badge:
                 show = partial(self.sidebar.set_count, key)
                 ThrottledQuery(self.session, self, show, page.badge)
@@ -318,7 +318,7 @@ def _all_commands(space: Workspace) -> list[Command]:
                 _page_keys(page, number),
                 page.icon,
             )
-            for number, page in enumerate(PLACES.values(), 1)
+            for number, page in enumerate(PAGES.values(), 1)
         ),
         Command(
             "back",

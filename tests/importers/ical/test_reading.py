@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from crm_desktop import CrmError
 from crm_desktop.domain.activities import Guest
-from crm_desktop.domain.incoming import IncomingActivity, Rejected
+from crm_desktop.domain.incoming import IncomingActivity, RejectedRow
 from crm_desktop.importers.ical import read_calendar, reading, recurrence
 
 BERLIN = ZoneInfo("Europe/Berlin")
@@ -196,4 +196,4 @@ def test_damage_never_crashes(edits):
     for place, byte in edits:
         data[place] = byte
     for each in read_bytes(bytes(data)):
-        assert isinstance(each, Rejected) or (isinstance(each, IncomingActivity) and each.at)
+        assert isinstance(each, RejectedRow) or (isinstance(each, IncomingActivity) and each.at)

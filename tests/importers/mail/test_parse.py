@@ -5,15 +5,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crm_desktop.domain.mail import Mail, Party
+from crm_desktop.domain.mail import Mail, MailParty
 from crm_desktop.importers.mail.body import MAX_BODY
-from crm_desktop.importers.mail.filters import Rules
-from crm_desktop.importers.mail.parse import Skipped, Unreadable, read_message
+from crm_desktop.importers.mail.filters import MailFilter
+from crm_desktop.importers.mail.mailboxes import open_mailbox
+from crm_desktop.importers.mail.parse import SkippedMessage, UnreadableMessage, read_message
 from crm_desktop.importers.mail.raw import RawMessage
-from crm_desktop.importers.mail.sources import open_mailbox
 
 ME = "me@startup.example"
-RULES = Rules(frozenset({ME}))
+RULES = MailFilter(frozenset({ME}))
 SAMPLES = Path(__file__).parents[4] / "shared/samples/mail"
 PLAIN = b"Content-Type: text/plain\n\n"
 HTML = b"Content-Type: text/html\n\n"
@@ -39,8 +39,8 @@ def test_a_plain_reply():
         "3@x",
         "1@x",
         datetime(2025, 3, 3, 9, tzinfo=UTC),
-        Party("ann@acme.example", "Ann"),
-        (Party(ME, ""),),
+        MailParty("ann@acme.example", "Ann"),
+        (MailParty(ME, ""),),
         (),
         (),
         "Café",
@@ -69,7 +69,7 @@ def test_a_plain_reply():
     ],
 )
 def test_what_is_skipped(headers, reason):
-    assert read(headers) == Skipped(reason)
+    assert read(headers) == SkippedMessage(reason)
 
 
 @pytest.mark.parametrize(
@@ -99,18 +99,22 @@ def test_out_of_office_replies_are_kept_and_marked(headers):
 
 
 def test_labels_and_dates_left_out():
-    rules = Rules(frozenset({ME}), without_labels=frozenset({"personal"}), since=date(2025, 3, 3))
-    assert read("X-Gmail-Labels: Personal/Health", rules=rules) == Skipped("label left out")
-    assert read("Date: 2 Mar 2025 10:00 GMT", rules=rules) == Skipped("before the start date")
+    rules = MailFilter(
+        frozenset({ME}), without_labels=frozenset({"personal"}), since=date(2025, 3, 3)
+    )
+    assert read("X-Gmail-Labels: Personal/Health", rules=rules) == SkippedMessage("label left out")
+    assert read("Date: 2 Mar 2025 10:00 GMT", rules=rules) == SkippedMessage(
+        "before the start date"
+    )
     assert isinstance(read("X-Gmail-Labels: Personality", rules=rules), Mail)
 
 
 def test_domains_left_out():
-    rules = Rules(frozenset({ME}), without_domains=frozenset({"law.example"}))
-    assert read("From: a@eu.law.example", rules=rules) == Skipped("domain left out")
-    assert read(f"From: {ME}\nTo: a@law.example", rules=rules) == Skipped("domain left out")
+    rules = MailFilter(frozenset({ME}), without_domains=frozenset({"law.example"}))
+    assert read("From: a@eu.law.example", rules=rules) == SkippedMessage("domain left out")
+    assert read(f"From: {ME}\nTo: a@law.example", rules=rules) == SkippedMessage("domain left out")
     mail = read(f"From: {ME}\nTo: a@law.example, b@outlaw.example", rules=rules)
-    assert mail.to == (Party("b@outlaw.example", ""),)
+    assert mail.to == (MailParty("b@outlaw.example", ""),)
 
 
 @pytest.mark.parametrize(
@@ -221,8 +225,8 @@ def test_everything_is_bounded():
 
 
 def test_an_unreadable_message_names_its_cause_without_its_text():
-    assert read("From: secret") == Unreadable("it has no sender address")
-    assert read_message(RawMessage(b"\n"), RULES) == Unreadable("it is empty")
+    assert read("From: secret") == UnreadableMessage("it has no sender address")
+    assert read_message(RawMessage(b"\n"), RULES) == UnreadableMessage("it is empty")
 
 
 noise = st.lists(
@@ -249,8 +253,10 @@ def test_any_bytes_give_a_result_that_postgres_can_store(headers, body):
 @pytest.mark.skipif(not SAMPLES.is_dir(), reason="the shared samples are absent")
 def test_every_shared_sample_is_read():
     results = {raw.where: read_message(raw, RULES) for raw in open_mailbox(SAMPLES).read()}
-    assert not any(isinstance(result, Unreadable) for result in results.values())
-    assert sum(isinstance(result, Skipped) for result in results.values()) == 3  # the bounces
+    assert not any(isinstance(result, UnreadableMessage) for result in results.values())
+    assert (
+        sum(isinstance(result, SkippedMessage) for result in results.values()) == 3
+    )  # the bounces
     assert results["mail/mikel-japanese_iso_2022.eml"].body == "すみません。"
     assert results["mail/mikel-ks_c_5601-1987.eml"].body == "스티해"
     assert results["mail/mikel-utf8_headers.eml"].sender.name == "Jöhn Doe"

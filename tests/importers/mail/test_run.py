@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from crm_desktop import CrmError
 from crm_desktop.importers.run import run_import
 from crm_desktop.services.core.store import Location
-from crm_desktop.services.crm.mail.checkpoints import unfinished_imports
+from crm_desktop.services.crm.mail.import_checkpoints import unfinished_imports
 from crm_desktop.services.features.importing.report import ImportRequest
 from crm_desktop.services.features.research.overview import queue_state
 from crm_desktop.services.opening import open_store

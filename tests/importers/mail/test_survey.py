@@ -1,7 +1,7 @@
 from datetime import date
 
 from crm_desktop.importers.mail import survey as survey_module
-from crm_desktop.importers.mail.sources import open_mailbox
+from crm_desktop.importers.mail.mailboxes import open_mailbox
 from crm_desktop.importers.mail.survey import OwnerCandidate, survey
 
 ME = "Sam <sam@startup.example>"

@@ -19,13 +19,13 @@ from crm_desktop.domain.addresses import (
 from crm_desktop.domain.names import personal_name
 from crm_desktop.domain.quoting import own_text
 from crm_desktop.domain.text import distinct_search_words, search_words
-from crm_desktop.importers.mail.filters import Rules
-from crm_desktop.importers.mail.parse import Skipped, read_message
+from crm_desktop.importers.mail.filters import MailFilter
+from crm_desktop.importers.mail.mailboxes import open_mailbox
+from crm_desktop.importers.mail.parse import SkippedMessage, read_message
 from crm_desktop.importers.mail.raw import RawMessage
-from crm_desktop.importers.mail.sources import open_mailbox
 from tests.support.mail import ANN, ME, mail, signed, write_mbox
 
-RULES = Rules(frozenset({ME}))
+RULES = MailFilter(frozenset({ME}))
 X500 = '"Sam Hill" </O=FOUNDER/OU=FIRST ADMINISTRATIVE GROUP (FYD)/CN=RECIPIENTS/CN=SHILL>'
 TEXTS = {
     "utf-8": "Sutartis įsigalioja 🎉 契約 ąčę",
@@ -181,7 +181,7 @@ def test_a_colleague_on_exchange_is_not_the_founder():
     assert read(colleague).sender == ("kim.yu@exchange.invalid", "Kim Yu")
     assert read(f"{colleague}\nTo: all@founder.example", labels=("Inbox",)).sender.address != ME
     assert read(f"{colleague}\nX-Sender: kim@founder.example").sender[0] == "kim@founder.example"
-    assert read("From: Mail Delivery System <MAILER-DAEMON>") == Skipped("automatic mail")
+    assert read("From: Mail Delivery System <MAILER-DAEMON>") == SkippedMessage("automatic mail")
 
 
 @pytest.mark.parametrize("form", ["mbox", "eml"])

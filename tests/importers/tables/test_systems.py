@@ -8,10 +8,16 @@ from pathlib import Path
 
 import pytest
 
-from crm_desktop.domain.incoming import Mention, StatedStage
-from crm_desktop.domain.pipelines import Outcome
+from crm_desktop.domain.incoming import RecordMention, StatedStage
+from crm_desktop.domain.pipelines import DealOutcome
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.importers.tables import Dropped, Plan, open_tables, propose, read
+from crm_desktop.importers.tables import (
+    DroppedColumn,
+    TablePlan,
+    open_tables,
+    propose_plan,
+    read_table,
+)
 
 SAMPLES = Path(__file__).parent / "exports"
 CONTACT, COMPANY, DEAL = RecordKind
@@ -20,7 +26,7 @@ OWN_ID = "0193a2b4-0000-7000-8000-000000000001"
 
 def load(path):
     (sheet,) = open_tables(SAMPLES / path)
-    return list(read(sheet, propose(sheet)))
+    return list(read_table(sheet, propose_plan(sheet)))
 
 
 def custom(record):
@@ -53,9 +59,9 @@ def custom(record):
 )
 def test_it_is_recognised_whatever_its_name(tmp_path, name, system, kind):
     (path := tmp_path / "export").write_bytes((SAMPLES / f"{name}.csv").read_bytes())
-    plan = propose(*open_tables(path))
+    plan = propose_plan(*open_tables(path))
     assert (plan.system, plan.kind, plan.questions) == (system, kind, ())
-    assert Plan.from_json(plan.to_json()) == pickle.loads(pickle.dumps(plan)) == plan
+    assert TablePlan.from_json(plan.to_json()) == pickle.loads(pickle.dumps(plan)) == plan
 
 
 @pytest.mark.parametrize(
@@ -72,18 +78,18 @@ def test_ann_is_the_same_everywhere(name):
 def test_hubspot():
     ann, bo = load("hubspot-contacts.csv")
     assert ann.source_id == "hubspot:1051"
-    assert ann.values["company_id"] == Mention(COMPANY, "hubspot:77", "Fern")
+    assert ann.values["company_id"] == RecordMention(COMPANY, "hubspot:77", "Fern")
     assert ann.values["created_at"] == datetime(2026, 10, 20, 9, 5).astimezone()
     assert custom(ann) == {
         "Last Activity Date": date(2026, 10, 21),
         "Lead Status": "New",
         "Postal Code": "02139",
     }
-    assert bo.values["company_id"] == Mention(COMPANY, name="Tern")
+    assert bo.values["company_id"] == RecordMention(COMPANY, name="Tern")
     (deal,) = load("hubspot-deals.csv")
-    assert deal.values["stage_id"] == StatedStage("Closed won", "Sales Pipeline", Outcome.WON)
+    assert deal.values["stage_id"] == StatedStage("Closed won", "Sales Pipeline", DealOutcome.WON)
     assert (deal.values["amount"], deal.values["close_date"]) == (995, date(2026, 11, 2))
-    assert deal.people[1] == Mention(CONTACT, "hubspot:1052", "Bo Ek", "bo@tern.example")
+    assert deal.people[1] == RecordMention(CONTACT, "hubspot:1052", "Bo Ek", "bo@tern.example")
     (note,) = load("hubspot-notes.csv")
     assert (note.kind, note.body) == ("note", "Wants a pilot")
     assert [one.source_id for one in note.about] == ["hubspot:1051", "hubspot:9001"]
@@ -93,7 +99,7 @@ def test_a_pipedrive_row_holds_a_company_a_person_and_a_deal():
     fern, ann, lost, renewal = load("pipedrive-deals.csv")
     assert (fern.values["domain"], custom(fern)) == (("fern.example",), {"Address": "1 Mill Lane"})
     assert ann.values["email"] == ("ann@fern.example", "a@lee.example")
-    assert lost.values["stage_id"] == StatedStage("Demo", "Sales", Outcome.LOST)
+    assert lost.values["stage_id"] == StatedStage("Demo", "Sales", DealOutcome.LOST)
     assert lost.values["closed_at"] == datetime(2026, 11, 12, 10).astimezone()
     assert lost.values["close_reason"] == "Too early"
     assert [person.source_id for person in lost.people] == [ann.source_id] == ["pipedrive:8"]
@@ -111,10 +117,10 @@ def test_salesforce_data_export():
     assert ann.values["created_at"] == datetime(2026, 10, 20, 9, 5, tzinfo=UTC)
     assert (ann.note, custom(ann)["Shoe Size"]) == ("Met in Lyon", 38)
     (deal,), (role,) = load("Opportunity.csv"), load("OpportunityContactRole.csv")
-    assert deal.values["stage_id"] == StatedStage("Signed", None, Outcome.WON, 100)
+    assert deal.values["stage_id"] == StatedStage("Signed", None, DealOutcome.WON, 100)
     assert deal.values["amount"] == Decimal("1.25")
     assert role.deal.source_id == deal.source_id
-    assert role.person == Mention(CONTACT, ann.source_id, role="Decision Maker")
+    assert role.person == RecordMention(CONTACT, ann.source_id, role="Decision Maker")
     task, call = load("Task.csv")
     assert (task.kind, [one.kind for one in task.about]) == ("task", [CONTACT, COMPANY])
     assert (call.kind, [one.kind for one in call.about]) == ("call", [CONTACT, DEAL])
@@ -144,10 +150,10 @@ def test_linkedin():
 
 
 def test_empty_and_bookkeeping_columns_are_dropped():
-    plan = propose(*open_tables(SAMPLES / "hubspot-contacts.csv"))
+    plan = propose_plan(*open_tables(SAMPLES / "hubspot-contacts.csv"))
     targets = {column.header: column.target for column in plan.columns}
-    assert targets["Contact owner"] is Dropped.BOOKKEEPING
-    assert targets["Website URL"] is Dropped.EMPTY
+    assert targets["Contact owner"] is DroppedColumn.BOOKKEEPING
+    assert targets["Website URL"] is DroppedColumn.EMPTY
 
 
 def test_this_crms_own_csv_and_json_agree(tmp_path):
@@ -167,7 +173,7 @@ def test_this_crms_own_csv_and_json_agree(tmp_path):
         assert record.values == {
             "name": "Total",
             "title": "=1+1",
-            "company_id": Mention(COMPANY, name="Fern"),
+            "company_id": RecordMention(COMPANY, name="Fern"),
             "seniority": "Founder",
             "email": ("a@x.example", "b@x.example"),
             "phone": ("+44 20 7946 0958",),

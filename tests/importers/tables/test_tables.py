@@ -14,19 +14,19 @@ from hypothesis import strategies as st
 
 from crm_desktop import CrmError
 from crm_desktop.domain.fields import FieldType
-from crm_desktop.domain.incoming import CustomColumn, IncomingRecord, Rejected
+from crm_desktop.domain.incoming import CustomColumn, IncomingRecord, RejectedRow
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.spreadsheet import guard, unguard
 from crm_desktop.importers.tables import (
-    Dropped,
+    DroppedColumn,
     FieldTarget,
-    Plan,
     RowPart,
-    describe,
+    TablePlan,
+    describe_target,
     open_tables,
     opening,
-    propose,
-    read,
+    propose_plan,
+    read_table,
 )
 
 LIST = "Name,Email,Job title,Company\nHélène Muñoz,H@x.example,CTO,Société Générale\n"
@@ -48,7 +48,7 @@ def sheet(tmp_path_factory):
 def load(sheet):
     def load(content, **options):
         table = sheet(content)
-        return list(read(table, propose(table, **options)))
+        return list(read_table(table, propose_plan(table, **options)))
 
     return load
 
@@ -104,7 +104,7 @@ def test_a_list_as_people_save_it(load, content):
     ],
 )
 def test_what_the_rows_are(sheet, header, kind):
-    plan = propose(sheet(header))
+    plan = propose_plan(sheet(header))
     assert (plan.kind, plan.kind_is_guess, plan.row_count) == (kind, False, 0)
 
 
@@ -114,7 +114,7 @@ def test_what_the_rows_are(sheet, header, kind):
 )
 def test_a_files_name_helps_where_its_headers_do_not(tmp_path, name, header, kind):
     (tmp_path / name).write_text(header)
-    assert propose(*open_tables(tmp_path / name)).kind == kind
+    assert propose_plan(*open_tables(tmp_path / name)).kind == kind
 
 
 def test_japanese_excel(load):
@@ -173,7 +173,7 @@ def test_bad_rows_are_named_by_line_and_cost_nothing_else(load):
         'Name,Email,Phone\n"Ann\nLee",n/a,\nBo,bo at x,\n,,555 0101\n"Cy,c@x.example,,x\n'
         'Lee, Di,d@x.example,5550101\n"Ed",e@x.example,1.23457E+11\n,fay lee@x.example,\n'
     )
-    bad = {int(one.where.split()[-1]): one for one in found if isinstance(one, Rejected)}
+    bad = {int(one.where.split()[-1]): one for one in found if isinstance(one, RejectedRow)}
     assert {line: one.kept for line, one in bad.items()} == {
         4: True, 5: False, 6: False, 7: False, 8: True, 9: False
     }  # fmt: skip
@@ -241,15 +241,15 @@ def test_each_column_decides_its_own_order_and_helps_the_others(load):
 
 def test_what_stays_ambiguous_is_asked(sheet):
     table = sheet("Deal;Amount;Close date\nA;5;03/03/2026\nB;1.234;01/02/2026\n")
-    plan = propose(table)
+    plan = propose_plan(table)
     assert [(q.option, q.column, q.example) for q in plan.questions] == [
         ("decimal-mark", 1, (3, "1.234")),
         ("date-order", 2, (3, "01/02/2026")),
     ]
     with pytest.raises(CrmError, match=r"line 3: “01/02/2026”.*“Close date”.*--date-order dmy"):
-        read(table, plan)
+        read_table(table, plan)
     settled = plan.with_date_order("mdy").with_decimal_mark(",")
-    _, deal = read(table, settled)
+    _, deal = read_table(table, settled)
     assert (deal.values["amount"], deal.values["close_date"]) == (1234, date(2026, 1, 2))
 
 
@@ -268,16 +268,16 @@ def test_custom_fields_get_the_type_that_loses_nothing(load):
 
 
 def test_corrections_are_remembered_for_the_same_headers(sheet):
-    plan = propose(sheet("Email,Does,Secret\na@x.example,CTO,x\n"))
+    plan = propose_plan(sheet("Email,Does,Secret\na@x.example,CTO,x\n"))
     title = FieldTarget(RowPart.CONTACTS, "title")
     assert {"Title", "Company: Name", "Does (custom, text)", "Not imported"} <= {
-        describe(target, plan.kind) for target in plan.targets(1)
+        describe_target(target, plan.kind) for target in plan.targets(1)
     }
-    saved = plan.with_target(1, title).with_target(2, Dropped.BY_FOUNDER).to_json()
+    saved = plan.with_target(1, title).with_target(2, DroppedColumn.BY_FOUNDER).to_json()
     table = sheet("SECRET,Email,Does\ny,b@x.example,CEO\n")
-    again = propose(table)
+    again = propose_plan(table)
     assert again.signature == plan.signature
-    (record,) = read(table, again.with_corrections_of(Plan.from_json(saved)))
+    (record,) = read_table(table, again.with_corrections_of(TablePlan.from_json(saved)))
     assert (record.values["title"], record.custom) == ("CEO", {})
 
 
@@ -298,7 +298,7 @@ def test_every_sheet_of_a_workbook(tmp_path):
         "Q1": {(2, 1): ["Deal", "Amount", "Close date"], (3, 1): ["A", 1.234, date(2026, 2, 1)]},
     }
     tables = open_tables(write_workbook(tmp_path / "crm.xlsx", sheets))
-    remark, ann, deal = (one for table in tables for one in read(table, propose(table)))
+    remark, ann, deal = (one for table in tables for one in read_table(table, propose_plan(table)))
     assert (remark.where, remark.kept) == ("crm.xlsx, sheet Read me", False)
     assert ann.values["phone"] == ("4155550101",)
     assert deal.where == "crm.xlsx, sheet Q1, line 4"
@@ -359,8 +359,8 @@ PIECES = [*"a@.,,,;\"<(\n\r\0 1/-:'$²٣´", "13", "2026", "may", "e9", "a@x.exa
 @given(st.sampled_from(HEADERS), st.lists(st.sampled_from(PIECES), max_size=40))
 def test_no_row_raises(sheet, header, pieces):
     table = sheet(f"{header}\n{''.join(pieces)}")
-    plan = propose(table).with_date_order("dmy").with_decimal_mark(",")
-    assert all(not one.where.endswith("line 1") for one in read(table, plan))
+    plan = propose_plan(table).with_date_order("dmy").with_decimal_mark(",")
+    assert all(not one.where.endswith("line 1") for one in read_table(table, plan))
 
 
 DEALS = st.lists(

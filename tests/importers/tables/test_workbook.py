@@ -6,8 +6,8 @@ import xlsxwriter
 import xlwt
 
 from crm_desktop.domain.incoming import IncomingRecord
-from crm_desktop.importers.sources import recognise
-from crm_desktop.importers.tables import open_tables, propose, read
+from crm_desktop.importers.detection import detect_inputs
+from crm_desktop.importers.tables import open_tables, propose_plan, read_table
 from crm_desktop.importers.tables.cell_formats import formatter, plain_number
 
 
@@ -18,7 +18,9 @@ def book(tmp_path):
 
 def records(path):
     (sheet,) = open_tables(path)
-    return [each for each in read(sheet, propose(sheet)) if isinstance(each, IncomingRecord)]
+    return [
+        each for each in read_table(sheet, propose_plan(sheet)) if isinstance(each, IncomingRecord)
+    ]
 
 
 def saved(book):
@@ -122,7 +124,7 @@ def test_every_sheet_is_accounted_for(book):
         (page := book.add_worksheet(name)).write_column(0, 0, ["Email", "a@b.example"])
     page.hide()
     book.add_worksheet("Help").write(0, 0, "Ask Sam before you change this")
-    sources = recognise([saved(book)])
+    sources = detect_inputs([saved(book)])
     assert [sheet.name for sheet in sources.sheets] == ["book.xlsx, sheet People"]
     (old, hidden), (help_, _) = sources.passed_over
     assert (old, help_) == ("book.xlsx, sheet Old", "book.xlsx, sheet Help")

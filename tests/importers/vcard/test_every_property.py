@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crm_desktop.domain.incoming import IncomingActivity, LeftOut, Rejected
+from crm_desktop.domain.incoming import IncomingActivity, RejectedRow, SkippedValues
 from crm_desktop.domain.phones import phone_key, tidy_phone
 from crm_desktop.exporters.vcard import write_vcards
 from crm_desktop.importers.ical import read_calendar
@@ -39,7 +39,7 @@ def read(tmp_path_factory):
 def test_every_property_is_stored_or_named(read, forms, kind):
     lines = {str(number): form.format(number) for number, form in enumerate(forms, 71001)}
     found = read(f"KIND:{kind}", "FN:Ida Roos", *lines.values())
-    named = [each.what for each in found if isinstance(each, LeftOut)]
+    named = [each.what for each in found if isinstance(each, SkippedValues)]
     for number, line in lines.items():
         assert number in str(found) or line.partition(":")[0] in named, line
 
@@ -47,7 +47,7 @@ def test_every_property_is_stored_or_named(read, forms, kind):
 def test_placeholders_are_named_and_not_stored(read):
     ida, *rest = read("FN:Ida", "ORG:Self-employed", "EMAIL:none@none.com", "TEL:000-000-0000")
     assert ida.values == {"name": "Ida"}
-    assert set(rest) == {LeftOut(name, "placeholder") for name in ("ORG", "EMAIL", "TEL")}
+    assert set(rest) == {SkippedValues(name, "placeholder") for name in ("ORG", "EMAIL", "TEL")}
 
 
 def test_labels_addresses_and_links_come_back(read):
@@ -114,7 +114,7 @@ def test_ldif(tmp_path):
     assert is_ldif(data)
     (path := tmp_path / "book.ldif").write_bytes(data)
     bad, ida, left_out = read_ldif(path)
-    assert bad == Rejected("book.ldif, line 15", "The entry is not valid LDIF.")
+    assert bad == RejectedRow("book.ldif, line 15", "The entry is not valid LDIF.")
     assert [ida.values[key] for key in ("name", "email", "employer", "tags")] == [
         *("Ida Røs", ("ida@roos.example",), "Fjord", ("Crew",))
     ]

@@ -8,7 +8,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crm_desktop.domain.fields import FieldType
-from crm_desktop.domain.incoming import CustomColumn, IncomingRecord, LeftOut, Mention, Rejected
+from crm_desktop.domain.incoming import (
+    CustomColumn,
+    IncomingRecord,
+    RecordMention,
+    RejectedRow,
+    SkippedValues,
+)
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import one_line
 from crm_desktop.exporters.vcard import write_vcards
@@ -57,7 +63,7 @@ def test_a_contact(read):
         "name": "Ada Byron",
         "email": ("a@acme.com", "b@acme.com"),
         "employer": "Acme; Sons",
-        "company_id": Mention(RecordKind.COMPANY, name="Acme; Sons"),
+        "company_id": RecordMention(RecordKind.COMPANY, name="Acme; Sons"),
         "linkedin_url": "https://www.linkedin.com/in/ada",
         "tags": ("VIP",),
     }
@@ -87,12 +93,12 @@ def test_a_bad_card_or_value_stops_nothing(read):
         + card("FN:Big", "NOTE:" + "x" * (1 << 20))
         + card("FN:Ada", "EMAIL:ada", "PHOTO:" + "x" * (3 << 20))
     )
-    assert cut == Rejected("a.vcf, line 1", "It is cut short: END:VCARD is missing.")
-    assert empty == Rejected("a.vcf, line 3", "The card has no name, address or phone.")
+    assert cut == RejectedRow("a.vcf, line 1", "It is cut short: END:VCARD is missing.")
+    assert empty == RejectedRow("a.vcf, line 3", "The card has no name, address or phone.")
     assert "1 MB" in huge.cause
-    assert photo == LeftOut("PHOTO", "no field for it")
+    assert photo == SkippedValues("PHOTO", "no field for it")
     assert ada.values == {"name": "Ada"}
-    assert fault == Rejected(ada.where, "Email: “ada” is not an email address.", kept=True)
+    assert fault == RejectedRow(ada.where, "Email: “ada” is not an email address.", kept=True)
 
 
 def test_version_2_1(read):
@@ -176,7 +182,7 @@ def test_round_trip(read, item):
         "phone": tuple(item["phones"]),
         "tags": tuple(item["tags"]),
         "links": tuple(item["links"]),
-        "company_id": item["company"] and Mention(RecordKind.COMPANY, name=item["company"]),
+        "company_id": item["company"] and RecordMention(RecordKind.COMPANY, name=item["company"]),
     }
     assert record.values == {key: value for key, value in expected.items() if value}
     assert (record.source_id, custom(record)) == (f"crm:{item['id']}", item["custom"])
@@ -215,4 +221,4 @@ def test_damage_never_crashes(read, edits):
         data[place : place + 1] = noise
     found = read(bytes(data))
     assert found
-    assert all(isinstance(each, IncomingRecord | Rejected | LeftOut) for each in found)
+    assert all(isinstance(each, IncomingRecord | RejectedRow | SkippedValues) for each in found)

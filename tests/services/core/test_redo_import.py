@@ -14,9 +14,8 @@ from crm_desktop.domain.fields import built_in
 from crm_desktop.domain.ids import new_id
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.services.core.journal.outcome import with_outcome
-from crm_desktop.services.core.journal.writing import writing
-from crm_desktop.services.crm.privacy.conditions import Rule
+from crm_desktop.services.core.journal.writing import with_outcome, writing
+from crm_desktop.services.crm.privacy.conditions import AddressRuleKind
 from crm_desktop.services.crm.purge.address_rules import add_rules
 from crm_desktop.services.crm.purge.purge import purge
 from crm_desktop.services.crm.records.edits import contact_at, create_record, set_archived
@@ -139,7 +138,7 @@ def test_a_purge_erases_what_was_kept(store):
 def test_a_redo_brings_back_no_one_who_was_kept_out_meanwhile(store):
     import_mail(store, BOBS)
     undo(store)
-    add_rules(store, rule=Rule.KEEP_OUT, typed=["globex.example"])
+    add_rules(store, rule=AddressRuleKind.KEEP_OUT, typed=["globex.example"])
     with pytest.raises(CrmError, match="nothing to redo"):
         redo(store)
 

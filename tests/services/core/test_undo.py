@@ -19,10 +19,10 @@ from crm_desktop.services.core.store import Location
 from crm_desktop.services.crm.duplicates.merge import merge
 from crm_desktop.services.crm.facts import review
 from crm_desktop.services.crm.facts.receipts import applied_facts, waiting_facts
-from crm_desktop.services.crm.mail.correspondents import recount
+from crm_desktop.services.crm.mail.contacts_from_mail import recount_correspondents
 from crm_desktop.services.crm.mail.own_address_edits import my_addresses, set_my_addresses
 from crm_desktop.services.crm.records.edits import contact_at, create_record, set_archived
-from crm_desktop.services.features.chat.turns import Turn, read_conversation, save_turn
+from crm_desktop.services.features.chat import Turn, read_conversation, save_turn
 from crm_desktop.services.features.housekeeping import drop_orphaned_turns
 from crm_desktop.services.features.importing.report import ImportRequest
 from crm_desktop.services.features.undo import redo, undo, undo_state
@@ -104,7 +104,9 @@ def assert_nothing_is_stale(store):
     with writing(store, "Recompute", step=None) as change:
         connection = change.connection
         connection.execute(text("DELETE FROM search_entries; DELETE FROM correspondents"))
-        recount(connection, set(connection.scalars(text("SELECT address FROM message_parties"))))
+        recount_correspondents(
+            connection, set(connection.scalars(text("SELECT address FROM message_parties")))
+        )
         for table in (contacts, companies):
             change.touched[table].update(connection.scalars(select(table.c.id)))
     assert derived(store) == kept

@@ -8,11 +8,11 @@ from crm_desktop.db.tables.records import contact_emails
 from crm_desktop.domain.fields import built_in
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.importers.run import run_import
+from crm_desktop.services.crm.duplicates.detect_possible import find_duplicates
 from crm_desktop.services.crm.duplicates.merge import merge
-from crm_desktop.services.crm.duplicates.review import find_duplicates
 from crm_desktop.services.crm.privacy.conditions import private_messages
 from crm_desktop.services.crm.privacy.tombstones import all_marks
-from crm_desktop.services.crm.purge.purge import preview_purge, purge, reapply
+from crm_desktop.services.crm.purge.purge import preview_purge, purge, reapply_purges
 from crm_desktop.services.crm.records.addresses import add_address, disown_address, retire_address
 from crm_desktop.services.crm.records.detail import read_record
 from crm_desktop.services.crm.records.edits import contact_at, create_record, set_field
@@ -153,7 +153,7 @@ def test_purging_one_of_two_at_an_address_leaves_the_other_whole(store, couple):
     nora, piet = couple
     assert preview_purge(store, CONTACT, [nora.id]).shared_addresses == (HOME,)
     assert HOME in purge(store, CONTACT, [nora.id])
-    reapply(store, marks(store))
+    reapply_purges(store, marks(store))
     assert mentions(store, "nora", "falconry") == []
     assert held(store, piet, "email") == [HOME]
     assert sorted(m.subject for m in rows_of(store, messages)) == ["Boats", "Lunch", "Re: Boats"]
@@ -190,7 +190,7 @@ def test_mail_goes_to_the_company_that_a_shared_domain_is_named_after_or_to_none
 def test_purging_one_of_two_companies_at_a_domain_leaves_the_other(store):
     one, other = (add(store, COMPANY, n, domain="veldt.example") for n in ("Harbour", "Veldt"))
     purge(store, COMPANY, [one.id])
-    reapply(store, marks(store))
+    reapply_purges(store, marks(store))
     import_mail(store, [mail(ME, "Bo Ek <bo@veldt.example>")])
     assert company_of(store, "bo@veldt.example") == other
 

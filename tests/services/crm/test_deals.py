@@ -11,9 +11,9 @@ from crm_desktop.connectors.exchange_rates import NoSuchRate, fetch_rate
 from crm_desktop.db.tables.journal import change_sets
 from crm_desktop.domain import money
 from crm_desktop.domain.fields import built_in
-from crm_desktop.domain.money import Money, Quote
+from crm_desktop.domain.money import Money, PublishedRate
 from crm_desktop.domain.ownership import Actor
-from crm_desktop.domain.pipelines import Outcome
+from crm_desktop.domain.pipelines import DealOutcome
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.crm.deals import rates
@@ -66,7 +66,7 @@ def test_a_total_names_what_it_leaves_out(store):
     total = read_board(store).open
     assert total.worth.amount == 100
     assert total.left_out == ["+ 2 deals in GBP without a rate", "+ 1 deal without an amount"]
-    rates.type_missing_rates(store, "GBP", "1.5")
+    rates.set_missing_rates(store, "GBP", "1.5")
     assert read_board(store).open.worth.amount == 145
     rates.set_reporting_currency(store, "eur")
     total = read_board(store).open
@@ -76,15 +76,15 @@ def test_a_total_names_what_it_leaves_out(store):
 def test_a_fetched_rate_is_opt_in_and_yields_to_a_typed_one(store):
     lead = stages_of(store)["Lead"].id
     typed, blank = (create_deal(store, name, lead, amount="£100").id for name in "AB")
-    assert rates.open_questions(store) == []
+    assert rates.pending_rate_requests(store) == []
     rates.allow_fetching(store, allowed=True)
-    (question,) = rates.open_questions(store)
-    quote = Quote(Decimal("1.25"), date(2026, 12, 31))
-    rates.type_rate(store, typed, "2")
+    (question,) = rates.pending_rate_requests(store)
+    quote = PublishedRate(Decimal("1.25"), date(2026, 12, 31))
+    rates.set_typed_rate(store, typed, "2")
     rates.fill_missing_rates(store, {question: quote})
     assert [rates.rate_of(store, i).worth.amount for i in (typed, blank)] == [200, 125]
     with pytest.raises(CrmError, match="typed rate"):
-        rates.take_quote(store, typed, question, quote)
+        rates.apply_fetched_rate(store, typed, question, quote)
 
     set_field(store, DEAL, [blank], built_in(DEAL, "amount"), "€100")
     assert rates.rate_of(store, blank).rate is None
@@ -181,7 +181,7 @@ def test_each_figure_of_the_dashboard_is_the_sum_of_the_deals_that_it_opens(stor
 def test_the_board_has_a_pipeline_when_the_only_one_left_is_undone(store):
     first, *others = list_pipelines(store)
     with writing(store, "Import deals", Actor.IMPORT) as imported:
-        edits.add_pipeline(imported, "Imported", [("New", 10, Outcome.OPEN)])
+        edits.add_pipeline(imported, "Imported", [("New", 10, DealOutcome.OPEN)])
     for pipeline in (first, *others):
         edits.remove_pipeline(store, pipeline.id)
     undo(store, imported.group_id)

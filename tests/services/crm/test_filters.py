@@ -10,9 +10,9 @@ from sqlalchemy import literal, select
 from crm_desktop import CrmError
 from crm_desktop.domain.fields import BUILT_IN, CUSTOM_TYPES, FieldType, built_in
 from crm_desktop.domain.filters import (
-    Chosen,
-    Condition,
-    Group,
+    FilterCondition,
+    FilterGroup,
+    IdFilter,
     Operator,
     Period,
     from_json,
@@ -99,15 +99,17 @@ def test_each_operator_lets_the_right_people_through(store, people):
         (renews.key, Op.IN_NEXT, 3): "Bo",
         (renews.key, Op.AT_LEAST, TODAY + timedelta(3)): "Bo",
     }
-    assert {parts: names(store, Condition(*parts)) for parts in expected} == expected
-    conditions = [Condition(*parts) for parts in expected]
+    assert {parts: names(store, FilterCondition(*parts)) for parts in expected} == expected
+    conditions = [FilterCondition(*parts) for parts in expected]
     counts = count_each(store, ListQuery(CONTACT), conditions)
     assert counts == [len(found.split()) for found in expected.values()]
-    either = Group((conditions[0], Condition("title", Op.EMPTY)), any=True)
-    nested = Group((either, Condition("email", Op.CONTAINS, "nord")))
+    either = FilterGroup((conditions[0], FilterCondition("title", Op.EMPTY)), any=True)
+    nested = FilterGroup((either, FilterCondition("email", Op.CONTAINS, "nord")))
     assert (names(store, either), names(store, nested)) == ("Al Cy", "Cy")
-    assert names(store, Chosen("Two", (bo, al))) == "Al Bo"
-    whole = Group((nested, *conditions, Condition("amount", Op.IS, Money(Decimal(1), "EUR"))))
+    assert names(store, IdFilter("Two", (bo, al))) == "Al Bo"
+    whole = FilterGroup(
+        (nested, *conditions, FilterCondition("amount", Op.IS, Money(Decimal(1), "EUR")))
+    )
     assert from_json(json.loads(json.dumps(to_json(whole)))) == whole
 
 
@@ -118,7 +120,7 @@ def test_every_field_sorts_and_is_either_empty_or_not(store, people):
     for kind in BUILT_IN:
         total = len(all_ids(store, ListQuery(kind)))
         for field in list_fields(store, kind):
-            both = [Condition(field.key, Op.EMPTY), Condition(field.key, Op.FILLED)]
+            both = [FilterCondition(field.key, Op.EMPTY), FilterCondition(field.key, Op.FILLED)]
             assert sum(count_each(store, ListQuery(kind), both)) == total, field
             assert len(all_ids(store, ListQuery(kind, sort=field.key))) == total, field
 
@@ -127,9 +129,9 @@ def test_amounts_are_compared_within_a_currency(store):
     first, second, *_ = list_pipelines(store)[0].stages
     create_deal(store, "Euros", first.id, amount="900 EUR")
     create_deal(store, "Yen", second.id, amount="90000 JPY")
-    large = Condition("amount", Op.AT_LEAST, Money(Decimal(500), "EUR"))
+    large = FilterCondition("amount", Op.AT_LEAST, Money(Decimal(500), "EUR"))
     assert names(store, large, kind=DEAL) == "Euros"
-    assert names(store, Condition("stage_id", Op.ANY_OF, (second.id,)), kind=DEAL) == "Yen"
+    assert names(store, FilterCondition("stage_id", Op.ANY_OF, (second.id,)), kind=DEAL) == "Yen"
 
 
 def test_the_database_folds_text_as_python_does(store):
@@ -160,8 +162,8 @@ def test_a_search_that_finds_nothing_forgives_a_typo(store, people):
 def test_a_view_is_journalled_and_outlasts_an_archived_field(store, people):
     tier = add_field(store, CONTACT, "Tier", FieldType.TEXT)
     set_field(store, CONTACT, people[:1], tier, "Gold")
-    layout = views.Layout(
-        ("name", tier.key), tier.key, filter=Group((Condition(tier.key, Op.FILLED),))
+    layout = views.ViewLayout(
+        ("name", tier.key), tier.key, filter=FilterGroup((FilterCondition(tier.key, Op.FILLED),))
     )
     view_id = views.create_view(store, CONTACT, "Tiered", layout)
     with pytest.raises(CrmError, match="already a view"):
@@ -169,7 +171,7 @@ def test_a_view_is_journalled_and_outlasts_an_archived_field(store, people):
     for archived, shown in ((True, "Al Bo Cy"), (False, "Al")):
         set_field_archived(store, tier.custom_id, archived=archived)
         assert names(store, layout.filter, sort=layout.sort) == shown
-    views.update_view(store, view_id, views.Layout(("name",)))
+    views.update_view(store, view_id, views.ViewLayout(("name",)))
     views.rename_view(store, view_id, "Plain")
     views.delete_view(store, view_id)
     for _ in range(3):
@@ -179,7 +181,7 @@ def test_a_view_is_journalled_and_outlasts_an_archived_field(store, people):
 
 def test_an_edit_in_batches_is_one_step_and_all_or_nothing(store, people, monkeypatch):
     monkeypatch.setattr(bulk, "BATCH", 2)
-    tagged = Condition("tags", Op.FILLED)
+    tagged = FilterCondition("tags", Op.FILLED)
     stopped = bulk.add_tags(store, CONTACT, people, "Lead")
     next(stopped)
     stopped.close()
@@ -195,7 +197,7 @@ def test_an_edit_in_batches_is_one_step_and_all_or_nothing(store, people, monkey
     introducer = built_in(CONTACT, "introduced_by_id")
     with pytest.raises(CrmError, match="someone else"):
         list(bulk.edit_field(store, CONTACT, people, introducer, people[-1]))
-    assert names(store, Condition(introducer.key, Op.FILLED)) == ""
+    assert names(store, FilterCondition(introducer.key, Op.FILLED)) == ""
 
 
 def test_a_spreadsheet_gets_real_values_and_no_formula(store, people):

@@ -9,7 +9,7 @@ import pytest
 from sqlalchemy import text
 
 from crm_desktop.importers.run import run_import
-from crm_desktop.services.crm.privacy.conditions import Rule
+from crm_desktop.services.crm.privacy.conditions import AddressRuleKind
 from crm_desktop.services.crm.purge.address_rules import add_rules, list_rules, remove_rules
 from crm_desktop.services.crm.search.mail import search_mail
 from crm_desktop.services.features.importing.report import ImportRequest
@@ -118,7 +118,7 @@ def test_people_who_were_left_out_return(store, tmp_path, message_id):
 
 def test_people_return_when_their_rule_is_lifted(store):
     shared = offer(sender=ME, to=f"{BOB}, {ANN}")
-    add_rules(store, Rule.KEEP_OUT, ["bolt.example"])
+    add_rules(store, AddressRuleKind.KEEP_OUT, ["bolt.example"])
     for _ in range(2):
         import_mail(store, [shared])
         assert "bob" not in str(stored(store, "recipients"))

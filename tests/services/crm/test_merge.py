@@ -15,16 +15,16 @@ from crm_desktop.domain.fields import built_in
 from crm_desktop.domain.ids import derived_id, new_id
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.journal.writing import writing
+from crm_desktop.services.crm.duplicates.detect_possible import find_duplicates, mark_not_duplicates
+from crm_desktop.services.crm.duplicates.field_precedence import own_columns
 from crm_desktop.services.crm.duplicates.merge import compare, merge
-from crm_desktop.services.crm.duplicates.merge_references import own_columns
-from crm_desktop.services.crm.duplicates.review import find_duplicates, tell_apart
 from crm_desktop.services.crm.records.detail import read_record
 from crm_desktop.services.crm.records.dismissals import fact_row
 from crm_desktop.services.crm.records.edits import contact_at, create_record, set_field
 from crm_desktop.services.crm.records.employment import read_past_companies
 from crm_desktop.services.crm.records.redirects import resolve
 from crm_desktop.services.crm.records.schema import list_fields
-from crm_desktop.services.crm.timeline.field_history import story_of
+from crm_desktop.services.crm.timeline.field_history import read_field_history
 from crm_desktop.services.features.undo import redo, undo
 from tests.support.mail import (
     ANN,
@@ -66,7 +66,7 @@ def state(store):
 def anns(store):
     import_mail(store, exchange(ANN, days_ago=400) + exchange(f"Ann Lee <{HOME}>", AT_HOME))
     work, home = contact_at(store, WORK), contact_at(store, HOME)
-    tell_apart(store, work.id, home.id)  # or their one phone number would merge them
+    mark_not_duplicates(store, work.id, home.id)  # or their one phone number would merge them
     research(store)
     return work, home
 
@@ -96,7 +96,9 @@ def test_a_merge_keeps_everything_and_is_one_step_to_undo(store, anns):
     assert all(f.id == fact_row(work.id, f.field, f.value)["id"] for f in rows_of(store, facts))
     with store.transaction() as connection:
         assert resolve(connection, home.id) == work.id
-        assert "introduced_by_id" in [each.key for each in story_of(connection, work, 100).written]
+        assert "introduced_by_id" in [
+            each.key for each in read_field_history(connection, work, 100).written
+        ]
 
     merged = state(store)
     undo(store)
@@ -178,7 +180,7 @@ def test_the_review_list_gives_reasons_and_remembers_verdicts(store):
         ("Domains with the same stem", {"Acme", "Getacme"}),
     ]
     assert len(find_duplicates(store, 1)) == 2
-    tell_apart(store, *pairs[0].ids)
+    mark_not_duplicates(store, *pairs[0].ids)
     assert find_duplicates(store, 50) == pairs[1:]
     undo(store)
     assert find_duplicates(store, 50) == pairs

@@ -5,13 +5,13 @@ import pytest
 from crm_desktop.db.tables.deals import deal_threads, deals
 from crm_desktop.domain.fields import built_in
 from crm_desktop.domain.ids import derived_id, new_id
-from crm_desktop.domain.pipelines import Outcome
+from crm_desktop.domain.pipelines import DealOutcome
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.crm.deals.edits import create_deal
 from crm_desktop.services.crm.deals.people import people_on
+from crm_desktop.services.crm.duplicates.detect_possible import find_duplicates
 from crm_desktop.services.crm.duplicates.merge import compare, merge
-from crm_desktop.services.crm.duplicates.review import find_duplicates
 from crm_desktop.services.crm.pipelines.pipelines import list_pipelines, stage_history
 from crm_desktop.services.crm.records.detail import read_record
 from crm_desktop.services.crm.records.edits import create_record, set_field
@@ -25,7 +25,7 @@ CONTACT, _, DEAL = RecordKind
 @pytest.fixture
 def stages(store):
     every = list_pipelines(store)[0].stages
-    return every[0], next(stage for stage in every if stage.outcome is Outcome.WON)
+    return every[0], next(stage for stage in every if stage.outcome is DealOutcome.WON)
 
 
 def put(store, ref, key, value):

@@ -9,8 +9,11 @@ from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.crm.duplicates.auto_merge import separate
 from crm_desktop.services.crm.duplicates.merge import merge, merge_records
-from crm_desktop.services.crm.privacy.conditions import Rule, private_records
-from crm_desktop.services.crm.privacy.private_marks import inherited_privacy
+from crm_desktop.services.crm.privacy.conditions import (
+    AddressRuleKind,
+    inherited_privacy,
+    private_records,
+)
 from crm_desktop.services.crm.purge.address_rules import add_rules
 from crm_desktop.services.crm.records.edits import contact_at, set_field
 from crm_desktop.services.features.undo import undo
@@ -80,5 +83,5 @@ def test_the_reason_is_given_for_each_way_of_being_private(store, pair):
     assert [inherited_privacy(store, ref) for ref in (acme, ann)] == [None, "Acme is private"]
     edit(store, "email", "bo9@gmail.com; bo@eu.acme.example", "bo9@gmail.com")
     assert inherited_privacy(store, bo) == "bo@eu.acme.example is at Acme, which is private"
-    add_rules(store, Rule.PRIVATE, ["acme.example"])
+    add_rules(store, AddressRuleKind.PRIVATE, ["acme.example"])
     assert inherited_privacy(store, acme) == "a rule in Settings makes acme.example private"

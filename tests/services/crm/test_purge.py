@@ -14,7 +14,7 @@ from crm_desktop.services.core.store import Location
 from crm_desktop.services.crm.duplicates.merge import merge
 from crm_desktop.services.crm.mail.strangers import add_strangers, list_strangers
 from crm_desktop.services.crm.privacy import conditions
-from crm_desktop.services.crm.privacy.conditions import Rule
+from crm_desktop.services.crm.privacy.conditions import AddressRuleKind
 from crm_desktop.services.crm.privacy.tombstones import all_marks
 from crm_desktop.services.crm.purge.address_rules import (
     add_rules,
@@ -23,14 +23,18 @@ from crm_desktop.services.crm.purge.address_rules import (
     remove_rules,
     remove_stored,
 )
-from crm_desktop.services.crm.purge.purge import preview_purge, purge, reapply
+from crm_desktop.services.crm.purge.purge import preview_purge, purge, reapply_purges
 from crm_desktop.services.crm.records.edits import (
     contact_at,
     create_record,
     edit_element,
     set_field,
 )
-from crm_desktop.services.features.accounts.connecting import People, read_people, set_people
+from crm_desktop.services.features.accounts.connecting import (
+    AccountAddresses,
+    read_account_addresses,
+    set_account_addresses,
+)
 from crm_desktop.services.features.undo import undo
 from crm_desktop.services.opening import open_store
 from tests.support.mail import (
@@ -82,7 +86,7 @@ def test_a_purge_leaves_no_trace_and_nothing_brings_them_back(store):
     add_note(store, "Shared", zelda, ann, guests=[WORK])
     add_deal(store, "Robots", {zelda.id: "Birdlover"})
     merge(store, CONTACT, zelda.id, home.id)
-    add_rules(store, Rule.PRIVATE, [WORK])
+    add_rules(store, AddressRuleKind.PRIVATE, [WORK])
     workspace = store.location.data_dir / "workspace"
     for ref in (zelda, home, ann):
         (workspace / str(ref.id)).mkdir(parents=True)
@@ -127,7 +131,7 @@ def test_tombstones_purge_an_older_copy(store, new_database, tmp_path):
             import_mail(each, MAILBOX)
         purge(store, CONTACT, [contact_at(store, address).id for address in (WORK, HOME)])
         with store.transaction() as connection:
-            reapply(older, all_marks(connection))
+            reapply_purges(older, all_marks(connection))
         assert mentions(older, *TELLTALES) == []
         assert names(older) == ["Ann Lee"]
 
@@ -153,8 +157,8 @@ def test_keeping_a_domain_out(store):
     import_mail(store, bo + exchange(ANN))
     for typed, why in (("not a domain", "domain"), (ME, "your own address"), (" ", "Type")):
         with pytest.raises(CrmError, match=why):
-            add_rules(store, Rule.KEEP_OUT, [typed])
-    add_rules(store, Rule.KEEP_OUT, ["@Acme.example"])
+            add_rules(store, AddressRuleKind.KEEP_OUT, [typed])
+    add_rules(store, AddressRuleKind.KEEP_OUT, ["@Acme.example"])
     assert import_mail(store, exchange(ANN)).skipped == {"kept out": 2}
     assert import_csv(store, "Email\ndi@acme.example\n").rows_skipped == {"kept out": 1}
 
@@ -177,7 +181,7 @@ def test_what_is_private(store):
     firm = company_of(store, people["firm"])
     edit(store, "private", True, people["own"])
     set_field(store, COMPANY, [firm.id], built_in(COMPANY, "private"), True)
-    add_rules(store, Rule.PRIVATE, [people["ruled"], "domain.example"])
+    add_rules(store, AddressRuleKind.PRIVATE, [people["ruled"], "domain.example"])
     seed = add_deal(store, "Seed", {ids["backer"]: None}, private_pipeline=True)
     theirs = add_deal(store, "Theirs", {}, company_id=firm.id)
     sale = add_deal(store, "Sale", {ids["open"]: None})
@@ -213,7 +217,7 @@ def test_people_who_wrote_in_are_added_or_ignored(store):
     assert [task.contact_id for task in rows_of(store, agent_tasks)] == [
         contact_at(store, bo.address).id
     ]
-    add_rules(store, Rule.IGNORED, [cy.address])
+    add_rules(store, AddressRuleKind.IGNORED, [cy.address])
     assert list_strangers(store, 10) == [sales]
     undo(store), undo(store)
     assert list_strangers(store, 10) == [bo, cy, sales]
@@ -246,7 +250,13 @@ def test_a_message_stays_until_every_import_that_held_it_is_undone(store):
 
 
 def test_a_mistyped_change_to_who_is_kept_out_lets_no_one_in(store):
-    set_people(store, read_people(store), before := People(("me@own.example",), ("acme.example",)))
+    set_account_addresses(
+        store,
+        read_account_addresses(store),
+        before := AccountAddresses(("me@own.example",), ("acme.example",)),
+    )
     with pytest.raises(CrmError):
-        set_people(store, before, People(("new@own.example",), ("acme example",)))
-    assert read_people(store) == before
+        set_account_addresses(
+            store, before, AccountAddresses(("new@own.example",), ("acme example",))
+        )
+    assert read_account_addresses(store) == before

@@ -4,7 +4,7 @@ import pytest
 
 from crm_desktop.domain.fields import BUILT_IN
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.services.crm.mail.reading import read_thread
+from crm_desktop.services.crm.mail.threads import read_thread
 from crm_desktop.services.crm.records.detail import read_record
 from crm_desktop.services.crm.records.edits import contact_at
 from crm_desktop.services.crm.records.listing import ListQuery, all_ids, first_ids, list_rows

@@ -10,9 +10,9 @@ from crm_desktop.services.crm.pipelines.pipelines import list_pipelines
 from crm_desktop.services.crm.records.edits import set_archived
 from crm_desktop.services.crm.records.elements import TAGS
 from crm_desktop.services.crm.search.mail import search_mail
+from crm_desktop.services.crm.search.record_index import matching_with_typos
 from crm_desktop.services.crm.search.records import search_records
-from crm_desktop.services.crm.search.terms import matching_forgivingly
-from crm_desktop.services.features.search import find_records, find_writings
+from crm_desktop.services.features.search import find_records, find_text
 from tests.support.mail import ANN, ME, edit, exchange, import_csv, import_mail, mail, research
 
 PEOPLE = """Name,Email,Phone,Job Title
@@ -86,7 +86,7 @@ def test_one_typo_is_forgiven_in_any_word_and_in_lists(store):
     }
     assert {text: names(store, text) for text in expected} == expected
     with store.transaction() as connection:
-        match = matching_forgivingly(connection, "mulelr", RecordKind.CONTACT)
+        match = matching_with_typos(connection, "mulelr", RecordKind.CONTACT)
         assert connection.scalars(select(search_entries.c.name).where(match)).all() == [
             "soren muller"
         ]
@@ -130,7 +130,7 @@ def test_tags_custom_values_and_deals_follow_their_sources(store):
 
 def test_mail_forgives_a_typo_only_when_nothing_else_is_found(store):
     import_mail(store, [mail(ANN, ME, "Some words. " * 20 + "The quarterly invoice is late.")])
-    [hit] = find_writings(store, "late invocie", 5, has_records=False).mail
+    [hit] = find_text(store, "late invocie", 5, has_records=False).mail
     assert "invoice" in hit.excerpt
-    assert find_writings(store, "invocie", 5, has_records=True).mail == []
-    assert find_writings(store, "x" * 40, 5, has_records=False).mail == []
+    assert find_text(store, "invocie", 5, has_records=True).mail == []
+    assert find_text(store, "x" * 40, 5, has_records=False).mail == []

@@ -7,32 +7,32 @@ from decimal import Decimal
 import pytest
 
 from crm_desktop import CrmError
-from crm_desktop.domain.activities import Activity, ActivityKind, Answer, Guest
+from crm_desktop.domain.activities import Activity, ActivityKind, Guest, GuestAnswer
 from crm_desktop.domain.fields import FieldType, built_in
 from crm_desktop.domain.money import Money
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.journal.writing import writing
-from crm_desktop.services.crm.activities.due import count_meetings_held, take_reminders
+from crm_desktop.services.crm.activities.due import count_meetings_held, take_due_reminders
 from crm_desktop.services.crm.activities.edits import (
     add_activity,
     delete_activity,
     edit_activity,
     set_done,
+    write_activities,
 )
 from crm_desktop.services.crm.activities.reading import (
     LinkedActivity,
     read_activity,
     search_activities,
 )
-from crm_desktop.services.crm.activities.storing import write_activities
 from crm_desktop.services.crm.deals.edits import create_deal
 from crm_desktop.services.crm.deals.threads import set_attached
 from crm_desktop.services.crm.pipelines.pipelines import list_pipelines
 from crm_desktop.services.crm.records.custom_fields import add_field
 from crm_desktop.services.crm.records.detail import read_record
 from crm_desktop.services.crm.records.edits import contact_at, edit_element, set_archived, set_field
-from crm_desktop.services.crm.timeline.timeline import Showing, read_timeline
+from crm_desktop.services.crm.timeline.timeline import TimelineFilter, read_timeline
 from crm_desktop.services.features.undo import redo, undo
 from tests.support.mail import exchange, import_mail, research
 
@@ -49,7 +49,7 @@ def ann(store):
     return contact_at(store, "ann@acme.example")
 
 
-def shown(store, ref, showing=Showing.ALL):
+def shown(store, ref, showing=TimelineFilter.ALL):
     timeline = read_timeline(store, ref, 20, showing)
     titles = [
         entry.activity.title if isinstance(entry, LinkedActivity) else entry.subject
@@ -71,10 +71,10 @@ def test_what_is_ahead_is_pinned_and_every_step_can_be_undone(store, ann):
     assert (
         shown(store, ann) == shown(store, read_record(store, ann).first("company_id").ref) == before
     )
-    assert shown(store, ann, Showing.MAIL) == ([], ["Re: New", "Re: Old"])
+    assert shown(store, ann, TimelineFilter.MAIL) == ([], ["Re: New", "Re: Old"])
 
     set_done(store, task.id, done=True)
-    assert shown(store, ann, Showing.NOTES) == (["Demo"], ["Send terms", "Likes tea"])
+    assert shown(store, ann, TimelineFilter.NOTES) == (["Demo"], ["Send terms", "Likes tea"])
     undo(store)
     delete_activity(store, task.id)
     assert shown(store, ann)[0] == ["Demo"]
@@ -114,7 +114,7 @@ def test_an_import_converges_and_its_meetings_count_as_contact(store, ann):
 
     assert (bring(meeting), bring(meeting)) == (1, 0)
     assert last_contact(store, ann) == meeting.at
-    assert shown(store, ann, Showing.NOTES) == ([], ["Demo"])
+    assert shown(store, ann, TimelineFilter.NOTES) == ([], ["Demo"])
     undo(store)
     assert last_contact(store, ann) == by_mail
 
@@ -123,7 +123,7 @@ def test_an_import_converges_and_its_meetings_count_as_contact(store, ann):
     bring(replace(meeting, subject="Theirs", cancelled=True))
     assert read_activity(store, meeting.id).activity.subject == "Mine"
     assert last_contact(store, ann) == by_mail
-    bring(replace(meeting, guests=(Guest("ann@acme.example", answer=Answer.DECLINED),)))
+    bring(replace(meeting, guests=(Guest("ann@acme.example", answer=GuestAnswer.DECLINED),)))
     assert last_contact(store, ann) == by_mail
 
 
@@ -141,9 +141,9 @@ def test_a_reminder_comes_once_and_imported_history_stays_silent(store):
     add_activity(store, task)
     with writing(store, "Import", Actor.IMPORT) as change:
         write_activities(change, [(Activity(TASK, "Ancient", remind_at=days(-900)), ())])
-    assert not take_reminders(store, days(0))
-    assert [each.activity.id for each in take_reminders(store, days(9))] == [task.id]
-    assert not take_reminders(store, days(9))
+    assert not take_due_reminders(store, days(0))
+    assert [each.activity.id for each in take_due_reminders(store, days(9))] == [task.id]
+    assert not take_due_reminders(store, days(9))
 
 
 def test_a_deal_shows_its_peoples_recent_activity_and_chosen_threads(store, ann):
@@ -153,12 +153,12 @@ def test_a_deal_shows_its_peoples_recent_activity_and_chosen_threads(store, ann)
     add_activity(store, Activity(NOTE, "Its own", at=days(-400)), [deal])
     assert shown(store, deal)[1] == ["Lately", "Re: New", "Its own"]
 
-    new, old = read_timeline(store, ann, 20, Showing.MAIL).entries
+    new, old = read_timeline(store, ann, 20, TimelineFilter.MAIL).entries
     set_attached(store, deal.id, old.id, attached=True)
     set_attached(store, deal.id, new.id, attached=False)
-    assert shown(store, deal, Showing.MAIL)[1] == ["Re: Old"]
+    assert shown(store, deal, TimelineFilter.MAIL)[1] == ["Re: Old"]
     undo(store)
-    assert shown(store, deal, Showing.MAIL)[1] == ["Re: New", "Re: Old"]
+    assert shown(store, deal, TimelineFilter.MAIL)[1] == ["Re: New", "Re: Old"]
 
 
 def test_history_covers_every_kind_of_field(store, ann):
@@ -180,7 +180,7 @@ def test_history_covers_every_kind_of_field(store, ann):
     undo(store)
     set_archived(store, RecordKind.DEAL, [deal.id], archived=True)
 
-    archived, *changes, made = read_timeline(store, deal, 20, Showing.CHANGES).entries
+    archived, *changes, made = read_timeline(store, deal, 20, TimelineFilter.CHANGES).entries
     assert made.created and archived.field.label == "Archived"
     assert [(each.field.label, each.old, each.new) for each in reversed(changes)] == [
         ("Stage", first.name, second.name),
@@ -195,6 +195,6 @@ def test_history_covers_every_kind_of_field(store, ann):
 
 def test_the_agents_first_filling_is_one_line(store, ann):
     research(store)
-    (line,) = read_timeline(store, ann, 20, Showing.CHANGES).entries
+    (line,) = read_timeline(store, ann, 20, TimelineFilter.CHANGES).entries
     assert line.actor is Actor.AGENT
     assert {each.field.key for each in line.filled} >= {"title", "employer", "phone"}

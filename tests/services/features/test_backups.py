@@ -23,21 +23,26 @@ from crm_desktop.db.tables import metadata
 from crm_desktop.db.tables.records import contacts
 from crm_desktop.domain.ids import new_id
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.host.background.maintenance import DailyBackups
+from crm_desktop.host.background.maintenance import DailyBackupJob
 from crm_desktop.services.core.agent_control import (
     AGENTS_RUN_ON,
     agents_run_here,
     is_paused,
     set_paused,
 )
-from crm_desktop.services.core.backup_folder import Backup, Occasion, file_name, outdated
+from crm_desktop.services.core.backup_folder import (
+    BackupReason,
+    SavedBackup,
+    expired_backups,
+    file_name,
+)
 from crm_desktop.services.core.hub_link import HubLink, read_link, save_link
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.preferences import set_preference
-from crm_desktop.services.core.request_log import departures, witness
+from crm_desktop.services.core.request_log import list_logged_requests, request_recorder
 from crm_desktop.services.core.store import Location
-from crm_desktop.services.crm.mail.checkpoints import begin_import, unfinished_imports
-from crm_desktop.services.crm.privacy.conditions import Rule, private_records
+from crm_desktop.services.crm.mail.import_checkpoints import begin_import, unfinished_imports
+from crm_desktop.services.crm.privacy.conditions import AddressRuleKind, private_records
 from crm_desktop.services.crm.purge.address_rules import add_rules, list_rules
 from crm_desktop.services.crm.purge.purge import purge
 from crm_desktop.services.crm.records.edits import contact_at, create_record
@@ -49,8 +54,13 @@ from crm_desktop.services.features.backups.create import (
     is_daily_due,
 )
 from crm_desktop.services.features.backups.restore import restore
-from crm_desktop.services.features.mcp_permissions import permit, read_permissions
-from crm_desktop.services.features.models.setup import Setup, read_setup, save_setup, turn_off
+from crm_desktop.services.features.mcp_permissions import read_permissions, set_permissions
+from crm_desktop.services.features.model_settings import (
+    ModelSetup,
+    read_setup,
+    save_setup,
+    turn_off,
+)
 from crm_desktop.services.features.research.budget import (
     Budget,
     read_budget,
@@ -59,15 +69,19 @@ from crm_desktop.services.features.research.budget import (
     spent_so_far,
 )
 from crm_desktop.services.features.research.leases import claim
-from crm_desktop.services.features.sources.catalogue import GITHUB, GRAVATAR
-from crm_desktop.services.features.sources.settings import sources_on, turn
+from crm_desktop.services.features.sources.settings import (
+    GITHUB,
+    GRAVATAR,
+    set_source_on,
+    sources_on,
+)
 from crm_desktop.services.features.team_agents.agents import archive_agent, list_agents
 from crm_desktop.services.features.team_agents.history import recent_runs
-from crm_desktop.services.features.team_agents.runs import open_orders
-from crm_desktop.services.features.team_agents.triggers import Lookout, run_now
+from crm_desktop.services.features.team_agents.runs import open_runs
+from crm_desktop.services.features.team_agents.triggers import TriggerScanner, run_now
 from crm_desktop.services.opening import open_store
 from crm_desktop.sync.linking import unlink
-from crm_desktop.system.progress import Stopped, silent
+from crm_desktop.system.progress import WorkCancelled, ignore_progress
 from tests.cli.test_commands import command, output
 from tests.host.scripted import eventually
 from tests.support.mail import contact, edit, exchange, exported, import_mail, research, write_mbox
@@ -123,7 +137,7 @@ def scaffolding(store):
 
 def resealed(source, target, **changes):
     """A backup with a sound checksum, whose members have been through these functions."""
-    with ZipFile(source) as old, writing_dump(target, silent) as writer:
+    with ZipFile(source) as old, writing_dump(target, ignore_progress) as writer:
         for name in old.namelist():
             change = changes.get(Path(name).stem, bytes)
             writer._archive.writestr(name, change(old.read(name)))
@@ -227,9 +241,9 @@ def test_a_kill_or_a_stop_part_way_leaves_everything_whole(crm, saved):
 
     def stop(status, fraction):
         if status.startswith("Building"):
-            raise Stopped
+            raise WorkCancelled
 
-    with pytest.raises(Stopped):
+    with pytest.raises(WorkCancelled):
         restore(crm, stop, path=saved)
     assert all_rows(crm) == before
 
@@ -250,7 +264,7 @@ def test_old_data_is_backed_up_then_migrated_and_so_is_an_old_backup(new_databas
     engine.dispose()
     with open_store(Location(tmp_path, conninfo)) as store:
         (old,) = backups_overview(store).backups
-        assert old.occasion is Occasion.UPGRADE
+        assert old.occasion is BackupReason.UPGRADE
         import_mail(store, exchange())
         restore(store, path=old.path)
         assert [each["name"] for each in exported(store, "contacts")] == ["Old Ann"]
@@ -270,8 +284,8 @@ def test_daily_backups_follow_the_calendar_the_changes_and_the_drive(store, tmp_
 
     assert not is_daily_due(store)
     import_mail(store, exchange())
-    DailyBackups(store, settling_seconds=0).step()
-    assert folders() == [home := store.shelf.home]
+    DailyBackupJob(store, settling_seconds=0).step()
+    assert folders() == [home := store.backup_folder.home]
     age_them()
     assert not is_daily_due(store)
     edit(store, "title", "CEO")
@@ -282,12 +296,12 @@ def test_daily_backups_follow_the_calendar_the_changes_and_the_drive(store, tmp_
     back_up_daily(store)
     edit(store, "title", "Chair")
     assert not is_daily_due(store)
-    assert folders() == [chosen := store.shelf.chosen, home]
+    assert folders() == [chosen := store.backup_folder.chosen, home]
 
     drive.rename(tmp_path / "unplugged")
     drive.mkdir()
     back_up_daily(store)
-    assert backups_overview(store).is_away
+    assert backups_overview(store).is_unreachable
     assert (folders(), list(drive.iterdir())) == ([home, home], [])
     (tmp_path / "unplugged").replace(drive)
     assert folders() == [home, chosen, home]
@@ -298,12 +312,12 @@ def test_rotation_thins_out_with_age():
     kept = []
     for age in range(200, -1, -1):
         at = now - timedelta(days=age)
-        occasions = [Occasion.DAILY, *[Occasion.RESTORE] * (age in (150, 4, 3, 2, 1))]
-        kept = [*(Backup(at, occasion, Path(), 0) for occasion in occasions), *kept]
-        kept = [each for each in kept if each not in outdated(kept, at)]
-    ages = {o: [(now - b.made_at).days for b in kept if b.occasion is o] for o in Occasion}
-    assert ages[Occasion.DAILY] == [0, 1, 2, 3, 4, 5, 6, 9, 16, 30, 61]
-    assert ages[Occasion.RESTORE] == [1, 2, 3]
+        occasions = [BackupReason.DAILY, *[BackupReason.RESTORE] * (age in (150, 4, 3, 2, 1))]
+        kept = [*(SavedBackup(at, occasion, Path(), 0) for occasion in occasions), *kept]
+        kept = [each for each in kept if each not in expired_backups(kept, at)]
+    ages = {o: [(now - b.made_at).days for b in kept if b.occasion is o] for o in BackupReason}
+    assert ages[BackupReason.DAILY] == [0, 1, 2, 3, 4, 5, 6, 9, 16, 30, 61]
+    assert ages[BackupReason.RESTORE] == [1, 2, 3]
 
 
 @pytest.fixture
@@ -329,7 +343,7 @@ def test_a_full_disk_is_said_plainly_and_loses_nothing(crm, small_disk):
     back_up_daily(crm)
     overview = backups_overview(crm)
     assert "No space left" in overview.trouble
-    assert [backup.path.parent for backup in overview.backups] == [crm.shelf.home]
+    assert [backup.path.parent for backup in overview.backups] == [crm.backup_folder.home]
     assert path.read_bytes() == old_file
     assert list(small_disk.rglob("*.part")) == []
 
@@ -347,21 +361,21 @@ def test_the_commands_carry_a_crm_from_a_server_to_a_new_folder(crm, tmp_path):
 def test_a_restore_takes_back_no_spending_no_request_and_no_refusal(store, tmp_path):
     def look_up(purpose):
         with reserve(store, "Search", Decimal("0.25"), None):
-            witness(store, purpose)("search.example")
+            request_recorder(store, purpose)("search.example")
 
     for source in (GRAVATAR, GITHUB):
-        turn(store, source, True)
-    save_setup(store, Setup(model="any", is_on=True))
+        set_source_on(store, source, True)
+    save_setup(store, ModelSetup(model="any", is_on=True))
     look_up("Before")
     back_up(store, path=(path := tmp_path / "backup"))
     look_up("After")
-    turn(store, GITHUB, False)
+    set_source_on(store, GITHUB, False)
     turn_off(store)
     restore(store, path=path)
     with store.transaction() as connection:
         assert spent_so_far(connection).day == Decimal("0.5")
         assert sources_on(connection) == [GRAVATAR]
-    assert [each.purpose for each in departures(store)] == ["After", "Before"]
+    assert [each.purpose for each in list_logged_requests(store)] == ["After", "Before"]
     assert not read_setup(store).is_on
 
 
@@ -370,15 +384,15 @@ def test_a_restore_lets_nothing_leave_that_was_stopped_since(store, tmp_path):
     agent = deploy(
         store, triggers=[{"type": "MANUAL"}], actions=[{"type": "task", "text": "Call {name}"}]
     )
-    permit(store, mail=True)
+    set_permissions(store, mail=True)
     with store.transaction() as connection:
         save_link(connection, HubLink("host=old", "old", "hub", "device", 0))
     back_up(store, path=(path := tmp_path / "backup"))
-    permit(store, mail=False)
+    set_permissions(store, mail=False)
     unlink(store)
     with writing(store, "Make private") as change:
         change.update(contacts, {ann.id: {"private": True}})
-    add_rules(store, Rule.KEEP_OUT, ["clinic.example"])
+    add_rules(store, AddressRuleKind.KEEP_OUT, ["clinic.example"])
     archive_agent(store, agent, archived=True)
     set_budget(store, thrifty := Budget(day=Decimal("0.1")))
     set_paused(store, True)
@@ -400,10 +414,10 @@ def test_a_restore_repeats_no_team_run(store, tmp_path):
     run_now(store, agent)
     back_up(store, path=(path := tmp_path / "backup"))
     restore(store, path=path)
-    assert len(open_orders(store)) == 1
-    Lookout(store).look(later), work_the_runs(store)
+    assert len(open_runs(store)) == 1
+    TriggerScanner(store).look(later), work_the_runs(store)
     assert len(written(store)) == 2
     restore(store, path=path)
-    Lookout(store).look(later)
-    assert open_orders(store) == [] == written(store)
+    TriggerScanner(store).look(later)
+    assert open_runs(store) == [] == written(store)
     assert [run.state for run in recent_runs(store, agent)] == ["cancelled"] * 2

@@ -6,7 +6,7 @@ from decimal import Decimal
 import pytest
 from sqlalchemy import text
 
-from crm_desktop.domain.service_errors import Passing, Unreachable
+from crm_desktop.domain.service_errors import TemporaryError, Unreachable
 from crm_desktop.services.features.research.budget import (
     Budget,
     BudgetSpent,
@@ -61,10 +61,10 @@ def test_each_limit_holds_by_itself_and_passes(store):
     set_budget(store, Budget(day=Decimal(5), month=DIME, tokens=100))
     with reserve(store, "Search", DIME, None), reserve(store, "Model", Decimal(0), None, tokens=90):
         pass
-    with pytest.raises(Passing, match="This month's"), reserve(store, "Search", DIME, None):
+    with pytest.raises(TemporaryError, match="This month's"), reserve(store, "Search", DIME, None):
         pass
     refused = reserve(store, "Model", Decimal(0), None, tokens=11)
-    with pytest.raises(Passing, match="100 tokens") as caught, refused:
+    with pytest.raises(TemporaryError, match="100 tokens") as caught, refused:
         pass
     assert 0 < caught.value.retry_after <= 25 * 3600
     with store.transaction() as connection:

@@ -6,7 +6,13 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from crm_desktop.db.tables.facts import facts
-from crm_desktop.domain.activities import Activity, ActivityKind, Answer, Guest, start_of_all_day
+from crm_desktop.domain.activities import (
+    Activity,
+    ActivityKind,
+    Guest,
+    GuestAnswer,
+    start_of_all_day,
+)
 from crm_desktop.domain.expects_reply import asks_something, deserves_an_answer
 from crm_desktop.domain.fields import FieldType
 from crm_desktop.domain.records import RecordKind
@@ -16,8 +22,8 @@ from crm_desktop.services.crm.pipelines.pipelines import list_pipelines
 from crm_desktop.services.crm.records.custom_fields import add_field, set_field_archived
 from crm_desktop.services.crm.records.dismissals import fact_row
 from crm_desktop.services.crm.records.edits import contact_at, create_record
-from crm_desktop.services.features.today.rows import Topic, mark_done, snooze
-from crm_desktop.services.features.today.today import read_today
+from crm_desktop.services.features.today.rows import TodayTopic, mark_done, snooze
+from crm_desktop.services.features.today.sections import read_today
 from crm_desktop.services.features.undo import undo
 from tests.support.mail import ANN, ME, edit, exchange, import_mail, mail, research
 
@@ -70,18 +76,18 @@ def test_only_recent_personal_questions_wait_for_a_reply(store):
             mail("Cy See <cy@see.example>", "x@else.example", question, days_ago=1, Cc=ME),
         ],
     )
-    assert titles(store, Topic.TO_ANSWER) == ["Ann Lee"]
+    assert titles(store, TodayTopic.TO_ANSWER) == ["Ann Lee"]
 
-    snooze(store, first(store, Topic.TO_ANSWER), days(60).date())
-    assert titles(store, Topic.TO_ANSWER) == []
-    assert titles(store, Topic.TO_ANSWER, days(60)) == ["Ann Lee"]
+    snooze(store, first(store, TodayTopic.TO_ANSWER), days(60).date())
+    assert titles(store, TodayTopic.TO_ANSWER) == []
+    assert titles(store, TodayTopic.TO_ANSWER, days(60)) == ["Ann Lee"]
     undo(store)
-    mark_done(store, first(store, Topic.TO_ANSWER), days(0).date())
-    assert titles(store, Topic.TO_ANSWER, days(5)) == []
+    mark_done(store, first(store, TodayTopic.TO_ANSWER), days(0).date())
+    assert titles(store, TodayTopic.TO_ANSWER, days(5)) == []
     import_mail(store, [mail(ANN, ME, "Any news?", days_ago=1)])
-    assert titles(store, Topic.TO_ANSWER) == ["Ann Lee"]
+    assert titles(store, TodayTopic.TO_ANSWER) == ["Ann Lee"]
     add_activity(store, Activity(CALL), [contact_at(store, "ann@acme.example")])
-    assert titles(store, Topic.TO_ANSWER) == []
+    assert titles(store, TodayTopic.TO_ANSWER) == []
 
 
 def test_an_unanswered_question_is_cleared_by_a_real_reply_from_anyone(store):
@@ -96,34 +102,34 @@ def test_an_unanswered_question_is_cleared_by_a_real_reply_from_anyone(store):
             mail(ME, "Al Set <al@set.example>", "Here is the deck.", days_ago=5),
         ],
     )
-    assert titles(store, Topic.UNANSWERED) == ["Ann Lee"]
+    assert titles(store, TodayTopic.UNANSWERED) == ["Ann Lee"]
     import_mail(store, [mail("legal@acme.example", ME, "Signed.", **in_thread)])
-    assert titles(store, Topic.UNANSWERED) == []
+    assert titles(store, TodayTopic.UNANSWERED) == []
 
 
 def test_silences_show_until_there_is_a_next_step(store):
     import_mail(store, exchange(days_ago=40))
     ann = contact_at(store, "ann@acme.example")
     edit(store, "keep_in_touch_days", "30")
-    mark_done(store, first(store, Topic.KEEP_IN_TOUCH), days(0).date())
-    assert titles(store, Topic.KEEP_IN_TOUCH, days(29)) == []
-    assert titles(store, Topic.KEEP_IN_TOUCH, days(31)) == ["Ann Lee"]
+    mark_done(store, first(store, TodayTopic.KEEP_IN_TOUCH), days(0).date())
+    assert titles(store, TodayTopic.KEEP_IN_TOUCH, days(29)) == []
+    assert titles(store, TodayTopic.KEEP_IN_TOUCH, days(31)) == ["Ann Lee"]
 
     deal = create_deal(store, "Pilot", list_pipelines(store)[0].stages[0].id, people=[ann.id])
-    assert titles(store, Topic.QUIET_DEAL, days(10)) == []
-    assert first(store, Topic.QUIET_DEAL, days(15)).write_to == ("ann@acme.example",)
+    assert titles(store, TodayTopic.QUIET_DEAL, days(10)) == []
+    assert first(store, TodayTopic.QUIET_DEAL, days(15)).write_to == ("ann@acme.example",)
     add_activity(store, Activity(TASK, "Follow up", due_on=days(20).date()), [deal])
-    assert titles(store, Topic.QUIET_DEAL, days(15)) == []
+    assert titles(store, TodayTopic.QUIET_DEAL, days(15)) == []
 
 
 def test_only_what_the_agent_read_in_recent_mail_is_news(store):
     bo = "Yes.\n\nBest,\nBo Ek\nCFO\nNord AB\n"
     import_mail(store, exchange(days_ago=1) + exchange("Bo Ek <bo@nord.example>", bo, days_ago=700))
     research(store)
-    (item,) = read_today(store, 20)[Topic.APPLIED].items
+    (item,) = read_today(store, 20)[TodayTopic.APPLIED].items
     assert item.title == "Ann Lee" and "Title: VP of Sales" in item.detail
     mark_done(store, item, days(0).date())
-    assert titles(store, Topic.APPLIED) == []
+    assert titles(store, TodayTopic.APPLIED) == []
 
 
 @pytest.fixture
@@ -144,11 +150,13 @@ def test_the_day_turns_at_midnight_in_the_users_zone(store, in_los_angeles):
         Activity(MEETING, "Late", at=midnight - 30 * minute, ends_at=midnight),
         Activity(MEETING, "Fair", at=start_of_all_day(day), all_day=True),
         Activity(MEETING, "Off", at=midnight + minute, cancelled=True),
-        Activity(MEETING, "No", at=midnight + minute, guests=(Guest(ME, "", Answer.DECLINED),)),
+        Activity(
+            MEETING, "No", at=midnight + minute, guests=(Guest(ME, "", GuestAnswer.DECLINED),)
+        ),
     ):
         add_activity(store, activity)
     for now, tasks, meetings in (midnight - minute, [], ["Late"]), (midnight, ["Due"], ["Fair"]):
-        assert (titles(store, Topic.TASK, now), titles(store, Topic.MEETING, now)) == (
+        assert (titles(store, TodayTopic.TASK, now), titles(store, TodayTopic.MEETING, now)) == (
             tasks,
             meetings,
         )
@@ -160,6 +168,6 @@ def test_suggestions_for_an_archived_field_are_not_counted(store):
     waiting = {"status": "suggested", "seen_at": days(-1), "origin": "agent", "created_in": ann.id}
     with store.transaction() as connection:
         connection.execute(facts.insert(), fact_row(ann.id, field.key, "Onwards") | waiting)
-    assert titles(store, Topic.APPLIED) == ["1 recent suggestion to review"]
+    assert titles(store, TodayTopic.APPLIED) == ["1 recent suggestion to review"]
     set_field_archived(store, field.custom_id, archived=True)
-    assert titles(store, Topic.APPLIED) == []
+    assert titles(store, TodayTopic.APPLIED) == []

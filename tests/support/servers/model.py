@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from hashlib import sha256
 from itertools import count
 
-from crm_desktop.services.features.models.setup import Provider, Setup, save_setup
+from crm_desktop.services.features.model_settings import ModelProvider, ModelSetup, save_setup
 from tests.support.servers.loopback import Reply, serving
 
 KEY = "sk-test-key"
@@ -39,13 +39,13 @@ class ScriptedModel:
     def __init__(self, steps):
         self.steps, self.url, self.requests = list(steps), "", []
 
-    def setup(self, provider=Provider.COMPATIBLE, *, local=True, **changes):
+    def setup(self, provider=ModelProvider.COMPATIBLE, *, local=True, **changes):
         """A hosted one has no known price, unless it is Anthropic's."""
-        url = f"{self.url}/v1" if provider is Provider.COMPATIBLE else self.url
-        model = "claude-sonnet-4-5" if provider is Provider.ANTHROPIC else "scripted"
-        return Setup(provider, url, model, runs_here=local, **{"is_on": True} | changes)
+        url = f"{self.url}/v1" if provider is ModelProvider.COMPATIBLE else self.url
+        model = "claude-sonnet-4-5" if provider is ModelProvider.ANTHROPIC else "scripted"
+        return ModelSetup(provider, url, model, runs_here=local, **{"is_on": True} | changes)
 
-    def turn_on(self, store, provider=Provider.COMPATIBLE, **options):
+    def turn_on(self, store, provider=ModelProvider.COMPATIBLE, **options):
         save_setup(store, setup := self.setup(provider, **options), KEY)
         return setup
 

@@ -14,8 +14,8 @@ import httpx
 from PIL import Image
 
 from crm_desktop.connectors.web import context_dev, github, gravatar, linkdapi, safe_fetch, search
-from crm_desktop.services.features.sources import catalogue
-from crm_desktop.services.features.sources.settings import set_address, set_key, turn
+from crm_desktop.services.features.sources import settings
+from crm_desktop.services.features.sources.settings import set_address, set_key, set_source_on
 from tests.support.servers.loopback import Reply, serving
 
 PUBLIC = "93.184.216.34"
@@ -163,8 +163,8 @@ def the_web(monkeypatch):
 
 def switch_on(store, web, *sources):
     for source in sources:
-        turn(store, source, True)
+        set_source_on(store, source, True)
         if source.secret == "required":
             set_key(store, source, KEY)
-        if source is catalogue.SEARXNG:
+        if source is settings.SEARXNG:
             set_address(store, source, f"{web.url}/searx")

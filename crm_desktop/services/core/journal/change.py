@@ -5,23 +5,64 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from enum import StrEnum
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 from uuid import UUID
 
-from sqlalchemy import Connection, RowMapping, Table, delete, insert, select
+from sqlalchemy import Column, Connection, RowMapping, Table, delete, insert, select
 
 from crm_desktop import CrmError
 from crm_desktop.db.bulk import among, copy_dicts, copy_rows, existing, patch_rows
+from crm_desktop.db.tables import metadata
+from crm_desktop.db.tables.behaviour import is_shared
+from crm_desktop.db.tables.deals import deals
 from crm_desktop.db.tables.journal import change_sets, changes
+from crm_desktop.db.tables.records import companies, contacts
 from crm_desktop.domain.ids import new_id
 from crm_desktop.domain.ownership import Actor, Stamp, stamp_of
-from crm_desktop.services.core.journal.relations import records_of, references_to
 from crm_desktop.services.core.journal.undone_rows import keep_rows
+
+RECORD_TABLES = (deals, contacts, companies)  # each may point at those after it
 
 Patches = Mapping[UUID, Mapping[str, Any]]
 
 
-class Step(StrEnum):
+class ForeignKeyLink(NamedTuple):
+    column: Column[Any]
+    target: Table
+    is_part: bool  # the row belongs to its target, rather than pointing at it
+
+
+@cache
+def references_from(table: Table) -> tuple[ForeignKeyLink, ...]:
+    return tuple(
+        ForeignKeyLink(column, key.column.table, key.ondelete == "CASCADE")
+        for column in table.c
+        for key in column.foreign_keys
+    )
+
+
+@cache
+def references_to(target: Table) -> tuple[ForeignKeyLink, ...]:
+    return tuple(
+        reference
+        for table in metadata.sorted_tables
+        if is_shared(table)
+        for reference in references_from(table)
+        if reference.target is target
+    )
+
+
+def records_of(table: Table, row: Mapping[Any, Any]) -> Iterator[tuple[Table, UUID]]:
+    """The record that a row is, and those that it belongs to or points at."""
+    if table in RECORD_TABLES:
+        yield table, row["id"]
+    for column, target, _ in references_from(table):
+        if target in RECORD_TABLES and (record_id := row.get(column.name)):
+            yield target, record_id
+
+
+class UndoStep(StrEnum):
     DO = "do"
     UNDO = "undo"
     REDO = "redo"
@@ -35,7 +76,7 @@ class Change:
     device_id: UUID
     actor: Actor
     label: str
-    step: Step | None = None
+    step: UndoStep | None = None
     group_id: UUID = field(default_factory=new_id)
     reverts: UUID | None = None
     id: UUID = field(default_factory=new_id)
@@ -90,7 +131,7 @@ class Change:
         for row in rows:
             self._touch(table, row)
 
-    def create_loose(
+    def create_unowned(
         self, table: Table, columns: Sequence[str], rows: Sequence[tuple[Any, ...]]
     ) -> None:
         """A faster `create` for rows that belong to no record. The id comes first."""

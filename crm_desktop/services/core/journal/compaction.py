@@ -13,7 +13,7 @@ from uuid import UUID
 from sqlalchemy import Connection, delete, select, text
 
 from crm_desktop.db.bulk import among, batches
-from crm_desktop.db.locks import Lock
+from crm_desktop.db.locks import AdvisoryLock
 from crm_desktop.db.tables.base import behaviours
 from crm_desktop.db.tables.journal import change_sets
 from crm_desktop.services.core.hub_link import is_hub, read_link
@@ -64,7 +64,7 @@ def compact_journal(store: Store, before: datetime) -> Iterator[int]:
         in_order = _removable(connection, list(obsolete))
     survivor = in_order[:1]
     for ids in batches(in_order[1:], _BATCH):
-        with store.transaction(Lock.WRITE) as connection:
+        with store.transaction(AdvisoryLock.WRITE) as connection:
             if folded := _removable(connection, survivor + ids):
                 _fold(connection, folded)
         survivor = folded[-1:]

@@ -58,7 +58,7 @@ _FORMER_PARTS = text("""
 _STILL_THERE = text("SELECT id FROM activities WHERE id = ANY(CAST(:ids AS uuid[]))")
 
 
-def blank_journal(
+def redact_journal(
     purge: Change,
     record_ids: Collection[UUID],
     row_ids: Collection[UUID],

@@ -7,10 +7,10 @@ from sqlalchemy import Connection, text
 
 from crm_desktop.db.bulk import batches, patch_rows
 from crm_desktop.db.tables.activities import activities, activity_guests, activity_links
-from crm_desktop.domain.evidence import Kind
+from crm_desktop.domain.evidence import EvidenceKind
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.services.core.journal.change import Change
-from crm_desktop.services.crm.activities.storing import activity_of
+from crm_desktop.services.crm.activities.edits import activity_of
 
 _TABLES = frozenset({activities.name, activity_guests.name})
 # Under the write lock, the newest change set is the one that the hooks are running for.
@@ -68,7 +68,7 @@ _DEPENDENT_ON_MEETINGS = text(f"""
     UNION  -- With no reply to prove their identity, their evidence may have relied on it.
     SELECT contact_id FROM evidence
     WHERE contact_id IS NOT NULL
-        AND kind IN ('{Kind.SIGNATURE}', '{Kind.FROM_LINE}')
+        AND kind IN ('{EvidenceKind.SIGNATURE}', '{EvidenceKind.FROM_LINE}')
       AND NOT EXISTS (SELECT FROM correspondents WHERE address = source AND sent > 0)
 """)
 

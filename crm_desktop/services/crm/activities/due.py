@@ -6,7 +6,7 @@ from uuid import UUID
 
 from sqlalchemy import ColumnElement, Connection, Select, exists, func, select, text, update
 
-from crm_desktop.db.locks import Lock, hold_until_commit
+from crm_desktop.db.locks import AdvisoryLock, hold_until_commit
 from crm_desktop.db.tables.accounts import accounts
 from crm_desktop.db.tables.activities import activities, activity_guests
 from crm_desktop.db.tables.journal import change_sets, changes
@@ -16,9 +16,9 @@ from crm_desktop.domain.ownership import Actor
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.store import Store, announce
 from crm_desktop.services.crm.activities.derived_columns import people_of
-from crm_desktop.services.crm.activities.guests import meet_guests
+from crm_desktop.services.crm.activities.guests import create_contacts_from_guests
 from crm_desktop.services.crm.activities.reading import LINKED, LinkedActivity, linked_of
-from crm_desktop.services.crm.records.derived_columns import summarise_people
+from crm_desktop.services.crm.records.derived_columns import refresh_contact_columns
 
 # A meeting that was being written just as it began must not slip between two checks.
 _OVERLAP = timedelta(minutes=1)
@@ -30,17 +30,17 @@ _TAKE = text(f"""
 """)
 
 
-def take_reminders(store: Store, now: datetime) -> list[LinkedActivity]:
+def take_due_reminders(store: Store, now: datetime) -> list[LinkedActivity]:
     """Marks the due reminders as shown on this device, and returns them, oldest first."""
     with store.transaction() as connection:
         due = [linked_of(row) for row in connection.execute(_TAKE, {"now": now}).mappings()]
     return sorted(due, key=lambda each: each.activity.remind_at or now)
 
 
-def take_back(store: Store, now: datetime, until: datetime) -> None:
+def handle_clock_set_back(store: Store, now: datetime, until: datetime) -> None:
     """Resets the reminders and last contacts between `now` and the clock's earlier `until`."""
     early = update(activities).where(activities.c.reminded_for > now).values(reminded_for=None)
-    with store.transaction(Lock.WRITE) as connection:
+    with store.transaction(AdvisoryLock.WRITE) as connection:
         connection.execute(early)
     _refresh_last_contact(store, _beginning(now, until))
 
@@ -63,8 +63,8 @@ def _beginning(after: datetime | ColumnElement[datetime], until: datetime) -> Se
 def _refresh_last_contact(store: Store, began: Select[UUID]) -> bool:
     with store.transaction() as connection:
         if people := people_of(connection, connection.scalars(began).all()):
-            hold_until_commit(connection, Lock.WRITE)
-            summarise_people(connection, people)
+            hold_until_commit(connection, AdvisoryLock.WRITE)
+            refresh_contact_columns(connection, people)
             announce(connection, contacts.name, companies.name)
     return bool(people)
 
@@ -84,7 +84,7 @@ def _add_guests_as_contacts(store: Store, began: Select[UUID]) -> None:
     label = "Add the people you met"
     for group_id, meetings in by_import.items():
         with writing(store, label, Actor.IMPORT, step=None, group_id=group_id) as change:
-            meet_guests(change, meetings)
+            create_contacts_from_guests(change, meetings)
 
 
 def _by_first_import(

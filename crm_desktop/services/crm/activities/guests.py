@@ -9,15 +9,14 @@ from sqlalchemy import ColumnElement, exists, func, select
 from crm_desktop.db.bulk import among
 from crm_desktop.db.tables.activities import activities, activity_guests
 from crm_desktop.db.tables.records import contact_emails
-from crm_desktop.domain.activities import Answer, Guest
+from crm_desktop.domain.activities import Guest, GuestAnswer
 from crm_desktop.domain.addresses import is_among, is_no_reply
 from crm_desktop.domain.incoming import IncomingActivity
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.own_addresses import own_addresses_in
-from crm_desktop.services.crm.mail.contacts_from_mail import create_contacts
-from crm_desktop.services.crm.mail.correspondents import Tally
+from crm_desktop.services.crm.mail.contacts_from_mail import Correspondent, create_contacts
 from crm_desktop.services.crm.mail.screening import barred_addresses
-from crm_desktop.services.crm.records.removed_addresses import former_owners
+from crm_desktop.services.crm.records.addresses import former_owners
 
 MOST_GUESTS = 15  # besides the founder; any more, and it is a mass event
 
@@ -26,12 +25,12 @@ def guests_of(meeting: IncomingActivity, barred: Collection[str]) -> tuple[Guest
     return tuple(guest for guest in meeting.attendees if guest.address not in barred)
 
 
-def meet_guests(change: Change, meeting_ids: Collection[UUID]) -> int:
+def create_contacts_from_guests(change: Change, meeting_ids: Collection[UUID]) -> int:
     """Returns how many contacts were made."""
     return _create_contacts(change, among(activities.c.id, meeting_ids)) if meeting_ids else 0
 
 
-def meet_guests_since(change: Change, since: datetime) -> int:
+def create_contacts_from_guests_since(change: Change, since: datetime) -> int:
     """For the meetings that were still ahead when they were stored."""
     return _create_contacts(change, activities.c.at >= since)
 
@@ -43,7 +42,7 @@ def _create_contacts(change: Change, which: ColumnElement[bool]) -> int:
         select(guest.address, func.max(guest.name))
         .join_from(activity_guests, activities)
         .where(which, activities.c.at <= change.at, ~activities.c.cancelled)
-        .where(guest.answer != Answer.DECLINED, size <= MOST_GUESTS + 1)
+        .where(guest.answer != GuestAnswer.DECLINED, size <= MOST_GUESTS + 1)
         .where(~exists().where(contact_emails.c.value == guest.address))
         .group_by(guest.address)
         .order_by(guest.address)
@@ -52,7 +51,7 @@ def _create_contacts(change: Change, which: ColumnElement[bool]) -> int:
     names = {row[0]: row[1] for row in connection.execute(query)}
     left_out = {*barred_addresses(connection, names), *former_owners(connection, names)}
     met = [
-        Tally(address, name)
+        Correspondent(address, name)
         for address, name in names.items()
         if not (address in left_out or is_among(address, own) or is_no_reply(address))
     ]

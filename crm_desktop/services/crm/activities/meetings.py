@@ -19,18 +19,18 @@ from crm_desktop.db.bulk import AnySelect
 from crm_desktop.db.tables.activities import activities, activity_guests, activity_links
 from crm_desktop.db.tables.mail import own_addresses
 from crm_desktop.db.tables.records import contact_emails
-from crm_desktop.domain.activities import Activity, ActivityKind, Answer
-from crm_desktop.services.crm.activities.storing import activity_of
+from crm_desktop.domain.activities import Activity, ActivityKind, GuestAnswer
+from crm_desktop.services.crm.activities.edits import activity_of
 
 _activity, _guest, _link = activities.c, activity_guests.c, activity_links.c
 
 
-def coming(within: timedelta) -> AnySelect:
+def upcoming_meeting_ids(within: timedelta) -> AnySelect:
     """The ids of meetings and planned calls that are neither cancelled nor declined."""
     mine = activity_guests.alias()
     declined = exists().where(
         mine.c.activity_id == _activity.id,
-        mine.c.answer == Answer.DECLINED.value,
+        mine.c.answer == GuestAnswer.DECLINED.value,
         mine.c.address.in_(select(own_addresses.c.value)),
     )
     return select(_activity.id).where(
@@ -44,7 +44,7 @@ def coming(within: timedelta) -> AnySelect:
 def attendance() -> CompoundSelect[*tuple[UUID, UUID]]:
     """Pairs of `activity_id` and `contact_id`: guests who have not declined, and linked people."""
     invited = select(_guest.activity_id, contact_emails.c.contact_id).where(
-        _guest.address == contact_emails.c.value, _guest.answer != Answer.DECLINED.value
+        _guest.address == contact_emails.c.value, _guest.answer != GuestAnswer.DECLINED.value
     )
     linked = select(_link.activity_id, _link.contact_id).where(_link.contact_id.is_not(None))
     return union_all(invited, linked)
@@ -64,5 +64,7 @@ def _next_meetings(within: timedelta, limit: int, *, of_one: bool) -> AnySelect:
     attended: ColumnElement[bool] = going.activity_id == _activity.id
     if of_one:
         attended &= going.contact_id == bindparam("who")
-    query = coming(within).with_only_columns(activities).where(exists().where(attended))
+    query = (
+        upcoming_meeting_ids(within).with_only_columns(activities).where(exists().where(attended))
+    )
     return query.order_by(_activity.at).limit(limit)

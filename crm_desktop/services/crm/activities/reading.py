@@ -8,12 +8,12 @@ from uuid import UUID
 
 from sqlalchemy import Connection, text
 
-from crm_desktop.domain.activities import Activity, ActivityKind, Answer, Guest
+from crm_desktop.domain.activities import Activity, ActivityKind, Guest, GuestAnswer
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.records import Link, RecordKind, Ref
 from crm_desktop.domain.text import excerpt, search_words
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.crm.activities.storing import COLUMNS, activity_of
+from crm_desktop.services.crm.activities.edits import COLUMNS, activity_of
 from crm_desktop.services.crm.search.mail import tsquery
 
 # To be selected from `activities AS a`.
@@ -76,7 +76,7 @@ def activity_in(connection: Connection, activity_id: UUID) -> LinkedActivity | N
 
 def linked_of(row: Mapping[Any, Any]) -> LinkedActivity:
     guests = tuple(
-        Guest(address, name, Answer(answer), is_organiser)
+        Guest(address, name, GuestAnswer(answer), is_organiser)
         for address, name, answer, is_organiser in row["guests"] or ()
     )
     links = tuple(

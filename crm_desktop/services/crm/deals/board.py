@@ -14,13 +14,13 @@ from crm_desktop.db.bulk import AnyRow, AnySelect, among
 from crm_desktop.db.tables.deals import deals, stages
 from crm_desktop.db.tables.records import companies
 from crm_desktop.db.tables.search import search_entries
-from crm_desktop.domain.money import Money, Part, Total
-from crm_desktop.domain.pipelines import Outcome, Pipeline, Stage
+from crm_desktop.domain.money import DealSubtotal, DealTotal, Money
+from crm_desktop.domain.pipelines import DealOutcome, Pipeline, Stage
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.pipelines.currency import lacks_rate, parts_by, reporting_currency
 from crm_desktop.services.crm.pipelines.pipelines import pipelines_in
-from crm_desktop.services.crm.search.terms import matching_forgivingly
+from crm_desktop.services.crm.search.record_index import matching_with_typos
 
 FIRST_CARDS = 40
 
@@ -58,9 +58,9 @@ def card_of(row: AnyRow) -> DealCard:
 
 
 @dataclass(frozen=True)
-class Column:
+class StageColumn:
     stage: Stage
-    total: Total  # of all its deals, however many of them are among the cards
+    total: DealTotal  # of all its deals, however many of them are among the cards
     cards: tuple[DealCard, ...]
 
 
@@ -68,9 +68,9 @@ class Column:
 class Board:
     pipelines: tuple[Pipeline, ...]
     pipeline: Pipeline
-    columns: tuple[Column, ...]
-    open: Total
-    weighted: Total
+    columns: tuple[StageColumn, ...]
+    open: DealTotal
+    weighted: DealTotal
 
 
 def read_board(
@@ -87,25 +87,28 @@ def read_board(
         pipelines, currency = pipelines_in(connection), reporting_currency(connection)
         pipeline = next((p for p in pipelines if p.id == pipeline_id), pipelines[0])
         stage_ids, matching = [stage.id for stage in pipeline.stages], _matching(connection, text)
-        parts: defaultdict[UUID, list[Part]] = defaultdict(list)
+        parts: defaultdict[UUID, list[DealSubtotal]] = defaultdict(list)
         sums = parts_by(currency, deals.c.stage_id).where(among(deals.c.stage_id, stage_ids))
         for *part, stage_id in connection.execute(sums.where(matching)):
-            parts[stage_id].append(Part(*part))
+            parts[stage_id].append(DealSubtotal(*part))
         cards = _cards(connection, currency, stage_ids, matching, depths or {})
     columns = (
-        Column(s, Total.of(parts[s.id], currency), tuple(cards[s.id])) for s in pipeline.stages
+        StageColumn(s, DealTotal.of(parts[s.id], currency), tuple(cards[s.id]))
+        for s in pipeline.stages
     )
-    in_play = [(s, p) for s in pipeline.stages if s.outcome is Outcome.OPEN for p in parts[s.id]]
+    in_play = [
+        (s, p) for s in pipeline.stages if s.outcome is DealOutcome.OPEN for p in parts[s.id]
+    ]
     return Board(
         tuple(pipelines),
         pipeline,
         tuple(columns),
-        Total.of((part for _, part in in_play), currency),
-        Total.of((part.weighted(stage.probability) for stage, part in in_play), currency),
+        DealTotal.of((part for _, part in in_play), currency),
+        DealTotal.of((part.weighted(stage.probability) for stage, part in in_play), currency),
     )
 
 
-def stage_of(store: Store, deal_id: UUID) -> Stage:
+def stage_of_deal(store: Store, deal_id: UUID) -> Stage:
     """The stage of a deal that is being viewed, but whose card is not loaded."""
     live = select(deals.c.stage_id).where(deals.c.id == deal_id, deals.c.archived_at.is_(None))
     with store.transaction() as connection:
@@ -139,7 +142,7 @@ def _cards(
 
 def _matching(connection: Connection, text: str) -> ColumnElement[bool]:
     """The same deals as a search of the table finds."""
-    if (match := matching_forgivingly(connection, text, RecordKind.DEAL)) is None:
+    if (match := matching_with_typos(connection, text, RecordKind.DEAL)) is None:
         return true()
     entries = search_entries.c
     found = select(entries.record_id).where(entries.kind == RecordKind.DEAL.value, match)

@@ -11,9 +11,9 @@ from sqlalchemy import ARRAY, ColumnElement, Connection, Date, func, literal, se
 from crm_desktop.db.bulk import among
 from crm_desktop.db.tables.base import Instant
 from crm_desktop.db.tables.deals import deals
-from crm_desktop.domain import days
-from crm_desktop.domain.money import Part, Total
-from crm_desktop.domain.pipelines import Outcome, Pipeline, Stage
+from crm_desktop.domain import dates
+from crm_desktop.domain.money import DealSubtotal, DealTotal
+from crm_desktop.domain.pipelines import DealOutcome, Pipeline, Stage
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.pipelines.currency import lacks_rate, parts_by, reporting_currency
 from crm_desktop.services.crm.pipelines.pipelines import pipelines_in
@@ -28,7 +28,7 @@ FORECAST_MONTHS = 6
 
 
 @dataclass(frozen=True)
-class Slice:
+class DealSelection:
     """The filter for the deals behind one figure."""
 
     stage_ids: tuple[UUID, ...]
@@ -40,7 +40,7 @@ class Slice:
     unpriced: bool = False
 
 
-def deals_in(store: Store, part: Slice) -> tuple[UUID, ...]:
+def deals_in(store: Store, part: DealSelection) -> tuple[UUID, ...]:
     query = select(deals.c.id).where(
         deals.c.archived_at.is_(None),
         among(deals.c.stage_id, part.stage_ids),
@@ -64,30 +64,30 @@ def _within(column: ColumnElement[Any], span: Span | None) -> list[ColumnElement
     return [*([column >= start] if start else []), *([column < end] if end else [])]
 
 
-class Figure(NamedTuple):
-    total: Total
-    deals: Slice
+class DashboardFigure(NamedTuple):
+    total: DealTotal
+    deals: DealSelection
 
 
 @dataclass(frozen=True)
 class Forecast:
     """Open deals, each weighted by the probability of its stage."""
 
-    whole: Figure
-    overdue: Figure
-    by_month: dict[date, Figure]
-    later: Figure
-    undated: Figure
+    whole: DashboardFigure
+    overdue: DashboardFigure
+    by_month: dict[date, DashboardFigure]
+    later: DashboardFigure
+    undated: DashboardFigure
 
 
 @dataclass(frozen=True)
-class Results:
+class ClosedResults:
     """The deals that closed in the period."""
 
-    won: Figure
-    closed: Figure
-    won_by_month: dict[date, Figure]
-    cycled: Slice
+    won: DashboardFigure
+    closed: DashboardFigure
+    won_by_month: dict[date, DashboardFigure]
+    cycled: DealSelection
     cycles: int
     cycle_days: float | None  # the mean, from being added to being won
 
@@ -100,14 +100,14 @@ class Results:
 class Dashboard:
     pipelines: tuple[Pipeline, ...]
     shown: tuple[Pipeline, ...]
-    open: Figure
-    by_stage: dict[Stage, Figure]
+    open: DashboardFigure
+    by_stage: dict[Stage, DashboardFigure]
     forecast: Forecast
-    results: Results
+    results: ClosedResults
 
 
 class _Cell(NamedTuple):
-    part: Part
+    part: DealSubtotal
     stage: Stage
     bucket: int | None  # how many of the period's edges its date has reached
 
@@ -116,36 +116,38 @@ def read_dashboard(
     store: Store, pipeline_id: UUID | None = None, months: int = 12, today: date | None = None
 ) -> Dashboard:
     """Of one pipeline, or of all that count as revenue. Months are the user's own."""
-    today = today or days.today()
+    today = today or dates.today()
     with store.transaction() as connection:
         pipelines, currency = pipelines_in(connection), reporting_currency(connection)
         shown = [p for p in pipelines if p.id == pipeline_id] or [
             p for p in pipelines if p.is_revenue
         ]
         stages = [stage for pipeline in shown for stage in pipeline.stages]
-        in_play = {stage.id: stage for stage in stages if stage.outcome is Outcome.OPEN}
+        in_play = {stage.id: stage for stage in stages if stage.outcome is DealOutcome.OPEN}
         edges = [today, *(_month(today, ahead + 1) for ahead in range(FORECAST_MONTHS))]
         bucket = func.width_bucket(deals.c.close_date, literal(edges, ARRAY(Date))).label("bucket")
         sums = parts_by(currency, deals.c.stage_id, bucket).where(among(deals.c.stage_id, in_play))
         cells = [
-            _Cell(Part(*row[:3]), in_play[row.stage_id], row.bucket)
+            _Cell(DealSubtotal(*row[:3]), in_play[row.stage_id], row.bucket)
             for row in connection.execute(sums)
         ]
         past = [_month(today, back) for back in range(1 - months, 1)]
         results = _results(connection, currency, [s for s in stages if s.id not in in_play], past)
     by_stage = {
-        stage: _figure((c for c in cells if c.stage is stage), currency, Slice((stage.id,)))
+        stage: _figure((c for c in cells if c.stage is stage), currency, DealSelection((stage.id,)))
         for stage in in_play.values()
     }
-    whole = _figure(cells, currency, Slice(tuple(in_play)))
+    whole = _figure(cells, currency, DealSelection(tuple(in_play)))
     forecast = _forecast(cells, currency, whole.deals, edges)
     return Dashboard(tuple(pipelines), tuple(shown), whole, by_stage, forecast, results)
 
 
-def _forecast(cells: list[_Cell], currency: str, whole: Slice, edges: list[date]) -> Forecast:
+def _forecast(
+    cells: list[_Cell], currency: str, whole: DealSelection, edges: list[date]
+) -> Forecast:
     cells = [cell._replace(part=cell.part.weighted(cell.stage.probability)) for cell in cells]
 
-    def figure(bucket: int | None, part: Slice) -> Figure:
+    def figure(bucket: int | None, part: DealSelection) -> DashboardFigure:
         return _figure((cell for cell in cells if cell.bucket == bucket), currency, part)
 
     spans = zip([None, *edges], [*edges, None], strict=True)
@@ -161,8 +163,8 @@ def _forecast(cells: list[_Cell], currency: str, whole: Slice, edges: list[date]
 
 def _results(
     connection: Connection, currency: str, stages: Sequence[Stage], months: list[date]
-) -> Results:
-    edges = list(map(days.start_of, months))
+) -> ClosedResults:
+    edges = list(map(dates.start_of, months))
     by_id = {stage.id: stage for stage in stages}
     bucket = func.width_bucket(deals.c.closed_at, literal(edges, ARRAY(Instant))).label("bucket")
     sums = parts_by(currency, deals.c.stage_id, bucket).add_columns(
@@ -171,9 +173,11 @@ def _results(
     )
     in_period = among(deals.c.stage_id, by_id), deals.c.closed_at >= edges[0]
     rows = connection.execute(sums.where(*in_period)).all()
-    cells = [_Cell(Part(*row[:3]), by_id[row.stage_id], row.bucket) for row in rows]
-    wins = [cell for cell in cells if cell.stage.outcome is Outcome.WON]
-    won = Slice(tuple(s.id for s in stages if s.outcome is Outcome.WON), closed=(edges[0], None))
+    cells = [_Cell(DealSubtotal(*row[:3]), by_id[row.stage_id], row.bucket) for row in rows]
+    wins = [cell for cell in cells if cell.stage.outcome is DealOutcome.WON]
+    won = DealSelection(
+        tuple(s.id for s in stages if s.outcome is DealOutcome.WON), closed=(edges[0], None)
+    )
     spans = zip(months, edges, [*edges[1:], None], strict=True)
     by_month = {
         month: _figure((c for c in wins if c.bucket == at), currency, replace(won, closed=(a, b)))
@@ -181,7 +185,7 @@ def _results(
     }
     timed = [row for row in rows if row.cycles and row.stage_id in won.stage_ids]
     cycles = sum(row.cycles for row in timed)
-    return Results(
+    return ClosedResults(
         _figure(wins, currency, won),
         _figure(cells, currency, replace(won, stage_ids=tuple(by_id))),
         by_month,
@@ -191,8 +195,8 @@ def _results(
     )
 
 
-def _figure(cells: Iterable[_Cell], currency: str, part: Slice) -> Figure:
-    return Figure(Total.of((cell.part for cell in cells), currency), part)
+def _figure(cells: Iterable[_Cell], currency: str, part: DealSelection) -> DashboardFigure:
+    return DashboardFigure(DealTotal.of((cell.part for cell in cells), currency), part)
 
 
 def _month(day: date, ahead: int) -> date:

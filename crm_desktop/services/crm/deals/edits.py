@@ -15,7 +15,7 @@ from crm_desktop.db.tables.records import contacts
 from crm_desktop.domain.fields import built_in
 from crm_desktop.domain.ids import derived_id, new_id
 from crm_desktop.domain.money import Money, parse_money
-from crm_desktop.domain.pipelines import Outcome
+from crm_desktop.domain.pipelines import DealOutcome
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.domain.values import BadValue, parse_line
 from crm_desktop.services.core.journal.change import Change
@@ -80,7 +80,7 @@ def create_deals(change: Change, new: Sequence[NewDeal]) -> None:
     if not new:
         return
     wanted = {deal.stage_id for deal in new}
-    is_open = {row["id"]: row["outcome"] == Outcome.OPEN for row in change.rows(stages, wanted)}
+    is_open = {row["id"]: row["outcome"] == DealOutcome.OPEN for row in change.rows(stages, wanted)}
     if wanted - is_open.keys():
         raise BadValue("Choose one of the stages.")
     reporting = fix_reporting_currency(change)
@@ -146,7 +146,7 @@ def move_to_stage(store: Store, ids: Collection[UUID], stage_id: UUID, reason: s
     return change.label
 
 
-def usual_reasons(store: Store, outcome: Outcome) -> list[str]:
+def usual_reasons(store: Store, outcome: DealOutcome) -> list[str]:
     """The reasons given most often for this outcome."""
     reason = deals.c.close_reason
     given = select(reason).join(stages).where(stages.c.outcome == outcome, reason.is_not(None))

@@ -9,9 +9,9 @@ from crm_desktop import CrmError
 from crm_desktop.db.tables.deals import deal_people, deals, stages
 from crm_desktop.db.tables.records import companies, contacts
 from crm_desktop.domain.pipelines import (
-    Outcome,
+    DealOutcome,
     Pipeline,
-    Purpose,
+    PipelinePurpose,
     Stage,
     purpose_of,
     suggests_investor,
@@ -53,7 +53,7 @@ class RelatedDeals(NamedTuple):
     total: int
 
 
-class Parties(NamedTuple):
+class DealParties(NamedTuple):
     """Whom a new deal is with."""
 
     company: Link | None = None
@@ -110,7 +110,7 @@ def deals_of(store: Store, ref: Ref, limit: int) -> RelatedDeals:
             query = query.join(deal_people).where(deal_people.c.contact_id == ref.id)
             query = query.add_columns(deal_people.c.role)
         query = query.add_columns(func.count().over().label("total"))
-        order = stages.c.outcome != Outcome.OPEN, deals.c.stage_since.desc(), deals.c.id
+        order = stages.c.outcome != DealOutcome.OPEN, deals.c.stage_since.desc(), deals.c.id
         rows = connection.execute(query.order_by(*order).limit(limit)).all()
         by_id = {s.id: s for p in (pipelines_in(connection) if rows else ()) for s in p.stages}
     related = (
@@ -119,7 +119,7 @@ def deals_of(store: Store, ref: Ref, limit: int) -> RelatedDeals:
     return RelatedDeals(tuple(related), rows[0].total if rows else 0)
 
 
-def parties_of(store: Store, ref: Ref) -> Parties:
+def parties_of(store: Store, ref: Ref) -> DealParties:
     """A company, or a person with their company."""
     company_id, person = ref.id, None
     with store.transaction() as connection:
@@ -128,7 +128,7 @@ def parties_of(store: Store, ref: Ref) -> Parties:
             if row := connection.execute(query).first():
                 company_id, person = row.company_id, Link(ref, row.name)
         name = connection.scalar(select(companies.c.name).where(companies.c.id == company_id))
-    return Parties(Link(Ref(RecordKind.COMPANY, company_id), name) if name else None, person)
+    return DealParties(Link(Ref(RecordKind.COMPANY, company_id), name) if name else None, person)
 
 
 def _names(change: Change, deal_id: UUID, contact_id: UUID) -> tuple[str, str]:
@@ -144,7 +144,7 @@ def _membership_ids(change: Change, deal_id: UUID, contact_id: UUID) -> list[UUI
 
 def likely_pipeline(store: Store, ref: Ref | None) -> Pipeline:
     """The default for a new deal: their latest deal's, else fundraising for an investor."""
-    parties = parties_of(store, ref) if ref else Parties()
+    parties = parties_of(store, ref) if ref else DealParties()
     refs = [link.ref for link in parties if link]
     with store.transaction() as connection:
         pipelines = pipelines_in(connection)
@@ -154,7 +154,7 @@ def likely_pipeline(store: Store, ref: Ref | None) -> Pipeline:
             select(stages.c.pipeline_id)
             .join_from(deals, stages)
             .where(deals.c.archived_at.is_(None), or_(*map(_is_with, refs)))
-            .order_by(stages.c.outcome != Outcome.OPEN, deals.c.stage_since.desc())
+            .order_by(stages.c.outcome != DealOutcome.OPEN, deals.c.stage_since.desc())
             .limit(1)
         )
         likely = [each for each in pipelines if each.id == latest]
@@ -177,4 +177,4 @@ def _is_investor(connection: Connection, ref: Ref) -> bool:
 
 def _is_for_fundraising(pipeline: Pipeline) -> bool:
     stage_names = (stage.name for stage in pipeline.stages)
-    return purpose_of(pipeline.name, stage_names) is Purpose.FUNDRAISING
+    return purpose_of(pipeline.name, stage_names) is PipelinePurpose.FUNDRAISING

@@ -12,7 +12,7 @@ from sqlalchemy import Connection, Date, cast, func, select
 from crm_desktop import CrmError
 from crm_desktop.db.tables.base import Instant
 from crm_desktop.db.tables.deals import deals
-from crm_desktop.domain.money import Money, Quote, parse_currency, parse_rate
+from crm_desktop.domain.money import Money, PublishedRate, parse_currency, parse_rate
 from crm_desktop.domain.ownership import Actor, Stamp
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.journal.change import Change
@@ -32,7 +32,7 @@ _NOT_TYPED = deals.c.rate.is_(None) | deals.c.rate_day.is_not(None)
 _CLOSED_ON = cast(deals.c.closed_at, Date)
 
 
-class Question(NamedTuple):
+class RateRequest(NamedTuple):
     """All that is sent to the rate service."""
 
     base: str
@@ -42,7 +42,7 @@ class Question(NamedTuple):
 
 @dataclass(frozen=True)
 class DealRate:
-    question: Question
+    question: RateRequest
     amount: Decimal | None
     rate: Decimal | None  # none unless it is into the reporting currency
     fetched_for: date | None
@@ -97,12 +97,12 @@ def rate_of(store: Store, deal_id: UUID) -> DealRate | None:
         if deal is None or deal.currency == currency or deal.amount is None:
             return None
         rate, day = (deal.rate, deal.rate_day) if deal.rate_currency == currency else (None, None)
-        question = Question(deal.currency, currency, deal.closed_on)
+        question = RateRequest(deal.currency, currency, deal.closed_on)
         last_used = None if rate else _last_rate(connection, deal.currency, currency)
         return DealRate(question, deal.amount, rate, day, _fetches(connection), last_used)
 
 
-def type_rate(store: Store, deal_id: UUID, text: str) -> str:
+def set_typed_rate(store: Store, deal_id: UUID, text: str) -> str:
     """A blank clears it."""
     rate = parse_rate(text) if text.strip() else None
     with writing(store, "") as change:
@@ -111,7 +111,7 @@ def type_rate(store: Store, deal_id: UUID, text: str) -> str:
     return change.label
 
 
-def type_missing_rates(store: Store, currency: str, text: str) -> str:
+def set_missing_rates(store: Store, currency: str, text: str) -> str:
     """One rate for all the deals in this currency that have none."""
     rate = parse_rate(text)
     with writing(store, "") as change:
@@ -126,7 +126,9 @@ def type_missing_rates(store: Store, currency: str, text: str) -> str:
     return change.label
 
 
-def take_quote(store: Store, deal_id: UUID, question: Question, quote: Quote) -> str:
+def apply_fetched_rate(
+    store: Store, deal_id: UUID, question: RateRequest, quote: PublishedRate
+) -> str:
     """Saves a rate that the user fetched, unless they typed one meanwhile."""
     with writing(store, "") as change:
         change.label = f"Fetch the rate of {describe(change, RecordKind.DEAL, [deal_id])}"
@@ -139,7 +141,7 @@ def take_quote(store: Store, deal_id: UUID, question: Question, quote: Quote) ->
     return change.label
 
 
-def open_questions(store: Store) -> list[Question]:
+def pending_rate_requests(store: Store) -> list[RateRequest]:
     """The requests for the deals that lack a rate. None, unless fetching is on."""
     with store.transaction() as connection:
         if not _fetches(connection):
@@ -147,10 +149,10 @@ def open_questions(store: Store) -> list[Question]:
         currency = reporting_currency(connection)
         query = select(deals.c.currency, _CLOSED_ON).where(_LIVE, _NOT_TYPED, lacks_rate(currency))
         rows = connection.execute(query.distinct().order_by(_CLOSED_ON.desc()))
-        return [Question(base, currency, day) for base, day in rows]
+        return [RateRequest(base, currency, day) for base, day in rows]
 
 
-def fill_missing_rates(store: Store, answers: Mapping[Question, Quote]) -> None:
+def fill_missing_rates(store: Store, answers: Mapping[RateRequest, PublishedRate]) -> None:
     """Saves fetched rates outside the undo history, never over a valid or typed one."""
     with writing(store, "Fetch exchange rates", Actor.AGENT, step=None) as change:
         currency = reporting_currency(change.connection)

@@ -20,7 +20,7 @@ _CHOICES = text("""
 """)
 
 
-def choices_of(connection: Connection, deal_id: UUID) -> dict[UUID, bool]:
+def thread_attachments(connection: Connection, deal_id: UUID) -> dict[UUID, bool]:
     return {row.thread_id: row.attached for row in connection.execute(_CHOICES, {"id": deal_id})}
 
 

@@ -17,17 +17,27 @@ from crm_desktop.db.tables.records import contacts
 from crm_desktop.domain.ids import new_id
 from crm_desktop.domain.ownership import Actor, Stamp
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.services.core.journal.change import Change, Step
+from crm_desktop.services.core.journal.change import Change, UndoStep
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.crm.duplicates.certain_matches import Scope, twin_companies, twin_people
+from crm_desktop.services.crm.duplicates.detect_certain import (
+    DuplicateScope,
+    find_duplicate_companies,
+    find_duplicate_contacts,
+)
+from crm_desktop.services.crm.duplicates.detect_possible import (
+    read_distinct_pairs,
+    save_distinct_pair,
+)
 from crm_desktop.services.crm.duplicates.merge import merge_records, read_pair
-from crm_desktop.services.crm.duplicates.review import note_apart, told_apart
 from crm_desktop.services.crm.reversal.revert import Reversal
 
 LABEL = "Merge twins"
 
-_FINDERS = {RecordKind.COMPANY: twin_companies, RecordKind.CONTACT: twin_people}
+_FINDERS = {
+    RecordKind.COMPANY: find_duplicate_companies,
+    RecordKind.CONTACT: find_duplicate_contacts,
+}
 
 _MERGES = (
     select(*change_sets.c["id", "at", "seq"], changes.c.record_id)
@@ -40,7 +50,9 @@ _MERGES = (
 )
 
 
-def join_twins(open_change: Callable[[], AbstractContextManager[Change]]) -> Counter[RecordKind]:
+def auto_merge_after_import(
+    open_change: Callable[[], AbstractContextManager[Change]],
+) -> Counter[RecordKind]:
     """Merges an import's duplicates, and returns how many fewer records there are.
 
     Each round has its own change set and sees the last one's work, since a merge can reveal a third
@@ -53,11 +65,11 @@ def join_twins(open_change: Callable[[], AbstractContextManager[Change]]) -> Cou
     return joined
 
 
-def join_researched(store: Store, contact_ids: Collection[UUID]) -> None:
+def auto_merge_after_research(store: Store, contact_ids: Collection[UUID]) -> None:
     """Merges the duplicates revealed by a new address, a signature or a profile."""
     seeds = set(contact_ids)
     with store.transaction() as connection:
-        joined, scope = store.within(connection), Scope().near(connection, seeds)
+        joined, scope = store.within(connection), DuplicateScope().near(connection, seeds)
         for kind in _FINDERS:
             while pairs := list(_pairs(connection, kind, scope)):
                 for pair in pairs:
@@ -69,7 +81,7 @@ def _merge_import_round(
     open_change: Callable[[], AbstractContextManager[Change]], kind: RecordKind
 ) -> int:
     with open_change() as change:
-        scope = Scope.of_import(change.connection, change.group_id)
+        scope = DuplicateScope.of_import(change.connection, change.group_id)
         if kind is RecordKind.CONTACT:
             scope = scope.beyond_its_rows(change.connection)
         pairs = list(_pairs(change.connection, kind, scope))
@@ -95,7 +107,7 @@ def _merge_as_agent(
 def _last_import(connection: Connection, *set_ids: UUID) -> UUID | None:
     sets = change_sets.c
     query = select(sets.group_id).where(
-        among(sets.id, set_ids), sets.step == Step.DO, ~sets.reverted, ~sets.arrived
+        among(sets.id, set_ids), sets.step == UndoStep.DO, ~sets.reverted, ~sets.arrived
     )
     imports = query.where(sets.actor != Actor.HUMAN)
     found: UUID | None = connection.scalar(imports.order_by(sets.seq.desc()).limit(1))
@@ -103,11 +115,11 @@ def _last_import(connection: Connection, *set_ids: UUID) -> UUID | None:
 
 
 def _pairs(
-    connection: Connection, kind: RecordKind, scope: Scope
+    connection: Connection, kind: RecordKind, scope: DuplicateScope
 ) -> Iterator[tuple[RowMapping, RowMapping]]:
     """Disjoint pairs of duplicates, each with the record to keep first."""
     found = _FINDERS[kind](connection, scope)
-    distinct = told_apart(connection) if found else set()
+    distinct = read_distinct_pairs(connection) if found else set()
     taken: set[UUID] = set()
     for ids in sorted(found):
         if taken.isdisjoint(ids) and frozenset(ids) not in distinct:
@@ -132,16 +144,16 @@ def _is_typed(row: RowMapping) -> bool:
     return Actor.HUMAN in (row["origin"], *owners)
 
 
-class Joined(NamedTuple):
+class AutoMerge(NamedTuple):
     known_as: str  # Duplicates often share their name, so an address or a domain says more.
     at: datetime
 
 
-def last_joined(store: Store, record_id: UUID) -> Joined | None:
+def last_auto_merge(store: Store, record_id: UUID) -> AutoMerge | None:
     """The duplicate that `separate` would bring back."""
     with store.probing() as connection:
         found = _last_merge(connection, record_id)
-    return Joined(found.email or found.domain or found.name, found.at) if found else None
+    return AutoMerge(found.email or found.domain or found.name, found.at) if found else None
 
 
 def separate(store: Store, record_id: UUID) -> str:
@@ -157,7 +169,7 @@ def separate(store: Store, record_id: UUID) -> str:
         change.connection.execute(alone.values(group_id=(group_id := new_id()), reverted=True))
         change.label, change.reverts = f"Separate {found.name}", group_id
         Reversal(change, group_id).run()
-        note_apart(change, record_id, found.record_id)
+        save_distinct_pair(change, record_id, found.record_id)
     return change.label
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import pairwise
 from typing import Any
 from uuid import UUID
 
@@ -11,42 +12,89 @@ from sqlalchemy import Connection, RowMapping, select
 from crm_desktop import CrmError
 from crm_desktop.db.bulk import among
 from crm_desktop.db.tables.agent import agent_tasks
+from crm_desktop.db.tables.behaviour import behaviour_of
+from crm_desktop.db.tables.deals import deals, stage_moves, stages
 from crm_desktop.db.tables.facts import facts
 from crm_desktop.db.tables.records import contacts
-from crm_desktop.domain.claims import Status
+from crm_desktop.domain.claims import ClaimStatus
 from crm_desktop.domain.employers import is_same_employer
 from crm_desktop.domain.fields import Field, FieldType
+from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.ownership import Actor, Stamp, stamp_of
+from crm_desktop.domain.pipelines import DealOutcome
 from crm_desktop.domain.records import Link, RecordKind, Ref
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.queue import queue_new_mail
 from crm_desktop.services.core.record_types import table_of
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.crm.duplicates.merge_deals import (
-    COLUMN_GROUPS,
-    grouped_writes,
-    join_stage_histories,
-    other_deal_wins,
-)
-from crm_desktop.services.crm.duplicates.merge_references import (
-    Move,
-    absorbed,
+from crm_desktop.services.crm.duplicates.field_precedence import (
+    Write,
     is_blank,
     own_columns,
     prevails,
+    values_to_absorb,
 )
-from crm_desktop.services.crm.facts.apply_facts import settle
-from crm_desktop.services.crm.privacy.conditions import private_records
-from crm_desktop.services.crm.privacy.private_marks import mark_private
-from crm_desktop.services.crm.records.custom_values import CustomValues, value_column
+from crm_desktop.services.crm.duplicates.merge_references import ReferenceMover
+from crm_desktop.services.crm.facts.apply_facts import apply_facts
+from crm_desktop.services.crm.privacy.conditions import mark_private, private_records
 from crm_desktop.services.crm.records.employers import add_past, forget_present_companies
-from crm_desktop.services.crm.records.field_storage import Held
+from crm_desktop.services.crm.records.field_storage import FieldValues
 from crm_desktop.services.crm.records.redirects import redirect, resolve_all
-from crm_desktop.services.crm.records.schema import fields_of, read_values
+from crm_desktop.services.crm.records.schema import (
+    CustomValueStorage,
+    fields_of,
+    read_values,
+    value_column,
+)
+
+# By field, the columns that make sense only together, and so all come from one of the two.
+COLUMN_GROUPS = {group[0]: group for group in behaviour_of(deals).column_groups}
 
 # For a field's key, the record whose value the founder chose.
 Picks = Mapping[str, UUID]
+
+
+def other_deal_wins(connection: Connection, kept: RowMapping, other: RowMapping, key: str) -> bool:
+    """A won deal keeps its stage and amount against an open one, so that revenue stays as it is."""
+    query = select(*stages.c["id", "outcome"]).where(
+        among(stages.c.id, [kept["stage_id"], other["stage_id"]])
+    )
+    outcomes = {row.id: row.outcome for row in connection.execute(query)}
+    for winner, loser in ((kept, other), (other, kept)):
+        pair = outcomes[winner["stage_id"]], outcomes[loser["stage_id"]]
+        if pair == (DealOutcome.WON, DealOutcome.OPEN) and winner[key] is not None:
+            return winner is other
+    return (kept[key] is None and other[key] is not None) or prevails(other, kept, key)
+
+
+def grouped_writes(
+    connection: Connection, kept: RowMapping, other: RowMapping, picks: Mapping[str, UUID]
+) -> Iterator[Write]:
+    for key, names in COLUMN_GROUPS.items():
+        if key in picks:
+            takes_other = picks[key] == other["id"]
+        else:
+            takes_other = other_deal_wins(connection, kept, other, key)
+        if takes_other:
+            yield from ((kept, name, other[name], stamp_of(other, name)) for name in names)
+        elif key == "stage_id" and kept[key] == other[key]:
+            yield from values_to_absorb(kept, other, ["close_reason"])
+
+
+def merge_stage_histories(change: Change, deal_id: UUID) -> None:
+    """Drops the moves that only repeat a stage, and ends the history at the deal's own."""
+    (deal,) = change.rows(deals, [deal_id])
+    query = select(stage_moves).where(stage_moves.c.deal_id == deal_id)
+    moves = change.connection.execute(query.order_by(*stage_moves.c["at", "id"])).all()
+    since = deal["stage_since"]
+    passed = {move.stage_id for move in moves if move.at <= since}
+    new = [move for move in moves if move.at <= since or move.stage_id not in passed]
+    kept = new[:1] + [move for before, move in pairwise(new) if move.stage_id != before.stage_id]
+    change.delete(stage_moves, {move.id for move in moves} - {move.id for move in kept})
+    if kept and kept[-1].stage_id != deal["stage_id"]:
+        move = {"deal_id": deal_id, "stage_id": deal["stage_id"], "at": max(change.at, kept[-1].at)}
+        change.create(stage_moves, [move | {"id": derived_id(change.id, deal_id, kept[-1].id)}])
 
 
 def merge(
@@ -74,7 +122,7 @@ def _overturned(
 ) -> dict[Field, Any]:
     """The values that would not stand once the evidence of both records is weighed together."""
     with change.connection.begin_nested() as dry_run:
-        settle(change.follow_up(Actor.AGENT, ""))
+        apply_facts(change.follow_up(Actor.AGENT, ""))
         rows = list(change.rows(table_of(kind), [record_id]))
         its_own = {field.key: record_id for field in expected}
         outcome = _picked_values(change.connection, kind, rows, its_own)
@@ -95,14 +143,14 @@ def merge_records(
         writes += grouped_writes(change.connection, kept, other, picks or {})
         picked = {field: value for field, value in picked.items() if field.key not in COLUMN_GROUPS}
     change.overwrite(table, writes)
-    Move(change, table, other_id, keep_id).run()
+    ReferenceMover(change, table, other_id, keep_id).run()
     _write_picked(change, kind, keep_id, picked)
     if kind is RecordKind.CONTACT:
         _merge_contact_links(change, kept, other)
     elif kind is RecordKind.COMPANY:
         forget_present_companies(change, contacts.c.company_id == keep_id)
     else:
-        join_stage_histories(change, keep_id)
+        merge_stage_histories(change, keep_id)
     if was_private and not private_records(change.connection, kind, [keep_id]):
         mark_private(change, kind, [keep_id])  # The company or pipeline that made it so gave way.
     change.delete(table, [other_id])
@@ -130,7 +178,7 @@ def _combined(
     """The result is live if either was, and private if either was."""
     apart = {"archived_at"}.union(*COLUMN_GROUPS.values())
     names = [name for name in own_columns(table_of(kind)) if name not in apart]
-    for write in absorbed(kept, other, names):
+    for write in values_to_absorb(kept, other, names):
         if write[2] != kept["id"]:
             yield write
     if kept["archived_at"] and not other["archived_at"]:
@@ -159,7 +207,9 @@ def _write_picked(
     """What the founder picked is theirs from now on, as if typed."""
     built_in = {field.key: value for field, value in picked.items() if not field.custom_id}
     change.update(table_of(kind), {record_id: built_in})
-    CustomValues(kind).put(change, [(record_id, f, v) for f, v in picked.items() if f.custom_id])
+    CustomValueStorage(kind).put(
+        change, [(record_id, f, v) for f, v in picked.items() if f.custom_id]
+    )
 
 
 def _merge_contact_links(change: Change, kept: RowMapping, other: RowMapping) -> None:
@@ -182,19 +232,21 @@ def _merge_contact_links(change: Change, kept: RowMapping, other: RowMapping) ->
 
 
 @dataclass(frozen=True)
-class Line:
+class ComparedField:
     field: Field
     values: tuple[tuple[Any, ...], tuple[Any, ...]]
     winner: int | None  # where the two disagree, the side that stands unless the founder picks
 
 
 @dataclass(frozen=True)
-class Comparison:
+class MergeComparison:
     records: tuple[Link, Link]  # the one that is kept comes first
-    lines: tuple[Line, ...]
+    lines: tuple[ComparedField, ...]
 
 
-def compare(store: Store, kind: RecordKind, keep_id: UUID, other_id: UUID) -> Comparison | None:
+def compare(
+    store: Store, kind: RecordKind, keep_id: UUID, other_id: UUID
+) -> MergeComparison | None:
     """None once they are one record, or one of them is gone."""
     with store.transaction() as connection:
         try:
@@ -213,16 +265,16 @@ def compare(store: Store, kind: RecordKind, keep_id: UUID, other_id: UUID) -> Co
             winner = int(_other_wins(connection, kind, field, *rows)) if differs else None
             is_echo = _follows_title(field, rows) or (not differs and _repeats_company(field, held))
             if (ours or theirs) and not is_echo:
-                lines.append(Line(field, (ours, theirs), winner))
+                lines.append(ComparedField(field, (ours, theirs), winner))
     kept, other = (Link(Ref(kind, row["id"]), row["name"]) for row in rows)
-    return Comparison((kept, other), tuple(lines))
+    return MergeComparison((kept, other), tuple(lines))
 
 
 def _follows_title(field: Field, rows: Iterable[RowMapping]) -> bool:
     return field.key == "seniority" and not any(stamp_of(r, field.key).by_person for r in rows)
 
 
-def _repeats_company(field: Field, held: Held) -> bool:
+def _repeats_company(field: Field, held: FieldValues) -> bool:
     """Whether it is the employer, and each that is stated is that record's company."""
     return field.key == "employer" and all(
         any(is_same_employer(name, link.name) for link in held.get((record_id, "company_id"), ()))
@@ -240,7 +292,7 @@ def _other_wins(
         key = "stage_id" if field.key == "close_reason" else field.key
         return other_deal_wins(connection, kept, other, key)
     if field.custom_id:
-        storage = CustomValues(kind)
+        storage = CustomValueStorage(kind)
         query = select(storage.values).where(
             among(storage.values.c[storage.owner], ids),
             storage.values.c.field_id == field.custom_id,
@@ -260,6 +312,6 @@ def _last_seen(
     query = select(*facts.c["contact_id", "seen_at"]).where(
         among(facts.c.contact_id, ids),
         facts.c.field == field.key,
-        facts.c.status == Status.APPLIED,
+        facts.c.status == ClaimStatus.APPLIED,
     )
     return {row.contact_id: row.seen_at for row in connection.execute(query)}

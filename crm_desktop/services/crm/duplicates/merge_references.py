@@ -1,6 +1,6 @@
 """Moves every reference to one record over to another, by following the foreign keys."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 from uuid import UUID
@@ -11,52 +11,21 @@ from crm_desktop.db.bulk import among
 from crm_desktop.db.tables import metadata
 from crm_desktop.db.tables.behaviour import behaviour_of, row_id
 from crm_desktop.domain.ids import derived_id
-from crm_desktop.domain.ownership import Actor, Stamp, stamp_of
-from crm_desktop.services.core.journal.change import Change
-from crm_desktop.services.core.journal.relations import references_from, references_to
+from crm_desktop.domain.ownership import stamp_of
+from crm_desktop.services.core.journal.change import Change, references_from, references_to
+from crm_desktop.services.crm.duplicates.field_precedence import (
+    Row,
+    Write,
+    own_columns,
+    values_to_absorb,
+)
 from crm_desktop.services.crm.records.elements import LISTS
-
-Row = Mapping[Any, Any]
-Write = tuple[RowMapping, str, Any, Stamp]
-
-_BOOKKEEPING = {"id", "origin", "created_in", "created_at", "stamps"}
-
 
 _LISTS = {elements.table: elements for elements in LISTS.values()}
 _KEYS = {table for table, elements in _LISTS.items() if elements.is_key}
 
 
-def own_columns(table: Table) -> list[str]:
-    """The columns that hold entered data, as against bookkeeping and derived columns."""
-    return [c.name for c in table.c if c.name not in _BOOKKEEPING and c.comment != "derived"]
-
-
-def is_blank(value: Any) -> bool:
-    return value is None or value is False or value == ""
-
-
-def prevails(other: Row, kept: Row, name: str) -> bool:
-    """Whether the other value wins. It fills a blank, unless the user cleared an agent's value."""
-    theirs, ours = stamp_of(other, name), stamp_of(kept, name)
-    if is_blank(other[name]):
-        return False
-    if is_blank(kept[name]):
-        return theirs.by_person or not ours.by_person or other[name] is True
-    return theirs.owner is not None and (
-        theirs.is_newer_than(ours.as_of)
-        or ours.owner is None
-        or ours.ranks_below(Actor(theirs.owner))
-    )
-
-
-def absorbed(kept: RowMapping, other: Row, names: Sequence[str]) -> Iterator[Write]:
-    """The writes that copy a duplicate's winning values to a row. Each keeps its owner."""
-    for name in names:
-        if prevails(other, kept, name):
-            yield kept, name, other[name], stamp_of(other, name)
-
-
-class Move:
+class ReferenceMover:
     """Moves references. A row whose id is derived from the record is recreated, with its parts.
 
     The old rows go when the record is deleted, as do those that collapsed into a duplicate.
@@ -102,7 +71,7 @@ class Move:
         writes: list[Write] = []
         for row, new in moved:
             if duplicate := duplicates.get(new["id"]):
-                writes += absorbed(
+                writes += values_to_absorb(
                     duplicate, new, [n for n in names if n not in ("position", "former")]
                 )
                 if duplicate.get("former") and not new["former"]:  # current on either is current

@@ -17,12 +17,12 @@ from crm_desktop.domain.claims import (
     LIST_FIELDS,
     PHONE,
     Claim,
-    Status,
+    ClaimStatus,
     applied_value,
     claim_key,
     custom_text,
-    settle_element,
-    settle_field,
+    resolve_field_claims,
+    resolve_list_claim,
 )
 from crm_desktop.domain.fields import Field
 from crm_desktop.domain.ids import derived_id
@@ -32,10 +32,9 @@ from crm_desktop.domain.titles import seniority
 from crm_desktop.domain.values import BadValue
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.record_types import table_of
-from crm_desktop.services.crm.facts.claimed_fields import claimed_fields
-from crm_desktop.services.crm.facts.loading import CaseFile, load_case_files
-from crm_desktop.services.crm.records.custom_values import CustomValues, value_column
+from crm_desktop.services.crm.facts.inputs import FactInputs, claimed_fields, load_fact_inputs
 from crm_desktop.services.crm.records.elements import LISTS, ElementList
+from crm_desktop.services.crm.records.schema import CustomValueStorage, value_column
 
 Claims = dict[UUID, dict[str, list[Claim]]]  # by record, then by field
 
@@ -55,7 +54,9 @@ def _is_among(elements: ElementList, claim: Claim, values: Iterable[str]) -> boo
     return claim.key in map(elements.key, values)
 
 
-def _apply_to_list(change: Change, elements: ElementList, claims: Claims) -> dict[UUID, Status]:
+def _apply_to_list(
+    change: Change, elements: ElementList, claims: Claims
+) -> dict[UUID, ClaimStatus]:
     name = elements.field
     ids = [record_id for record_id, its in claims.items() if name == PHONE or name in its]
     entered: defaultdict[UUID, dict[UUID, str]] = defaultdict(dict)
@@ -70,8 +71,8 @@ def _apply_to_list(change: Change, elements: ElementList, claims: Claims) -> dic
         placed = dict(entered[record_id])
         for claim in sorted(claims[record_id].get(name, ()), key=lambda claim: claim.key):
             is_entered = _is_among(elements, claim, entered[record_id].values())
-            statuses[claim.id] = settle_element(claim, held_by_person=is_entered)
-            if statuses[claim.id] is Status.APPLIED and not is_entered:
+            statuses[claim.id] = resolve_list_claim(claim, held_by_person=is_entered)
+            if statuses[claim.id] is ClaimStatus.APPLIED and not is_entered:
                 value = claim.newest.value
                 new = elements.row_beside(placed, record_id, value, _FOUND_POSITION)
                 wanted[new["id"]], placed[new["id"]] = new, value
@@ -86,24 +87,29 @@ def _apply_to_list(change: Change, elements: ElementList, claims: Claims) -> dic
     return statuses
 
 
-def _apply_to_custom_fields(change: Change, kind: RecordKind, claims: Claims) -> dict[UUID, Status]:
+def _apply_to_custom_fields(
+    change: Change, kind: RecordKind, claims: Claims
+) -> dict[UUID, ClaimStatus]:
     keys = [(i, key) for i, its in claims.items() for key in its if key.startswith(CUSTOM_PREFIX)]
     if not keys:
         return {}
-    storage, known = CustomValues(kind), claimed_fields(change.connection, {key for _, key in keys})
+    storage, known = (
+        CustomValueStorage(kind),
+        claimed_fields(change.connection, {key for _, key in keys}),
+    )
     slots = {
         derived_id(record_id, field.custom_id): (record_id, field)
         for record_id, key in keys
         if (field := known.get((kind, key)))
     }
     rows = {row["id"]: row for row in change.rows(storage.values, slots)}
-    statuses: dict[UUID, Status] = {}
+    statuses: dict[UUID, ClaimStatus] = {}
     writes = []
     for row_id, (record_id, field) in slots.items():
         held, stamp = _current_value(rows.get(row_id), field)
         fitting = [claim for claim in claims[record_id][field.key] if _fits(field, claim)]
         held_key = None if held is None else claim_key(field.key, custom_text(held))
-        statuses |= settle_field(fitting, stamp, held_key)
+        statuses |= resolve_field_claims(fitting, stamp, held_key)
         value = field.parse(applied_value(fitting, statuses))
         may_write = not stamp.by_person and (value is not None or stamp.owner is Actor.AGENT)
         if may_write and value != held:
@@ -124,7 +130,7 @@ def _fits(field: Field, claim: Claim) -> bool:
     return False
 
 
-def settle(change: Change) -> None:
+def apply_facts(change: Change) -> None:
     """The write hook that brings every touched contact and company in line with its claims."""
     if contact_emails.name in change.tables:  # Sharing an address changes who its evidence is for.
         touched = {"ids": array_text(change.touched[contacts])}
@@ -138,7 +144,7 @@ def settle(change: Change) -> None:
 
 
 def _apply_batch(change: Change, kind: RecordKind, ids: Sequence[UUID]) -> None:
-    inputs_by_id = load_case_files(change.connection, ids, kind)
+    inputs_by_id = load_fact_inputs(change.connection, ids, kind)
     claims: Claims = {record_id: inputs.claims() for record_id, inputs in inputs_by_id.items()}
     columns = _ColumnWrites()
     statuses = _apply_to_custom_fields(change, kind, claims)
@@ -151,7 +157,10 @@ def _apply_batch(change: Change, kind: RecordKind, ids: Sequence[UUID]) -> None:
 
 
 def _save_statuses(
-    change: Change, inputs_by_id: dict[UUID, CaseFile], claims: Claims, statuses: dict[UUID, Status]
+    change: Change,
+    inputs_by_id: dict[UUID, FactInputs],
+    claims: Claims,
+    statuses: dict[UUID, ClaimStatus],
 ) -> None:
     stored = {fact.id: fact for inputs in inputs_by_id.values() for fact in inputs.facts}
     patches = {}
@@ -159,7 +168,7 @@ def _save_statuses(
         fact, newest = stored[claim.id], claim.newest if claim.evidence else None
         value, seen_at = (newest.value, newest.at) if newest else (fact.value, None)
         patch = {
-            "status": statuses.get(claim.id, Status.HIDDEN),
+            "status": statuses.get(claim.id, ClaimStatus.HIDDEN),
             "value": value,
             "seen_at": seen_at,
         }
@@ -179,8 +188,8 @@ class _ColumnWrites:
         self._patches: defaultdict[UUID, dict[str, Any]] = defaultdict(dict)
         self._guesses: list[tuple[RowMapping, str, Any, Stamp]] = []
 
-    def apply(self, inputs: CaseFile, claims: dict[str, list[Claim]]) -> dict[UUID, Status]:
-        statuses: dict[UUID, Status] = {}
+    def apply(self, inputs: FactInputs, claims: dict[str, list[Claim]]) -> dict[UUID, ClaimStatus]:
+        statuses: dict[UUID, ClaimStatus] = {}
         is_contact, record = inputs.kind is RecordKind.CONTACT, inputs.record
         for name in COLUMN_FIELDS[inputs.kind]:
             if is_contact or name in claims:
@@ -195,10 +204,12 @@ class _ColumnWrites:
         change.update(table_of(kind), {key: patch for key, patch in self._patches.items() if patch})
 
     def _apply_field(
-        self, inputs: CaseFile, name: str, claims: Sequence[Claim]
-    ) -> dict[UUID, Status]:
+        self, inputs: FactInputs, name: str, claims: Sequence[Claim]
+    ) -> dict[UUID, ClaimStatus]:
         stamp, held = stamp_of(inputs.record, name), inputs.record[name]
-        statuses = settle_field(claims, stamp, held and claim_key(name, held)) if claims else {}
+        statuses = (
+            resolve_field_claims(claims, stamp, held and claim_key(name, held)) if claims else {}
+        )
         if stamp.by_person:
             return statuses
         applied = applied_value(claims, statuses)

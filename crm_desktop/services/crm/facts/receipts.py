@@ -11,62 +11,74 @@ from crm_desktop.db.bulk import AnySelect, among
 from crm_desktop.db.tables.facts import evidence, facts
 from crm_desktop.db.tables.mail import messages
 from crm_desktop.db.tables.records import companies, contacts
-from crm_desktop.domain.claims import Status, custom_text
-from crm_desktop.domain.evidence import OWN_WORDS, Band, Evidence, Kind, band
+from crm_desktop.domain.claims import ClaimStatus, custom_text
+from crm_desktop.domain.evidence import (
+    OWN_WORDS,
+    ConfidenceBand,
+    Evidence,
+    EvidenceKind,
+    confidence_band,
+)
 from crm_desktop.domain.fields import Field
 from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.ownership import Actor, stamp_of
 from crm_desktop.domain.records import Link
 from crm_desktop.domain.web_pages import host_of
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.crm.facts.claimed_fields import ARCHIVED_KEYS, claimed_fields
-from crm_desktop.services.crm.facts.loading import CaseFile, load_case_files
-from crm_desktop.services.crm.facts.recording import record_of
-from crm_desktop.services.crm.records.custom_values import CustomValues, value_column
+from crm_desktop.services.crm.facts.inputs import (
+    ARCHIVED_KEYS,
+    FactInputs,
+    claimed_fields,
+    load_fact_inputs,
+)
+from crm_desktop.services.crm.facts.store_receipts import record_of
+from crm_desktop.services.crm.records.schema import CustomValueStorage, value_column
 
 # The strongest first.
 _SOURCE_TEXT = {
-    Kind.SIGNATURE: "It is in their own signature",
-    Kind.EMAIL_MATCH: "It is on a profile that carries their email address",
-    Kind.LINKEDIN: "It is on a LinkedIn profile with their name and employer",
-    Kind.OWN_SITE: "It is on the company's own site",
-    Kind.GITHUB: "It is on a GitHub account with their name and employer",
-    Kind.FROM_LINE: "It is the name on their mail",
-    Kind.WEB_CLAIM: "A web page says so",
-    Kind.MESSAGE_CLAIM: "A message says so in passing",
-    Kind.SEARCH: "A search for them gave this profile",
-    Kind.HANDLE: "The handle spells their name",
-    Kind.JUDGEMENT: "It is the agent's judgement of the quote below",
-    Kind.EMPLOYER_ONLY: "It is on a profile that shares only their employer",
+    EvidenceKind.SIGNATURE: "It is in their own signature",
+    EvidenceKind.EMAIL_MATCH: "It is on a profile that carries their email address",
+    EvidenceKind.LINKEDIN: "It is on a LinkedIn profile with their name and employer",
+    EvidenceKind.OWN_SITE: "It is on the company's own site",
+    EvidenceKind.GITHUB: "It is on a GitHub account with their name and employer",
+    EvidenceKind.FROM_LINE: "It is the name on their mail",
+    EvidenceKind.WEB_CLAIM: "A web page says so",
+    EvidenceKind.MESSAGE_CLAIM: "A message says so in passing",
+    EvidenceKind.SEARCH: "A search for them gave this profile",
+    EvidenceKind.HANDLE: "The handle spells their name",
+    EvidenceKind.JUDGEMENT: "It is the agent's judgement of the quote below",
+    EvidenceKind.EMPLOYER_ONLY: "It is on a profile that shares only their employer",
 }
 _IDENTITY_TEXT = {
-    Kind.THREAD_REPLY: "you have written to each other",
-    Kind.MEETING: "they accepted a meeting with you",
+    EvidenceKind.THREAD_REPLY: "you have written to each other",
+    EvidenceKind.MEETING: "they accepted a meeting with you",
 }
 
 
-def why(status: Status, owner: Actor | None, weighed: Collection[Evidence], forged: bool) -> str:
+def explain_status(
+    status: ClaimStatus, owner: Actor | None, weighed: Collection[Evidence], forged: bool
+) -> str:
     """One sentence on why a fact was applied, or is only suggested."""
     kinds = {item.kind for item in weighed}
-    main = next((kind for kind in _SOURCE_TEXT if kind in kinds), Kind.MESSAGE_CLAIM)
+    main = next((kind for kind in _SOURCE_TEXT if kind in kinds), EvidenceKind.MESSAGE_CLAIM)
     primary = {item.kind for item in weighed if item.primary}
     where, known = (
         _SOURCE_TEXT[main],
         next((_IDENTITY_TEXT[k] for k in _IDENTITY_TEXT if k in primary), ""),
     )
-    if status is not Status.SUGGESTED:
+    if status is not ClaimStatus.SUGGESTED:
         return f"{where}, and {known}." if known else f"{where}."
     if owner in (Actor.HUMAN, Actor.IMPORT):
         how = "imported" if owner is Actor.IMPORT else "entered"
         return f"{where}, but it differs from what you {how}."
-    if main in (Kind.SEARCH, Kind.HANDLE):
+    if main in (EvidenceKind.SEARCH, EvidenceKind.HANDLE):
         return f"{where}, but it could be a namesake's."
     if not main.primary and main not in OWN_WORDS:
         return f"{where}, which is not proof."
     if not any(item.trusted for item in weighed):
         doubt = "the mail failed its sender check" if forged else "that address is not one person's"
         return f"{where}, but {doubt}."
-    if band(list(weighed)) is Band.VERIFIED:
+    if confidence_band(list(weighed)) is ConfidenceBand.VERIFIED:
         return f"{where}, but another source says otherwise."
     if main in OWN_WORDS:
         return f"{where}, but you have never written to them."
@@ -74,10 +86,10 @@ def why(status: Status, owner: Actor | None, weighed: Collection[Evidence], forg
 
 
 @dataclass(frozen=True)
-class Quote:
+class ReceiptQuote:
     """From a message, which has a thread, or from a page, which has a URL."""
 
-    kind: Kind
+    kind: EvidenceKind
     text: str
     start: int | None  # in `body`; none for the From line
     sender: str  # an address or a site
@@ -102,10 +114,10 @@ class FactLine:
 @dataclass(frozen=True)
 class FactReceipt:
     fact: FactLine
-    status: Status
+    status: ClaimStatus
     current: str | None  # what the field holds now
     why: str
-    quotes: tuple[Quote, ...]  # the strongest first, then the newest
+    quotes: tuple[ReceiptQuote, ...]  # the strongest first, then the newest
 
 
 _LINES = (
@@ -114,7 +126,7 @@ _LINES = (
     .outerjoin(companies, companies.c.id == facts.c.company_id)
 )
 _LIVE = _LINES.where(contacts.c.archived_at.is_(None), companies.c.archived_at.is_(None))
-_waiting = (facts.c.status == Status.SUGGESTED) & facts.c.field.not_in(ARCHIVED_KEYS)
+_waiting = (facts.c.status == ClaimStatus.SUGGESTED) & facts.c.field.not_in(ARCHIVED_KEYS)
 
 
 def waiting_facts(store: Store, limit: int) -> list[FactLine]:
@@ -141,7 +153,7 @@ def count_waiting(store: Store) -> int:
 
 def applied_facts(store: Store, limit: int) -> list[FactLine]:
     """Those with the newest evidence first."""
-    query = _LIVE.where(facts.c.status == Status.APPLIED, facts.c.seen_at.is_not(None))
+    query = _LIVE.where(facts.c.status == ClaimStatus.APPLIED, facts.c.seen_at.is_not(None))
     with store.transaction() as connection:
         return _lines(
             connection, query.order_by(facts.c.seen_at.desc(), facts.c.field.desc()).limit(limit)
@@ -157,14 +169,16 @@ def read_receipt(store: Store, fact_id: UUID) -> FactReceipt | None:
             return None
         (line,) = lines
         kind, record_id = line.contact.ref
-        inputs = load_case_files(connection, [record_id], kind)[record_id]
+        inputs = load_fact_inputs(connection, [record_id], kind)[record_id]
         weighed = next(c.evidence for c in inputs.claims()[line.field] if c.id == fact_id)
         quotes = _quotes(connection, fact_id, {item.observation for item in weighed})
         field = claimed_fields(connection, [line.field])[kind, line.field]
         current, owner = _current_value(connection, inputs, field)
-    status = next(Status(fact.status) for fact in inputs.facts if fact.id == fact_id)
+    status = next(ClaimStatus(fact.status) for fact in inputs.facts if fact.id == fact_id)
     forged = any(row.message_id and not row.trusted for row in inputs.evidence)
-    return FactReceipt(line, status, current, why(status, owner, weighed, forged), quotes)
+    return FactReceipt(
+        line, status, current, explain_status(status, owner, weighed, forged), quotes
+    )
 
 
 def _lines(connection: Connection, query: AnySelect) -> list[FactLine]:
@@ -180,12 +194,12 @@ def _lines(connection: Connection, query: AnySelect) -> list[FactLine]:
 
 
 def _current_value(
-    connection: Connection, inputs: CaseFile, field: Field
+    connection: Connection, inputs: FactInputs, field: Field
 ) -> tuple[str | None, Actor | None]:
     """The field's value as text, and its owner."""
     row, column = None if field.is_list else inputs.record, field.key
     if field.custom_id:
-        values, column = CustomValues(inputs.kind).values, value_column(field)
+        values, column = CustomValueStorage(inputs.kind).values, value_column(field)
         its = values.c.id == derived_id(inputs.record["id"], field.custom_id)
         row = connection.execute(select(values).where(its)).mappings().first()
     if row is None:
@@ -193,17 +207,21 @@ def _current_value(
     return None if row[column] is None else custom_text(row[column]), stamp_of(row, column).owner
 
 
-def _quotes(connection: Connection, fact_id: UUID, standing: Collection[UUID]) -> tuple[Quote, ...]:
+def _quotes(
+    connection: Connection, fact_id: UUID, standing: Collection[UUID]
+) -> tuple[ReceiptQuote, ...]:
     """One for each observation."""
     query = (
         select(evidence, *messages.c["sender", "sender_name", "subject", "body", "thread_id"])
         .outerjoin_from(evidence, messages)
         .where(evidence.c.fact_id == fact_id, among(evidence.c.observation_id, standing))
     )
-    rows = sorted(connection.execute(query), key=lambda r: (Kind(r.kind).weight, r.observed_at))
+    rows = sorted(
+        connection.execute(query), key=lambda r: (EvidenceKind(r.kind).weight, r.observed_at)
+    )
     quotes = (
-        Quote(
-            Kind(row.kind),
+        ReceiptQuote(
+            EvidenceKind(row.kind),
             row.quote,
             row.quote_start,
             row.sender or host_of(row.url or ""),

@@ -17,10 +17,10 @@ from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.record_types import table_of
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.crm.facts.claimed_fields import claimed_fields
-from crm_desktop.services.crm.facts.recording import record_of
-from crm_desktop.services.crm.records.custom_values import CustomValues, value_column
+from crm_desktop.services.crm.facts.inputs import claimed_fields
+from crm_desktop.services.crm.facts.store_receipts import record_of
 from crm_desktop.services.crm.records.elements import LISTS
+from crm_desktop.services.crm.records.schema import CustomValueStorage, value_column
 
 # For each field, the (record, value) pairs.
 _Values = dict[tuple[RecordKind, Field], list[tuple[UUID, str]]]
@@ -86,7 +86,9 @@ def _write_values(change: Change, claims: Sequence[_Claim]) -> None:
         if field.is_list:
             LISTS[kind, field.key].add(change, values)
         elif field.custom_id:
-            CustomValues(kind).put(change, [(i, field, field.parse(value)) for i, value in values])
+            CustomValueStorage(kind).put(
+                change, [(i, field, field.parse(value)) for i, value in values]
+            )
         else:
             change.update(table_of(kind), {i: {field.key: value} for i, value in values})
 
@@ -109,7 +111,7 @@ def _remove_values(
         change.delete(elements.table, wrong)
         return
     if field.custom_id:
-        table, column = CustomValues(kind).values, value_column(field)
+        table, column = CustomValueStorage(kind).values, value_column(field)
         ids = {derived_id(record_id, field.custom_id) for record_id in ids}
     else:
         table, column, owner = table_of(kind), field.key, "id"

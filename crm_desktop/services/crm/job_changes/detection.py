@@ -15,9 +15,9 @@ from crm_desktop.db.tables.behaviour import row_id
 from crm_desktop.db.tables.facts import facts
 from crm_desktop.db.tables.journal import change_sets, changes
 from crm_desktop.domain.activities import Activity, ActivityKind
-from crm_desktop.domain.claims import Claim, Status, settle_field
+from crm_desktop.domain.claims import Claim, ClaimStatus, resolve_field_claims
 from crm_desktop.domain.employers import may_be_same_employer
-from crm_desktop.domain.evidence import Band, band
+from crm_desktop.domain.evidence import ConfidenceBand, confidence_band
 from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.ownership import Actor, Stamp
 from crm_desktop.domain.records import RecordKind, Ref
@@ -26,16 +26,16 @@ from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.queue import EVER, NEWS_SPAN
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.crm.activities.storing import Placed, write_activities
-from crm_desktop.services.crm.facts.loading import CaseFile, load_case_files
-from crm_desktop.services.crm.mail.rows import Role
+from crm_desktop.services.crm.activities.edits import ActivityWithRecords, write_activities
+from crm_desktop.services.crm.facts.inputs import FactInputs, load_fact_inputs
+from crm_desktop.services.crm.mail.rows import PartyRole
 
 # Only the newest receipt of a source is kept, so the first sighting is looked up in their mail.
 _FIRST_MENTION = text(f"""
     SELECT min(first.sent_at) FROM unnest(CAST(:addresses AS text[])) AS theirs (address), LATERAL (
         SELECT party.sent_at FROM message_parties AS party
         JOIN messages AS m ON m.id = party.message_id
-        WHERE party.address = theirs.address AND party.role = '{Role.SENDER.value}'
+        WHERE party.address = theirs.address AND party.role = '{PartyRole.SENDER.value}'
           AND party.sent_at > :after AND strpos(lower(m.body), lower(:employer)) > 0
         ORDER BY party.sent_at LIMIT 1
     ) AS first
@@ -56,7 +56,7 @@ _ORPHANED_TASKS = select(activities.c.id).where(
 )
 
 
-class Move(NamedTuple):
+class EmployerMove(NamedTuple):
     contact_id: UUID
     name: str
     fact_id: UUID
@@ -66,7 +66,7 @@ class Move(NamedTuple):
     is_current: bool  # of a live contact, who has not moved on since
 
 
-def find_moves(connection: Connection, contact_ids: Collection[UUID]) -> list[Move]:
+def find_moves(connection: Connection, contact_ids: Collection[UUID]) -> list[EmployerMove]:
     with_several = (
         select(facts.c.contact_id)
         .where(among(facts.c.contact_id, contact_ids), facts.c.field == "employer")
@@ -74,11 +74,11 @@ def find_moves(connection: Connection, contact_ids: Collection[UUID]) -> list[Mo
         .having(func.count() > 1)
     )
     ids = connection.scalars(with_several).all()
-    all_inputs = load_case_files(connection, ids).values() if ids else ()
+    all_inputs = load_fact_inputs(connection, ids).values() if ids else ()
     return [move for inputs in all_inputs for move in _moves(connection, inputs)]
 
 
-def _moves(connection: Connection, inputs: CaseFile) -> Iterator[Move]:
+def _moves(connection: Connection, inputs: FactInputs) -> Iterator[EmployerMove]:
     person, jobs = inputs.record, _jobs(inputs.claims()["employer"])
     addresses = [address.value for address in inputs.addresses]
     for old, new in pairwise(jobs):
@@ -87,17 +87,19 @@ def _moves(connection: Connection, inputs: CaseFile) -> Iterator[Move]:
         sightings = [item.at for item in new.evidence if item.primary and item.at >= old.newest.at]
         at = min(filter(None, (connection.scalar(_FIRST_MENTION, values), *sightings)))
         is_current = new is jobs[-1] and person["archived_at"] is None
-        yield Move(person["id"], person["name"], new.id, employer, old.newest.value, at, is_current)
+        yield EmployerMove(
+            person["id"], person["name"], new.id, employer, old.newest.value, at, is_current
+        )
 
 
 def _jobs(claims: Sequence[Claim]) -> list[Claim]:
     """The verified employers, oldest first. "Acme" and then "Acme Robotics" are one."""
-    statuses = settle_field(claims, Stamp(), None)
+    statuses = resolve_field_claims(claims, Stamp(), None)
     verified = (
         claim
         for claim in claims
-        if statuses[claim.id] in (Status.APPLIED, Status.SUPERSEDED)
-        and band(list(claim.evidence)) is Band.VERIFIED
+        if statuses[claim.id] in (ClaimStatus.APPLIED, ClaimStatus.SUPERSEDED)
+        and confidence_band(list(claim.evidence)) is ConfidenceBand.VERIFIED
     )
     jobs: list[Claim] = []
     for claim in sorted(verified, key=lambda claim: claim.newest.recency):
@@ -194,13 +196,13 @@ def _update_batch(change: Change, ids: list[UUID]) -> None:
     _delete_orphaned_tasks(change)
 
 
-def _row(move: Move, known_id: UUID | None) -> dict[str, Any]:
+def _row(move: EmployerMove, known_id: UUID | None) -> dict[str, Any]:
     said = {name: getattr(move, name) for name in ("employer", "previous", "at")}
     keys = {"contact_id": move.contact_id, "fact_id": move.fact_id}
     return {"id": known_id or row_id(job_changes, keys), **keys, **said, "task_id": None}
 
 
-def _follow_up(move: Move, task_id: UUID, now: datetime) -> Placed:
+def _follow_up(move: EmployerMove, task_id: UUID, now: datetime) -> ActivityWithRecords:
     subject = f"{_CONGRATULATE}{move.name} on joining {move.employer}"
     task = Activity(ActivityKind.TASK, subject, at=now, due_on=now.astimezone().date(), id=task_id)
     return task, [Ref(RecordKind.CONTACT, move.contact_id)]

@@ -1,36 +1,126 @@
 """Creates and updates contacts from mail, by way of the message counts kept for each address."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import lru_cache
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import exists, select
+from sqlalchemy import Connection, delete, exists, select
 
+from crm_desktop.db.bulk import among, batches, copy_rows
+from crm_desktop.db.tables.mail import correspondents, message_parties
 from crm_desktop.db.tables.records import companies, contact_emails, contacts
 from crm_desktop.domain.addresses import is_no_reply, is_role_address
 from crm_desktop.domain.employers import matches_domain
 from crm_desktop.domain.ids import new_id
-from crm_desktop.domain.names import name_from_address
-from crm_desktop.domain.ownership import guesses
+from crm_desktop.domain.names import name_from_address, personal_name
+from crm_desktop.domain.ownership import stamps_for_guesses
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.queue import queue_new_mail
-from crm_desktop.services.crm.mail.correspondents import Tallied, Tally
-from crm_desktop.services.crm.matching.lookups import MOST_NAMESAKES, Namesake, namesakes
+from crm_desktop.services.crm.mail.rows import PartyRole, PartyRow
+from crm_desktop.services.crm.matching.candidates import MOST_NAMESAKES, Namesake, namesakes
 from crm_desktop.services.crm.matching.match_keys import name_key
 from crm_desktop.services.crm.privacy.tombstones import outside_purged_companies
-from crm_desktop.services.crm.records.derived_columns import summarise_people
+from crm_desktop.services.crm.records.addresses import former_owners
+from crm_desktop.services.crm.records.derived_columns import refresh_contact_columns
 from crm_desktop.services.crm.records.elements import DOMAINS, EMAILS
 from crm_desktop.services.crm.records.employers import companies_by_address, company_domains_of
-from crm_desktop.services.crm.records.removed_addresses import former_owners
+
+_MOST_SENDER_NAMES = 8
+_personal_name = lru_cache(maxsize=20_000)(personal_name)
 
 _ANYONE_LACKS_ADDRESS = select(
     exists().where(contacts.c.email.is_(None), contacts.c.company_id.is_not(None))
 )
 
 
-def claim_addresses(change: Change, names: Mapping[str, str]) -> dict[str, UUID]:
+@dataclass(slots=True)
+class Correspondent:
+    """A row of `correspondents`: how much mail went each way, when, and under what name."""
+
+    address: str
+    name: str = ""
+    name_is_own: bool = False
+    named_at: datetime | None = None
+    sender_names: list[str] = field(default_factory=list)
+    received: int = 0
+    sent: int = 0
+    last_received_at: datetime | None = None
+    last_sent_at: datetime | None = None
+
+    def count(self, party: PartyRow) -> None:
+        at = party.sent_at
+        if party.role == PartyRole.WRITTEN_TO:
+            self.sent += 1
+            self.last_sent_at = max(self.last_sent_at or at, at)
+        else:
+            self.received += 1
+            if party.role == PartyRole.SENDER:
+                self.last_received_at = max(self.last_received_at or at, at)
+        if party.name and (name := _personal_name(party.name, self.address)):
+            self._consider(name, party.role != PartyRole.WRITTEN_TO, at)
+
+    def _consider(self, name: str, is_own: bool, at: datetime) -> None:
+        if is_own and name not in self.sender_names:
+            self.sender_names = sorted([*self.sender_names, name])[:_MOST_SENDER_NAMES]
+        if not self.named_at or (is_own, at, name) > (self.name_is_own, self.named_at, self.name):
+            self.name, self.name_is_own, self.named_at = name, is_own, at
+
+
+@dataclass(slots=True)
+class CorrespondentUpdate:
+    """An address's counts after some new messages, and what those changed."""
+
+    correspondent: Correspondent
+    was_named: str
+    was_written_to: bool
+    wrote: bool = False
+    written_to: bool = False
+
+
+def update_correspondents(
+    connection: Connection, parties: Iterable[PartyRow]
+) -> dict[str, CorrespondentUpdate]:
+    counted = [party for party in parties if party.role != PartyRole.COPIED]
+    by_address = {
+        address: Correspondent(address) for address in {party.address for party in counted}
+    }
+    taken = delete(correspondents).where(among(correspondents.c.address, by_address))
+    for row in connection.execute(taken.returning(correspondents)):
+        by_address[row.address] = Correspondent(*row)
+    news = {
+        address: CorrespondentUpdate(t, t.name, t.sent > 0) for address, t in by_address.items()
+    }
+    for party in counted:
+        item = news[party.address]
+        item.correspondent.count(party)
+        item.written_to |= party.role == PartyRole.WRITTEN_TO
+        item.wrote |= party.role != PartyRole.WRITTEN_TO
+    columns = correspondents.c.keys()
+    rows = ([getattr(t, column) for column in columns] for t in by_address.values())
+    copy_rows(connection, correspondents, columns, rows)
+    return news
+
+
+def recount_correspondents(
+    connection: Connection, addresses: Collection[str]
+) -> dict[str, CorrespondentUpdate]:
+    """Counts addresses from scratch, after some of their messages were removed or relinked."""
+    news: dict[str, CorrespondentUpdate] = {}
+    for some in batches(addresses, 500):
+        connection.execute(delete(correspondents).where(among(correspondents.c.address, some)))
+        rows = connection.execute(
+            select(message_parties).where(among(message_parties.c.address, some))
+        )
+        news |= update_correspondents(connection, map(PartyRow._make, rows))
+    return news
+
+
+def match_addresses_by_name(change: Change, names: Mapping[str, str]) -> dict[str, UUID]:
     """Matches new addresses to contacts that have none, by a name unique at the company.
 
     A company that has no domain gains that of the address.
@@ -63,7 +153,7 @@ def claim_addresses(change: Change, names: Mapping[str, str]) -> dict[str, UUID]
     return {address: one.id for address, one in found.items()}
 
 
-def meet(change: Change, news: Mapping[str, Tallied]) -> None:
+def update_contacts_from_mail(change: Change, news: Mapping[str, CorrespondentUpdate]) -> None:
     """Creates contacts for those whom the founder wrote to, and queues research on senders."""
     known = EMAILS.holders(change.connection, news)
     met = [
@@ -78,24 +168,24 @@ def meet(change: Change, news: Mapping[str, Tallied]) -> None:
             item.correspondent.sent > 0
         ):
             change.touched[contacts].update(ids)
-    summarise_people(change.connection, set().union(*known.values()))
+    refresh_contact_columns(change.connection, set().union(*known.values()))
     wrote = {i for address, ids in known.items() if news[address].wrote for i in ids}
     queue_new_mail(change.connection, wrote, since=change.at)
     change.tables.add(contacts.name)
 
 
-def create_contacts(change: Change, people: list[Tally]) -> int:
+def create_contacts(change: Change, people: list[Correspondent]) -> int:
     """Returns how many were made. Someone who was here without an address gains it instead."""
     names = {each.address: each.name or name_from_address(each.address) for each in people}
     addresses = outside_purged_companies(change.connection, list(names))
-    owners = claim_addresses(change, {address: names[address] for address in addresses})
+    owners = match_addresses_by_name(change, {address: names[address] for address in addresses})
     employers = companies_by_address(change, [a for a in addresses if a not in owners])
     rows: dict[str, dict[str, Any]] = {
         address: {
             "id": new_id(),
             "name": name,
             "company_id": employers.get(address),
-            "stamps": guesses("name", "company_id"),
+            "stamps": stamps_for_guesses("name", "company_id"),
         }
         for address, name in names.items()
         if address not in owners

@@ -6,7 +6,7 @@ from uuid import UUID
 from sqlalchemy import Table, select
 
 from crm_desktop.db.bulk import among
-from crm_desktop.db.locks import MAIL_AND_WRITE, Lock, hold_until_commit
+from crm_desktop.db.locks import MAIL_AND_WRITE, AdvisoryLock, hold_until_commit
 from crm_desktop.db.tables.mail import own_addresses
 from crm_desktop.db.tables.records import companies, contacts
 from crm_desktop.domain.addresses import company_domain
@@ -17,7 +17,7 @@ from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.own_addresses import own_addresses_in
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.crm.mail.contacts_from_mail import meet
+from crm_desktop.services.crm.mail.contacts_from_mail import update_contacts_from_mail
 from crm_desktop.services.crm.mail.relink import relink_addresses
 from crm_desktop.services.crm.records.elements import DOMAINS, EMAILS
 
@@ -41,10 +41,10 @@ def add_my_addresses(change: Change, addresses: Collection[str]) -> None:
     new = set(addresses) - own_addresses_in(change.connection)
     if not new:
         return
-    hold_until_commit(change.connection, Lock.WRITE)
+    hold_until_commit(change.connection, AdvisoryLock.WRITE)
     change.create(own_addresses, [{"id": derived_id("own", a), "value": a} for a in new])
     _archive_own_records(change, new)
-    meet(change, relink_addresses(change, new))
+    update_contacts_from_mail(change, relink_addresses(change, new))
 
 
 def _archive_own_records(change: Change, addresses: set[str]) -> None:

@@ -14,7 +14,10 @@ from crm_desktop.db.tables.records import contacts
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.own_addresses import own_addresses_in
 from crm_desktop.services.core.queue import queue_new_mail
-from crm_desktop.services.crm.mail.correspondents import Tallied, recount
+from crm_desktop.services.crm.mail.contacts_from_mail import (
+    CorrespondentUpdate,
+    recount_correspondents,
+)
 from crm_desktop.services.crm.mail.rows import MessageRow, PartyRow, envelope_of, parties_of
 from crm_desktop.services.crm.mail.threads import join_threads
 from crm_desktop.services.crm.records.elements import EMAILS
@@ -65,7 +68,7 @@ def rethread(connection: Connection, restored: list[dict[str, Any]]) -> list[dic
 
 def relink_addresses(
     change: Change, changed: Collection[str], restored: Collection[UUID] = ()
-) -> dict[str, Tallied]:
+) -> dict[str, CorrespondentUpdate]:
     """Reads stored mail anew, now that these addresses are, or no longer are, the founder's.
 
     Restored messages have no links yet, and are read too.
@@ -91,7 +94,7 @@ def _unlink(connection: Connection, ids: list[UUID]) -> set[str]:
     return set(connection.scalars(_UNLINK, {"ids": ids}))
 
 
-def _recount(change: Change, addresses: set[str]) -> dict[str, Tallied]:
+def _recount(change: Change, addresses: set[str]) -> dict[str, CorrespondentUpdate]:
     change.touched[contacts].update(EMAILS.holder_ids(change.connection, addresses))
     change.tables.update((contacts.name, messages.name))
-    return recount(change.connection, addresses)
+    return recount_correspondents(change.connection, addresses)

@@ -10,14 +10,14 @@ from crm_desktop.db.bulk import AnyRow
 from crm_desktop.db.engine import to_json
 from crm_desktop.domain.addresses import ascii_spelling, is_among
 from crm_desktop.domain.ids import derived_hex
-from crm_desktop.domain.mail import CopyHints, Mail, Party
+from crm_desktop.domain.mail import CopyHints, Mail, MailParty
 from crm_desktop.services.crm.search.mail import searchable
 
 # Writing to more people than this at once is an announcement, and makes none of them a contact.
 MOST_PERSONAL_RECIPIENTS = 15
 
 
-class Role(StrEnum):
+class PartyRole(StrEnum):
     SENDER = "sender"
     AUTO_REPLIER = "auto-replier"
     WRITTEN_TO = "written to"  # by the founder, personally
@@ -87,19 +87,19 @@ def parties_of(message_id: str, mail: Mail, own: Set[str]) -> list[PartyRow]:
     }
     outgoing = is_among(sender.address, own)
     personal = outgoing and not mail.auto_reply and len(others) <= MOST_PERSONAL_RECIPIENTS
-    role = Role.WRITTEN_TO if personal else Role.COPIED
+    role = PartyRole.WRITTEN_TO if personal else PartyRole.COPIED
     others.pop(sender.address, None)
     parties = [PartyRow(address, at, message_id, role, name) for address, name in others.items()]
     if not outgoing:
-        role = Role.AUTO_REPLIER if mail.auto_reply else Role.SENDER
+        role = PartyRole.AUTO_REPLIER if mail.auto_reply else PartyRole.SENDER
         parties.append(PartyRow(sender.address, at, message_id, role, sender.name))
     return parties
 
 
 def envelope_of(row: AnyRow | MessageRow) -> Mail:
     """A stored message, without its text."""
-    to, cc, bcc = (tuple(Party(*party) for party in group) for group in row.recipients)
-    sender = Party(row.sender, row.sender_name)
+    to, cc, bcc = (tuple(MailParty(*party) for party in group) for group in row.recipients)
+    sender = MailParty(row.sender, row.sender_name)
     return Mail("", "", row.sent_at, sender, to, cc, bcc, "", "", auto_reply=row.auto_reply)
 
 

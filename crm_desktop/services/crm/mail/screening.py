@@ -10,19 +10,19 @@ from sqlalchemy import Connection, select
 from crm_desktop.db.engine import to_json
 from crm_desktop.db.tables.people import address_rules
 from crm_desktop.domain.addresses import domain_of, is_among
-from crm_desktop.services.crm.mail.rows import PartyRow, PreparedMail, Role
-from crm_desktop.services.crm.privacy.conditions import Rule
-from crm_desktop.services.crm.privacy.purged_names import purged_by_name
+from crm_desktop.services.crm.mail.rows import PartyRole, PartyRow, PreparedMail
+from crm_desktop.services.crm.privacy.conditions import AddressRuleKind
 from crm_desktop.services.crm.privacy.tombstones import (
-    buried,
     key_marks,
     purged_addresses,
+    purged_by_name,
     purged_parties,
+    with_tombstones,
 )
 
 PURGED = "of someone purged"
 KEPT_OUT = "kept out"
-SENDING_ROLES = Role.SENDER, Role.AUTO_REPLIER
+SENDING_ROLES = PartyRole.SENDER, PartyRole.AUTO_REPLIER
 
 
 def barred_addresses(connection: Connection, addresses: Collection[str]) -> dict[str, str]:
@@ -33,7 +33,7 @@ def barred_addresses(connection: Connection, addresses: Collection[str]) -> dict
 
 def kept_out(connection: Connection, addresses: Iterable[str]) -> set[str]:
     """Those of some addresses, or domains, that a keep-out rule covers."""
-    query = select(address_rules.c.value).where(address_rules.c.rule == Rule.KEEP_OUT)
+    query = select(address_rules.c.value).where(address_rules.c.rule == AddressRuleKind.KEEP_OUT)
     values = set(connection.scalars(query))
     return {address for address in addresses if is_covered(address, values)} if values else set()
 
@@ -46,7 +46,9 @@ def screen_mail(
     addresses = {address for address, _ in parties}
     barred = barred_addresses(connection, addresses)
     named = purged_parties(connection, parties)
-    if in_use := buried(connection, addresses, key_marks) - barred.keys():  # by someone else
+    if (
+        in_use := with_tombstones(connection, addresses, key_marks) - barred.keys()
+    ):  # by someone else
         named |= purged_by_name(connection, (party for party in parties if party[0] in in_use))
     skipped: Counter[str] = Counter()
     if not barred and not named:

@@ -9,15 +9,22 @@ from uuid import UUID
 from sqlalchemy import delete
 
 from crm_desktop.db.bulk import among, batches, copy_rows, patch_rows
-from crm_desktop.db.locks import Lock, hold_until_commit
+from crm_desktop.db.locks import AdvisoryLock, hold_until_commit
 from crm_desktop.db.tables.mail import message_parties, messages
 from crm_desktop.db.tables.records import contacts
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.own_addresses import own_addresses_in
 from crm_desktop.services.core.queue import queue_new_mail
-from crm_desktop.services.crm.mail.contacts_from_mail import meet
-from crm_desktop.services.crm.mail.correspondents import Tallied, recount, tally
-from crm_desktop.services.crm.mail.duplicates import match_messages, repeats_among
+from crm_desktop.services.crm.mail.contacts_from_mail import (
+    CorrespondentUpdate,
+    recount_correspondents,
+    update_contacts_from_mail,
+    update_correspondents,
+)
+from crm_desktop.services.crm.mail.duplicate_messages import (
+    duplicate_messages_among,
+    match_messages,
+)
 from crm_desktop.services.crm.mail.relink import remove_messages
 from crm_desktop.services.crm.mail.rows import MessageRow, PartyRow, PreparedMail, prepare_again
 from crm_desktop.services.crm.mail.screening import screen_mail
@@ -25,12 +32,12 @@ from crm_desktop.services.crm.mail.threads import join_threads
 from crm_desktop.services.crm.records.elements import EMAILS
 
 
-class Stored(NamedTuple):
+class StoredCounts(NamedTuple):
     added: int
     skipped: Counter[str]  # by reason; the rest of the batch was known
 
 
-def add_messages(change: Change, batch: Sequence[PreparedMail]) -> Stored:
+def add_messages(change: Change, batch: Sequence[PreparedMail]) -> StoredCounts:
     """Stores what is new and not kept out, and repairs what is known. It needs the mail lock."""
     connection = change.connection
     batch, skipped = screen_mail(connection, batch)
@@ -40,14 +47,16 @@ def add_messages(change: Change, batch: Sequence[PreparedMail]) -> Stored:
     if matches.new:
         rows = join_threads(connection, [mail.message for mail in matches.new])
         parties = [party for mail in matches.new for party in mail.parties]
-        change.create_loose(messages, MessageRow._fields, rows)
+        change.create_unowned(messages, MessageRow._fields, rows)
         copy_rows(connection, message_parties, PartyRow._fields, parties)
         # Taken only now, so that the founder's own edits do not wait for the heavy part.
-        hold_until_commit(connection, Lock.WRITE)
-        meet(change, tally(connection, parties))
+        hold_until_commit(connection, AdvisoryLock.WRITE)
+        update_contacts_from_mail(change, update_correspondents(connection, parties))
     if matches.repairs:
-        meet(change, rewrite_messages(change, matches.known, matches.repairs.values()))
-    return Stored(len(matches.new), skipped)
+        update_contacts_from_mail(
+            change, rewrite_messages(change, matches.known, matches.repairs.values())
+        )
+    return StoredCounts(len(matches.new), skipped)
 
 
 def reconcile_messages(
@@ -58,7 +67,7 @@ def reconcile_messages(
     `displaced` are this device's rows, as they were before the hub's took their ids.
     """
     connection, own = change.connection, own_addresses_in(change.connection)
-    repeats = [row for ids in batches(arrived) for row in repeats_among(connection, ids)]
+    repeats = [row for ids in batches(arrived) for row in duplicate_messages_among(connection, ids)]
     remove_messages(change, [UUID(row.id) for row in repeats])
     for some in batches([*displaced, *repeats]):
         add_messages(change, [prepare_again(row, own) for row in some])
@@ -66,13 +75,13 @@ def reconcile_messages(
 
 def rewrite_messages(
     change: Change, before: Mapping[str, MessageRow], rows: Collection[MessageRow]
-) -> dict[str, Tallied]:
+) -> dict[str, CorrespondentUpdate]:
     """Applies repairs, and returns the counts of addresses that are newly on a message.
 
     It bypasses the journal, which must not hold mail that a purge would have to find.
     """
     connection, own = change.connection, own_addresses_in(change.connection)
-    hold_until_commit(connection, Lock.WRITE)
+    hold_until_commit(connection, AdvisoryLock.WRITE)
     patches = {UUID(row.id): _difference(before[row.id], row) for row in rows}
     patch_rows(connection, messages, patches)
     change.mention(messages, patches)
@@ -87,7 +96,7 @@ def rewrite_messages(
         )
     )
     copy_rows(connection, message_parties, PartyRow._fields, new)
-    news = recount(connection, addresses)
+    news = recount_correspondents(connection, addresses)
     linked = {(party.address, party.message_id) for party in old}
     joined = {party.address for party in new if (party.address, party.message_id) not in linked}
     change.touched[contacts].update(EMAILS.holder_ids(connection, addresses))

@@ -18,9 +18,8 @@ from crm_desktop.domain.names import name_from_address
 from crm_desktop.domain.text import counted
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.crm.mail.contacts_from_mail import create_contacts
-from crm_desktop.services.crm.mail.correspondents import Tally
-from crm_desktop.services.crm.privacy.conditions import Rule, is_ruled
+from crm_desktop.services.crm.mail.contacts_from_mail import Correspondent, create_contacts
+from crm_desktop.services.crm.privacy.conditions import AddressRuleKind, is_under_rule
 
 _correspondent = correspondents.c
 _NO_CONTACT = ~exists().where(contact_emails.c.value == _correspondent.address)
@@ -45,7 +44,8 @@ class Stranger:
 def list_strangers(store: Store, limit: int) -> list[Stranger]:
     """The most relevant first. Role addresses, such as sales@, come after people."""
     ignored = exists().where(
-        address_rules.c.value == _correspondent.address, address_rules.c.rule == Rule.IGNORED
+        address_rules.c.value == _correspondent.address,
+        address_rules.c.rule == AddressRuleKind.IGNORED,
     )
     query = (
         select(correspondents)
@@ -54,7 +54,7 @@ def list_strangers(store: Store, limit: int) -> list[Stranger]:
             _correspondent.address == any_(_UNKNOWN),
             ~ignored,
         )
-        .where(~is_ruled(Rule.KEEP_OUT, _correspondent.address))
+        .where(~is_under_rule(AddressRuleKind.KEEP_OUT, _correspondent.address))
         .order_by(_relevance().desc(), _correspondent.address)
         .limit(_READ_PER_SHOWN * limit)
     )
@@ -69,7 +69,7 @@ def add_strangers(store: Store, addresses: Collection[str]) -> str:
     """Their mail shows on them at once, and the agent reads it next."""
     with writing(store, "") as change:
         query = select(correspondents).where(among(_correspondent.address, addresses), _NO_CONTACT)
-        people = [Tally(*row) for row in change.connection.execute(query)]
+        people = [Correspondent(*row) for row in change.connection.execute(query)]
         if not people:
             raise CrmError("They are a contact already, or their mail is gone.")
         name = people[0].name or people[0].address

@@ -6,11 +6,19 @@ thread above.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
 
-from sqlalchemy import Connection, text
+from sqlalchemy import Connection, func, select, text
 
 from crm_desktop.db.bulk import uuid_array
-from crm_desktop.services.crm.mail.rows import MessageRow
+from crm_desktop.db.tables.mail import messages
+from crm_desktop.domain.addresses import is_among
+from crm_desktop.domain.mail import MailParty
+from crm_desktop.services.core.own_addresses import own_addresses_in
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.crm.mail.rows import MessageRow, envelope_of
 
 _KNOWN_PARENTS = text("""
     SELECT subthread_id, thread_id FROM messages WHERE subthread_id = ANY(CAST(:ids AS uuid[]))
@@ -20,6 +28,8 @@ _MOVE = text("""
     FROM unnest(CAST(:old AS uuid[]), CAST(:new AS uuid[])) AS move (old, new)
     WHERE thread_id = move.old
 """)
+
+MOST_MESSAGES = 200
 
 
 def join_threads(connection: Connection, rows: Sequence[MessageRow]) -> list[MessageRow]:
@@ -46,3 +56,57 @@ def _top(thread: str, above: dict[str, str]) -> str:
     for link in chain:
         above[link] = thread
     return thread
+
+
+@dataclass(frozen=True)
+class ThreadMessage:
+    id: UUID
+    sender: MailParty
+    recipients: tuple[MailParty, ...]
+    from_me: bool
+    at: datetime
+    body: str
+    attachments: tuple[str, ...]
+    message_id: str = ""
+
+
+@dataclass(frozen=True)
+class MailThread:
+    id: UUID
+    subject: str
+    messages: tuple[ThreadMessage, ...]  # oldest first
+    earlier: int  # how many more there are before these
+
+    def to_answer(self) -> tuple[str, ...]:
+        """Whom a reply goes to: the last sender, or those whom the founder last wrote to."""
+        last = self.messages[-1]
+        return tuple(p.address for p in (last.recipients if last.from_me else (last.sender,)))
+
+
+def read_thread(store: Store, thread_id: UUID) -> MailThread | None:
+    shown = [column for column in messages.c if column.name != "words"]
+    query = (
+        select(*shown, func.count().over().label("total"))
+        .where(messages.c.thread_id == thread_id)
+        .order_by(messages.c.sent_at.desc(), messages.c.id)
+        .limit(MOST_MESSAGES)
+    )
+    with store.transaction() as connection:
+        own = own_addresses_in(connection)
+        rows = connection.execute(query).all()[::-1]
+    if not rows:
+        return None
+    read = tuple(
+        ThreadMessage(
+            row.id,
+            mail.sender,
+            mail.to + mail.cc,
+            is_among(row.sender, own),
+            row.sent_at,
+            row.body,
+            tuple(row.attachments or ()),
+            row.message_id,
+        )
+        for row, mail in zip(rows, map(envelope_of, rows), strict=True)
+    )
+    return MailThread(thread_id, rows[0].subject, read, rows[0].total - len(rows))

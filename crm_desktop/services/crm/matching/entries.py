@@ -7,12 +7,12 @@ from typing import Any
 from uuid import UUID
 
 from crm_desktop.domain.addresses import company_domain
-from crm_desktop.domain.duplicates.identity import SourceId, Traits
+from crm_desktop.domain.duplicates.identity import RecordTraits, SourceId
 from crm_desktop.domain.duplicates.name_matching import is_only_address
 from crm_desktop.domain.employers import matches_domain
 from crm_desktop.domain.ids import derived_id
-from crm_desktop.domain.incoming import IncomingRecord, Mention
-from crm_desktop.domain.pipelines import Outcome
+from crm_desktop.domain.incoming import IncomingRecord, RecordMention
+from crm_desktop.domain.pipelines import DealOutcome
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import words
 from crm_desktop.domain.websites import name_from_page, split_websites
@@ -24,7 +24,7 @@ is_at_domain = lru_cache(maxsize=1 << 15)(matches_domain)
 
 
 @dataclass
-class Memory:
+class ImportMemory:
     """What the earlier rows of the same file have said."""
 
     listed: set[UUID] = field(default_factory=set)  # the records that a row has described
@@ -32,16 +32,16 @@ class Memory:
     # At a company that this file made, there is no one to look for but those whom it has named.
     made_companies: set[UUID] = field(default_factory=set)
     names: set[int] = field(default_factory=set)
-    companies: dict[Mention, UUID] = field(default_factory=dict)
-    introductions: list[tuple[UUID, Mention]] = field(default_factory=list)
+    companies: dict[RecordMention, UUID] = field(default_factory=dict)
+    introductions: list[tuple[UUID, RecordMention]] = field(default_factory=list)
     barred: dict[UUID, str] = field(default_factory=dict)  # by key
     numbered: dict[UUID, UUID] = field(default_factory=dict)  # by a key that two accounts have
 
-    def for_next_file(self) -> "Memory":
-        return Memory(barred=self.barred, numbered=self.numbered)
+    def for_next_file(self) -> "ImportMemory":
+        return ImportMemory(barred=self.barred, numbered=self.numbered)
 
 
-class Entry:
+class ImportEntry:
     __slots__ = (
         *("addresses", "barred", "company", "company_id", "guessed_company_id", "handles", "id"),
         *("is_mention", "is_new", "key", "name", "own_id", "profile", "record", "system", "values"),
@@ -74,7 +74,7 @@ class Entry:
         parts = self.key, self.name, self.handles[:1], firm and firm.name
         self.fresh_id = derived_id("record", record.kind, *parts)
         self.withheld: tuple[str, ...] = ()  # addresses that the founder said were never theirs
-        self.company: Entry | None = None
+        self.company: ImportEntry | None = None
         self.company_id: UUID | None = None
         self.guessed_company_id: UUID | None = None
         # What became of it. With no id and no reason, it is an id that nothing here has yet.
@@ -84,7 +84,9 @@ class Entry:
         self.barred = ""
 
     @classmethod
-    def mentioned(cls, mention: Mention, company: Mention | None = None) -> "Entry":
+    def mentioned(
+        cls, mention: RecordMention, company: RecordMention | None = None
+    ) -> "ImportEntry":
         stated: dict[str, Any] = {"name": mention.name, "company_id": company}
         stated[_ADDRESSES[mention.kind]] = mention.address and (mention.address,)
         values = {key: value for key, value in stated.items() if key and value}
@@ -100,9 +102,9 @@ class Entry:
         return bool("name" in self.values or self.handles or is_person)
 
     @property
-    def named_company(self) -> Mention | None:
+    def named_company(self) -> RecordMention | None:
         """The company that a row of another system names, without giving its domain."""
-        company: Mention | None = self.values.get("company_id")
+        company: RecordMention | None = self.values.get("company_id")
         is_bare = company and company.name and not company.address
         return company if is_bare and not self.is_mention and not self.own_id else None
 
@@ -124,9 +126,11 @@ class Entry:
         system = MENTION if self.is_mention else None
         return derived_id(record.kind, system, content, custom, record.note)
 
-    def _traits(self) -> Traits:
+    def _traits(self) -> RecordTraits:
         values, record = self.values, self.record
-        traits = Traits((values["name"],) if self.name else (), False, self.addresses, self.profile)
+        traits = RecordTraits(
+            (values["name"],) if self.name else (), False, self.addresses, self.profile
+        )
         traits.created_at = values.get("created_at")
         if record.source_id and self.system:
             traits.source_ids = (SourceId(self.system, self.key),)
@@ -139,7 +143,7 @@ class Entry:
             traits.pages, traits.location = values.get("links", ()), values.get("location")
         else:
             stage, closed_at = values.get("stage_id"), values.get("closed_at")
-            traits.outcome = stage and (stage.outcome or Outcome.OPEN)
+            traits.outcome = stage and (stage.outcome or DealOutcome.OPEN)
             traits.close_date = values.get("close_date") or (closed_at and closed_at.date())
             traits.amount, traits.as_of = values.get("amount"), record.as_of
         return traits

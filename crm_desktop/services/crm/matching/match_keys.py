@@ -10,7 +10,7 @@ from crm_desktop.domain.employers import employer_key
 from crm_desktop.domain.names import display_name
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import words
-from crm_desktop.domain.vocabulary.people import CREDENTIALS, NICKNAMES
+from crm_desktop.domain.vocabulary.names import CREDENTIALS, NICKNAMES
 
 company_key = lru_cache(maxsize=1 << 15)(employer_key)
 

@@ -10,7 +10,7 @@ from crm_desktop import CrmError
 from crm_desktop.db.bulk import among
 from crm_desktop.db.tables.deals import deals, pipelines, stages
 from crm_desktop.domain.ids import new_id
-from crm_desktop.domain.pipelines import Outcome, Pipeline, Purpose, Stage, purpose_of
+from crm_desktop.domain.pipelines import DealOutcome, Pipeline, PipelinePurpose, Stage, purpose_of
 from crm_desktop.domain.text import fold
 from crm_desktop.domain.values import BadValue, parse_line
 from crm_desktop.services.core.journal.change import Change
@@ -21,10 +21,10 @@ from crm_desktop.services.crm.pipelines.pipelines import enter_stage, pipelines_
 MOST_STAGES = 30
 _LONGEST_NAME = 60
 _FIRST_STAGES = (
-    ("New", 10, Outcome.OPEN),
-    ("In progress", 50, Outcome.OPEN),
-    ("Won", 100, Outcome.WON),
-    ("Lost", 0, Outcome.LOST),
+    ("New", 10, DealOutcome.OPEN),
+    ("In progress", 50, DealOutcome.OPEN),
+    ("Won", 100, DealOutcome.WON),
+    ("Lost", 0, DealOutcome.LOST),
 )
 
 
@@ -38,7 +38,7 @@ def create_pipeline(store: Store, name: str, *, is_revenue: bool = False) -> UUI
 def add_pipeline(
     change: Change,
     name: str,
-    steps: Sequence[tuple[str, int, Outcome]],
+    steps: Sequence[tuple[str, int, DealOutcome]],
     *,
     is_revenue: bool | None = None,
 ) -> UUID:
@@ -46,8 +46,8 @@ def add_pipeline(
     purpose = purpose_of(name, (step[0] for step in steps))
     last = change.connection.scalar(select(func.max(pipelines.c.position))) or 0
     row = {"id": (pipeline_id := new_id()), "name": name, "position": last + 1}
-    row["is_revenue"] = purpose is Purpose.SALES if is_revenue is None else is_revenue
-    row["private"] = purpose is Purpose.FUNDRAISING and not is_revenue
+    row["is_revenue"] = purpose is PipelinePurpose.SALES if is_revenue is None else is_revenue
+    row["private"] = purpose is PipelinePurpose.FUNDRAISING and not is_revenue
     its_stages = [_stage_row(pipeline_id, at, *step) for at, step in enumerate(steps)]
     _create_undoably(change, pipelines, row, its_stages)
     return pipeline_id
@@ -96,9 +96,9 @@ def add_stage(store: Store, pipeline_id: UUID, name: str) -> str:
             raise CrmError(f"A pipeline has at most {MOST_STAGES} stages.")
         name = _unique_name(name, present)
         change.label = f"Add the stage {name}"
-        before = [stage for stage in present if stage.outcome is Outcome.OPEN]
+        before = [stage for stage in present if stage.outcome is DealOutcome.OPEN]
         probability = (before[-1].probability + 100) // 2 if before else 10
-        row = _stage_row(pipeline_id, len(before), name, probability, Outcome.OPEN)
+        row = _stage_row(pipeline_id, len(before), name, probability, DealOutcome.OPEN)
         _create_undoably(change, stages, row)
         closing = (stage.id for stage in present if stage not in before)
         _put_in_order(change, stages, [*(stage.id for stage in before), row["id"], *closing])
@@ -120,7 +120,7 @@ def set_probability(store: Store, stage_id: UUID, text: str) -> str:
         raise BadValue("Use 0 to 100.")
     with writing(store, "") as change:
         stage, _ = _stage(change.connection, stage_id)
-        if stage.outcome is not Outcome.OPEN:
+        if stage.outcome is not DealOutcome.OPEN:
             raise CrmError("Only an open stage has a probability to edit.")
         change.label = f"Edit the probability of {stage.name}"
         change.update(stages, {stage_id: {"probability": int(digits)}})
@@ -165,7 +165,7 @@ def _create_undoably(
 
 
 def _stage_row(
-    pipeline_id: UUID, position: int, name: str, probability: int, outcome: Outcome
+    pipeline_id: UUID, position: int, name: str, probability: int, outcome: DealOutcome
 ) -> dict[str, Any]:
     place = {"id": new_id(), "pipeline_id": pipeline_id, "position": position}
     return place | {"name": name, "probability": probability, "outcome": outcome.value}

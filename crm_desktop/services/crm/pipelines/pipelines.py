@@ -9,7 +9,7 @@ from sqlalchemy import Connection, RowMapping, func, select
 
 from crm_desktop.db.tables.deals import deals, pipelines, stage_moves, stages
 from crm_desktop.domain.ids import new_id
-from crm_desktop.domain.pipelines import Outcome, Pipeline, Stage
+from crm_desktop.domain.pipelines import DealOutcome, Pipeline, Stage
 from crm_desktop.domain.values import BadValue
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.store import Store
@@ -57,7 +57,9 @@ def pipelines_in(connection: Connection) -> list[Pipeline]:
 def stage_of(row: Any) -> Stage:
     """From a row of `stages`, or its mapping."""
     at = row if isinstance(row, RowMapping) else row._mapping
-    return Stage(at["id"], at["pipeline_id"], at["name"], at["probability"], Outcome(at["outcome"]))
+    return Stage(
+        at["id"], at["pipeline_id"], at["name"], at["probability"], DealOutcome(at["outcome"])
+    )
 
 
 def stage_with_id(change: Change, stage_id: object) -> Stage:
@@ -75,7 +77,7 @@ def enter_stage(change: Change, ids: Collection[UUID], stage: Stage, reason: str
 
     def patch(deal: RowMapping) -> dict[str, Any]:
         """The day and the reason of a close last as long as the outcome does."""
-        if stage.outcome is Outcome.OPEN:
+        if stage.outcome is DealOutcome.OPEN:
             return entered | {"closed_at": None, "close_reason": None}
         if stage.outcome == outcomes[deal["stage_id"]]:
             return entered | {"close_reason": reason or deal["close_reason"]}
@@ -91,13 +93,13 @@ def enter_stage(change: Change, ids: Collection[UUID], stage: Stage, reason: str
     )
 
 
-class Stay(NamedTuple):
+class StageStay(NamedTuple):
     stage: Stage
     since: datetime
     until: datetime | None
 
 
-def stage_history(store: Store, deal_id: UUID) -> list[Stay]:
+def stage_history(store: Store, deal_id: UUID) -> list[StageStay]:
     """The latest first."""
     order = stage_moves.c.at, stage_moves.c.id
     query = (
@@ -109,4 +111,4 @@ def stage_history(store: Store, deal_id: UUID) -> list[Stay]:
         .order_by(*(key.desc() for key in order))
     )
     with store.transaction() as connection:
-        return [Stay(stage_of(row), row.at, row.end) for row in connection.execute(query)]
+        return [StageStay(stage_of(row), row.at, row.end) for row in connection.execute(query)]

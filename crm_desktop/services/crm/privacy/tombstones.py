@@ -8,8 +8,8 @@ purged address. In any doubt, the purge wins.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
-from typing import TypeVar
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import NamedTuple, TypeVar
 from uuid import UUID
 
 from sqlalchemy import Connection, exists, func, null, select
@@ -18,10 +18,18 @@ from crm_desktop.db.bulk import among, existing
 from crm_desktop.db.tables.importing import contact_sources
 from crm_desktop.db.tables.people import tombstones
 from crm_desktop.db.tables.records import companies, company_domains, contact_emails, contacts
-from crm_desktop.domain.addresses import ascii_spelling, company_domain, domain_of, untagged
-from crm_desktop.domain.duplicates.identity import is_unique_id
+from crm_desktop.domain.addresses import (
+    ascii_spelling,
+    company_domain,
+    domain_of,
+    is_role_address,
+    untagged,
+)
+from crm_desktop.domain.duplicates.identity import is_poor_guess, is_unique_id
 from crm_desktop.domain.employers import employer_key
 from crm_desktop.domain.ids import derived_id
+from crm_desktop.domain.names import name_parts, nicknames_of, short_forms
+from crm_desktop.domain.ownership import stamp_of
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import words
 from crm_desktop.services.core.journal.change import Change
@@ -67,7 +75,7 @@ def domain_marks(address: str) -> set[UUID]:
     return key_marks(domain_of(address)) | key_marks(company_domain(address) or domain_of(address))
 
 
-def buried(
+def with_tombstones(
     connection: Connection, items: Iterable[T], marks: Callable[[T], Iterable[UUID]]
 ) -> set[T]:
     """The items that have a mark on a tombstone. Nothing is hashed until there has been a purge."""
@@ -79,7 +87,7 @@ def buried(
 
 
 def purged_addresses(connection: Connection, addresses: Iterable[str]) -> set[str]:
-    found = buried(connection, addresses, address_marks)
+    found = with_tombstones(connection, addresses, address_marks)
     if not found:
         return found
     # ann+home@ may be another contact's, although ann@ was purged.
@@ -91,16 +99,18 @@ def purged_parties(
     connection: Connection, parties: Iterable[tuple[str, str]]
 ) -> set[tuple[str, str]]:
     """Of some (address, name), those who were purged from an address that another still has."""
-    return buried(connection, parties, lambda party: [party_mark(*party)] if party[1] else [])
+    return with_tombstones(
+        connection, parties, lambda party: [party_mark(*party)] if party[1] else []
+    )
 
 
 def purged_records(connection: Connection, ids: Iterable[UUID]) -> set[UUID]:
-    return buried(connection, ids, lambda record_id: [mark(record_id)])
+    return with_tombstones(connection, ids, lambda record_id: [mark(record_id)])
 
 
 def outside_purged_companies(connection: Connection, addresses: Collection[str]) -> list[str]:
     """The addresses for which a company may be made."""
-    barred = buried(connection, addresses, domain_marks)
+    barred = with_tombstones(connection, addresses, domain_marks)
     return [address for address in addresses if address not in barred]
 
 
@@ -147,11 +157,11 @@ def marks_of(connection: Connection, kind: RecordKind, ids: Collection[UUID]) ->
     return by_name.union(*handle_marks(connection, kind, ids).values())
 
 
-def bury(change: Change, marks: Iterable[UUID]) -> None:
+def add_tombstones(change: Change, marks: Iterable[UUID]) -> None:
     change.put(tombstones, [{"id": each} for each in marks])
 
 
-def lift_for_typed(change: Change) -> None:
+def remove_tombstones_for_typed(change: Change) -> None:
     """Removes the tombstones of an address, domain or name that the user has typed in again."""
     made = {kind: ids for kind in RecordKind if (ids := change.created(table_of(kind)))}
     added = {t: ids for t in (contact_emails, company_domains) if (ids := change.created(t))}
@@ -169,3 +179,93 @@ def lift_for_typed(change: Change) -> None:
 
 def _has_any(connection: Connection) -> bool:
     return bool(connection.scalar(select(exists().select_from(tombstones))))
+
+
+class _Holder(NamedTuple):
+    id: UUID
+    address: str
+    parts: tuple[str, ...]  # of their name, or none if it says too little to tell people apart
+
+
+def name_part_marks(connection: Connection, contact_ids: Collection[UUID]) -> set[UUID]:
+    """What a purge of these contacts leaves beside the marks of their addresses."""
+    marks = set()
+    for _, address, parts in _holders(connection, contact_ids):
+        if parts:
+            marks.add(_script_mark(address, parts))
+            marks.update(_mark(address, "part", part) for part in parts)
+            marks.update(_mark(address, "short", short) for short in short_forms(parts[0]))
+    return marks
+
+
+def other_people(
+    connection: Connection, contact_ids: Collection[UUID], marks: set[UUID]
+) -> set[UUID]:
+    """Of these contacts, those who are surely not the person purged at any of their addresses."""
+    holders = [h for h in _holders(connection, contact_ids) if key_marks(h.address) & marks]
+    named = existing(
+        connection, tombstones, {_script_mark(h.address, h.parts) for h in holders if h.parts}
+    )
+    fitting = _fitting_names(connection, ((h.address, h.parts) for h in holders))
+    in_doubt = {
+        h.id
+        for h in holders
+        if not h.parts or _script_mark(h.address, h.parts) not in named or h[1:] in fitting
+    }
+    return {h.id for h in holders} - in_doubt
+
+
+def purged_by_name(
+    connection: Connection, parties: Iterable[tuple[str, str]]
+) -> set[tuple[str, str]]:
+    """Of some (address, name) in mail at purged addresses, those in the purged person's name."""
+    split = {party: (party[0], name_parts(party[1])) for party in parties}
+    fitting = _fitting_names(connection, split.values())
+    return {party for party, parts in split.items() if parts in fitting}
+
+
+def _fitting_names(
+    connection: Connection, names: Iterable[tuple[str, tuple[str, ...]]]
+) -> set[tuple[str, tuple[str, ...]]]:
+    marked = {(address, parts): list(_part_marks(address, parts)) for address, parts in names}
+    wanted = {mark for each in marked.values() for marks in each for mark in marks}
+    found = existing(connection, tombstones, wanted)
+    return {
+        name
+        for name, each in marked.items()
+        if _fits(*name, [not marks.isdisjoint(found) for marks in each])
+    }
+
+
+def _fits(address: str, parts: tuple[str, ...], matches: list[bool]) -> bool:
+    """Two parts agree, or the given name does at a mailbox named for it, as with a new surname."""
+    if sum(matches) != 1 or not matches[0] or is_role_address(address):
+        return sum(matches) > 1
+    return address.startswith(parts[0][0]) or parts[0] in address.partition("@")[0]
+
+
+def _part_marks(address: str, parts: tuple[str, ...]) -> Iterator[set[UUID]]:
+    for at, part in enumerate(parts):
+        forms = {part, *nicknames_of(part), *(() if at else short_forms(part))}
+        yield {_mark(address, "short", part), *(_mark(address, "part", form) for form in forms)}
+
+
+def _holders(connection: Connection, contact_ids: Collection[UUID]) -> Iterator[_Holder]:
+    query = select(contacts, contact_emails.c.value)
+    query = query.join_from(contacts, contact_emails).where(among(contacts.c.id, contact_ids))
+    for row in connection.execute(query).mappings().all():
+        name, address = row["name"], row["value"]
+        is_guess = not stamp_of(row, "name").by_person and is_poor_guess(name, "", address)
+        parts = name_parts(name)
+        yield _Holder(
+            row["id"], address, () if is_guess or "@" in name or len(parts) < 2 else parts
+        )
+
+
+def _script_mark(address: str, parts: tuple[str, ...]) -> UUID:
+    """That a full name was purged here. Names in two scripts cannot be told apart."""
+    return _mark(address, "script", "latin" if "".join(parts).isascii() else "other")
+
+
+def _mark(address: str, role: str, text: str) -> UUID:
+    return derived_id("purged name", address, role, text)

@@ -19,17 +19,22 @@ from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.own_addresses import own_addresses_in
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.mail.screening import is_covered
-from crm_desktop.services.crm.privacy.conditions import Rule
-from crm_desktop.services.crm.purge.purge import Loss, Traces, erase, erasing, find_traces, loss_of
+from crm_desktop.services.crm.privacy.conditions import AddressRuleKind
+from crm_desktop.services.crm.purge.find_targets import PurgeTargets, find_purge_targets
+from crm_desktop.services.crm.purge.purge import PurgePreview, preview_of, purge_targets, purging
 from crm_desktop.services.crm.records.elements import KEYS
 
-_LABELS = {Rule.KEEP_OUT: "Keep out {}", Rule.PRIVATE: "Mark {} private", Rule.IGNORED: "Ignore {}"}
+_LABELS = {
+    AddressRuleKind.KEEP_OUT: "Keep out {}",
+    AddressRuleKind.PRIVATE: "Mark {} private",
+    AddressRuleKind.IGNORED: "Ignore {}",
+}
 
 
 @dataclass(frozen=True)
 class AddressRule:
     value: str
-    rule: Rule
+    rule: AddressRuleKind
 
     @property
     def id(self) -> UUID:
@@ -39,7 +44,9 @@ class AddressRule:
 def list_rules(store: Store) -> list[AddressRule]:
     query = select(*address_rules.c["value", "rule"]).order_by(address_rules.c.value)
     with store.transaction() as connection:
-        return [AddressRule(value, Rule(rule)) for value, rule in connection.execute(query)]
+        return [
+            AddressRule(value, AddressRuleKind(rule)) for value, rule in connection.execute(query)
+        ]
 
 
 def handles_of(
@@ -53,7 +60,7 @@ def handles_of(
     return [value for value in values if value not in shared]
 
 
-def add_rules(store: Store, rule: Rule, typed: Collection[str]) -> str:
+def add_rules(store: Store, rule: AddressRuleKind, typed: Collection[str]) -> str:
     values = _parsed(typed)
     with writing(store, _LABELS[rule].format(_described(values))) as change:
         own = own_addresses_in(change.connection)
@@ -71,17 +78,19 @@ def remove_rules(store: Store, rules: Collection[AddressRule]) -> str:
     return change.label
 
 
-def preview_removal(store: Store, typed: Collection[str]) -> Loss:
+def preview_removal(store: Store, typed: Collection[str]) -> PurgePreview:
     """What is already stored of these addresses or domains."""
     with store.transaction() as connection:
-        return loss_of(connection, covered_traces(connection, _parsed(typed)))
+        return preview_of(connection, targets_under_rules(connection, _parsed(typed)))
 
 
 def remove_stored(store: Store, typed: Collection[str]) -> str:
     """A purge, except that only the rule keeps them out: without it, an import brings them back."""
     values = _parsed(typed)
-    with erasing(store) as (change, erased):
-        erased += erase(change, covered_traces(change.connection, values), keep_rules=True)
+    with purging(store) as (change, erased):
+        erased += purge_targets(
+            change, targets_under_rules(change.connection, values), keep_rules=True
+        )
     return f"Removed what was stored of {_described(values)}."
 
 
@@ -100,7 +109,7 @@ def _described(values: list[str]) -> str:
     return counted(len(values), "domain")
 
 
-def covered_traces(connection: Connection, values: list[str]) -> Traces:
+def targets_under_rules(connection: Connection, values: list[str]) -> PurgeTargets:
     """What a purge of these values removes. A record with another address or domain stays."""
     in_mail = connection.scalars(select(message_parties.c.address).distinct())
     on_file = connection.execute(select(*contact_emails.c["contact_id", "value"])).all()
@@ -111,7 +120,7 @@ def covered_traces(connection: Connection, values: list[str]) -> Traces:
         RecordKind.CONTACT: _wholly_covered(on_file, wanted),
         RecordKind.COMPANY: _wholly_covered(domains, wanted),
     }
-    return find_traces(connection, records, addresses)
+    return find_purge_targets(connection, records, addresses)
 
 
 def _wholly_covered(elements: Sequence[AnyRow], values: set[str]) -> set[UUID]:

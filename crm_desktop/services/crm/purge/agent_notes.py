@@ -42,7 +42,7 @@ _WRITTEN = {
 }
 
 
-class Telltales:
+class IdentifyingPhrases:
     """Full names, addresses and profiles that identify purged people, as runs of words."""
 
     def __init__(self, phrases: Iterable[str]) -> None:
@@ -59,9 +59,9 @@ class Telltales:
         return any(held[at : at + n] in self._runs for at in starts for n in self._lengths)
 
 
-def telltales_of(
+def identifying_phrases(
     connection: Connection, ids: Collection[UUID], addresses: Iterable[str] = ()
-) -> Telltales:
+) -> IdentifyingPhrases:
     query = select(*contacts.c["name", "linkedin_url"]).where(among(contacts.c.id, ids))
     people = connection.execute(query).all()
     namesakes = select(contacts.c.name).where(~among(contacts.c.id, ids))
@@ -69,7 +69,7 @@ def telltales_of(
     if names:  # A name that someone else bears too gives no one away.
         shared = among(contacts.c.name, names)
         names -= set(connection.scalars(namesakes.where(shared)))
-    return Telltales(
+    return IdentifyingPhrases(
         [
             *addresses,
             *(row["value"] for row in EMAILS.rows_of(connection, ids)),
@@ -79,11 +79,11 @@ def telltales_of(
     )
 
 
-def forget_hearsay(
+def purge_agent_notes(
     change: Change, ids: Collection[UUID], addresses: Iterable[str], domains: Collection[str]
 ) -> set[UUID]:
     """Call it before the records are deleted. Returns the rows to redact from the journal."""
-    phrases = telltales_of(change.connection, ids, addresses)
+    phrases = identifying_phrases(change.connection, ids, addresses)
     _purge_request_history(change.connection, ids, domains)
     doomed = {stage_visits: among(stage_visits.c.record_id, ids)}
     if ids:  # It lists the titles and industries on deals, and is drafted anew.
@@ -111,7 +111,7 @@ def erase_rows(change: Change, table: Table, ids: Collection[UUID]) -> None:
         change.tables.add(table.name)
 
 
-def forget_labels(
+def purge_import_labels(
     change: Change, records: Mapping[RecordKind, Collection[UUID]], addresses: Collection[str]
 ) -> None:
     """Blanks the labels of imports whose file names name them. Those can still be undone."""
@@ -161,7 +161,7 @@ def _spellings(name: str) -> set[str]:
     return {"".join(parts), first + last, last + first, last + "".join(parts[:-1])}
 
 
-def forget_actions(change: Change, record_ids: Collection[UUID]) -> None:
+def purge_team_actions(change: Change, record_ids: Collection[UUID]) -> None:
     """Team agents' posts and summaries that may speak of these records go too."""
     if record_ids:
         speaking = team_actions.c.about.has_any(array([str(each) for each in record_ids]))
@@ -187,7 +187,7 @@ def _purge_request_history(
         connection.execute(update(outside_requests).where(is_theirs).values(destination=PURGED))
 
 
-def _purge_local_mentions(change: Change, phrases: Telltales) -> None:
+def _purge_local_mentions(change: Change, phrases: IdentifyingPhrases) -> None:
     connection, turns, tasks = change.connection, conversation_turns.c, agent_tasks.c
     said = connection.execute(select(turns.id, turns.content))
     telling = [i for i, content in said if any(map(phrases.are_in, _strings(content)))]
@@ -206,7 +206,7 @@ def _strings(value: object) -> Iterable[str]:
         yield value
 
 
-def forget_mentions(connection: Connection, ids: Collection[UUID]) -> None:
+def purge_chat_turns(connection: Connection, ids: Collection[UUID]) -> None:
     """For a purge: their own turns go, and those in which the model was shown any of them."""
     if ids:
         turns = conversation_turns.c

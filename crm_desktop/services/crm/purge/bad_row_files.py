@@ -13,13 +13,13 @@ from crm_desktop.db.bulk import among
 from crm_desktop.db.tables.records import contacts
 from crm_desktop.domain.text import words
 from crm_desktop.services.crm.records.elements import EMAILS
-from crm_desktop.system.files import replacing
+from crm_desktop.system.atomic_files import atomic_write
 
 FOLDER = "rows-to-fix"
 
 
 @dataclass(frozen=True)
-class Signs:
+class RowIdentifiers:
     """The addresses, profiles and names that identify some people in a row."""
 
     handles: Collection[str]  # addresses and profiles, as `_spaced` spells them
@@ -35,7 +35,7 @@ def saved_tables(data_dir: Path) -> list[Path]:
     return list((data_dir / FOLDER).glob("*.csv"))
 
 
-def signs_of(connection: Connection, ids: Collection[UUID]) -> Signs:
+def row_identifiers(connection: Connection, ids: Collection[UUID]) -> RowIdentifiers:
     query = select(*contacts.c["name", "linkedin_url"]).where(among(contacts.c.id, ids))
     people = connection.execute(query).all()
     addresses = {row["value"] for row in EMAILS.rows_of(connection, ids)}
@@ -45,10 +45,10 @@ def signs_of(connection: Connection, ids: Collection[UUID]) -> Signs:
         frozenset(words(name.partition(", ")[0] if name.count(" ") > 1 else name))
         for name, _ in people
     )
-    return Signs(set(map(_spaced, handles)), {name for name in names if len(name) > 1})
+    return RowIdentifiers(set(map(_spaced, handles)), {name for name in names if len(name) > 1})
 
 
-def strike_rows(path: Path, identifiers: Signs) -> None:
+def purge_saved_rows(path: Path, identifiers: RowIdentifiers) -> None:
     """Rewrites a file without their rows. Its delimiter or encoding may have been changed."""
     data = path.read_bytes()
     encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8"
@@ -64,7 +64,7 @@ def strike_rows(path: Path, identifiers: Signs) -> None:
     if len(kept) < 2:
         path.unlink()
     elif kept != lines:
-        with replacing(path) as draft:
+        with atomic_write(path) as draft:
             draft.write_bytes("".join(kept).encode(encoding, "surrogateescape"))
 
 

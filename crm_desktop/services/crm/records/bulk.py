@@ -13,7 +13,7 @@ from sqlalchemy import func, select
 from crm_desktop.db.bulk import batches, existing
 from crm_desktop.db.tables.journal import change_sets, changes
 from crm_desktop.domain import spreadsheet
-from crm_desktop.domain.fields import Entry, Field, built_in
+from crm_desktop.domain.fields import Field, FieldInput, built_in
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.values import BadValue
 from crm_desktop.services.core.journal.change import Change
@@ -28,7 +28,7 @@ from crm_desktop.services.crm.records.listing import list_rows
 BATCH = 1000
 
 Steps = Generator[str, None, None]
-Work = Callable[[Store], Steps]
+BulkWork = Callable[[Store], Steps]
 
 T = TypeVar("T")
 
@@ -39,7 +39,7 @@ def can_be_shared(kind: RecordKind, field: Field) -> bool:
 
 
 def edit_field(
-    store: Store, kind: RecordKind, ids: Collection[UUID], field: Field, entry: Entry
+    store: Store, kind: RecordKind, ids: Collection[UUID], field: Field, entry: FieldInput
 ) -> Steps:
     def edit(change: Change, some: list[UUID]) -> None:
         write_field(change, kind, some, field, entry)
@@ -47,7 +47,7 @@ def edit_field(
     return _in_batches(store, kind, ids, editing(field, entry), edit)
 
 
-def add_tags(store: Store, kind: RecordKind, ids: Collection[UUID], entry: Entry) -> Steps:
+def add_tags(store: Store, kind: RecordKind, ids: Collection[UUID], entry: FieldInput) -> Steps:
     tags = _tags(kind, entry)
 
     def add(change: Change, some: list[UUID]) -> None:
@@ -56,7 +56,7 @@ def add_tags(store: Store, kind: RecordKind, ids: Collection[UUID], entry: Entry
     return _in_batches(store, kind, ids, f"Add {', '.join(tags)} to", add)
 
 
-def remove_tags(store: Store, kind: RecordKind, ids: Collection[UUID], entry: Entry) -> Steps:
+def remove_tags(store: Store, kind: RecordKind, ids: Collection[UUID], entry: FieldInput) -> Steps:
     tags, elements = _tags(kind, entry), TAGS[kind]
     keys = set(map(elements.key, tags))
 
@@ -87,7 +87,7 @@ def spreadsheet_text(
         head = []
 
 
-def _tags(kind: RecordKind, entry: Entry) -> list[str]:
+def _tags(kind: RecordKind, entry: FieldInput) -> list[str]:
     if not (tags := parse_list(built_in(kind, "tags"), str(entry or ""))):
         raise BadValue("Name at least one tag.")
     return tags

@@ -18,8 +18,7 @@ from crm_desktop.domain.values import BadValue, parse_line
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.crm.records.custom_values import CustomValues
-from crm_desktop.services.crm.records.schema import custom_field, custom_rows
+from crm_desktop.services.crm.records.schema import CustomValueStorage, custom_field, custom_rows
 
 MOST_FIELDS = 100  # on one kind of record, archived ones aside
 MOST_CHOICES = 200
@@ -41,7 +40,7 @@ def list_custom_fields(store: Store, kind: RecordKind) -> list[CustomField]:
 
 def choices_in_use(store: Store, kind: RecordKind, field: Field) -> dict[str, int]:
     """How many records hold each option of a select."""
-    values = CustomValues(kind).values.c
+    values = CustomValueStorage(kind).values.c
     held = select(values.text, func.count()).where(values.field_id == field.custom_id)
     with store.transaction() as connection:
         return {text: n for text, n in connection.execute(held.group_by(values.text)) if text}
@@ -160,7 +159,7 @@ def _set_choices(
 ) -> None:
     wanted = {old: parse_line(renamed.get(old, old)) for old in row["choices"]}
     becomes = {old: new if new in choices else None for old, new in wanted.items()}
-    values = CustomValues(RecordKind(row["kind"])).values
+    values = CustomValueStorage(RecordKind(row["kind"])).values
     outdated = select(values.c.id, values.c.text).where(
         values.c.field_id == row["id"],
         among(values.c.text, [old for old, new in becomes.items() if old != new]),

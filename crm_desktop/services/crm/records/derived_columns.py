@@ -75,13 +75,13 @@ _ADD_PEOPLE = text("""
 """)
 
 
-def summarise(change: Change) -> None:
-    summarise_people(change.connection, change.touched[contacts], change.touched[companies])
+def refresh_derived_columns(change: Change) -> None:
+    refresh_contact_columns(change.connection, change.touched[contacts], change.touched[companies])
     for ids in batches(list(change.touched[companies])):
         _name_companies(change, ids)
 
 
-def summarise_people(
+def refresh_contact_columns(
     connection: Connection, contact_ids: Collection[UUID], company_ids: Collection[UUID] = ()
 ) -> None:
     affected = set(company_ids)

@@ -14,7 +14,7 @@ from crm_desktop.db.tables.records import contact_emails
 from crm_desktop.domain.claims import (
     LOOKS_OLD_AFTER,
     PHONE,
-    Status,
+    ClaimStatus,
     claim_key,
     custom_text,
     phone_key_with_country,
@@ -48,7 +48,7 @@ _SIGNED = text(f"""
         SELECT id, field, key, value, status, seen_at FROM facts WHERE contact_id = c.id OFFSET 0
     ) AS fact
     WHERE company_id = :id AND field = 'employer' AND value = :name
-      AND status = '{Status.APPLIED}' AND seen_at IS NOT NULL
+      AND status = '{ClaimStatus.APPLIED}' AND seen_at IS NOT NULL
     ORDER BY seen_at DESC LIMIT 1
 """)
 
@@ -68,18 +68,18 @@ class FactMark:
 
 
 @dataclass(frozen=True)
-class Value:
+class FieldValue:
     value: Any
     mark: FactMark | None = None
 
 
 @dataclass(frozen=True)
-class Record:
+class RecordDetail:
     ref: Ref
     name: str
     archived: bool
     fields: tuple[Field, ...]
-    values: Mapping[str, tuple[Value, ...]]  # none for a blank, several only for a list
+    values: Mapping[str, tuple[FieldValue, ...]]  # none for a blank, several only for a list
     suggestions: tuple[FactMark, ...]
     former_addresses: tuple[str, ...] = ()
 
@@ -87,7 +87,7 @@ class Record:
         return self.values[key][0].value if self.values.get(key) else None
 
 
-def read_record(store: Store, ref: Ref) -> Record | None:
+def read_record(store: Store, ref: Ref) -> RecordDetail | None:
     with store.probing() as connection:
         row = connection.execute(_ROWS[ref.kind], {"id": ref.id}).mappings().first()
         if row is None:
@@ -98,16 +98,20 @@ def read_record(store: Store, ref: Ref) -> Record | None:
         is_contact = ref.kind is RecordKind.CONTACT
         former = tuple(connection.scalars(_FORMER, {"id": ref.id})) if is_contact else ()
     held = {field.key: found.get((ref.id, field.key), []) for field in fields}
-    applied = {(c.field, c.key): _mark(c) for c in claims if c.status == Status.APPLIED}
+    applied = {(c.field, c.key): _mark(c) for c in claims if c.status == ClaimStatus.APPLIED}
     values = {
-        key: tuple(Value(value, _mark_for(ref, key, row, value, applied)) for value in some)
+        key: tuple(FieldValue(value, _mark_for(ref, key, row, value, applied)) for value in some)
         for key, some in held.items()
     }
-    waiting = tuple(_mark(c) for c in claims if c.status == Status.SUGGESTED and c.field in held)
-    return Record(ref, row["name"], row["archived_at"] is not None, fields, values, waiting, former)
+    waiting = tuple(
+        _mark(c) for c in claims if c.status == ClaimStatus.SUGGESTED and c.field in held
+    )
+    return RecordDetail(
+        ref, row["name"], row["archived_at"] is not None, fields, values, waiting, former
+    )
 
 
-def vanished(store: Store, ids: Collection[UUID]) -> set[UUID]:
+def missing_records(store: Store, ids: Collection[UUID]) -> set[UUID]:
     """Those that are no longer a record of any kind."""
     gone = set(ids)
     with store.transaction() as connection:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 from crm_desktop.db.bulk import among, existing
 from crm_desktop.db.tables.behaviour import row_id, with_id
 from crm_desktop.db.tables.facts import facts
-from crm_desktop.domain.claims import PHONE, Status, claim_key, phone_key_with_country
+from crm_desktop.domain.claims import PHONE, ClaimStatus, claim_key, phone_key_with_country
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.phones import phone_country
 from crm_desktop.domain.records import RecordKind
@@ -23,7 +23,9 @@ def fact_row(
     return with_id(facts, {kind.id_column: record_id, "field": field, "key": key, "value": value})
 
 
-def _apart_by_country(connection: Connection, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def split_phones_by_country(
+    connection: Connection, rows: list[dict[str, Any]]
+) -> list[dict[str, Any]]:
     """Gives a fact of its own to a number that differs from a known one in its country alone."""
     phones = [row for row in rows if row["field"] == PHONE and phone_country(row["value"])]
     if not phones:
@@ -48,11 +50,13 @@ def dismiss_values(
     change: Change, values: Iterable[tuple[UUID, str, str]], kind: RecordKind = RecordKind.CONTACT
 ) -> None:
     """Bars each (record, field, value) for good, whether or not the agent has found it yet."""
-    wanted = _apart_by_country(change.connection, [fact_row(*value, kind) for value in values])
+    wanted = split_phones_by_country(
+        change.connection, [fact_row(*value, kind) for value in values]
+    )
     rows = {row["id"]: row for row in wanted}
     # Only the dismissal is the person's: undoing it must not take the claim's evidence along.
     noting = change.follow_up(Actor.AGENT, "Note a claim")
-    _create_missing(noting, rows)
+    create_missing_facts(noting, rows)
     noting.close()
     change.update(facts, {fact_id: {"dismissed": True} for fact_id in rows})
 
@@ -62,11 +66,11 @@ def dismiss_applied(change: Change, kind: RecordKind, ids: Collection[UUID], fie
     if kind is not RecordKind.DEAL:
         theirs = among(facts.c[kind.id_column], ids)
         query = select(facts.c.id).where(
-            theirs, facts.c.field == field, facts.c.status == Status.APPLIED
+            theirs, facts.c.field == field, facts.c.status == ClaimStatus.APPLIED
         )
         change.update(facts, {i: {"dismissed": True} for i in change.connection.scalars(query)})
 
 
-def _create_missing(change: Change, rows: Mapping[UUID, Mapping[str, Any]]) -> None:
+def create_missing_facts(change: Change, rows: Mapping[UUID, Mapping[str, Any]]) -> None:
     known = existing(change.connection, facts, rows)
     change.create(facts, [row for fact_id, row in rows.items() if fact_id not in known])

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from uuid import UUID
 
 from crm_desktop import CrmError
-from crm_desktop.domain.fields import Entry, Field
+from crm_desktop.domain.fields import Field, FieldInput
 from crm_desktop.domain.ids import new_id
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.domain.text import in_sentence
@@ -13,11 +13,11 @@ from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.record_types import table_of
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.crm.records.elements import EMAILS, LISTS, Taken
+from crm_desktop.services.crm.records.elements import EMAILS, LISTS, KeyInUse
 from crm_desktop.services.crm.records.employers import link_by_address
 from crm_desktop.services.crm.records.field_storage import parse_list
 from crm_desktop.services.crm.records.lookup import find_record
-from crm_desktop.services.crm.records.schema import home_of
+from crm_desktop.services.crm.records.schema import storage_for
 
 
 def contact_at(store: Store, address: str) -> Ref:
@@ -27,7 +27,7 @@ def contact_at(store: Store, address: str) -> Ref:
 
 def taken_by(
     store: Store, kind: RecordKind, field: Field, text: str, besides: UUID | None = None
-) -> Taken | None:
+) -> KeyInUse | None:
     """The first of these addresses, or domains, that another record has and this one has not."""
     elements = LISTS[kind, field.key]
     with store.transaction() as connection:
@@ -36,7 +36,9 @@ def taken_by(
         return next((elements.taken(connection, *each) for each in taken), None)
 
 
-def create_record(store: Store, kind: RecordKind, name: str, entries: Mapping[Field, Entry]) -> Ref:
+def create_record(
+    store: Store, kind: RecordKind, name: str, entries: Mapping[Field, FieldInput]
+) -> Ref:
     name = Field("name", "Name", required=True).parse(name)
     with writing(store, f"Add {name}") as change:
         ref = Ref(kind, new_id())
@@ -49,7 +51,7 @@ def create_record(store: Store, kind: RecordKind, name: str, entries: Mapping[Fi
 
 
 def set_field(
-    store: Store, kind: RecordKind, ids: Collection[UUID], field: Field, entry: Entry
+    store: Store, kind: RecordKind, ids: Collection[UUID], field: Field, entry: FieldInput
 ) -> str:
     """Sets one field on some records, and returns the label to undo it by."""
     with writing(store, "") as change:
@@ -90,7 +92,7 @@ def set_archived(store: Store, kind: RecordKind, ids: Collection[UUID], *, archi
     return change.label
 
 
-def editing(field: Field, entry: Entry) -> str:
+def editing(field: Field, entry: FieldInput) -> str:
     """How the label of such an edit begins."""
     return f"{'Clear' if entry in ('', None) else 'Edit'} {in_sentence(field.label)} of"
 
@@ -103,9 +105,9 @@ def describe(change: Change, kind: RecordKind, ids: Collection[UUID]) -> str:
 
 
 def write_field(
-    change: Change, kind: RecordKind, ids: Collection[UUID], field: Field, entry: Entry
+    change: Change, kind: RecordKind, ids: Collection[UUID], field: Field, entry: FieldInput
 ) -> None:
     if not field.editable:
         raise CrmError(f"{field.label} is worked out by the app, and cannot be edited.")
     require_readable(entry)
-    home_of(kind, field).write(change, ids, field, entry)
+    storage_for(kind, field).write(change, ids, field, entry)

@@ -24,7 +24,7 @@ from crm_desktop.services.core.record_types import table_of, tags_table
 from crm_desktop.services.crm.records.dismissals import dismiss_values
 
 
-class Taken(NamedTuple):
+class KeyInUse(NamedTuple):
     """An address or a domain that a record has already."""
 
     owner: Link
@@ -124,7 +124,7 @@ class ElementList:
             v for v, ids in self.holders(connection, values).items() if not ours.issuperset(ids)
         }
 
-    def taken(self, connection: Connection, value: str, owner_id: UUID) -> Taken:
+    def taken(self, connection: Connection, value: str, owner_id: UUID) -> KeyInUse:
         records = table_of(self.kind)
         owner = connection.execute(select(records).where(records.c.id == owner_id)).one()
         who = "who" if self.kind is RecordKind.CONTACT else "which"
@@ -132,7 +132,7 @@ class ElementList:
         link = Link(Ref(self.kind, owner_id), owner.name)
         is_current = owner_id in self.holders(connection, [value], current_only=True).get(value, ())
         belongs = "belongs" if is_current else "used to belong"
-        return Taken(link, f"{value} {belongs} to {owner.name}{archived}.")
+        return KeyInUse(link, f"{value} {belongs} to {owner.name}{archived}.")
 
     def add(self, change: Change, additions: Sequence[tuple[UUID, str]]) -> None:
         """Appends each value to its record. One that is there already is taken over instead."""

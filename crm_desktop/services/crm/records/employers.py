@@ -13,7 +13,7 @@ from crm_desktop.db.tables.records import companies, company_domains, contacts
 from crm_desktop.domain.addresses import company_domain, company_name_from_domain, domain_of
 from crm_desktop.domain.employers import employer_key, matches_domain, spells_domain
 from crm_desktop.domain.ids import new_id
-from crm_desktop.domain.ownership import Stamp, guesses, stamp_of
+from crm_desktop.domain.ownership import Stamp, stamp_of, stamps_for_guesses
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.own_addresses import own_addresses_in
 from crm_desktop.services.crm.records.elements import DOMAINS
@@ -119,7 +119,7 @@ def _awaiting_domains(connection: Connection, domains: Collection[str]) -> dict[
 
 
 def _company(name: str, *, guessed: bool) -> dict[str, Any]:
-    stamps = guesses("name") if guessed else {}
+    stamps = stamps_for_guesses("name") if guessed else {}
     return {"id": new_id(), "name": name, "name_key": employer_key(name), "stamps": stamps}
 
 

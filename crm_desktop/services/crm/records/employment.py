@@ -12,7 +12,7 @@ from crm_desktop.db.tables.mail import correspondents
 from crm_desktop.db.tables.people import past_companies
 from crm_desktop.db.tables.records import companies, contact_emails, contacts
 from crm_desktop.domain.addresses import company_name_from_domain
-from crm_desktop.domain.claims import Status
+from crm_desktop.domain.claims import ClaimStatus
 from crm_desktop.domain.employers import matches_domain, may_be_same_employer
 from crm_desktop.domain.fields import Field
 from crm_desktop.domain.values import BadValue
@@ -149,7 +149,7 @@ def _seen_by_agent(connection: Connection, contact_id: UUID) -> list[PastCompany
     earlier = select(facts).where(
         facts.c.contact_id == contact_id,
         facts.c.field == "employer",
-        facts.c.status == Status.SUPERSEDED,
+        facts.c.status == ClaimStatus.SUPERSEDED,
     )
     return [
         PastCompany(fact.value, fact_id=fact.id, seen_at=fact.seen_at)

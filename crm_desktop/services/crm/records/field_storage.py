@@ -27,12 +27,12 @@ from crm_desktop.db.tables.deals import deals, pipelines, stages
 from crm_desktop.db.tables.records import contacts
 from crm_desktop.db.tables.search import search_entries
 from crm_desktop.domain.claims import SINGLE_FIELDS
-from crm_desktop.domain.fields import Entry, Field, FieldType
-from crm_desktop.domain.money import Money, exactly, parse_money
+from crm_desktop.domain.fields import Field, FieldInput, FieldType
+from crm_desktop.domain.money import Money, exact_money, parse_money
 from crm_desktop.domain.ownership import Stamp
 from crm_desktop.domain.records import Link, RecordKind, Ref
 from crm_desktop.domain.text import words
-from crm_desktop.domain.values import BadValue, Unreadable
+from crm_desktop.domain.values import BadValue, UnparsedInput
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.record_types import table_of
 from crm_desktop.services.crm.pipelines.currency import reporting_currency, worth_in
@@ -46,13 +46,13 @@ from crm_desktop.services.crm.records.employers import (
 )
 
 # The values of each (record, field key). A blank is absent.
-Held = dict[tuple[UUID, str], list[Any]]
+FieldValues = dict[tuple[UUID, str], list[Any]]
 Test = Callable[[ColumnElement[Any]], ColumnElement[bool]]
 
 _RATE = "rate", "rate_currency", "rate_day"
 
 
-class Columns:
+class ColumnStorage:
     """Storage for a field that is a column of its record. Subclasses override what differs."""
 
     def __init__(self, kind: RecordKind) -> None:
@@ -60,7 +60,7 @@ class Columns:
 
     def read(
         self, connection: Connection, fields: Sequence[Field], rows: Sequence[RowMapping]
-    ) -> Held:
+    ) -> FieldValues:
         return {
             (row["id"], f.key): [row[f.key]]
             for row in rows
@@ -68,7 +68,7 @@ class Columns:
             if row[f.key] is not None
         }
 
-    def write(self, change: Change, ids: Collection[UUID], field: Field, entry: Entry) -> None:
+    def write(self, change: Change, ids: Collection[UUID], field: Field, entry: FieldInput) -> None:
         value = field.parse(entry)
         if field.type is FieldType.CHECKBOX:
             value = bool(value)
@@ -102,13 +102,13 @@ class Columns:
         return column.is_not(None) & test(column)
 
 
-class Links(Columns):
+class LinkStorage(ColumnStorage):
     """Storage for a link to another record. `has` tests the linked record's id."""
 
     def read(
         self, connection: Connection, fields: Sequence[Field], rows: Sequence[RowMapping]
-    ) -> Held:
-        held: Held = {}
+    ) -> FieldValues:
+        held: FieldValues = {}
         for field in fields:
             kind = _target(field)
             if linked := {row["id"]: row[field.key] for row in rows if row[field.key]}:
@@ -117,7 +117,7 @@ class Links(Columns):
                 held |= {(i, field.key): [links[to]] for i, to in linked.items() if to in links}
         return held
 
-    def write(self, change: Change, ids: Collection[UUID], field: Field, entry: Entry) -> None:
+    def write(self, change: Change, ids: Collection[UUID], field: Field, entry: FieldInput) -> None:
         target = field.parse(entry)
         if isinstance(target, str):
             target = _named(change, _target(field), target)
@@ -173,18 +173,18 @@ def _named(change: Change, kind: RecordKind, name: str) -> UUID:
     return found[0]
 
 
-class Lists(Columns):
+class ListStorage(ColumnStorage):
     def read(
         self, connection: Connection, fields: Sequence[Field], rows: Sequence[RowMapping]
-    ) -> Held:
-        held: Held = defaultdict(list)
+    ) -> FieldValues:
+        held: FieldValues = defaultdict(list)
         query = _elements_query(self.kind, tuple(field.key for field in fields))
         ids = {"ids": array_text(row["id"] for row in rows)}
         for record_id, key, value in connection.execute(query, ids):
             held[record_id, key].append(value)
         return held
 
-    def write(self, change: Change, ids: Collection[UUID], field: Field, entry: Entry) -> None:
+    def write(self, change: Change, ids: Collection[UUID], field: Field, entry: FieldInput) -> None:
         """Replaces the whole list."""
         elements, values = LISTS[self.kind, field.key], parse_list(field, str(entry or ""))
         held = elements.rows_of(change.connection, ids)
@@ -243,15 +243,15 @@ def parse_list(field: Field, text: str) -> list[str]:
     return [field.parse(part) for part in re.split(separators, text) if part.strip()]
 
 
-class Stages(Columns):
+class StageStorage(ColumnStorage):
     def read(
         self, connection: Connection, fields: Sequence[Field], rows: Sequence[RowMapping]
-    ) -> Held:
+    ) -> FieldValues:
         used = select(stages).where(among(stages.c.id, {row["stage_id"] for row in rows}))
         by_id = {row.id: stage_of(row) for row in connection.execute(used)}
         return {(row["id"], "stage_id"): [by_id[row["stage_id"]]] for row in rows}
 
-    def write(self, change: Change, ids: Collection[UUID], field: Field, entry: Entry) -> None:
+    def write(self, change: Change, ids: Collection[UUID], field: Field, entry: FieldInput) -> None:
         enter_stage(change, ids, stage_with_id(change, entry))
 
     def sorted_by(
@@ -260,14 +260,14 @@ class Stages(Columns):
         return rows.join(stages).join(pipelines), pipelines.c.position * 1000 + stages.c.position
 
 
-class Amounts(Columns):
+class AmountStorage(ColumnStorage):
     def read(
         self, connection: Connection, fields: Sequence[Field], rows: Sequence[RowMapping]
-    ) -> Held:
+    ) -> FieldValues:
         priced = (row for row in rows if row["amount"] is not None)
         return {(row["id"], "amount"): [Money(row["amount"], row["currency"])] for row in priced}
 
-    def write(self, change: Change, ids: Collection[UUID], field: Field, entry: Entry) -> None:
+    def write(self, change: Change, ids: Collection[UUID], field: Field, entry: FieldInput) -> None:
         before = {row["id"]: row for row in change.rows(deals, ids)}
         currencies = {row["currency"] for row in before.values()}
         priced = {currency: _priced(entry, currency) for currency in currencies}
@@ -283,13 +283,13 @@ class Amounts(Columns):
         return rows, worth_in(reporting_currency(connection))
 
 
-def _priced(entry: Entry, currency: str) -> dict[str, Any]:
-    if isinstance(entry, Unreadable):
+def _priced(entry: FieldInput, currency: str) -> dict[str, Any]:
+    if isinstance(entry, UnparsedInput):
         raise BadValue(entry.reason)
     if not isinstance(entry, Money):
         if entry is None or not str(entry).strip():
             return {"amount": None}
         if isinstance(entry, Decimal):
-            return exactly(entry, currency)._asdict()
+            return exact_money(entry, currency)._asdict()
         entry = parse_money(str(entry), currency)
     return entry._asdict()

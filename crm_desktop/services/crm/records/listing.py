@@ -32,9 +32,16 @@ from sqlalchemy.exc import OperationalError
 
 from crm_desktop.db.bulk import AnySelect, among
 from crm_desktop.db.tables.search import search_entries
-from crm_desktop.domain import days
+from crm_desktop.domain import dates
 from crm_desktop.domain.fields import BUILT_IN, Field, FieldType, built_in
-from crm_desktop.domain.filters import Chosen, Condition, Filter, Group, Operator, Period
+from crm_desktop.domain.filters import (
+    Filter,
+    FilterCondition,
+    FilterGroup,
+    IdFilter,
+    Operator,
+    Period,
+)
 from crm_desktop.domain.money import Money
 from crm_desktop.domain.ownership import Actor, stamp_of
 from crm_desktop.domain.records import RecordKind
@@ -42,8 +49,8 @@ from crm_desktop.domain.text import fold, one_line
 from crm_desktop.services.core.record_types import table_of
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.pipelines.currency import worth_in
-from crm_desktop.services.crm.records.schema import fields_of, home_of, read_values
-from crm_desktop.services.crm.search.terms import matching_forgivingly
+from crm_desktop.services.crm.records.schema import fields_of, read_values, storage_for
+from crm_desktop.services.crm.search.record_index import matching_with_typos
 
 Column = ColumnElement[Any]
 Test = ColumnElement[bool]
@@ -72,12 +79,12 @@ _ESTIMATE = text("SELECT reltuples FROM pg_class WHERE oid = CAST(:table AS regc
 _Part = tuple[AnySelect, tuple[ColumnElement[Any], ...]]  # some rows, and what orders them
 
 
-def passing(kind: RecordKind, fields: Sequence[Field], what: Filter) -> Test:
+def filter_condition(kind: RecordKind, fields: Sequence[Field], what: Filter) -> Test:
     """A filter as SQL. A condition on a field that is not among these (archived) is left out."""
-    if isinstance(what, Chosen):
+    if isinstance(what, IdFilter):
         return among(table_of(kind).c.id, what.ids)
     by_key = {field.key: field for field in fields}
-    return _group(kind, by_key, Group((what,)).on_fields(by_key))
+    return _group(kind, by_key, FilterGroup((what,)).on_fields(by_key))
 
 
 def folded(text: Column) -> Column:
@@ -91,10 +98,10 @@ def folded(text: Column) -> Column:
     return case((is_ascii, func.lower(text.collate("C"), type_=Text)), else_=slowly)
 
 
-def _group(kind: RecordKind, fields: dict[str, Field], group: Group) -> Test:
+def _group(kind: RecordKind, fields: dict[str, Field], group: FilterGroup) -> Test:
     tests = [
         _group(kind, fields, part)
-        if isinstance(part, Group)
+        if isinstance(part, FilterGroup)
         else _condition(kind, fields[part.field], part.operator, part.value)
         for part in group.parts
     ]
@@ -106,7 +113,7 @@ def _condition(kind: RecordKind, field: Field, how: Operator, value: Any) -> Tes
         return ~_condition(kind, field, _OPPOSITES[how], value)
     if how is Operator.ALL_OF:
         return and_(true(), *(_condition(kind, field, Operator.ANY_OF, (v,)) for v in value))
-    return home_of(kind, field).has(field, lambda column: _test(field, column, how, value))
+    return storage_for(kind, field).has(field, lambda column: _test(field, column, how, value))
 
 
 def _test(field: Field, column: Column, how: Operator, value: Any) -> Test:
@@ -139,7 +146,7 @@ def _like(column: Column, how: Operator, text: str) -> Test:
 
 def _days(how: Operator, value: Any) -> tuple[date | None, date | None]:
     """The first and the last day that pass, in the user's time zone."""
-    today = days.today()
+    today = dates.today()
     match how:
         case Operator.WITHIN:
             return Period(value).days(today)
@@ -158,7 +165,7 @@ def _days(how: Operator, value: Any) -> tuple[date | None, date | None]:
 
 def _between(field: Field, column: Column, first: date | None, last: date | None) -> Test:
     def start(day: date) -> date:
-        return day if field.type is FieldType.DATE else days.start_of(day)
+        return day if field.type is FieldType.DATE else dates.start_of(day)
 
     return and_(
         column >= start(first) if first else true(), column < start(last + _DAY) if last else true()
@@ -224,7 +231,7 @@ def first_ids(store: Store, query: ListQuery, limit: int) -> IdList:
     record = table_of(query.kind).c
     with store.transaction() as connection:
         field, rows = _sort_and_rows(connection, query)
-        storage = home_of(query.kind, field)
+        storage = storage_for(query.kind, field)
         rows, key = storage.sorted_by(connection, rows, field)
         ids = _first(connection, query, (rows.where(key.is_not(None)), (key, record.id)), limit)
         if field.required or len(ids) == limit:
@@ -237,7 +244,7 @@ def all_ids(store: Store, query: ListQuery) -> IdList:
     record = table_of(query.kind).c
     with store.transaction() as connection:
         field, rows = _sort_and_rows(connection, query)
-        storage = home_of(query.kind, field)
+        storage = storage_for(query.kind, field)
         keyed, key = storage.sorted_by(connection, rows, field)
         filled = keyed.where(key.is_not(None))
         ids = _packed(connection, _ordered(query, (filled, (key, record.id))))
@@ -252,12 +259,12 @@ def all_ids(store: Store, query: ListQuery) -> IdList:
         return IdList.joined([ids, _packed(connection, _ordered(query, blank))])
 
 
-def count_each(store: Store, query: ListQuery, conditions: Sequence[Condition]) -> list[int]:
+def count_each(store: Store, query: ListQuery, conditions: Sequence[FilterCondition]) -> list[int]:
     """How many rows of the list each condition would let through by itself."""
     with store.transaction() as connection:
         fields = fields_of(connection, query.kind)
         total = _rows(connection, query, fields).with_only_columns(func.count())
-        tests = (passing(query.kind, fields, condition) for condition in conditions)
+        tests = (filter_condition(query.kind, fields, condition) for condition in conditions)
         return [connection.execute(total.where(test)).scalar_one() for test in tests]
 
 
@@ -304,9 +311,9 @@ def _rows(connection: Connection, query: ListQuery, fields: Sequence[Field]) -> 
     archived_at = table.c.archived_at
     rows = select(table.c.id).select_from(table)
     rows = rows.where(archived_at.is_not(None) if query.archived else archived_at.is_(None))
-    if (match := matching_forgivingly(connection, query.search, query.kind)) is not None:
+    if (match := matching_with_typos(connection, query.search, query.kind)) is not None:
         rows = rows.where(table.c.id.in_(select(search_entries.c.record_id).where(match)))
-    return rows.where(*(passing(query.kind, fields, each) for each in query.filters))
+    return rows.where(*(filter_condition(query.kind, fields, each) for each in query.filters))
 
 
 def _first(connection: Connection, query: ListQuery, part: _Part, limit: int) -> IdList:

@@ -24,23 +24,27 @@ from crm_desktop.db.tables.people import redirects
 from crm_desktop.db.tables.records import contacts
 from crm_desktop.domain.ownership import Actor, Stamp, stamp_of
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.services.core.journal.change import Change, version_of
-from crm_desktop.services.core.journal.relations import (
+from crm_desktop.services.core.journal.change import (
     RECORD_TABLES,
+    Change,
     references_from,
     references_to,
+    version_of,
 )
 from crm_desktop.services.core.journal.undone_rows import kept_rows
 from crm_desktop.services.core.own_addresses import own_addresses_in
 from crm_desktop.services.core.queue import queue_new_mail
 from crm_desktop.services.core.record_types import table_of
-from crm_desktop.services.crm.facts.recording import store_evidence
-from crm_desktop.services.crm.mail.import_undo import messages_to_remove, needed_by_later_mail
+from crm_desktop.services.crm.facts.store_receipts import store_evidence
 from crm_desktop.services.crm.mail.relink import relink_addresses, remove_messages, rethread
-from crm_desktop.services.crm.privacy.private_marks import keeping_private
+from crm_desktop.services.crm.privacy.conditions import keeping_private
 from crm_desktop.services.crm.records.elements import DOMAINS, EMAILS, ElementList
 from crm_desktop.services.crm.records.redirects import resolve_all
-from crm_desktop.services.crm.reversal.shared_meetings import SharedMeetings
+from crm_desktop.services.crm.reversal.import_undo import (
+    SharedMeetings,
+    messages_to_remove,
+    needed_by_later_mail,
+)
 
 _PARSERS: dict[type, Callable[[str], Any]] = {
     UUID: UUID,
@@ -106,7 +110,7 @@ class OtherDevices:
         )
 
 
-class Twin(NamedTuple):
+class RestoredDuplicate(NamedTuple):
     kind: RecordKind
     id: UUID
     key: str  # the address or domain in common
@@ -124,7 +128,7 @@ class Reversal:
         # An import's rows are too many for the journal, which is synced and kept for good.
         self._restorable = not (undid_import or self._sets[0].actor in (Actor.MAIL, Actor.IMPORT))
         # Restored records, each with the one that has taken its address or domain meanwhile.
-        self.twins: dict[UUID, Twin] = {}
+        self.twins: dict[UUID, RestoredDuplicate] = {}
         self._seqs = {change_set.id: change_set.seq for change_set in self._sets}
         is_import = self._sets[0].actor == Actor.IMPORT
         self._shared = SharedMeetings(self._connection, self._set_ids) if is_import else None
@@ -211,7 +215,7 @@ class Reversal:
         for row in rows:
             others = [each for each in holders.get(row["value"], ()) if each not in returned]
             if others and row[owner] in returned:
-                self.twins[row[owner]] = Twin(elements.kind, others[0], row["value"])
+                self.twins[row[owner]] = RestoredDuplicate(elements.kind, others[0], row["value"])
         return list(elements.with_free_ids(self._connection, rows))
 
     def _put_back(self, table: Table, deleted: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -18,7 +18,7 @@ from crm_desktop.domain.text import (
     without_variants,
 )
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.crm.search.terms import near_misses
+from crm_desktop.services.crm.search.record_index import near_misses
 
 # Postgres refuses far longer words; these are links and encoded data, which no one searches for.
 _LONGEST_WORD = 64

@@ -31,12 +31,12 @@ from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.domain.text import LETTER_VARIANTS
 from crm_desktop.services.core.record_types import table_of
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.crm.search.terms import (
+from crm_desktop.services.crm.search.record_index import (
     Spellings,
     as_typed,
     holding_all,
     search_terms,
-    with_slips,
+    with_typos,
 )
 
 # A common word matches thousands. Then only so many are ranked, with the likeliest added to them.
@@ -174,7 +174,7 @@ def search_records(
             best_matches, connection, kinds=kinds, limit=limit, archived_too=archived_too
         )
         refs = best(as_typed(terms))
-        if not refs and any((corrected := with_slips(connection, terms)).values()):
+        if not refs and any((corrected := with_typos(connection, terms)).values()):
             refs = best(corrected)
         return _describe(connection, refs)
 

@@ -18,10 +18,9 @@ from crm_desktop.domain.money import Money
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.services.core.record_types import table_of
-from crm_desktop.services.crm.records.custom_values import VALUE_COLUMNS
 from crm_desktop.services.crm.records.elements import LISTS
 from crm_desktop.services.crm.records.field_storage import names_of
-from crm_desktop.services.crm.records.schema import custom_key, fields_of
+from crm_desktop.services.crm.records.schema import VALUE_COLUMNS, custom_key, fields_of
 from crm_desktop.services.crm.timeline.entries import FieldEntry, FilledEntry
 
 PEOPLE = "deal_people"
@@ -48,7 +47,7 @@ _GONE = "a deleted record"
 _HistoryEntry = FieldEntry | FilledEntry
 
 
-class Written(NamedTuple):
+class FieldWrite(NamedTuple):
     at: datetime
     actor: Actor
     change_set_id: UUID
@@ -58,12 +57,12 @@ class Written(NamedTuple):
     is_first: bool
 
 
-class Story(NamedTuple):
+class FieldHistory(NamedTuple):
     record: Mapping[str, Any]  # its row, as JSON
-    written: list[Written]  # newest first
+    written: list[FieldWrite]  # newest first
 
 
-def story_of(connection: Connection, ref: Ref, limit: int) -> Story | None:
+def read_field_history(connection: Connection, ref: Ref, limit: int) -> FieldHistory | None:
     """A creation journals its id alone, so when a part was added is read from the part itself."""
     rows = connection.execute(_rows_query(ref.kind), {"id": ref.id}).all()
     if not rows:
@@ -72,24 +71,24 @@ def story_of(connection: Connection, ref: Ref, limit: int) -> Story | None:
     entries = connection.execute(_JOURNAL, values).all()
     record = next(row for table, row in rows if table == ref.kind)
     parts = {row["id"]: (table, row) for table, row in rows if table != ref.kind}
-    written: list[Written] = []
+    written: list[FieldWrite] = []
     for entry in entries:  # from the newest, winding each part back to how it began
         written += _unwind(ref.kind, entry, parts)
     written += [each for part in parts.values() for each in _added(ref.kind, *part)]
-    return Story(record, sorted(written, key=lambda each: each.at, reverse=True))
+    return FieldHistory(record, sorted(written, key=lambda each: each.at, reverse=True))
 
 
 def _unwind(
     kind: RecordKind, entry: AnyRow, parts: dict[str, tuple[str, dict[str, Any]]]
-) -> Iterator[Written]:
+) -> Iterator[FieldWrite]:
     table, row_id = entry.table_name, str(entry.row_id)
     who = entry.at, Actor(entry.actor), entry.change_set_id
     if table == kind and entry.action == "update":
         is_first = entry.old is None or not entry.was_owned
-        yield Written(*who, entry.field, entry.old, entry.new, is_first)
+        yield FieldWrite(*who, entry.field, entry.old, entry.new, is_first)
     elif table != kind and entry.action == "delete" and entry.old:
         key, value = _content(kind, table, entry.old)
-        yield Written(*who, key, value, None, False)
+        yield FieldWrite(*who, key, value, None, False)
         if row_id in parts:  # it was added again since, under the same id
             yield from _added(kind, *parts[row_id])
         parts[row_id] = table, entry.old
@@ -98,13 +97,13 @@ def _unwind(
         key, new = _content(kind, table, row)
         row[entry.field] = entry.old
         old = _content(kind, table, row)[1]
-        yield Written(*who, key, old, new, old is None)
+        yield FieldWrite(*who, key, old, new, old is None)
 
 
-def _added(kind: RecordKind, table: str, row: Mapping[str, Any]) -> Iterator[Written]:
+def _added(kind: RecordKind, table: str, row: Mapping[str, Any]) -> Iterator[FieldWrite]:
     key, value = _content(kind, table, row)
     at = datetime.fromisoformat(row["created_at"])
-    yield Written(at, Actor(row["origin"]), UUID(row["created_in"]), key, None, value, True)
+    yield FieldWrite(at, Actor(row["origin"]), UUID(row["created_in"]), key, None, value, True)
 
 
 def _content(kind: RecordKind, table: str, row: Mapping[str, Any]) -> tuple[str, Any]:
@@ -137,7 +136,7 @@ def _rows_query(kind: RecordKind) -> TextClause:
 
 def field_entries(connection: Connection, ref: Ref, limit: int) -> list[_HistoryEntry]:
     """Newest first."""
-    history = story_of(connection, ref, max(200, _JOURNAL_ROWS_PER_ENTRY * limit))
+    history = read_field_history(connection, ref, max(200, _JOURNAL_ROWS_PER_ENTRY * limit))
     if history is None:
         return []
     made_in = UUID(history.record["created_in"])
@@ -153,12 +152,12 @@ def field_entries(connection: Connection, ref: Ref, limit: int) -> list[_History
     return _collapsed(history.record, entries)[::-1][:limit]
 
 
-def _is_worth_a_line(each: Written) -> bool:
+def _is_worth_a_line(each: FieldWrite) -> bool:
     follows_the_title = each.key == "seniority" and each.actor is Actor.AGENT
     return each.old != each.new and not follows_the_title
 
 
-def _with_currencies(history: Story) -> Iterator[Written]:
+def _with_currencies(history: FieldHistory) -> Iterator[FieldWrite]:
     """Winds amount and currency back together, since they are one field in two columns."""
     held = {key: history.record.get(key) for key in ("amount", "currency")}
     halves: dict[UUID, dict[str, Any]] = {}
@@ -178,7 +177,7 @@ def _money(amount: Any, currency: Any) -> Money | None:
 
 
 def _names(
-    connection: Connection, written: Iterable[Written], fields: Mapping[str, Field]
+    connection: Connection, written: Iterable[FieldWrite], fields: Mapping[str, Field]
 ) -> dict[str, str]:
     """The names of the records and stages that were pointed at, by their ids."""
     wanted: dict[RecordKind | None, set[UUID]] = {}
@@ -193,7 +192,7 @@ def _names(
     return names
 
 
-def _entry(each: Written, field: Field, names: Mapping[str, str]) -> FieldEntry:
+def _entry(each: FieldWrite, field: Field, names: Mapping[str, str]) -> FieldEntry:
     old, new = (_value(field, stored, names) for stored in (each.old, each.new))
     is_first = each.is_first and new is not None and field is not ARCHIVED
     return FieldEntry(each.at, each.actor, field, old, new, is_first)

@@ -8,15 +8,19 @@ from crm_desktop.domain.records import Ref
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.activities.reading import LinkedActivity
 from crm_desktop.services.crm.job_changes.reading import job_changes_of
-from crm_desktop.services.crm.timeline.activity_entries import activity_entries
-from crm_desktop.services.crm.timeline.entries import Entry, thread_entries, time_of
+from crm_desktop.services.crm.timeline.entries import (
+    TimelineEntry,
+    activity_entries,
+    scope_of,
+    thread_entries,
+    time_of,
+)
 from crm_desktop.services.crm.timeline.field_history import field_entries
-from crm_desktop.services.crm.timeline.scope import scope_of
 
 PINNED = 5
 
 
-class Showing(StrEnum):
+class TimelineFilter(StrEnum):
     ALL = "All"
     MAIL = "Mail"
     NOTES = "Notes"  # with calls, meetings and tasks
@@ -25,28 +29,32 @@ class Showing(StrEnum):
 
 @dataclass(frozen=True)
 class Timeline:
-    entries: tuple[Entry, ...]  # newest first
+    entries: tuple[TimelineEntry, ...]  # newest first
     has_more: bool
     pinned: tuple[LinkedActivity, ...] = ()  # open tasks and coming meetings, soonest first
     has_more_pinned: bool = False
 
 
 def read_timeline(
-    store: Store, ref: Ref, limit: int, showing: Showing = Showing.ALL, pinned: int = PINNED
+    store: Store,
+    ref: Ref,
+    limit: int,
+    showing: TimelineFilter = TimelineFilter.ALL,
+    pinned: int = PINNED,
 ) -> Timeline:
-    entries: list[Entry] = []
+    entries: list[TimelineEntry] = []
     coming: list[LinkedActivity] = []
     with store.probing() as connection:
         scope = scope_of(connection, ref)
-        if showing in (Showing.ALL, Showing.MAIL):
+        if showing in (TimelineFilter.ALL, TimelineFilter.MAIL):
             entries += thread_entries(connection, scope, limit + 1)
-        if showing in (Showing.ALL, Showing.NOTES):
+        if showing in (TimelineFilter.ALL, TimelineFilter.NOTES):
             now = datetime.now(UTC)
             coming, past = activity_entries(
                 connection, scope, now, ahead=pinned + 1, past=limit + 1
             )
             entries += past
-        if showing in (Showing.ALL, Showing.CHANGES):
+        if showing in (TimelineFilter.ALL, TimelineFilter.CHANGES):
             entries += field_entries(connection, ref, limit + 1)
             entries += job_changes_of(connection, ref, limit + 1)
     entries.sort(key=time_of, reverse=True)

@@ -19,7 +19,7 @@ Json = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Login:
+class AccountLogin:
     """The outcome of signing in."""
 
     key: str  # the same whenever this mailbox or calendar is connected, and no secret
@@ -29,7 +29,7 @@ class Login:
 
 
 @dataclass(frozen=True)
-class Choices:
+class AccountChoices:
     """What to fetch. Exclusions are listed, so that a folder made later is included."""
 
     without: frozenset[str] = frozenset()  # the keys of folders, labels and calendars
@@ -43,7 +43,7 @@ class Choices:
         since = stored.get("since")
         return cls(frozenset(stored.get("without", ())), since and date.fromisoformat(since))
 
-    def takes_more_than(self, other: "Choices") -> bool:
+    def takes_more_than(self, other: "AccountChoices") -> bool:
         is_earlier = (self.since or date.min) < (other.since or date.min)
         return is_earlier or not other.without <= self.without
 
@@ -55,7 +55,7 @@ class Account:
     key: str
     name: str
     settings: Json
-    choices: Choices
+    choices: AccountChoices
     secret_variable: str | None
     signed_in_at: datetime
 
@@ -77,7 +77,7 @@ def _short(account_id: UUID) -> str:
 
 
 @dataclass(frozen=True)
-class Counts:
+class FetchCounts:
     """What a fetch did. Each message or meeting is in exactly one count."""
 
     added: int = 0
@@ -90,8 +90,8 @@ class Counts:
     def total(self) -> int:
         return self.added + self.updated + self.known + sum(self.skipped.values()) + self.unreadable
 
-    def __add__(self, other: "Counts") -> "Counts":
-        return Counts(
+    def __add__(self, other: "FetchCounts") -> "FetchCounts":
+        return FetchCounts(
             self.added + other.added,
             self.updated + other.updated,
             self.known + other.known,
@@ -115,19 +115,19 @@ class Counts:
 
 
 @dataclass(frozen=True)
-class Status:
+class AccountStatus:
     account: Account
-    counts: Counts
+    counts: FetchCounts
     remaining: int
     succeeded_at: datetime | None
     trouble: str | None  # the cause and its remedy
 
 
 def list_accounts(store: Store) -> list[Account]:
-    return [status.account for status in statuses(store)]
+    return [status.account for status in account_statuses(store)]
 
 
-def statuses(store: Store) -> list[Status]:
+def account_statuses(store: Store) -> list[AccountStatus]:
     query = (
         select(accounts, *account_states.c["counts", "remaining", "succeeded_at", "trouble"])
         .outerjoin(account_states, account_states.c.account_id == accounts.c.id)
@@ -149,7 +149,7 @@ def find_account(store: Store, typed: str) -> Account:
 
 
 def account_of(row: AnyRow) -> Account:
-    choices = Choices.from_json(row.choices)
+    choices = AccountChoices.from_json(row.choices)
     return Account(
         row.id,
         row.provider,
@@ -162,6 +162,6 @@ def account_of(row: AnyRow) -> Account:
     )
 
 
-def _status(row: AnyRow) -> Status:
-    counts = Counts(**row.counts or {})
-    return Status(account_of(row), counts, row.remaining or 0, row.succeeded_at, row.trouble)
+def _status(row: AnyRow) -> AccountStatus:
+    counts = FetchCounts(**row.counts or {})
+    return AccountStatus(account_of(row), counts, row.remaining or 0, row.succeeded_at, row.trouble)

@@ -26,19 +26,19 @@ from crm_desktop.services.crm.mail.own_address_edits import (
     my_addresses,
     set_my_addresses,
 )
-from crm_desktop.services.crm.privacy.conditions import Rule
+from crm_desktop.services.crm.privacy.conditions import AddressRuleKind
 from crm_desktop.services.crm.purge.address_rules import (
     AddressRule,
     add_rules,
     list_rules,
     remove_rules,
 )
-from crm_desktop.services.crm.purge.agent_notes import forget_mentions
+from crm_desktop.services.crm.purge.agent_notes import purge_chat_turns
 from crm_desktop.services.crm.reversal.revert import Reversal
 from crm_desktop.services.features.accounts.account import (
     Account,
-    Choices,
-    Login,
+    AccountChoices,
+    AccountLogin,
     list_accounts,
     secret_name,
 )
@@ -54,8 +54,8 @@ from crm_desktop.system.secrets import (
 def connect(
     store: Store,
     provider: str,
-    login: Login,
-    choices: Choices | None = None,
+    login: AccountLogin,
+    choices: AccountChoices | None = None,
     own: Collection[str] = (),
     secret_variable: str | None = None,
 ) -> Account:
@@ -63,7 +63,7 @@ def connect(
     addresses = {parse_address(text) for text in own}
     before = next((each for each in list_accounts(store) if each.key == login.key), None)
     account_id = before.id if before else new_id()
-    choices = choices or (before.choices if before else Choices())
+    choices = choices or (before.choices if before else AccountChoices())
     account = Account(
         account_id,
         provider,
@@ -84,7 +84,7 @@ def connect(
     return account
 
 
-def choose(store: Store, account: Account, choices: Choices) -> None:
+def set_account_choices(store: Store, account: Account, choices: AccountChoices) -> None:
     with writing(store, f"Change what comes in from {account.name}", step=None) as change:
         change.row(accounts, account.id, f"{account.name} is no longer connected.")
         change.update(accounts, {account.id: {"choices": choices.to_json()}})
@@ -129,7 +129,7 @@ def secret_of(account: Account) -> str | None:
     return named or needed_secret(account.secret_name)
 
 
-def variable_of(account: Account) -> str:
+def secret_variable_of(account: Account) -> str:
     """The environment variable from which a server reads the secret."""
     return account.secret_variable or variable_for(account.secret_name)
 
@@ -140,21 +140,21 @@ def _remove_fetched(change: Change, group_id: UUID) -> None:
     if change.connection.scalar(select(change_sets.c.id).where(in_group).limit(1)):
         Reversal(change, group_id).run()
         touched = set().union(*change.touched.values())
-        forget_mentions(change.connection, touched - links_to(change.connection, touched).keys())
+        purge_chat_turns(change.connection, touched - links_to(change.connection, touched).keys())
         change.connection.execute(update(change_sets).where(in_group).values(reverted=True))
 
 
-class People(NamedTuple):
+class AccountAddresses(NamedTuple):
     own: tuple[str, ...]
     kept_out: tuple[str, ...]  # addresses and domains
 
 
-def read_people(store: Store) -> People:
-    kept_out = (each.value for each in list_rules(store) if each.rule is Rule.KEEP_OUT)
-    return People(tuple(sorted(my_addresses(store))), tuple(kept_out))
+def read_account_addresses(store: Store) -> AccountAddresses:
+    kept_out = (each.value for each in list_rules(store) if each.rule is AddressRuleKind.KEEP_OUT)
+    return AccountAddresses(tuple(sorted(my_addresses(store))), tuple(kept_out))
 
 
-def set_people(store: Store, shown: People, typed: People) -> None:
+def set_account_addresses(store: Store, shown: AccountAddresses, typed: AccountAddresses) -> None:
     """Saves the differences between `shown` and `typed`, in one transaction."""
     own = set(map(parse_address, typed.own))
     if not own:
@@ -164,6 +164,8 @@ def set_people(store: Store, shown: People, typed: People) -> None:
         if own != my_addresses(joined):
             set_my_addresses(joined, own)
         if dropped := set(shown.kept_out) - set(typed.kept_out):
-            remove_rules(joined, [AddressRule(value, Rule.KEEP_OUT) for value in dropped])
+            remove_rules(
+                joined, [AddressRule(value, AddressRuleKind.KEEP_OUT) for value in dropped]
+            )
         if added := [value for value in typed.kept_out if value not in shown.kept_out]:
-            add_rules(joined, Rule.KEEP_OUT, added)
+            add_rules(joined, AddressRuleKind.KEEP_OUT, added)

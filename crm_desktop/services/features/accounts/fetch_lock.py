@@ -15,25 +15,26 @@ from sqlalchemy import Connection, func, select, text, update
 from sqlalchemy.dialects.postgresql import insert
 
 from crm_desktop import CrmError
-from crm_desktop.db.locks import Lock
+from crm_desktop.db.locks import AdvisoryLock
 from crm_desktop.db.tables.accounts import account_states, accounts
 from crm_desktop.db.tables.people import address_rules
 from crm_desktop.domain.ids import new_id
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.journal.writing import writing
+from crm_desktop.services.core.queue import wake_waiting
 from crm_desktop.services.core.store import Store, announce
-from crm_desktop.services.core.work_locks import Work, try_lock
-from crm_desktop.services.crm.privacy.conditions import Rule
+from crm_desktop.services.core.work_locks import LockKind, try_lock
+from crm_desktop.services.crm.privacy.conditions import AddressRuleKind
 from crm_desktop.services.features.accounts.account import (
     Account,
-    Choices,
-    Counts,
+    AccountChoices,
+    FetchCounts,
     Json,
     account_of,
 )
 
-Save = Callable[[Change], Counts]
+SavePage = Callable[[Change], FetchCounts]
 
 CHECK_WANTED = "account_states.check"  # announced as a table is
 
@@ -41,43 +42,48 @@ _IDLE_TIMEOUT = text("SET LOCAL idle_in_transaction_session_timeout = '15min'")
 _states = account_states.c
 
 
-class Busy(CrmError):
+class AccountBusy(CrmError):
     """Another process is fetching the account."""
 
 
-class Superseded(CrmError):
+class FetchSuperseded(CrmError):
     """The account was changed or disconnected, or another process has taken over."""
 
 
 @dataclass
-class Turn:
+class FetchLock:
     store: Store
     account: Account
     cursor: Json
-    counts: Counts
+    counts: FetchCounts
     backlog: int | None  # what was still to come; unknown before an account is looked through
     _token: UUID
     _lock: Connection
 
     def commit(
         self,
-        save: Save | None,
+        save: SavePage | None,
         cursor: Json,
         remaining: int,
         actor: Actor,
         *,
         is_repeat: bool = False,
-    ) -> Counts:
+    ) -> FetchCounts:
         """Saves a page and its cursor, outside the undo history. Returns that page's counts."""
         self._lock.execute(select(1))  # Resets the lock's idle timeout.
         label = f"Fetch {self.account.name}"
         with writing(
-            self.store, label, actor, step=None, group_id=self.account.id, locks=(Lock.MAIL,)
+            self.store,
+            label,
+            actor,
+            step=None,
+            group_id=self.account.id,
+            locks=(AdvisoryLock.MAIL,),
         ) as change:
             if _current(change.connection, self.account.id) != self.account:
-                raise Superseded(f"{self.account.name} was changed or disconnected.")
-            found = save(change) if save else Counts()
-            counts = self.counts + (Counts(found.added) if is_repeat else found)
+                raise FetchSuperseded(f"{self.account.name} was changed or disconnected.")
+            found = save(change) if save else FetchCounts()
+            counts = self.counts + (FetchCounts(found.added) if is_repeat else found)
             self._save_state(
                 change.connection, cursor=cursor, counts=asdict(counts), remaining=remaining
             )
@@ -91,23 +97,23 @@ class Turn:
     def _save_state(self, connection: Connection, **values: Any) -> None:
         ours = update(account_states).where(_states.turn == self._token)
         if not connection.execute(ours.values(trouble=None, **values)).rowcount:
-            raise Superseded(f"Another process has taken over {self.account.name}.")
+            raise FetchSuperseded(f"Another process has taken over {self.account.name}.")
         announce(connection, account_states.name)
 
 
 @contextmanager
-def taking_turn(store: Store, account: Account) -> Iterator[Turn]:
-    with try_lock(store, Work.ACCOUNT, account.id) as lock:
+def lock_account(store: Store, account: Account) -> Iterator[FetchLock]:
+    with try_lock(store, LockKind.ACCOUNT, account.id) as lock:
         if lock is None:
-            raise Busy(f"Another process is fetching {account.name}.")
+            raise AccountBusy(f"Another process is fetching {account.name}.")
         lock.execute(_IDLE_TIMEOUT)
         token = new_id()
         with store.transaction() as connection:
             progress = _begin(connection, account, token)
-        yield Turn(store, account, *progress, token, lock)
+        yield FetchLock(store, account, *progress, token, lock)
 
 
-def note_trouble(store: Store, account: Account, trouble: str) -> None:
+def save_fetch_error(store: Store, account: Account, trouble: str) -> None:
     row = insert(account_states).values(account_id=account.id, trouble=trouble)
     noted = row.on_conflict_do_update(index_elements=["account_id"], set_={"trouble": trouble})
     with store.transaction() as connection:
@@ -125,29 +131,39 @@ def check_now(store: Store) -> None:
 
 def _begin(
     connection: Connection, account: Account, token: UUID
-) -> tuple[Json, Counts, int | None]:
+) -> tuple[Json, FetchCounts, int | None]:
     """Loads the cursor and counts. Resets them if something that was skipped is now wanted."""
     if _current(connection, account.id) != account:
-        raise Superseded(f"{account.name} was changed or disconnected.")
+        raise FetchSuperseded(f"{account.name} was changed or disconnected.")
     connection.execute(
         insert(account_states).values(account_id=account.id).on_conflict_do_nothing()
     )
     its_own = _states.account_id == account.id
     state = connection.execute(select(account_states).where(its_own).with_for_update()).one()
-    rules = select(address_rules.c.id).where(address_rules.c.rule == Rule.KEEP_OUT)
+    rules = select(address_rules.c.id).where(address_rules.c.rule == AddressRuleKind.KEEP_OUT)
     kept_out = {rule.hex for rule in connection.scalars(rules)}
     scope = account.choices.to_json() | {"kept_out": sorted(kept_out)}
     values: dict[str, Any] = {"turn": token, "scope": scope}
     lets_someone_in = not kept_out.issuperset(state.scope.get("kept_out", ()))
-    must_reset = lets_someone_in or account.choices.takes_more_than(Choices.from_json(state.scope))
+    must_reset = lets_someone_in or account.choices.takes_more_than(
+        AccountChoices.from_json(state.scope)
+    )
     if must_reset:
         values |= {"cursor": {}, "counts": {}}
     connection.execute(update(account_states).where(its_own).values(values))
     if must_reset or not (state.cursor or state.succeeded_at):
-        return {}, Counts(), None
-    return state.cursor, Counts(**state.counts), state.remaining
+        return {}, FetchCounts(), None
+    return state.cursor, FetchCounts(**state.counts), state.remaining
 
 
 def _current(connection: Connection, account_id: UUID) -> Account | None:
     row = connection.execute(select(accounts).where(accounts.c.id == account_id)).first()
     return account_of(row) if row else None
+
+
+def wake_up(store: Store) -> None:
+    """After sleep or a change of network: reconnects accounts, and wakes tasks and jobs."""
+    check_now(store)
+    with store.transaction() as connection:
+        wake_waiting(connection)
+        announce(connection)

@@ -16,8 +16,8 @@ from crm_desktop.domain import gate
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.text import words
 from crm_desktop.services.core.journal.change import Change
-from crm_desktop.services.core.queue import Priority, TaskKind
-from crm_desktop.services.crm.facts.recording import store_receipts
+from crm_desktop.services.core.queue import TaskKind, TaskPriority
+from crm_desktop.services.crm.facts.store_receipts import store_receipts
 from crm_desktop.services.crm.records.dismissals import fact_row
 from crm_desktop.services.features.research.history_lookups import unread_mail
 from crm_desktop.services.features.research.subjects import subjects
@@ -33,7 +33,7 @@ def skip_known_signatures(change: Change) -> None:
     connection = change.connection
     only_for_this_mail = (
         (_tasks.kind == TaskKind.RESEARCH)
-        & (_tasks.priority == Priority.SWEEP)
+        & (_tasks.priority == TaskPriority.SWEEP)
         & (_tasks.unread_since == change.at)
         & (_tasks.revision == 0)
     )
@@ -58,7 +58,9 @@ def _proved(subject: gate.Subject, mail: list[gate.Observation]) -> Iterator[gat
         for detail in seen.signature.stated if seen.signature else ():
             if detail.field != "name" or not _adds_nothing(detail.value, seen):
                 with suppress(gate.Refusal):
-                    yield gate.check(subject, detail.field, detail.value, seen, detail.quote)
+                    yield gate.check_mail_citation(
+                        subject, detail.field, detail.value, seen, detail.quote
+                    )
 
 
 def _adds_nothing(signed_name: str, seen: gate.Observation) -> bool:

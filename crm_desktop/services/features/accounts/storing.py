@@ -9,20 +9,20 @@ from uuid import UUID
 from sqlalchemy import Connection, exists, func, select
 
 from crm_desktop.db.bulk import among
-from crm_desktop.db.locks import Lock, hold_until_commit
+from crm_desktop.db.locks import AdvisoryLock, hold_until_commit
 from crm_desktop.db.tables.activities import activities
 from crm_desktop.db.tables.importing import activity_sources
 from crm_desktop.domain.activities import ActivityKind
 from crm_desktop.domain.incoming import IncomingActivity
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.crm.activities.guests import meet_guests_since
-from crm_desktop.services.crm.mail.duplicates import may_lack_text, stored_copies
+from crm_desktop.services.crm.activities.guests import create_contacts_from_guests_since
+from crm_desktop.services.crm.mail.duplicate_messages import may_lack_text, stored_copies
 from crm_desktop.services.crm.mail.rows import MessageRow, PreparedMail
 from crm_desktop.services.crm.mail.screening import screen_mail
 from crm_desktop.services.crm.mail.storing import add_messages
-from crm_desktop.services.features.accounts.account import Counts
-from crm_desktop.services.features.accounts.fetch_lock import Superseded
+from crm_desktop.services.features.accounts.account import FetchCounts
+from crm_desktop.services.features.accounts.fetch_lock import FetchSuperseded
 from crm_desktop.services.features.accounts.known_signatures import (
     MOST_MESSAGES,
     skip_known_signatures,
@@ -46,15 +46,15 @@ def worth_downloading(store: Store, heads: Sequence[PreparedMail]) -> set[str]:
 
 def store_mail(
     change: Change, whole: Sequence[PreparedMail], heads: Sequence[PreparedMail]
-) -> Counts:
+) -> FetchCounts:
     """`heads` were not worth downloading. They are counted, and noted as this account's too."""
     if any(copy is None for _, copy in _copies_of(change.connection, heads)):
-        raise Superseded("Mail that was passed over is now wanted.")
+        raise FetchSuperseded("Mail that was passed over is now wanted.")
     added, skipped = add_messages(change, [*whole, *heads])
     if 0 < added <= MOST_MESSAGES:
         skip_known_signatures(change)
     known = len(whole) + len(heads) - added - skipped.total()
-    return Counts(added=added, known=known, skipped=dict(skipped))
+    return FetchCounts(added=added, known=known, skipped=dict(skipped))
 
 
 def _copies_of(
@@ -68,11 +68,11 @@ def _copies_of(
 
 def store_series(
     change: Change, meetings: Meetings, whole: Collection[str], since: date | None
-) -> Counts:
+) -> FetchCounts:
     """Stores meetings. `whole` names the UIDs whose other occurrences are dropped."""
     if not (meetings or whole):
-        return Counts()
-    hold_until_commit(change.connection, Lock.WRITE)
+        return FetchCounts()
+    hold_until_commit(change.connection, AdvisoryLock.WRITE)
     before = _stamps(change, meetings)
     # A stored meeting is kept up to date even if it is before the start date.
     wanted = [m for m in meetings if _id(m) in before or not (since and _day(m) < since)]
@@ -80,21 +80,23 @@ def store_series(
     after = _stamps(change, meetings)
     updated = sum(after.get(row_id) != stamps for row_id, stamps in before.items())
     skipped = stored.skipped + Counter({"before the start date": len(meetings) - len(wanted)})
-    return Counts(stored.added, updated + stored.dropped, stored.known - updated, dict(skipped))
+    return FetchCounts(
+        stored.added, updated + stored.dropped, stored.known - updated, dict(skipped)
+    )
 
 
-def has_any_begun(store: Store, since: datetime) -> bool:
+def has_meeting_begun(store: Store, since: datetime) -> bool:
     is_meeting = activities.c.kind == ActivityKind.MEETING
     with store.transaction() as connection:
         begun = exists().where(is_meeting, activities.c.at.between(since, func.now()))
         return bool(connection.scalar(select(begun)))
 
 
-def meet_those_seen(change: Change, since: datetime) -> Counts:
+def add_contacts_from_begun_meetings(change: Change, since: datetime) -> FetchCounts:
     """Makes contacts of the guests of meetings that have begun since then."""
-    hold_until_commit(change.connection, Lock.WRITE)
-    meet_guests_since(change, since)
-    return Counts()
+    hold_until_commit(change.connection, AdvisoryLock.WRITE)
+    create_contacts_from_guests_since(change, since)
+    return FetchCounts()
 
 
 def _as_latest(change: Change, meetings: Meetings) -> Meetings:

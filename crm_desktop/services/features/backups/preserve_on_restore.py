@@ -31,17 +31,17 @@ from crm_desktop.services.core.record_types import table_of
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.privacy.conditions import (
     IS_PRIVATE,
-    Rule,
+    AddressRuleKind,
     address_is_private,
     private_records,
 )
 from crm_desktop.services.crm.privacy.tombstones import all_marks
 from crm_desktop.services.crm.purge.address_rules import AddressRule
-from crm_desktop.services.crm.purge.purge import erasing, reapply_in
+from crm_desktop.services.crm.purge.purge import purging, reapply_purges_in
 from crm_desktop.services.crm.records.elements import DOMAINS, EMAILS
 from crm_desktop.services.crm.records.redirects import merged_into, resolve_all
 from crm_desktop.services.features.mcp_permissions import MCP_SETTING
-from crm_desktop.services.features.models.setup import MODEL_SETTING
+from crm_desktop.services.features.model_settings import MODEL_SETTING
 from crm_desktop.services.features.research.budget import BUDGET, read_budget, set_budget
 from crm_desktop.services.features.sources.settings import SWITCHES
 from crm_desktop.services.features.team_agents.agents import pause_agent
@@ -49,9 +49,9 @@ from crm_desktop.services.features.team_agents.runs import (
     OPEN,
     ActionState,
     RunState,
-    keeping_books,
+    writing_run_state,
 )
-from crm_desktop.services.features.team_agents.slack import settle_post
+from crm_desktop.services.features.team_agents.slack import set_post_state
 
 _KEYS = {RecordKind.CONTACT: EMAILS, RecordKind.COMPANY: DOMAINS}
 # A company's mark covers its deals and people, who then need none of their own.
@@ -89,8 +89,10 @@ def _keep_private(store: Store, now: Connection, restored: Connection) -> Iterat
         for table in metadata.sorted_tables
         if "private" in table.c
     }
-    strict = select(*address_rules.c["value", "rule"]).where(address_rules.c.rule != Rule.IGNORED)
-    rules = {AddressRule(value, Rule(rule)) for value, rule in now.execute(strict)}
+    strict = select(*address_rules.c["value", "rule"]).where(
+        address_rules.c.rule != AddressRuleKind.IGNORED
+    )
+    rules = {AddressRule(value, AddressRuleKind(rule)) for value, rule in now.execute(strict)}
     if not rules and not any(flagged.values()):
         yield
         return
@@ -128,7 +130,7 @@ def _mark(change: Change, table: Table, ids: set[UUID]) -> None:
 
 def _cover_absent_companies(change: Change, domains: set[str]) -> None:
     absent = domains - DOMAINS.holders(change.connection, domains).keys()
-    _add_rules(change, {AddressRule(domain, Rule.PRIVATE) for domain in absent})
+    _add_rules(change, {AddressRule(domain, AddressRuleKind.PRIVATE) for domain in absent})
 
 
 def _cover_addresses(change: Change, addresses: set[str], of_marked: set[str]) -> None:
@@ -140,7 +142,7 @@ def _cover_addresses(change: Change, addresses: set[str], of_marked: set[str]) -
     party = message_parties.c.address
     with_mail = connection.scalars(select(party).where(among(party, exposed)).distinct())
     wanted = {*with_mail, *(exposed & of_marked)}
-    _add_rules(change, {AddressRule(each, Rule.PRIVATE) for each in wanted})
+    _add_rules(change, {AddressRule(each, AddressRuleKind.PRIVATE) for each in wanted})
 
 
 def _add_rules(change: Change, rules: set[AddressRule]) -> None:
@@ -206,7 +208,7 @@ def _runs(store: Store, now: Connection, restored: Connection) -> Iterator[None]
     lost = [row for row in earlier if row["id"] not in held and row["version_id"] in versions]
     stopped = {"state": RunState.CANCELLED.value, "detail": _MAY_HAVE_RUN}
     if stale or lost:
-        with keeping_books(store) as change:
+        with writing_run_state(store) as change:
             change.update(team_runs, dict.fromkeys(stale, stopped))
             change.create(team_runs, [{**row, **stopped} for row in lost])
 
@@ -216,11 +218,11 @@ def _posts(store: Store, now: Connection, restored: Connection) -> Iterator[None
     still_waiting = set(now.scalars(waiting))
     yield
     for post_id in set(restored.scalars(waiting)) - still_waiting:
-        settle_post(store, post_id, ActionState.WAITING, ActionState.UNKNOWN, _MAY_HAVE_LEFT)
+        set_post_state(store, post_id, ActionState.WAITING, ActionState.UNKNOWN, _MAY_HAVE_LEFT)
 
 
 @contextmanager
-def keeping_what_happened(store: Store, now: Connection, restored: Connection) -> Iterator[None]:
+def preserve_on_restore(store: Store, now: Connection, restored: Connection) -> Iterator[None]:
     """Wraps the loading of a backup, or the replacing of a hub's data with a restored copy's."""
     with (
         _keeping_purges(store, now, restored),
@@ -231,7 +233,7 @@ def keeping_what_happened(store: Store, now: Connection, restored: Connection) -
 
 
 @contextmanager
-def keeping_this_device(connection: Connection) -> Iterator[None]:
+def preserve_device_state(connection: Connection) -> Iterator[None]:
     """Wraps the loading of a backup."""
     chosen = {key: device_setting(connection, key) for key in (MODEL_SETTING, MCP_SETTING)}
     with ExitStack() as stack:
@@ -256,9 +258,9 @@ def _keeping_purges(store: Store, now: Connection, restored: Connection) -> Iter
     seen = set(restored.scalars(select(tombstones.c.created_in).distinct()))
     held = all_marks(restored)
     if unseen := [row for row in purged if row["created_in"] not in seen and row["id"] not in held]:
-        with erasing(store) as (change, erased):
+        with purging(store) as (change, erased):
             change.create(tombstones, [dict(row) for row in unseen])
-            erased += reapply_in(change, {row["id"] for row in unseen})
+            erased += reapply_purges_in(change, {row["id"] for row in unseen})
 
 
 @contextmanager

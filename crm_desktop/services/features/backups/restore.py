@@ -9,35 +9,35 @@ from sqlalchemy import Connection, delete, func, text, update
 
 from crm_desktop import CrmError
 from crm_desktop.db.backup import check_version, last_change, load
-from crm_desktop.db.backup_file import Reader, reading_dump
-from crm_desktop.db.catalog import take_everything
+from crm_desktop.db.backup_file import BackupReader, reading_dump
+from crm_desktop.db.catalog import lock_everything
 from crm_desktop.db.tables.accounts import account_states
 from crm_desktop.db.tables.agent import agent_tasks
 from crm_desktop.db.tables.mail import imports
 from crm_desktop.domain.ids import new_id
 from crm_desktop.services.core.agent_control import AGENTS_RUN_ON, LEFT_HUB
-from crm_desktop.services.core.backup_folder import Occasion
+from crm_desktop.services.core.backup_folder import BackupReason
 from crm_desktop.services.core.device_settings import device_setting, set_device_setting
 from crm_desktop.services.core.hub_link import (
     HUB_ID,
     HubLink,
-    State,
+    SyncState,
     is_hub,
     note_restore,
-    note_state,
     read_link,
     save_link,
+    save_sync_state,
 )
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.preferences import preference, set_preference
 from crm_desktop.services.core.store import ConnectionLost, Store, announce
 from crm_desktop.services.features.backups.preserve_on_restore import (
-    keeping_this_device,
-    keeping_what_happened,
+    preserve_device_state,
+    preserve_on_restore,
 )
-from crm_desktop.services.features.sync.catch_up import catch_up_alone
+from crm_desktop.services.features.catch_up import catch_up_if_needed
 from crm_desktop.services.features.upgrades import finish_upgrade
-from crm_desktop.system.progress import Report, share, silent
+from crm_desktop.system.progress import ProgressCallback, ignore_progress, progress_range
 
 _WILL_ASK = "If the hub has later changes, syncing stops and asks which side is to stand."
 _LAPTOPS_ASK = "Each linked computer that has later changes will ask which side is to stand."
@@ -69,7 +69,7 @@ class SyncRole:
         return cls(device_setting(connection, HUB_ID), read_link(connection), has_left)
 
 
-def keep_role(store: Store, connection: Connection, before: SyncRole) -> str:
+def keep_sync_role(store: Store, connection: Connection, before: SyncRole) -> str:
     """Keeps the database a hub, linked or unlinked. Returns any notice for the founder."""
     restored = SyncRole.read(connection)
     if before.hub_id:
@@ -82,13 +82,13 @@ def keep_role(store: Store, connection: Connection, before: SyncRole) -> str:
     note_restore(connection, is_open=bool(link or is_hub(connection)))
     if link:
         set_device_setting(connection, LEFT_HUB, None)
-        note_state(store, State.SYNCING)
+        save_sync_state(store, SyncState.SYNCING)
         return _WILL_ASK
     is_embedded = not store.location.database_url
     if before.link or before.has_left or restored.link or (restored.hub_id and is_embedded):
         set_device_setting(connection, LEFT_HUB, True)
     if said := _link_is_gone(before.link) if before.link else "":
-        note_state(store, State.UNLINKED, said)
+        save_sync_state(store, SyncState.UNLINKED, said)
     return said
 
 
@@ -123,42 +123,44 @@ def date_of_backup(path: Path) -> datetime:
         return backup.manifest.made_at
 
 
-def restore(store: Store, report: Report = silent, *, path: Path) -> str:
+def restore(store: Store, report: ProgressCallback = ignore_progress, *, path: Path) -> str:
     """Returns what to tell the founder."""
     with reading_dump(path) as backup:
-        backup.check_seal(share(report, 0, 0.05))
+        backup.verify_checksum(progress_range(report, 0, 0.05))
         check_version(backup)
         _check_room(store, backup)
         saved, old_id = None, store.device_id
         try:
             with store.transaction() as connection:
-                take_everything(connection, share(report, 0.05, 0.05))
+                lock_everything(connection, progress_range(report, 0.05, 0.05))
                 if last_change(connection):
-                    saving = share(report, 0.05, 0.3)
-                    saved = store.shelf.take_precaution(
-                        Occasion.RESTORE, connection, old_id, saving
+                    saving = progress_range(report, 0.05, 0.3)
+                    saved = store.backup_folder.back_up_before(
+                        BackupReason.RESTORE, connection, old_id, saving
                     )
                 joined = store.within(connection)
-                of_syncing = _replace(joined, connection, backup, share(report, 0.3, 1))
+                of_syncing = _replace(joined, connection, backup, progress_range(report, 0.3, 1))
         except ConnectionLost:  # It may have been committed, and then needs its new id.
             raise
         except BaseException:
             store.device_id = old_id
             raise
-    store.shelf.rotate()
+    store.backup_folder.rotate()
     said = f"Restored the backup of {backup.manifest.made_at.astimezone():%Y-%m-%d %H:%M}."
     said = f"{said} {of_syncing}".rstrip()
     return f"{said} What it replaced is in {saved}" if saved else said
 
 
-def _replace(store: Store, connection: Connection, backup: Reader, report: Report) -> str:
+def _replace(
+    store: Store, connection: Connection, backup: BackupReader, report: ProgressCallback
+) -> str:
     role = SyncRole.read(connection)
-    with keeping_what_happened(store, connection, connection), keeping_this_device(connection):
+    with preserve_on_restore(store, connection, connection), preserve_device_state(connection):
         load(connection, backup, report)
         _end_work_in_flight(connection)
         finish_upgrade(store)
-        catch_up_alone(store)  # A hub may not have linked the mail that was pushed to it.
-    of_syncing = keep_role(store, connection, role)
+        catch_up_if_needed(store)  # A hub may not have linked the mail that was pushed to it.
+    of_syncing = keep_sync_role(store, connection, role)
     report("Finishing…", 1)
     _become_a_new_device(store, connection, backup.manifest.device_id)
     announce(connection)
@@ -188,7 +190,7 @@ def _become_a_new_device(store: Store, connection: Connection, backed_up_on: str
     store.device_id = device_id
 
 
-def _check_room(store: Store, backup: Reader) -> None:
+def _check_room(store: Store, backup: BackupReader) -> None:
     if store.location.database_url:
         return
     needed = _ROOM_PER_BYTE * backup.unpacked_bytes + _SPARE_BYTES

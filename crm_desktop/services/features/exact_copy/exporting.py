@@ -25,14 +25,14 @@ from crm_desktop.services.features.export import Export
 from crm_desktop.services.features.export.activities import logged_activities, whole_messages
 from crm_desktop.services.features.export.facts import all_facts
 from crm_desktop.services.features.export.records import records
-from crm_desktop.system.progress import Report
+from crm_desktop.system.progress import ProgressCallback
 
 _REPORT_EVERY = 2000
 # JSON escapes these two characters, so COPY finds nothing to quote.
 _UNQUOTED = r"(FORMAT csv, QUOTE e'\x01', DELIMITER e'\x02')"
 
 
-def _add_exact_copy(connection: Connection, archive: ZipFile, report: Report) -> None:
+def _add_exact_copy(connection: Connection, archive: ZipFile, report: ProgressCallback) -> None:
     prepare_for_copy(connection)
     counts = {}
     for done, table in enumerate(TABLES):
@@ -58,7 +58,7 @@ class FullExport(NamedTuple):
     tables: dict[str, Export]
     mail: Export
     facts: Export
-    add_exact_copy: Callable[[ZipFile, Report], None]
+    add_exact_copy: Callable[[ZipFile, ProgressCallback], None]
 
 
 @contextmanager

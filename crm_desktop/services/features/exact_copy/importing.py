@@ -16,7 +16,8 @@ from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.text import counted
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.crm.mail.checkpoints import require_open
+from crm_desktop.services.crm.mail.import_checkpoints import require_open
+from crm_desktop.services.features.catch_up import catch_up
 from crm_desktop.services.features.exact_copy.matching import match_messages, match_records
 from crm_desktop.services.features.exact_copy.merging import ExportMerge
 from crm_desktop.services.features.exact_copy.package import FOLDER, ExportPackage
@@ -29,9 +30,8 @@ from crm_desktop.services.features.exact_copy.screening import (
 )
 from crm_desktop.services.features.exact_copy.staging import ExportStaging
 from crm_desktop.services.features.importing.files import name_of
-from crm_desktop.services.features.importing.outcome import ADDED, UNCHANGED, UPDATED, Ledger
-from crm_desktop.services.features.importing.report import Report
-from crm_desktop.services.features.sync.catch_up import catch_up
+from crm_desktop.services.features.importing.report import ImportReport
+from crm_desktop.services.features.importing.summary import ADDED, UNCHANGED, UPDATED, BatchSummary
 
 _NOUNS = {
     contacts: ("contact", "contacts"),
@@ -47,7 +47,7 @@ def import_package(
     package: ExportPackage,
     group_id: UUID,
     label: str,
-    report: Report,
+    report: ImportReport,
     on_progress: Callable[[float], None],
 ) -> None:
     """If `on_progress` raises, nothing is stored."""
@@ -60,7 +60,7 @@ def import_package(
     _explain_other_files(report, package)
 
 
-def describe_package(package: ExportPackage, report: Report) -> None:
+def describe_package(package: ExportPackage, report: ImportReport) -> None:
     """Describes an export for the preview, since a dry run would take as long as the import."""
     counts = package.manifest.tables
     held = [counted(counts[t.name], *nouns) for t, nouns in _NOUNS.items() if t.name in counts]
@@ -69,7 +69,7 @@ def describe_package(package: ExportPackage, report: Report) -> None:
     _explain_other_files(report, package)
 
 
-def _explain_other_files(report: Report, package: ExportPackage) -> None:
+def _explain_other_files(report: ImportReport, package: ExportPackage) -> None:
     if names := ", ".join(map(name_of, package.other_files)):
         report.remark(
             f"Changed or added since the export: {names}. These are read after the exact copy, "
@@ -79,12 +79,12 @@ def _explain_other_files(report: Report, package: ExportPackage) -> None:
 
 
 def _add_to_report(
-    report: Report, counts: Mapping[str, int], merge: ExportMerge, skipped: SkippedRows
+    report: ImportReport, counts: Mapping[str, int], merge: ExportMerge, skipped: SkippedRows
 ) -> None:
     def known(table: Table) -> int:
         return max(0, counts.get(table.name, 0) - merge.added[table] - skipped[table].total())
 
-    summary = Ledger(kept=merge.kept)
+    summary = BatchSummary(kept=merge.kept)
     for table in (each for each in COUNTED if each is not messages):
         updated = min(len(merge.updated[table]), known(table))
         outcomes = {ADDED: merge.added[table], UPDATED: updated, UNCHANGED: known(table) - updated}

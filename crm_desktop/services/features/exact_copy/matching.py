@@ -9,17 +9,17 @@ from sqlalchemy import Connection, text
 from crm_desktop.db.bulk import array_text, batches
 from crm_desktop.domain.addresses import is_role_address
 from crm_desktop.domain.duplicates.identity import (
+    RecordTraits,
     SourceId,
-    Traits,
     companies_differ,
     deals_differ,
     people_differ,
     share_phone,
 )
 from crm_desktop.domain.ownership import stamp_of
-from crm_desktop.domain.pipelines import Outcome
+from crm_desktop.domain.pipelines import DealOutcome
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.services.crm.mail import duplicates as mail_matching
+from crm_desktop.services.crm.mail import duplicate_messages as mail_matching
 from crm_desktop.services.crm.mail.rows import MessageRow, PreparedMail
 
 Ids = Mapping[UUID, UUID]  # from the export's to this CRM's
@@ -156,7 +156,7 @@ def _candidate_pairs(
 
 
 def _differ(
-    kind: RecordKind, one: Traits, other: Traits, *, by_name: bool, is_shared: bool
+    kind: RecordKind, one: RecordTraits, other: RecordTraits, *, by_name: bool, is_shared: bool
 ) -> bool:
     if kind is RecordKind.DEAL:
         return deals_differ(one, other)
@@ -176,7 +176,7 @@ def _differ(
 
 def _traits(
     connection: Connection, kind: RecordKind, prefix: str, wanted: Collection[UUID], ids: Ids
-) -> dict[UUID, Traits]:
+) -> dict[UUID, RecordTraits]:
     joins = (_JOINS[kind] + _SOURCE_IDS).format(_=prefix, noun=kind.noun)
     query = f"""
         SELECT *, it.id AS record_id FROM {prefix}{kind} AS it {joins}
@@ -185,7 +185,7 @@ def _traits(
     found = {}
     for row in connection.execute(text(query), {"ids": array_text(wanted)}).mappings():
         company_id = row.get("company_id")
-        found[row["record_id"]] = Traits(
+        found[row["record_id"]] = RecordTraits(
             names=(row["name"],),
             is_name_guessed=not stamp_of(row, "name").by_person,
             addresses=row.get("addresses") or (),
@@ -195,7 +195,7 @@ def _traits(
             ],
             company=company_id and ids.get(company_id, company_id),
             phones=row.get("phones") or (),
-            outcome=Outcome(row["outcome"]) if "outcome" in row else None,
+            outcome=DealOutcome(row["outcome"]) if "outcome" in row else None,
             close_date=row.get("close_date"),
             amount=row.get("amount"),
         )

@@ -17,14 +17,19 @@ from crm_desktop.db.tables.team_agents import team_actions, team_agents, team_ru
 from crm_desktop.domain.ownership import Actor, Stamp, stamp_of
 from crm_desktop.domain.text import excerpt
 from crm_desktop.services.core.database_health import HAS_RECORDS
-from crm_desktop.services.core.journal.change import Change
-from crm_desktop.services.core.journal.relations import RECORD_TABLES, references_from
-from crm_desktop.services.crm.duplicates.field_ranks import TYPED, disagree, field_groups, rank
-from crm_desktop.services.crm.duplicates.merge_references import Write, own_columns
+from crm_desktop.services.core.journal.change import RECORD_TABLES, Change, references_from
+from crm_desktop.services.crm.duplicates.field_precedence import (
+    TYPED,
+    Write,
+    disagree,
+    field_groups,
+    own_columns,
+    rank,
+)
 from crm_desktop.services.crm.records.elements import LISTS
+from crm_desktop.services.features.catch_up import note_arrivals_sql
 from crm_desktop.services.features.exact_copy.package import TABLES
 from crm_desktop.services.features.exact_copy.staging import staged
-from crm_desktop.services.features.sync.catch_up import noting
 
 Row = Mapping[Any, Any]
 
@@ -109,7 +114,7 @@ class ExportMerge:
 
     def _mark_derived_stale(self, table: Table, ids: str) -> None:
         """Queues these rows, so that their derived columns are computed again."""
-        driver(self._connection).execute(noting(table, ids))
+        driver(self._connection).execute(note_arrivals_sql(table, ids))
 
     def _update(self, table: Table) -> None:
         new, names = staged(table), [*own_columns(table), "origin"]

@@ -16,7 +16,7 @@ from zipfile import ZipFile
 from sqlalchemy import Table
 
 from crm_desktop import CrmError
-from crm_desktop.db.backup_file import Damaged, TooNew
+from crm_desktop.db.backup_file import BackupDamaged, BackupTooNew
 from crm_desktop.db.migrate import known_revisions
 from crm_desktop.db.tables.base import tables_stored
 from crm_desktop.db.tables.behaviour import Storage, behaviour_of
@@ -78,7 +78,7 @@ class ExportPackage:
                     size, crc32 = size + len(line), zlib.crc32(line, crc32)
                     yield line
         except (CrmError, OSError) as error:
-            raise Damaged(self.name, f"is damaged: its {name} cannot be read") from error
+            raise BackupDamaged(self.name, f"is damaged: its {name} cannot be read") from error
         if (size, crc32) != expected:
             raise _altered(self.name, name)
 
@@ -139,7 +139,7 @@ def _package(path: Path, files: Mapping[str, ImportFile]) -> ExportPackage:
     manifest = _manifest(path.name, files[MANIFEST])
     for name in map(table_file, manifest.tables):
         if name not in files or name not in manifest.files:
-            raise Damaged(path.name, f"is incomplete: it has no {name}")
+            raise BackupDamaged(path.name, f"is incomplete: it has no {name}")
         if size_of(files[name]) != manifest.files[name].size:
             raise _altered(path.name, name)
     others = (
@@ -158,16 +158,16 @@ def _manifest(name: str, file: ImportFile) -> ExportManifest:
         with file.open("rb") as stream:
             stated = json.loads(stream.read(_BLOCK))
         if stated["format"] > FORMAT:
-            raise TooNew(name)
+            raise BackupTooNew(name)
         manifest = ExportManifest(
             str(stated["revision"]),
             {table: int(rows) for table, rows in stated["tables"].items()},
             {each: FileChecksum(*map(int, checksum)) for each, checksum in stated["files"].items()},
         )
     except (AttributeError, KeyError, OSError, RecursionError, TypeError, ValueError) as error:
-        raise Damaged(name, f"is damaged: its {MANIFEST} cannot be read") from error
+        raise BackupDamaged(name, f"is damaged: its {MANIFEST} cannot be read") from error
     if manifest.revision not in known_revisions():
-        raise TooNew(name)
+        raise BackupTooNew(name)
     return manifest
 
 
@@ -188,7 +188,7 @@ def _is_as_exported(file: ImportFile, checksum: FileChecksum | None) -> bool:
 
 
 def _altered(package: str, name: str) -> CrmError:
-    return Damaged(package, f"is damaged: its {name} is not as it was exported")
+    return BackupDamaged(package, f"is damaged: its {name} is not as it was exported")
 
 
 def wanted_rows(table: Table) -> str:

@@ -19,7 +19,7 @@ from crm_desktop.db.tables.records import custom_fields
 from crm_desktop.db.tables.settings import saved_views
 from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.services.core.journal.relations import RECORD_TABLES
+from crm_desktop.services.core.journal.change import RECORD_TABLES
 from crm_desktop.services.core.record_types import sources_table
 from crm_desktop.services.crm.duplicates.merge_references import moved_id
 from crm_desktop.services.crm.records.elements import LISTS, ElementList

@@ -19,11 +19,10 @@ from crm_desktop.db.tables.team_agents import team_actions, team_agents, team_ru
 from crm_desktop.domain.ids import new_id
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.services.core.journal.change import Change, Step
-from crm_desktop.services.core.journal.relations import RECORD_TABLES
+from crm_desktop.services.core.journal.change import RECORD_TABLES, Change, UndoStep
 from crm_desktop.services.core.record_types import table_of
 from crm_desktop.services.crm.mail.screening import KEPT_OUT, PURGED
-from crm_desktop.services.crm.privacy.conditions import Rule
+from crm_desktop.services.crm.privacy.conditions import AddressRuleKind
 from crm_desktop.services.crm.privacy.tombstones import (
     address_marks,
     all_marks,
@@ -31,12 +30,13 @@ from crm_desktop.services.crm.privacy.tombstones import (
     name_mark,
     party_mark,
 )
-from crm_desktop.services.crm.purge.address_rules import covered_traces
-from crm_desktop.services.crm.purge.purge import erase, find_traces, reapply_in
+from crm_desktop.services.crm.purge.address_rules import targets_under_rules
+from crm_desktop.services.crm.purge.find_targets import find_purge_targets
+from crm_desktop.services.crm.purge.purge import purge_targets, reapply_purges_in
+from crm_desktop.services.features.catch_up import catch_up, note_arrivals_sql
 from crm_desktop.services.features.exact_copy.package import TABLES
 from crm_desktop.services.features.exact_copy.staging import ExportStaging, staged
-from crm_desktop.services.features.importing.outcome import DELETED_HERE
-from crm_desktop.services.features.sync.catch_up import catch_up, noting
+from crm_desktop.services.features.importing.summary import DELETED_HERE
 from crm_desktop.services.features.team_agents.runs import OPEN, ActionState, RunState
 
 COUNTED = (*RECORD_TABLES, activities, messages)
@@ -44,13 +44,15 @@ COUNTED = (*RECORD_TABLES, activities, messages)
 SkippedRows = dict[Table, Counter[str]]  # by reason
 
 _PURGED = text(f"SELECT id FROM {SCHEMA}.tombstones EXCEPT SELECT id FROM pg_temp.tombstones")
-_KEPT_OUT = text(f"SELECT value FROM {SCHEMA}.address_rules WHERE rule = '{Rule.KEEP_OUT}'")
+_KEPT_OUT = text(
+    f"SELECT value FROM {SCHEMA}.address_rules WHERE rule = '{AddressRuleKind.KEEP_OUT}'"
+)
 # A merged record has not gone, and its row is still wanted: it may say that it is private.
 _DELETED = text(f"""
     SELECT table_name, array_agg(gone.id) FROM (
         SELECT table_name, unnest(row_ids) FROM {SCHEMA}.changes
         JOIN {SCHEMA}.change_sets AS sets ON sets.id = change_set_id
-        WHERE action = 'delete' AND actor = '{Actor.HUMAN}' AND step = '{Step.DO}'
+        WHERE action = 'delete' AND actor = '{Actor.HUMAN}' AND step = '{UndoStep.DO}'
           AND NOT reverted
         UNION SELECT 'activities', id FROM {SCHEMA}.activity_sources AS source
         WHERE NOT EXISTS (SELECT FROM {SCHEMA}.activities WHERE id = source.id)
@@ -109,14 +111,16 @@ def _remove_unwanted(connection: Connection, staging: ExportStaging) -> Iterator
         staging.build_indexes()
         own_marks = all_marks(connection)
         scratch = Change(connection, new_id(), Actor.IMPORT, "")
-        driver(connection).execute(noting(messages, "ARRAY(SELECT id FROM messages)"))
+        driver(connection).execute(note_arrivals_sql(messages, "ARRAY(SELECT id FROM messages)"))
         catch_up(scratch)  # A purge finds mail by its links.
         if marks:
-            reapply_in(scratch, marks)
-            erase(scratch, find_traces(connection, _purged_by_name(connection, marks)))
+            reapply_purges_in(scratch, marks)
+            purge_targets(
+                scratch, find_purge_targets(connection, _purged_by_name(connection, marks))
+            )
             yield PURGED
         if kept_out:
-            erase(scratch, covered_traces(connection, kept_out), keep_rules=True)
+            purge_targets(scratch, targets_under_rules(connection, kept_out), keep_rules=True)
             yield KEPT_OUT
         connection.execute(delete(tombstones).where(~among(tombstones.c.id, own_marks)))
     deleted = {name: ids for name, ids in connection.execute(_DELETED)}  # noqa: C416

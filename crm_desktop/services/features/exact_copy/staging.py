@@ -12,9 +12,9 @@ import psycopg
 from sqlalchemy import Column, Connection, MetaData, Table, text
 from sqlalchemy.exc import DBAPIError
 
-from crm_desktop.db.backup_file import Damaged
+from crm_desktop.db.backup_file import BackupDamaged
 from crm_desktop.db.bulk import driver
-from crm_desktop.db.catalog import prepare_for_copy, run_on, take_down_scaffolding
+from crm_desktop.db.catalog import drop_indexes_and_keys, prepare_for_copy, run_on
 from crm_desktop.db.engine import FOR_TRANSACTION, SCHEMA
 from crm_desktop.db.migrate import known_revisions, run_scripts
 from crm_desktop.domain.ownership import Actor
@@ -48,8 +48,8 @@ class ExportStaging:
         run_scripts(self._connection, "base", revision)
         names = self._tables()
         if not self._package.tables.keys() <= set(names):
-            raise Damaged(self._package.name, "does not hold the tables of CRM Desktop")
-        scaffolding = take_down_scaffolding(self._driver, names)
+            raise BackupDamaged(self._package.name, "does not hold the tables of CRM Desktop")
+        scaffolding = drop_indexes_and_keys(self._driver, names)
         self._indexes = [each for each in scaffolding if each.startswith("CREATE INDEX")]
         run_on(self._connection, "TRUNCATE {}", names)
         with self._refusing_invalid_rows():
@@ -102,7 +102,7 @@ class ExportStaging:
             OR jsonb_typeof(stamps) <> 'object' OR stamps @? '$.* ? (@.type() != "object")' LIMIT 1
         """
         if self._driver.execute(unknown).rowcount:
-            raise Damaged(self._package.name, _INVALID_ROWS)
+            raise BackupDamaged(self._package.name, _INVALID_ROWS)
 
     @contextmanager
     def _refusing_invalid_rows(self) -> Iterator[None]:
@@ -111,7 +111,7 @@ class ExportStaging:
         except (psycopg.Error, DBAPIError, UnicodeDecodeError) as raised:
             error = getattr(raised, "orig", raised)
             if isinstance(error, psycopg.DataError | psycopg.IntegrityError | UnicodeDecodeError):
-                raise Damaged(self._package.name, _INVALID_ROWS) from None
+                raise BackupDamaged(self._package.name, _INVALID_ROWS) from None
             raise
 
 

@@ -13,11 +13,11 @@ from sqlalchemy import Connection
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.features.export.activities import all_activities
+from crm_desktop.services.features.export.columns import Export, ExportColumn, ExportItem
 from crm_desktop.services.features.export.facts import all_facts
 from crm_desktop.services.features.export.records import records
-from crm_desktop.services.features.export.shape import Column, Export, Item
 
-__all__ = ["EXPORTS", "Column", "Export", "Item", "export_items", "exporting"]
+__all__ = ["EXPORTS", "Export", "ExportColumn", "ExportItem", "export_items", "exporting"]
 
 EXPORTS: dict[str, Callable[[Connection], Export]] = {
     **{kind.value: partial(records, kind=kind) for kind in RecordKind},
@@ -26,7 +26,7 @@ EXPORTS: dict[str, Callable[[Connection], Export]] = {
 }
 
 
-def export_items(store: Store, what: str) -> Generator[Item]:
+def export_items(store: Store, what: str) -> Generator[ExportItem]:
     with store.snapshot() as connection:
         yield from EXPORTS[what](connection).items
 

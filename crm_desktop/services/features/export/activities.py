@@ -9,39 +9,39 @@ from sqlalchemy import Connection, Executable, func, select, text
 from crm_desktop.db.tables.activities import activities
 from crm_desktop.db.tables.mail import messages, own_addresses
 from crm_desktop.domain.fields import FieldType
-from crm_desktop.services.features.export.private_links import with_private_links
-from crm_desktop.services.features.export.shape import (
+from crm_desktop.services.features.export.columns import (
     ID,
     PEOPLE,
     PEOPLE_IDS,
-    Column,
     Export,
-    Item,
+    ExportColumn,
+    ExportItem,
     stream,
+    with_private_links,
 )
 
 _COLUMNS = (
     ID,
-    Column("kind", "Kind"),
-    Column("subject", "Subject"),
-    Column("body", "Body", FieldType.LONG_TEXT),
-    Column("at", "At", FieldType.INSTANT),
+    ExportColumn("kind", "Kind"),
+    ExportColumn("subject", "Subject"),
+    ExportColumn("body", "Body", FieldType.LONG_TEXT),
+    ExportColumn("at", "At", FieldType.INSTANT),
     PEOPLE,
     PEOPLE_IDS,
-    Column("companies", "Company", is_list=True),
-    Column("company_ids", "Company CRM ID", is_list=True),
-    Column("deals", "Deals", is_list=True),
-    Column("deal_ids", "Deal CRM ID", is_list=True),
-    Column("ends_at", "Ends", FieldType.INSTANT),
-    Column("all_day", "All day", FieldType.CHECKBOX),
-    Column("location", "Location"),
-    Column("cancelled", "Cancelled", FieldType.CHECKBOX),
-    Column("guests", "Guests", is_list=True),
-    Column("due_on", "Due", FieldType.DATE),
-    Column("remind_at", "Reminder", FieldType.INSTANT),
-    Column("done_at", "Done on", FieldType.INSTANT),
-    Column("sender", "Sender"),
-    Column("thread", "Thread"),
+    ExportColumn("companies", "Company", is_list=True),
+    ExportColumn("company_ids", "Company CRM ID", is_list=True),
+    ExportColumn("deals", "Deals", is_list=True),
+    ExportColumn("deal_ids", "Deal CRM ID", is_list=True),
+    ExportColumn("ends_at", "Ends", FieldType.INSTANT),
+    ExportColumn("all_day", "All day", FieldType.CHECKBOX),
+    ExportColumn("location", "Location"),
+    ExportColumn("cancelled", "Cancelled", FieldType.CHECKBOX),
+    ExportColumn("guests", "Guests", is_list=True),
+    ExportColumn("due_on", "Due", FieldType.DATE),
+    ExportColumn("remind_at", "Reminder", FieldType.INSTANT),
+    ExportColumn("done_at", "Done on", FieldType.INSTANT),
+    ExportColumn("sender", "Sender"),
+    ExportColumn("thread", "Thread"),
 )
 
 _LOGGED = """
@@ -119,7 +119,7 @@ def whole_messages(connection: Connection) -> Export:
     return Export((), items, lambda: connection.scalar(total) or 0)
 
 
-def _filled(connection: Connection, query: Executable) -> Iterator[Item]:
+def _filled(connection: Connection, query: Executable) -> Iterator[ExportItem]:
     """Every item has every key, and a list is never null."""
     blanks = dict.fromkeys(column.key for column in _COLUMNS)
     lists = [column.key for column in _COLUMNS if column.is_list]

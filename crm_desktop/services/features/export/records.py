@@ -31,23 +31,22 @@ from crm_desktop.domain.spreadsheet import ARCHIVED_AT, FORMER_EMAILS
 from crm_desktop.domain.titles import job_function
 from crm_desktop.services.core.record_types import table_of
 from crm_desktop.services.crm.privacy.conditions import IS_PRIVATE
-from crm_desktop.services.crm.records.custom_values import CustomValues, value_column
 from crm_desktop.services.crm.records.elements import EMAILS, LISTS, PHONES, ElementList
-from crm_desktop.services.crm.records.schema import fields_of
-from crm_desktop.services.features.export.private_links import with_private_links
-from crm_desktop.services.features.export.shape import (
+from crm_desktop.services.crm.records.schema import CustomValueStorage, fields_of, value_column
+from crm_desktop.services.features.export.columns import (
     ID,
     PEOPLE,
     PEOPLE_IDS,
-    Column,
     Export,
-    Item,
+    ExportColumn,
+    ExportItem,
     is_wanted,
     stream,
+    with_private_links,
 )
 
 Value = ColumnElement[Any]
-Values = Iterator[tuple[Column, Value]]
+Values = Iterator[tuple[ExportColumn, Value]]
 
 _KEYS = {"email": "emails", "phone": "phones", "domain": "domains"}
 _DETAILS = {"pipeline", "status", "probability", "company_id"}  # which a list does not show
@@ -73,7 +72,7 @@ class RecordQuery:
         self.wanted = self.rows.add_columns(table.c.id)
         self.rows = self.rows.order_by(*order)
 
-    def add(self, fields: Sequence[Field], *, with_details: bool) -> tuple[Column, ...]:
+    def add(self, fields: Sequence[Field], *, with_details: bool) -> tuple[ExportColumn, ...]:
         """Selects these fields. Returns the columns, but for those in "custom"."""
         found = [pair for field in fields if not field.custom_id for pair in self._of(field)]
         if with_details:
@@ -98,12 +97,12 @@ class RecordQuery:
         if self._kind is RecordKind.DEAL:
             yield from self._people()
         elif self._kind is RecordKind.CONTACT:
-            column = Column(FORMER_EMAILS.key, FORMER_EMAILS.label, FORMER_EMAILS.type, True)
+            column = ExportColumn(FORMER_EMAILS.key, FORMER_EMAILS.label, FORMER_EMAILS.type, True)
             yield column, self._list(EMAILS, ~EMAILS.is_current)
 
     def _of(self, field: Field) -> Values:
         key = _KEYS.get(field.key, field.key.removesuffix("_id"))
-        column = Column(key, field.label, field.type, field.is_list)
+        column = ExportColumn(key, field.label, field.type, field.is_list)
         if field.is_list:
             elements = LISTS[self._kind, field.key]
             yield column, self._list(elements, elements.is_current)
@@ -115,7 +114,7 @@ class RecordQuery:
             yield from self._stage(column)
         elif field.type is FieldType.MONEY:
             yield column, cast(self._table.c[field.key], Text)
-            yield Column("currency", "Currency"), self._table.c.currency
+            yield ExportColumn("currency", "Currency"), self._table.c.currency
         elif field.type in (FieldType.DATE, FieldType.INSTANT):
             yield column, func.to_json(self._table.c[field.key]).op("#>>")(_NONE)
         else:
@@ -128,21 +127,21 @@ class RecordQuery:
         gathered = self._gather(each[elements.owner_column], listed)
         return func.coalesce(gathered.c.list, _NONE)
 
-    def _link(self, column: Column, key: str, kind: RecordKind) -> Values:
+    def _link(self, column: ExportColumn, key: str, kind: RecordKind) -> Values:
         linked = table_of(kind).alias()
         self._join(linked, linked.c.id == self._table.c[key])
         if kind is RecordKind.CONTACT:  # A name alone would not tell namesakes apart.
             yield column, linked.c.name + func.coalesce(" <" + linked.c.email + ">", "")
         else:
             yield column, linked.c.name
-            yield Column(key, f"{column.label} {ID.label}"), cast(linked.c.id, Text)
+            yield ExportColumn(key, f"{column.label} {ID.label}"), cast(linked.c.id, Text)
 
-    def _stage(self, column: Column) -> Values:
+    def _stage(self, column: ExportColumn) -> Values:
         self._join(stages.join(pipelines), stages.c.id == self._table.c.stage_id)
-        yield Column("pipeline", "Pipeline"), pipelines.c.name
+        yield ExportColumn("pipeline", "Pipeline"), pipelines.c.name
         yield column, stages.c.name
-        yield Column("status", "Open, won or lost"), stages.c.outcome
-        yield Column("probability", "Probability", FieldType.NUMBER), stages.c.probability
+        yield ExportColumn("status", "Open, won or lost"), stages.c.outcome
+        yield ExportColumn("probability", "Probability", FieldType.NUMBER), stages.c.probability
 
     def _people(self) -> Values:
         """Three lists in one order, in which those without an address come last."""
@@ -159,10 +158,10 @@ class RecordQuery:
         found = self._gather(deal_people.c.deal_id, wanted).c
         yield PEOPLE, func.coalesce(found.at, _NONE)
         yield PEOPLE_IDS, func.coalesce(found.ids, _NONE)
-        yield Column("roles", "Roles", is_list=True), func.coalesce(found.roles, _NONE)
+        yield ExportColumn("roles", "Roles", is_list=True), func.coalesce(found.roles, _NONE)
 
     def _custom(self, fields: Sequence[Field]) -> Value:
-        home = CustomValues(self._kind)
+        home = CustomValueStorage(self._kind)
         held = home.values.c
         labels = {field.custom_id: field.label for field in fields}
         plain = {name: held[name] for name in map(value_column, fields)}
@@ -213,14 +212,14 @@ def records(
     return with_private_links(connection, export) if names_others else export
 
 
-def _with_blanks(items: Iterator[Item], custom: Collection[Field]) -> Iterator[Item]:
+def _with_blanks(items: Iterator[ExportItem], custom: Collection[Field]) -> Iterator[ExportItem]:
     blanks = dict.fromkeys(field.label for field in custom)
     for item in items:
         item["custom"] = blanks | (item.get("custom") or {})
         yield item
 
 
-def _with_function(contacts: Iterator[Item]) -> Iterator[Item]:
+def _with_function(contacts: Iterator[ExportItem]) -> Iterator[ExportItem]:
     for contact in contacts:
         contact["function"] = contact["title"] and _function_of(contact["title"])
         yield contact

@@ -14,12 +14,17 @@ from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.incoming import IncomingActivity
 from crm_desktop.domain.ownership import Actor, stamp_of
 from crm_desktop.services.core.journal.change import Change
+from crm_desktop.services.crm.activities.edits import activity_of, write_activities
 from crm_desktop.services.crm.activities.guests import guests_of
-from crm_desktop.services.crm.activities.storing import activity_of, write_activities
 from crm_desktop.services.crm.mail.screening import barred_addresses
 from crm_desktop.services.crm.matching.entries import own_id
-from crm_desktop.services.features.importing.drafts import rely_on_arrivals, weigh
-from crm_desktop.services.features.importing.outcome import ADDED, DELETED_HERE, UNCHANGED, Ledger
+from crm_desktop.services.features.importing.drafts import may_overwrite, rely_on_arrivals
+from crm_desktop.services.features.importing.summary import (
+    ADDED,
+    DELETED_HERE,
+    UNCHANGED,
+    BatchSummary,
+)
 
 CANCELLED = "cancelled"
 _LABELS = {"body": "Text", "at": "Date", "ends_at": "End", "due_on": "Due", "done_at": "Done"}
@@ -64,8 +69,8 @@ def _is_another(given: IncomingActivity, row: RowMapping) -> bool:
     return bool(texts) and is_moved and (any(is_reworded) if given.at else all(is_reworded))
 
 
-def write_logged(
-    change: Change, summary: Ledger, given: Mapping[UUID, IncomingActivity]
+def write_imported_activities(
+    change: Change, summary: BatchSummary, given: Mapping[UUID, IncomingActivity]
 ) -> dict[UUID, str]:
     """Creates or updates activities. Returns the outcome of each."""
     if not given:
@@ -118,12 +123,12 @@ def _stated(change: Change, given: IncomingActivity, held: RowMapping | None) ->
 
 
 def _patch(
-    change: Change, summary: Ledger, given: IncomingActivity, row: RowMapping
+    change: Change, summary: BatchSummary, given: IncomingActivity, row: RowMapping
 ) -> dict[str, Any]:
     record = {"id": row["id"], "name": activity_of(row).title}
     return {
         key: value
         for key, value in _stated(change, given, row).items()
         if value != row[key]
-        and weigh(summary, record, _LABELS.get(key, key.capitalize()), row, key, value)
+        and may_overwrite(summary, record, _LABELS.get(key, key.capitalize()), row, key, value)
     }

@@ -12,37 +12,46 @@ from crm_desktop.db.tables.records import companies, contacts
 from crm_desktop.db.tables.search import search_entries
 from crm_desktop.domain.addresses import company_domain
 from crm_desktop.domain.ids import derived_id
-from crm_desktop.domain.incoming import IncomingActivity, IncomingRecord, IncomingRole, Mention
+from crm_desktop.domain.incoming import (
+    IncomingActivity,
+    IncomingRecord,
+    IncomingRole,
+    RecordMention,
+)
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.own_addresses import own_addresses_in
 from crm_desktop.services.core.record_types import table_of
-from crm_desktop.services.crm.matching.entries import Entry, Memory, is_at_domain
-from crm_desktop.services.crm.matching.lookups import by_ids
+from crm_desktop.services.crm.matching.candidates import by_ids
+from crm_desktop.services.crm.matching.entries import ImportEntry, ImportMemory, is_at_domain
 from crm_desktop.services.crm.matching.match_keys import company_key
 from crm_desktop.services.crm.records.elements import EMAILS, PHONES
-from crm_desktop.services.features.importing.activities import CANCELLED, activity_ids, write_logged
-from crm_desktop.services.features.importing.blocked import bar_addresses
+from crm_desktop.services.features.importing.activities import (
+    CANCELLED,
+    activity_ids,
+    write_imported_activities,
+)
+from crm_desktop.services.features.importing.blocked import block_by_address
 from crm_desktop.services.features.importing.links import (
-    End,
-    Link,
+    ImportLink,
+    LinkEnd,
     end_of,
     mention_parents,
     write_links,
 )
 from crm_desktop.services.features.importing.matching import AMBIGUOUS
-from crm_desktop.services.features.importing.outcome import (
+from crm_desktop.services.features.importing.records import write_records
+from crm_desktop.services.features.importing.summary import (
     ADDED,
     DELETED_HERE,
     UNCHANGED,
     UPDATED,
-    Ledger,
+    BatchSummary,
 )
-from crm_desktop.services.features.importing.records import write_records
 
 _Job = tuple[str, str | None]  # the company's domain, and what the person calls it
 
-Item = Entry | IncomingActivity | IncomingRole
+ImportItem = ImportEntry | IncomingActivity | IncomingRole
 
 _CONTACT, _COMPANY, _DEAL = RecordKind.CONTACT, RecordKind.COMPANY, RecordKind.DEAL
 _NOT_LINKED = "names a record that is purged, kept out or ambiguous"
@@ -52,7 +61,9 @@ _DOUBTFUL_ID = (
 )
 
 
-def with_domains(connection: Connection, people: Sequence[Entry]) -> dict[Entry, Mention]:
+def with_domains(
+    connection: Connection, people: Sequence[ImportEntry]
+) -> dict[ImportEntry, RecordMention]:
     """Adds a domain to each person's company, from their address or a namesake who works there."""
     named = {entry: company for entry in people if (company := entry.named_company)}
     own = set(map(company_domain, own_addresses_in(connection)))
@@ -64,7 +75,7 @@ def with_domains(connection: Connection, people: Sequence[Entry]) -> dict[Entry,
         else:
             domain = _only_fitting(company.name or "", jobs[entry.name])
         if domain:
-            found[entry] = Mention(company.kind, company.source_id, company.name, domain)
+            found[entry] = RecordMention(company.kind, company.source_id, company.name, domain)
     return found
 
 
@@ -93,7 +104,9 @@ def _jobs(connection: Connection, names: set[str]) -> defaultdict[str, list[_Job
 
 def put_labels(change: Change, items: Iterable[object]) -> None:
     """Saves the labels of addresses and phones. Call once the records are stored."""
-    entries = [each for each in items if isinstance(each, Entry) and each.id and each.record.labels]
+    entries = [
+        each for each in items if isinstance(each, ImportEntry) and each.id and each.record.labels
+    ]
     for elements in (EMAILS, PHONES):
         labels = {
             (entry.id, elements.key(value)): label
@@ -111,27 +124,29 @@ def put_labels(change: Change, items: Iterable[object]) -> None:
         change.update(elements.table, patches)
 
 
-def prepared(item: IncomingRecord | IncomingActivity | IncomingRole) -> Item:
+def prepare_item(item: IncomingRecord | IncomingActivity | IncomingRole) -> ImportItem:
     """Does the work that needs no database, so that it can overlap storing an earlier batch."""
-    return Entry(item) if isinstance(item, IncomingRecord) else item
+    return ImportEntry(item) if isinstance(item, IncomingRecord) else item
 
 
-def weight(row: Sequence[Item]) -> float:
+def row_cost(row: Sequence[ImportItem]) -> float:
     """What a row costs in time and memory, counted in plain records."""
     return sum(map(_weight, row))
 
 
-def _weight(item: Item) -> float:
-    if isinstance(item, Entry):
+def _weight(item: ImportItem) -> float:
+    if isinstance(item, ImportEntry):
         return 1 + len(item.record.custom) / 8 + len(item.record.note or "") / 5000
     return 1 + len(item.body) / 5000 if isinstance(item, IncomingActivity) else 1
 
 
-def store_rows(change: Change, memory: Memory, rows: Sequence[Sequence[Item]]) -> Ledger:
+def store_rows(
+    change: Change, memory: ImportMemory, rows: Sequence[Sequence[ImportItem]]
+) -> BatchSummary:
     """A row may hold several items, and is counted by its last."""
     before = _made(change)
     for row in rows:
-        if isinstance(row[-1], Entry):
+        if isinstance(row[-1], ImportEntry):
             row[-1].is_row = True
     items = [item for row in rows for item in row]
     mention_parents(change, items, memory.barred)
@@ -144,11 +159,11 @@ def store_rows(change: Change, memory: Memory, rows: Sequence[Sequence[Item]]) -
     return batch.summary
 
 
-def link_introducers(change: Change, memory: Memory) -> Ledger:
+def link_introducers(change: Change, memory: ImportMemory) -> BatchSummary:
     """Sets "introduced by" at the end of a file, since an introducer's own row may come last."""
-    summary, before = Ledger(), _made(change)
-    entries = {mention: Entry.mentioned(mention) for _, mention in memory.introductions}
-    bar_addresses(change, list(entries.values()))
+    summary, before = BatchSummary(), _made(change)
+    entries = {mention: ImportEntry.mentioned(mention) for _, mention in memory.introductions}
+    block_by_address(change, list(entries.values()))
     write_records(change, summary, memory, _CONTACT, list(entries.values()))
     found = ((i, entries[mention].id) for i, mention in memory.introductions)
     change.update(contacts, {i: {"introduced_by_id": by} for i, by in found if by and by != i})
@@ -161,12 +176,12 @@ def _made(change: Change) -> Counter[str]:
 
 
 class _Batch:
-    def __init__(self, change: Change, memory: Memory, items: Sequence[Item]) -> None:
+    def __init__(self, change: Change, memory: ImportMemory, items: Sequence[ImportItem]) -> None:
         self._change, self._memory, self._items = change, memory, items
-        self.summary = Ledger()
-        self._records = [item for item in items if isinstance(item, Entry)]
+        self.summary = BatchSummary()
+        self._records = [item for item in items if isinstance(item, ImportEntry)]
         self._roles = [item for item in items if isinstance(item, IncomingRole)]
-        self._mentions: dict[tuple[Mention, Mention | None], Entry] = {}
+        self._mentions: dict[tuple[RecordMention, RecordMention | None], ImportEntry] = {}
         self._outcomes: dict[int, str] = {}  # of activities and roles, by identity
         self._activity_ids: dict[int, UUID] = {}
 
@@ -174,7 +189,7 @@ class _Batch:
         for item in self._items:
             self._mentioned_by(item)
         people = self._entries(_CONTACT)
-        bar_addresses(self._change, people)
+        block_by_address(self._change, people)
         domains = with_domains(self._change.connection, people)
         for entry in (*people, *self._entries(_DEAL)):
             if not entry.barred and (company := entry.values.get("company_id")):
@@ -191,22 +206,22 @@ class _Batch:
         self._note_roles(gained)
         self._note_unlinked()
 
-    def outcome(self, row: Sequence[Item]) -> str:
-        if isinstance(item := row[-1], Entry):
+    def outcome(self, row: Sequence[ImportItem]) -> str:
+        if isinstance(item := row[-1], ImportEntry):
             own = item.barred or self.summary.outcome(item.id, is_new=item.is_new)
         else:
             own = self._outcomes[id(item)]
         if own != UNCHANGED:
             return own
-        described = (each for each in row if isinstance(each, Entry))
+        described = (each for each in row if isinstance(each, ImportEntry))
         is_news = any(each.is_new or each.id in self.summary.changed for each in described)
         return UPDATED if is_news else UNCHANGED
 
-    def is_overruled(self, row: Sequence[Item]) -> bool:
+    def is_overruled(self, row: Sequence[ImportItem]) -> bool:
         """Whether a row changed nothing, although not all of its values are there."""
         if not self.summary.differing or self.outcome(row) != UNCHANGED:
             return False
-        ids = (e.id if isinstance(e, Entry) else self._activity_ids.get(id(e)) for e in row)
+        ids = (e.id if isinstance(e, ImportEntry) else self._activity_ids.get(id(e)) for e in row)
         return not self.summary.differing.isdisjoint(ids)
 
     def _note_unlinked(self) -> None:
@@ -234,33 +249,33 @@ class _Batch:
         write_records(self._change, self.summary, self._memory, _COMPANY, entries)
         known.update((m, e.id) for m, e in named.items() if e.id and not e.is_doubtful)
 
-    def _entries(self, kind: RecordKind) -> list[Entry]:
+    def _entries(self, kind: RecordKind) -> list[ImportEntry]:
         every = (*self._records, *self._mentions.values())
         return [entry for entry in every if entry.record.kind is kind]
 
-    def _entry(self, mention: Mention, company: Mention | None = None) -> Entry:
+    def _entry(self, mention: RecordMention, company: RecordMention | None = None) -> ImportEntry:
         key = mention._replace(role=None) if mention.role else mention, company
         if key not in self._mentions:
-            self._mentions[key] = Entry.mentioned(*key)
+            self._mentions[key] = ImportEntry.mentioned(*key)
         return self._mentions[key]
 
-    def _mentioned_by(self, item: Item) -> list[Entry]:
+    def _mentioned_by(self, item: ImportItem) -> list[ImportEntry]:
         """The records that an item refers to. Its company tells namesakes apart."""
-        if isinstance(item, Entry):
+        if isinstance(item, ImportEntry):
             return [self._entry(one, item.values.get("company_id")) for one in item.record.people]
         if isinstance(item, IncomingRole):
             return [self._entry(item.deal), self._entry(item.person)]
         company = next((one for one in item.about if one.kind is _COMPANY), None)
         return [self._entry(one, None if one.kind is _COMPANY else company) for one in item.about]
 
-    def _barred(self, entry: Entry) -> str:
+    def _barred(self, entry: ImportEntry) -> str:
         earlier = self._memory.barred.get(entry.key, "") if entry.key and not entry.id else ""
         return entry.barred or earlier
 
-    def _end(self, entry: Entry) -> End | None:
+    def _end(self, entry: ImportEntry) -> LinkEnd | None:
         return None if self._barred(entry) else end_of(entry)
 
-    def _record_links(self) -> Iterator[Link]:
+    def _record_links(self) -> Iterator[ImportLink]:
         for entry in self._records:
             if not entry.id:
                 continue
@@ -268,15 +283,15 @@ class _Batch:
             if introducer := entry.values.get("introduced_by_id"):
                 self._memory.introductions.append((entry.id, introducer))
             if company and not company.id and (awaited := self._end(company)):
-                yield Link(End(record.kind.value, entry.id), awaited, as_of=record.as_of)
+                yield ImportLink(LinkEnd(record.kind.value, entry.id), awaited, as_of=record.as_of)
             for mention in record.people:
                 person = self._entry(mention, entry.values.get("company_id"))
                 if (end := self._end(person)) and (entry.is_new or not person.is_doubtful):
-                    yield Link(End(record.kind.value, entry.id), end, mention.role)
+                    yield ImportLink(LinkEnd(record.kind.value, entry.id), end, mention.role)
         for role in self._roles:
             deal, member = map(self._end, self._mentioned_by(role))
             if deal and member:
-                yield Link(deal, member, role.person.role)
+                yield ImportLink(deal, member, role.person.role)
 
     def _note_roles(self, gained: set[UUID]) -> None:
         for role in self._roles:
@@ -285,9 +300,9 @@ class _Batch:
             barred = self._barred(deal) or self._barred(person)
             self._outcomes[id(role)] = barred or (ADDED if is_news else UNCHANGED)
 
-    def _store_activities(self) -> Iterator[Link]:
+    def _store_activities(self) -> Iterator[ImportLink]:
         given: dict[UUID, IncomingActivity] = {}
-        about: dict[UUID, list[Entry]] = {}
+        about: dict[UUID, list[ImportEntry]] = {}
         ids = self._activity_ids
         items = [each for each in self._items if isinstance(each, IncomingActivity)]
         for item, row_id in zip(items, activity_ids(self._change, items), strict=True):
@@ -307,16 +322,16 @@ class _Batch:
                     IncomingActivity("note", "", body=note, at=at),
                     [entry],
                 )
-        outcomes = write_logged(self._change, self.summary, given)
+        outcomes = write_imported_activities(self._change, self.summary, given)
         for item_id, row_id in ids.items():
             is_repeat = id(given[row_id]) != item_id and outcomes[row_id] in (ADDED, UPDATED)
             self._outcomes[item_id] = UNCHANGED if is_repeat else outcomes[row_id]
         for row_id, entries in about.items():
             if outcomes[row_id] not in (DELETED_HERE, CANCELLED):
                 ends = filter(None, map(self._end, entries))
-                yield from (Link(End(activities.name, row_id), end) for end in ends)
+                yield from (ImportLink(LinkEnd(activities.name, row_id), end) for end in ends)
 
-    def _reason_to_skip(self, about: Sequence[Entry]) -> str:
+    def _reason_to_skip(self, about: Sequence[ImportEntry]) -> str:
         """An activity about someone purged or kept out is skipped too."""
         reasons = [(self._barred(entry), entry.record.kind) for entry in about]
         for reason, kind in reasons:

@@ -8,18 +8,18 @@ from crm_desktop.db.tables.records import companies
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.crm.mail.screening import KEPT_OUT, PURGED, barred_addresses, kept_out
-from crm_desktop.services.crm.matching.entries import Entry
+from crm_desktop.services.crm.matching.entries import ImportEntry
 from crm_desktop.services.crm.privacy.tombstones import (
-    buried,
     key_marks,
     mark,
     name_mark,
     party_mark,
     source_marks,
+    with_tombstones,
 )
 
 
-def bar_addresses(change: Change, people: Sequence[Entry]) -> None:
+def block_by_address(change: Change, people: Sequence[ImportEntry]) -> None:
     held = {entry: (*entry.addresses, *entry.values.get("former_emails", ())) for entry in people}
     addresses = {address for some in held.values() for address in some}
     if barred := barred_addresses(change.connection, addresses):
@@ -27,7 +27,7 @@ def bar_addresses(change: Change, people: Sequence[Entry]) -> None:
             entry.barred = next((barred[a] for a in held[entry] if a in barred), "")
 
 
-def bar_purged(change: Change, kind: RecordKind, unknown: Sequence[Entry]) -> None:
+def block_purged(change: Change, kind: RecordKind, unknown: Sequence[ImportEntry]) -> None:
     """Checks tombstones and kept-out domains, for entries that match no stored record."""
 
     @cache
@@ -35,7 +35,7 @@ def bar_purged(change: Change, kind: RecordKind, unknown: Sequence[Entry]) -> No
         ids = {entry.company_id for entry in unknown if entry.company_id}
         return {row["id"]: row["name"] for row in change.rows(companies, ids)}
 
-    for entry in buried(change.connection, unknown, lambda e: _marks(e, company_names())):
+    for entry in with_tombstones(change.connection, unknown, lambda e: _marks(e, company_names())):
         entry.barred = entry.barred or PURGED
     if kind is RecordKind.COMPANY:
         domains = kept_out(change.connection, (d for entry in unknown for d in entry.addresses))
@@ -44,7 +44,7 @@ def bar_purged(change: Change, kind: RecordKind, unknown: Sequence[Entry]) -> No
                 entry.barred = KEPT_OUT
 
 
-def _marks(entry: Entry, company_names: dict[UUID | None, str]) -> list[UUID]:
+def _marks(entry: ImportEntry, company_names: dict[UUID | None, str]) -> list[UUID]:
     """The tombstone ids to look for. A bare name beside an unknown address is too weak for one."""
     kind, values = entry.record.kind, entry.values
     marks = [mark(handle) for handle in (entry.profile, entry.own_id) if handle]

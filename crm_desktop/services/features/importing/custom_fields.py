@@ -24,21 +24,31 @@ from crm_desktop.services.crm.records.custom_fields import (
     MOST_CHOICES,
     create_custom_field,
 )
-from crm_desktop.services.crm.records.custom_values import CustomValues, value_column
-from crm_desktop.services.crm.records.schema import custom_field, custom_rows, fields_of
-from crm_desktop.services.features.importing.drafts import Draft, is_news, new_stamps, weigh
-from crm_desktop.services.features.importing.outcome import Ledger
+from crm_desktop.services.crm.records.schema import (
+    CustomValueStorage,
+    custom_field,
+    custom_rows,
+    fields_of,
+    value_column,
+)
+from crm_desktop.services.features.importing.drafts import (
+    RecordDraft,
+    may_overwrite,
+    needs_write,
+    new_stamps,
+)
 from crm_desktop.services.features.importing.source_dates import is_confirmed
+from crm_desktop.services.features.importing.summary import BatchSummary
 
 
 class _CustomValue(NamedTuple):
-    draft: Draft
+    draft: RecordDraft
     field: Field
     value: Any
     column: CustomColumn
 
 
-def known_custom(connection: Connection) -> dict[RecordKind, list[CustomColumn]]:
+def custom_columns(connection: Connection) -> dict[RecordKind, list[CustomColumn]]:
     return {
         kind: [
             CustomColumn(field.label, field.type, field.choices)
@@ -49,11 +59,11 @@ def known_custom(connection: Connection) -> dict[RecordKind, list[CustomColumn]]
     }
 
 
-def put_custom(
+def write_custom_values(
     change: Change,
-    summary: Ledger,
+    summary: BatchSummary,
     kind: RecordKind,
-    drafts: Sequence[Draft],
+    drafts: Sequence[RecordDraft],
     known: Mapping[UUID, RowMapping],
 ) -> None:
     by_column: defaultdict[CustomColumn, dict[UUID, Any]] = defaultdict(dict)
@@ -74,11 +84,15 @@ def put_custom(
             if values.setdefault((record_id, field.custom_id), new).value != value:
                 summary.leave_out(record_id, column.label, "another column has the same name")
     if values:
-        _write(change, summary, CustomValues(kind), values.values(), known)
+        _write(change, summary, CustomValueStorage(kind), values.values(), known)
 
 
 def _field(
-    change: Change, summary: Ledger, kind: RecordKind, column: CustomColumn, stated: dict[UUID, Any]
+    change: Change,
+    summary: BatchSummary,
+    kind: RecordKind,
+    column: CustomColumn,
+    stated: dict[UUID, Any],
 ) -> Field:
     label = one_line(column.label)[:LONGEST_LABEL].strip()
     if any(fold(label) == fold(field.label) for field in BUILT_IN[kind]):
@@ -103,7 +117,7 @@ def _field(
 
 
 def _fitted(
-    summary: Ledger, column: CustomColumn, field: Field, stated: dict[UUID, Any]
+    summary: BatchSummary, column: CustomColumn, field: Field, stated: dict[UUID, Any]
 ) -> dict[UUID, Any]:
     """Converts values to the field's type, which an earlier file may have chosen."""
     if field.type is column.type and field.type is not FieldType.SELECT:
@@ -120,8 +134,8 @@ def _fitted(
 
 def _write(
     change: Change,
-    summary: Ledger,
-    storage: CustomValues,
+    summary: BatchSummary,
+    storage: CustomValueStorage,
     values: Collection[_CustomValue],
     known: Mapping[UUID, RowMapping],
 ) -> None:
@@ -141,14 +155,14 @@ def _write(
         elif draft.is_outdated(key, row, column):
             if value != row[column]:
                 summary.note_outdated(record_id, field.label)
-        elif weigh(summary, known[record_id], field.label, row, column, value) and (
-            is_news(row, column, value) or is_confirmed(row, column, as_of)
+        elif may_overwrite(summary, known[record_id], field.label, row, column, value) and (
+            needs_write(row, column, value) or is_confirmed(row, column, as_of)
         ):
             writes.append((row, column, value, Stamp(change.actor, change.at, as_of)))
     change.create(storage.values, new)
     change.overwrite(storage.values, writes)
 
 
-def read_known_custom(store: Store) -> dict[RecordKind, list[CustomColumn]]:
+def read_custom_columns(store: Store) -> dict[RecordKind, list[CustomColumn]]:
     with store.transaction() as connection:
-        return known_custom(connection)
+        return custom_columns(connection)

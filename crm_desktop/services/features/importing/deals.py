@@ -12,7 +12,7 @@ from crm_desktop.domain.ids import new_id
 from crm_desktop.domain.incoming import StatedStage
 from crm_desktop.domain.money import Money
 from crm_desktop.domain.ownership import Actor, Stamp, stamp_of
-from crm_desktop.domain.pipelines import Outcome, Pipeline, Stage
+from crm_desktop.domain.pipelines import DealOutcome, Pipeline, Stage
 from crm_desktop.domain.stage_outcomes import likely_outcome, says_closed
 from crm_desktop.domain.text import fold, words
 from crm_desktop.services.core.journal.change import Change
@@ -20,13 +20,13 @@ from crm_desktop.services.crm.deals.edits import NewDeal, create_deals
 from crm_desktop.services.crm.pipelines.currency import reporting_currency
 from crm_desktop.services.crm.pipelines.editing import MOST_STAGES, add_pipeline
 from crm_desktop.services.crm.pipelines.pipelines import enter_stage, pipelines_in
-from crm_desktop.services.features.importing.drafts import Draft, weigh
-from crm_desktop.services.features.importing.outcome import NEWER_FILE, Ledger
+from crm_desktop.services.features.importing.drafts import RecordDraft, may_overwrite
+from crm_desktop.services.features.importing.summary import NEWER_FILE, BatchSummary
 
 _MOST_PIPELINES = 30
 _LONGEST_NAME = 60
 _FILLER = {"pipeline", "default"}  # "Sales Pipeline" is "Sales"
-_CLOSING = (("Won", 100, Outcome.WON), ("Lost", 0, Outcome.LOST))
+_CLOSING = (("Won", 100, DealOutcome.WON), ("Lost", 0, DealOutcome.LOST))
 # The stages that HubSpot, Salesforce and Zoho come with, whose exports seldom state a probability.
 _USUAL = {
     "appointment scheduled": 20,
@@ -49,7 +49,7 @@ _OF_A_CLOSE = ("closed_at", "close_reason")
 
 
 class StageMap:
-    def __init__(self, change: Change, summary: Ledger) -> None:
+    def __init__(self, change: Change, summary: BatchSummary) -> None:
         self._change, self._summary = change, summary
         self._pipelines = pipelines_in(change.connection)
         self._imported: dict[UUID, bool] = {}
@@ -65,7 +65,7 @@ class StageMap:
             if is_alike and (stage.outcome is _outcome(stated) or not self._is_imported(stage)):
                 return stage
         outcome = _outcome(stated)
-        if name and outcome is Outcome.OPEN:
+        if name and outcome is DealOutcome.OPEN:
             if len(pipeline.stages) < MOST_STAGES:
                 if says_closed(name):
                     doubt = f"“{name}” does not say whether won or lost, so it is an open stage."
@@ -83,7 +83,7 @@ class StageMap:
         """Whether an import made this open stage, so that its name is not the founder's choice."""
         if stage.id not in self._imported:
             (row,) = self._change.rows(stages, [stage.id])
-            is_open = stage.outcome is Outcome.OPEN
+            is_open = stage.outcome is DealOutcome.OPEN
             self._imported[stage.id] = is_open and stamp_of(row, "name").owner is Actor.IMPORT
         return self._imported[stage.id]
 
@@ -105,9 +105,9 @@ class StageMap:
         return likely[0] if likely else self._add_pipeline("Sales", stated, stage)
 
     def _add_pipeline(self, name: str, stated: StatedStage, stage: str) -> Pipeline:
-        is_open = stage and _outcome(stated) is Outcome.OPEN
+        is_open = stage and _outcome(stated) is DealOutcome.OPEN
         first = (stage, _percent(stated.probability, 10)) if is_open else ("New", 10)
-        made = add_pipeline(self._change, name, [(*first, Outcome.OPEN), *_CLOSING])
+        made = add_pipeline(self._change, name, [(*first, DealOutcome.OPEN), *_CLOSING])
         self._summary.made["pipeline"] += 1
         self._pipelines = pipelines_in(self._change.connection)
         pipeline = next(pipeline for pipeline in self._pipelines if pipeline.id == made)
@@ -119,10 +119,10 @@ class StageMap:
 
     def _add(self, pipeline: Pipeline, name: str, probability: int | None) -> Stage:
         """Adds an open stage, placed by its probability, or else last."""
-        before = [stage for stage in pipeline.stages if stage.outcome is Outcome.OPEN]
+        before = [stage for stage in pipeline.stages if stage.outcome is DealOutcome.OPEN]
         chance = _percent(probability, before[-1].probability if before else 10)
         before = [stage for stage in before if probability is None or stage.probability <= chance]
-        stage = Stage(new_id(), pipeline.id, name, chance, Outcome.OPEN)
+        stage = Stage(new_id(), pipeline.id, name, chance, DealOutcome.OPEN)
         order = [*before, stage, *(other for other in pipeline.stages if other not in before)]
         places = {each.id: at for at, each in enumerate(order)}
         moves = [
@@ -132,16 +132,19 @@ class StageMap:
         ]
         self._change.overwrite(stages, moves)
         self._change.create(
-            stages, [vars(stage) | {"position": places[stage.id], "outcome": Outcome.OPEN.value}]
+            stages,
+            [vars(stage) | {"position": places[stage.id], "outcome": DealOutcome.OPEN.value}],
         )
         self._summary.made["stage"] += 1
         self._pipelines = pipelines_in(self._change.connection)
         return stage
 
 
-def _outcome(stated: StatedStage) -> Outcome:
+def _outcome(stated: StatedStage) -> DealOutcome:
     """The outcome of a stage that the pipeline does not have yet."""
-    return stated.outcome or likely_outcome(stated.name or "", stated.probability) or Outcome.OPEN
+    return (
+        stated.outcome or likely_outcome(stated.name or "", stated.probability) or DealOutcome.OPEN
+    )
 
 
 def _alike(one: str, other: str) -> bool:
@@ -156,7 +159,9 @@ def _percent(stated: int | None, otherwise: int) -> int:
     return otherwise if stated is None else max(0, min(100, int(stated)))
 
 
-def create(change: Change, summary: Ledger, drafts: Sequence[Draft]) -> None:
+def create_imported_deals(
+    change: Change, summary: BatchSummary, drafts: Sequence[RecordDraft]
+) -> None:
     """Creates deals. An amount with no currency is in the reporting currency."""
     stages, currency = StageMap(change, summary), reporting_currency(change.connection)
     new = [
@@ -180,14 +185,16 @@ def create(change: Change, summary: Ledger, drafts: Sequence[Draft]) -> None:
     change.update(deals, {d.id: {"private": True} for d in drafts if d.values.get("private")})
 
 
-def _closed_at(draft: Draft, now: datetime) -> datetime | None:
+def _closed_at(draft: RecordDraft, now: datetime) -> datetime | None:
     """Most CRMs say when a deal was won or lost by its close date alone; else, by its last edit."""
     day = draft.values.get("close_date")
     noon = datetime.combine(day, time(12), UTC) if day else None
     return next((at for at in (noon, draft.age_of("stage_id")) if at and at < now), None)
 
 
-def move(change: Change, summary: Ledger, held: Sequence[tuple[RowMapping, Draft]]) -> None:
+def apply_stages(
+    change: Change, summary: BatchSummary, held: Sequence[tuple[RowMapping, RecordDraft]]
+) -> None:
     """Applies stage and currency to existing deals, and drops draft values that contradict them."""
     stages = StageMap(change, summary)
     moving: defaultdict[Stage, list[UUID]] = defaultdict(list)
@@ -201,30 +208,32 @@ def move(change: Change, summary: Ledger, held: Sequence[tuple[RowMapping, Draft
                 moving[stage := wanted].append(row["id"])
             elif wanted != stage:
                 _forget(draft, "stage_since", *_OF_A_CLOSE)
-        if stage and stage.outcome is Outcome.OPEN:
+        if stage and stage.outcome is DealOutcome.OPEN:
             _forget(draft, *_OF_A_CLOSE)
         _apply_currency(change, summary, row, draft)
     for stage, ids in moving.items():
         enter_stage(change, ids, stage)
 
 
-def _would_reopen(row: RowMapping, draft: Draft, present: Stage | None, wanted: Stage) -> bool:
+def _would_reopen(
+    row: RowMapping, draft: RecordDraft, present: Stage | None, wanted: Stage
+) -> bool:
     """Whether an undated row would reopen a won deal. Such a row is taken to be the older."""
     stamp = stamp_of(row, "stage_id")
     is_dated = draft.age_of("stage_id") and stamp.as_of
-    is_won = present and present.outcome is Outcome.WON and stamp.owner is Actor.IMPORT
-    return bool(is_won and wanted.outcome is Outcome.OPEN and not is_dated)
+    is_won = present and present.outcome is DealOutcome.WON and stamp.owner is Actor.IMPORT
+    return bool(is_won and wanted.outcome is DealOutcome.OPEN and not is_dated)
 
 
-def _may_enter(summary: Ledger, row: RowMapping, draft: Draft, stage: Stage) -> bool:
+def _may_enter(summary: BatchSummary, row: RowMapping, draft: RecordDraft, stage: Stage) -> bool:
     if not draft.is_outdated("stage_id", row, "stage_id"):
-        return weigh(summary, row, "Stage", row, "stage_id", stage.id)
+        return may_overwrite(summary, row, "Stage", row, "stage_id", stage.id)
     if stage.id != row["stage_id"]:
         summary.note_outdated(row["id"], "Stage")
     return False
 
 
-def _note_entry(row: RowMapping, draft: Draft, stage: Stage, now: datetime) -> None:
+def _note_entry(row: RowMapping, draft: RecordDraft, stage: Stage, now: datetime) -> None:
     """Puts the stage and any closing date in the draft, as for a new deal."""
     draft.values["stage_id"] = stage.id
     closed_at = _closed_at(draft, now)
@@ -232,7 +241,9 @@ def _note_entry(row: RowMapping, draft: Draft, stage: Stage, now: datetime) -> N
         draft.values.setdefault("closed_at", closed_at)
 
 
-def _apply_currency(change: Change, summary: Ledger, row: RowMapping, draft: Draft) -> None:
+def _apply_currency(
+    change: Change, summary: BatchSummary, row: RowMapping, draft: RecordDraft
+) -> None:
     """Changes the currency only if the amount may change too, and clears the exchange rate."""
     currency = draft.values.get("currency", row["currency"])
     if currency == row["currency"]:
@@ -251,6 +262,6 @@ def _apply_currency(change: Change, summary: Ledger, row: RowMapping, draft: Dra
     _forget(draft, "currency")
 
 
-def _forget(draft: Draft, *keys: str) -> None:
+def _forget(draft: RecordDraft, *keys: str) -> None:
     for key in keys:
         draft.values.pop(key, None)

@@ -14,21 +14,21 @@ from crm_desktop.db.tables.journal import change_sets, changes
 from crm_desktop.domain.claims import LINKS, PHONE
 from crm_desktop.domain.fields import BUILT_IN
 from crm_desktop.domain.incoming import CustomColumn
-from crm_desktop.domain.ownership import Actor, Stamp, dated, guesses, stamp_of
+from crm_desktop.domain.ownership import Actor, Stamp, stamp_of, stamps_as_of, stamps_for_guesses
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import excerpt
-from crm_desktop.services.core.journal.change import Change, Step
+from crm_desktop.services.core.journal.change import Change, UndoStep
 from crm_desktop.services.core.record_types import table_of
-from crm_desktop.services.crm.facts.recording import without_dismissed
-from crm_desktop.services.crm.matching.entries import Entry
+from crm_desktop.services.crm.facts.store_receipts import without_dismissed
+from crm_desktop.services.crm.matching.entries import ImportEntry
 from crm_desktop.services.crm.records.elements import LISTS, ElementList
-from crm_desktop.services.features.importing.outcome import OTHER_ROW, REMOVED, Ledger
 from crm_desktop.services.features.importing.source_dates import (
+    employer_change_of,
     is_confirmed,
-    move_of,
-    note_moves,
+    save_employer_changes,
     with_job,
 )
+from crm_desktop.services.features.importing.summary import OTHER_ROW, REMOVED, BatchSummary
 
 _LISTS = {key for _, key in LISTS}
 _ADDRESSES = {key for (_, key), elements in LISTS.items() if elements.is_key}
@@ -46,13 +46,13 @@ def removed_rows(
         .where(among(changes.c.record_id, record_ids))
         .where(changes.c.action == "delete", changes.c.table_name == table.name)
         .where(change_sets.c.actor == Actor.HUMAN, ~change_sets.c.reverted)
-        .where(change_sets.c.step.is_distinct_from(Step.UNDO))
+        .where(change_sets.c.step.is_distinct_from(UndoStep.UNDO))
     )
     return list(filter(None, connection.scalars(query)))
 
 
 @dataclass(slots=True)
-class Draft:
+class RecordDraft:
     id: UUID
     is_new: bool
     values: dict[str, Any] = field(default_factory=dict)
@@ -66,7 +66,7 @@ class Draft:
     is_described: bool = False  # by a row, which a mention does not do
     is_stale: bool = False  # known to be older than the record, though it has no date
 
-    def absorb(self, entry: Entry, summary: Ledger, now: datetime) -> None:
+    def absorb(self, entry: ImportEntry, summary: BatchSummary, now: datetime) -> None:
         """Adds a row's values. The later row wins, unless its date is older."""
         stated = {}
         for key, value in entry.values.items():
@@ -120,7 +120,7 @@ class Draft:
                 stamps = stamps | {key: Stamp(Actor.IMPORT, now, age).to_json()}
         return stamps
 
-    def _add_elements(self, summary: Ledger, key: str, values: tuple[str, ...]) -> None:
+    def _add_elements(self, summary: BatchSummary, key: str, values: tuple[str, ...]) -> None:
         held = self.lists.get(key, ())
         more = tuple(value for value in values if value not in held) if held else values
         self.lists[key] = held + more
@@ -128,7 +128,11 @@ class Draft:
             summary.changed.add(self.id)
 
     def _take(
-        self, summary: Ledger, held: dict[Any, Any], stated: dict[Any, Any], as_of: datetime | None
+        self,
+        summary: BatchSummary,
+        held: dict[Any, Any],
+        stated: dict[Any, Any],
+        as_of: datetime | None,
     ) -> None:
         for key, value in stated.items():
             age = self.age_of(key)
@@ -147,21 +151,28 @@ class Draft:
 
 @lru_cache(maxsize=1 << 8)  # many rows have the same stamps
 def new_stamps(as_of: datetime | None, *guessed: str) -> dict[str, dict[str, str]]:
-    return guesses(*guessed) | (dated(as_of) if as_of else {})
+    return stamps_for_guesses(*guessed) | (stamps_as_of(as_of) if as_of else {})
 
 
-def drafts_of(entries: Iterable[Entry], summary: Ledger, now: datetime) -> list[Draft]:
-    drafts: dict[UUID, Draft] = {}
+def drafts_of(
+    entries: Iterable[ImportEntry], summary: BatchSummary, now: datetime
+) -> list[RecordDraft]:
+    drafts: dict[UUID, RecordDraft] = {}
     for entry in entries:
         if entry.id:
             if entry.id not in drafts:
-                drafts[entry.id] = Draft(entry.id, entry.is_new)
+                drafts[entry.id] = RecordDraft(entry.id, entry.is_new)
             drafts[entry.id].absorb(entry, summary, now)
     return list(drafts.values())
 
 
-def weigh(
-    summary: Ledger, record: Mapping[Any, Any], label: str, row: RowMapping, key: str, value: Any
+def may_overwrite(
+    summary: BatchSummary,
+    record: Mapping[Any, Any],
+    label: str,
+    row: RowMapping,
+    key: str,
+    value: Any,
 ) -> bool:
     """Whether a file's value may replace the stored one. Notes the outcome in the summary."""
     if value == row[key]:
@@ -178,13 +189,16 @@ def weigh(
     return False
 
 
-def is_news(row: RowMapping, key: str, value: Any) -> bool:
+def needs_write(row: RowMapping, key: str, value: Any) -> bool:
     """Whether the value differs, or no person or file has stated it yet."""
     return value != row[key] or not stamp_of(row, key).by_person
 
 
 def update_columns(
-    change: Change, summary: Ledger, table: Table, rows: Iterable[tuple[RowMapping, Draft]]
+    change: Change,
+    summary: BatchSummary,
+    table: Table,
+    rows: Iterable[tuple[RowMapping, RecordDraft]],
 ) -> None:
     writes, moves, older = [], [], {}
     for row, draft in rows:
@@ -202,13 +216,13 @@ def update_columns(
             as_of = draft.age_of(key)
             if key not in old and _takes(summary, row, key, value, as_of):
                 writes.append((row, key, value, Stamp(change.actor, change.at, as_of)))
-        moves.append(move_of(row, stated.get("company_id"), draft.age_of("company_id")))
+        moves.append(employer_change_of(row, stated.get("company_id"), draft.age_of("company_id")))
     change.overwrite(table, writes)
     change.update(table, older)
-    note_moves(change, moves)
+    save_employer_changes(change, moves)
 
 
-def _stated(table: Table, row: RowMapping, draft: Draft) -> dict[str, Any]:
+def _stated(table: Table, row: RowMapping, draft: RecordDraft) -> dict[str, Any]:
     stated = {key: value for key, value in draft.values.items() if key in table.c}
     if draft.called and not stamp_of(row, "name").by_person:
         stated.setdefault("name", draft.called)
@@ -217,16 +231,18 @@ def _stated(table: Table, row: RowMapping, draft: Draft) -> dict[str, Any]:
     return stated
 
 
-def _takes(summary: Ledger, row: RowMapping, key: str, value: Any, as_of: datetime | None) -> bool:
+def _takes(
+    summary: BatchSummary, row: RowMapping, key: str, value: Any, as_of: datetime | None
+) -> bool:
     if value == row[key] and not (as_of or row["stamps"]) and row["origin"] == Actor.IMPORT:
         return False  # most values of a file that is imported again
-    may_stand = weigh(summary, row, LABELS.get(key, key), row, key, value)
-    return may_stand and (is_news(row, key, value) or is_confirmed(row, key, as_of))
+    may_stand = may_overwrite(summary, row, LABELS.get(key, key), row, key, value)
+    return may_stand and (needs_write(row, key, value) or is_confirmed(row, key, as_of))
 
 
 def held_rows(
-    change: Change, kind: RecordKind, drafts: Sequence[Draft]
-) -> list[tuple[RowMapping, Draft]]:
+    change: Change, kind: RecordKind, drafts: Sequence[RecordDraft]
+) -> list[tuple[RowMapping, RecordDraft]]:
     known = {draft.id: draft for draft in drafts if not draft.is_new}
     return [(row, known[row["id"]]) for row in change.rows(table_of(kind), known)] if known else []
 
@@ -240,7 +256,7 @@ def rely_on_arrivals(change: Change, table: Table, rows: Collection[RowMapping])
 
 
 def add_elements(
-    change: Change, summary: Ledger, kind: RecordKind, drafts: Sequence[Draft]
+    change: Change, summary: BatchSummary, kind: RecordKind, drafts: Sequence[RecordDraft]
 ) -> None:
     for key in {key for draft in drafts for key in draft.lists}:
         elements = LISTS[kind, key]
@@ -252,7 +268,7 @@ def add_elements(
             _add_to_known(change, summary, elements, more)
 
 
-def _rows(elements: ElementList, draft: Draft) -> Iterable[dict[str, Any]]:
+def _rows(elements: ElementList, draft: RecordDraft) -> Iterable[dict[str, Any]]:
     if len(values := draft.lists[elements.field]) == 1:
         return (elements.row(draft.id, values[0]),)
     held: dict[UUID, str] = {}
@@ -283,7 +299,7 @@ def _not_yet_stated(
 
 
 def _add_to_known(
-    change: Change, summary: Ledger, elements: ElementList, more: list[tuple[UUID, str]]
+    change: Change, summary: BatchSummary, elements: ElementList, more: list[tuple[UUID, str]]
 ) -> None:
     label = LABELS[elements.field]
     if elements.kind is RecordKind.CONTACT and elements.field in (PHONE, LINKS):

@@ -13,51 +13,51 @@ from crm_desktop.db.tables.activities import activities
 from crm_desktop.db.tables.deals import deal_people
 from crm_desktop.db.tables.importing import awaited_links
 from crm_desktop.domain.ids import derived_id
-from crm_desktop.domain.incoming import IncomingActivity, IncomingLink, Mention
+from crm_desktop.domain.incoming import IncomingActivity, IncomingLink, RecordMention
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.record_types import table_of
-from crm_desktop.services.crm.activities.storing import activity_of, add_links
+from crm_desktop.services.crm.activities.edits import activity_of, add_links
 from crm_desktop.services.crm.deals.edits import person_row
-from crm_desktop.services.crm.matching.entries import Entry
-from crm_desktop.services.crm.matching.lookups import by_ids, by_keys
-from crm_desktop.services.crm.privacy.tombstones import buried, source_marks
+from crm_desktop.services.crm.matching.candidates import by_ids, by_keys
+from crm_desktop.services.crm.matching.entries import ImportEntry
+from crm_desktop.services.crm.privacy.tombstones import source_marks, with_tombstones
 from crm_desktop.services.features.importing.activities import activity_id
 from crm_desktop.services.features.importing.drafts import (
-    Draft,
+    RecordDraft,
     held_rows,
     removed_rows,
     update_columns,
 )
-from crm_desktop.services.features.importing.outcome import REMOVED, Ledger
+from crm_desktop.services.features.importing.summary import REMOVED, BatchSummary
 
 # The target of such a link while it waits. Its role then holds the record's source id.
 _ANY_KIND = "records"
 _WAITING = select(awaited_links).where(awaited_links.c.target_table == _ANY_KIND)
 
 
-class End(NamedTuple):
+class LinkEnd(NamedTuple):
     table: str
     key: UUID  # its id, or the key of its id in another system
     is_here: bool = True
 
 
-class Link(NamedTuple):
+class ImportLink(NamedTuple):
     """An activity's record, a deal's person, or the company of a contact or a deal."""
 
-    owner: End
-    target: End
+    owner: LinkEnd
+    target: LinkEnd
     role: str | None = None
     as_of: datetime | None = None  # of the row that states it
 
 
-def end_of(entry: Entry) -> End | None:
+def end_of(entry: ImportEntry) -> LinkEnd | None:
     if entry.barred or not (key := entry.id or entry.key):
         return None
-    return End(entry.record.kind.value, key, entry.id is not None)
+    return LinkEnd(entry.record.kind.value, key, entry.id is not None)
 
 
-def write_links(change: Change, summary: Ledger, links: Iterable[Link]) -> set[UUID]:
+def write_links(change: Change, summary: BatchSummary, links: Iterable[ImportLink]) -> set[UUID]:
     """Returns the deals that gained a person, or a role for one."""
     ready, waiting = [], []
     for link in links:
@@ -85,13 +85,16 @@ def link_awaited(change: Change) -> int:
     rows = change.connection.execute(query).mappings().all()
     found = _records(change, rows)
     links = {
-        row["id"]: Link(
-            End(row["owner_table"], owner), End(row["target_table"], to), row["role"], row["as_of"]
+        row["id"]: ImportLink(
+            LinkEnd(row["owner_table"], owner),
+            LinkEnd(row["target_table"], to),
+            row["role"],
+            row["as_of"],
         )
         for row in rows
         if (owner := found.get(row["owner_key"])) and (to := found.get(row["target_key"]))
     }
-    write_links(change, Ledger(), links.values())
+    write_links(change, BatchSummary(), links.values())
     change.delete(awaited_links, links)
     return len(rows) - len(links)
 
@@ -109,20 +112,20 @@ def _records(change: Change, rows: Sequence[RowMapping]) -> dict[UUID, UUID]:
 
 
 def _link_companies(
-    change: Change, summary: Ledger, kind: RecordKind, links: Iterable[Link]
+    change: Change, summary: BatchSummary, kind: RecordKind, links: Iterable[ImportLink]
 ) -> None:
     """Applies a record's company links in order, as their rows would have been."""
-    rounds: defaultdict[int, list[Draft]] = defaultdict(list)
+    rounds: defaultdict[int, list[RecordDraft]] = defaultdict(list)
     seen: Counter[UUID] = Counter()
     for owner, company, _, as_of in links:
-        draft = Draft(owner.key, False, {"company_id": company.key}, as_of=as_of)
+        draft = RecordDraft(owner.key, False, {"company_id": company.key}, as_of=as_of)
         rounds[seen[owner.key]].append(draft)
         seen[owner.key] += 1
     for drafts in rounds.values():
         update_columns(change, summary, table_of(kind), held_rows(change, kind, drafts))
 
 
-def _link_activities(change: Change, links: Sequence[Link]) -> None:
+def _link_activities(change: Change, links: Sequence[ImportLink]) -> None:
     refs = defaultdict(list)
     for owner, target, *_ in links:
         refs[owner.key].append(Ref(RecordKind(target.table), target.key))
@@ -131,7 +134,7 @@ def _link_activities(change: Change, links: Sequence[Link]) -> None:
         add_links(change, [(activity_of(row), refs[row["id"]]) for row in rows])
 
 
-def _add_people(change: Change, summary: Ledger, links: Sequence[Link]) -> set[UUID]:
+def _add_people(change: Change, summary: BatchSummary, links: Sequence[ImportLink]) -> set[UUID]:
     if not links:
         return set()
     roles: dict[tuple[UUID, UUID], str | None] = {}
@@ -165,12 +168,12 @@ def mention_parents(change: Change, items: Iterable[object], barred: Collection[
     pairs = {(row["owner_key"], row["role"]) for row in waiting}
     pairs |= {(row_id, each.parent) for row_id, each in given.items() if each.parent}
     found = _parent_records(change, {parent for _, parent in pairs})
-    purged = buried(change.connection, {parent for _, parent in pairs}, source_marks)
+    purged = with_tombstones(change.connection, {parent for _, parent in pairs}, source_marks)
     barred = {*barred, *(derived_id(RecordKind.CONTACT, parent) for parent in purged)}
     unknown = set()
     for row_id, parent in sorted(pairs):
         kinds = [k for k in RecordKind if k in found[parent] or derived_id(k, parent) in barred]
-        given[row_id].about += tuple(Mention(kind, parent) for kind in kinds)
+        given[row_id].about += tuple(RecordMention(kind, parent) for kind in kinds)
         if not kinds:
             unknown.add((row_id, parent))
     settled = [row["id"] for row in waiting if (row["owner_key"], row["role"]) not in unknown]
@@ -188,9 +191,9 @@ def link_parents(change: Change) -> None:
     ready = [row for row in rows if row["owner_key"] in here and found[row["role"]]]
     write_links(
         change,
-        Ledger(),
+        BatchSummary(),
         (
-            Link(End(activities.name, row["owner_key"]), End(kind.value, record_id))
+            ImportLink(LinkEnd(activities.name, row["owner_key"]), LinkEnd(kind.value, record_id))
             for row in ready
             for kind, record_id in found[row["role"]].items()
         ),

@@ -12,17 +12,17 @@ from crm_desktop.db.bulk import among
 from crm_desktop.db.tables.activities import activities, activity_links
 from crm_desktop.db.tables.importing import activity_sources
 from crm_desktop.db.tables.records import companies
-from crm_desktop.domain.activities import Activity, ActivityKind, Answer
+from crm_desktop.domain.activities import Activity, ActivityKind, GuestAnswer
 from crm_desktop.domain.addresses import is_among
 from crm_desktop.domain.ids import derived_id
-from crm_desktop.domain.incoming import Incoming, IncomingActivity, Rejected
+from crm_desktop.domain.incoming import Incoming, IncomingActivity, RejectedRow
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.own_addresses import own_addresses_in
-from crm_desktop.services.crm.activities.guests import guests_of, meet_guests
-from crm_desktop.services.crm.activities.storing import parts_of, write_activities
+from crm_desktop.services.crm.activities.edits import activity_parts, write_activities
+from crm_desktop.services.crm.activities.guests import create_contacts_from_guests, guests_of
 from crm_desktop.services.crm.mail.screening import barred_addresses
-from crm_desktop.services.features.importing.outcome import DELETED_HERE
+from crm_desktop.services.features.importing.summary import DELETED_HERE
 
 
 @dataclass
@@ -51,7 +51,7 @@ def uid_of(meeting: IncomingActivity) -> str:
 
 def whole_series(calendar: Sequence[Incoming]) -> set[str]:
     """The UIDs whose every occurrence is among what `read_calendar` gave."""
-    if any(isinstance(item, Rejected) and not item.kept for item in calendar):
+    if any(isinstance(item, RejectedRow) and not item.kept for item in calendar):
         return set()
     given = [item for item in calendar if isinstance(item, IncomingActivity)]
     return set(map(uid_of, given)) - {uid_of(item) for item in given if item.is_excerpt}
@@ -80,7 +80,7 @@ def store_meetings(
     change.put(activity_sources, [_source(each.id, given[each.id], revisions) for each in admitted])
     stored.dropped = _drop(change, _stale(given, held, revisions))
     firms = len(change.created(companies))
-    stored.contacts = meet_guests(change, [activity.id for activity in admitted])
+    stored.contacts = create_contacts_from_guests(change, [activity.id for activity in admitted])
     stored.companies = len(change.created(companies)) - firms
     stored.known -= stored.added + stored.skipped.total()
     return stored
@@ -156,7 +156,7 @@ def _activity(
         meeting.ends_at,
         meeting.all_day,
         meeting.location,
-        cancelled=meeting.cancelled or answers == {Answer.DECLINED},
+        cancelled=meeting.cancelled or answers == {GuestAnswer.DECLINED},
         guests=guests,
         id=row_id,
     )
@@ -176,7 +176,7 @@ def _stale(given: Given, held: Held, whole: Mapping[UUID, int]) -> list[UUID]:
 def _drop(change: Change, ids: Collection[UUID]) -> int:
     """Deletes occurrences. One that a person has edited or linked is cancelled instead."""
     rows = change.rows(activities, ids)
-    worked_on = {link["activity_id"] for link in parts_of(change, activity_links, ids)}
+    worked_on = {link["activity_id"] for link in activity_parts(change, activity_links, ids)}
     for row in rows:
         if any(stamp.get("owner") == Actor.HUMAN for stamp in row["stamps"].values()):
             worked_on.add(row["id"])

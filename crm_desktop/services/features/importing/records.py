@@ -17,25 +17,25 @@ from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.titles import seniority
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.record_types import table_of
-from crm_desktop.services.crm.matching.entries import Entry, Memory
+from crm_desktop.services.crm.matching.entries import ImportEntry, ImportMemory
 from crm_desktop.services.crm.matching.match_keys import company_key
 from crm_desktop.services.crm.privacy.conditions import private_records
+from crm_desktop.services.crm.records.addresses import former_owners
 from crm_desktop.services.crm.records.derived_columns import count_new_people
 from crm_desktop.services.crm.records.elements import EMAILS
-from crm_desktop.services.crm.records.removed_addresses import former_owners
-from crm_desktop.services.crm.search.index import index_new_records
+from crm_desktop.services.crm.search.record_index import index_new_records
 from crm_desktop.services.features.importing import deals
-from crm_desktop.services.features.importing.custom_fields import put_custom
+from crm_desktop.services.features.importing.custom_fields import write_custom_values
 from crm_desktop.services.features.importing.drafts import (
-    Draft,
+    RecordDraft,
     add_elements,
     drafts_of,
     held_rows,
     rely_on_arrivals,
     update_columns,
 )
-from crm_desktop.services.features.importing.matching import Matcher
-from crm_desktop.services.features.importing.outcome import REMOVED, Ledger
+from crm_desktop.services.features.importing.matching import ImportMatcher
+from crm_desktop.services.features.importing.summary import REMOVED, BatchSummary
 
 _seniority = lru_cache(maxsize=1 << 12)(seniority)
 _CONTACT_COLUMNS, _COMPANY_COLUMNS = (
@@ -45,11 +45,15 @@ _CONTACT_COLUMNS, _COMPANY_COLUMNS = (
 
 
 def write_records(
-    change: Change, summary: Ledger, memory: Memory, kind: RecordKind, entries: Sequence[Entry]
+    change: Change,
+    summary: BatchSummary,
+    memory: ImportMemory,
+    kind: RecordKind,
+    entries: Sequence[ImportEntry],
 ) -> None:
     if not entries:
         return
-    matcher = Matcher(change, kind, entries, memory)
+    matcher = ImportMatcher(change, kind, entries, memory)
     matcher.match()
     drafts = drafts_of(entries, summary, change.at)
     new, held = [draft for draft in drafts if draft.is_new], held_rows(change, kind, drafts)
@@ -59,14 +63,14 @@ def write_records(
         change.create(companies, [_company(change, draft) for draft in new])
         memory.made_companies.update(draft.id for draft in new)
     else:
-        deals.create(change, summary, new)
-        deals.move(change, summary, held)
+        deals.create_imported_deals(change, summary, new)
+        deals.apply_stages(change, summary, held)
         held = held_rows(change, kind, drafts)
     _forget_implied_privacy(change, kind, held)
     update_columns(change, summary, table_of(kind), held)
     add_elements(change, summary, kind, drafts)
     _add_former_addresses(change, summary, drafts)
-    put_custom(change, summary, kind, drafts, {row["id"]: row for row, _ in held})
+    write_custom_values(change, summary, kind, drafts, {row["id"]: row for row, _ in held})
     matcher.save_sources()
     rely_on_arrivals(change, table_of(kind), [row for row, _ in held])
     memory.barred.update(
@@ -79,7 +83,7 @@ def write_records(
 
 
 def _forget_implied_privacy(
-    change: Change, kind: RecordKind, held: Sequence[tuple[RowMapping, Draft]]
+    change: Change, kind: RecordKind, held: Sequence[tuple[RowMapping, RecordDraft]]
 ) -> None:
     """Drops a file's "private" where a rule, a company or a pipeline already makes it so."""
     marked = {d.id: d for row, d in held if d.values.get("private") and not row["private"]}
@@ -87,7 +91,9 @@ def _forget_implied_privacy(
         del marked[record_id].values["private"]
 
 
-def _add_former_addresses(change: Change, summary: Ledger, drafts: Sequence[Draft]) -> None:
+def _add_former_addresses(
+    change: Change, summary: BatchSummary, drafts: Sequence[RecordDraft]
+) -> None:
     """An address that the contact already has stays as it is."""
     if not (stated := {d.id: d for d in drafts if d.former_addresses}):
         return
@@ -106,7 +112,7 @@ def _add_former_addresses(change: Change, summary: Ledger, drafts: Sequence[Draf
     change.create(EMAILS.table, EMAILS.with_free_ids(connection, rows))
 
 
-def _create_contacts(change: Change, new: Sequence[Draft]) -> None:
+def _create_contacts(change: Change, new: Sequence[RecordDraft]) -> None:
     """Their companies get a new head count, without recomputing other derived columns."""
     changed = set(change.touched[companies])
     change.create(contacts, rows := [_contact(change, draft) for draft in new])
@@ -114,7 +120,7 @@ def _create_contacts(change: Change, new: Sequence[Draft]) -> None:
     change.touched[companies] = changed
 
 
-def _contact(change: Change, draft: Draft) -> dict[str, Any]:
+def _contact(change: Change, draft: RecordDraft) -> dict[str, Any]:
     said, address = draft.values, draft.first("email")
     row = _row(change, draft, _CONTACT_COLUMNS)
     row["email"], row["phone"] = address, draft.first("phone")
@@ -128,7 +134,7 @@ def _contact(change: Change, draft: Draft) -> dict[str, Any]:
     return row
 
 
-def _company(change: Change, draft: Draft) -> dict[str, Any]:
+def _company(change: Change, draft: RecordDraft) -> dict[str, Any]:
     row = _row(change, draft, _COMPANY_COLUMNS)
     guessed = () if row["name"] else ("name",)
     row["domain"], row["stamps"] = draft.first("domain"), draft.stamps(change.at, *guessed)
@@ -137,7 +143,7 @@ def _company(change: Change, draft: Draft) -> dict[str, Any]:
     return row
 
 
-def _row(change: Change, draft: Draft, keys: Sequence[str]) -> dict[str, Any]:
+def _row(change: Change, draft: RecordDraft, keys: Sequence[str]) -> dict[str, Any]:
     """Rows with the same columns go in one COPY."""
     said = draft.values
     row = {key: said.get(key) for key in keys}
@@ -146,7 +152,7 @@ def _row(change: Change, draft: Draft, keys: Sequence[str]) -> dict[str, Any]:
     return row
 
 
-def _finish_those_without_history(change: Change, new: Sequence[Draft]) -> None:
+def _finish_those_without_history(change: Change, new: Sequence[RecordDraft]) -> None:
     """Only indexes new contacts with no mail or meetings: they have nothing to derive."""
     addresses = [address for draft in new for address in draft.addresses]
     columns = correspondents.c.address, activity_guests.c.address

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any, Self
 from urllib.parse import unquote_to_bytes, urlsplit
 
-from crm_desktop.domain.incoming import LeftOut
+from crm_desktop.domain.incoming import SkippedValues
 from crm_desktop.domain.text import counted, excerpt, storable
 from crm_desktop.services.features.importing.meetings import StoredMeetings
-from crm_desktop.services.features.importing.outcome import ADDED, UNCHANGED, UPDATED, Ledger
+from crm_desktop.services.features.importing.summary import ADDED, UNCHANGED, UPDATED, BatchSummary
 
 MOST_FAULTS_LISTED = 200
 MOST_STRANGERS_COUNTED = 1000
@@ -73,7 +73,7 @@ class ImportRequest:
 
 
 @dataclass
-class Report:
+class ImportReport:
     """Every message is in exactly one of added, known, skipped and unreadable."""
 
     fraction: float = 0.0
@@ -135,7 +135,7 @@ class Report:
         other = self.cancelled, self.kept_count, self.rows_overruled, not self.is_complete
         return bool(self.known or self.rows_matched) and not any((*news, *made, *other))
 
-    def add(self, batch: Ledger) -> None:
+    def add(self, batch: BatchSummary) -> None:
         rows, made = batch.rows.copy(), batch.made.copy()
         self.rows_added += rows.pop(ADDED, 0)
         self.rows_updated += rows[UPDATED]
@@ -166,7 +166,7 @@ class Report:
         if len(self.faults) < MOST_FAULTS_LISTED:
             self.faults.append(storable(f"{where}: {cause}"))
 
-    def leave_out(self, left: LeftOut) -> None:
+    def leave_out(self, left: SkippedValues) -> None:
         counts, what = self.left_out.setdefault(left.why, {}), excerpt(left.what, length=80)
         counts[what] = counts.get(what, 0) + left.values
 

@@ -15,7 +15,9 @@ from crm_desktop.services.crm.records.employers import add_past, remove_past
 
 JOB = "title", "seniority", "employer", "company_id"
 
-Move = tuple[UUID, UUID, UUID]  # a contact, the company that they left, and the present one
+EmployerChange = tuple[
+    UUID, UUID, UUID
+]  # a contact, the company that they left, and the present one
 
 
 def with_job(row: RowMapping, stated: Mapping[str, Any], old: set[str]) -> set[str]:
@@ -33,7 +35,9 @@ def is_confirmed(row: RowMapping, key: str, as_of: datetime | None) -> bool:
     return held.owner is Actor.IMPORT and not (held.as_of and held.as_of >= as_of)
 
 
-def move_of(row: RowMapping, company_id: UUID | None, as_of: datetime | None) -> Move | None:
+def employer_change_of(
+    row: RowMapping, company_id: UUID | None, as_of: datetime | None
+) -> EmployerChange | None:
     """The change of employer that a row implies, if it is known which company came first."""
     if "employer" not in row:  # a deal
         return None
@@ -46,7 +50,7 @@ def move_of(row: RowMapping, company_id: UUID | None, as_of: datetime | None) ->
     return (row["id"], row["company_id"], company_id) if known_at and known_at < as_of else None
 
 
-def note_moves(change: Change, found: Iterable[Move | None]) -> None:
+def save_employer_changes(change: Change, found: Iterable[EmployerChange | None]) -> None:
     """Saves past employers, except where the two names may be one company."""
     if not (moves := list(filter(None, found))):
         return

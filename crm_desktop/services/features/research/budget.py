@@ -13,11 +13,11 @@ from sqlalchemy import ColumnElement, Connection, func, select
 
 from crm_desktop import CrmError
 from crm_desktop.db.tables.agent import agent_spend
-from crm_desktop.domain.days import start_of, today
+from crm_desktop.domain.dates import start_of, today
 from crm_desktop.domain.ids import new_id
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.domain.records import Link, Ref
-from crm_desktop.domain.service_errors import Passing, Trouble
+from crm_desktop.domain.service_errors import ServiceError, TemporaryError
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.preferences import preference, set_preference
 from crm_desktop.services.core.record_types import links_to
@@ -46,7 +46,7 @@ class Spent:
     tokens: int
 
 
-class BudgetSpent(Passing):
+class BudgetSpent(TemporaryError):
     def __init__(self, which: str, until: date, *, in_background: bool) -> None:
         wait = start_of(until) - datetime.now(UTC)
         advice = "Raise it in Settings, under Budget, or wait."
@@ -85,7 +85,7 @@ def reserve(
     entry = _add_entry(store, source, most_it_can_cost, tokens, about, in_background)
     try:
         yield reservation
-    except Trouble:
+    except ServiceError:
         reservation.cost = reservation.cost or (Decimal(0), 0)
         raise
     finally:
@@ -157,7 +157,7 @@ def _correct_entry(store: Store, entry: UUID, dollars: Decimal, tokens: int) -> 
 
 
 @dataclass(frozen=True)
-class Share(Generic[Key]):
+class SpendingShare(Generic[Key]):
     of: Key
     calls: int
     dollars: Decimal
@@ -168,9 +168,9 @@ class Share(Generic[Key]):
 class Spending:
     budget: Budget
     spent: Spent
-    by_day: list[Share[date]]
-    by_source: list[Share[str]]
-    by_record: list[Share[Link | None]]  # the dearest; None for a record that is gone
+    by_day: list[SpendingShare[date]]
+    by_source: list[SpendingShare[str]]
+    by_record: list[SpendingShare[Link | None]]  # the dearest; None for a record that is gone
 
 
 def read_spending(store: Store) -> Spending:
@@ -183,11 +183,11 @@ def read_spending(store: Store) -> Spending:
             spent_so_far(connection),
             sorted(_shares(connection, spend.day), key=lambda share: share.of, reverse=True),
             _shares(connection, spend.source),
-            [Share(links.get(it.of), it.calls, it.dollars, it.tokens) for it in by_id],
+            [SpendingShare(links.get(it.of), it.calls, it.dollars, it.tokens) for it in by_id],
         )
 
 
-def _shares(connection: Connection, key: ColumnElement[Any]) -> list[Share[Any]]:
+def _shares(connection: Connection, key: ColumnElement[Any]) -> list[SpendingShare[Any]]:
     spend = agent_spend.c
     dollars, tokens = func.sum(spend.dollars), func.sum(spend.tokens)
     query = (
@@ -199,7 +199,8 @@ def _shares(connection: Connection, key: ColumnElement[Any]) -> list[Share[Any]]
         .limit(DAYS_SHOWN)
     )
     return [
-        Share(of, calls, paid, int(used)) for of, calls, paid, used in connection.execute(query)
+        SpendingShare(of, calls, paid, int(used))
+        for of, calls, paid, used in connection.execute(query)
     ]
 
 

@@ -7,16 +7,16 @@ from crm_desktop.domain.values import parse_line
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.queue import TaskKind
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.crm.facts.claimed_fields import Briefed, briefed_fields
-from crm_desktop.services.features.research.planning import look_afresh
+from crm_desktop.services.crm.facts.inputs import InstructedField, instructed_fields
+from crm_desktop.services.features.research.planning import restart_research
 
 
-def list_briefs(store: Store) -> list[Briefed]:
+def list_field_instructions(store: Store) -> list[InstructedField]:
     with store.transaction() as connection:
-        return briefed_fields(connection)
+        return instructed_fields(connection)
 
 
-def set_brief(store: Store, field: Field, text: str) -> str:
+def set_field_instruction(store: Store, field: Field, text: str) -> str:
     """A blank stops the agent from filling the field. What it has found stays."""
     brief = parse_line(text)
     row = with_id(field_briefs, {"field_id": field.custom_id, "brief": brief})
@@ -24,5 +24,5 @@ def set_brief(store: Store, field: Field, text: str) -> str:
     with writing(store, label) as change:
         change.put(field_briefs, [row])
         if brief:
-            look_afresh(change, TaskKind.MODEL)
+            restart_research(change, TaskKind.MODEL)
     return label

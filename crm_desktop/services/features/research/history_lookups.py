@@ -31,15 +31,14 @@ from crm_desktop.domain.activities import Activity
 from crm_desktop.domain.gate import Observation
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.crm.deals.threads import choices_of
-from crm_desktop.services.crm.mail.rows import Role
+from crm_desktop.services.crm.deals.threads import thread_attachments
+from crm_desktop.services.crm.mail.rows import PartyRole
 from crm_desktop.services.crm.privacy.conditions import address_is_private
-from crm_desktop.services.crm.timeline.activity_entries import activity_entries
-from crm_desktop.services.crm.timeline.scope import Scope
-from crm_desktop.services.features.research.read_scope import Reach
-from crm_desktop.services.features.research.subjects import Jotting
+from crm_desktop.services.crm.timeline.entries import TimelineScope, activity_entries
+from crm_desktop.services.features.research.read_scope import ReadScope
+from crm_desktop.services.features.research.subjects import ObservedActivity
 
-_THEIRS = Role.SENDER.value, Role.AUTO_REPLIER.value
+_THEIRS = PartyRole.SENDER.value, PartyRole.AUTO_REPLIER.value
 _SHOWN = "id", "sender", "sender_name", "sent_at", "subject", "body", "dmarc_failed"
 _ACTIVITIES_SCANNED = 200
 _mail, _party = messages.c, message_parties.c
@@ -80,8 +79,8 @@ def unread_mail(
 
 def read_mail(
     connection: Connection,
-    scope: Scope,
-    read_scope: Reach,
+    scope: TimelineScope,
+    read_scope: ReadScope,
     *,
     only_theirs: bool,
     stored_since: datetime,
@@ -91,7 +90,9 @@ def read_mail(
     """Newest first."""
     if not read_scope.mail:
         return []
-    choices = choices_of(connection, scope.ref.id) if scope.ref.kind is RecordKind.DEAL else {}
+    choices = (
+        thread_attachments(connection, scope.ref.id) if scope.ref.kind is RecordKind.DEAL else {}
+    )
     page = partial(
         _page, scope, read_scope, only_theirs, before, [t for t in choices if choices[t]]
     )
@@ -111,8 +112,8 @@ def read_mail(
 
 
 def _page(
-    scope: Scope,
-    read_scope: Reach,
+    scope: TimelineScope,
+    read_scope: ReadScope,
     only_theirs: bool,
     before: Observation | None,
     attached: list[UUID],
@@ -136,7 +137,7 @@ def _newest(query: AnySelect, before: Observation | None, limit: int) -> AnySele
 
 
 def _of_addresses(
-    walk: AnySelect, read_scope: Reach, before: Observation | None, depth: int
+    walk: AnySelect, read_scope: ReadScope, before: Observation | None, depth: int
 ) -> AnySelect:
     """Pages through only the N latest addresses, since those hold the newest N messages."""
 
@@ -155,8 +156,8 @@ def _of_addresses(
 
 
 def read_activities(
-    connection: Connection, scope: Scope, read_scope: Reach, limit: int
-) -> list[Jotting]:
+    connection: Connection, scope: TimelineScope, read_scope: ReadScope, limit: int
+) -> list[ObservedActivity]:
     """What is to come, soonest first, then what has been, newest first. Each gets `limit`."""
     depth = _ACTIVITIES_SCANNED
     ahead, past = activity_entries(connection, scope, datetime.now(UTC), ahead=depth, past=depth)
@@ -177,10 +178,10 @@ def stages_passed(connection: Connection, deal_id: UUID, limit: int) -> list[tup
     return [(name, at) for name, at in connection.execute(newest.limit(limit))]
 
 
-def _observation_of(it: Activity) -> Jotting:
+def _observation_of(it: Activity) -> ObservedActivity:
     state = "cancelled" if it.cancelled else "done" if it.done_at else ""
     due = f"due {it.due_on}" if it.is_open_task and it.due_on else ""
-    return Jotting(it.id, it.kind.value, it.at, it.subject, it.body, state or due)
+    return ObservedActivity(it.id, it.kind.value, it.at, it.subject, it.body, state or due)
 
 
 def read_unread_mail(

@@ -8,7 +8,7 @@ from uuid import UUID
 from sqlalchemy import ColumnElement, Connection, case, delete, func, null, select, text, update
 
 from crm_desktop.db.bulk import among
-from crm_desktop.db.locks import Lock, hold_until_commit
+from crm_desktop.db.locks import AdvisoryLock, hold_until_commit
 from crm_desktop.db.tables.agent import agent_tasks
 from crm_desktop.domain.gate import Receipt, Subject
 from crm_desktop.domain.ids import new_id
@@ -17,7 +17,7 @@ from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.queue import TaskKind
 from crm_desktop.services.core.store import Store, announce
-from crm_desktop.services.crm.facts.recording import store_receipts
+from crm_desktop.services.crm.facts.store_receipts import store_receipts
 from crm_desktop.services.features.research.subjects import subjects
 
 MOST_ATTEMPTS = 3
@@ -88,7 +88,7 @@ class Task:
 
 
 @dataclass
-class Findings:
+class RunResults:
     """A run's receipts and writes. They are stored only if the run succeeds."""
 
     subject: Subject | None
@@ -96,7 +96,7 @@ class Findings:
     writes: list[Write] = field(default_factory=list)
 
 
-def write_findings(change: Change, runs: Collection[Findings]) -> None:
+def write_results(change: Change, runs: Collection[RunResults]) -> None:
     store_receipts(
         change, [(run.subject.id, r) for run in runs if run.subject for r in run.receipts]
     )
@@ -134,7 +134,7 @@ def renew(store: Store, lease: UUID) -> None:
 
 def finish(
     store: Store,
-    runs: Sequence[tuple[Task, Findings]],
+    runs: Sequence[tuple[Task, RunResults]],
     then: Callable[[Change, list[Task]], None],
 ) -> int:
     """Stores the results of runs under one lease, if it still holds. Returns how many.
@@ -151,7 +151,7 @@ def finish(
     return len(held)
 
 
-def _end_runs(store: Store, runs: Sequence[tuple[Task, Findings]]) -> list[Task]:
+def _end_runs(store: Store, runs: Sequence[tuple[Task, RunResults]]) -> list[Task]:
     with writing(store, "Research", Actor.AGENT, step=None) as change:
         connection = change.connection
         mine = _held(runs[0][0].lease) & among(_tasks.id, [task.id for task, _ in runs])
@@ -164,7 +164,7 @@ def _end_runs(store: Store, runs: Sequence[tuple[Task, Findings]]) -> list[Task]
         connection.execute(
             update(agent_tasks).where(mine).values(attempts=0, error=None, **_UNLEASED)
         )
-        write_findings(change, [found for task, found in runs if task.id in revisions])
+        write_results(change, [found for task, found in runs if task.id in revisions])
         change.tables.add(agent_tasks.name)
     return held
 
@@ -179,10 +179,10 @@ def fail(store: Store, task: Task, cause: str) -> None:
         _clear_lease(connection, (_tasks.id == task.id) & (_tasks.lease == task.lease), **retry)
 
 
-def put_off(store: Store, task: Task, reason: str, seconds: float, *, all_alike: bool) -> None:
+def postpone(store: Store, task: Task, reason: str, seconds: float, *, all_alike: bool) -> None:
     """Postpones a task, at no cost in attempts; with `all_alike`, all due tasks of its kind."""
     waiting = {"waiting_for": reason, "due_at": func.now() + timedelta(seconds=max(seconds, 1))}
-    with store.transaction(Lock.WRITE) as connection:
+    with store.transaction(AdvisoryLock.WRITE) as connection:
         mine = (_tasks.id == task.id) & (_tasks.lease == task.lease)
         _clear_lease(connection, mine, attempts=_tasks.attempts - 1, **waiting)
         if all_alike:
@@ -199,7 +199,7 @@ def release(store: Store, lease: UUID) -> None:
     with store.transaction() as connection:
         # Mostly there is none, and then no reason to wait for another writer.
         if connection.scalar(select(_tasks.id).where(_held(lease)).limit(1)):
-            hold_until_commit(connection, Lock.WRITE)
+            hold_until_commit(connection, AdvisoryLock.WRITE)
             _clear_lease(connection, _held(lease), attempts=_tasks.attempts - 1)
 
 
@@ -227,7 +227,7 @@ def _clear_lease(connection: Connection, which: ColumnElement[bool], **values: o
     announce(connection, agent_tasks.name)
 
 
-def save_findings(store: Store, findings: Findings, label: str, actor: Actor) -> None:
+def save_results(store: Store, findings: RunResults, label: str, actor: Actor) -> None:
     """Stores the results of a run that has no task, and so no lease."""
     with writing(store, label, actor, step=None) as change:
-        write_findings(change, [findings])
+        write_results(change, [findings])

@@ -8,10 +8,10 @@ from uuid import UUID
 from sqlalchemy import ColumnElement, Connection, delete, func, select, true, update
 
 from crm_desktop import CrmError
-from crm_desktop.db.locks import Lock
+from crm_desktop.db.locks import AdvisoryLock
 from crm_desktop.db.tables.agent import agent_tasks
 from crm_desktop.db.tables.records import companies, contacts
-from crm_desktop.domain.days import start_of, today
+from crm_desktop.domain.dates import start_of, today
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.domain.text import counted
 from crm_desktop.services.core.agent_control import is_paused
@@ -109,7 +109,7 @@ def queue_state(store: Store) -> QueueState:
 def try_again(store: Store) -> None:
     """Retries every task that has failed or is waiting."""
     reset = {"failed_at": None, "waiting_for": None, "attempts": 0, "due_at": func.now()}
-    with store.transaction(Lock.WRITE) as connection:
+    with store.transaction(AdvisoryLock.WRITE) as connection:
         connection.execute(update(agent_tasks).where(_failed | _waits).values(reset))
         announce(connection, agent_tasks.name)
 

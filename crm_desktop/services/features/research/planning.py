@@ -3,7 +3,8 @@
 The schedule is worked out from the present state, so missed days never pile up.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 from uuid import UUID
@@ -23,7 +24,7 @@ from sqlalchemy import (
 from sqlalchemy.dialects.postgresql import insert
 
 from crm_desktop.db.bulk import among
-from crm_desktop.db.locks import Lock, hold_until_commit
+from crm_desktop.db.locks import AdvisoryLock, hold_until_commit
 from crm_desktop.db.tables.agent import agent_tasks, agent_visits, stage_visits
 from crm_desktop.db.tables.deals import deal_people, deals
 from crm_desktop.db.tables.records import companies, contacts
@@ -34,13 +35,17 @@ from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.device_settings import device_setting, set_device_setting
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.preferences import preference, set_preference
-from crm_desktop.services.core.queue import NEWS_SPAN, Priority, TaskKind, queue, wake_waiting
+from crm_desktop.services.core.queue import NEWS_SPAN, TaskKind, TaskPriority, queue, wake_waiting
 from crm_desktop.services.core.record_types import table_of
 from crm_desktop.services.core.store import Store, announce
-from crm_desktop.services.crm.activities.meetings import attendance, coming
-from crm_desktop.services.crm.facts.claimed_fields import briefed_fields
+from crm_desktop.services.crm.activities.meetings import attendance, upcoming_meeting_ids
+from crm_desktop.services.crm.duplicates.auto_merge import auto_merge_after_research
+from crm_desktop.services.crm.facts.inputs import instructed_fields
+from crm_desktop.services.crm.job_changes.detection import note_job_changes
 from crm_desktop.services.crm.privacy.conditions import private_records
-from crm_desktop.services.crm.records.custom_values import CustomValues
+from crm_desktop.services.crm.records.redirects import resolve_all
+from crm_desktop.services.crm.records.schema import CustomValueStorage
+from crm_desktop.services.features.research.leases import Task
 
 REVISIT_AFTER = timedelta(days=30)
 # As a preference, the latest request for a reset; as a device setting, the last one applied.
@@ -53,13 +58,21 @@ MEETINGS_AHEAD = timedelta(days=2)
 _NEW = timedelta(days=14)
 _CONTACT, _COMPANY = RecordKind.CONTACT, RecordKind.COMPANY
 
+# Cheapest first, so that each stage is left only what those before it could not find.
+STAGES = TaskKind.WEB, TaskKind.MODEL
+_FOLLOWERS: dict[str, tuple[str, ...]] = {
+    TaskKind.RESEARCH: STAGES,
+    TaskKind.RECHECK: STAGES,
+    TaskKind.WEB: STAGES[1:],
+}
+
 
 def has_blanks(kind: RecordKind) -> ColumnElement[bool]:
     record = table_of(kind).c
     return or_(*(record[name].is_(None) for name in RESEARCHED[kind]))
 
 
-def is_news(kind: RecordKind) -> ColumnElement[bool]:
+def is_recently_contacted(kind: RecordKind) -> ColumnElement[bool]:
     return table_of(kind).c.last_contact_at > func.now() - NEWS_SPAN
 
 
@@ -82,21 +95,21 @@ def note_visits(change: Change, stage: str, ids: Collection[UUID]) -> None:
     change.put(stage_visits, rows)
 
 
-def plan_afresh(connection: Connection) -> None:
+def reset_schedule(connection: Connection) -> None:
     connection.execute(delete(agent_visits))
     announce(connection, agent_visits.name)
 
 
-def plan_afresh_if_asked(connection: Connection) -> None:
+def reset_schedule_if_asked(connection: Connection) -> None:
     """Resets this device's schedule if any device has asked for that."""
     if (asked := preference(connection, _RESET_REQUEST)) != device_setting(
         connection, _RESET_REQUEST
     ):
-        plan_afresh(connection)
+        reset_schedule(connection)
         set_device_setting(connection, _RESET_REQUEST, asked)
 
 
-def look_afresh(change: Change, stage: TaskKind) -> None:
+def restart_research(change: Change, stage: TaskKind) -> None:
     """Resets the schedule and this stage's visits, for when more can be found than before."""
     seen = select(stage_visits.c.id).where(stage_visits.c.kind == str(stage))
     forgetting = change.follow_up(Actor.AGENT, "Look afresh")
@@ -105,7 +118,7 @@ def look_afresh(change: Change, stage: TaskKind) -> None:
     forgetting.close()
 
 
-def pass_on(
+def queue_next_stage(
     connection: Connection,
     ids: Collection[UUID],
     stage: str,
@@ -124,10 +137,10 @@ def pass_on(
         if stage == TaskKind.MODEL:  # No other can fill them.
             worth_it |= has_custom_blanks(connection, kind)
         worth_it &= ~visited(stage_visits, stage, record.id, REVISIT_AFTER)
-        if priority < Priority.NEW_PERSON:
-            worth_it &= is_news(kind)
+        if priority < TaskPriority.NEW_PERSON:
+            worth_it &= is_recently_contacted(kind)
         # Requests and rechecks also cover fields that are already filled.
-        is_wanted = priority in (Priority.ASKED, Priority.RECHECK)
+        is_wanted = priority in (TaskPriority.ASKED, TaskPriority.RECHECK)
         wanted = among(record.id, ids) & (true() if is_wanted else worth_it)
         if kind is RecordKind.COMPANY:
             tasks = agent_tasks.c
@@ -143,14 +156,14 @@ def pass_on(
 
 def has_custom_blanks(connection: Connection, kind: RecordKind) -> ColumnElement[bool]:
     """Whether a custom field that the founder gave to the agent has never been filled."""
-    values, record = CustomValues(kind).values.c, table_of(kind).c
-    given = (b.field.custom_id for b in briefed_fields(connection) if b.brief and b.kind is kind)
+    values, record = CustomValueStorage(kind).values.c, table_of(kind).c
+    given = (b.field.custom_id for b in instructed_fields(connection) if b.brief and b.kind is kind)
     owner = values[kind.id_column]
     return or_(false(), *(~exists().where(owner == record.id, values.field_id == f) for f in given))
 
 
-class Occasion(NamedTuple):
-    priority: Priority
+class ResearchOccasion(NamedTuple):
+    priority: TaskPriority
     reason: str
     kind: RecordKind
     condition: ColumnElement[bool]
@@ -163,7 +176,7 @@ class Occasion(NamedTuple):
 
 
 def plan(connection: Connection) -> None:
-    plan_afresh_if_asked(connection)
+    reset_schedule_if_asked(connection)
     for occasion in _occasions(connection):
         record = table_of(occasion.kind).c
         due = select(record.id).where(
@@ -177,27 +190,29 @@ def plan(connection: Connection) -> None:
             _queue(connection, occasion, ids)
 
 
-def _queue(connection: Connection, occasion: Occasion, ids: Sequence[UUID]) -> None:
+def _queue(connection: Connection, occasion: ResearchOccasion, ids: Sequence[UUID]) -> None:
     if ids:
-        hold_until_commit(connection, Lock.WRITE)
+        hold_until_commit(connection, AdvisoryLock.WRITE)
         queue(connection, ids, occasion.priority, occasion.reason)
         rows = insert(agent_visits).values([{"kind": occasion.key, "record_id": i} for i in ids])
         key = ["record_id", "kind"]
         connection.execute(rows.on_conflict_do_update(index_elements=key, set_={"at": func.now()}))
 
 
-def _planned_today(connection: Connection, occasion: Occasion) -> int:
+def _planned_today(connection: Connection, occasion: ResearchOccasion) -> int:
     today = agent_visits.c.kind == occasion.key, is_within(agent_visits.c.at, timedelta(days=1))
     return connection.execute(select(func.count()).where(*today)).scalar_one()
 
 
-def _occasions(connection: Connection) -> Iterator[Occasion]:
+def _occasions(connection: Connection) -> Iterator[ResearchOccasion]:
     """Most important first."""
     person, going = contacts.c, attendance().subquery().c
     meeting = person.id.in_(
-        select(going.contact_id).where(going.activity_id.in_(coming(MEETINGS_AHEAD)))
+        select(going.contact_id).where(going.activity_id.in_(upcoming_meeting_ids(MEETINGS_AHEAD)))
     )
-    yield Occasion(Priority.UPCOMING_MEETING, "You meet soon", _CONTACT, meeting, 100, timedelta(7))
+    yield ResearchOccasion(
+        TaskPriority.UPCOMING_MEETING, "You meet soon", _CONTACT, meeting, 100, timedelta(7)
+    )
 
     # An imported deal that no one has written about, or touched, is history.
     is_open = deals.c.closed_at.is_(None) & deals.c.archived_at.is_(None)
@@ -210,18 +225,24 @@ def _occasions(connection: Connection) -> Iterator[Occasion]:
     }
     for kind, theirs in on_deals.items():
         key = table_of(kind).c.id
-        active = key.in_(theirs) & (is_news(kind) | key.in_(theirs.where(moved)))
-        yield Occasion(Priority.OPEN_DEAL, "On an open deal", kind, active, 25)
+        active = key.in_(theirs) & (is_recently_contacted(kind) | key.in_(theirs.where(moved)))
+        yield ResearchOccasion(TaskPriority.OPEN_DEAL, "On an open deal", kind, active, 25)
 
     for kind, record in ((_CONTACT, person), (_COMPANY, companies.c)):
         lately = func.now() - _NEW
         is_typed_or_met = (record.origin == Actor.HUMAN.value) | (record.last_contact_at > lately)
         is_new = (record.created_at > lately) & is_typed_or_met
-        yield Occasion(Priority.NEW_PERSON, "New in your CRM", kind, is_new, 25)
+        yield ResearchOccasion(TaskPriority.NEW_PERSON, "New in your CRM", kind, is_new, 25)
 
     for kind in (_CONTACT, _COMPANY):
         blank = has_blanks(kind) | has_custom_blanks(connection, kind)
-        yield Occasion(Priority.SWEEP, "Some fields are blank", kind, blank & is_news(kind), 20)
+        yield ResearchOccasion(
+            TaskPriority.SWEEP,
+            "Some fields are blank",
+            kind,
+            blank & is_recently_contacted(kind),
+            20,
+        )
 
 
 def wake_waiting_tasks(store: Store) -> None:
@@ -232,3 +253,33 @@ def wake_waiting_tasks(store: Store) -> None:
 def plan_research(store: Store) -> None:
     with store.transaction() as connection:
         plan(connection)
+
+
+def follow_up(
+    store: Store,
+    later_stages: Callable[[Store], Mapping[str, bool]],
+    change: Change,
+    finished: Sequence[Task],
+) -> None:
+    """After tasks' facts are applied: merges duplicates, notes job changes, queues a stage."""
+    connection = change.connection
+    stages = later_stages(joined := store.within(connection))
+    alike: defaultdict[tuple[str, int, str], set[UUID]] = defaultdict(set)
+    subjects = {task.subject.id for task in finished if task.subject}
+    auto_merge_after_research(joined, subjects)
+    now = resolve_all(connection, subjects)
+    for task in finished:
+        if task.subject:
+            alike[task.kind, task.priority, task.reason].add(now[task.subject.id])
+    note_job_changes(change, set(now.values()))
+    for (kind, priority, reason), some in alike.items():
+        ids = sorted(some)
+        if kind in stages:
+            note_visits(change, kind, ids)
+        for stage in _FOLLOWERS.get(kind, ()):
+            if stage in stages:
+                # Whoever one stage has seen lately goes straight on to the next.
+                taken = queue_next_stage(
+                    connection, ids, stage, priority, reason, withholds_private=stages[stage]
+                )
+                ids = [each for each in ids if each not in taken]

@@ -80,18 +80,20 @@ def _most_common(connection: Connection, query: AnySelect) -> str:
     return ", ".join(connection.scalars(ranked.limit(_NAMED)))
 
 
-class Profile(NamedTuple):
+class WorkspaceProfile(NamedTuple):
     own: str
     draft: str  # that waits to be accepted
     draft_may_be_private: bool = False
 
 
-def read_profile(store: Store) -> Profile:
+def read_profile(store: Store) -> WorkspaceProfile:
     with store.transaction() as connection:
         own, reviewed = workspace_profile(connection), preference(connection, _REVIEWED)
         private, shared, sketch = (preference(connection, key, "") for key in _DRAFTS)
     draft = private or shared or ("" if own else sketch)
-    return Profile(own, "" if own and derived_hex(draft) == reviewed else draft, bool(private))
+    return WorkspaceProfile(
+        own, "" if own and derived_hex(draft) == reviewed else draft, bool(private)
+    )
 
 
 def workspace_profile(connection: Connection) -> str:

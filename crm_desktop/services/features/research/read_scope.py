@@ -20,7 +20,7 @@ from crm_desktop.services.crm.privacy.tombstones import purged_records
 
 
 @dataclass(frozen=True)
-class Reach:
+class ReadScope:
     withholds_private: bool = False  # for hosted models, the web, MCP and Slack
     mail: bool = True
     calendar: bool = True
@@ -91,7 +91,7 @@ def private_among(connection: Connection, ids: Collection[UUID]) -> set[UUID]:
     """The private records, messages and activities among ids of any kind."""
     if not ids:
         return set()
-    key, is_shared = activities.c.id, Reach(withholds_private=True).activity()
+    key, is_shared = activities.c.id, ReadScope(withholds_private=True).activity()
     return privacy.private_messages(connection, ids).union(
         connection.scalars(select(key).where(among(key, ids), ~is_shared)),
         *(privacy.private_records(connection, kind, ids) for kind in RecordKind),
@@ -112,12 +112,12 @@ def any_withheld(store: Store, ids: Collection[UUID], *, is_local: bool) -> bool
         return bool(is_private or purged_records(connection, ids))
 
 
-def find_record(store: Store, read_scope: Reach, record_id: UUID) -> Ref:
+def find_record(store: Store, read_scope: ReadScope, record_id: UUID) -> Ref:
     with store.probing() as connection:
         return read_scope.find(connection, record_id)
 
 
-def readable_among(store: Store, read_scope: Reach, refs: Collection[Ref]) -> set[Ref]:
+def readable_among(store: Store, read_scope: ReadScope, refs: Collection[Ref]) -> set[Ref]:
     with store.transaction() as connection:
         return read_scope.among(connection, refs)
 

@@ -12,7 +12,7 @@ from crm_desktop.domain.gate import Subject
 from crm_desktop.domain.records import Link, RecordKind
 from crm_desktop.services.core.record_types import links_to
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.features.research.read_scope import Reach
+from crm_desktop.services.features.research.read_scope import ReadScope
 
 _SUBJECTS = text("""
     SELECT true, id, name, ARRAY(SELECT value FROM contact_emails WHERE contact_id = contacts.id)
@@ -26,7 +26,7 @@ _SUBJECTS = text("""
 
 
 @dataclass(frozen=True)
-class Jotting:
+class ObservedActivity:
     """An activity as a run was shown it. A brief may cite it; a fact may not."""
 
     id: UUID
@@ -47,7 +47,7 @@ def subjects(connection: Connection, ids: Collection[UUID]) -> dict[UUID, Subjec
     }
 
 
-def company_of(connection: Connection, contact_id: UUID, read_scope: Reach) -> Subject | None:
+def company_of(connection: Connection, contact_id: UUID, read_scope: ReadScope) -> Subject | None:
     company_id = contacts.c.company_id
     in_scope = read_scope.record(RecordKind.COMPANY, company_id)
     found = connection.scalar(select(company_id).where(contacts.c.id == contact_id, in_scope))
@@ -64,6 +64,6 @@ def read_subject(store: Store, record_id: UUID) -> Subject | None:
         return subjects(connection, [record_id]).get(record_id)
 
 
-def read_company(store: Store, contact_id: UUID, read_scope: Reach) -> Subject | None:
+def read_company(store: Store, contact_id: UUID, read_scope: ReadScope) -> Subject | None:
     with store.transaction() as connection:
         return company_of(connection, contact_id, read_scope)

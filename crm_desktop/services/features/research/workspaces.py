@@ -23,19 +23,19 @@ from crm_desktop.services.core.record_types import table_of
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.privacy import tombstones
 from crm_desktop.services.crm.privacy.conditions import IS_PRIVATE
-from crm_desktop.system.files import replacing
+from crm_desktop.system.atomic_files import atomic_write
 
 _SHOWN = ".shown"
 _PART_OF_ADDRESS = re.compile(r"[\w.+'@-]+")
 
 
-class Extent(NamedTuple):
+class WorkspaceUsage(NamedTuple):
     size: int
     used_at: float
 
 
 @dataclass(frozen=True)
-class Dossier:
+class WorkspaceNotes:
     record_id: UUID
     folder: Path
 
@@ -54,11 +54,11 @@ class Dossier:
         with store.transaction() as connection:
             is_stale = tombstones.purged_records(connection, ids)
             # Other people's mail may still quote someone who was purged before.
-            marks -= tombstones.buried(connection, marks, lambda mark: [mark])
+            marks -= tombstones.with_tombstones(connection, marks, lambda mark: [mark])
         if is_stale:
             self.remove()
         elif any(self._files()):
-            with replacing(self._shown_file) as draft:
+            with atomic_write(self._shown_file) as draft:
                 draft.write_text("\n".join(map(str, marks | self.shown)))
 
     def remove_if_it_tells_of_private(self, store: Store) -> None:
@@ -81,12 +81,12 @@ class Dossier:
             with suppress(OSError):
                 yield path.read_text(errors="replace")
 
-    def measure(self) -> Extent:
+    def measure(self) -> WorkspaceUsage:
         found = [status for _, status in self._files()]
         with suppress(FileNotFoundError):
             found.append(self._shown_file.stat())
         used_at = max((each.st_mtime for each in found), default=0)
-        return Extent(sum(each.st_size for each in found), used_at)
+        return WorkspaceUsage(sum(each.st_size for each in found), used_at)
 
     def remove(self) -> None:
         with suppress(FileNotFoundError):
@@ -110,23 +110,23 @@ def workspace_of(store: Store) -> Path:
     return store.location.data_dir / "workspace"
 
 
-def dossier_of(store: Store, record_id: UUID, *, is_local: bool) -> Dossier:
+def workspace_notes_of(store: Store, record_id: UUID, *, is_local: bool) -> WorkspaceNotes:
     """What a local model noted may be private, so a hosted one is never given its folder."""
     name = f"{record_id}.local" if is_local else str(record_id)
-    return Dossier(record_id, workspace_of(store) / name)
+    return WorkspaceNotes(record_id, workspace_of(store) / name)
 
 
-def list_dossiers(store: Store) -> list[Dossier]:
+def list_workspace_notes(store: Store) -> list[WorkspaceNotes]:
     folders = (path for path in workspace_of(store).glob("*") if path.is_dir())
-    return [Dossier(record_id, path) for path in folders for record_id in ids_in(path.name)]
+    return [WorkspaceNotes(record_id, path) for path in folders for record_id in ids_in(path.name)]
 
 
-def drop_dossiers_of_purged(store: Store, tells: Callable[[str], bool] | None = None) -> None:
+def drop_notes_of_purged(store: Store, tells: Callable[[str], bool] | None = None) -> None:
     """Deletes notes about purged people, written after seeing them, or matched by `tells`."""
-    if not (all_notes := list_dossiers(store)):
+    if not (all_notes := list_workspace_notes(store)):
         return
     with store.transaction() as connection:
-        purged = tombstones.buried(
+        purged = tombstones.with_tombstones(
             connection, all_notes, lambda each: {tombstones.mark(each.record_id), *each.shown}
         )
     for notes in all_notes:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from decimal import Decimal
+from typing import Literal
 from urllib.parse import urlsplit
 
 from sqlalchemy import Connection
@@ -12,11 +14,86 @@ from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.preferences import preference, set_preference
 from crm_desktop.services.core.queue import TaskKind, wake_waiting
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.features.research.planning import look_afresh
-from crm_desktop.services.features.sources.catalogue import SOURCES, Source
+from crm_desktop.services.features.research.planning import restart_research
 from crm_desktop.system.secrets import KeyringLocked, forget_secret, read_secret, store_secret
 
 SWITCHES = "sources/on"
+
+
+@dataclass(frozen=True)
+class Source:
+    key: str
+    name: str
+    gives: str
+    sends: str
+    secret: Literal["none", "optional", "required"] = "none"
+    needs_address: bool = False
+    price: Decimal = Decimal(0)  # US dollars a call, as reckoned against the budget
+
+    @property
+    def secret_name(self) -> str:
+        return f"source-{self.key}"
+
+
+SITE = Source(
+    "site",
+    "Company websites",
+    "Description, industry, location, logo, social links and the team page.",
+    "Asks a company's own domain for robots.txt and a few pages, and its logo's host for the "
+    "logo. They see your IP address, and no names.",
+)
+GRAVATAR = Source(
+    "gravatar",
+    "Gravatar",
+    "Photo, title, employer and links.",
+    "Sends gravatar.com a SHA-256 hash of up to three of a contact's addresses, from which it "
+    "can tell whom you know.",
+    "optional",
+)
+GITHUB = Source(
+    "github",
+    "GitHub",
+    "Account, photo, employer and links.",
+    "Sends api.github.com up to three of a contact's addresses, their name, and the handles "
+    "that it finds or that are on the record.",
+    "optional",
+)
+PERPLEXITY = Source(
+    "perplexity",
+    "Perplexity search",
+    "Pages that mention a person or a company, and LinkedIn addresses.",
+    "Sends api.perplexity.ai a person's name and employer, or a company's name and domain.",
+    "required",
+    price=Decimal("0.005"),
+)
+SEARXNG = Source(
+    "searxng",
+    "SearXNG search",
+    "The same from a server of your choice. If both are on, this one is used.",
+    "Sends that server, and through it its search engines, a person's name and employer, or a "
+    "company's name and domain.",
+    needs_address=True,
+)
+CONTEXT = Source(
+    "context",
+    "Context.dev",
+    "LinkedIn profiles, photos and work history.",
+    "Sends api.context.dev a LinkedIn address, or else a person's name with their employer's "
+    "name and domain. A photo is fetched from the host that it names.",
+    "required",
+    price=Decimal("0.03"),
+)
+RAPIDAPI = Source(
+    "rapidapi",
+    "LinkdAPI on RapidAPI",
+    "The same from an unofficial service. If both are on, Context.dev is used.",
+    "Sends rapidapi.com the handle in a LinkedIn address. A photo is fetched from the host that "
+    "it names.",
+    "required",
+    price=Decimal("0.02"),
+)
+
+SOURCES = (SITE, GRAVATAR, GITHUB, PERPLEXITY, SEARXNG, CONTEXT, RAPIDAPI)
 
 
 def sources_on(connection: Connection) -> list[Source]:
@@ -25,7 +102,7 @@ def sources_on(connection: Connection) -> list[Source]:
 
 
 @dataclass(frozen=True)
-class Health:
+class SourceHealth:
     """How the last call went."""
 
     at: datetime
@@ -45,7 +122,7 @@ class SourceState:
     on: bool
     address: str
     has_key: bool
-    health: Health | None
+    health: SourceHealth | None
 
     @property
     def missing(self) -> str:
@@ -63,21 +140,21 @@ def source_state(store: Store, source: Source) -> SourceState:
     try:
         has_key, health = source.secret != "none" and bool(read_secret(source.secret_name)), None
     except KeyringLocked as locked:  # It may well have one, so its calls wait.
-        has_key, health = True, Health(datetime.now(UTC), str(locked), needs_person=True)
+        has_key, health = True, SourceHealth(datetime.now(UTC), str(locked), needs_person=True)
     with store.transaction() as connection:
         address = preference(connection, f"sources/{source.key}/address", "")
         on = source in sources_on(connection)
         return SourceState(source, on, address, has_key, health or _health(connection, source))
 
 
-def turn(store: Store, source: Source, on: bool) -> None:
+def set_source_on(store: Store, source: Source, on: bool) -> None:
     """Outside the undo history, so that no Ctrl+Z ever turns a source back on."""
     with writing(store, f"Turn {source.name} {'on' if on else 'off'}", step=None) as change:
         set_preference(
             change, SWITCHES, preference(change.connection, SWITCHES, {}) | {source.key: on}
         )
         if on:
-            look_afresh(change, TaskKind.WEB)
+            restart_research(change, TaskKind.WEB)
     note_health(store, source, None)
 
 
@@ -101,7 +178,7 @@ def set_address(store: Store, source: Source, address: str) -> None:
     note_health(store, source, None)
 
 
-def note_health(store: Store, source: Source, health: Health | None) -> None:
+def note_health(store: Store, source: Source, health: SourceHealth | None) -> None:
     stored = vars(health) | {"at": health.at.isoformat()} if health else None
     with store.transaction() as connection:
         set_device_setting(connection, f"sources/{source.key}", stored)
@@ -109,9 +186,9 @@ def note_health(store: Store, source: Source, health: Health | None) -> None:
             wake_waiting(connection)
 
 
-def _health(connection: Connection, source: Source) -> Health | None:
+def _health(connection: Connection, source: Source) -> SourceHealth | None:
     stored = device_setting(connection, f"sources/{source.key}")
-    return Health(**stored | {"at": datetime.fromisoformat(stored["at"])}) if stored else None
+    return SourceHealth(**stored | {"at": datetime.fromisoformat(stored["at"])}) if stored else None
 
 
 def _is_plain_address(address: str) -> bool:

@@ -11,7 +11,7 @@ from crm_desktop.db.tables.behaviour import row_id, with_id
 from crm_desktop.db.tables.facts import photos, work_histories
 from crm_desktop.db.tables.records import contacts
 from crm_desktop.domain.records import Ref
-from crm_desktop.domain.web_pages import Page
+from crm_desktop.domain.web_pages import WebPage
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.record_types import table_of
@@ -56,7 +56,7 @@ class WorkHistory(NamedTuple):
     at: datetime
 
 
-def store_work_history(change: Change, contact_id: UUID, profile: Page) -> None:
+def store_work_history(change: Change, contact_id: UUID, profile: WebPage) -> None:
     jobs = [*profile.stated("job"), *profile.stated("past_job")]
     if jobs and change.rows(contacts, [contact_id]):
         row = with_id(work_histories, {"contact_id": contact_id})

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, text
 
 from crm_desktop.domain.addresses import company_domain
-from crm_desktop.domain.claims import COLUMN_FIELDS, LINKS, Status
+from crm_desktop.domain.claims import COLUMN_FIELDS, LINKS, ClaimStatus
 from crm_desktop.domain.gate import Refusal, Subject
 from crm_desktop.domain.ownership import stamp_of
 from crm_desktop.domain.profile_links import link_key
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.crm.facts.loading import CaseFile, attended, load_case_files
+from crm_desktop.services.crm.facts.inputs import FactInputs, attended, load_fact_inputs
 from crm_desktop.services.crm.records.elements import LISTS
 
 MOST_ADDRESSES = 3
@@ -33,7 +33,7 @@ _SUBJECTS = {
 
 
 @dataclass(frozen=True)
-class Known:
+class OutboundDetails:
     subject: Subject
     name: str  # blank if it is only a stranger's header, which never goes out
     addresses: tuple[str, ...]  # those that are one person's
@@ -57,17 +57,17 @@ def load_subject(store: Store, ref: Ref) -> Subject:
         return _subject(connection, ref)
 
 
-def load_known(store: Store, ref: Ref) -> Known:
+def load_outbound_details(store: Store, ref: Ref) -> OutboundDetails:
     with store.transaction() as connection:
         subject = _subject(connection, ref)
-        case_file = load_case_files(connection, [ref.id], ref.kind)[ref.id]
+        case_file = load_fact_inputs(connection, [ref.id], ref.kind)[ref.id]
         links = tuple(row["value"] for row in LISTS[ref.kind, LINKS].rows_of(connection, [ref.id]))
         may_name = ref.kind is RecordKind.COMPANY or _may_send_name(connection, case_file)
     personal = [
         each.value for each in case_file.addresses if not (each.former or case_file.is_shared(each))
     ]
-    waiting = (fact for fact in case_file.facts if fact.status == Status.SUGGESTED)
-    return Known(
+    waiting = (fact for fact in case_file.facts if fact.status == ClaimStatus.SUGGESTED)
+    return OutboundDetails(
         subject,
         subject.name if may_name else "",
         tuple(personal[:MOST_ADDRESSES]),
@@ -93,7 +93,7 @@ def _subject(connection: Connection, ref: Ref) -> Subject:
     )
 
 
-def _may_send_name(connection: Connection, case_file: CaseFile) -> bool:
+def _may_send_name(connection: Connection, case_file: FactInputs) -> bool:
     """Whether the name is typed, imported or applied, or the founder wrote to or met them."""
     return bool(
         stamp_of(case_file.record, "name").owner

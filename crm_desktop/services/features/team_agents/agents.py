@@ -15,23 +15,23 @@ from crm_desktop import CrmError
 from crm_desktop.db.tables.team_agents import team_agents, team_versions
 from crm_desktop.domain.ids import new_id
 from crm_desktop.domain.manifest.schema import Manifest
-from crm_desktop.domain.manifest.validation import faults_in, parse
+from crm_desktop.domain.manifest.validation import manifest_faults, parse_manifest
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.features.team_agents.runs import cancel_work
 from crm_desktop.services.features.team_agents.validation import (
-    pinned,
+    pin_manifest,
     read_manifest_file,
     surroundings,
 )
-from crm_desktop.system.files import replacing
+from crm_desktop.system.atomic_files import atomic_write
 
 _agent, _version = team_agents.c, team_versions.c
 
 
 @dataclass(frozen=True)
-class Version:
+class AgentVersion:
     id: UUID
     number: int
     approved_at: datetime
@@ -39,10 +39,10 @@ class Version:
 
 
 @dataclass(frozen=True)
-class Agent:
+class TeamAgent:
     id: UUID
     draft: Manifest | None
-    version: Version | None  # the one in force
+    version: AgentVersion | None  # the one in force
     live_since: datetime | None
     paused: bool
     archived: bool
@@ -62,7 +62,7 @@ class Agent:
         return self.version is not None and not self.paused and not self.archived
 
 
-def agents_in(connection: Connection, agent_id: UUID | None = None) -> list[Agent]:
+def agents_in(connection: Connection, agent_id: UUID | None = None) -> list[TeamAgent]:
     query = (
         select(team_agents, *_version["number", "manifest"], _version.created_at.label("approved"))
         .outerjoin(team_versions, _version.id == _agent.version_id)
@@ -70,10 +70,13 @@ def agents_in(connection: Connection, agent_id: UUID | None = None) -> list[Agen
         .order_by(_agent.archived_at.is_not(None), _agent.created_at)
     )
     return [
-        Agent(
+        TeamAgent(
             row.id,
-            parse(row.draft) if row.draft else None,
-            row.manifest and Version(row.version_id, row.number, row.approved, parse(row.manifest)),
+            parse_manifest(row.draft) if row.draft else None,
+            row.manifest
+            and AgentVersion(
+                row.version_id, row.number, row.approved, parse_manifest(row.manifest)
+            ),
             row.live_since,
             row.paused,
             row.archived_at is not None,
@@ -83,23 +86,26 @@ def agents_in(connection: Connection, agent_id: UUID | None = None) -> list[Agen
     ]
 
 
-def list_agents(store: Store) -> list[Agent]:
+def list_agents(store: Store) -> list[TeamAgent]:
     with store.transaction() as connection:
         return agents_in(connection)
 
 
-def versions_of(connection: Connection, agent_id: UUID) -> list[Version]:
+def versions_of(connection: Connection, agent_id: UUID) -> list[AgentVersion]:
     """Newest first."""
     query = select(team_versions).where(_version.agent_id == agent_id)
     rows = connection.execute(query.order_by(_version.number.desc(), _version.id))
-    return [Version(row.id, row.number, row.created_at, parse(row.manifest)) for row in rows]
+    return [
+        AgentVersion(row.id, row.number, row.created_at, parse_manifest(row.manifest))
+        for row in rows
+    ]
 
 
 def save_draft(store: Store, manifest: Manifest, agent_id: UUID | None = None) -> UUID:
     """A draft may have faults. It grants nothing."""
     agent_id = agent_id or new_id()
     with writing(store, "Draft a team agent", step=None) as change:
-        draft = pinned(manifest, surroundings(change.connection)).to_json()
+        draft = pin_manifest(manifest, surroundings(change.connection)).to_json()
         change.put(team_agents, [{"id": agent_id, "draft": draft}])
     return agent_id
 
@@ -143,17 +149,17 @@ def archive_agent(store: Store, agent_id: UUID, *, archived: bool) -> None:
 
 
 def import_agent(store: Store, path: Path) -> UUID:
-    return save_draft(store, parse(read_manifest_file(path)))
+    return save_draft(store, parse_manifest(read_manifest_file(path)))
 
 
 def export_agent(manifest: Manifest, path: Path) -> None:
-    with replacing(path) as draft:
+    with atomic_write(path) as draft:
         text = json.dumps(manifest.to_json(), indent=2, ensure_ascii=False)
         draft.write_text(f"{text}\n", encoding="utf-8")
 
 
 @contextmanager
-def _editing(store: Store, agent_id: UUID, label: str) -> Iterator[tuple[Change, Agent]]:
+def _editing(store: Store, agent_id: UUID, label: str) -> Iterator[tuple[Change, TeamAgent]]:
     with writing(store, label, step=None) as change:
         if not (found := agents_in(change.connection, agent_id)):
             raise CrmError("That team agent no longer exists.")
@@ -162,7 +168,7 @@ def _editing(store: Store, agent_id: UUID, label: str) -> Iterator[tuple[Change,
 
 def _deploy(change: Change, agent_id: UUID, manifest: Manifest, patch: dict[str, Any]) -> None:
     here = surroundings(change.connection, manifest.scope.records)
-    if faults := faults_in(manifest.to_json(), here):
+    if faults := manifest_faults(manifest.to_json(), here):
         raise CrmError("\n".join(faults))
     _restart(change, agent_id, patch)
 
@@ -173,6 +179,6 @@ def _restart(change: Change, agent_id: UUID, patch: dict[str, Any]) -> None:
     cancel_work(change, agent_id=agent_id)
 
 
-def drafted_agents(store: Store, agent_id: UUID | None) -> list[Agent]:
+def drafted_agents(store: Store, agent_id: UUID | None) -> list[TeamAgent]:
     with store.transaction() as connection:
         return agents_in(connection, agent_id)

@@ -10,14 +10,28 @@ from sqlalchemy import Connection, func, select
 from crm_desktop.db.bulk import among
 from crm_desktop.db.tables.activities import activities
 from crm_desktop.db.tables.team_agents import team_actions, team_runs, team_versions
-from crm_desktop.domain.manifest.description import Line, card, difference
-from crm_desktop.domain.manifest.validation import Surroundings, faults_in, in_plain_words, parse
+from crm_desktop.domain.manifest.description import (
+    DescriptionLine,
+    describe_manifest,
+    diff_descriptions,
+)
+from crm_desktop.domain.manifest.validation import (
+    ManifestContext,
+    in_plain_words,
+    manifest_faults,
+    parse_manifest,
+)
 from crm_desktop.domain.records import Link
 from crm_desktop.services.core.agent_control import agents_run_here, is_paused
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.features.team_agents.agents import Agent, Version, agents_in, versions_of
-from crm_desktop.services.features.team_agents.runs import ActionState, Mark, RunState
-from crm_desktop.services.features.team_agents.validation import records_now, surroundings
+from crm_desktop.services.features.team_agents.agents import (
+    AgentVersion,
+    TeamAgent,
+    agents_in,
+    versions_of,
+)
+from crm_desktop.services.features.team_agents.runs import ActionState, RunState, TrailStep
+from crm_desktop.services.features.team_agents.validation import resolve_links, surroundings
 
 MOST_SHOWN = 50
 
@@ -26,12 +40,12 @@ _FAILED_OR_UNKNOWN = ActionState.UNKNOWN, ActionState.FAILED
 
 
 @dataclass(frozen=True)
-class Review:
-    agent: Agent
-    lines: list[Line]
+class AgentReview:
+    agent: TeamAgent
+    lines: list[DescriptionLine]
     faults: list[str]
     cautions: list[str]
-    versions: list[tuple[Version, list[Line]]]  # each against the one in force
+    versions: list[tuple[AgentVersion, list[DescriptionLine]]]  # each against the one in force
 
 
 @dataclass(frozen=True)
@@ -49,7 +63,7 @@ class RunLine:
 
 
 @dataclass(frozen=True)
-class Effect:
+class RunEffect:
     type: str
     text: str
     record: Link | None = None
@@ -60,17 +74,17 @@ class Effect:
 
 
 @dataclass(frozen=True)
-class RunAccount:
+class RunReport:
     """What one run did, or a dry one would do."""
 
-    effects: list[Effect]  # the first few
+    effects: list[RunEffect]  # the first few
     total: int
-    trail: list[tuple[Mark, Link | None]]
+    trail: list[tuple[TrailStep, Link | None]]
     note: str = ""
     can_undo: bool = False
 
 
-def review(store: Store, agent_id: UUID) -> Review | None:
+def review(store: Store, agent_id: UUID) -> AgentReview | None:
     with store.transaction() as connection:
         if not (found := agents_in(connection, agent_id)):
             return None
@@ -78,13 +92,16 @@ def review(store: Store, agent_id: UUID) -> Review | None:
         manifests = [agent.latest, *(version.manifest for version in versions)]
         here = surroundings(connection, {i for each in manifests for i in each.scope.records})
         cautions = list(_cautions(store, connection, agent, here))
-    in_force = card(agent.version.manifest if agent.version else agent.latest, here)
-    return Review(
+    in_force = describe_manifest(agent.version.manifest if agent.version else agent.latest, here)
+    return AgentReview(
         agent,
-        difference(in_force, card(agent.latest, here)),
-        list(map(in_plain_words, faults_in(agent.latest.to_json(), here))),
+        diff_descriptions(in_force, describe_manifest(agent.latest, here)),
+        list(map(in_plain_words, manifest_faults(agent.latest.to_json(), here))),
         cautions,
-        [(each, difference(in_force, card(each.manifest, here))) for each in versions],
+        [
+            (each, diff_descriptions(in_force, describe_manifest(each.manifest, here)))
+            for each in versions
+        ],
     )
 
 
@@ -98,7 +115,7 @@ def recent_runs(store: Store, agent_id: UUID, most: int = MOST_SHOWN) -> list[Ru
             among(_action.run_id, (run.id for run in runs))
         )
         counts = connection.execute(grouped.group_by(*keys)).all()
-        links = records_now(connection, [UUID(run.records[0]) for run in runs if run.records])
+        links = resolve_links(connection, [UUID(run.records[0]) for run in runs if run.records])
     lines = []
     for run in runs:
         own = [(it.type, it.state, it.total) for it in counts if it.run_id == run.id]
@@ -113,13 +130,13 @@ def recent_runs(store: Store, agent_id: UUID, most: int = MOST_SHOWN) -> list[Ru
                 {kind: count for kind, state, count in own if state == ActionState.DONE},
                 sum(count for _, state, count in own if state == ActionState.WAITING),
                 sum(count for _, state, count in own if state in _FAILED_OR_UNKNOWN),
-                sum(bool(Mark(*it).refusal) for it in run.trail or ()),
+                sum(bool(TrailStep(*it).refusal) for it in run.trail or ()),
             )
         )
     return lines
 
 
-def account_of(store: Store, run_id: UUID) -> RunAccount:
+def run_report(store: Store, run_id: UUID) -> RunReport:
     text = func.coalesce(_action.text, func.nullif(activities.c.subject, ""), activities.c.body)
     actions = (
         select(*_action["id", "type", "record_id", "destination", "state", "detail"])
@@ -135,11 +152,11 @@ def account_of(store: Store, run_id: UUID) -> RunAccount:
     with store.transaction() as connection:
         run = connection.execute(head).one()
         rows = connection.execute(actions.limit(MOST_SHOWN)).all()
-        links = records_now(connection, [row.record_id for row in rows if row.record_id])
-        trail = named_trail(connection, list(map(Mark._make, run.trail or ())))
-    places = parse(run.manifest).destinations
+        links = resolve_links(connection, [row.record_id for row in rows if row.record_id])
+        trail = named_trail(connection, list(map(TrailStep._make, run.trail or ())))
+    places = parse_manifest(run.manifest).destinations
     effects = [
-        Effect(
+        RunEffect(
             row.type,
             row.text or "(removed)",
             links.get(row.record_id),
@@ -151,17 +168,17 @@ def account_of(store: Store, run_id: UUID) -> RunAccount:
         for row in rows
     ]
     total, can_undo = (rows[0].total, bool(rows[0].can_undo)) if rows else (0, False)
-    return RunAccount(
-        effects, total, trail, f"Version {run.number}. {run.detail}".strip(), can_undo
-    )
+    return RunReport(effects, total, trail, f"Version {run.number}. {run.detail}".strip(), can_undo)
 
 
-def named_trail(connection: Connection, trail: list[Mark]) -> list[tuple[Mark, Link | None]]:
-    links = records_now(connection, [UUID(mark.record) for mark in trail if mark.record])
+def named_trail(
+    connection: Connection, trail: list[TrailStep]
+) -> list[tuple[TrailStep, Link | None]]:
+    links = resolve_links(connection, [UUID(mark.record) for mark in trail if mark.record])
     return [(mark, links.get(UUID(mark.record)) if mark.record else None) for mark in trail]
 
 
-def count_needing_you(store: Store) -> int:
+def count_unknown_posts(store: Store) -> int:
     """The posts whose outcome is unknown."""
     with store.transaction() as connection:
         unknown = select(func.count()).where(_action.state == ActionState.UNKNOWN)
@@ -169,7 +186,7 @@ def count_needing_you(store: Store) -> int:
 
 
 def _cautions(
-    store: Store, connection: Connection, agent: Agent, here: Surroundings
+    store: Store, connection: Connection, agent: TeamAgent, here: ManifestContext
 ) -> Iterator[str]:
     if agent.latest.needs_model and not here.has_model:
         yield "It needs a model, and none is on. Turn one on, or give each action a text."
@@ -180,8 +197,8 @@ def _cautions(
 
 
 def read_names(
-    store: Store, ids: Collection[UUID], trail: list[Mark]
-) -> tuple[dict[UUID, Link], list[tuple[Mark, Link | None]]]:
+    store: Store, ids: Collection[UUID], trail: list[TrailStep]
+) -> tuple[dict[UUID, Link], list[tuple[TrailStep, Link | None]]]:
     """Names the records of a dry run, which is not stored."""
     with store.transaction() as connection:
-        return records_now(connection, ids), named_trail(connection, trail)
+        return resolve_links(connection, ids), named_trail(connection, trail)

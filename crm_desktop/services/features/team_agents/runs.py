@@ -3,25 +3,33 @@
 Each action is recorded before it happens, so that a retry or a crash repeats nothing.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import IntEnum, StrEnum, auto
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
+from crm_desktop.db.bulk import existing
+from crm_desktop.db.tables.activities import activities
 from crm_desktop.db.tables.team_agents import team_actions, team_agents, team_runs, team_versions
-from crm_desktop.domain.manifest.schema import Manifest
-from crm_desktop.domain.manifest.validation import parse
+from crm_desktop.domain.activities import Activity
+from crm_desktop.domain.gate import Refusal
+from crm_desktop.domain.manifest.schema import Limits, Manifest
+from crm_desktop.domain.manifest.validation import parse_manifest
 from crm_desktop.domain.ownership import Actor
+from crm_desktop.domain.records import Ref
+from crm_desktop.domain.text import one_line
 from crm_desktop.services.core.agent_control import agents_run_here, is_paused
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.core.work_locks import Work, try_lock
+from crm_desktop.services.core.work_locks import LockKind, try_lock
+from crm_desktop.services.crm.activities.edits import write_activities
 
 _action = team_actions.c
 
@@ -29,11 +37,13 @@ MOST_ATTEMPTS = 3
 
 _run, _agent = team_runs.c, team_agents.c
 # Another device may have paused or replaced the agent without knowing of this run.
-IS_WARRANTED = (
+IS_VERSION_ON = (
     select(_agent.id)
     .where(_agent.version_id == _run.version_id, ~_agent.paused, _agent.archived_at.is_(None))
     .exists()
 )
+
+_LONGEST_NAME = 80
 
 
 class RunState(StrEnum):
@@ -54,7 +64,7 @@ class ActionState(StrEnum):
     CANCELLED = auto()
 
 
-class Desk(IntEnum):
+class RunnerLock(IntEnum):
     RECIPES = auto()
     MODEL = auto()
     SLACK = auto()
@@ -68,20 +78,20 @@ def may_work(store: Store, connection: Connection) -> bool:
 
 
 @contextmanager
-def sitting_at(store: Store, runner: Desk) -> Iterator[bool]:
+def runner_lock(store: Store, runner: RunnerLock) -> Iterator[bool]:
     """Tries the lock. Its holder knows that any half-done work was left by a crash."""
-    with try_lock(store, Work.DESK, runner) as lock:
+    with try_lock(store, LockKind.TEAM_RUNNER, runner) as lock:
         yield lock is not None
 
 
 @contextmanager
-def keeping_books(store: Store) -> Iterator[Change]:
+def writing_run_state(store: Store) -> Iterator[Change]:
     with writing(store, "Run a team agent", Actor.TEAM_AGENT, step=None) as change:
         yield change
 
 
 def cancel_run(store: Store, run_id: UUID) -> None:
-    with keeping_books(store) as change:
+    with writing_run_state(store) as change:
         cancel_work(change, id=run_id)
 
 
@@ -103,7 +113,7 @@ def cancel_work(change: Change, **which: UUID) -> None:
 
 
 @dataclass(frozen=True)
-class Order:
+class TeamRun:
     """A queued or running run, with the approved manifest that limits it."""
 
     id: UUID
@@ -113,7 +123,7 @@ class Order:
     meeting_id: UUID | None = None
 
 
-class Mark(NamedTuple):
+class TrailStep(NamedTuple):
     """A step of a run's trail."""
 
     tool: str
@@ -122,7 +132,7 @@ class Mark(NamedTuple):
     given: int = 0  # how many records
 
 
-def open_orders(store: Store) -> list[Order]:
+def open_runs(store: Store) -> list[TeamRun]:
     query = (
         select(team_runs, team_versions.c.manifest)
         .join(team_versions, team_versions.c.id == _run.version_id)
@@ -134,9 +144,9 @@ def open_orders(store: Store) -> list[Order]:
         if rows and not may_work(store, connection):
             return []
     return [
-        Order(
+        TeamRun(
             row.id,
-            parse(row.manifest),
+            parse_manifest(row.manifest),
             row.cause,
             None if row.records is None else tuple(map(UUID, row.records)),
             row.meeting_id,
@@ -146,8 +156,8 @@ def open_orders(store: Store) -> list[Order]:
 
 
 def begin(store: Store, run_id: UUID) -> bool:
-    with keeping_books(store) as change:
-        query = select(_run.attempts, IS_WARRANTED).where(_run.id == run_id, _run.state.in_(OPEN))
+    with writing_run_state(store) as change:
+        query = select(_run.attempts, IS_VERSION_ON).where(_run.id == run_id, _run.state.in_(OPEN))
         found = change.connection.execute(query).first()
         if not found or not may_work(store, change.connection):
             return False
@@ -162,13 +172,17 @@ def begin(store: Store, run_id: UUID) -> bool:
 
 
 def may_go_on(store: Store, connection: Connection, run_id: UUID) -> bool:
-    running = select(_run.id).where(_run.id == run_id, _run.state == RunState.RUNNING, IS_WARRANTED)
+    running = select(_run.id).where(
+        _run.id == run_id, _run.state == RunState.RUNNING, IS_VERSION_ON
+    )
     return bool(connection.scalar(running)) and may_work(store, connection)
 
 
-def end(store: Store, run_id: UUID, state: RunState, detail: str, trail: Sequence[Mark]) -> None:
+def end(
+    store: Store, run_id: UUID, state: RunState, detail: str, trail: Sequence[TrailStep]
+) -> None:
     """Sets the final state, unless cancelled. Going back to the queue costs no attempt."""
-    with keeping_books(store) as change:
+    with writing_run_state(store) as change:
         for row in change.rows(team_runs, [run_id]):
             patch: dict[str, object] = {"trail": list(map(list, trail))} if trail else {}
             if row["state"] in OPEN:
@@ -185,7 +199,7 @@ def spent_by(store: Store, run_id: UUID) -> Decimal:
 
 
 def charge(store: Store, run_id: UUID, dollars: Decimal) -> None:
-    with keeping_books(store) as change:
+    with writing_run_state(store) as change:
         for row in change.rows(team_runs, [run_id]):  # A dry run has none.
             change.update(team_runs, {run_id: {"dollars": (row["dollars"] or 0) + dollars}})
 
@@ -193,3 +207,77 @@ def charge(store: Store, run_id: UUID, dollars: Decimal) -> None:
 def may_continue(store: Store, run_id: UUID) -> bool:
     with store.transaction() as connection:
         return may_go_on(store, connection, run_id)
+
+
+def writing_as(store: Store, name: str) -> AbstractContextManager[Change]:
+    """The change set's label is the writer's name, which is where a timeline finds it."""
+    return writing(store, one_line(name)[:_LONGEST_NAME], Actor.TEAM_AGENT, step=None)
+
+
+def add_as(store: Store, name: str, activity: Activity, ref: Ref) -> None:
+    with writing_as(store, name) as change:
+        write_activities(change, [(activity, [ref])])
+
+
+@dataclass(frozen=True)
+class TeamAction:
+    id: UUID
+    type: str
+    text: str
+    ref: Ref | None = None
+    destination: str | None = None
+    activity: Activity | None = None  # of a note or task, with the action's id
+    about: tuple[UUID, ...] = ()
+
+
+def within_limits(
+    actions: Sequence[TeamAction], made: Counter[str], limits: Limits
+) -> tuple[list[TeamAction], str]:
+    """The actions within the limits, counted into `made`; and why any others are refused."""
+    allowed, refusal = [], ""
+    for action in actions:
+        if action.type == "summary" and made["summary"]:
+            refusal = "A run has one summary."
+        elif action.type != "summary" and made.total() - made["summary"] >= limits.actions:
+            refusal = f"It reached its limit of actions in a run ({limits.actions:,})."
+        elif action.type == "slack" and made["slack"] >= limits.posts:
+            refusal = f"It reached its limit of posts in a run ({limits.posts:,})."
+        else:
+            made[action.type] += 1
+            allowed.append(action)
+    return allowed, refusal
+
+
+def apply_actions(store: Store, run: TeamRun, actions: Sequence[TeamAction]) -> str:
+    """Records actions with their notes and tasks, and queues posts. Returns any refusal."""
+    with writing_as(store, run.manifest.name) as change:
+        connection = change.connection
+        if not may_go_on(store, connection, run.id):
+            raise Refusal("This run has been stopped.")
+        known = existing(connection, team_actions, (action.id for action in actions))
+        counts = select(_action.type, func.count()).filter_by(run_id=run.id).group_by(_action.type)
+        made = Counter(dict(connection.execute(counts).all()))
+        fresh = [action for action in actions if action.id not in known]
+        allowed, refusal = within_limits(fresh, made, run.manifest.limits)
+        change.create(team_actions, [_action_row(run, action) for action in allowed])
+        write_activities(change, [(c.activity, [c.ref]) for c in allowed if c.activity and c.ref])
+    return refusal
+
+
+def undo_run(store: Store, run_id: UUID) -> str:
+    """Removes its notes and tasks, except those that the founder has since edited or done."""
+    with writing(store, "Remove a team agent's notes and tasks") as change:
+        made = activities.c.id.in_(select(_action.id).filter_by(run_id=run_id))
+        untouched = select(activities.c.id).where(made, activities.c.stamps == {})
+        change.delete(activities, change.connection.scalars(untouched).all())
+    return change.label
+
+
+def _action_row(run: TeamRun, action: TeamAction) -> dict[str, Any]:
+    state = ActionState.WAITING if action.type == "slack" else ActionState.DONE
+    row = {"id": action.id, "run_id": run.id, "type": action.type, "state": state.value}
+    row["record_id"] = action.ref and action.ref.id
+    if action.activity:
+        return row
+    about = list(map(str, action.about))
+    return row | {"destination": action.destination, "text": action.text, "about": about}

@@ -13,27 +13,29 @@ from crm_desktop.db.tables.activities import activities, activity_links
 from crm_desktop.db.tables.deals import deal_people, deal_threads, deals, pipelines, stages
 from crm_desktop.db.tables.mail import messages
 from crm_desktop.db.tables.records import companies, contacts
-from crm_desktop.domain import days
+from crm_desktop.domain import dates
 from crm_desktop.domain.manifest.schema import Conditions, Manifest, Trigger
-from crm_desktop.domain.manifest.validation import Surroundings
-from crm_desktop.domain.money import Money, brief_money
+from crm_desktop.domain.manifest.validation import ManifestContext
+from crm_desktop.domain.money import Money, short_money
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.services.core.record_types import table_of
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.pipelines.pipelines import pipelines_in
 from crm_desktop.services.crm.privacy.conditions import Condition, Expression
 from crm_desktop.services.crm.records.elements import TAGS
-from crm_desktop.services.features.models.setup import model_setup
-from crm_desktop.services.features.research.read_scope import Reach, private_among
-from crm_desktop.services.features.team_agents.validation import records_now
+from crm_desktop.services.features.model_settings import model_setup
+from crm_desktop.services.features.research.read_scope import ReadScope, private_among
+from crm_desktop.services.features.team_agents.validation import resolve_links
 
 _LONGEST_VALUE = 300
 
 
-def reach_of(connection: Connection, manifest: Manifest) -> Reach:
+def read_scope_of(connection: Connection, manifest: Manifest) -> ReadScope:
     """An agent that posts to Slack reads nothing private, so nothing private can get there."""
-    selected = frozenset(it.ref for it in records_now(connection, manifest.scope.records).values())
-    return Reach(
+    selected = frozenset(
+        it.ref for it in resolve_links(connection, manifest.scope.records).values()
+    )
+    return ReadScope(
         withholds_private=bool(manifest.destinations),
         mail="mail" in manifest.sources,
         calendar="calendar" in manifest.sources,
@@ -41,10 +43,10 @@ def reach_of(connection: Connection, manifest: Manifest) -> Reach:
     )
 
 
-def matching(
+def matching_records(
     connection: Connection,
     manifest: Manifest,
-    read_scope: Reach,
+    read_scope: ReadScope,
     ids: Collection[UUID] | None = None,
 ) -> list[Ref]:
     """The records that meet the conditions, among `ids`, or else the selection, or all deals."""
@@ -63,7 +65,7 @@ def matching(
 
 
 def example_for(
-    connection: Connection, manifest: Manifest, read_scope: Reach, trigger: Trigger
+    connection: Connection, manifest: Manifest, read_scope: ReadScope, trigger: Trigger
 ) -> list[Ref]:
     """For a dry run: the latest record that this event could have been about."""
     it, order = table_of(trigger.kind).c, []
@@ -75,20 +77,20 @@ def example_for(
     if manifest.conditions and manifest.conditions.kind is trigger.kind:
         query = query.where(*_conditions_sql(connection, manifest.conditions))
     latest = connection.scalars(query.order_by(*order, it.created_at.desc()).limit(1)).all()
-    return matching(connection, manifest, read_scope, latest)
+    return matching_records(connection, manifest, read_scope, latest)
 
 
 def stage_ids(
     connection: Connection, pipeline: str | None, stage: str | None, outcome: str | None
 ) -> set[UUID]:
-    named = Surroundings(pipelines_in(connection)).stages_named(pipeline, stage)
+    named = ManifestContext(pipelines_in(connection)).stages_named(pipeline, stage)
     return {each.id for each in named if outcome in (None, each.outcome)}
 
 
 def values_of(
-    connection: Connection, read_scope: Reach, refs: Collection[Ref], meeting_id: UUID | None
+    connection: Connection, read_scope: ReadScope, refs: Collection[Ref], meeting_id: UUID | None
 ) -> dict[UUID, dict[str, str]]:
-    today, values = days.today(), {}
+    today, values = dates.today(), {}
     titles = _meeting_titles(connection, read_scope, refs, meeting_id) if meeting_id else {}
     for kind in {ref.kind for ref in refs}:
         key = table_of(kind).c.id
@@ -102,7 +104,7 @@ def values_of(
 
 
 def _meeting_titles(
-    connection: Connection, read_scope: Reach, refs: Collection[Ref], meeting_id: UUID
+    connection: Connection, read_scope: ReadScope, refs: Collection[Ref], meeting_id: UUID
 ) -> dict[UUID, dict[str, str]]:
     """Hides a private meeting's title from guests' records that outside parties can read."""
     query = select(activities.c.subject).where(activities.c.id == meeting_id, read_scope.activity())
@@ -120,8 +122,8 @@ def _conditions_sql(connection: Connection, wanted: Conditions) -> Iterator[Cond
     if wanted.min_amount is not None:
         yield deals.c.amount >= wanted.min_amount
     if wanted.quiet_days:  # By the calendar, so that the hour of a weekly run does not matter.
-        day_after = days.today() - timedelta(wanted.quiet_days - 1)
-        yield _last_touch(kind) < days.start_of(day_after)
+        day_after = dates.today() - timedelta(wanted.quiet_days - 1)
+        yield _last_touch(kind) < dates.start_of(day_after)
     if wanted.tag:
         tags = TAGS[kind].table.c
         same = func.lower(tags.value.collate("default")) == func.lower(wanted.tag)
@@ -169,12 +171,12 @@ def _as_text(row: dict[str, Any], today: date) -> dict[str, str]:
     del row["id"]
     row["quiet_days"] = max((today - row.pop("touched").astimezone().date()).days, 0)
     if (currency := row.pop("currency", None)) and row["amount"] is not None:
-        row["amount"] = brief_money(Money(row["amount"], currency))
+        row["amount"] = short_money(Money(row["amount"], currency))
     return {key: str(value)[:_LONGEST_VALUE] for key, value in row.items() if value is not None}
 
 
 def read_values(
-    store: Store, read_scope: Reach, refs: Collection[Ref], meeting_id: UUID | None
+    store: Store, read_scope: ReadScope, refs: Collection[Ref], meeting_id: UUID | None
 ) -> dict[UUID, dict[str, str]]:
     with store.transaction() as connection:
         return values_of(connection, read_scope, refs, meeting_id)
@@ -182,16 +184,16 @@ def read_values(
 
 def select_records(
     store: Store, manifest: Manifest, records: Collection[UUID] | None
-) -> tuple[Reach, list[Ref]]:
+) -> tuple[ReadScope, list[Ref]]:
     """What a run may read, and the records that it is for."""
     with store.transaction() as connection:
-        read_scope = reach_of(connection, manifest)
+        read_scope = read_scope_of(connection, manifest)
         if manifest.needs_model and not model_setup(connection).is_local:
             read_scope = replace(read_scope, withholds_private=True)
-        ids = records and [link.ref.id for link in records_now(connection, records).values()]
-        return read_scope, matching(connection, manifest, read_scope, ids)
+        ids = records and [link.ref.id for link in resolve_links(connection, records).values()]
+        return read_scope, matching_records(connection, manifest, read_scope, ids)
 
 
 def example_records(store: Store, manifest: Manifest, trigger: Trigger) -> list[Ref]:
     with store.transaction() as connection:
-        return example_for(connection, manifest, reach_of(connection, manifest), trigger)
+        return example_for(connection, manifest, read_scope_of(connection, manifest), trigger)

@@ -8,17 +8,17 @@ from sqlalchemy import Connection, select
 
 from crm_desktop.db.tables.settings import preferences
 from crm_desktop.db.tables.team_agents import team_actions, team_runs
-from crm_desktop.domain.manifest.validation import Place
+from crm_desktop.domain.manifest.validation import SlackDestination
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.preferences import preference, set_preference
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.privacy.conditions import private_records
 from crm_desktop.services.features.team_agents.runs import (
-    IS_WARRANTED,
+    IS_VERSION_ON,
     ActionState,
-    keeping_books,
     may_work,
+    writing_run_state,
 )
 
 SLACK_SECRET = "slack"
@@ -28,31 +28,33 @@ _action = team_actions.c
 
 
 @dataclass(frozen=True)
-class Directory:
+class SlackDirectory:
     workspace: str
-    places: tuple[Place, ...]
+    places: tuple[SlackDestination, ...]
 
 
-def slack_directory(connection: Connection) -> Directory | None:
+def slack_directory(connection: Connection) -> SlackDirectory | None:
     saved = preference(connection, _DIRECTORY)
     return (
-        Directory(saved["workspace"], tuple(map(Place._make, saved["places"]))) if saved else None
+        SlackDirectory(saved["workspace"], tuple(map(SlackDestination._make, saved["places"])))
+        if saved
+        else None
     )
 
 
-def read_directory(store: Store) -> Directory | None:
+def read_directory(store: Store) -> SlackDirectory | None:
     with store.transaction() as connection:
         return slack_directory(connection)
 
 
-def save_directory(store: Store, it: Directory | None) -> None:
+def save_directory(store: Store, it: SlackDirectory | None) -> None:
     saved = {"workspace": it.workspace, "places": list(map(list, it.places))} if it else {}
     with writing(store, "Inspect Slack" if it else "Disconnect Slack", step=None) as change:
         set_preference(change, _DIRECTORY, saved)
         change.tables.add(preferences.name)  # A new token alone must wake the waiting posts.
 
 
-class Post(NamedTuple):
+class SlackPost(NamedTuple):
     id: UUID
     state: str
     detail: str
@@ -60,22 +62,24 @@ class Post(NamedTuple):
     text: str
 
 
-def unsent_posts(store: Store) -> list[Post]:
+def unsent_posts(store: Store) -> list[SlackPost]:
     unsent = _action.state.in_((ActionState.WAITING, ActionState.SENDING))
-    query = select(*_action[Post._fields]).where(unsent).order_by(_action.created_at, _action.id)
+    query = (
+        select(*_action[SlackPost._fields]).where(unsent).order_by(_action.created_at, _action.id)
+    )
     with store.transaction() as connection:
-        posts = list(map(Post._make, connection.execute(query)))
+        posts = list(map(SlackPost._make, connection.execute(query)))
         return posts if posts and may_work(store, connection) else []
 
 
-def clear_to_send(store: Store, post_id: UUID) -> bool:
+def claim_post(store: Store, post_id: UUID) -> bool:
     """Marks a post as being sent, unless its agent was stopped or a record made private."""
     query = (
-        select(_action.about, IS_WARRANTED)
+        select(_action.about, IS_VERSION_ON)
         .join_from(team_actions, team_runs)
         .where(_action.id == post_id, _action.state == ActionState.WAITING)
     )
-    with keeping_books(store) as change:
+    with writing_run_state(store) as change:
         found = change.connection.execute(query).first()
         if not found or not may_work(store, change.connection):
             return False
@@ -88,9 +92,9 @@ def clear_to_send(store: Store, post_id: UUID) -> bool:
     return state is ActionState.SENDING
 
 
-def settle_post(
+def set_post_state(
     store: Store, post_id: UUID, was: str, state: ActionState, detail: str = ""
 ) -> None:
-    with keeping_books(store) as change:
+    with writing_run_state(store) as change:
         if any(row["state"] == was for row in change.rows(team_actions, [post_id])):
             change.update(team_actions, {post_id: {"state": state, "detail": detail}})

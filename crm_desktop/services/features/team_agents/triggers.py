@@ -13,13 +13,17 @@ from crm_desktop.db.bulk import existing
 from crm_desktop.db.tables.journal import change_sets
 from crm_desktop.db.tables.team_agents import team_runs
 from crm_desktop.domain.ids import derived_id, new_id
-from crm_desktop.domain.manifest.schedules import due
-from crm_desktop.domain.manifest.schema import Event, Manifest
+from crm_desktop.domain.manifest.schedules import due_times
+from crm_desktop.domain.manifest.schema import EventName, Manifest
 from crm_desktop.services.core.device_settings import device_setting, set_device_setting
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.features.team_agents.agents import Agent, agents_in
-from crm_desktop.services.features.team_agents.runs import RunState, keeping_books, may_work
-from crm_desktop.services.features.team_agents.selection import matching, reach_of, stage_ids
+from crm_desktop.services.features.team_agents.agents import TeamAgent, agents_in
+from crm_desktop.services.features.team_agents.runs import RunState, may_work, writing_run_state
+from crm_desktop.services.features.team_agents.selection import (
+    matching_records,
+    read_scope_of,
+    stage_ids,
+)
 
 FRESH = timedelta(days=7)  # Anything older is history.
 MOST_JOB_CHANGES = 3  # from one import
@@ -33,8 +37,8 @@ _run = team_runs.c
 Row = dict[str, Any]
 
 
-class Happening(NamedTuple):
-    event: Event
+class EventOccurrence(NamedTuple):
+    event: EventName
     id: UUID
     at: datetime
     records: tuple[UUID, ...]
@@ -57,7 +61,7 @@ _JUST_MET = """EXISTS (
     SELECT FROM accounts AS a
     WHERE a.id = s.group_id AND it.last_contact_at >= greatest(a.created_at, :since)
 )"""
-_ADDED: dict[Event, str] = {"contact.created": "contacts", "company.created": "companies"}
+_ADDED: dict[EventName, str] = {"contact.created": "contacts", "company.created": "companies"}
 _MOVES = text(f"""
     SELECT it.id, s.at, it.deal_id, it.stage_id, stages.outcome, (
         SELECT outcome FROM stage_moves AS earlier JOIN stages ON stages.id = earlier.stage_id
@@ -109,25 +113,25 @@ _NEXT_END = text(f"SELECT min(ends_at) {_MEETINGS} AND ends_at > :since")
 
 def journalled_events(
     connection: Connection, after: int, head: int, since: datetime, now: datetime
-) -> Iterator[Happening]:
+) -> Iterator[EventOccurrence]:
     span = {"after": after, "head": head, "since": since, "fresh": now - FRESH}
     for event, table in _ADDED.items():
         added = f"SELECT it.id, s.at FROM {_made(table)} WHERE {_IS_NEW}"
         for key, at in connection.execute(text(f"{added} AND ({_BY_HAND} OR {_JUST_MET})"), span):
-            yield Happening(event, key, at, (key,))
+            yield EventOccurrence(event, key, at, (key,))
     for move in connection.execute(_MOVES, span):
         for event in _of_move(move.was, move.outcome, is_new=move.is_new):
-            yield Happening(event, move.id, move.at, (move.deal_id,), move.stage_id)
+            yield EventOccurrence(event, move.id, move.at, (move.deal_id,), move.stage_id)
     if job_changes := connection.execute(_JOB_CHANGES, span).all():
         flood = set(connection.scalars(_BEYOND_AN_IMPORTS_SHARE, span | {"span": FRESH}))
         for key, at, contact_id in job_changes:
             if key not in flood:
-                yield Happening("contact.job_changed", key, at, (contact_id,))
+                yield EventOccurrence("contact.job_changed", key, at, (contact_id,))
 
 
-def ended_meetings(connection: Connection, since: datetime, now: datetime) -> list[Happening]:
+def ended_meetings(connection: Connection, since: datetime, now: datetime) -> list[EventOccurrence]:
     rows = connection.execute(_ENDED, {"since": since, "now": now})
-    return [Happening("meeting.ended", key, at, tuple(records)) for key, at, records in rows]
+    return [EventOccurrence("meeting.ended", key, at, tuple(records)) for key, at, records in rows]
 
 
 def next_meeting_end(connection: Connection, now: datetime) -> datetime | None:
@@ -135,7 +139,7 @@ def next_meeting_end(connection: Connection, now: datetime) -> datetime | None:
     return end
 
 
-def _of_move(was: str | None, outcome: str, *, is_new: bool) -> Iterator[Event]:
+def _of_move(was: str | None, outcome: str, *, is_new: bool) -> Iterator[EventName]:
     yield "deal.created" if is_new else "deal.stage.changed"
     if outcome != "open" and outcome != was:
         yield "deal.closed"
@@ -143,7 +147,7 @@ def _of_move(was: str | None, outcome: str, *, is_new: bool) -> Iterator[Event]:
         yield "deal.opened"
 
 
-class Lookout:
+class TriggerScanner:
     """Scans the journal for triggers. Its cursor is saved only when it finds something."""
 
     def __init__(self, store: Store) -> None:
@@ -172,8 +176,8 @@ class Lookout:
         return min(filter(None, coming), default=None)
 
     def _new_events(
-        self, connection: Connection, agents: Sequence[Agent], now: datetime
-    ) -> tuple[UUID, list[Happening]]:
+        self, connection: Connection, agents: Sequence[TeamAgent], now: datetime
+    ) -> tuple[UUID, list[EventOccurrence]]:
         sets = change_sets.c
         head_id, head = connection.execute(
             select(sets.id, sets.seq).order_by(sets.seq.desc()).limit(1)
@@ -186,8 +190,8 @@ class Lookout:
             events += ended_meetings(connection, since, now)
         return head_id, events
 
-    def _queue(self, wanted: dict[Agent, list[Row]], head_id: UUID) -> None:
-        with keeping_books(self._store) as change:
+    def _queue(self, wanted: dict[TeamAgent, list[Row]], head_id: UUID) -> None:
+        with writing_run_state(self._store) as change:
             connection = change.connection
             for agent, rows in wanted.items():
                 rows = _within_daily_limit(
@@ -198,7 +202,7 @@ class Lookout:
 
 
 def run_now(store: Store, agent_id: UUID) -> None:
-    with keeping_books(store) as change:
+    with writing_run_state(store) as change:
         found = [agent for agent in agents_in(change.connection, agent_id) if agent.is_on]
         if not found or not can_run_by_hand(found[0]):
             raise CrmError("Only an agent that is on, with a manual trigger or a schedule, can.")
@@ -206,33 +210,33 @@ def run_now(store: Store, agent_id: UUID) -> None:
         change.create(team_runs, _within_daily_limit(change.connection, found[0], [row], change.at))
 
 
-def can_run_by_hand(agent: Agent) -> bool:
+def can_run_by_hand(agent: TeamAgent) -> bool:
     return agent.is_on and any(trigger.type != "EVENT" for trigger in _approved(agent).triggers)
 
 
-def _approved(agent: Agent) -> Manifest:
+def _approved(agent: TeamAgent) -> Manifest:
     assert agent.version
     return agent.version.manifest
 
 
-def _live_since(agent: Agent, now: datetime) -> datetime:
+def _live_since(agent: TeamAgent, now: datetime) -> datetime:
     """When the agent was turned on, corrected if a wrong clock put that in the future."""
     since = agent.live_since or now
     return since if since <= now + _CLOCK_SKEW else now - _CLOCK_SKEW
 
 
-def _awaits(agent: Agent, event: str) -> bool:
+def _awaits(agent: TeamAgent, event: str) -> bool:
     return any(trigger.event == event for trigger in _approved(agent).triggers)
 
 
-def _row(agent: Agent, cause: str, key: object, at: datetime) -> Row:
+def _row(agent: TeamAgent, cause: str, key: object, at: datetime) -> Row:
     assert agent.version
     ids = {"id": derived_id(agent.id, key), "agent_id": agent.id, "version_id": agent.version.id}
     return ids | {"cause": cause, "at": at, "state": RunState.QUEUED.value}
 
 
 def _by_schedule(
-    connection: Connection, agent: Agent, now: datetime
+    connection: Connection, agent: TeamAgent, now: datetime
 ) -> tuple[list[Row], list[datetime | None]]:
     """One run, however many times and schedules were missed."""
     if not (schedules := [it for it in _approved(agent).triggers if it.type == "SCHEDULE"]):
@@ -241,23 +245,23 @@ def _by_schedule(
         _run.agent_id == agent.id, _run.cause == SCHEDULE, _run.at <= now + _CLOCK_SKEW
     )
     after = max(filter(None, (_live_since(agent, now), connection.scalar(ran))))
-    times = [due(trigger, after, now) for trigger in schedules]
+    times = [due_times(trigger, after, now) for trigger in schedules]
     last = max((last for last, _ in times if last), default=None)
     rows = [_row(agent, SCHEDULE, last.isoformat(), last)] if last else []
     return rows, [ahead for _, ahead in times]
 
 
 def _by_event(
-    connection: Connection, agent: Agent, events: Sequence[Happening], now: datetime
+    connection: Connection, agent: TeamAgent, events: Sequence[EventOccurrence], now: datetime
 ) -> list[Row]:
     manifest, since = _approved(agent), _live_since(agent, now)
     awaited = list(_awaited(connection, agent, [it for it in events if it.at >= since]))
     if not awaited:
         return []
     # A private record is passed over by the run, so that its history can say why.
-    read_scope = replace(reach_of(connection, manifest), withholds_private=False)
+    read_scope = replace(read_scope_of(connection, manifest), withholds_private=False)
     named = {each for it in awaited for each in it.records}
-    fitting = {ref.id for ref in matching(connection, manifest, read_scope, named)}
+    fitting = {ref.id for ref in matching_records(connection, manifest, read_scope, named)}
     return [
         _row(agent, it.event, it.id, it.at)
         | {"records": records, "meeting_id": it.id if it.event == "meeting.ended" else None}
@@ -267,8 +271,8 @@ def _by_event(
 
 
 def _awaited(
-    connection: Connection, agent: Agent, events: Sequence[Happening]
-) -> Iterator[Happening]:
+    connection: Connection, agent: TeamAgent, events: Sequence[EventOccurrence]
+) -> Iterator[EventOccurrence]:
     for trigger in _approved(agent).triggers:
         if some := [it for it in events if it.event == trigger.event]:
             stages = stage_ids(connection, trigger.pipeline, trigger.stage, trigger.outcome)
@@ -282,7 +286,7 @@ def _not_yet_queued(connection: Connection, rows: Sequence[Row]) -> list[Row]:
 
 
 def _within_daily_limit(
-    connection: Connection, agent: Agent, rows: list[Row], now: datetime
+    connection: Connection, agent: TeamAgent, rows: list[Row], now: datetime
 ) -> list[Row]:
     most = _approved(agent).limits.runs_a_day
     lately = (

@@ -15,13 +15,13 @@ from crm_desktop.db.tables.activities import activities
 from crm_desktop.db.tables.mail import messages
 from crm_desktop.domain.activities import ActivityKind
 from crm_desktop.domain.manifest.schema import Conditions, Manifest, Trigger
-from crm_desktop.domain.manifest.validation import Surroundings, faults_in, scope_of
+from crm_desktop.domain.manifest.validation import ManifestContext, manifest_faults, scope_of
 from crm_desktop.domain.records import Link
 from crm_desktop.services.core.record_types import links_to
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.pipelines.pipelines import pipelines_in
 from crm_desktop.services.crm.records.redirects import resolve_all
-from crm_desktop.services.features.models.setup import model_setup
+from crm_desktop.services.features.model_settings import model_setup
 from crm_desktop.services.features.team_agents.slack import slack_directory
 
 _MAIL = re.compile("^imap|-mail$")  # among the keys of providers
@@ -41,37 +41,37 @@ def connected_sources(connection: Connection) -> set[str]:
     return {source for _, source in connected_accounts(connection)}
 
 
-def surroundings(connection: Connection, records: Collection[UUID] = ()) -> Surroundings:
+def surroundings(connection: Connection, records: Collection[UUID] = ()) -> ManifestContext:
     slack = slack_directory(connection)
     held = {
         "mail": exists().select_from(messages),
         "calendar": exists().where(activities.c.kind == ActivityKind.MEETING.value),
     }
     imported = {source for source, some in held.items() if connection.scalar(select(some))}
-    return Surroundings(
+    return ManifestContext(
         pipelines_in(connection),
         frozenset(imported | connected_sources(connection)),
         slack.places if slack else None,
-        records_now(connection, records),
+        resolve_links(connection, records),
         model_setup(connection).is_on,
     )
 
 
-def read_surroundings(store: Store, records: Collection[UUID] = ()) -> Surroundings:
+def read_surroundings(store: Store, records: Collection[UUID] = ()) -> ManifestContext:
     with store.transaction() as connection:
         return surroundings(connection, records)
 
 
-def records_now(connection: Connection, ids: Collection[UUID]) -> dict[UUID, Link]:
+def resolve_links(connection: Connection, ids: Collection[UUID]) -> dict[UUID, Link]:
     """Links to the records that still exist, following merges."""
     became = resolve_all(connection, ids) if ids else {}
     links = links_to(connection, set(became.values()))
     return {each: links[now] for each, now in became.items() if now in links}
 
 
-def check(store: Store, raw: Any) -> list[str]:
+def validate_manifest(store: Store, raw: Any) -> list[str]:
     scope = scope_of(raw)
-    return faults_in(raw, read_surroundings(store, scope.records if scope else ()))
+    return manifest_faults(raw, read_surroundings(store, scope.records if scope else ()))
 
 
 def read_manifest_file(path: Path) -> Any:
@@ -87,7 +87,7 @@ def read_manifest_file(path: Path) -> Any:
         raise CrmError(f"{path.name} is not JSON: {error}.") from None
 
 
-def pinned(manifest: Manifest, here: Surroundings) -> Manifest:
+def pin_manifest(manifest: Manifest, here: ManifestContext) -> Manifest:
     """Replaces names by ids and adds the time zone, so that a rename or a server alters nothing."""
     triggers = tuple(_with_zone(_with_ids(each, here)) for each in manifest.triggers)
     conditions = manifest.conditions and _with_ids(manifest.conditions, here)
@@ -108,7 +108,7 @@ def _with_zone(trigger: Trigger) -> Trigger:
     return trigger.model_copy(update={"zone": local_zone()}) if lacks_one else trigger
 
 
-def _with_ids(part: Placed, here: Surroundings) -> Placed:
+def _with_ids(part: Placed, here: ManifestContext) -> Placed:
     ids = {}
     if part.pipeline and len(pipelines := here.pipelines_named(part.pipeline)) == 1:
         ids["pipeline"] = str(pipelines[0].id)

@@ -8,7 +8,7 @@ from uuid import UUID
 
 from crm_desktop.db.tables.activities import snoozes
 from crm_desktop.domain.activities import Activity
-from crm_desktop.domain.days import start_of
+from crm_desktop.domain.dates import start_of
 from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.records import Link
 from crm_desktop.services.core.journal.writing import writing
@@ -17,7 +17,7 @@ from crm_desktop.services.crm.activities.edits import postpone_task, set_done
 from crm_desktop.services.crm.job_changes.reading import JobChange
 
 
-class Topic(StrEnum):
+class TodayTopic(StrEnum):
     TASK = auto()
     MEETING = auto()
     TO_ANSWER = auto()
@@ -30,8 +30,8 @@ class Topic(StrEnum):
 
 
 @dataclass(frozen=True)
-class Item:
-    topic: Topic
+class TodayItem:
+    topic: TodayTopic
     id: UUID  # of the activity, thread, deal, contact or fact
     at: datetime  # of the newest thing that it is about
     title: str
@@ -45,12 +45,12 @@ class Item:
     job: JobChange | None = None
 
 
-class Section(NamedTuple):
-    items: tuple[Item, ...]  # the first few
+class TodaySection(NamedTuple):
+    items: tuple[TodayItem, ...]  # the first few
     total: int
 
 
-class Day(NamedTuple):
+class LocalDay(NamedTuple):
     """A moment, and the day that it falls on in the user's zone."""
 
     now: datetime
@@ -63,7 +63,7 @@ class Day(NamedTuple):
         return start_of(self.today + timedelta(days_ahead))
 
 
-def awake(topic: Topic, subject_id: str, at: str) -> str:
+def not_snoozed(topic: TodayTopic, subject_id: str, at: str) -> str:
     """SQL for "not snoozed", given SQL for a row's id and time. It needs `:today`."""
     return f"""NOT EXISTS (
         SELECT FROM snoozes WHERE topic = '{topic}' AND subject_id = {subject_id}
@@ -71,20 +71,20 @@ def awake(topic: Topic, subject_id: str, at: str) -> str:
     )"""
 
 
-def mark_done(store: Store, item: Item, today: date) -> str:
-    if item.topic is Topic.TASK:
+def mark_done(store: Store, item: TodayItem, today: date) -> str:
+    if item.topic is TodayTopic.TASK:
         return set_done(store, item.id, done=True)
     until = today + timedelta(item.rests_for) if item.rests_for else None
     return _save_snooze(store, item, until, f"Clear “{item.title[:60]}” from Today")
 
 
-def snooze(store: Store, item: Item, until: date) -> str:
-    if item.topic is Topic.TASK:
+def snooze(store: Store, item: TodayItem, until: date) -> str:
+    if item.topic is TodayTopic.TASK:
         return postpone_task(store, item.id, until)
     return _save_snooze(store, item, until, f"Snooze “{item.title[:60]}”")
 
 
-def _save_snooze(store: Store, item: Item, until: date | None, label: str) -> str:
+def _save_snooze(store: Store, item: TodayItem, until: date | None, label: str) -> str:
     row = {"topic": item.topic, "subject_id": item.id, "about_at": item.at, "until": until}
     with writing(store, label) as change:
         change.put(snoozes, [{"id": derived_id(item.topic, item.id), **row}])

@@ -9,14 +9,14 @@ from pathlib import Path
 
 from crm_desktop.system.sandbox import rlimits
 from crm_desktop.system.sandbox.linux import landlock, process_limit, seccomp, syscalls
-from crm_desktop.system.sandbox.policy import Policy, Unavailable
+from crm_desktop.system.sandbox.policy import SandboxPolicy, SandboxUnavailable
 
 assert sys.platform == "linux"
 
 _CONFINED_STATUS = {"NoNewPrivs:\t1", "Seccomp:\t2", "CapPrm:\t0000000000000000"}
 
 
-def restrain(policy: Policy, parent_pid: int) -> None:
+def restrain(policy: SandboxPolicy, parent_pid: int) -> None:
     """Cap this process and tie its life to its parent's. Every kernel can do this much."""
     syscalls.prctl(syscalls.PR_SET_PDEATHSIG, signal.SIGKILL)
     if os.getppid() != parent_pid:
@@ -27,7 +27,7 @@ def restrain(policy: Policy, parent_pid: int) -> None:
         rlimits.lower_limit(limit, 0)
 
 
-def confine(policy: Policy) -> None:
+def confine(policy: SandboxPolicy) -> None:
     """Confine this process for good. It must have a single thread.
 
     Every layer that the kernel offers is applied, even when another is missing. For a
@@ -49,7 +49,7 @@ def confine(policy: Policy) -> None:
         except OSError as error:
             missing.append(f"{complaint}: {error.strerror}")
     if missing:
-        raise Unavailable("; ".join(missing))
+        raise SandboxUnavailable("; ".join(missing))
 
 
 def looks_confined(pid: int) -> bool:

@@ -6,7 +6,7 @@ import struct
 import sys
 
 from crm_desktop.system.sandbox.linux.syscalls import syscall
-from crm_desktop.system.sandbox.policy import Policy
+from crm_desktop.system.sandbox.policy import SandboxPolicy
 
 assert sys.platform == "linux"
 
@@ -47,7 +47,7 @@ def abi_version() -> int:
     return syscall(_CREATE_RULESET, None, 0, _ASK_VERSION)
 
 
-def apply(policy: Policy) -> None:
+def apply(policy: SandboxPolicy) -> None:
     """Deny all that this kernel's Landlock can deny, except what the policy grants."""
     available = abi_version()
     bits = _KNOWN_BITS[max(version for version in _KNOWN_BITS if version <= available)]

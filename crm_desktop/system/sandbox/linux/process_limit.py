@@ -11,7 +11,11 @@ from contextlib import suppress
 from typing import NoReturn
 
 from crm_desktop.system.sandbox.linux import syscalls
-from crm_desktop.system.sandbox.policy import MOST_PROCESSES_IN_ALL, TOO_MANY_PROCESSES, Unavailable
+from crm_desktop.system.sandbox.policy import (
+    MOST_PROCESSES_IN_ALL,
+    TOO_MANY_PROCESSES,
+    SandboxUnavailable,
+)
 
 assert sys.platform == "linux"
 
@@ -33,7 +37,9 @@ def fork_under_watch(most_processes: int) -> None:
         syscalls.ptrace(_SEIZE, first, _FOLLOW_FORK_VFORK_AND_CLONE | _KILL_ON_EXIT)
     except OSError as error:
         os.close(opener)
-        raise Unavailable(f"this system does not let processes be counted: {error}") from error
+        raise SandboxUnavailable(
+            f"this system does not let processes be counted: {error}"
+        ) from error
     os.write(opener, b"!")
     _watch(first, most_processes)
 

@@ -118,7 +118,7 @@ SHELL_NUMBERS: dict[str, tuple[int, int | None]] = {
 }
 
 
-class Condition(NamedTuple):
+class ArgumentCondition(NamedTuple):
     """The call is allowed only if this argument, under this mask, is one of these values."""
 
     argument: int
@@ -132,20 +132,22 @@ _TCGETS, _FIONBIO, _FIONCLEX, _FIOCLEX = 0x5401, 0x5421, 0x5450, 0x5451
 _FORK, _SPAWN = 0x01200011, 0x4111
 
 
-def conditions(own_pid: int) -> dict[str, Condition]:
+def conditions(own_pid: int) -> dict[str, ArgumentCondition]:
     # Before its third version, Landlock lets O_TRUNC empty a file that is not opened for writing.
     writing = (os.O_WRONLY, os.O_RDWR)
     open_modes = (os.O_RDONLY, *writing, *(mode | os.O_TRUNC for mode in writing))
     return {
-        "open": Condition(1, open_modes, mask=os.O_WRONLY | os.O_RDWR | os.O_TRUNC),
-        "openat": Condition(2, open_modes, mask=os.O_WRONLY | os.O_RDWR | os.O_TRUNC),
+        "open": ArgumentCondition(1, open_modes, mask=os.O_WRONLY | os.O_RDWR | os.O_TRUNC),
+        "openat": ArgumentCondition(2, open_modes, mask=os.O_WRONLY | os.O_RDWR | os.O_TRUNC),
         # Other commands lock files, set their flags, or have the kernel signal another process.
-        "fcntl": Condition(1, (_F_DUPFD, _F_GETFD, _F_SETFD, _F_GETFL, _F_SETFL, _F_DUPFD_CLOEXEC)),
-        "ioctl": Condition(1, (_TCGETS, _FIONBIO, _FIONCLEX, _FIOCLEX)),
-        "clone": Condition(0, (_FORK, _SPAWN)),
-        "kill": Condition(0, (own_pid,)),
-        "tgkill": Condition(0, (own_pid,)),
-        "prlimit64": Condition(0, (0, own_pid)),
+        "fcntl": ArgumentCondition(
+            1, (_F_DUPFD, _F_GETFD, _F_SETFD, _F_GETFL, _F_SETFL, _F_DUPFD_CLOEXEC)
+        ),
+        "ioctl": ArgumentCondition(1, (_TCGETS, _FIONBIO, _FIONCLEX, _FIOCLEX)),
+        "clone": ArgumentCondition(0, (_FORK, _SPAWN)),
+        "kill": ArgumentCondition(0, (own_pid,)),
+        "tgkill": ArgumentCondition(0, (own_pid,)),
+        "prlimit64": ArgumentCondition(0, (0, own_pid)),
     }
 
 
@@ -199,7 +201,7 @@ def compile_filter(machine: str, own_pid: int, *, for_shell: bool = False) -> li
     ]
 
 
-def _verdict(condition: Condition | None) -> list[bytes]:
+def _verdict(condition: ArgumentCondition | None) -> list[bytes]:
     if condition is None:
         return [_instruction(_RETURN, _ALLOW)]
     return [

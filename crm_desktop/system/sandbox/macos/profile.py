@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from crm_desktop.system.sandbox.policy import Policy
+from crm_desktop.system.sandbox.policy import SandboxPolicy
 
 # For old profiles' sake, "default" leaves out the operations that are denied by name here.
 _BASE = """\
@@ -20,12 +20,12 @@ _BASE = """\
 _NO_LINKS = "(deny file-write-create (vnode-type SYMLINK))\n"
 
 
-class Profile(NamedTuple):
+class SeatbeltProfile(NamedTuple):
     text: str
     parameters: dict[str, str]
 
 
-def profile_for(policy: Policy) -> Profile:
+def profile_for(policy: SandboxPolicy) -> SeatbeltProfile:
     """Of two rules that match, the later one decides."""
     parameters: dict[str, str] = {}
 
@@ -42,4 +42,4 @@ def profile_for(policy: Policy) -> Profile:
         allow("file-read-data", policy.listable, " (vnode-type DIRECTORY)"),
         allow("file-read* file-write-data file-write-create file-write-unlink", policy.writable),
     )
-    return Profile("".join((_BASE, *rules, _NO_LINKS)), parameters)
+    return SeatbeltProfile("".join((_BASE, *rules, _NO_LINKS)), parameters)

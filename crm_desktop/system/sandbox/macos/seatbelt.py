@@ -8,14 +8,14 @@ from contextlib import suppress
 
 from crm_desktop.system.sandbox import rlimits
 from crm_desktop.system.sandbox.macos.profile import profile_for
-from crm_desktop.system.sandbox.policy import NO_SHELL, Policy, Unavailable
+from crm_desktop.system.sandbox.policy import NO_SHELL, SandboxPolicy, SandboxUnavailable
 
 assert sys.platform == "darwin"
 
 _system = ctypes.CDLL("/usr/lib/libSystem.B.dylib")
 
 
-def restrain(policy: Policy, parent_pid: int) -> None:
+def restrain(policy: SandboxPolicy, parent_pid: int) -> None:
     """If the app dies, a frozen child is hung up on, and a running one finds its input closed."""
     if os.getppid() != parent_pid:
         raise SystemExit("The parent has already gone.")
@@ -24,9 +24,9 @@ def restrain(policy: Policy, parent_pid: int) -> None:
         rlimits.lower_limit(resource.RLIMIT_AS, policy.memory_bytes)
 
 
-def confine(policy: Policy) -> None:
+def confine(policy: SandboxPolicy) -> None:
     if policy.is_for_shell:
-        raise Unavailable(NO_SHELL)
+        raise SandboxUnavailable(NO_SHELL)
     profile = profile_for(policy)
     pairs = [os.fsencode(part) for pair in profile.parameters.items() for part in pair]
     parameters = (ctypes.c_char_p * (len(pairs) + 1))(*pairs, None)
@@ -35,7 +35,7 @@ def confine(policy: Policy) -> None:
         profile.text.encode(), ctypes.c_uint64(0), parameters, ctypes.byref(complaint)
     ):
         reason = (complaint.value or b"").decode(errors="replace").partition("\n")[0]
-        raise Unavailable(f"macOS refused its profile ({reason})")
+        raise SandboxUnavailable(f"macOS refused its profile ({reason})")
 
 
 def looks_confined(pid: int) -> bool:

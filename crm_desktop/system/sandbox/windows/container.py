@@ -7,7 +7,7 @@ import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from crm_desktop.system.sandbox.policy import Policy
+from crm_desktop.system.sandbox.policy import SandboxPolicy
 from crm_desktop.system.sandbox.windows.names import (
     ALL_CONTAINERS,
     CHANGE,
@@ -35,7 +35,9 @@ _spell_security = declare(
 )
 
 
-def prepare_container(policy: Policy, workspace: Path, lifetime: ExitStack) -> ctypes.c_void_p:
+def prepare_container(
+    policy: SandboxPolicy, workspace: Path, lifetime: ExitStack
+) -> ctypes.c_void_p:
     """Returns its SID. The container lasts as long as `lifetime`."""
     name, sid = container_name(str(workspace)), ctypes.c_void_p()
     outcome = _create(name, "CRM Desktop", "The agent's sandbox", None, 0, ctypes.byref(sid))

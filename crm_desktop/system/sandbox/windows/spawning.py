@@ -12,7 +12,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any
 
-from crm_desktop.system.sandbox.policy import Policy
+from crm_desktop.system.sandbox.policy import SandboxPolicy
 from crm_desktop.system.sandbox.windows.container import prepare_container
 from crm_desktop.system.sandbox.windows.names import environment_block
 from crm_desktop.system.win32.calls import close_handle, declare, job_for_one
@@ -46,7 +46,9 @@ _resume = declare("ntdll", "NtResumeProcess", "p", "l", check=False)
 class ContainedProcess:
     """As much of `Popen` as the host uses."""
 
-    def __init__(self, command: list[str], workspace: Path, policy: Policy, confined: bool) -> None:
+    def __init__(
+        self, command: list[str], workspace: Path, policy: SandboxPolicy, confined: bool
+    ) -> None:
         with ExitStack() as lifetime, ExitStack() as starting:
             self._job = job_for_one(policy.memory_bytes)
             lifetime.callback(close_handle, self._job)

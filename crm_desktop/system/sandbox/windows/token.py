@@ -4,7 +4,7 @@ import ctypes
 import sys
 from contextlib import ExitStack
 
-from crm_desktop.system.sandbox.policy import NO_SHELL, Policy, Unavailable
+from crm_desktop.system.sandbox.policy import NO_SHELL, SandboxPolicy, SandboxUnavailable
 from crm_desktop.system.win32.calls import close_handle, declare, open_process
 
 assert sys.platform == "win32"
@@ -17,15 +17,15 @@ _open_token = declare("advapi32", "OpenProcessToken", "pup")
 _read_token = declare("advapi32", "GetTokenInformation", "pipup")
 
 
-def restrain(policy: Policy, parent_pid: int) -> None:
+def restrain(policy: SandboxPolicy, parent_pid: int) -> None:
     """The Job that the host made caps this process, and ends it with the host."""
 
 
-def confine(policy: Policy) -> None:
+def confine(policy: SandboxPolicy) -> None:
     if policy.is_for_shell:
-        raise Unavailable(NO_SHELL)
+        raise SandboxUnavailable(NO_SHELL)
     if not _is_contained(_THIS_PROCESS):
-        raise Unavailable("it was not started in an AppContainer")
+        raise SandboxUnavailable("it was not started in an AppContainer")
 
 
 def looks_confined(pid: int) -> bool:

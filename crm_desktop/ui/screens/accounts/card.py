@@ -4,12 +4,12 @@ from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from crm_desktop.accounts.provider import Offer
+from crm_desktop.accounts.provider import AccountOptions
 from crm_desktop.accounts.providers import find_provider, noun_of
 from crm_desktop.accounts.sign_in import offer_of
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.features.accounts.account import Account, Choices, Status
-from crm_desktop.services.features.accounts.connecting import choose, disconnect
+from crm_desktop.services.features.accounts.account import Account, AccountChoices, AccountStatus
+from crm_desktop.services.features.accounts.connecting import disconnect, set_account_choices
 from crm_desktop.services.features.accounts.fetch_lock import check_now
 from crm_desktop.ui.common.activity_display import day_and_time
 from crm_desktop.ui.common.settings_widgets import checkbox_with_help
@@ -42,7 +42,7 @@ class AccountCard(Card):
         self.body.addLayout(actions)
         self.setAccessibleName(account.name)
 
-    def show_status(self, status: Status) -> None:
+    def show_status(self, status: AccountStatus) -> None:
         self._account = status.account
         self._state.setText(_state(status))
         self._counts.setText(f"{status.counts.summary(noun_of(status.account.provider))}.")
@@ -58,16 +58,16 @@ class AccountCard(Card):
         """Fetches the account's folders. Offline, the other choices can still be changed."""
         self._choose.setEnabled(False)
         offer = partial(offer_of, account=self._account)
-        self._session.read(self, offer, self._offer, partial(self._offer, Offer()))
+        self._session.read(self, offer, self._offer, partial(self._offer, AccountOptions()))
 
-    def _offer(self, offer: Offer, trouble: str = "") -> None:
+    def _offer(self, offer: AccountOptions, trouble: str = "") -> None:
         assert self._provider
         self._choose.setEnabled(True)
         self._choose.setFocus()  # for the dialog to give back
         account = self._account
 
-        def save(store: Store, choices: Choices) -> str:
-            choose(store, account, choices)
+        def save(store: Store, choices: AccountChoices) -> str:
+            set_account_choices(store, account, choices)
             check_now(store)
             return f"Saved what comes in from {account.name}."
 
@@ -105,7 +105,7 @@ class _DisconnectDialog(Dialog):
         self.accepted.connect(leave)
 
 
-def _state(status: Status) -> str:
+def _state(status: AccountStatus) -> str:
     if status.remaining and not status.trouble:
         return f"Fetching, {status.remaining:,} to go"
     if status.succeeded_at:

@@ -7,10 +7,14 @@ from typing import cast
 from PySide6.QtCore import QDate, QSize, Qt
 from PySide6.QtWidgets import QComboBox, QLayout, QLineEdit, QListWidgetItem, QWidget
 
-from crm_desktop.accounts.provider import Offer, Part, Provider
+from crm_desktop.accounts.provider import AccountFolder, AccountOptions, AccountProvider
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.features.accounts.account import Choices
-from crm_desktop.services.features.accounts.connecting import People, read_people, set_people
+from crm_desktop.services.features.accounts.account import AccountChoices
+from crm_desktop.services.features.accounts.connecting import (
+    AccountAddresses,
+    read_account_addresses,
+    set_account_addresses,
+)
 from crm_desktop.ui.common.checklist import ALWAYS_EXCLUDED_NOTE, FramedChecklist, split_addresses
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import DateField, Dialog, FormField, column, label, row
@@ -34,16 +38,16 @@ class AccountChoicesDialog(Dialog):
         self,
         session: Session,
         parent: QWidget,
-        provider: Provider,
+        provider: AccountProvider,
         name: str,
-        offer: Offer,
-        save: Callable[[Store, Choices], str],
-        before: Choices | None = None,
+        offer: AccountOptions,
+        save: Callable[[Store, AccountChoices], str],
+        before: AccountChoices | None = None,
     ) -> None:
         super().__init__(parent, f"What comes in from {name}", width=520)
-        self._session, self._save, self._before = session, save, before or Choices()
+        self._session, self._save, self._before = session, save, before or AccountChoices()
         self._proposed = () if before else offer.addresses
-        self._people: People | None = None
+        self._people: AccountAddresses | None = None
         self.parts = _FolderChecklist(offer.parts, self._before.without)
         self.span, self.since = QComboBox(), DateField("Since")
         self.own, self.kept_out = QLineEdit(), QLineEdit()
@@ -63,7 +67,7 @@ class AccountChoicesDialog(Dialog):
         self.add_cancel()
         self.start = self.add_button("Save" if before else "Connect", "primary", self._confirm)
         self.start.setEnabled(False)
-        session.read(self, read_people, self._show_people, self.show_error)
+        session.read(self, read_account_addresses, self._show_people, self.show_error)
 
     def _history(self) -> QWidget:
         self.span.setAccessibleName("How far back")
@@ -78,7 +82,7 @@ class AccountChoicesDialog(Dialog):
             self.span.setCurrentText(_FROM_A_DAY)
         return both
 
-    def _show_people(self, people: People) -> None:
+    def _show_people(self, people: AccountAddresses) -> None:
         self._people = people
         self.own.setText(", ".join(dict.fromkeys([*self._proposed, *people.own])))
         self.kept_out.setText(", ".join(people.kept_out))
@@ -86,15 +90,17 @@ class AccountChoicesDialog(Dialog):
 
     def _confirm(self) -> None:
         without = self._before.without - self.parts.offered() | self.parts.unticked()
-        choices, save = Choices(without, self._since()), self._save
+        choices, save = AccountChoices(without, self._since()), self._save
         shown, wanted = (
             self._people,
-            People(split_addresses(self.own.text()), split_addresses(self.kept_out.text())),
+            AccountAddresses(
+                split_addresses(self.own.text()), split_addresses(self.kept_out.text())
+            ),
         )
         assert shown
 
         def write(store: Store) -> str:
-            set_people(store, shown, wanted)  # First, so that no one slips in meanwhile.
+            set_account_addresses(store, shown, wanted)  # First, so that no one slips in meanwhile.
             return save(store, choices)
 
         self.start.setEnabled(False)
@@ -119,7 +125,7 @@ class AccountChoicesDialog(Dialog):
 class _FolderChecklist(FramedChecklist):
     """The folder checklist. Unticking a folder unticks its subfolders."""
 
-    def __init__(self, parts: tuple[Part, ...], without: frozenset[str]) -> None:
+    def __init__(self, parts: tuple[AccountFolder, ...], without: frozenset[str]) -> None:
         super().__init__(round(_ROW * min(len(parts), _ROWS_IN_VIEW)) + _FRAME)
         self._items = {part: QListWidgetItem(part.name, self) for part in parts}
         for part, item in self._items.items():

@@ -8,11 +8,22 @@ from PySide6.QtCore import QEvent, QObject, QUrl, Signal, Slot
 from PySide6.QtGui import QDesktopServices, QGuiApplication
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from crm_desktop.accounts.provider import Answers, Offer, Provider, Question, Visit
+from crm_desktop.accounts.provider import (
+    AccountOptions,
+    AccountProvider,
+    Answers,
+    SignInContext,
+    SignInField,
+)
 from crm_desktop.accounts.providers import PROVIDERS, known_client
-from crm_desktop.accounts.sign_in import new_visit, sign_in
+from crm_desktop.accounts.sign_in import new_sign_in_context, sign_in
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.features.accounts.account import Account, Choices, Login, list_accounts
+from crm_desktop.services.features.accounts.account import (
+    Account,
+    AccountChoices,
+    AccountLogin,
+    list_accounts,
+)
 from crm_desktop.services.features.accounts.connecting import connect, require_keyring
 from crm_desktop.ui.common.settings_widgets import how_to
 from crm_desktop.ui.core.commands import on_key
@@ -44,7 +55,7 @@ class BrowserStep(QWidget):
 
     _wanted = Signal(str)
 
-    def __init__(self, visit: Visit, window: QWidget) -> None:
+    def __init__(self, visit: SignInContext, window: QWidget) -> None:
         super().__init__()
         self.visit, self._link = replace(visit, open_browser=self._wanted.emit), ""
         self._note = label(role="strong", wrap=True)
@@ -79,12 +90,16 @@ class SignInDialog(Dialog):
     """Asks for a provider's credentials. Given an account, it signs in to that one again."""
 
     def __init__(
-        self, session: Session, parent: QWidget, provider: Provider, again: Account | None = None
+        self,
+        session: Session,
+        parent: QWidget,
+        provider: AccountProvider,
+        again: Account | None = None,
     ) -> None:
         title = f"Sign in to {again.name}" if again else f"Connect {provider.title}"
         super().__init__(parent, title, how_to(provider.steps, provider.link), width=480)
         self._session, self._parent, self._provider = session, parent, provider
-        self._browser = BrowserStep(new_visit(session.store), parent)
+        self._browser = BrowserStep(new_sign_in_context(session.store), parent)
         self._visit = self._browser.visit
         self.finished.connect(self._visit.cancelled.set)
         known = provider.recall(again.settings) if again else {}
@@ -111,7 +126,7 @@ class SignInDialog(Dialog):
         answers = {key: editor.text() for key, editor in self.editors.items()}
         provider, visit = self._provider, self._visit
 
-        def attempt(store: Store) -> tuple[Login, Offer, bool]:
+        def attempt(store: Store) -> tuple[AccountLogin, AccountOptions, bool]:
             require_keyring(_WITHOUT_KEYRING)
             login, offer = sign_in(store, provider, answers, visit)
             return login, offer, any(each.key == login.key for each in list_accounts(store))
@@ -120,12 +135,12 @@ class SignInDialog(Dialog):
         self._show_waiting(True)
         self._session.read(self, attempt, lambda found: self._go_on(*found), self._refuse)
 
-    def _go_on(self, login: Login, offer: Offer, is_connected: bool) -> None:
+    def _go_on(self, login: AccountLogin, offer: AccountOptions, is_connected: bool) -> None:
         if self._visit.cancelled.is_set():
             return
         key = self._provider.key
 
-        def save(store: Store, choices: Choices | None = None) -> str:
+        def save(store: Store, choices: AccountChoices | None = None) -> str:
             return f"Connected {connect(store, key, login, choices).name}."
 
         if is_connected:
@@ -153,7 +168,7 @@ class SignInDialog(Dialog):
         self.go_on.setText("Signing in…" if waiting else self._provider.action)
 
 
-def _editor(question: Question, text: str) -> QLineEdit:
+def _editor(question: SignInField, text: str) -> QLineEdit:
     editor = QLineEdit(text, placeholderText=question.placeholder)
     if question.secret:
         editor.setEchoMode(QLineEdit.EchoMode.Password)
@@ -189,6 +204,6 @@ class ProviderDialog(Dialog):
         height = (self.focusWidget() or self).y()
         min(lines, key=lambda line: abs(line.y() - height)).setFocus()
 
-    def _choose(self, provider: Provider) -> None:
+    def _choose(self, provider: AccountProvider) -> None:
         self.accept()
         SignInDialog(self._session, self._parent, provider).open()

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from PySide6.QtWidgets import QWidget
 
-from crm_desktop.services.features.accounts.account import Status, statuses
+from crm_desktop.services.features.accounts.account import AccountStatus, account_statuses
 from crm_desktop.ui.common.settings_widgets import FooterLink
 from crm_desktop.ui.core.commands import Command
 from crm_desktop.ui.core.feature import Feature, SettingsSection
@@ -21,9 +21,9 @@ if TYPE_CHECKING:
 class AccountsStatusLine(FooterLink):
     def __init__(self, session: Session) -> None:
         super().__init__(session, "accounts")
-        LiveQuery(session, self, self._show, statuses)
+        LiveQuery(session, self, self._show, account_statuses)
 
-    def _show(self, everyone: list[Status]) -> None:
+    def _show(self, everyone: list[AccountStatus]) -> None:
         if troubles := [f"{s.account.name}: {s.trouble}" for s in everyone if s.trouble]:
             self.say("Not up to date", ("triangle-alert", "warning"), "\n".join(troubles))
         else:
@@ -47,9 +47,9 @@ class AccountsSection(SettingsSection):
         self.setLayout(
             column(label(about, "secondary", wrap=True), self._list, row(add, STRETCH), spacing=16)
         )
-        LiveQuery(session, self, self._show, statuses)
+        LiveQuery(session, self, self._show, account_statuses)
 
-    def _show(self, everyone: list[Status]) -> None:
+    def _show(self, everyone: list[AccountStatus]) -> None:
         """Cards are kept, so that the focus stays where it is while counts go up."""
         from crm_desktop.ui.screens.accounts.card import AccountCard
 

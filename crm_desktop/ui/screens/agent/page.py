@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QPlainTextEdit, QWidget
 from crm_desktop.services.core.agent_control import set_paused
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.facts.receipts import FactLine, applied_facts
-from crm_desktop.services.features.models.setup import read_setup
+from crm_desktop.services.features.model_settings import read_setup
 from crm_desktop.services.features.research.overview import SHOWN, QueueOverview, queue_overview
 from crm_desktop.services.features.research.profile import (
-    Profile,
+    WorkspaceProfile,
     discard_draft,
     read_profile,
     set_profile,
@@ -105,7 +105,7 @@ def _setup_hints(store: Store) -> Iterator[_SetupHint]:
 class ProfileCard(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._profile = session, Profile("", "")
+        self._session, self._profile = session, WorkspaceProfile("", "")
         self._text, self._draft = (label(role="secondary", wrap=True) for _ in range(2))
         self._whose = label(role="caption", wrap=True)
         self._discard = button("Discard", kind="ghost", on_click=self._discard_draft)
@@ -122,7 +122,7 @@ class ProfileCard(QWidget):
         self.setLayout(column(Card(row(mark, (words, 1), spacing=12), margins=(16, 8, 8, 14))))
         LiveQuery(session, self, self._show, read_profile)
 
-    def _show(self, profile: Profile) -> None:
+    def _show(self, profile: WorkspaceProfile) -> None:
         self._profile = profile
         self._text.setText(profile.own or _BLANK)
         self._text.setVisible(bool(profile.own or not profile.draft))

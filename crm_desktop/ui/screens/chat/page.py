@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from crm_desktop.domain.records import Link
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.features.chat.turns import waiting_questions
+from crm_desktop.services.features.chat import waiting_questions
 from crm_desktop.ui.core.feature import Page
 from crm_desktop.ui.core.live_query import LiveQuery
 from crm_desktop.ui.core.session import Session

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTabBar, QWidget
 
 from crm_desktop.domain.records import Ref
-from crm_desktop.services.features.chat.turns import has_question
+from crm_desktop.services.features.chat import has_question
 from crm_desktop.ui.core.live_query import LiveQuery
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import STRETCH, ElidedLabel, column, row

@@ -11,7 +11,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QLayout, QSizePolicy, QWidget
 
 from crm_desktop.domain.records import Link, Ref
-from crm_desktop.services.features.chat.turns import State, Step, Turn
+from crm_desktop.services.features.chat import Turn, TurnState, TurnToolCall
 from crm_desktop.ui.common.markdown import MarkdownLabel
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import (
@@ -48,7 +48,7 @@ class ModelText(MarkdownLabel):
 class StepView(QWidget):
     """A tool call, which expands to show its arguments and result."""
 
-    def __init__(self, step: Step) -> None:
+    def __init__(self, step: TurnToolCall) -> None:
         super().__init__()
         self._step = step
         icon, role, aside = "check", "secondary", ""
@@ -88,7 +88,7 @@ def _title(tool: str) -> str:
     return words.replace("crm", "CRM").replace("linkedin", "LinkedIn")
 
 
-def _main_argument(step: Step) -> str:
+def _main_argument(step: TurnToolCall) -> str:
     with suppress(ValueError, TypeError, RecursionError):
         arguments = json.loads(step.arguments)
         told = next((arguments[key] for key in _TELLING_ARGUMENTS if key in arguments), "")
@@ -102,7 +102,7 @@ class TurnView(QWidget):
     ) -> None:
         super().__init__()
         self._say, self._open_record = say, open_record
-        self._shown: list[tuple[str | Step, QWidget]] = []
+        self._shown: list[tuple[str | TurnToolCall, QWidget]] = []
         self._ending_of: object = None
         self._parts, self._ending = column(spacing=2), column(margins=(8, 0))
         opening = (
@@ -126,7 +126,7 @@ class TurnView(QWidget):
             clear(self._ending)
             self._ending.addLayout(column(*self._ending_items(turn, used, live, last)))
 
-    def _update(self, at: int, part: str | Step) -> None:
+    def _update(self, at: int, part: str | TurnToolCall) -> None:
         view = self._shown[at][1]
         if isinstance(view, ModelText) and isinstance(part, str):
             view.set_markdown(part)
@@ -155,11 +155,13 @@ class TurnView(QWidget):
         if used:
             yield FlowLayout(*map(self._link, used))
         if turn.trouble:
-            yield wrapped_label(turn.trouble, "danger" if turn.state is State.FAILED else "warning")
-        elif turn.state is not State.DONE:
-            was_stopped = turn.state is State.STOPPED
+            yield wrapped_label(
+                turn.trouble, "danger" if turn.state is TurnState.FAILED else "warning"
+            )
+        elif turn.state is not TurnState.DONE:
+            was_stopped = turn.state is TurnState.STOPPED
             yield wrapped_label("Stopped." if was_stopped else "This was interrupted.", "secondary")
-        if last and turn.state is not State.DONE:
+        if last and turn.state is not TurnState.DONE:
             yield row(
                 button("Try again", "refresh-cw", on_click=partial(self._say, turn.prompt)), STRETCH
             )
@@ -169,8 +171,8 @@ class TurnView(QWidget):
         return button(name, link.ref.kind.icon, on_click=partial(self._open_record, link.ref))
 
 
-def _view_of(part: str | Step) -> QWidget:
-    if isinstance(part, Step):
+def _view_of(part: str | TurnToolCall) -> QWidget:
+    if isinstance(part, TurnToolCall):
         return StepView(part)
     text = ModelText(part)
     text.setContentsMargins(8, 4, 8, 0)

@@ -11,22 +11,22 @@ from PySide6.QtWidgets import QWidget
 from crm_desktop.domain.records import Ref
 from crm_desktop.services.core.agent_control import set_paused
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.features.chat.turns import (
+from crm_desktop.services.features.chat import (
     MOST_SHOWN,
     Conversation,
-    State,
     Turn,
+    TurnState,
     clear_conversation,
     read_conversation,
 )
-from crm_desktop.services.features.models.setup import Obstacle, obstacle
+from crm_desktop.services.features.model_settings import ChatBlocker, chat_blocker
 from crm_desktop.ui.core.live_query import LiveQuery
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import STRETCH, Card, EmptyState, GrowingText, button, column, confirm, row
 from crm_desktop.ui.screens.chat.transcript import TranscriptView, wrapped_label
 
 if TYPE_CHECKING:
-    from crm_desktop.host.model.chat import Talk
+    from crm_desktop.host.model.chat import TurnRunner
 
 
 _LONGEST_PROMPT = 20_000
@@ -64,7 +64,7 @@ class ChatComposer(QWidget):
         self.setLayout(column(self._notice, line, margins=(16, 8, 16, 12)))
         self.setFocusProxy(self.text)
 
-    def show_state(self, obstacle: Obstacle | None, *, is_busy: bool) -> None:
+    def show_state(self, obstacle: ChatBlocker | None, *, is_busy: bool) -> None:
         self._is_busy = is_busy
         if self._stop_button.hasFocus() and not is_busy:
             self.text.setFocus()
@@ -101,7 +101,7 @@ class ChatThreads(QObject):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._store = session.store
-        self._live: dict[Hashable, tuple[Talk, threading.Thread]] = {}
+        self._live: dict[Hashable, tuple[TurnRunner, threading.Thread]] = {}
         self._timer = QTimer(self, interval=_FRAME_MS)
         self._timer.timeout.connect(self._poll)
         session.closing.connect(self._stop_all)
@@ -111,11 +111,11 @@ class ChatThreads(QObject):
         return self._live[key][0].turn if key in self._live else None
 
     def ask(self, about: Ref | None, prompt: str) -> None:
-        from crm_desktop.host.model.chat import Chat
+        from crm_desktop.host.model.chat import ChatTurnRunner
 
-        self.start(about, Chat(self._store, about, prompt))
+        self.start(about, ChatTurnRunner(self._store, about, prompt))
 
-    def start(self, key: Hashable, chat: "Talk") -> None:
+    def start(self, key: Hashable, chat: "TurnRunner") -> None:
         thread = threading.Thread(target=chat.run, name="conversation", daemon=True)
         self._live[key] = chat, thread
         thread.start()
@@ -154,7 +154,7 @@ class ConversationView(QWidget):
         self._session, self._chats = session, chat_threads_of(session)
         self._about: Ref | None = None
         self._saved = Conversation([], {})
-        self._obstacle: Obstacle | None = None
+        self._obstacle: ChatBlocker | None = None
         self._newest: Turn | None = None  # which is ahead of what was saved
         self._drafts: dict[Ref | None, str] = {}
         self._most = MOST_SHOWN
@@ -191,9 +191,9 @@ class ConversationView(QWidget):
     def _stop(self) -> None:
         self._chats.stop(self._about)
 
-    def _show_saved(self, found: tuple[Conversation, Obstacle | None]) -> None:
+    def _show_saved(self, found: tuple[Conversation, ChatBlocker | None]) -> None:
         self._saved, self._obstacle = found
-        ended = {turn.id for turn in self._saved.turns if turn.state is not State.WORKING}
+        ended = {turn.id for turn in self._saved.turns if turn.state is not TurnState.WORKING}
         if self._newest and self._newest.id in ended:
             self._newest = None
         self._draw()
@@ -222,8 +222,8 @@ class ConversationView(QWidget):
         confirm(self, "Clear this conversation?", warning, "Clear", forget, danger=True)
 
 
-def _read(about: Ref | None, most: int, store: Store) -> tuple[Conversation, Obstacle | None]:
-    return read_conversation(store, about, most), obstacle(store, about)
+def _read(about: Ref | None, most: int, store: Store) -> tuple[Conversation, ChatBlocker | None]:
+    return read_conversation(store, about, most), chat_blocker(store, about)
 
 
 def _invitation(about: Ref | None) -> tuple[str, str]:

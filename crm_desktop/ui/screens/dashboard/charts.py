@@ -7,7 +7,7 @@ from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QWidget
 
-from crm_desktop.domain.money import Total, compact_money
+from crm_desktop.domain.money import DealTotal, compact_money
 from crm_desktop.ui import theme
 from crm_desktop.ui.core.display import total_lines
 from crm_desktop.ui.kit import (
@@ -31,7 +31,7 @@ _LINE, _THINNEST, _THICKEST = 18, 2, 40
 class BarData(NamedTuple):
     label: str
     caption: str  # the label in full
-    total: Total
+    total: DealTotal
     color: str  # a role of the theme
     open: Callable[[], object]
 
@@ -173,7 +173,7 @@ class ChartCard(Card):
     def show_chart(
         self,
         data: Sequence[BarData],
-        total: Total,
+        total: DealTotal,
         open_unrated: Callable[[], object],
         open_unpriced: Callable[[], object],
     ) -> None:

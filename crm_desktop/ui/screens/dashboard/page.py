@@ -9,15 +9,15 @@ from uuid import UUID
 from PySide6.QtCore import QDate, QLocale
 from PySide6.QtWidgets import QComboBox, QStackedWidget
 
-from crm_desktop.domain.filters import Chosen
-from crm_desktop.domain.money import brief_money, compact_money
+from crm_desktop.domain.filters import IdFilter
+from crm_desktop.domain.money import compact_money, short_money
 from crm_desktop.domain.text import counted
 from crm_desktop.services.crm.deals.dashboard import (
+    ClosedResults,
     Dashboard,
-    Figure,
+    DashboardFigure,
+    DealSelection,
     Forecast,
-    Results,
-    Slice,
     deals_in,
     read_dashboard,
 )
@@ -128,11 +128,11 @@ class DashboardPage(Page):
         ]
         self._show_sum("Weighted forecast", "Open deals", forecast.whole, self.forecast, data)
 
-    def _show_wins(self, results: Results) -> None:
+    def _show_wins(self, results: ClosedResults) -> None:
         data = [self._monthly("Won in", *each, "success") for each in results.won_by_month.items()]
         self._show_sum("Won", self._in_period("Won"), results.won, self.won, data)
 
-    def _show_pace(self, results: Results) -> None:
+    def _show_pace(self, results: ClosedResults) -> None:
         won, closed, days = results.won.total.count, results.closed.total.count, results.cycle_days
         self.tiles["Win rate"].show_figure(
             "–" if results.win_rate is None else f"{results.win_rate:.0%}",
@@ -148,11 +148,16 @@ class DashboardPage(Page):
         )
 
     def _show_sum(
-        self, title: str, caption: str, figure: Figure, card: ChartCard, data: list[BarData]
+        self,
+        title: str,
+        caption: str,
+        figure: DashboardFigure,
+        card: ChartCard,
+        data: list[BarData],
     ) -> None:
         total = figure.total
         worth = total.worth._replace(amount=total.worth.amount.to_integral_value())
-        value = (brief_money if worth.amount < _LONGEST_EXACT else compact_money)(worth)
+        value = (short_money if worth.amount < _LONGEST_EXACT else compact_money)(worth)
         apart = total.unpriced + sum(count for _, count in total.unrated)
         detail = counted(total.count, "deal") + (f", {apart:,} not counted" if apart else "")
         self.tiles[title].show_figure(value, detail, self._opener(caption, figure.deals))
@@ -163,19 +168,21 @@ class DashboardPage(Page):
             self._opener(f"{caption} without an amount", replace(figure.deals, unpriced=True)),
         )
 
-    def _monthly(self, verb: str, month: date, figure: Figure, color: str) -> BarData:
+    def _monthly(self, verb: str, month: date, figure: DashboardFigure, color: str) -> BarData:
         text = partial(QLocale().toString, QDate(month.year, month.month, 1))
         label = text("MMM ’yy" if month.month == 1 else "MMM")
         return self._datum(label, f"{verb} {text('MMMM yyyy')}", figure, color)
 
-    def _datum(self, label: str, caption: str, figure: Figure, color: str = "accent") -> BarData:
+    def _datum(
+        self, label: str, caption: str, figure: DashboardFigure, color: str = "accent"
+    ) -> BarData:
         return BarData(label, caption, figure.total, color, self._opener(caption, figure.deals))
 
     def _in_period(self, what: str) -> str:
         return f"{what} in the {self.period.currentText().lower()}"
 
-    def _opener(self, caption: str, part: Slice) -> Callable[[], None]:
+    def _opener(self, caption: str, part: DealSelection) -> Callable[[], None]:
         def show(ids: tuple[UUID, ...]) -> None:
-            self.session.page_wanted.emit("deals", Chosen(caption, ids))
+            self.session.page_wanted.emit("deals", IdFilter(caption, ids))
 
         return lambda: self.session.read(self, partial(deals_in, part=part), show)

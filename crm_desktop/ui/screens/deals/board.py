@@ -16,10 +16,10 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QScrollArea, QSizePolicy, QWidget
 
-from crm_desktop.domain.money import brief_money
-from crm_desktop.domain.pipelines import Outcome, Stage
+from crm_desktop.domain.money import short_money
+from crm_desktop.domain.pipelines import DealOutcome, Stage
 from crm_desktop.domain.records import RecordKind, Ref
-from crm_desktop.services.crm.deals.board import Board, Column, stage_of
+from crm_desktop.services.crm.deals.board import Board, StageColumn, stage_of_deal
 from crm_desktop.services.crm.deals.edits import move_to_stage
 from crm_desktop.ui import theme
 from crm_desktop.ui.common.record_menu import record_menu
@@ -60,7 +60,9 @@ class BoardColumn(QWidget):
         self._left_out.setAlignment(Qt.AlignmentFlag.AlignTop)
         add = icon_button("plus", f"New deal in {stage.name}", lambda: self.new_wanted.emit(stage))
         add.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        odds = label(f"{stage.probability}%" if stage.outcome is Outcome.OPEN else "", "caption")
+        odds = label(
+            f"{stage.probability}%" if stage.outcome is DealOutcome.OPEN else "", "caption"
+        )
         head = column(
             row(Chip(stage.name, stage_tone(stage)), self._count, STRETCH, add, spacing=6),
             row((self._worth, 1), odds, margins=(2, 0, 4, 0)),
@@ -74,12 +76,12 @@ class BoardColumn(QWidget):
         self.setMaximumWidth(_WIDEST)
         self.setAcceptDrops(True)
 
-    def show_column(self, shown: Column, note_lines: int) -> None:
+    def show_column(self, shown: StageColumn, note_lines: int) -> None:
         """Shows a column. All reserve the same `note_lines`, so that their cards line up."""
         total = shown.total
         self.has_more = total.count > len(shown.cards)
         self._count.setText(QLocale().toString(total.count))
-        self._worth.setText(brief_money(total.worth))
+        self._worth.setText(short_money(total.worth))
         self._left_out.setText("\n".join(total.left_out))
         self._left_out.setMinimumHeight(note_lines * self._left_out.fontMetrics().lineSpacing())
         self._left_out.setVisible(note_lines > 0)
@@ -138,8 +140,8 @@ class BoardView(QScrollArea):
             "Shift+Right": partial(self._move_in_view, partial(_beside, by=1)),
             "Return, Enter": self._open,
             "M": partial(self._with_deals_in_view, self._offer_stages),
-            "W": partial(self._move_in_view, partial(_closing, outcome=Outcome.WON)),
-            "L": partial(self._move_in_view, partial(_closing, outcome=Outcome.LOST)),
+            "W": partial(self._move_in_view, partial(_closing, outcome=DealOutcome.WON)),
+            "L": partial(self._move_in_view, partial(_closing, outcome=DealOutcome.LOST)),
             "N": lambda: self.new_wanted.emit(self.columns[self._at].stage),
         }
         for keys, run in commands.items():
@@ -248,7 +250,7 @@ class BoardView(QScrollArea):
                 act(ids, self.columns[self._at].stage)
         elif ref.kind is RecordKind.DEAL:
             # Queued as a write, so that it sees a move that was made a moment ago.
-            find = partial(stage_of, deal_id=ref.id)
+            find = partial(stage_of_deal, deal_id=ref.id)
             self._session.write(find, partial(act, [ref.id]), owner=self)
         else:
             self._session.toast_wanted.emit(f"The open record is a {ref.kind.noun}. Esc closes it.")
@@ -273,7 +275,7 @@ class BoardView(QScrollArea):
         at = next((at for at, c in enumerate(self.columns) if c.stage.id == stage.id), None)
         if not ids or at == self._at:
             return
-        if at is None or stage.outcome is not Outcome.OPEN:
+        if at is None or stage.outcome is not DealOutcome.OPEN:
             move_deals(self._session, self, ids, stage)
             return
         self._show_move(set(ids), at)
@@ -334,5 +336,5 @@ def _beside(stages: Sequence[Stage], stage: Stage, by: int) -> Stage | None:
     return stages[at] if 0 <= at < len(stages) else None
 
 
-def _closing(stages: Sequence[Stage], _: Stage, outcome: Outcome) -> Stage | None:
+def _closing(stages: Sequence[Stage], _: Stage, outcome: DealOutcome) -> Stage | None:
     return next((each for each in stages if each.outcome is outcome), None)

@@ -19,9 +19,9 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QColor, QCursor, QDrag, QFocusEvent, QPainter
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from crm_desktop.domain.days import today
-from crm_desktop.domain.money import brief_money
-from crm_desktop.domain.pipelines import Outcome, Stage
+from crm_desktop.domain.dates import today
+from crm_desktop.domain.money import short_money
+from crm_desktop.domain.pipelines import DealOutcome, Stage
 from crm_desktop.services.crm.deals.board import DealCard
 from crm_desktop.ui import theme
 from crm_desktop.ui.core.display import time_spent
@@ -68,7 +68,7 @@ class CardModel(QStringListModel):
         return card.name if role == _NAME else None
 
     def is_overdue(self, card: DealCard) -> bool:
-        due = card.close_date if self.stage.outcome is Outcome.OPEN else None
+        due = card.close_date if self.stage.outcome is DealOutcome.OPEN else None
         return due is not None and due < today()
 
     def _facts(self, card: DealCard) -> list[str]:
@@ -76,7 +76,7 @@ class CardModel(QStringListModel):
         facts = (
             card.name,
             card.company,
-            brief_money(card.amount) if card.amount else None,
+            short_money(card.amount) if card.amount else None,
             "No rate yet" if card.lacks_rate else None,
             f"{closes}: {short_date(card.close_date)}" if card.close_date else None,
             f"In {self.stage.name} for {time_spent(card.stage_since)}",
@@ -116,7 +116,7 @@ class CardDelegate(QStyledItemDelegate):
             paint_line(painter, room.adjusted(19, 0, 0, 0), card.company, colors.secondary, 12)
 
         line.translate(0, _LINE + 2)
-        amount = brief_money(card.amount) if card.amount else "No amount"
+        amount = short_money(card.amount) if card.amount else "No amount"
         taken = paint_line(painter, line, amount, colors.text if card.amount else colors.secondary)
         aside, ink = self._aside(card)
         rest = line.adjusted(taken + 8, 0, 0, 0)
@@ -124,7 +124,7 @@ class CardDelegate(QStyledItemDelegate):
 
     def _age(self, card: DealCard) -> str:
         since = card.stage_since.astimezone()
-        if self._model.stage.outcome is not Outcome.OPEN:
+        if self._model.stage.outcome is not DealOutcome.OPEN:
             return ago(since)
         days = (datetime.now().astimezone() - since).days
         return f"{days} d" if days > 0 else ""
@@ -133,7 +133,7 @@ class CardDelegate(QStyledItemDelegate):
         colors = theme.colors()
         if card.lacks_rate:
             return "No rate", colors.warning
-        if self._model.stage.outcome is not Outcome.OPEN:
+        if self._model.stage.outcome is not DealOutcome.OPEN:
             return card.close_reason or "", colors.secondary
         if self._model.is_overdue(card):
             return "Overdue", colors.danger

@@ -13,7 +13,7 @@ from crm_desktop.domain.pipelines import Pipeline, Stage
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.domain.values import BadValue
 from crm_desktop.services.crm.deals.edits import create_deal
-from crm_desktop.services.crm.deals.people import Parties, likely_pipeline, parties_of
+from crm_desktop.services.crm.deals.people import DealParties, likely_pipeline, parties_of
 from crm_desktop.services.crm.deals.rates import MoneySettings, money_settings
 from crm_desktop.services.crm.pipelines.pipelines import list_pipelines
 from crm_desktop.ui.common.stage_picker import PipelineSwitcher, StagePicker
@@ -88,7 +88,7 @@ class NewDealDialog(Dialog):
         self._currency = settings.currency
         self.amount.setPlaceholderText(f"In {settings.currency}, or name a currency")
 
-    def _prefill(self, parties: Parties) -> None:
+    def _prefill(self, parties: DealParties) -> None:
         self.company.set_entry(parties.company)
         self.person.set_entry(parties.person)
         if (about := parties.company or parties.person) and not self.name.text():

@@ -5,8 +5,8 @@ from uuid import UUID
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from crm_desktop.domain.filters import Chosen, Condition, Group, Operator
-from crm_desktop.domain.money import brief_money
+from crm_desktop.domain.filters import FilterCondition, FilterGroup, IdFilter, Operator
+from crm_desktop.domain.money import short_money
 from crm_desktop.domain.pipelines import Pipeline, Stage
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.crm.deals.board import FIRST_CARDS, Board, read_board
@@ -50,7 +50,7 @@ class DealsPage(Page):
         self._depths: dict[UUID, int] = {}  # of the columns that were scrolled
         self._list: RecordList | None = None
         self._scope: tuple[UUID, ...] = ()
-        self._wanted: Condition | Group | Chosen | None = None
+        self._wanted: FilterCondition | FilterGroup | IdFilter | None = None
         self.switcher = PipelineSwitcher()
         self.search = SearchField("Search this board")
         self.search.setFixedWidth(200)
@@ -84,7 +84,7 @@ class DealsPage(Page):
         """A pipeline's id, or a filter for the table."""
         if isinstance(what, UUID):
             self._switch(what)
-        elif isinstance(what, Condition | Group | Chosen):
+        elif isinstance(what, FilterCondition | FilterGroup | IdFilter):
             self._wanted = what
             self._set_mode(table=True)
 
@@ -183,7 +183,7 @@ class DealsPage(Page):
         stage_ids = tuple(stage.id for stage in pipeline.stages)
         if stage_ids != self._scope:
             self._scope = stage_ids
-            self.records.set_scope([Condition("stage_id", Operator.ANY_OF, stage_ids)])
+            self.records.set_scope([FilterCondition("stage_id", Operator.ANY_OF, stage_ids)])
         if self._wanted is not None:
             self.records.reveal(self._wanted)
             self._wanted = None
@@ -191,6 +191,6 @@ class DealsPage(Page):
 
 
 def _summary(board: Board) -> str:
-    sums = f"{brief_money(board.open.worth)} open · {brief_money(board.weighted.worth)} weighted"
+    sums = f"{short_money(board.open.worth)} open · {short_money(board.weighted.worth)} weighted"
     note = "" if board.pipeline.is_revenue else " · Not counted as revenue"
     return " ".join((sums, *board.open.left_out)) + note

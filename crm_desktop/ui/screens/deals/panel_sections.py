@@ -6,8 +6,8 @@ from uuid import UUID
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCompleter, QLineEdit, QWidget
 
-from crm_desktop.domain.money import brief_money
-from crm_desktop.domain.pipelines import Outcome
+from crm_desktop.domain.money import short_money
+from crm_desktop.domain.pipelines import DealOutcome
 from crm_desktop.domain.records import Link, RecordKind, Ref
 from crm_desktop.services.crm.deals.people import (
     DealPerson,
@@ -18,7 +18,7 @@ from crm_desktop.services.crm.deals.people import (
     remove_person,
     set_role,
 )
-from crm_desktop.services.crm.pipelines.pipelines import Stay, stage_history
+from crm_desktop.services.crm.pipelines.pipelines import StageStay, stage_history
 from crm_desktop.ui.common.record_picker import RecordCompleter
 from crm_desktop.ui.common.stage_picker import STAGE_ICONS
 from crm_desktop.ui.common.value_editor import save_on_commit
@@ -116,7 +116,7 @@ class StageHistorySection(PanelSection):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._stays: list[Stay] = []
+        self._stays: list[StageStay] = []
         self._limit = _FIRST_STAGES
         self._lines = column(spacing=0)
         self._more = button("Show earlier stages", kind="ghost", on_click=self._show_more)
@@ -132,7 +132,7 @@ class StageHistorySection(PanelSection):
         self._limit *= 4
         self._show(self._stays)
 
-    def _show(self, stays: list[Stay]) -> None:
+    def _show(self, stays: list[StageStay]) -> None:
         self._stays = stays
         clear(self._lines)
         for stay in stays[: self._limit]:
@@ -142,9 +142,9 @@ class StageHistorySection(PanelSection):
         self._more.setVisible(len(stays) > self._limit)
 
 
-def _when(stay: Stay) -> str:
+def _when(stay: StageStay) -> str:
     day = short_date(stay.since.astimezone().date())
-    if not stay.until and stay.stage.outcome is not Outcome.OPEN:
+    if not stay.until and stay.stage.outcome is not DealOutcome.OPEN:
         return day
     return f"{day} · {time_spent(stay.since, stay.until)}{'' if stay.until else ' so far'}"
 
@@ -179,7 +179,7 @@ class RelatedDealsSection(PanelSection):
         self._more.setVisible(related.total > len(related.deals))
         clear(self._deals)
         for card, stage, role in related.deals:
-            amount = brief_money(card.amount) if card.amount else ""
+            amount = short_money(card.amount) if card.amount else ""
             show = partial(self.session.record_wanted.emit, card.ref)
             aside = " · ".join(filter(None, (stage.name, amount)))
             line = LineItem(STAGE_ICONS[stage.outcome], card.name, aside=aside, on_click=show)

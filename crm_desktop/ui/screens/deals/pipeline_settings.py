@@ -8,7 +8,7 @@ from uuid import UUID
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QBoxLayout, QCheckBox, QComboBox, QLineEdit, QWidget
 
-from crm_desktop.domain.pipelines import Outcome, Pipeline, Stage
+from crm_desktop.domain.pipelines import DealOutcome, Pipeline, Stage
 from crm_desktop.services.crm.pipelines import editing as edits
 from crm_desktop.services.crm.pipelines.editing import (
     remove_stage,
@@ -53,7 +53,7 @@ class StageRow(QWidget):
         save_on_commit(session, self.name, rename_stage, stage.id)
         save_on_commit(session, self.probability, set_probability, stage.id)
         self.probability.setFixedWidth(96)
-        is_open = stage.outcome is Outcome.OPEN
+        is_open = stage.outcome is DealOutcome.OPEN
         self.probability.editor.setReadOnly(not is_open)
         self._up = icon_button("arrow-up", "Move up", partial(self._shift, -1))
         self._down = icon_button("arrow-down", "Move down", partial(self._shift, 1))
@@ -68,7 +68,7 @@ class StageRow(QWidget):
     def show_stage(self, stage: Stage, siblings: Sequence[Stage]) -> None:
         self._stage, self._siblings = stage, siblings
         self.name.set_value(stage.name)
-        is_open = stage.outcome is Outcome.OPEN
+        is_open = stage.outcome is DealOutcome.OPEN
         self.probability.set_value(f"{stage.probability}%" if is_open else stage.outcome.title())
         self._up.setEnabled(stage != siblings[0])
         self._down.setEnabled(stage != siblings[-1])

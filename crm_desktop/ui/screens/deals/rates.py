@@ -8,24 +8,24 @@ from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLayout, QWidget
 
 from crm_desktop.connectors.exchange_rates import PURPOSE, SERVICE, NoSuchRate, fetch_rate
-from crm_desktop.domain.money import Quote, currency_names, format_money, format_rate
+from crm_desktop.domain.money import PublishedRate, currency_names, format_money, format_rate
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.domain.text import counted
-from crm_desktop.services.core.request_log import witness
+from crm_desktop.services.core.request_log import request_recorder
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.deals.rates import (
     DealRate,
     MoneySettings,
-    Question,
+    RateRequest,
     allow_fetching,
+    apply_fetched_rate,
     fill_missing_rates,
     money_settings,
-    open_questions,
+    pending_rate_requests,
     rate_of,
+    set_missing_rates,
     set_reporting_currency,
-    take_quote,
-    type_missing_rates,
-    type_rate,
+    set_typed_rate,
 )
 from crm_desktop.ui import theme
 from crm_desktop.ui.common.value_editor import save_on_commit
@@ -109,11 +109,11 @@ class CurrencySettings(SettingsSection):
         edit = InlineEdit(placeholder=f"Type {unit}", accessible_name=unit)
         edit.editor.setProperty("kind", "")
         edit.setFixedWidth(160)
-        save_on_commit(self.session, edit, type_missing_rates, code)
+        save_on_commit(self.session, edit, set_missing_rates, code)
         what = label(f"{counted(count, 'deal')} in {code} without a rate", "warning", wrap=True)
         line = row(edit, spacing=8)
         if last := settings.last_used[code]:
-            use = partial(type_missing_rates, currency=code, text=format_rate(last))
+            use = partial(set_missing_rates, currency=code, text=format_rate(last))
             title = f"Use the last rate, {format_rate(last)}"
             line.addWidget(button(title, on_click=partial(self.session.act, use)))
         line.addStretch()
@@ -126,20 +126,20 @@ class RateFetcher(QObject):
     def __init__(self, session: Session, window: QWidget) -> None:
         super().__init__(window)
         self._session = session
-        self._unknown: set[Question] = set()
+        self._unknown: set[RateRequest] = set()
         self._is_busy = False
         self._rest = QTimer(self, singleShot=True)
         self._rest.timeout.connect(self._resume)
-        self._query = LiveQuery(session, window, self._ask, open_questions)
+        self._query = LiveQuery(session, window, self._ask, pending_rate_requests)
 
-    def _ask(self, questions: list[Question]) -> None:
+    def _ask(self, questions: list[RateRequest]) -> None:
         question = next((each for each in questions if each not in self._unknown), None)
         if question and not self._is_busy:
             self._is_busy = True
             take = partial(self._take, question)
             self._session.read(self, partial(_answer, question), take, self._wait)
 
-    def _take(self, question: Question, quote: Quote | None) -> None:
+    def _take(self, question: RateRequest, quote: PublishedRate | None) -> None:
         if quote is None:
             self._unknown.add(question)
             self._rest.start(_BETWEEN_MS)
@@ -152,12 +152,12 @@ class RateFetcher(QObject):
 
     def _resume(self) -> None:
         self._is_busy = False
-        self._query.watch(open_questions)
+        self._query.watch(pending_rate_requests)
 
 
-def _answer(question: Question, store: Store) -> Quote | None:
+def _answer(question: RateRequest, store: Store) -> PublishedRate | None:
     try:
-        return fetch_rate(witness(store, PURPOSE), *question)
+        return fetch_rate(request_recorder(store, PURPOSE), *question)
     except NoSuchRate:
         return None
 
@@ -217,7 +217,7 @@ class RateSection(PanelSection):
 
     def _save(self, text: str) -> None:
         if ref := self._ref:
-            save = partial(type_rate, deal_id=ref.id, text=text)
+            save = partial(set_typed_rate, deal_id=ref.id, text=text)
             self.session.write(save, on_refused=partial(self._refuse, ref))
 
     def _refuse(self, ref: Ref, why: str) -> None:
@@ -228,12 +228,14 @@ class RateSection(PanelSection):
             question = self._rate.question
             self.fetch.setEnabled(False)
             take = partial(self._take, self._ref.id, question)
-            told = witness(self.session.store, PURPOSE, self._ref)
+            told = request_recorder(self.session.store, PURPOSE, self._ref)
             self.session.read(self, lambda _: fetch_rate(told, *question), take, self._fail)
 
-    def _take(self, deal_id: UUID, question: Question, quote: Quote) -> None:
+    def _take(self, deal_id: UUID, question: RateRequest, quote: PublishedRate) -> None:
         self.fetch.setEnabled(True)
-        self.session.act(partial(take_quote, deal_id=deal_id, question=question, quote=quote))
+        self.session.act(
+            partial(apply_fetched_rate, deal_id=deal_id, question=question, quote=quote)
+        )
 
     def _fail(self, why: str) -> None:
         self.fetch.setEnabled(True)

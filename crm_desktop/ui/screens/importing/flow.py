@@ -9,7 +9,11 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from crm_desktop.services.crm.mail.checkpoints import Checkpoint, end_import, unfinished_imports
+from crm_desktop.services.crm.mail.import_checkpoints import (
+    ImportCheckpoint,
+    end_import,
+    unfinished_imports,
+)
 from crm_desktop.ui.core.background import WorkerJob
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import Card, Dialog, ElidedLabel, icon_button, label, row
@@ -17,7 +21,7 @@ from crm_desktop.ui.kit.dialog import show_message_box
 from crm_desktop.ui.kit.feedback import ProgressBar
 
 if TYPE_CHECKING:
-    from crm_desktop.services.features.importing.report import ImportRequest, Report
+    from crm_desktop.services.features.importing.report import ImportReport, ImportRequest
     from crm_desktop.ui.screens.importing.preparation import ImportPreparation
 
 
@@ -112,15 +116,15 @@ class ImportFlow(QObject):
             for preparation in list(self._looking):
                 preparation.stop()
 
-    def _show_summary(self, report: "Report") -> None:
-        from crm_desktop.ui.screens.importing.summary_dialog import SummaryDialog
+    def _show_summary(self, report: "ImportReport") -> None:
+        from crm_desktop.ui.screens.importing.summary_dialog import ImportSummaryDialog
 
-        SummaryDialog(self._window, report).open()
+        ImportSummaryDialog(self._window, report).open()
 
     def _show_failure(self, cause: str) -> None:
         show_message_box(self._window, "That could not be imported", cause)
 
-    def _offer_to_resume(self, unfinished: list[Checkpoint]) -> None:
+    def _offer_to_resume(self, unfinished: list[ImportCheckpoint]) -> None:
         from crm_desktop.services.features.importing.report import ImportRequest
 
         for checkpoint in unfinished[-1:]:

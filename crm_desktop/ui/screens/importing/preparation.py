@@ -11,17 +11,17 @@ from shiboken6 import isValid
 
 from crm_desktop.domain.text import counted
 from crm_desktop.domain.values import BadValue, parse_address, parse_domain
-from crm_desktop.importers.mail.survey import Survey
-from crm_desktop.importers.worker_jobs import Preview, preview_job, survey_job
+from crm_desktop.importers.mail.survey import MailboxSurvey
+from crm_desktop.importers.worker_jobs import ImportPreview, preview_job, survey_job
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.crm.mail.checkpoints import unfinished_imports
+from crm_desktop.services.crm.mail.import_checkpoints import unfinished_imports
 from crm_desktop.services.crm.mail.own_address_edits import my_addresses
 from crm_desktop.services.features.importing.report import ImportRequest
 from crm_desktop.ui.common.checklist import ALWAYS_EXCLUDED_NOTE, Checklist, split_addresses
 from crm_desktop.ui.core.background import WorkerJob
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import STRETCH, DateField, Dialog, FormField, column, label, row
-from crm_desktop.ui.screens.importing.preview_dialog import PreviewDialog
+from crm_desktop.ui.screens.importing.preview_dialog import ImportPreviewDialog
 
 
 class MailImportDialog(Dialog):
@@ -79,7 +79,7 @@ class MailImportDialog(Dialog):
             self.is_limited.setChecked(True)
             self.since.setDate(QDate(since.year, since.month, since.day))
 
-    def show_survey(self, survey: Survey) -> None:
+    def show_survey(self, survey: MailboxSurvey) -> None:
         count = counted(survey.messages, "message")
         self.found.setText(
             f"{count}{_span(survey)}"
@@ -120,7 +120,7 @@ def _question(text: str, note: str) -> QLayout:
     return column(label(text, "strong"), label(note, "caption", wrap=True), spacing=2)
 
 
-def _span(survey: Survey) -> str:
+def _span(survey: MailboxSurvey) -> str:
     months = dict.fromkeys(f"{at:%b %Y}" for at in (survey.first, survey.last) if at)
     return f", {' to '.join(months)}" if months else ""
 
@@ -164,7 +164,7 @@ class ImportPreparation(QObject):
         return request, my_addresses(store)
 
     def _survey(self, request: ImportRequest, known: frozenset[str]) -> None:
-        def show(found: Survey | bool) -> None:
+        def show(found: MailboxSurvey | bool) -> None:
             if isinstance(found, bool):
                 self._has_records = found
             else:
@@ -195,11 +195,11 @@ class ImportPreparation(QObject):
             job.done.connect(show)
             job.failed.connect(dialog.show_error if dialog.isVisible() else self._fail)
 
-        def show(preview: Preview) -> None:
+        def show(preview: ImportPreview) -> None:
             dialog.show_preview(preview)
             self._open(dialog)
 
-        self._dialog = dialog = PreviewDialog(self._window, request)
+        self._dialog = dialog = ImportPreviewDialog(self._window, request)
         dialog.changed.connect(look)
         dialog.confirmed.connect(self._finish)
         dialog.rejected.connect(self.stop)

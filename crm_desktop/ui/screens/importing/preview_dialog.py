@@ -10,16 +10,16 @@ from PySide6.QtWidgets import QComboBox, QHeaderView, QMenu, QTreeWidget, QTreeW
 
 from crm_desktop.domain.text import counted, one_line
 from crm_desktop.importers.tables import (
-    Dropped,
+    DroppedColumn,
     KnownCustom,
-    Plan,
-    Question,
+    PlanQuestion,
     RowKind,
+    TablePlan,
     Target,
-    describe,
+    describe_target,
 )
-from crm_desktop.importers.worker_jobs import Preview
-from crm_desktop.services.features.importing.report import ImportRequest, Report
+from crm_desktop.importers.worker_jobs import ImportPreview
+from crm_desktop.services.features.importing.report import ImportReport, ImportRequest
 from crm_desktop.ui import theme
 from crm_desktop.ui.kit import STRETCH, Dialog, button, clear, column, escape_mnemonics, label, row
 from crm_desktop.ui.screens.importing.summary_dialog import ImportDetails
@@ -66,21 +66,21 @@ class MappingTable(QTreeWidget):
         self.setAllColumnsShowFocus(True)
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.itemClicked.connect(self._offer)
-        self._plan: Plan | None = None
+        self._plan: TablePlan | None = None
         self._known: KnownCustom = {}
 
-    def show_plan(self, plan: Plan, known: KnownCustom) -> None:
+    def show_plan(self, plan: TablePlan, known: KnownCustom) -> None:
         self._plan, self._known = plan, known
         self.setMinimumHeight(theme.ROW_HEIGHT * (1 + min(len(plan.columns), _ROWS_IN_VIEW)) + 2)
         while self.topLevelItemCount() > len(plan.columns):
             self.takeTopLevelItem(len(plan.columns))
         for at, mapped in enumerate(plan.columns):
             item = self.topLevelItem(at) or QTreeWidgetItem(self)
-            goes_to = f"{describe(mapped.target, plan.kind)}  ▾"
+            goes_to = f"{describe_target(mapped.target, plan.kind)}  ▾"
             for place, text in enumerate((mapped.header, ", ".join(mapped.samples), goes_to)):
                 item.setText(place, one_line(text))
                 font = item.font(place)
-                font.setItalic(isinstance(mapped.target, Dropped))
+                font.setItalic(isinstance(mapped.target, DroppedColumn))
                 item.setFont(place, font)
 
     def focusInEvent(self, event: QFocusEvent) -> None:
@@ -100,26 +100,26 @@ class MappingTable(QTreeWidget):
         at, menu = self.indexOfTopLevelItem(item), QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         targets = plan.targets(at, self._known)
-        for target in sorted(targets, key=lambda each: each is not Dropped.BY_FOUNDER):
-            action = menu.addAction(escape_mnemonics(describe(target, plan.kind)))
+        for target in sorted(targets, key=lambda each: each is not DroppedColumn.BY_FOUNDER):
+            action = menu.addAction(escape_mnemonics(describe_target(target, plan.kind)))
             action.setCheckable(True)
             action.setChecked(target == plan.columns[at].target)
             action.triggered.connect(partial(self._choose, plan, at, target))
         cell = self.visualRect(self.indexFromItem(item, _TARGET))
         menu.popup(self.viewport().mapToGlobal(cell.bottomLeft()))
 
-    def _choose(self, plan: Plan, at: int, target: Target, *_: object) -> None:
+    def _choose(self, plan: TablePlan, at: int, target: Target, *_: object) -> None:
         self.corrected.emit(plan.with_target(at, target))
 
 
-class PreviewDialog(Dialog):
+class ImportPreviewDialog(Dialog):
     changed = Signal(object)  # an ImportRequest, to preview anew
     confirmed = Signal(object)  # an ImportRequest
 
     def __init__(self, parent: QWidget, request: ImportRequest) -> None:
         super().__init__(parent, request.label, width=720)
-        self._request, self._preview = request, Preview(())
-        self._corrected = {plan.sheet: plan for plan in map(Plan.from_json, request.plans)}
+        self._request, self._preview = request, ImportPreview(())
+        self._corrected = {plan.sheet: plan for plan in map(TablePlan.from_json, request.plans)}
         self.sheets, self.kinds = _choice("Table"), _choice("What its rows are")
         self.kinds.addItems([kind.capitalize() for kind in RowKind])
         self.letters = _choice("How its letters are encoded")
@@ -141,7 +141,7 @@ class PreviewDialog(Dialog):
         self.letters.activated.connect(lambda: self._set_encoding(self.letters.currentData()))
         self.mapping.corrected.connect(self._correct)
 
-    def show_preview(self, preview: Preview) -> None:
+    def show_preview(self, preview: ImportPreview) -> None:
         was_ready, shown = self.isVisible() and self.start.isEnabled(), self.sheets.currentText()
         self._preview = preview
         self.show_error("")
@@ -158,7 +158,7 @@ class PreviewDialog(Dialog):
         if preview.report and not was_ready:
             self.start.setFocus()
 
-    def _plan(self) -> Plan:
+    def _plan(self) -> TablePlan:
         plan = self._preview.plans[self.sheets.currentIndex()]
         corrected = self._corrected.get(plan.sheet, plan)
         return corrected if corrected.kind is plan.kind and corrected.columns else plan
@@ -166,7 +166,7 @@ class PreviewDialog(Dialog):
     def _show_table(self) -> None:
         if self._preview.plans:
             plan = self._plan()
-            dropped = sum(each.target is Dropped.BOOKKEEPING for each in plan.columns)
+            dropped = sum(each.target is DroppedColumn.BOOKKEEPING for each in plan.columns)
             aside = f" · {counted(dropped, 'column')} of bookkeeping left out" if dropped else ""
             self.found.setText(counted(plan.row_count, "row") + aside)
             self.kinds.setCurrentIndex(list(RowKind).index(plan.kind))
@@ -179,7 +179,7 @@ class PreviewDialog(Dialog):
         for name, region in ({code_page: code_page} | _CODE_PAGES).items():
             self.letters.addItem(f"{region} letters", name)
 
-    def _show_outcome(self, report: Report | None) -> None:
+    def _show_outcome(self, report: ImportReport | None) -> None:
         scope = " with its first rows" if report and report.cancelled else ""
         self._outlook.setText(f"What the import will do{scope}")
         self._outlook.setVisible(report is not None)
@@ -202,7 +202,7 @@ class PreviewDialog(Dialog):
         self._questions.addLayout(row(*buttons, STRETCH))
         buttons[0].setFocus()
 
-    def _answer(self, plan: Plan, question: Question, answer: str) -> None:
+    def _answer(self, plan: TablePlan, question: PlanQuestion, answer: str) -> None:
         if question.option == "as":
             self._set_kind(plan, RowKind(answer))
         elif question.option == "date-order":
@@ -210,7 +210,7 @@ class PreviewDialog(Dialog):
         else:
             self._correct(plan.with_decimal_mark(answer))
 
-    def _set_kind(self, plan: Plan, kind: RowKind) -> None:
+    def _set_kind(self, plan: TablePlan, kind: RowKind) -> None:
         columns = plan.columns if kind is plan.kind else ()
         self._correct(replace(plan, kind=kind, kind_is_guess=False, columns=columns))
 
@@ -218,7 +218,7 @@ class PreviewDialog(Dialog):
         self._corrected.clear()  # They hold the headers and samples as these were misread.
         self._change(replace(self._request, encoding=encoding, plans=()))
 
-    def _correct(self, plan: Plan) -> None:
+    def _correct(self, plan: TablePlan) -> None:
         self._corrected[plan.sheet] = plan
         self._show_table()
         plans = tuple(each.to_json() for each in self._corrected.values())

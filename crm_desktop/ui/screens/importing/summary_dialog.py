@@ -6,7 +6,7 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
-from crm_desktop.services.features.importing.report import Report
+from crm_desktop.services.features.importing.report import ImportReport
 from crm_desktop.ui.kit import Dialog, column, label
 
 _TO_GO_ON = "What came in is kept. Import the same files to go on."
@@ -24,8 +24,8 @@ class ImportDetails(QPlainTextEdit):
         self.setVisible(bool(lines))
 
 
-class SummaryDialog(Dialog):
-    def __init__(self, parent: QWidget, report: Report) -> None:
+class ImportSummaryDialog(Dialog):
+    def __init__(self, parent: QWidget, report: ImportReport) -> None:
         finished = "Import finished" if report.is_complete else "Imported in part"
         super().__init__(parent, "Import stopped" if report.cancelled else finished, width=560)
         self.body.addLayout(

@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
 from crm_desktop.domain.fields import Field
-from crm_desktop.domain.filters import Condition, Group, operators_for
+from crm_desktop.domain.filters import FilterCondition, FilterGroup, operators_for
 from crm_desktop.services.crm.records.listing import count_each
 from crm_desktop.ui.core.live_query import LiveQuery
 from crm_desktop.ui.kit import (
@@ -36,7 +36,7 @@ class GroupEditor(QWidget):
     edited = Signal()
     removed = Signal()
 
-    def __init__(self, state: ListState, group: Group, *, is_inner: bool) -> None:
+    def __init__(self, state: ListState, group: FilterGroup, *, is_inner: bool) -> None:
         super().__init__()
         self._state, self._any, self._is_inner = state, group.any, is_inner
         self._lines: dict[ConditionRow | GroupEditor, QPushButton] = {}
@@ -53,9 +53,9 @@ class GroupEditor(QWidget):
         for part in group.parts:
             self._append(part)
 
-    def part(self) -> Group | None:
+    def part(self) -> FilterGroup | None:
         parts = tuple(filter(None, (editor.part() for editor in self._lines)))
-        return Group(parts, self._any) if parts else None
+        return FilterGroup(parts, self._any) if parts else None
 
     def rows(self) -> list[ConditionRow]:
         nested = (e.rows() if isinstance(e, GroupEditor) else [e] for e in self._lines)
@@ -68,23 +68,25 @@ class GroupEditor(QWidget):
         menu.open_below(self.adder)
 
     def add(self, field: Field) -> None:
-        self._begin(Condition(field.key, operators_for(field)[0]))
+        self._begin(FilterCondition(field.key, operators_for(field)[0]))
 
     def _add_group(self, field: Field) -> None:
-        self._begin(Group((Condition(field.key, operators_for(field)[0]),), not self._any))
+        self._begin(
+            FilterGroup((FilterCondition(field.key, operators_for(field)[0]),), not self._any)
+        )
 
-    def _begin(self, part: Condition | Group) -> None:
+    def _begin(self, part: FilterCondition | FilterGroup) -> None:
         self._append(part)
         self.rows()[-1].begin()
         self.edited.emit()
 
-    def _append(self, part: Condition | Group) -> None:
+    def _append(self, part: FilterCondition | FilterGroup) -> None:
         joiner = button("", kind="ghost", on_click=self._switch)
         joiner.setFixedWidth(60)
         set_tooltip(joiner, "Switch between “and” and “or”")
         editor = (
             GroupEditor(self._state, part, is_inner=True)
-            if isinstance(part, Group)
+            if isinstance(part, FilterGroup)
             else ConditionRow(self._state, part)
         )
         line = QWidget()
@@ -123,7 +125,7 @@ class FilterPanel(QFrame):
         self.setAccessibleName("Filter")
         self._state = state
         self._shown: object = None  # the filter and the fields that the editors were made for
-        self._counted: list[Condition] = []
+        self._counted: list[FilterCondition] = []
         self._content = QWidget()
         self._content.setMaximumWidth(_WIDEST)
         self._content.setLayout(body := column(margins=(12, 8, 12, 6)))
@@ -169,7 +171,7 @@ class FilterPanel(QFrame):
         self._count_soon.start()
 
     def _apply(self) -> None:
-        group = self.editor.part() or Group()
+        group = self.editor.part() or FilterGroup()
         self._shown = group, self._state.setup.fields
         self._refuse_soon.start()
         if group != self._state.filter:
@@ -178,7 +180,7 @@ class FilterPanel(QFrame):
     def _clear(self) -> None:
         self._shown = None
         self.hide()
-        self._state.arrange(filter=Group())
+        self._state.arrange(filter=FilterGroup())
 
     def _count(self) -> None:
         query = self._state.query()

@@ -15,14 +15,14 @@ from crm_desktop.domain.filters import (
     TAKES_DAYS,
     TAKES_NOTHING,
     TAKES_SEVERAL,
-    Condition,
+    FilterCondition,
     Operator,
     Period,
     operators_for,
 )
 from crm_desktop.domain.money import parse_money
 from crm_desktop.domain.values import BadValue
-from crm_desktop.services.crm.records.filter_options import Options, names_of, options_for
+from crm_desktop.services.crm.records.views import Options, option_names, options_for
 from crm_desktop.ui import theme
 from crm_desktop.ui.common.checklist import OptionChecklist
 from crm_desktop.ui.common.value_editor import DayEntry, LineEntry
@@ -168,7 +168,7 @@ class OptionButton(QPushButton):
         self.clicked.connect(self._open)
         self._show()
         if values:
-            names = partial(names_of, kind=state.kind, field=field, values=values)
+            names = partial(option_names, kind=state.kind, field=field, values=values)
             state.session.read(self, names, self._name)
 
     def _name(self, names: Options) -> None:
@@ -218,7 +218,7 @@ class ConditionRow(QWidget):
     edited = Signal()
     removed = Signal()
 
-    def __init__(self, state: ListState, condition: Condition) -> None:
+    def __init__(self, state: ListState, condition: FilterCondition) -> None:
         super().__init__()
         self._state, self._fields, self._how = state, state.fields, condition.operator
         self.field_box, self.operator_box = _box("Field"), _box("Operator")
@@ -237,14 +237,14 @@ class ConditionRow(QWidget):
         self.field_box.activated.connect(self._change_field)
         self.operator_box.activated.connect(self._change_operator)
 
-    def part(self) -> Condition | None:
+    def part(self) -> FilterCondition | None:
         """The condition, or None while it is incomplete."""
         with suppress(BadValue):
             if (value := self.input.value()) is not None or self._how in TAKES_NOTHING:
-                return Condition(self._field.key, self._how, value)
+                return FilterCondition(self._field.key, self._how, value)
         return None
 
-    def show_count(self, counts: Mapping[Condition | None, int]) -> None:
+    def show_count(self, counts: Mapping[FilterCondition | None, int]) -> None:
         count = counts.get(self.part())
         self.count.setText("" if count is None else QLocale().toString(count))
 

@@ -11,11 +11,11 @@ from crm_desktop.domain.fields import Field, FieldType
 from crm_desktop.domain.pipelines import Pipeline, Stage
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.values import BadValue, require_readable
-from crm_desktop.services.core.journal.outcome import Outcome
+from crm_desktop.services.core.journal.writing import WriteOutcome
 from crm_desktop.services.crm.pipelines.pipelines import list_pipelines
 from crm_desktop.services.crm.records import bulk
-from crm_desktop.services.crm.records.bulk import BATCH, Steps, Work
-from crm_desktop.services.workers import with_outcome_apart, work_apart
+from crm_desktop.services.crm.records.bulk import BATCH, BulkWork, Steps
+from crm_desktop.services.workers import run_bulk_edit_in_worker, with_outcome_in_worker
 from crm_desktop.ui.common.record_menu import record_actions
 from crm_desktop.ui.common.stage_picker import move_deals, stage_menu
 from crm_desktop.ui.common.value_editor import LineEntry, LongTextEntry, entry_editor
@@ -34,7 +34,7 @@ Refused = Callable[[str], object]
 def run_bulk(
     session: Session,
     parent: QWidget,
-    work: Work,
+    work: BulkWork,
     count: int,
     on_done: Done,
     on_refused: Refused | None = None,
@@ -54,7 +54,7 @@ class BulkProgress(Dialog):
         self,
         session: Session,
         parent: QWidget,
-        work: Work,
+        work: BulkWork,
         count: int,
         on_done: Done,
         on_refused: Refused,
@@ -67,7 +67,7 @@ class BulkProgress(Dialog):
         self._stop = self.add_cancel("Stop")
         location = session.store.location
         self._job = WorkerJob(
-            self, location.data_dir, with_outcome_apart, work_apart, location, work
+            self, location.data_dir, with_outcome_in_worker, run_bulk_edit_in_worker, location, work
         )
         self._job.progressed.connect(self._advance)
         self._job.done.connect(self._finish)
@@ -88,7 +88,7 @@ class BulkProgress(Dialog):
             self._status.setText("Finishing…")
             self._stop.setEnabled(False)
 
-    def _finish(self, result: tuple[bool, Outcome]) -> None:
+    def _finish(self, result: tuple[bool, WriteOutcome]) -> None:
         got_to_the_end, self._session.last_outcome = result
         self.accept()
         if got_to_the_end:
@@ -284,7 +284,7 @@ class SelectionBar(QWidget):
         work = partial(bulk.spreadsheet_text, kind=kind, ids=ids, fields=fields, point=point)
         self._run(work, len(ids), offer)
 
-    def _run(self, work: bulk.Work, count: int, on_done: Callable[[list[str]], object]) -> None:
+    def _run(self, work: bulk.BulkWork, count: int, on_done: Callable[[list[str]], object]) -> None:
         self._table.setFocus()
         if count:
             run_bulk(self._session, self._table, work, count, on_done)

@@ -11,25 +11,25 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from crm_desktop.domain.fields import BUILT_IN, Field, FieldType
-from crm_desktop.domain.filters import Chosen, Condition, Filter, Group
+from crm_desktop.domain.filters import Filter, FilterCondition, FilterGroup, IdFilter
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.crm.records.listing import ListQuery
-from crm_desktop.services.crm.records.views import Layout, ListSetup, SavedView, read_setup
+from crm_desktop.services.crm.records.views import ListSetup, SavedView, ViewLayout, read_setup
 from crm_desktop.ui.core.live_query import LiveQuery
 from crm_desktop.ui.core.session import Session
 
 _USUAL = {
-    RecordKind.CONTACT: Layout(
+    RecordKind.CONTACT: ViewLayout(
         ("name", "title", "company_id", "last_contact_at", "email", "tags", "phone"),
         "last_contact_at",
         descending=True,
     ),
-    RecordKind.COMPANY: Layout(
+    RecordKind.COMPANY: ViewLayout(
         ("name", "domain", "people", "last_contact_at", "tags", "industry", "location"),
         "last_contact_at",
         descending=True,
     ),
-    RecordKind.DEAL: Layout(
+    RecordKind.DEAL: ViewLayout(
         ("name", "stage_id", "amount", "company_id", "close_date", "stage_since", "tags"),
         "stage_id",
     ),
@@ -47,8 +47,8 @@ class ListState(QObject):
         self.layout = self._unsaved = self.usual = _USUAL[kind]
         self.widths: dict[str, int] = {}
         self.archived = False
-        self.scope: tuple[Condition, ...] = ()
-        self.chosen: Chosen | None = None
+        self.scope: tuple[FilterCondition, ...] = ()
+        self.chosen: IdFilter | None = None
         self._view_id: UUID | None = None
         self._key = f"lists/{kind.value}"
         with suppress(ValueError, KeyError, TypeError, AttributeError):  # never saved, or damaged
@@ -65,7 +65,7 @@ class ListState(QObject):
         return [fields[key] for key in self.layout.columns if key in fields]
 
     @property
-    def filter(self) -> Group:
+    def filter(self) -> FilterGroup:
         return self.layout.filter.on_fields(self.fields)
 
     @property
@@ -113,8 +113,8 @@ class ListState(QObject):
 
     def reveal(self, what: Filter) -> None:
         self._leave_view(None)
-        group = Group((what,)) if isinstance(what, Condition) else what
-        chosen, group = (group, Group()) if isinstance(group, Chosen) else (None, group)
+        group = FilterGroup((what,)) if isinstance(what, FilterCondition) else what
+        chosen, group = (group, FilterGroup()) if isinstance(group, IdFilter) else (None, group)
         layout = replace(self._unsaved, filter=group)
         self.set(layout=layout, chosen=chosen, archived=False)
 
@@ -128,7 +128,9 @@ class ListState(QObject):
         self.session.settings.setValue(self._key, json.dumps(stored))
 
     def _restore(self, stored: dict[str, Any]) -> None:
-        self.layout, self._unsaved = (Layout.from_json(stored[k]) for k in ("layout", "unsaved"))
+        self.layout, self._unsaved = (
+            ViewLayout.from_json(stored[k]) for k in ("layout", "unsaved")
+        )
         self._view_id = stored["view"] and UUID(stored["view"])
         if not self._view_id:
             self.layout = replace(self.layout, search="")
@@ -136,7 +138,7 @@ class ListState(QObject):
 
     def _leave_view(self, for_id: UUID | None) -> None:
         if self._view_id is None:
-            self._unsaved = replace(self.layout, filter=Group(), search="")
+            self._unsaved = replace(self.layout, filter=FilterGroup(), search="")
         self._view_id = for_id
 
     def _take_setup(self, setup: ListSetup) -> None:

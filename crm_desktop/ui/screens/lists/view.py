@@ -16,12 +16,12 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from crm_desktop.domain.fields import Entry, Field, FieldType
-from crm_desktop.domain.filters import Chosen, Condition, Filter, Group
+from crm_desktop.domain.fields import Field, FieldInput, FieldType
+from crm_desktop.domain.filters import Filter, FilterCondition, FilterGroup, IdFilter
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.records.edits import set_field, taken_by
-from crm_desktop.services.crm.records.elements import KEYS, Taken
+from crm_desktop.services.crm.records.elements import KEYS, KeyInUse
 from crm_desktop.services.crm.records.listing import IdList
 from crm_desktop.ui.common.value_editor import entry_editor
 from crm_desktop.ui.core.commands import on_key
@@ -107,7 +107,7 @@ class EmptyListState(EmptyState):
 
     def _clear(self) -> None:
         self._state.arrange(search="")
-        self._state.arrange(filter=Group())
+        self._state.arrange(filter=FilterGroup())
 
 
 class CellEditor(Card):
@@ -120,7 +120,7 @@ class CellEditor(Card):
         self.setParent(table.viewport())
         self._session, self._table, self._ref, self._field = session, table, ref, field
         self._cell, self._is_busy = QRect(), False
-        self._warned_of: Entry = None  # what holds another record's address or domain
+        self._warned_of: FieldInput = None  # what holds another record's address or domain
         self.editor = entry_editor(session, field)
         self.editor.set_entry(" ".join(value) if value and _is_links(field) else value)
         self._unchanged = self.editor.entry()
@@ -152,14 +152,14 @@ class CellEditor(Card):
         is_key = kind in KEYS and KEYS[kind].field == field.key
         asks = is_key and not (entry == self._warned_of and self.editor.hasFocus())
 
-        def edit(store: Store) -> Taken | str:
+        def edit(store: Store) -> KeyInUse | str:
             taken = taken_by(store, kind, field, str(entry), record_id) if asks else None
             return taken or set_field(store, kind, [record_id], field, entry)
 
         self._session.write(edit, partial(self._finish, entry), self._refuse, self)
 
-    def _finish(self, entry: Entry, result: Taken | str) -> None:
-        if isinstance(result, Taken):
+    def _finish(self, entry: FieldInput, result: KeyInUse | str) -> None:
+        if isinstance(result, KeyInUse):
             self._warned_of = entry
             self._refuse(f"{result.reason} Press Enter again if both use it, or merge the two.")
         else:
@@ -230,13 +230,13 @@ class RecordList(QWidget):
         self._follow_state()
         self.model.set_query(self.state.query())
 
-    def set_scope(self, conditions: Sequence[Condition]) -> None:
+    def set_scope(self, conditions: Sequence[FilterCondition]) -> None:
         """Conditions that hold whatever the user filters by."""
         self.state.set(scope=tuple(conditions))
 
     def reveal(self, what: Filter) -> None:
         """Shows a filter in place of the user's. `Chosen` records are shown despite the scope."""
-        self.filters.setVisible(not isinstance(what, Chosen))
+        self.filters.setVisible(not isinstance(what, IdFilter))
         self.state.reveal(what)
 
     def focus_search(self) -> None:

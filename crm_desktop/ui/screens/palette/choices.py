@@ -20,8 +20,8 @@ from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import words
 from crm_desktop.services.crm.activities.reading import ActivityHit
 from crm_desktop.services.crm.search.mail import MailHit
+from crm_desktop.services.crm.search.record_index import near_misses
 from crm_desktop.services.crm.search.records import RecordHit
-from crm_desktop.services.crm.search.terms import near_misses
 from crm_desktop.ui import theme
 from crm_desktop.ui.common.activity_display import ACTIVITY_ICONS
 from crm_desktop.ui.common.record_menu import record_actions

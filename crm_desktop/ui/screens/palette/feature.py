@@ -10,7 +10,7 @@ from crm_desktop.ui.core.commands import MENUS, Command
 from crm_desktop.ui.core.feature import Feature, shell_of
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import STRETCH, Dialog, ElidedLabel, KeyCap, column, label, row, scrolling
-from crm_desktop.ui.screens.palette.palette import Palette, remember_opened
+from crm_desktop.ui.screens.palette.palette import CommandPalette, remember_opened
 
 # What a key does, and the keys that do it.
 Shortcut = tuple[str, Sequence[str]]
@@ -76,7 +76,7 @@ def _commands(session: Session, parent: QWidget) -> Iterator[Command]:
         "palette",
         "Edit",
         "Search and commands…",
-        lambda: Palette(session, parent).open(),
+        lambda: CommandPalette(session, parent).open(),
         ("Ctrl+K",),
         "search",
     )

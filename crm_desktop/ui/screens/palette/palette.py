@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QLayout, QLineEdit, QStackedWidget, QWidget
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.search.records import RecordHit, describe_record, recent_records
-from crm_desktop.services.features.search import Writings, find_records, find_writings
+from crm_desktop.services.features.search import TextHits, find_records, find_text
 from crm_desktop.ui import theme
 from crm_desktop.ui.core.live_query import SnapshotQuery
 from crm_desktop.ui.core.session import Session
@@ -55,7 +55,7 @@ class _Found(NamedTuple):
     in_panel: RecordHit | None
 
 
-class Palette(Popover):
+class CommandPalette(Popover):
     """Records and commands come first; notes and mail, which take longer, are added below."""
 
     def __init__(self, session: Session, parent: QWidget) -> None:
@@ -150,11 +150,11 @@ class Palette(Popover):
                 rank_choices(typed, [each for each in commands if not each.is_risky], records)
             )
             self._writings.watch(
-                partial(find_writings, typed=typed, limit=_WRITINGS, has_records=bool(records))
+                partial(find_text, typed=typed, limit=_WRITINGS, has_records=bool(records))
             )
         self._results_changed()
 
-    def _show_writings(self, found: Writings) -> None:
+    def _show_writings(self, found: TextHits) -> None:
         session = self._session
         self.list.extend(
             [choices.activity_choice(session, self._host, a) for a in found.activities]

@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QLineEdit, QListWidget, QWidget
 
-from crm_desktop.services.crm.privacy.conditions import Rule
+from crm_desktop.services.crm.privacy.conditions import AddressRuleKind
 from crm_desktop.services.crm.purge.address_rules import (
     AddressRule,
     add_rules,
@@ -19,13 +19,19 @@ from crm_desktop.ui.kit import STRETCH, ErrorLine, button, column, label, row
 from crm_desktop.ui.screens.people.purge_dialog import keep_out
 
 _WORDING = {
-    Rule.KEEP_OUT: ("Kept out", "Their mail is never imported, and no file makes them a contact."),
-    Rule.PRIVATE: (
+    AddressRuleKind.KEEP_OUT: (
+        "Kept out",
+        "Their mail is never imported, and no file makes them a contact.",
+    ),
+    AddressRuleKind.PRIVATE: (
         "Private",
         "You see them as usual. They and their mail are withheld from hosted models, "
         "web sources, MCP and Slack.",
     ),
-    Rule.IGNORED: ("Ignored", "Left off “Not yet contacts”. Their mail is still stored."),
+    AddressRuleKind.IGNORED: (
+        "Ignored",
+        "Left off “Not yet contacts”. Their mail is still stored.",
+    ),
 }
 _MOST_ROWS_IN_VIEW = 6
 
@@ -35,7 +41,7 @@ class RulesSection(SettingsSection):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.lists = {rule: RuleList(session, rule) for rule in Rule}
+        self.lists = {rule: RuleList(session, rule) for rule in AddressRuleKind}
         covers = label(
             "A rule for a domain covers everyone there, subdomains included.",
             "secondary",
@@ -50,7 +56,7 @@ class RulesSection(SettingsSection):
 
 
 class RuleList(QWidget):
-    def __init__(self, session: Session, rule: Rule) -> None:
+    def __init__(self, session: Session, rule: AddressRuleKind) -> None:
         super().__init__()
         self._session, self._rule = session, rule
         title, meaning = _WORDING[rule]
@@ -68,7 +74,7 @@ class RuleList(QWidget):
         heading = label(title, "strong"), label(meaning, "secondary", wrap=True)
         listed = self.values, row(self._remove, STRETCH)
         self.setLayout(column(*heading, adding, self._refusal, *listed, spacing=6))
-        adding.setVisible(rule is not Rule.IGNORED)
+        adding.setVisible(rule is not AddressRuleKind.IGNORED)
         self.values.hide()
         self._remove.hide()
         self.entry.returnPressed.connect(self._add)
@@ -85,11 +91,11 @@ class RuleList(QWidget):
         self.values.setFixedHeight(rows * max(self.values.sizeHintForRow(0), 0) + 8)
         for each in (self.values, self._remove):
             each.setVisible(bool(values))
-        self.setHidden(self._rule is Rule.IGNORED and not values)
+        self.setHidden(self._rule is AddressRuleKind.IGNORED and not values)
 
     def _add(self) -> None:
         typed = self.entry.text().replace(",", " ").split()
-        if self._rule is Rule.KEEP_OUT:
+        if self._rule is AddressRuleKind.KEEP_OUT:
             keep_out(self._session, self, typed, self.entry.clear, self._refusal.say)
         else:
             adding = partial(add_rules, rule=self._rule, typed=typed)

@@ -5,7 +5,11 @@ from functools import partial
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.crm.duplicates.review import Pair, find_duplicates, tell_apart
+from crm_desktop.services.crm.duplicates.detect_possible import (
+    DuplicatePair,
+    find_duplicates,
+    mark_not_duplicates,
+)
 from crm_desktop.ui.common.review_list import ReviewList, ReviewRow
 from crm_desktop.ui.core.commands import on_key
 from crm_desktop.ui.core.feature import Page
@@ -102,13 +106,13 @@ class DuplicatesPage(Page):
     def _tell_apart(self) -> None:
         if pair := self.list.current():
             self.list.setFocus()
-            self.list.decide([pair], lambda store: tell_apart(store, *pair.ids))
+            self.list.decide([pair], lambda store: mark_not_duplicates(store, *pair.ids))
 
     def _open(self) -> None:
         if self.sides.comparison:
             self.session.record_wanted.emit(self.sides.comparison.records[0].ref)
 
 
-def _review_row(pair: Pair) -> ReviewRow:
+def _review_row(pair: DuplicatePair) -> ReviewRow:
     also = "" if pair.other.name == pair.keep.name else f"and {pair.other.name}"
     return ReviewRow(pair.ids, pair.keep.name, also, pair.reason)

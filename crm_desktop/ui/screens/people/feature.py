@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from crm_desktop.domain.records import RecordKind, Ref
-from crm_desktop.services.crm.privacy.conditions import Rule
+from crm_desktop.services.crm.privacy.conditions import AddressRuleKind
 from crm_desktop.services.crm.purge.address_rules import add_rules, handles_of
 from crm_desktop.ui.core.feature import Feature, RecordAction, RecordSelection
 from crm_desktop.ui.core.session import Session
@@ -65,7 +65,7 @@ def _with_handles(
 
 
 def _hide(session: Session, handles: list[str]) -> None:
-    session.act(partial(add_rules, rule=Rule.PRIVATE, typed=handles))
+    session.act(partial(add_rules, rule=AddressRuleKind.PRIVATE, typed=handles))
 
 
 FEATURE = Feature(

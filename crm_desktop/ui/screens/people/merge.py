@@ -17,8 +17,8 @@ from PySide6.QtWidgets import (
 
 from crm_desktop.domain.records import Link, RecordKind, Ref
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.crm.duplicates.auto_merge import Joined, last_joined, separate
-from crm_desktop.services.crm.duplicates.merge import Comparison, Line, compare, merge
+from crm_desktop.services.crm.duplicates.auto_merge import AutoMerge, last_auto_merge, separate
+from crm_desktop.services.crm.duplicates.merge import ComparedField, MergeComparison, compare, merge
 from crm_desktop.services.crm.search.records import RecordHit, describe_record
 from crm_desktop.ui.common.record_picker import RecordCompleter
 from crm_desktop.ui.core.commands import on_key
@@ -58,7 +58,7 @@ class ComparisonView(QWidget):
 
     def __init__(self, session: Session, keys_in: QWidget) -> None:
         super().__init__()
-        self.comparison: Comparison | None = None
+        self.comparison: MergeComparison | None = None
         self._pair: tuple[Ref, Ref] | None = None
         self._picks: dict[str, UUID] = {}
         self._choices: list[QButtonGroup] = []
@@ -107,7 +107,7 @@ class ComparisonView(QWidget):
             keep, other = pair
             self._query.watch(partial(compare, kind=keep.kind, keep_id=keep.id, other_id=other.id))
 
-    def _show(self, comparison: Comparison | None) -> None:
+    def _show(self, comparison: MergeComparison | None) -> None:
         self.comparison = comparison
         clear(self._grid)
         for group in self._choices:
@@ -124,7 +124,7 @@ class ComparisonView(QWidget):
                 self._add_line(at, line, [link.ref.id for link in comparison.records])
         self.ready.emit(comparison is not None)
 
-    def _add_line(self, at: int, line: Line, ids: list[UUID]) -> None:
+    def _add_line(self, at: int, line: ComparedField, ids: list[UUID]) -> None:
         is_choice = line.winner is not None
         cells = self._choice(line, ids) if is_choice else [_values(line, side) for side in (0, 1)]
         number = len(self._choices)
@@ -135,7 +135,7 @@ class ComparisonView(QWidget):
         for side, cell in enumerate(cells, start=1):
             self._grid.addLayout(cell, at, side)
 
-    def _choice(self, line: Line, ids: list[UUID]) -> list[QLayout]:
+    def _choice(self, line: ComparedField, ids: list[UUID]) -> list[QLayout]:
         self._choices.append(group := QButtonGroup(self))
         picked = self._picks.get(line.field.key)
         cells: list[QLayout] = []
@@ -172,7 +172,7 @@ def _heading(record: Link, caption: str) -> QLayout:
     return row(Avatar(record.name, 32), (lines, 1))
 
 
-def _values(line: Line, side: int) -> QLayout:
+def _values(line: ComparedField, side: int) -> QLayout:
     values = line.values[side]
     texts = [display(line.field, value) for value in values[:_MOST_ELEMENTS]]
     if len(values) > _MOST_ELEMENTS:
@@ -256,9 +256,9 @@ class AutoMergeSection(PanelSection):
     def show_record(self, ref: Ref | None) -> None:
         self._ref = ref
         self._show(None)
-        self._query.watch(partial(last_joined, record_id=ref.id) if ref else None)
+        self._query.watch(partial(last_auto_merge, record_id=ref.id) if ref else None)
 
-    def _show(self, joined: Joined | None) -> None:
+    def _show(self, joined: AutoMerge | None) -> None:
         clear(self._line)
         self.setVisible(joined is not None)
         if joined:

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QWidget
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import counted
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.crm.privacy.conditions import Rule
+from crm_desktop.services.crm.privacy.conditions import AddressRuleKind
 from crm_desktop.services.crm.purge.address_rules import add_rules, preview_removal, remove_stored
-from crm_desktop.services.crm.purge.purge import Loss, preview_purge, purge
+from crm_desktop.services.crm.purge.purge import PurgePreview, preview_purge, purge
 from crm_desktop.ui.core.feature import RecordSelection
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import Dialog, IconWidget, column, label, row
@@ -30,7 +30,7 @@ _BACKUPS = (
 def ask_to_purge(session: Session, parent: QWidget, target: RecordSelection) -> None:
     kind, ids = target.kind, list(target.ids)
 
-    def ask(loss: Loss) -> None:
+    def ask(loss: PurgePreview) -> None:
         title = f"Purge {loss.names[0] if len(ids) == 1 else kind.counted(len(ids))}?"
         after = f"{_STAYS[kind]} No later import brings back what is purged. {_BACKUPS}"
         if shared := ", ".join(loss.shared_addresses[:3]):
@@ -58,7 +58,7 @@ def keep_out(
 ) -> None:
     """Adds the rule, then offers to remove what is already stored."""
 
-    def offer(done: str, loss: Loss) -> None:
+    def offer(done: str, loss: PurgePreview) -> None:
         if loss:
             after = f"“{done}” is saved either way: no more of their mail is imported."
             title, verbs = "Also remove what is already stored?", ("Leave it", "Remove")
@@ -69,14 +69,16 @@ def keep_out(
         session.undo_toast_wanted.emit(done)
         session.read(parent, partial(preview_removal, typed=typed), partial(offer, done))
 
-    session.write(partial(add_rules, rule=Rule.KEEP_OUT, typed=typed), saved, on_refused, parent)
+    session.write(
+        partial(add_rules, rule=AddressRuleKind.KEEP_OUT, typed=typed), saved, on_refused, parent
+    )
 
 
 def _ask(
     session: Session,
     parent: QWidget,
     title: str,
-    loss: Loss,
+    loss: PurgePreview,
     after: str,
     verbs: tuple[str, str],
     erase: Callable[[Store], str],
@@ -97,7 +99,7 @@ def _ask(
     dialog.open()
 
 
-def _lines(loss: Loss) -> Iterator[tuple[str, str]]:
+def _lines(loss: PurgePreview) -> Iterator[tuple[str, str]]:
     if loss.records:
         what = " and ".join(kind.counted(count) for kind, count in loss.records.items())
         more = ", …" if sum(loss.records.values()) > len(loss.names) else ""

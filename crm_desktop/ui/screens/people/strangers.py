@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QListView, QStackedWidget, QWidget
 from crm_desktop.domain.text import counted
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.mail.strangers import Stranger, add_strangers, list_strangers
-from crm_desktop.services.crm.privacy.conditions import Rule
+from crm_desktop.services.crm.privacy.conditions import AddressRuleKind
 from crm_desktop.services.crm.purge.address_rules import add_rules
 from crm_desktop.ui.common.review_list import ReviewList, ReviewRow
 from crm_desktop.ui.core.commands import on_key
@@ -78,7 +78,7 @@ class StrangersPage(Page):
         self.list.decide(self.list.selected(), partial(add_strangers, addresses=self._addresses()))
 
     def _ignore_selected(self) -> None:
-        ignoring = partial(add_rules, rule=Rule.IGNORED, typed=self._addresses())
+        ignoring = partial(add_rules, rule=AddressRuleKind.IGNORED, typed=self._addresses())
         self.list.decide(self.list.selected(), ignoring)
 
     def _keep_out(self) -> None:

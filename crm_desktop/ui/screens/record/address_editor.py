@@ -5,13 +5,13 @@ from functools import partial
 
 from PySide6.QtWidgets import QLayout, QWidget
 
-from crm_desktop.domain.fields import Entry, Field
+from crm_desktop.domain.fields import Field, FieldInput
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.values import BadValue
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.records.addresses import add_address, disown_address
 from crm_desktop.services.crm.records.edits import taken_by
-from crm_desktop.services.crm.records.elements import Taken
+from crm_desktop.services.crm.records.elements import KeyInUse
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import (
     STRETCH,
@@ -26,11 +26,11 @@ from crm_desktop.ui.kit import (
 )
 from crm_desktop.ui.screens.people.merge import MergeDialog
 from crm_desktop.ui.screens.record.editors import TypedEditor, ValueLine
-from crm_desktop.ui.screens.record.refused_edits import Drafts
+from crm_desktop.ui.screens.record.refused_edits import RefusedEdits
 
 
 class AddressEditor(TypedEditor):
-    def __init__(self, session: Session, field: Field, drafts: Drafts) -> None:
+    def __init__(self, session: Session, field: Field, drafts: RefusedEdits) -> None:
         super().__init__(session, field, drafts)
         self._former: tuple[str, ...] = ()
         self._former_lines = column(spacing=0)
@@ -55,10 +55,10 @@ class AddressEditor(TypedEditor):
         super().leave_record()
         clear(self._remedies)
 
-    def save(self, line: ValueLine, entry: Entry, typing: str) -> None:
+    def save(self, line: ValueLine, entry: FieldInput, typing: str) -> None:
         """Saves, but refuses a value that another record has until the founder confirms it."""
         ref, edit = self.record.ref, self.use_case(line, entry)
-        found: list[Taken] = []
+        found: list[KeyInUse] = []
 
         def edit_if_free(store: Store) -> object:
             if taken := taken_by(store, ref.kind, self.field, str(entry), besides=ref.id):
@@ -73,7 +73,7 @@ class AddressEditor(TypedEditor):
         clear(self._remedies)
         self.write(line, edit_if_free, typing, offer_remedies)
 
-    def _offer_remedies(self, taken: Taken, line: ValueLine, write: Callable[[], None]) -> None:
+    def _offer_remedies(self, taken: KeyInUse, line: ValueLine, write: Callable[[], None]) -> None:
         ref = self.record.ref
 
         def share() -> None:

@@ -9,12 +9,12 @@ from PySide6.QtCore import QEvent, QObject, Qt, QTimer, QUrl, Signal
 from PySide6.QtGui import QDesktopServices, QEnterEvent, QGuiApplication
 from PySide6.QtWidgets import QApplication, QBoxLayout, QLayout, QLineEdit, QToolButton, QWidget
 
-from crm_desktop.domain.fields import Entry, Field, FieldType
+from crm_desktop.domain.fields import Field, FieldInput, FieldType
 from crm_desktop.domain.records import Link
 from crm_desktop.domain.text import counted
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.facts.review import accept, dismiss
-from crm_desktop.services.crm.records.detail import FactMark, Record, Value
+from crm_desktop.services.crm.records.detail import FactMark, FieldValue, RecordDetail
 from crm_desktop.services.crm.records.edits import edit_element, make_primary, set_field
 from crm_desktop.ui import theme
 from crm_desktop.ui.common.receipts import show_receipt
@@ -38,7 +38,7 @@ from crm_desktop.ui.kit import (
     set_tooltip,
 )
 from crm_desktop.ui.kit.text import Role
-from crm_desktop.ui.screens.record.refused_edits import Drafts, EditLocation, RefusedEdit
+from crm_desktop.ui.screens.record.refused_edits import EditLocation, RefusedEdit, RefusedEdits
 
 _SCHEMES = {
     FieldType.EMAIL: "mailto:",
@@ -102,7 +102,7 @@ class AcceptAllBar(QWidget):
         self._count = ElidedLabel(role="agent")
         self.setLayout(row(self._count, STRETCH, button("Accept all", on_click=self._accept)))
 
-    def show_record(self, record: Record) -> None:
+    def show_record(self, record: RecordDetail) -> None:
         self._waiting = record.suggestions
         self._count.setText(f"{counted(len(self._waiting), 'suggestion')} from the agent")
         self.setVisible(len(self._waiting) > 1)
@@ -115,7 +115,7 @@ class FieldEditor(QWidget):
     """Edits one field. Reused from record to record, since building editors is slow."""
 
     saved = Signal()
-    record: Record  # from the first `show_record` on
+    record: RecordDetail  # from the first `show_record` on
 
     def __init__(self, session: Session, field: Field) -> None:
         super().__init__()
@@ -124,7 +124,7 @@ class FieldEditor(QWidget):
         self.body, self._suggestions = column(spacing=0), column(spacing=0)
         self.setLayout(column(self.body, self._suggestions, spacing=0))
 
-    def show_record(self, record: Record) -> None:
+    def show_record(self, record: RecordDetail) -> None:
         self.record = record
         self.show_values()
         waiting = [mark for mark in record.suggestions if mark.field == self.field.key]
@@ -146,7 +146,7 @@ class FieldEditor(QWidget):
     def has_refused_typing(self) -> bool:
         return False
 
-    def set_to(self, entry: Entry) -> None:
+    def set_to(self, entry: FieldInput) -> None:
         """Saves a picked value. A refusal goes to a toast, as there is no text to keep."""
         kind, record_id = self.record.ref
         use_case = partial(set_field, kind=kind, ids=[record_id], field=self.field, entry=entry)
@@ -168,7 +168,7 @@ class ValueLine(QWidget):
         self._session, self._field = session, field
         self._picked: Link | None = None
         self._buttons: dict[str, QToolButton] = {}
-        self.held = Value(None)
+        self.held = FieldValue(None)
         self.edit = _inline(field)
         self._tools = row(spacing=0)
         self._layout = row((self.edit, 1), self._tools, spacing=0)
@@ -185,7 +185,7 @@ class ValueLine(QWidget):
         mark.button.installEventFilter(self)
         return mark
 
-    def show_value(self, held: Value) -> None:
+    def show_value(self, held: FieldValue) -> None:
         if held.mark or self.held.mark:
             self.mark.show_mark(held.mark)
         self.held = held
@@ -231,7 +231,7 @@ class ValueLine(QWidget):
 
     def _commit(self, text: str) -> None:
         picked, self._picked = self._picked, None
-        entry: Entry = picked.ref.id if picked else entry_from(self._field, text)
+        entry: FieldInput = picked.ref.id if picked else entry_from(self._field, text)
         self.entered.emit(entry, text)
 
     def _pick_day(self) -> None:
@@ -261,14 +261,14 @@ def _inline(field: Field) -> InlineEdit | InlineText:
 
 
 class TypedEditor(FieldEditor):
-    def __init__(self, session: Session, field: Field, drafts: Drafts) -> None:
+    def __init__(self, session: Session, field: Field, drafts: RefusedEdits) -> None:
         super().__init__(session, field)
         self._drafts = drafts
         self._blank: ValueLine | None = None  # the line that adds to a list
         self.lines: list[ValueLine] = []
         self.holder: QLayout = self.body
 
-    def held(self) -> list[Value]:
+    def held(self) -> list[FieldValue]:
         """The values that get a line."""
         return list(self.record.values[self.field.key])
 
@@ -301,13 +301,13 @@ class TypedEditor(FieldEditor):
 
     def _show_lines(self, *, with_blank: bool) -> None:
         held = self.held()
-        values = [*held, Value(None)] if with_blank or not held else held
+        values = [*held, FieldValue(None)] if with_blank or not held else held
         while len(self.lines) < len(values):
             self.add_line()
         if self._blank and self._blank.edit.is_dirty() and with_blank:
             self._move_line(self._blank, len(held))
         for at, line in enumerate(self.lines):
-            line.show_value(values[at] if at < len(values) else Value(None))
+            line.show_value(values[at] if at < len(values) else FieldValue(None))
             line.setVisible(at < len(values))
         self._blank = self.lines[len(held)] if self.field.is_list and values != held else None
         self.setFocusProxy(self.lines[0])
@@ -332,7 +332,7 @@ class TypedEditor(FieldEditor):
         element = line.held.value if self.field.is_list else None
         return EditLocation(self.record.ref.id, self.field.key, element or "")
 
-    def save(self, line: ValueLine, entry: Entry, typing: str) -> None:
+    def save(self, line: ValueLine, entry: FieldInput, typing: str) -> None:
         self.write(line, self.use_case(line, entry), typing)
 
     def write(
@@ -355,7 +355,7 @@ class TypedEditor(FieldEditor):
 
         self.session.write(use_case, lambda _: self.saved.emit(), refused, self)
 
-    def use_case(self, line: ValueLine, entry: Entry) -> Callable[[Store], object]:
+    def use_case(self, line: ValueLine, entry: FieldInput) -> Callable[[Store], object]:
         ref, field, element = self.record.ref, self.field, self._place(line).element
         if field.is_list:
             return partial(edit_element, ref=ref, field=field, old=element, text=str(entry))

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QAbstractButton, QWidget
 
 from crm_desktop.domain.employers import employer_key
 from crm_desktop.domain.fields import Field, FieldType
-from crm_desktop.domain.pipelines import Outcome
+from crm_desktop.domain.pipelines import DealOutcome
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.domain.text import counted
-from crm_desktop.services.crm.records.detail import Record
+from crm_desktop.services.crm.records.detail import RecordDetail
 from crm_desktop.services.crm.records.elements import KEYS
 from crm_desktop.services.features.sources.stored_results import Photo, read_photo, remove_photo
 from crm_desktop.ui import theme
@@ -41,7 +41,7 @@ from crm_desktop.ui.screens.record.picked_editors import (
     StageEditor,
     TagsEditor,
 )
-from crm_desktop.ui.screens.record.refused_edits import Drafts
+from crm_desktop.ui.screens.record.refused_edits import RefusedEdits
 
 _CAPTION_WIDTH = 104
 _LINE_HEIGHT = 28
@@ -122,7 +122,7 @@ class RecordPicture(QAbstractButton):
             menu.open_below(self)
 
 
-def field_editor(session: Session, field: Field, drafts: Drafts) -> FieldEditor:
+def field_editor(session: Session, field: Field, drafts: RefusedEdits) -> FieldEditor:
     if field.type in _PICKED:
         return _PICKED[field.type](session, field)
     if field.key in (each.field for each in KEYS.values()):
@@ -149,14 +149,16 @@ class FieldRow(QWidget):
         self.setLayout(layout)
 
 
-def listed_fields(record: Record) -> list[Field]:
+def listed_fields(record: RecordDetail) -> list[Field]:
     """The fields that have a row, folded or not."""
     stage = record.first("stage_id")
-    absent = _ELSEWHERE | ({"close_reason"} if stage and stage.outcome is Outcome.OPEN else set())
+    absent = _ELSEWHERE | (
+        {"close_reason"} if stage and stage.outcome is DealOutcome.OPEN else set()
+    )
     return [field for field in record.fields if field.editable and field.key not in absent]
 
 
-def unfolded_keys(record: Record) -> set[str]:
+def unfolded_keys(record: RecordDetail) -> set[str]:
     filled = [field for field in record.fields if _is_worth_showing(record, field)]
     custom = [field.key for field in filled if field.custom_id]
     return {
@@ -167,7 +169,7 @@ def unfolded_keys(record: Record) -> set[str]:
     }
 
 
-def _is_worth_showing(record: Record, field: Field) -> bool:
+def _is_worth_showing(record: RecordDetail, field: Field) -> bool:
     value = record.first(field.key)
     if value and field.key == "employer" and (company := record.first("company_id")):
         return employer_key(value) != employer_key(company.name)
@@ -187,7 +189,7 @@ class _Editors(dict[str, FieldEditor]):
 class RecordForm(QWidget):
     saved = Signal()
 
-    def __init__(self, session: Session, drafts: Drafts, record: Record) -> None:
+    def __init__(self, session: Session, drafts: RefusedEdits, record: RecordDetail) -> None:
         super().__init__()
         self._session, self._drafts, self._record = session, drafts, record
         self._setting = f"record/{record.ref.kind}-unfolded"
@@ -211,7 +213,7 @@ class RecordForm(QWidget):
         foot = row(self.fold, STRETCH, button("Add a field", "plus", "ghost", self._add_field))
         self.setLayout(column(heading, 6, fields, foot, spacing=2))
 
-    def show_record(self, record: Record) -> None:
+    def show_record(self, record: RecordDetail) -> None:
         if record.ref != self._record.ref:
             self._seen.clear()
             for editor in self.editors.values():
@@ -290,7 +292,7 @@ class RecordForm(QWidget):
         self._arrange()
 
 
-def _status(record: Record) -> str:
+def _status(record: RecordDetail) -> str:
     if last := record.first("last_contact_at"):
         who = {True: " · They wrote last", False: " · You wrote last", None: ""}
         return f"Last contact {_when(last)}{who[record.first('they_wrote_last')]}"

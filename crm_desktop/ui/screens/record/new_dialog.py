@@ -14,7 +14,7 @@ from crm_desktop.domain.records import Link, RecordKind, Ref
 from crm_desktop.domain.typed_dates import write_date
 from crm_desktop.domain.values import BadValue
 from crm_desktop.services.crm.records.edits import create_record, taken_by
-from crm_desktop.services.crm.records.elements import KEYS, Taken
+from crm_desktop.services.crm.records.elements import KEYS, KeyInUse
 from crm_desktop.services.crm.records.field_storage import parse_list
 from crm_desktop.ui.common.value_editor import LineEntry, entry_editor
 from crm_desktop.ui.core.commands import Command
@@ -85,7 +85,7 @@ class NewRecordDialog(Dialog):
         field = self._key_field
         text = self.inputs[field.key].text()
 
-        def show(taken: Taken | None) -> None:
+        def show(taken: KeyInUse | None) -> None:
             if taken and text == self.inputs[field.key].text():
                 self._show_taken(taken)
 
@@ -111,8 +111,8 @@ class NewRecordDialog(Dialog):
             self,
         )
 
-    def _finish(self, result: Taken | Ref) -> None:
-        if isinstance(result, Taken):
+    def _finish(self, result: KeyInUse | Ref) -> None:
+        if isinstance(result, KeyInUse):
             self._refuse("")
             self._show_taken(result)
             self.inputs[self._key_field.key].setFocus()
@@ -121,7 +121,7 @@ class NewRecordDialog(Dialog):
             self.accept()
             self._session.record_wanted.emit(result)
 
-    def _show_taken(self, taken: Taken) -> None:
+    def _show_taken(self, taken: KeyInUse) -> None:
         self._owner = taken.owner
         self.fields[self._key_field.key].show_error(taken.reason)
         self._open_owner.show()

@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QApplication, QFrame, QLayout, QWidget
 
 from crm_desktop.domain.fields import built_in
 from crm_desktop.domain.records import RecordKind, Ref
-from crm_desktop.services.crm.privacy.private_marks import inherited_privacy
-from crm_desktop.services.crm.records.detail import Record, read_record
+from crm_desktop.services.crm.privacy.conditions import inherited_privacy
+from crm_desktop.services.crm.records.detail import RecordDetail, read_record
 from crm_desktop.services.crm.records.edits import set_archived, set_field
 from crm_desktop.ui import theme
 from crm_desktop.ui.common.record_menu import record_menu
@@ -32,14 +32,14 @@ from crm_desktop.ui.kit.containers import HEADER_HEIGHT
 from crm_desktop.ui.screens.chat.record_tab import RecordTabs
 from crm_desktop.ui.screens.record.editors import FieldEditor
 from crm_desktop.ui.screens.record.form import RecordForm
-from crm_desktop.ui.screens.record.refused_edits import Drafts
+from crm_desktop.ui.screens.record.refused_edits import RefusedEdits
 
 _PRIVATE_MEANS = "withheld from hosted models, web sources and connected tools"
 
 
 class RecordBar(QWidget):
     closed = Signal()
-    _record: Record
+    _record: RecordDetail
 
     def __init__(self, session: Session, tabs: QLayout) -> None:
         super().__init__()
@@ -73,7 +73,7 @@ class RecordBar(QWidget):
         self._reason: str | None = None
         self._privacy = LiveQuery(session, self, self._show_privacy)
 
-    def show_record(self, record: Record) -> None:
+    def show_record(self, record: RecordDetail) -> None:
         self._record = record
         if record.ref != self._ref:
             self._ref, self._reason = record.ref, None
@@ -120,8 +120,8 @@ class RecordPanel(QFrame):
         self._session = session
         self._ref: Ref | None = None
         self._trail: list[Ref] = []  # the records whose links led here
-        self.record: Record | None = None
-        self._drafts = Drafts(session)
+        self.record: RecordDetail | None = None
+        self._drafts = RefusedEdits(session)
         self._forms: dict[RecordKind, RecordForm] = {}
         self._form_slot = column()
         section_types = (
@@ -204,7 +204,7 @@ class RecordPanel(QFrame):
     def _read(self) -> None:
         self._query.watch(partial(read_record, ref=self._ref) if self._ref else None)
 
-    def _show(self, record: Record | None) -> None:
+    def _show(self, record: RecordDetail | None) -> None:
         if record is None:
             self.closed.emit()
             return
@@ -220,7 +220,7 @@ class RecordPanel(QFrame):
         if keeps_focus:
             self.take_focus()
 
-    def _form_for(self, record: Record) -> RecordForm:
+    def _form_for(self, record: RecordDetail) -> RecordForm:
         kind = record.ref.kind
         if kind not in self._forms:
             self._forms[kind] = RecordForm(self._session, self._drafts, record)

@@ -4,10 +4,10 @@ from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QSpinBox
 
-from crm_desktop.domain.fields import RHYTHMS, Entry, Field, FieldType
+from crm_desktop.domain.fields import KEEP_IN_TOUCH_INTERVALS, Field, FieldInput, FieldType
 from crm_desktop.domain.pipelines import Stage
 from crm_desktop.domain.values import MOST_DAYS
-from crm_desktop.services.crm.records.detail import Value
+from crm_desktop.services.crm.records.detail import FieldValue
 from crm_desktop.ui.common.record_picker import TagCompleter
 from crm_desktop.ui.common.stage_picker import StagePicker, move_deals
 from crm_desktop.ui.core.display import display
@@ -24,7 +24,7 @@ from crm_desktop.ui.kit import (
     tone_for,
 )
 from crm_desktop.ui.screens.record.editors import FieldEditor, ReceiptButton, TypedEditor, ValueLine
-from crm_desktop.ui.screens.record.refused_edits import Drafts
+from crm_desktop.ui.screens.record.refused_edits import RefusedEdits
 
 _IDLE_WIDTH = 52  # of the input beside chips, until something is typed
 _ANY_WIDTH = 600
@@ -64,7 +64,7 @@ class ChoiceEditor(FieldEditor):
 
     def _offer(self) -> None:
         menu, held = Menu(self), self.record.first(self.field.key)
-        for value in RHYTHMS if self._is_days else self.field.choices:
+        for value in KEEP_IN_TOUCH_INTERVALS if self._is_days else self.field.choices:
             action = menu.add(display(self.field, value), partial(self.set_to, str(value)))
             action.setCheckable(True)
             if value == held:
@@ -104,7 +104,7 @@ class StageEditor(FieldEditor):
 
 
 class TagsEditor(TypedEditor):
-    def __init__(self, session: Session, field: Field, drafts: Drafts) -> None:
+    def __init__(self, session: Session, field: Field, drafts: RefusedEdits) -> None:
         super().__init__(session, field, drafts)
         self.chips: list[TagChip] = []
         self.holder = FlowLayout(spacing=0)
@@ -117,7 +117,7 @@ class TagsEditor(TypedEditor):
         self._completer = TagCompleter(session, editor)
         self._completer.picked.connect(self._input.edit.commit)
 
-    def held(self) -> list[Value]:
+    def held(self) -> list[FieldValue]:
         return []
 
     def show_values(self) -> None:
@@ -136,7 +136,7 @@ class TagsEditor(TypedEditor):
         is_idle = self._completer.held and not self._input.edit.text()
         self._input.setMaximumWidth(_IDLE_WIDTH if is_idle else _ANY_WIDTH)
 
-    def save(self, line: ValueLine, entry: Entry, typing: str) -> None:
+    def save(self, line: ValueLine, entry: FieldInput, typing: str) -> None:
         super().save(line, entry, typing)
         line.edit.set_value("")  # ready for the next, without waiting for this one
 

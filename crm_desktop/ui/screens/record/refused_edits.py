@@ -7,7 +7,7 @@ from uuid import UUID
 
 from PySide6.QtCore import QObject
 
-from crm_desktop.services.crm.records.detail import vanished
+from crm_desktop.services.crm.records.detail import missing_records
 from crm_desktop.ui.core.session import Session
 
 _SETTING = "record/drafts"
@@ -24,7 +24,7 @@ class RefusedEdit(NamedTuple):
     reason: str
 
 
-class Drafts(QObject):
+class RefusedEdits(QObject):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._session = session
@@ -51,7 +51,7 @@ class Drafts(QObject):
 
     def _follow_purges(self) -> None:
         if ids := {place.record_id for place in self._held}:
-            self._session.read(self, partial(vanished, ids=ids), self._drop_records)
+            self._session.read(self, partial(missing_records, ids=ids), self._drop_records)
 
     def _drop_records(self, ids: set[UUID]) -> None:
         for place in [place for place in self._held if place.record_id in ids]:

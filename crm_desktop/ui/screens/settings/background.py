@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QCheckBox, QSystemTrayIcon
 
 from crm_desktop import CrmError
 from crm_desktop.system.autostart import start_at_login, starts_at_login
+from crm_desktop.system.helper_programs import app_command
 from crm_desktop.system.paths import data_dir_option
-from crm_desktop.system.programs import app_command
 from crm_desktop.ui.common.settings_widgets import checkbox_with_help
 from crm_desktop.ui.core.feature import Feature, SettingsSection
 from crm_desktop.ui.core.session import Session

@@ -9,9 +9,9 @@ from PySide6.QtCore import QLocale, QTimer, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QWidget
 
-from crm_desktop.services.core.backup_folder import SUFFIX, Backup, Occasion
+from crm_desktop.services.core.backup_folder import SUFFIX, BackupReason, SavedBackup
 from crm_desktop.services.features.backups.create import (
-    Overview,
+    BackupsOverview,
     back_up,
     back_up_daily,
     backups_overview,
@@ -44,9 +44,9 @@ from crm_desktop.ui.kit.text import show_text
 
 _LOOK_MS = 5000  # No notification tells of a drive that comes or goes.
 _OCCASIONS = {
-    Occasion.DAILY: "Daily",
-    Occasion.UPGRADE: "Before an upgrade",
-    Occasion.RESTORE: "Before a restore",
+    BackupReason.DAILY: "Daily",
+    BackupReason.UPGRADE: "Before an upgrade",
+    BackupReason.RESTORE: "Before a restore",
 }
 _WHAT = "A backup is the whole CRM in one file, without passwords or keys."
 _WHEN = (
@@ -122,22 +122,22 @@ class BackupsSection(SettingsSection):
         self._warning.hide()
         self._reset.hide()
 
-    def _show(self, overview: Overview) -> None:
+    def _show(self, overview: BackupsOverview) -> None:
         self._folder.setText(str(overview.folder))
         self._open.setEnabled(
-            not overview.is_away and (overview.is_chosen or bool(overview.backups))
+            not overview.is_unreachable and (overview.is_chosen or bool(overview.backups))
         )
         self._reset.setVisible(overview.is_chosen)
-        show_text(self._warning, _AWAY if overview.is_away else overview.trouble)
+        show_text(self._warning, _AWAY if overview.is_unreachable else overview.trouble)
         clear(self._list)
         for backup in overview.backups:
             self._list.addWidget(self._line(backup, overview.folder))
-        if not overview.backups and not overview.is_away:
+        if not overview.backups and not overview.is_unreachable:
             self._list.addWidget(
                 label("None yet. The first follows your first change.", "secondary")
             )
 
-    def _line(self, backup: Backup, folder: Path) -> QWidget:
+    def _line(self, backup: SavedBackup, folder: Path) -> QWidget:
         size = QLocale().formattedDataSize(backup.size, 1, QLocale.DataSizeFormat.DataSizeSIFormat)
         where = "" if backup.path.parent == folder else " · in the data folder"
         restore = partial(offer_restore, self.session, self, backup.path)
@@ -171,8 +171,8 @@ def _watch(session: Session, parent: QWidget) -> None:
     LiveQuery(session, parent, say, lambda store: _trouble(backups_overview(store)))
 
 
-def _trouble(overview: Overview) -> str:
-    if overview.is_away:
+def _trouble(overview: BackupsOverview) -> str:
+    if overview.is_unreachable:
         return "Your backup folder cannot be reached."
     return overview.trouble and "The last automatic backup ran into trouble."
 

@@ -7,9 +7,13 @@ from PySide6.QtGui import QFontDatabase, QGuiApplication
 from PySide6.QtWidgets import QCheckBox, QPlainTextEdit
 
 from crm_desktop.services.core.store import Location
-from crm_desktop.services.features.mcp_permissions import Permissions, permit, read_permissions
+from crm_desktop.services.features.mcp_permissions import (
+    McpPermissions,
+    read_permissions,
+    set_permissions,
+)
+from crm_desktop.system.helper_programs import app_command
 from crm_desktop.system.paths import APP_NAME, data_dir_option
-from crm_desktop.system.programs import app_command
 from crm_desktop.ui.common.settings_widgets import checkbox_with_help
 from crm_desktop.ui.core.feature import Feature, SettingsSection
 from crm_desktop.ui.core.live_query import LiveQuery
@@ -79,7 +83,7 @@ class McpSection(SettingsSection):
         )
         LiveQuery(session, self, self._show, read_permissions)
 
-    def _show(self, permissions: Permissions) -> None:
+    def _show(self, permissions: McpPermissions) -> None:
         self.switches["mail"].setChecked(permissions.mail)
         self.switches["notes"].setChecked(permissions.notes)
         self.switches["facts"].setChecked(permissions.may_claim)
@@ -93,7 +97,9 @@ class McpSection(SettingsSection):
             switch.setChecked(not wanted)
             self.session.toast_wanted.emit(reason)
 
-        self.session.write(lambda store: permit(store, **{key: wanted}), None, refused, self)
+        self.session.write(
+            lambda store: set_permissions(store, **{key: wanted}), None, refused, self
+        )
 
     def _copy(self) -> None:
         QGuiApplication.clipboard().setText(self.snippet.toPlainText())

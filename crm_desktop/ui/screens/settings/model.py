@@ -21,10 +21,10 @@ from PySide6.QtWidgets import (
 
 from crm_desktop.domain.text import counted
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.features.models.setup import (
+from crm_desktop.services.features.model_settings import (
     USUAL_ADDRESS,
-    Provider,
-    Setup,
+    ModelProvider,
+    ModelSetup,
     disclosure,
     read_setup,
     save_setup,
@@ -33,8 +33,8 @@ from crm_desktop.services.features.models.setup import (
 from crm_desktop.services.features.research.budget import (
     DAYS_SHOWN,
     Budget,
-    Share,
     Spending,
+    SpendingShare,
     read_spending,
     set_budget,
 )
@@ -57,7 +57,7 @@ from crm_desktop.ui.kit import (
 from crm_desktop.ui.kit.text import Role, show_text
 
 if TYPE_CHECKING:
-    from crm_desktop.host.child import Runner
+    from crm_desktop.host.child import AgentRunner
 
 
 _CENT = Decimal("0.01")
@@ -69,9 +69,9 @@ _ABOUT_BUDGET = (
 
 
 _PROVIDERS = {
-    Provider.OLLAMA: ("Ollama", "qwen3:8b"),
-    Provider.COMPATIBLE: ("OpenAI or compatible", "gpt-6-luna"),
-    Provider.ANTHROPIC: ("Anthropic", "claude-haiku-5-5"),
+    ModelProvider.OLLAMA: ("Ollama", "qwen3:8b"),
+    ModelProvider.COMPATIBLE: ("OpenAI or compatible", "gpt-6-luna"),
+    ModelProvider.ANTHROPIC: ("Anthropic", "claude-haiku-5-5"),
 }
 
 
@@ -156,7 +156,7 @@ class BudgetSection(SettingsSection):
                     yield LineItem(None, name, aside=_total(share), on_click=show)
 
 
-def _total(share: Share[Any]) -> str:
+def _total(share: SpendingShare[Any]) -> str:
     tokens = f"{share.tokens:,} tokens" if share.tokens else ""
     money = _money(share.dollars) if share.dollars else ""
     return " · ".join(filter(None, (counted(share.calls, "call"), tokens, money)))
@@ -199,8 +199,8 @@ class ModelForm(QWidget):
             signal.connect(self._note_edit)
 
     @property
-    def setup(self) -> Setup:
-        return Setup(
+    def setup(self) -> ModelSetup:
+        return ModelSetup(
             list(_PROVIDERS)[self.provider.currentIndex()],
             self.url.text().strip(),
             self.model.text().strip(),
@@ -210,7 +210,7 @@ class ModelForm(QWidget):
             is_on=True,
         )
 
-    def show_setup(self, setup: Setup) -> None:
+    def show_setup(self, setup: ModelSetup) -> None:
         with QSignalBlocker(self.provider):
             self.provider.setCurrentIndex(list(_PROVIDERS).index(setup.provider))
         self.url.setText(setup.url)
@@ -224,11 +224,13 @@ class ModelForm(QWidget):
 
     def _start_afresh(self) -> None:
         provider = self.setup.provider
-        self.show_setup(Setup(provider, USUAL_ADDRESS[provider], researches=self.setup.researches))
+        self.show_setup(
+            ModelSetup(provider, USUAL_ADDRESS[provider], researches=self.setup.researches)
+        )
 
     def _note_edit(self) -> None:
         setup = self.setup
-        self.runs_here.setVisible(setup.provider is Provider.COMPATIBLE and setup.is_loopback)
+        self.runs_here.setVisible(setup.provider is ModelProvider.COMPATIBLE and setup.is_loopback)
         self.edited.emit()
 
 
@@ -237,8 +239,8 @@ class ModelSection(SettingsSection):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._saved = Setup()
-        self._trial: Runner | None = None
+        self._saved = ModelSetup()
+        self._trial: AgentRunner | None = None
         self._pool = ThreadPool(self, "model-test", 1)  # A slow model must not hold up the lists.
         self.form = ModelForm()
         self._state, self._sends = label(role="secondary", wrap=True), label(wrap=True)
@@ -262,7 +264,7 @@ class ModelSection(SettingsSection):
         session.closing.connect(self._close)
         LiveQuery(session, self, self._show, read_setup)
 
-    def _show(self, setup: Setup) -> None:
+    def _show(self, setup: ModelSetup) -> None:
         self._saved = setup
         self._state.setText(f"“{setup.model}” at {setup.source} is on." if setup.is_on else _OFF)
         self._on.setText("Save changes" if setup.is_on else "Turn on")
@@ -291,12 +293,12 @@ class ModelSection(SettingsSection):
         self.session.write(forget, lambda _: self.session.toast_wanted.emit(said))
 
     def _toggle_test(self) -> None:
-        from crm_desktop.host.child import Runner
+        from crm_desktop.host.child import AgentRunner
 
         if self._trial:
             self._trial.interrupt()
             return
-        self._trial = Runner(self.session.store)
+        self._trial = AgentRunner(self.session.store)
         self._test.setText("Stop the test")
         self._tell("secondary", "Asking it to call a tool. Nothing from your CRM is sent.")
         test = partial(_try, self.session.store, self._trial, self.form.setup, self.form.key.text())
@@ -317,7 +319,7 @@ class ModelSection(SettingsSection):
         self._pool.close(finish_waiting=False)
 
 
-def _try(store: Store, runner: "Runner", setup: Setup, key: str) -> str:
+def _try(store: Store, runner: "AgentRunner", setup: ModelSetup, key: str) -> str:
     from crm_desktop.host.model.connection_test import try_model
 
     return try_model(store, runner, setup, key)

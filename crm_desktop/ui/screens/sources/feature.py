@@ -3,7 +3,7 @@
 from functools import partial
 
 from crm_desktop.domain.records import RecordKind, Ref
-from crm_desktop.services.features.briefs.points import Line
+from crm_desktop.services.features.briefs import BriefLine
 from crm_desktop.services.features.sources.stored_results import WorkHistory, read_work_history
 from crm_desktop.ui.core.feature import Feature, PanelSection
 from crm_desktop.ui.core.live_query import LiveQuery
@@ -35,7 +35,7 @@ class WorkHistorySection(PanelSection):
             title = label("Work history", "section")
             self._lines.addLayout(row(title, STRETCH, source, margins=(8, 0, 8, 4)))
             for job in history.jobs:
-                line = Line(job, "", history.url, by_agent=True)
+                line = BriefLine(job, "", history.url, by_agent=True)
                 self._lines.addWidget(line_item(self.session, line))
 
 

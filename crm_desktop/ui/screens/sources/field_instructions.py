@@ -6,8 +6,11 @@ from PySide6.QtWidgets import QLineEdit
 
 from crm_desktop.domain.fields import Field
 from crm_desktop.domain.values import LONGEST_LINE
-from crm_desktop.services.crm.facts.claimed_fields import Briefed
-from crm_desktop.services.features.research.field_instructions import list_briefs, set_brief
+from crm_desktop.services.crm.facts.inputs import InstructedField
+from crm_desktop.services.features.research.field_instructions import (
+    list_field_instructions,
+    set_field_instruction,
+)
 from crm_desktop.ui.core.feature import SettingsSection
 from crm_desktop.ui.core.live_query import LiveQuery
 from crm_desktop.ui.core.session import Session
@@ -35,9 +38,9 @@ class FieldInstructionsSection(SettingsSection):
         self.setLayout(
             column(label(_ABOUT, "secondary", wrap=True), self._empty, self._list, spacing=16)
         )
-        LiveQuery(session, self, self._show, list_briefs)
+        LiveQuery(session, self, self._show, list_field_instructions)
 
-    def _show(self, fields: list[Briefed]) -> None:
+    def _show(self, fields: list[InstructedField]) -> None:
         self._empty.setVisible(not fields)
         if list(self.editors) != [each.field for each in fields]:
             clear(self._list)
@@ -46,7 +49,7 @@ class FieldInstructionsSection(SettingsSection):
             if not (editor := self.editors[each.field]).isModified():
                 editor.setText(each.brief)
 
-    def _add(self, briefed: Briefed) -> QLineEdit:
+    def _add(self, briefed: InstructedField) -> QLineEdit:
         editor = QLineEdit(placeholderText="Not given to the agent", maxLength=LONGEST_LINE)
         editor.editingFinished.connect(partial(self._save, editor, briefed.field))
         self._list.addWidget(FormField(f"{briefed.field.label} of a {briefed.kind.noun}", editor))
@@ -55,4 +58,4 @@ class FieldInstructionsSection(SettingsSection):
     def _save(self, editor: QLineEdit, field: Field) -> None:
         if editor.isModified():
             editor.setModified(False)
-            self.session.act(partial(set_brief, field=field, text=editor.text()))
+            self.session.act(partial(set_field_instruction, field=field, text=editor.text()))

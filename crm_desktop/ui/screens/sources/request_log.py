@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt
 
-from crm_desktop.services.core.request_log import MOST_SHOWN, Departure, departures
+from crm_desktop.services.core.request_log import MOST_SHOWN, LoggedRequest, list_logged_requests
 from crm_desktop.ui.common.activity_display import day_and_time
 from crm_desktop.ui.core.commands import on_key
 from crm_desktop.ui.core.feature import SettingsSection
@@ -47,10 +47,12 @@ class RequestLogSection(SettingsSection):
         about = label(_ABOUT, "secondary", wrap=True)
         self.setLayout(column(about, self.search, self.table, self._empty, spacing=12))
         self._show([])
-        query = LiveQuery(session, self, self._show, departures)
-        self.search.textChanged.connect(lambda text: query.watch(partial(departures, text=text)))
+        query = LiveQuery(session, self, self._show, list_logged_requests)
+        self.search.textChanged.connect(
+            lambda text: query.watch(partial(list_logged_requests, text=text))
+        )
 
-    def _show(self, rows: list[Departure]) -> None:
+    def _show(self, rows: list[LoggedRequest]) -> None:
         chosen = self._chosen()
         self.model.set_rows(rows)
         if chosen and chosen in rows:
@@ -59,7 +61,7 @@ class RequestLogSection(SettingsSection):
         self._empty.setVisible(not rows)
         self.table.setVisible(bool(rows))
 
-    def _chosen(self) -> Departure | None:
+    def _chosen(self) -> LoggedRequest | None:
         index = self.table.currentIndex()
         return self.model.rows[index.row()] if index.isValid() else None
 
@@ -71,9 +73,9 @@ class RequestLogSection(SettingsSection):
 class _Model(QAbstractTableModel):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.rows: list[Departure] = []
+        self.rows: list[LoggedRequest] = []
 
-    def set_rows(self, rows: list[Departure]) -> None:
+    def set_rows(self, rows: list[LoggedRequest]) -> None:
         self.beginResetModel()
         self.rows = rows
         self.endResetModel()
@@ -95,6 +97,6 @@ class _Model(QAbstractTableModel):
         return text if role == _DISPLAY else tooltip_markup(text)
 
 
-def _cells(row: Departure) -> tuple[str, ...]:
+def _cells(row: LoggedRequest) -> tuple[str, ...]:
     record = row.record.name if row.record else "A deleted record" if row.is_about_record else ""
     return day_and_time(row.at), row.destination, row.purpose, record

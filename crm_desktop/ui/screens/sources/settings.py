@@ -5,13 +5,14 @@ from functools import partial
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.features.sources.catalogue import SOURCES, Source
 from crm_desktop.services.features.sources.settings import (
+    SOURCES,
+    Source,
     SourceState,
     set_address,
     set_key,
+    set_source_on,
     source_states,
-    turn,
 )
 from crm_desktop.ui import theme
 from crm_desktop.ui.common.settings_widgets import INDENT
@@ -58,7 +59,9 @@ class SourceCard(QWidget):
         self._session, self._source = session, source
         self.switch = QCheckBox(escape_mnemonics(source.name))
         self.switch.setFont(theme.font(13, bold=True))
-        self.switch.clicked.connect(lambda on: session.write(partial(turn, source=source, on=on)))
+        self.switch.clicked.connect(
+            lambda on: session.write(partial(set_source_on, source=source, on=on))
+        )
         self.status, self.trouble = Chip(), label(role="danger", wrap=True)
         self.entry = QLineEdit()
         self.entry.setAccessibleName(
@@ -128,7 +131,7 @@ class SourceCard(QWidget):
         self._session.write(lambda _: None, lambda _: run(), owner=self)
 
     def _try(self, store: Store) -> str:
-        from crm_desktop.host.sources.connection_test import try_source
+        from crm_desktop.host.sources.lookups import try_source
 
         try_source(store, self._source)
         return ""

@@ -9,11 +9,11 @@ from uuid import UUID
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QStackedWidget, QTabBar, QWidget
 
-from crm_desktop.domain.manifest.description import Line
+from crm_desktop.domain.manifest.description import DescriptionLine
 from crm_desktop.domain.manifest.schema import Manifest
 from crm_desktop.services.features.team_agents import agents
-from crm_desktop.services.features.team_agents.agents import Agent, Version
-from crm_desktop.services.features.team_agents.history import Review, review
+from crm_desktop.services.features.team_agents.agents import AgentVersion, TeamAgent
+from crm_desktop.services.features.team_agents.history import AgentReview, review
 from crm_desktop.services.features.team_agents.triggers import can_run_by_hand, run_now
 from crm_desktop.ui import kit
 from crm_desktop.ui.common.file_dialogs import choose_where_to_save
@@ -33,7 +33,7 @@ _TOPIC_WIDTH = 110
 REVIEW, HISTORY, VERSIONS, BUILDER = range(4)
 
 
-def _review_card(lines: Sequence[Line]) -> Card:
+def _review_card(lines: Sequence[DescriptionLine]) -> Card:
     card = Card(spacing=12, margins=16)
     for topic, group in groupby(lines, key=lambda line: line.topic):
         said = list(group)
@@ -46,7 +46,7 @@ def _review_card(lines: Sequence[Line]) -> Card:
     return card
 
 
-def _line(line: Line) -> QLabel:
+def _line(line: DescriptionLine) -> QLabel:
     if line.change == "added":
         return wrapped_label(f"New: {line.text}", "success")
     return (
@@ -56,7 +56,7 @@ def _line(line: Line) -> QLabel:
     )
 
 
-def status_label(agent: Agent) -> tuple[str, Tone]:
+def status_label(agent: TeamAgent) -> tuple[str, Tone]:
     if agent.archived:
         return "Archived", "neutral"
     if not agent.version:
@@ -101,7 +101,7 @@ class AgentView(QWidget):
         self.builder.show_agent(agent_id)
         self._query.watch(partial(review, agent_id=agent_id))
 
-    def _show(self, found: Review | None) -> None:
+    def _show(self, found: AgentReview | None) -> None:
         focused = self.window().focusWidget()
         stays = any(it.isAncestorOf(focused) for it in (self.builder, self._history) if focused)
         if focused and self.isAncestorOf(focused) and not stays:
@@ -113,7 +113,7 @@ class AgentView(QWidget):
             self._review.addLayout(column(*self._reviewing(found), spacing=12))
             self._versions.addLayout(column(*self._listing(found)))
 
-    def _heading(self, agent: Agent) -> Iterator[Item]:
+    def _heading(self, agent: TeamAgent) -> Iterator[Item]:
         yield from (kit.ElidedLabel(agent.name, "heading"), kit.Chip(*status_label(agent)), STRETCH)
         if can_run_by_hand(agent):
             yield button("Run now", "play", on_click=self._run_now)
@@ -126,7 +126,7 @@ class AgentView(QWidget):
         more.clicked.connect(lambda: self._menu(agent).open_below(more))
         yield more
 
-    def _menu(self, agent: Agent) -> kit.Menu:
+    def _menu(self, agent: TeamAgent) -> kit.Menu:
         menu = kit.Menu(self)
         name, save = "team-agent.json", partial(self._export, agent.latest)
         menu.add("Export…", partial(choose_where_to_save, self, "Export", name, save), "download")
@@ -140,7 +140,7 @@ class AgentView(QWidget):
             menu.add("Discard the draft…", ask, "trash-2")
         return menu
 
-    def _reviewing(self, found: Review) -> Iterator[Item]:
+    def _reviewing(self, found: AgentReview) -> Iterator[Item]:
         agent = found.agent
         yield wrapped_label(_situation(agent), "secondary")
         yield from (wrapped_label(fault, "danger") for fault in found.faults)
@@ -153,7 +153,7 @@ class AgentView(QWidget):
             each.setEnabled(not found.faults)
         yield row(*choices, STRETCH)
 
-    def _listing(self, found: Review) -> Iterator[Item]:
+    def _listing(self, found: AgentReview) -> Iterator[Item]:
         if not found.versions:
             yield wrapped_label("Each draft that you approve becomes a version.", "secondary")
         for version, lines in found.versions:
@@ -166,7 +166,7 @@ class AgentView(QWidget):
                 _in_force(found.agent) if is_current else button("Roll back…", on_click=ask),
             )
 
-    def _ask_to_roll_back(self, version: Version, lines: list[Line]) -> None:
+    def _ask_to_roll_back(self, version: AgentVersion, lines: list[DescriptionLine]) -> None:
         area = kit.scrolling(column(_review_card(lines), STRETCH))
         area.setMinimumHeight(360)
         dialog = kit.Dialog(self, f"Roll back to version {version.number}?", area, width=600)
@@ -196,11 +196,11 @@ class AgentView(QWidget):
         self._pool.close(finish_waiting=False)
 
 
-def _in_force(agent: Agent) -> kit.Chip:
+def _in_force(agent: TeamAgent) -> kit.Chip:
     return kit.Chip("In force", "green") if agent.is_on else kit.Chip(*status_label(agent))
 
 
-def _situation(agent: Agent) -> str:
+def _situation(agent: TeamAgent) -> str:
     if not agent.version:
         return "It does nothing until you approve it."
     if agent.draft:

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from crm_desktop.domain.ids import new_id
 from crm_desktop.domain.records import Link, RecordKind
-from crm_desktop.services.features.chat.turns import Turn
-from crm_desktop.services.features.models.setup import Obstacle, obstacle
+from crm_desktop.services.features.chat import Turn
+from crm_desktop.services.features.model_settings import ChatBlocker, chat_blocker
 from crm_desktop.ui.common.record_picker import RecordCompleter
 from crm_desktop.ui.core.commands import on_key
 from crm_desktop.ui.core.live_query import LiveQuery
@@ -40,7 +40,7 @@ class BuilderView(QWidget):
         self._session, self._chats, self._invitation = session, chat_threads_of(session), invitation
         self._discussions = discussions
         self.agent_id = new_id()
-        self._obstacle: Obstacle | None = None
+        self._obstacle: ChatBlocker | None = None
         self._transcript = TranscriptView(session, self, self._say)
         self.composer = ChatComposer(session)
         self.composer.text.setPlaceholderText(hint)
@@ -56,7 +56,7 @@ class BuilderView(QWidget):
         self.setLayout(column((invitation, 1), (self._transcript, 1), *below, spacing=0))
         self.setFocusProxy(self.composer)
         self._chats.advanced.connect(self._show_progress)
-        LiveQuery(session, self, self._show_obstacle, partial(obstacle, about=None))
+        LiveQuery(session, self, self._show_obstacle, partial(chat_blocker, about=None))
         self._draw()
 
     @property
@@ -68,14 +68,14 @@ class BuilderView(QWidget):
         self._draw()
 
     def _say(self, prompt: str) -> None:
-        from crm_desktop.host.team_agents.builder import Building
+        from crm_desktop.host.team_agents.builder import BuilderTurnRunner
 
         self._transcript.follows = True
         self.composer.setFocus()  # An answer that was picked is about to go.
         if not self.is_busy:
             so_far = self._discussions[self.agent_id]
             tagged, earlier = [link.ref.id for link in so_far.tagged], tuple(so_far.turns)
-            chat = Building(self._session.store, self.agent_id, prompt, tagged, earlier)
+            chat = BuilderTurnRunner(self._session.store, self.agent_id, prompt, tagged, earlier)
             self._chats.start(self.agent_id, chat)
 
     def _show_progress(self, key: object) -> None:
@@ -103,7 +103,7 @@ class BuilderView(QWidget):
         self.composer.text.setFocus()
         self.tagger.hide()
 
-    def _show_obstacle(self, found: Obstacle | None) -> None:
+    def _show_obstacle(self, found: ChatBlocker | None) -> None:
         self._obstacle = found if found and found.remedy == "model" else None
         self._draw()
 

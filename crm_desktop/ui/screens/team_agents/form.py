@@ -15,7 +15,7 @@ from crm_desktop.domain.manifest.schema import (
     Scope,
     Trigger,
 )
-from crm_desktop.domain.manifest.validation import Surroundings, parse
+from crm_desktop.domain.manifest.validation import ManifestContext, parse_manifest
 from crm_desktop.domain.records import Link, RecordKind
 from crm_desktop.services.features.team_agents.agents import save_draft
 from crm_desktop.services.features.team_agents.validation import read_surroundings
@@ -47,7 +47,7 @@ def edit_manifest(
     agent_id: UUID | None,
     then: Callable[[UUID], object],
 ) -> None:
-    def show(here: Surroundings) -> None:
+    def show(here: ManifestContext) -> None:
         ManifestDialog(session, parent, manifest, here, agent_id, then).open()
 
     session.read(parent, partial(read_surroundings, records=manifest.scope.records), show)
@@ -59,7 +59,7 @@ class ManifestDialog(kit.Dialog):
         session: Session,
         parent: QWidget,
         manifest: Manifest,
-        here: Surroundings,
+        here: ManifestContext,
         agent_id: UUID | None,
         then: Callable[[UUID], object],
     ) -> None:
@@ -116,7 +116,10 @@ class ManifestDialog(kit.Dialog):
         agent_id = self._agent_id
         self._save_button.setEnabled(False)
         self._session.write(
-            lambda store: save_draft(store, parse(raw), agent_id), self._saved, self._refused, self
+            lambda store: save_draft(store, parse_manifest(raw), agent_id),
+            self._saved,
+            self._refused,
+            self,
         )
 
     def _saved(self, agent_id: UUID) -> None:
@@ -129,7 +132,7 @@ class ManifestDialog(kit.Dialog):
 
 
 class ScopeRow(QWidget):
-    def __init__(self, session: Session, scope: Scope, here: Surroundings) -> None:
+    def __init__(self, session: Session, scope: Scope, here: ManifestContext) -> None:
         super().__init__()
         self._links = {link.ref.id: link for link in here.records.values()}
         modes = ("SELECTED", "Only these records"), ("WORKSPACE", "Every record")

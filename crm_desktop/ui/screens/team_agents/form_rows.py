@@ -9,9 +9,9 @@ from PySide6.QtCore import QTime
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSpinBox, QTimeEdit, QWidget
 
 from crm_desktop.domain.manifest.description import ACTION_WORDS, EVENT_WORDS
-from crm_desktop.domain.manifest.schedules import DAYS, Plain, plain
+from crm_desktop.domain.manifest.schedules import DAYS, SimpleSchedule, parse_simple_schedule
 from crm_desktop.domain.manifest.schema import Action, Conditions, Trigger
-from crm_desktop.domain.manifest.validation import Surroundings
+from crm_desktop.domain.manifest.validation import ManifestContext
 from crm_desktop.ui.kit import (
     STRETCH,
     GrowingText,
@@ -71,7 +71,7 @@ def offer(box: QComboBox, options: Iterable[tuple[Any, str]], chosen: Any) -> No
 class PipelineStageInput(QWidget):
     """A pipeline, and one of its stages."""
 
-    def __init__(self, part: Trigger | Conditions, here: Surroundings) -> None:
+    def __init__(self, part: Trigger | Conditions, here: ManifestContext) -> None:
         super().__init__()
         self._here = here
         pipelines = [(None, "Any pipeline"), *((str(it.id), it.name) for it in here.pipelines)]
@@ -96,12 +96,14 @@ class PipelineStageInput(QWidget):
 
 
 class TriggerRow(QWidget):
-    def __init__(self, trigger: Trigger, here: Surroundings) -> None:
+    def __init__(self, trigger: Trigger, here: ManifestContext) -> None:
         super().__init__()
         self._zone = trigger.zone
         kinds = ("MANUAL", "By hand"), ("SCHEDULE", "On a schedule"), *EVENT_WORDS.items()
         self.kind = choice("Trigger", kinds, trigger.event or trigger.type)
-        simple = plain(trigger.cron) if trigger.cron else Plain("* * 1", 9, 0)
+        simple = (
+            parse_simple_schedule(trigger.cron) if trigger.cron else SimpleSchedule("* * 1", 9, 0)
+        )
         self.days = choice("Days", (*DAYS.items(), (None, "By cron line")), simple and simple.days)
         self.time = QTimeEdit(QTime(simple.hour, simple.minute) if simple else QTime(9, 0))
         self.time.setAccessibleName("Time")
@@ -134,7 +136,7 @@ class TriggerRow(QWidget):
 
 
 class AgentActionRow(QWidget):
-    def __init__(self, action: Action, here: Surroundings) -> None:
+    def __init__(self, action: Action, here: ManifestContext) -> None:
         super().__init__()
         to = action.destination
         self._labels = ({to.id: to.label} if to else {}) | {
@@ -173,7 +175,7 @@ class AgentActionRow(QWidget):
 
 
 class ConditionsRow(QWidget):
-    def __init__(self, conditions: Conditions | None, here: Surroundings) -> None:
+    def __init__(self, conditions: Conditions | None, here: ManifestContext) -> None:
         super().__init__()
         it = conditions or Conditions()
         kinds = [(noun, f"Each {noun}") for noun in ("deal", "contact", "company")]

@@ -10,25 +10,25 @@ from crm_desktop.domain.manifest.description import EVENT_WORDS
 from crm_desktop.domain.manifest.schema import Manifest
 from crm_desktop.domain.records import Link
 from crm_desktop.domain.text import counted
-from crm_desktop.host.child import Runner
+from crm_desktop.host.child import AgentRunner
 from crm_desktop.host.team_agents.runner import dry_run
-from crm_desktop.services.features.team_agents.actions import undo_run
 from crm_desktop.services.features.team_agents.history import (
     MOST_SHOWN,
-    Effect,
-    RunAccount,
+    RunEffect,
     RunLine,
-    account_of,
+    RunReport,
     recent_runs,
+    run_report,
 )
 from crm_desktop.services.features.team_agents.runs import (
     OPEN,
     ActionState,
-    Mark,
     RunState,
+    TrailStep,
     cancel_run,
+    undo_run,
 )
-from crm_desktop.services.features.team_agents.slack import settle_post
+from crm_desktop.services.features.team_agents.slack import set_post_state
 from crm_desktop.ui.common.feed import ActionRow, KeyboardFeed, RowAction, keeping_focus
 from crm_desktop.ui.core.background import ThreadPool
 from crm_desktop.ui.core.live_query import LiveQuery
@@ -80,11 +80,11 @@ class _RunReportDialog(Dialog):
         self._session, self._doing = session, doing
         scroll_by_keys(area, self)
 
-    def show_account(self, account: RunAccount) -> None:
+    def show_account(self, account: RunReport) -> None:
         clear(self._lines)
         self._lines.addLayout(column(*self._parts(account)))
 
-    def _parts(self, account: RunAccount) -> Iterator[QWidget]:
+    def _parts(self, account: RunReport) -> Iterator[QWidget]:
         yield wrapped_label(account.note, "secondary")
         for heading, is_refused in (("Refused", True), ("Read", False)):
             if marks := [each for each in account.trail if bool(each[0].refusal) == is_refused]:
@@ -97,7 +97,7 @@ class _RunReportDialog(Dialog):
         if more := account.total - len(account.effects):
             yield wrapped_label(f"… and {more:,} more", "secondary")
 
-    def _effect(self, it: Effect) -> Card:
+    def _effect(self, it: RunEffect) -> Card:
         where = f" to {it.place}" if it.place else f" on {it.record.name}" if it.record else ""
         card = Card(
             wrapped_label(_NOUNS[it.type] + where, "caption"),
@@ -115,9 +115,9 @@ class _RunReportDialog(Dialog):
             card.body.addLayout(row(*choices, STRETCH, margins=(0, 4, 0, 0)))
         return card
 
-    def _settle(self, it: Effect, state: ActionState) -> None:
+    def _settle(self, it: RunEffect, state: ActionState) -> None:
         assert it.id
-        self._session.write(partial(settle_post, post_id=it.id, was=it.state, state=state))
+        self._session.write(partial(set_post_state, post_id=it.id, was=it.state, state=state))
 
 
 class RunDialog(_RunReportDialog):
@@ -127,9 +127,9 @@ class RunDialog(_RunReportDialog):
         self._undo = self.add_button("Undo its notes and tasks", on_click=undo)
         self._undo.hide()
         self.add_cancel("Close").setFocus()
-        LiveQuery(session, self, self._show, partial(account_of, run_id=run_id))
+        LiveQuery(session, self, self._show, partial(run_report, run_id=run_id))
 
-    def _show(self, account: RunAccount) -> None:
+    def _show(self, account: RunReport) -> None:
         self._undo.setVisible(account.can_undo)
         self.show_account(account)
 
@@ -140,7 +140,7 @@ class DryRunDialog(_RunReportDialog):
     ) -> None:
         super().__init__(session, parent, f"Dry run of {manifest.name}", "Would do")
         self.add_cancel("Close")
-        self._runner = Runner(session.store)
+        self._runner = AgentRunner(session.store)
         self.finished.connect(self._stop)
         run = partial(dry_run, session.store, self._runner, manifest)
         pool.submit(self, run, self.show_account, self._fail)
@@ -159,7 +159,7 @@ def _heading(text: str) -> QWidget:
     return heading
 
 
-def _step(mark: Mark, link: Link | None) -> str:
+def _step(mark: TrailStep, link: Link | None) -> str:
     name = link.name if link else "a record"
     if mark.refusal:
         tool = mark.tool.replace("_", " ").capitalize().replace("slack", "Slack")

@@ -12,9 +12,9 @@ from crm_desktop.domain.ids import new_id
 from crm_desktop.domain.manifest.recipes import BLANK, RECIPES
 from crm_desktop.domain.manifest.schema import Manifest
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.features.chat.turns import Turn
-from crm_desktop.services.features.team_agents.agents import Agent, import_agent, list_agents
-from crm_desktop.services.features.team_agents.history import count_needing_you
+from crm_desktop.services.features.chat import Turn
+from crm_desktop.services.features.team_agents.agents import TeamAgent, import_agent, list_agents
+from crm_desktop.services.features.team_agents.history import count_unknown_posts
 from crm_desktop.ui import kit, theme
 from crm_desktop.ui.common.feed import ActionRow, KeyboardFeed
 from crm_desktop.ui.common.file_dialogs import choose_file
@@ -61,7 +61,7 @@ class TeamAgentsPage(Page):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._agents: list[Agent] = []
+        self._agents: list[TeamAgent] = []
         self._discussions = BuilderHistories(BuilderHistory)
         chat_threads_of(session).finished.connect(self._note_answer)
         self.list = QListWidget()
@@ -96,7 +96,7 @@ class TeamAgentsPage(Page):
 
     @staticmethod
     def badge(store: Store) -> int:
-        return count_needing_you(store)
+        return count_unknown_posts(store)
 
     def create_new(self) -> None:
         self._stack.setCurrentWidget(self.start)
@@ -123,7 +123,7 @@ class TeamAgentsPage(Page):
     def _import(self, path: Path) -> None:
         self.session.write(partial(import_agent, path=path), self._review, owner=self)
 
-    def _show_agents(self, agents: list[Agent]) -> None:
+    def _show_agents(self, agents: list[TeamAgent]) -> None:
         is_first, self._agents = not self._agents, agents
         self._side.setVisible(bool(agents))
         with QSignalBlocker(self.list):
@@ -159,7 +159,7 @@ class TeamAgentsPage(Page):
             self._review(agent_id)
 
 
-def _item(agent: Agent) -> QListWidgetItem:
+def _item(agent: TeamAgent) -> QListWidgetItem:
     state = status_label(agent)[0]
     draft = " · new draft" if agent.version and agent.draft else ""
     icon = theme.icon(_ICONS[state], "success" if agent.is_on else "secondary")

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLineEdit
 
 from crm_desktop.domain.text import counted
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.features.team_agents.slack import Directory, read_directory
+from crm_desktop.services.features.team_agents.slack import SlackDirectory, read_directory
 from crm_desktop.ui.common.settings_widgets import how_to
 from crm_desktop.ui.core.background import ThreadPool
 from crm_desktop.ui.core.feature import Feature, SettingsSection
@@ -71,7 +71,7 @@ class SlackSection(SettingsSection):
         LiveQuery(session, self, self._show, read_directory)
         self._call(slack.connect_from_environment)
 
-    def _show(self, directory: Directory | None) -> None:
+    def _show(self, directory: SlackDirectory | None) -> None:
         for each in self._when_connected:
             each.setVisible(directory is not None)
         self._go.setText("Replace the token" if directory else "Connect")

@@ -13,14 +13,14 @@ from crm_desktop.domain.records import Ref
 from crm_desktop.domain.text import counted
 from crm_desktop.services.core.queue import SUBJECT_KINDS
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.features.briefs.brief import read_brief
-from crm_desktop.services.features.briefs.points import (
+from crm_desktop.services.features.briefs import (
     Brief,
-    Line,
-    SourceKind,
-    Stored,
+    BriefLine,
+    BriefSourceKind,
+    StoredBriefSource,
     coming_meetings,
     meeting_and_points,
+    read_brief,
 )
 from crm_desktop.ui.common.activity_display import ACTIVITY_ICONS, activity_time
 from crm_desktop.ui.common.markdown import is_openable
@@ -49,7 +49,7 @@ _AROUND_THE_LINES = 210  # the dialog's title, date and button, and a margin to 
 _AHEAD, _SHOWN = timedelta(days=7), 4
 
 
-def line_item(session: Session, line: Line) -> LineItem:
+def line_item(session: Session, line: BriefLine) -> LineItem:
     aside = activity_time(line.activity) if line.activity else ago(line.at) if line.at else ""
     role = "agent" if line.by_agent else "secondary"
     item: LineItem = LineItem(
@@ -64,7 +64,7 @@ def line_item(session: Session, line: Line) -> LineItem:
     return item
 
 
-def _icon(line: Line) -> str:
+def _icon(line: BriefLine) -> str:
     if line.by_agent:
         return "sparkles"
     if isinstance(line.source, Ref):
@@ -72,13 +72,13 @@ def _icon(line: Line) -> str:
     return ACTIVITY_ICONS[line.activity.kind] if line.activity else "mail"
 
 
-def _open(session: Session, item: QWidget, line: Line) -> None:
+def _open(session: Session, item: QWidget, line: BriefLine) -> None:
     match line.source:
-        case Stored(SourceKind.THREAD, thread_id):
+        case StoredBriefSource(BriefSourceKind.THREAD, thread_id):
             session.thread_wanted.emit(thread_id)
-        case Stored(SourceKind.ACTIVITY, activity_id):
+        case StoredBriefSource(BriefSourceKind.ACTIVITY, activity_id):
             open_activity(session, item, activity_id)
-        case Stored(SourceKind.FACT, fact_id):
+        case StoredBriefSource(BriefSourceKind.FACT, fact_id):
             show_receipt(session, item, fact_id)
         case Ref() as ref:
             session.record_wanted.emit(ref)
@@ -131,7 +131,7 @@ def _read_coming(store: Store) -> list[Activity]:
     return coming_meetings(store, _AHEAD, _SHOWN)
 
 
-def _read_record(store: Store, ref: Ref) -> tuple[list[Activity], list[Line]]:
+def _read_record(store: Store, ref: Ref) -> tuple[list[Activity], list[BriefLine]]:
     return meeting_and_points(store, ref, _AHEAD)
 
 
@@ -163,7 +163,7 @@ class BriefSection(PanelSection):
         clear(self._lines)
         self._query.watch(partial(_read_record, ref=ref) if ref else None)
 
-    def _show(self, found: tuple[list[Activity], list[Line]]) -> None:
+    def _show(self, found: tuple[list[Activity], list[BriefLine]]) -> None:
         meetings, points = found
         clear(self._lines)
         if meetings or points:

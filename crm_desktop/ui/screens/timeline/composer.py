@@ -13,13 +13,13 @@ from PySide6.QtGui import QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QBoxLayout, QPushButton, QTextEdit, QWidget
 
 from crm_desktop.domain.activities import Activity, ActivityKind
-from crm_desktop.domain.days import today
+from crm_desktop.domain.dates import today
 from crm_desktop.domain.ids import new_id
 from crm_desktop.domain.records import Ref
 from crm_desktop.domain.values import BadValue
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.activities.edits import add_activity
-from crm_desktop.services.crm.records.detail import vanished
+from crm_desktop.services.crm.records.detail import missing_records
 from crm_desktop.services.crm.records.redirects import surviving_ids
 from crm_desktop.ui.common.activity_display import ACTIVITY_ICONS
 from crm_desktop.ui.common.feed import scroll_to
@@ -109,7 +109,7 @@ def _adopt_merged_drafts(
 
 def _vanished_unmerged(store: Store, ids: set[UUID]) -> set[UUID]:
     survivors = surviving_ids(store, ids)
-    gone = vanished(store, set(survivors.values()))
+    gone = missing_records(store, set(survivors.values()))
     return {record_id for record_id, survivor in survivors.items() if survivor in gone}
 
 

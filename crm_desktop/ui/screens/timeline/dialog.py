@@ -6,7 +6,7 @@ from uuid import UUID
 
 from PySide6.QtWidgets import QLineEdit, QTabWidget, QWidget
 
-from crm_desktop.domain.activities import Activity, ActivityKind, Answer, Guest
+from crm_desktop.domain.activities import Activity, ActivityKind, Guest, GuestAnswer
 from crm_desktop.domain.records import Link, RecordKind
 from crm_desktop.services.crm.activities.edits import (
     add_activity,
@@ -216,7 +216,7 @@ def _line(name: str, placeholder: str, text: str = "") -> QLineEdit:
 def _guest_list(guests: tuple[Guest, ...]) -> str:
     named = [
         (guest.name or guest.address)
-        + ("" if guest.answer is Answer.UNANSWERED else f" ({guest.answer})")
+        + ("" if guest.answer is GuestAnswer.UNANSWERED else f" ({guest.answer})")
         for guest in guests[:_MOST_GUESTS]
     ]
     others = len(guests) - len(named)

@@ -16,7 +16,12 @@ from crm_desktop.services.crm.activities.edits import delete_activity, postpone_
 from crm_desktop.services.crm.activities.reading import LinkedActivity
 from crm_desktop.services.crm.deals.threads import set_attached
 from crm_desktop.services.crm.job_changes.reading import JobChange
-from crm_desktop.services.crm.timeline.entries import Entry, FieldEntry, FilledEntry, ThreadEntry
+from crm_desktop.services.crm.timeline.entries import (
+    FieldEntry,
+    FilledEntry,
+    ThreadEntry,
+    TimelineEntry,
+)
 from crm_desktop.services.crm.timeline.field_history import ARCHIVED
 from crm_desktop.ui.common.activity_display import (
     ACTIVITY_ICONS,
@@ -76,7 +81,7 @@ def _shown(field: Field, value: Any) -> str:
     return excerpt(display(field, value))
 
 
-def row_for(session: Session, owner: QWidget, ref: Ref, entry: Entry) -> QWidget:
+def row_for(session: Session, owner: QWidget, ref: Ref, entry: TimelineEntry) -> QWidget:
     if isinstance(entry, ThreadEntry):
         return _thread(session, ref, entry)
     if isinstance(entry, LinkedActivity):

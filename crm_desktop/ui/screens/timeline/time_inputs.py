@@ -8,8 +8,8 @@ from PySide6.QtCore import QLocale, QTime, Signal
 from PySide6.QtWidgets import QTimeEdit, QWidget
 
 from crm_desktop.domain.activities import Activity, ActivityKind, start_of_all_day
-from crm_desktop.domain.days import today
-from crm_desktop.domain.due_days import due_day_in
+from crm_desktop.domain.dates import today
+from crm_desktop.domain.typed_dates import due_day_in
 from crm_desktop.ui.common.activity_display import day_menu, drop_down
 from crm_desktop.ui.common.feed import transient_menu
 from crm_desktop.ui.core.display import user_locale

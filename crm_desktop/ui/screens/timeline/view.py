@@ -7,13 +7,18 @@ from uuid import UUID
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QPushButton, QWidget
 
-from crm_desktop.domain.days import today
+from crm_desktop.domain.dates import today
 from crm_desktop.domain.mail import without_reply_prefix
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.services.crm.deals.threads import set_attached
 from crm_desktop.services.crm.search.mail import MailHit, search_mail
-from crm_desktop.services.crm.timeline.entries import Entry, time_of
-from crm_desktop.services.crm.timeline.timeline import PINNED, Showing, Timeline, read_timeline
+from crm_desktop.services.crm.timeline.entries import TimelineEntry, time_of
+from crm_desktop.services.crm.timeline.timeline import (
+    PINNED,
+    Timeline,
+    TimelineFilter,
+    read_timeline,
+)
 from crm_desktop.ui import theme
 from crm_desktop.ui.common.clock import clock_of
 from crm_desktop.ui.common.feed import ActionRow, RowFeed, keeping_focus, step_through
@@ -41,10 +46,10 @@ _OFFERED = 6
 
 _PAGE = 20
 _NOTHING = {
-    Showing.ALL: "Nothing yet. Write a note above; mail with them will show here too.",
-    Showing.MAIL: "No mail yet. It shows here once it is imported.",
-    Showing.NOTES: "No notes, calls or meetings yet. Add one above.",
-    Showing.CHANGES: "No field has been changed yet.",
+    TimelineFilter.ALL: "Nothing yet. Write a note above; mail with them will show here too.",
+    TimelineFilter.MAIL: "No mail yet. It shows here once it is imported.",
+    TimelineFilter.NOTES: "No notes, calls or meetings yet. Add one above.",
+    TimelineFilter.CHANGES: "No field has been changed yet.",
 }
 
 
@@ -94,13 +99,13 @@ class TimelineView(PanelSection):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._ref: Ref | None = None
-        self._showing, self._limit, self._pinned_limit = Showing.ALL, _PAGE, PINNED
+        self._showing, self._limit, self._pinned_limit = TimelineFilter.ALL, _PAGE, PINNED
         self.composer = ActivityComposer(session)
         self.pinned, self.history = RowFeed(), RowFeed()
         self._more_pinned = button("Show more", kind="ghost", on_click=self._show_more_pinned)
         self._ahead = Card(self.pinned, self._more_pinned, spacing=0, margins=2)
         self._ahead.setAccessibleName("Open tasks and coming meetings")
-        self._filters = {showing: self._filter_button(showing) for showing in Showing}
+        self._filters = {showing: self._filter_button(showing) for showing in TimelineFilter}
         self._attach = icon_button("paperclip", "Attach a thread", self._ask_for_thread)
         self._none = label(role="muted", wrap=True)
         self._none.setContentsMargins(8, 4, 8, 4)
@@ -132,14 +137,14 @@ class TimelineView(PanelSection):
         if not step_through(self.rows(), event):
             super().keyPressEvent(event)
 
-    def _filter_button(self, showing: Showing) -> QPushButton:
+    def _filter_button(self, showing: TimelineFilter) -> QPushButton:
         widget = button(showing, kind="ghost", on_click=partial(self._filter, showing))
         widget.setFont(theme.font(12))
         widget.setCheckable(True)
         widget.setChecked(showing is self._showing)
         return widget
 
-    def _filter(self, showing: Showing) -> None:
+    def _filter(self, showing: TimelineFilter) -> None:
         self._showing, self._limit = showing, _PAGE
         for each, widget in self._filters.items():
             widget.setChecked(each is showing)
@@ -171,7 +176,7 @@ class TimelineView(PanelSection):
         self._none.setVisible(not timeline.entries)
         self.more.setVisible(timeline.has_more)
 
-    def _fill(self, feed: RowFeed, entries: Sequence[Entry]) -> None:
+    def _fill(self, feed: RowFeed, entries: Sequence[TimelineEntry]) -> None:
         if ref := self._ref:
             build = partial(row_for, self.session, self, ref)
             # A row also says how long ago it was, so it is built anew when that reads differently.

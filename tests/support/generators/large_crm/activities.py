@@ -4,9 +4,9 @@ from dataclasses import replace
 from datetime import timedelta
 from uuid import UUID
 
-from crm_desktop.domain.activities import Activity, ActivityKind, Answer, Guest
+from crm_desktop.domain.activities import Activity, ActivityKind, Guest, GuestAnswer
 from crm_desktop.domain.records import RecordKind, Ref
-from crm_desktop.services.crm.activities.storing import write_activities
+from crm_desktop.services.crm.activities.edits import write_activities
 from tests.support.generators.large_crm.maker import Maker
 from tests.support.generators.large_crm.names import zipf
 from tests.support.generators.large_crm.records import Contact
@@ -29,7 +29,7 @@ def _activity(maker: Maker, contact: Contact) -> Activity:
     activity = Activity(kind, subject, body, maker.moment(), id=maker.new_id())
     ahead = activity.at + timedelta(days=maker.rng.randint(0, 14))
     if kind is ActivityKind.MEETING:
-        guests = (Guest(contact.address, contact.name, Answer.ACCEPTED),)
+        guests = (Guest(contact.address, contact.name, GuestAnswer.ACCEPTED),)
         return replace(activity, at=ahead, ends_at=ahead + timedelta(minutes=30), guests=guests)
     if kind is ActivityKind.TASK:
         is_open = ahead > maker.change.at or maker.chance(0.005)

@@ -8,7 +8,7 @@ from uuid import UUID
 
 from crm_desktop.db.tables.deals import deal_people, deals, stage_moves
 from crm_desktop.domain.ids import derived_id
-from crm_desktop.domain.pipelines import Outcome, Pipeline, Stage
+from crm_desktop.domain.pipelines import DealOutcome, Pipeline, Stage
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.crm.pipelines.pipelines import pipelines_in
 from tests.support.generators.large_crm.fields import add_tags_and_fields
@@ -53,7 +53,7 @@ def make_deals(maker: Maker, contacts: list[Contact]) -> list[UUID]:
 
 def _history(maker: Maker, pipeline: Pipeline) -> History:
     rng = maker.rng
-    ahead = [stage for stage in pipeline.stages if stage.outcome is Outcome.OPEN]
+    ahead = [stage for stage in pipeline.stages if stage.outcome is DealOutcome.OPEN]
     path = ahead[: rng.randint(1, len(ahead))]
     if is_closed := maker.chance(_CLOSED):
         path.append(rng.choice([stage for stage in pipeline.stages if stage not in ahead]))
@@ -66,7 +66,7 @@ def _history(maker: Maker, pipeline: Pipeline) -> History:
 
 def _deal_row(maker: Maker, company: Company, history: History) -> dict[str, Any]:
     rng, (stage, since) = maker.rng, history[-1]
-    is_open = stage.outcome is Outcome.OPEN
+    is_open = stage.outcome is DealOutcome.OPEN
     currency = "USD" if maker.chance(0.8) else rng.choice(list(_RATES))
     rate = _RATES.get(currency)
     return {
@@ -81,6 +81,6 @@ def _deal_row(maker: Maker, company: Company, history: History) -> dict[str, Any
         "rate_currency": rate and "USD",
         "close_date": (since + timedelta(days=rng.randint(10, 240) * is_open)).date(),
         "closed_at": None if is_open else since,
-        "close_reason": rng.choice(_REASONS) if stage.outcome is Outcome.LOST else None,
+        "close_reason": rng.choice(_REASONS) if stage.outcome is DealOutcome.LOST else None,
         "created_at": history[0][1],
     }

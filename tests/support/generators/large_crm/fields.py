@@ -8,8 +8,8 @@ from crm_desktop.db.tables.records import custom_fields
 from crm_desktop.domain.fields import Field, FieldType
 from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.services.crm.records.custom_values import CustomValues, value_column
 from crm_desktop.services.crm.records.elements import TAGS
+from crm_desktop.services.crm.records.schema import CustomValueStorage, value_column
 from tests.support.generators.large_crm.maker import Maker
 
 CONTACT_FIELDS = 50
@@ -31,7 +31,7 @@ def add_tags_and_fields(maker: Maker, kind: RecordKind, ids: Sequence[UUID]) -> 
         row = {"id": field.custom_id, "kind": kind.value, "label": label, "type": type_.value}
         maker.change.create(custom_fields, [row | {"choices": choices, "position": position}])
         others = maker.rng.sample(ids[1:], int(len(ids) * (0.03 if label in rare else 0.15)))
-        _fill(maker, CustomValues(kind), field, [ids[0], *others])
+        _fill(maker, CustomValueStorage(kind), field, [ids[0], *others])
 
 
 def _add_tags(maker: Maker, kind: RecordKind, ids: Sequence[UUID]) -> None:
@@ -45,7 +45,7 @@ def _add_tags(maker: Maker, kind: RecordKind, ids: Sequence[UUID]) -> None:
     maker.change.create(tags.table, rows)
 
 
-def _fill(maker: Maker, home: CustomValues, field: Field, ids: Sequence[UUID]) -> None:
+def _fill(maker: Maker, home: CustomValueStorage, field: Field, ids: Sequence[UUID]) -> None:
     rows = [
         {
             "id": derived_id(record_id, field.custom_id),

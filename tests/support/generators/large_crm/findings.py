@@ -8,9 +8,9 @@ from sqlalchemy import select
 from crm_desktop.db.bulk import among
 from crm_desktop.db.tables.facts import evidence, facts
 from crm_desktop.db.tables.records import contacts
-from crm_desktop.domain.claims import Status
-from crm_desktop.domain.evidence import Kind
-from crm_desktop.services.core.queue import Priority, TaskKind, queue
+from crm_desktop.domain.claims import ClaimStatus
+from crm_desktop.domain.evidence import EvidenceKind
+from crm_desktop.services.core.queue import TaskKind, TaskPriority, queue
 from crm_desktop.services.crm.records.dismissals import fact_row
 from tests.support.generators.large_crm.maker import Maker
 from tests.support.generators.large_crm.records import Contact
@@ -25,13 +25,13 @@ def make_findings(maker: Maker, people: list[Contact]) -> None:
     titles = select(contacts.c.id, contacts.c.title).where(among(contacts.c.id, ids))
     rows = []
     for contact_id, title in connection.execute(titles.order_by(contacts.c.id)).all():
-        status, at = Status.APPLIED if title else Status.SUGGESTED, maker.moment()
+        status, at = ClaimStatus.APPLIED if title else ClaimStatus.SUGGESTED, maker.moment()
         settled = {"status": status.value, "status_at": at, "seen_at": at}
         rows.append(fact_row(contact_id, "title", title or _SUGGESTED_TITLE) | settled)
     maker.change.create(facts, rows)
     maker.change.create(evidence, [_profile(maker, fact) for fact in rows])
     later = timedelta(days=365)
-    queue(connection, ids, Priority.RECHECK, "A yearly look", TaskKind.RECHECK, wait=later)
+    queue(connection, ids, TaskPriority.RECHECK, "A yearly look", TaskKind.RECHECK, wait=later)
 
 
 def _profile(maker: Maker, fact: dict[str, Any]) -> dict[str, Any]:
@@ -40,7 +40,7 @@ def _profile(maker: Maker, fact: dict[str, Any]) -> dict[str, Any]:
         "contact_id": fact["contact_id"],
         "fact_id": fact["id"],
         "observation_id": maker.new_id(),
-        "kind": Kind.GITHUB.value,
+        "kind": EvidenceKind.GITHUB.value,
         "source": "profiles.example",
         "signer": "",
         "observed_at": fact["seen_at"],

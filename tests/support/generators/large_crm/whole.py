@@ -14,8 +14,8 @@ from crm_desktop.domain.ownership import Actor
 from crm_desktop.services.core.database_health import is_empty
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.crm.records.derived_columns import summarise
-from crm_desktop.services.crm.search.index import reindex
+from crm_desktop.services.crm.records.derived_columns import refresh_derived_columns
+from crm_desktop.services.crm.search.record_index import reindex
 from tests.support.generators.large_crm.activities import make_activities
 from tests.support.generators.large_crm.deals import make_deals
 from tests.support.generators.large_crm.findings import make_findings
@@ -47,7 +47,7 @@ def _invent(maker: Maker) -> None:
         make_mail(maker, people)
     maker.change.connection.execute(text("ANALYZE"))
     make_findings(maker, people)
-    summarise(maker.change)
+    refresh_derived_columns(maker.change)
     with maker.indexing_afterwards(search_entries):
         reindex(maker.change)
 

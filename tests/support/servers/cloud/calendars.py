@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import select
 
-from crm_desktop.accounts.calendars.source import meetings_among, parse
+from crm_desktop.accounts.calendars.fetcher import meetings_among, parse
 from crm_desktop.db.tables.activities import activities
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.services.core.journal.writing import writing

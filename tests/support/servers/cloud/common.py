@@ -9,7 +9,7 @@ from urllib.parse import urlencode, urlsplit
 
 import httpx
 
-from crm_desktop.accounts.sign_in import new_visit, sign_in
+from crm_desktop.accounts.sign_in import new_sign_in_context, sign_in
 from crm_desktop.services.features.accounts.connecting import connect
 from tests.support.mail import ME
 from tests.support.servers.loopback import Reply
@@ -53,7 +53,7 @@ class Cloud:
         return self.clock
 
     def add_account(self, store, provider, choices=None):
-        visit = replace(new_visit(store), open_browser=browse)
+        visit = replace(new_sign_in_context(store), open_browser=browse)
         login, self.offer = sign_in(store, provider, self.answers, visit)
         return connect(store, provider.key, login, choices, [ME])
 

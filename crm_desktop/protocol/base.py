@@ -1,0 +1,12 @@
+"""The base model and the text types of every request and result."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, StringConstraints
+
+NO_NUL = r"^[^\x00]*$"  # Postgres cannot store one.
+ShortText = Annotated[str, StringConstraints(min_length=1, max_length=300, pattern=NO_NUL)]
+
+
+class ProtocolModel(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)

@@ -1,0 +1,116 @@
+"""Stores the receipts that passed the gate as facts and evidence."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+from uuid import UUID
+
+from sqlalchemy import Connection, func, select
+
+from crm_desktop.db.bulk import among, existing
+from crm_desktop.db.tables.behaviour import row_id
+from crm_desktop.db.tables.facts import evidence, facts
+from crm_desktop.db.tables.mail import messages
+from crm_desktop.db.tables.records import companies, contact_emails
+from crm_desktop.domain.records import RecordKind, Ref
+from crm_desktop.services.core.journal.change import Change
+from crm_desktop.services.crm.records.dismissals import (
+    create_missing_facts,
+    fact_row,
+    split_phones_by_country,
+)
+
+if TYPE_CHECKING:
+    from crm_desktop.domain.gate import Receipt
+
+
+def record_of(fact: Mapping[Any, Any]) -> Ref:
+    if fact["contact_id"]:
+        return Ref(RecordKind.CONTACT, fact["contact_id"])
+    return Ref(RecordKind.COMPANY, fact["company_id"])
+
+
+def store_receipts(change: Change, receipts: "Sequence[tuple[UUID, Receipt]]") -> None:
+    """Keeps, for each fact, the newest receipt of each kind from each source."""
+    # Meanwhile a message's import may have been undone, or a contact's company merged away.
+    cited = {r.evidence.observation for _, r in receipts if not r.excerpt}
+    mail = existing(change.connection, messages, cited)
+    firms = existing(change.connection, companies, {r.about.id for _, r in receipts if r.about})
+    rows, sourced = [], []
+    for contact_id, receipt in receipts:
+        kind, record_id = receipt.about or (RecordKind.CONTACT, contact_id)
+        has_source = receipt.excerpt or receipt.evidence.observation in mail
+        if has_source and (kind is RecordKind.CONTACT or record_id in firms):
+            rows.append(fact_row(record_id, receipt.field, receipt.evidence.value, kind))
+            sourced.append(receipt)
+    rows = split_phones_by_country(change.connection, rows)
+    create_missing_facts(change, {row["id"]: row for row in rows})
+    store_evidence(change, list(map(_evidence_row, rows, sourced)))
+
+
+def store_evidence(change: Change, offered: Sequence[Mapping[str, Any]]) -> None:
+    fact_ids = {row["fact_id"] for row in offered}
+    query = select(evidence).where(among(evidence.c.fact_id, fact_ids))
+    stored = {row["id"]: dict(row) for row in change.connection.execute(query).mappings()}
+    by_age = sorted(
+        [*stored.values(), *offered], key=lambda r: (r["observed_at"], r["observation_id"])
+    )
+    shared = _shared_addresses(change.connection, {row["source"] for row in offered})
+    newest = {
+        (
+            r["fact_id"],
+            r["source"],
+            r["kind"],
+            r["trusted"],
+            r["source"] in shared and r["signer"],
+        ): r
+        for r in by_age
+    }.values()
+    change.delete(evidence, stored.keys() - {row["id"] for row in newest}, restorable=False)
+    change.create(evidence, [row for row in newest if row["id"] not in stored])
+
+
+def without_dismissed(
+    connection: Connection, field: str, values: Sequence[tuple[UUID, str]]
+) -> list[tuple[UUID, str]]:
+    rows = [fact_row(contact_id, field, value) for contact_id, value in values]
+    ids = [row["id"] for row in split_phones_by_country(connection, rows)]
+    barred = set(
+        connection.scalars(select(facts.c.id).where(among(facts.c.id, ids), facts.c.dismissed))
+    )
+    return [value for value, fact_id in zip(values, ids, strict=True) if fact_id not in barred]
+
+
+def _shared_addresses(connection: Connection, sources: Collection[str]) -> set[str]:
+    """The addresses that several contacts have. Each signer at one is a separate source."""
+    address = contact_emails.c.value
+    query = select(address).where(among(address, sources)).group_by(address)
+    return set(connection.scalars(query.having(func.count() > 1))) if sources else set()
+
+
+def _evidence_row(fact: Mapping[str, Any], receipt: "Receipt") -> dict[str, Any]:
+    item = receipt.evidence
+    source: dict[str, Any] = {"message_id": item.observation}
+    if page := receipt.excerpt:
+        source = {
+            "url": page.url,
+            "title": page.title,
+            "excerpt": page.text,
+            "address": receipt.address,
+        }
+    return source | {
+        "id": row_id(
+            evidence, {"fact_id": fact["id"], "observation_id": item.observation, "kind": item.kind}
+        ),
+        "contact_id": fact.get("contact_id"),
+        "company_id": fact.get("company_id"),
+        "fact_id": fact["id"],
+        "observation_id": item.observation,
+        "kind": item.kind.value,
+        "source": item.source,
+        "signer": receipt.signer,
+        "observed_at": item.at,
+        "trusted": item.trusted,
+        "value": item.value,
+        "quote": receipt.quote,
+        "quote_start": receipt.quote_start,
+    }

@@ -1,0 +1,301 @@
+"""Meeting briefs: what to know before a meeting, each line with its source.
+
+A brief is assembled when it is read, so it is never missing or stale. Only its points are stored:
+sentences that a model wrote about a record, each quoting something that it was shown.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
+from enum import StrEnum, auto
+from typing import NamedTuple
+from uuid import UUID
+
+from sqlalchemy import Connection, Table, func, or_, select, text
+
+from crm_desktop.db.bulk import AnyRow, among
+from crm_desktop.db.tables.activities import activities
+from crm_desktop.db.tables.agent import brief_points
+from crm_desktop.db.tables.deals import deal_people, deals, stages
+from crm_desktop.db.tables.facts import facts
+from crm_desktop.db.tables.mail import messages
+from crm_desktop.db.tables.records import companies, contact_emails, contacts
+from crm_desktop.domain.activities import Activity
+from crm_desktop.domain.addresses import is_among
+from crm_desktop.domain.claims import ClaimStatus
+from crm_desktop.domain.gate import Observation
+from crm_desktop.domain.gate.sentences import supports
+from crm_desktop.domain.ids import derived_id
+from crm_desktop.domain.mail import without_reply_prefix
+from crm_desktop.domain.money import Money, short_money
+from crm_desktop.domain.records import RecordKind, Ref
+from crm_desktop.domain.text import excerpt
+from crm_desktop.services.core.journal.change import Change
+from crm_desktop.services.core.own_addresses import own_addresses_in
+from crm_desktop.services.core.record_types import table_of
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.crm.activities.meetings import attendance, next_meetings
+from crm_desktop.services.crm.activities.reading import LinkedActivity, activity_in
+from crm_desktop.services.crm.job_changes.reading import job_changes_of
+from crm_desktop.services.crm.timeline.entries import (
+    activity_entries,
+    activity_ids,
+    scope_of,
+    thread_entries,
+)
+from crm_desktop.services.features.research.subjects import ObservedActivity
+
+_point = brief_points.c
+_IS_THEIR_MAIL = text("""
+    SELECT sender = ANY(CAST(:addresses AS text[])) OR (
+        sender IN (SELECT value FROM own_addresses) AND EXISTS (
+            SELECT FROM message_parties AS party
+            WHERE party.address = ANY(CAST(:addresses AS text[]))
+              AND (party.sent_at, party.message_id) = (messages.sent_at, messages.id)
+        )
+    ) FROM messages WHERE id = :id
+""")
+
+MOST_PEOPLE, MOST_LINES = 8, 5
+
+
+class BriefSourceKind(StrEnum):
+    THREAD = auto()
+    ACTIVITY = auto()
+    FACT = auto()
+
+
+class StoredBriefSource(NamedTuple):
+    kind: BriefSourceKind
+    id: UUID
+
+
+BriefLineSource = StoredBriefSource | Ref | str  # the last is a page's address
+
+
+@dataclass(frozen=True)
+class BriefLine:
+    text: str
+    detail: str
+    source: BriefLineSource
+    at: datetime | None = None
+    activity: Activity | None = None
+    by_agent: bool = False
+
+
+@dataclass(frozen=True)
+class Brief:
+    meeting: Activity
+    sections: dict[str, list[BriefLine]]  # by title, without the empty ones
+    others: int  # guests who are no contacts, or beyond those that it covers
+
+
+class BriefPoint(NamedTuple):
+    text: str
+    quote: str
+    at: datetime
+    message_id: UUID | None = None
+    activity_id: UUID | None = None
+    url: str | None = None
+
+
+def comes_from(store: Store, ref: Ref, seen: Observation | ObservedActivity) -> bool:
+    """Whether they wrote it, the founder wrote it to them, or it is an activity of theirs."""
+    with store.transaction() as connection:
+        scope = scope_of(connection, ref)
+        if isinstance(seen, ObservedActivity):
+            theirs = activity_ids(scope).subquery()
+            return bool(connection.scalar(select(theirs).where(theirs.c.activity_id == seen.id)))
+        values = {"id": seen.id, "addresses": scope.addresses}
+        return bool(connection.scalar(_IS_THEIR_MAIL, values))
+
+
+def replace_points(change: Change, ref: Ref, points: Sequence[BriefPoint]) -> None:
+    """A point whose source or record has gone since the run read it is left out."""
+
+    def is_there(table: Table, row_id: UUID | None) -> bool:
+        return row_id is None or bool(change.rows(table, [row_id]))
+
+    if not is_there(table_of(ref.kind), ref.id):
+        return
+    owner = ref.kind.id_column
+    old = change.connection.scalars(select(_point.id).where(_point[owner] == ref.id)).all()
+    change.delete(brief_points, old, restorable=False)
+    rows = [
+        {"id": derived_id(ref.id, at, *point), owner: ref.id, "position": at, **point._asdict()}
+        for at, point in enumerate(points)
+        if is_there(messages, point.message_id) and is_there(activities, point.activity_id)
+    ]
+    change.create(brief_points, rows)
+
+
+def points_on(connection: Connection, kind: RecordKind, ids: Collection[UUID]) -> list[BriefLine]:
+    """The stored points of these records, without old ones that their quote does not support."""
+    owner, record = _point[kind.id_column], table_of(kind)
+    query = (
+        select(brief_points, messages.c.thread_id, record.c.name)
+        .outerjoin_from(brief_points, messages)
+        .join(record, record.c.id == owner)
+        .where(among(owner, ids))
+        .order_by(owner, _point.position)
+    )
+    return [
+        BriefLine(row.text, f"“{row.quote}”", _source(row), row.at, by_agent=True)
+        for row in connection.execute(query)
+        if supports(row.quote, row.text, row.name)
+    ]
+
+
+def _source(row: AnyRow) -> BriefLineSource:
+    if row.thread_id:
+        return StoredBriefSource(BriefSourceKind.THREAD, row.thread_id)
+    return (
+        StoredBriefSource(BriefSourceKind.ACTIVITY, row.activity_id)
+        if row.activity_id
+        else str(row.url)
+    )
+
+
+def coming_meetings(store: Store, within: timedelta, limit: int) -> list[Activity]:
+    with store.transaction() as connection:
+        return next_meetings(connection, within, limit)
+
+
+def meeting_and_points(
+    store: Store, ref: Ref, within: timedelta
+) -> tuple[list[Activity], list[BriefLine]]:
+    """A contact's next meeting, if there is one, and what to know about the record."""
+    with store.transaction() as connection:
+        is_contact = ref.kind is RecordKind.CONTACT
+        meetings = next_meetings(connection, within, 1, ref.id) if is_contact else []
+        return meetings, points_on(connection, ref.kind, [ref.id])
+
+
+def read_brief(store: Store, meeting_id: UUID) -> Brief | None:
+    with store.transaction() as connection:
+        if (meeting := activity_in(connection, meeting_id)) is None:
+            return None
+        everyone = _attendees(connection, meeting_id)
+        people = everyone[:MOST_PEOPLE]
+        ids, linked = [person.id for person in people], [link.ref for link in meeting.links]
+        firms = {p.company_id for p in people if p.company_id}
+        firms |= {ref.id for ref in linked if ref.kind is RecordKind.COMPANY}
+        open_deals = _open_deals(connection, ids, firms, [ref.id for ref in linked])
+        records = {*linked, *open_deals, *(Ref(RecordKind.CONTACT, each) for each in ids)}
+        exchanges, tasks = _exchanges_and_tasks(connection, records, meeting_id)
+        sections = {
+            "Who they are": [
+                *_people_lines(connection, people),
+                *_company_lines(connection, firms),
+            ],
+            "From the agent": points_on(connection, RecordKind.CONTACT, ids)
+            + points_on(connection, RecordKind.COMPANY, firms),
+            "Last exchanges": exchanges,
+            "Open deals": list(open_deals.values()),
+            "Open tasks": tasks,
+        }
+        others = len(everyone) - len(people) + _count_unknown_guests(connection, meeting)
+    return Brief(meeting.activity, {k: lines for k, lines in sections.items() if lines}, others)
+
+
+def _attendees(connection: Connection, meeting_id: UUID) -> Sequence[AnyRow]:
+    going = attendance().subquery().c
+    employer = func.coalesce(contacts.c.employer, companies.c.name).label("employer")
+    query = (
+        select(*contacts.c["id", "name", "title", "email", "company_id"], employer)
+        .outerjoin_from(contacts, companies)
+        .where(contacts.c.id.in_(select(going.contact_id).where(going.activity_id == meeting_id)))
+        .order_by(contacts.c.last_contact_at.desc().nulls_last(), contacts.c.name)
+    )
+    return connection.execute(query).all()
+
+
+def _count_unknown_guests(connection: Connection, meeting: LinkedActivity) -> int:
+    own, addresses = own_addresses_in(connection), {g.address for g in meeting.activity.guests}
+    known = select(contact_emails.c.value).where(among(contact_emails.c.value, addresses))
+    return sum(not is_among(each, own) for each in addresses - set(connection.scalars(known)))
+
+
+def _people_lines(connection: Connection, people: Sequence[AnyRow]) -> Iterator[BriefLine]:
+    for person in people:
+        ref = Ref(RecordKind.CONTACT, person.id)
+        role = " at ".join(filter(None, (person.title, person.employer)))
+        source = _source_of_value(connection, ref, "title" if person.title else "employer")
+        yield BriefLine(person.name, role or person.email or "", source, by_agent=source != ref)
+        for job in job_changes_of(connection, ref, 1):
+            receipt = StoredBriefSource(BriefSourceKind.FACT, job.fact_id)
+            yield BriefLine(job.sentence, "", receipt, job.at, by_agent=True)
+
+
+def _company_lines(connection: Connection, ids: set[UUID]) -> Iterator[BriefLine]:
+    query = select(companies).where(among(companies.c.id, ids)).order_by(companies.c.name)
+    for firm in connection.execute(query).all():
+        if about := " · ".join(filter(None, (firm.industry, firm.location, firm.description))):
+            yield BriefLine(firm.name, excerpt(about), Ref(RecordKind.COMPANY, firm.id))
+
+
+def _source_of_value(connection: Connection, ref: Ref, field: str) -> BriefLineSource:
+    """The fact behind a value; or the record, where a person entered it."""
+    applied = (
+        facts.c.contact_id == ref.id,
+        facts.c.field == field,
+        facts.c.status == ClaimStatus.APPLIED,
+    )
+    fact_id = connection.scalar(select(facts.c.id).where(*applied, facts.c.seen_at.is_not(None)))
+    return StoredBriefSource(BriefSourceKind.FACT, fact_id) if fact_id else ref
+
+
+def _open_deals(
+    connection: Connection, people: list[UUID], firms: set[UUID], linked: list[UUID]
+) -> dict[Ref, BriefLine]:
+    theirs = select(deal_people.c.deal_id).where(among(deal_people.c.contact_id, people))
+    candidates = theirs.union(
+        select(deals.c.id).where(or_(among(deals.c.company_id, firms), among(deals.c.id, linked)))
+    )
+    query = (
+        select(deals, stages.c.name.label("stage"))
+        .join_from(deals, stages)
+        .where(deals.c.id.in_(candidates), deals.c.closed_at.is_(None))
+        .where(deals.c.archived_at.is_(None))
+        .order_by(among(deals.c.id, linked).desc(), deals.c.stage_since.desc())
+    )
+    lines = {}
+    for deal in connection.execute(query.limit(MOST_LINES)):
+        ref = Ref(RecordKind.DEAL, deal.id)
+        amount = (
+            "" if deal.amount is None else f" · {short_money(Money(deal.amount, deal.currency))}"
+        )
+        lines[ref] = BriefLine(deal.name, f"{deal.stage}{amount}", ref)
+    return lines
+
+
+def _exchanges_and_tasks(
+    connection: Connection, records: set[Ref], meeting_id: UUID
+) -> tuple[list[BriefLine], list[BriefLine]]:
+    """The last exchanges, and the open tasks."""
+    now = datetime.now(UTC)
+    past: dict[UUID, tuple[datetime, BriefLine]] = {}
+    tasks: dict[UUID, LinkedActivity] = {}
+    for ref in records:
+        scope = scope_of(connection, ref)
+        for thread in thread_entries(connection, scope, MOST_LINES):
+            subject = without_reply_prefix(thread.subject) or "(no subject)"
+            said = f"{'You' if thread.from_me else thread.sender}: {thread.excerpt}"
+            source = StoredBriefSource(BriefSourceKind.THREAD, thread.id)
+            past[thread.id] = thread.at, BriefLine(subject, said, source, thread.at)
+        ahead, before = activity_entries(connection, scope, now, ahead=200, past=MOST_LINES + 1)
+        tasks |= {each.activity.id: each for each in ahead if each.activity.is_open_task}
+        for each in before:
+            if (it := each.activity).id != meeting_id and not it.cancelled:
+                past[it.id] = it.place, _activity_line(each)
+    newest = sorted(past.values(), key=lambda dated: dated[0], reverse=True)
+    soonest = sorted(tasks.values(), key=lambda t: (t.activity.due_on or date.max, t.activity.at))
+    return [line for _, line in newest[:MOST_LINES]], [*map(_activity_line, soonest[:MOST_LINES])]
+
+
+def _activity_line(found: LinkedActivity) -> BriefLine:
+    it = found.activity
+    detail = excerpt(it.body) if it.subject else ""
+    return BriefLine(
+        it.title, detail, StoredBriefSource(BriefSourceKind.ACTIVITY, it.id), activity=it
+    )

@@ -1,1 +1,0 @@
-"""What to know before a meeting, each line with its source."""

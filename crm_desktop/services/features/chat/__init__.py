@@ -1,1 +1,0 @@
-"""Conversations with the agent: one per record, and one about the whole CRM."""

@@ -1,1 +1,0 @@
-"""Which language model is in use, what it costs, and what has been spent."""

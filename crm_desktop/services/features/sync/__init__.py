@@ -1,1 +1,0 @@
-"""What a sync leaves behind. The protocol is in `crm_desktop.sync`."""

@@ -1,0 +1,212 @@
+"""Reads Today's sections: meetings, tasks, follow-ups and the agent's news."""
+
+from collections.abc import Collection, Iterator, Mapping
+from datetime import UTC, datetime, timedelta
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import Connection, text
+
+from crm_desktop.domain.activities import GuestAnswer, start_of_all_day
+from crm_desktop.domain.addresses import is_among
+from crm_desktop.domain.claims import CUSTOM_PREFIX, ClaimStatus
+from crm_desktop.domain.fields import built_in
+from crm_desktop.domain.records import Link, RecordKind, Ref
+from crm_desktop.domain.text import counted
+from crm_desktop.services.core.own_addresses import own_addresses_in
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.crm.activities.reading import LINKED, linked_of
+from crm_desktop.services.crm.facts.inputs import ARCHIVED_KEYS
+from crm_desktop.services.crm.job_changes.reading import recent_job_changes
+from crm_desktop.services.features.today.follow_ups import (
+    RECENT,
+    open_conversations,
+    people_to_keep_up_with,
+    quiet_deals,
+)
+from crm_desktop.services.features.today.rows import (
+    LocalDay,
+    TodayItem,
+    TodaySection,
+    TodayTopic,
+    not_snoozed,
+)
+
+# A task with neither a day nor a record would be seen nowhere else.
+_DUE = """
+    kind = 'task' AND done_at IS NULL AND (
+        due_on <= :today OR due_on IS NULL AND (
+            remind_at < :end OR NOT EXISTS (SELECT FROM activity_links WHERE activity_id = a.id)
+        )
+    )
+"""
+_HELD_TODAY = f"""
+    kind IN ('meeting', 'call') AND NOT cancelled
+    AND at > CAST(:start AS timestamptz) - interval '31 days'
+    AND at < CAST(:end AS timestamptz) + interval '1 day'
+    AND CASE WHEN all_day THEN at = :floating OR at < :floating AND ends_at > :floating
+             ELSE at < :end AND (at >= :start OR ends_at > :start) END
+    AND (kind = 'meeting' OR at > created_at)  -- a call that was planned, rather than logged
+    AND NOT EXISTS (
+        SELECT FROM activity_guests JOIN own_addresses ON value = address
+        WHERE activity_id = a.id AND answer = 'declined'
+    )
+    AND {not_snoozed(TodayTopic.MEETING, "a.id", "a.at")}
+"""
+_PAGE = """
+    WITH found AS MATERIALIZED (SELECT id, {order} AS rank FROM activities AS a WHERE {condition})
+    SELECT {linked}, (SELECT count(*) FROM found) AS total, ARRAY(
+        SELECT email FROM activity_links JOIN contacts AS c ON c.id = contact_id
+        WHERE activity_id = a.id AND email IS NOT NULL ORDER BY email
+    ) AS addresses, (
+        SELECT jsonb_object_agg(address, name) FROM (
+            SELECT address, min(c.name) AS name FROM activity_guests
+            JOIN contact_emails ON value = address JOIN contacts AS c ON c.id = contact_id
+            WHERE activity_id = a.id GROUP BY address HAVING count(*) = 1
+        ) AS unshared
+    ) AS contact_names
+    FROM (SELECT * FROM found ORDER BY rank, id LIMIT :limit) AS page
+    JOIN activities AS a USING (id)
+    ORDER BY rank, id
+"""
+# Today's tasks lead, then the most recently missed: a task from last year is not the day's work.
+_TASKS = text(_PAGE.format(linked=LINKED, condition=_DUE, order="CAST(:today AS date) - due_on"))
+# Meetings that are over make way for those to come.
+_MEETINGS = text(
+    _PAGE.format(
+        linked=LINKED,
+        condition=_HELD_TODAY,
+        order="at + CASE WHEN NOT all_day AND coalesce(ends_at, at) < :now"
+        " THEN interval '1 year' ELSE interval '0' END",
+    )
+)
+
+NEWS = timedelta(days=7)
+_ALL_SUGGESTIONS = UUID(int=0)
+_NOT_IN_INBOX = ARCHIVED_KEYS.compile(compile_kwargs={"literal_binds": True})
+
+_WAITING = text(f"""
+    SELECT * FROM (
+        SELECT count(*) AS waiting, max(coalesce(status_at, seen_at)) AS at,
+               (array_agg(name ORDER BY seen_at DESC))[1 : 8] AS names
+        FROM facts JOIN contacts AS c ON c.id = contact_id
+        WHERE status = '{ClaimStatus.SUGGESTED}' AND seen_at > :since AND archived_at IS NULL
+          AND field NOT IN ({_NOT_IN_INBOX})
+    ) AS inbox
+    WHERE waiting > 0
+      AND {not_snoozed(TodayTopic.SUGGESTIONS, f"'{_ALL_SUGGESTIONS}'", "inbox.at")}
+""")
+# Both the mail and the write are recent: neither an old mailbox nor a known signature is news.
+_APPLIED = text(f"""
+    SELECT *, count(*) OVER () AS total FROM (
+        SELECT c.id, c.name, max(status_at) AS at, max(seen_at) AS seen_at,
+               json_agg(json_build_array(field, value) ORDER BY field DESC, value) AS applied
+        FROM facts JOIN contacts AS c ON c.id = contact_id
+        WHERE status = '{ClaimStatus.APPLIED}' AND seen_at > :since AND status_at > :since
+          AND field <> 'name' AND NOT starts_with(field, '{CUSTOM_PREFIX}') AND archived_at IS NULL
+        GROUP BY c.id
+    ) AS person
+    WHERE {not_snoozed(TodayTopic.APPLIED, "person.id", "person.at")}
+    ORDER BY seen_at DESC, id LIMIT :limit
+""")
+
+
+def due_tasks(connection: Connection, day: LocalDay, limit: int) -> TodaySection:
+    values = {"today": day.today, "end": day.midnight(1), "limit": limit}
+    rows = connection.execute(_TASKS, values).mappings().all()
+    items = tuple(_item(TodayTopic.TASK, row, ()) for row in rows)
+    return TodaySection(items, rows[0]["total"] if rows else 0)
+
+
+def meetings(
+    connection: Connection, day: LocalDay, own: Collection[str], limit: int
+) -> TodaySection:
+    times = {"now": day.now, "start": day.midnight(), "end": day.midnight(1)}
+    values = {"today": day.today, "floating": start_of_all_day(day.today), "limit": limit}
+    rows = connection.execute(_MEETINGS, times | values).mappings().all()
+    items = tuple(_item(TodayTopic.MEETING, row, own) for row in rows)
+    return TodaySection(items, rows[0]["total"] if rows else 0)
+
+
+def _item(topic: TodayTopic, row: Mapping[Any, Any], own: Collection[str]) -> TodayItem:
+    found = linked_of(row)
+    activity = found.activity
+    guests = [
+        guest
+        for guest in activity.guests
+        if guest.answer is not GuestAnswer.DECLINED and not is_among(guest.address, own)
+    ]
+    known = row["contact_names"] or {}
+    names = [link.name for link in found.links]
+    names += [known.get(guest.address) or guest.name or guest.address for guest in guests]
+    return TodayItem(
+        topic,
+        activity.id,
+        activity.at,
+        activity.title,
+        " · ".join(filter(None, (", ".join(dict.fromkeys(names)), activity.location))),
+        found.links[0] if found.links else None,
+        tuple(dict.fromkeys([*row["addresses"], *(guest.address for guest in guests)])),
+        activity,
+        subject=activity.title if topic is TodayTopic.MEETING else "",
+    )
+
+
+def agent_news(connection: Connection, day: LocalDay, limit: int) -> TodaySection:
+    leading = (*_job_changes(connection, day), *_waiting(connection, day))
+    values = {"since": day.now - NEWS, "today": day.today, "limit": limit}
+    rows = connection.execute(_APPLIED, values).all()
+    applied = (
+        TodayItem(
+            TodayTopic.APPLIED,
+            row.id,
+            row.at,
+            row.name,
+            " · ".join(f"{built_in(RecordKind.CONTACT, f).label}: {v}" for f, v in row.applied),
+            Link(Ref(RecordKind.CONTACT, row.id), row.name),
+        )
+        for row in rows
+    )
+    return TodaySection((*leading, *applied)[:limit], len(leading) + (rows[0].total if rows else 0))
+
+
+def _job_changes(connection: Connection, day: LocalDay) -> Iterator[TodayItem]:
+    is_awake = text(not_snoozed(TodayTopic.JOB_CHANGE, "job_changes.id", "job_changes.at"))
+    for job in recent_job_changes(connection, day.now, is_awake.bindparams(today=day.today)):
+        name, address = job.contact.name, (job.address,) if job.address else ()
+        yield TodayItem(
+            TodayTopic.JOB_CHANGE, job.id, job.at, name, job.sentence, job.contact, address, job=job
+        )
+
+
+def _waiting(connection: Connection, day: LocalDay) -> Iterator[TodayItem]:
+    for row in connection.execute(_WAITING, {"since": day.now - RECENT, "today": day.today}):
+        title = f"{counted(row.waiting, 'recent suggestion')} to review"
+        names = ", ".join(dict.fromkeys(row.names))
+        yield TodayItem(TodayTopic.SUGGESTIONS, _ALL_SUGGESTIONS, row.at, title, names)
+
+
+def read_today(
+    store: Store, limit: int, now: datetime | None = None
+) -> dict[TodayTopic, TodaySection]:
+    """At most `limit` rows of each. The agent's suggestions lead what it applied."""
+    day = LocalDay(now or datetime.now(UTC))
+    with store.transaction() as connection:
+        quiet = quiet_deals(connection, day, limit)
+    with store.probing() as connection:
+        own = own_addresses_in(connection)
+        to_answer, unanswered = open_conversations(connection, day, own, limit)
+        return {
+            TodayTopic.MEETING: meetings(connection, day, own, limit),
+            TodayTopic.TASK: due_tasks(connection, day, limit),
+            TodayTopic.TO_ANSWER: to_answer,
+            TodayTopic.UNANSWERED: unanswered,
+            TodayTopic.QUIET_DEAL: quiet,
+            TodayTopic.KEEP_IN_TOUCH: people_to_keep_up_with(connection, day, limit),
+            TodayTopic.APPLIED: agent_news(connection, day, limit),
+        }
+
+
+def count_due(store: Store) -> int:
+    with store.transaction() as connection:
+        return due_tasks(connection, LocalDay(datetime.now(UTC)), 1).total
