@@ -1,0 +1,1 @@
+"""Scores and trains the built-in readers of findings, without a database."""

@@ -1,0 +1,65 @@
+"""A small local sentence encoder (all-MiniLM-L6-v2, int8 ONNX), run on one thread."""
+
+import os
+from pathlib import Path
+
+# The sandbox allows no threads, and these libraries read their settings as they load.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+os.environ["TOKENIZERS_PARALLELISM"] = "false"
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+from tokenizers import Tokenizer, Truncation
+
+MODEL_FILE = "onnx/model_quantized.onnx"
+TOKENIZER_FILE = "tokenizer.json"
+_MOST_TOKENS = 128
+
+Vector = NDArray[np.float32]
+
+
+class Encoder:
+    def __init__(self, folder: Path) -> None:
+        """The folder holds `MODEL_FILE` and `TOKENIZER_FILE`, as the model's hub lays them out."""
+        tokenizer = Tokenizer.from_file(folder / TOKENIZER_FILE)
+        tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=_MOST_TOKENS)
+        self._tokenizer = tokenizer.compile()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        self._session = onnxruntime.InferenceSession(
+            folder / MODEL_FILE, options, providers=["CPUExecutionProvider"]
+        )
+
+    def encode(self, text: str) -> Vector:
+        """A unit vector of 384 numbers. Text past the first 128 tokens is ignored."""
+        return _unit_mean(self._token_vectors(text))
+
+    def encode_spans(self, text: str, spans: list[tuple[int, int]]) -> list[Vector]:
+        """A unit vector for each stretch of whole words, as they are meant in this text."""
+        vectors = self._token_vectors(text)
+        return [
+            _unit_mean(vectors[self._position(text, start) : self._position(text, end)])
+            for start, end in spans
+        ]
+
+    def _position(self, text: str, offset: int) -> int:
+        """The token at an offset. The first token marks the start, and the last the end."""
+        return len(self._tokenizer.encode(text[:offset])) - 1
+
+    def _token_vectors(self, text: str) -> Vector:
+        # One text at a time: the int8 model scales a batch as a whole, so that a text's vector
+        # would depend on its neighbours.
+        ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
+        inputs = {
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
+        }
+        vectors: Vector = self._session.run(None, inputs)[0][0]
+        return vectors
+
+
+def _unit_mean(vectors: Vector) -> Vector:
+    total: Vector = vectors.sum(axis=0)
+    return total / max(float(np.linalg.norm(total)), 1e-9)

@@ -1,0 +1,1 @@
+"""What a conversation says: commitments, introductions and leads, and the checks on each."""

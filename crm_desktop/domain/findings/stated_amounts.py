@@ -1,0 +1,79 @@
+"""Finds the amounts of money in a sentence."""
+
+import re
+from decimal import Decimal
+from typing import NamedTuple
+
+from crm_desktop.domain.amounts import split_amount
+from crm_desktop.domain.money import Money, exact_money
+from crm_desktop.domain.values import BadValue
+
+_CODE = (
+    "USD|EUR|GBP|CHF|CAD|AUD|NZD|SGD|HKD|JPY|CNY|INR|SEK|NOK|DKK|PLN|CZK|HUF|RON|BRL|MXN|ZAR|AED"
+    "|SAR|ILS|KRW|NGN|KES|IDR|MYR|THB|COP|CLP|ARS|TWD|ISK|EGP|PKR|VND|UAH"
+)
+# What each sign may mean. The founder's currency is preferred, and then the first.
+_SIGNS = {
+    sign: tuple(codes.split())
+    for signs, codes in {
+        "$ dollar dollars": "USD CAD AUD NZD SGD HKD MXN",
+        "us$": "USD",
+        "a$ au$": "AUD",
+        "c$ ca$": "CAD",
+        "nz$": "NZD",
+        "s$": "SGD",
+        "hk$": "HKD",
+        "r$": "BRL",
+        "€ euro euros": "EUR",
+        "£": "GBP",
+        "¥ yen": "JPY CNY",
+        "₹ rs rs. rupees": "INR PKR",
+        "kr": "SEK NOK DKK ISK",
+        "francs": "CHF",
+        "zł": "PLN",
+        "₪": "ILS",
+        "₩": "KRW",
+        "₦": "NGN",
+    }.items()
+    for sign in signs.split()
+}
+_SIGN = "|".join([_CODE, *map(re.escape, sorted(_SIGNS, key=len, reverse=True))])
+_INDIAN_MULTIPLES = {"lakh": 10**5, "crore": 10**7}
+_AMOUNT = re.compile(
+    rf"""(?<![\w.,])(?:(?P<before>{_SIGN})\ ?[$€£]?)?
+    (?P<number>(?:\d{{1,3}}(?:[ ]\d{{3}})+(?!\d)(?:,\d\d)?|\d+(?:[.,']\d+)*)
+      (?:\ ?(?:k|mm?|mn|mio|bn?|thousand|million|billion)\b)?)
+    (?:\ (?P<indian>lakh|crore)s?)?(?:[.,]-)?
+    (?:\ ?(?P<after>(?(before)(?:{_CODE})|(?:{_SIGN})))(?!\w))?(?!\w)""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_DIGIT = re.compile(r"\d")
+
+
+class StatedAmount(NamedTuple):
+    start: int
+    end: int
+    money: Money
+
+
+def amounts_in(text: str, currency: str) -> list[StatedAmount]:
+    """A number without a currency is no amount. `currency` settles signs that several share."""
+    if not _DIGIT.search(text):
+        return []
+    found = ((match, _money(match, currency)) for match in _AMOUNT.finditer(text))
+    return [StatedAmount(*match.span(), money) for match, money in found if money]
+
+
+def _money(match: re.Match[str], currency: str) -> Money | None:
+    sign = match["after"] or match["before"]
+    if not sign or not (written := split_amount(match["number"])):
+        return None
+    codes = _SIGNS.get(sign.casefold(), (sign.upper(),))
+    # "1.250" is 1250 whoever writes it, while "1.250M" is a million and a quarter.
+    choose = min if written.multiple or match["indian"] else max
+    size = choose(written.readings().values(), default=Decimal(0))
+    size *= _INDIAN_MULTIPLES.get((match["indian"] or "").casefold(), 1)
+    try:
+        return exact_money(size, currency if currency in codes else codes[0]) if size else None
+    except BadValue:
+        return None
