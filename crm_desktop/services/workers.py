@@ -1,4 +1,4 @@
-"""The entry points of worker processes for large edits and undos. Each opens a store."""
+"""The entry points of worker processes: large edits, undos, exports, backups and restores."""
 
 from collections.abc import Callable
 
@@ -6,7 +6,10 @@ from crm_desktop.services.core.journal.writing import WriteOutcome, with_outcome
 from crm_desktop.services.core.store import Location, Store
 from crm_desktop.services.crm.records.bulk import BulkWork, T
 from crm_desktop.services.opening import open_store
+from crm_desktop.system.progress import ProgressCallback, WorkCancelled
 from crm_desktop.system.worker import WorkerChannel
+
+ProgressWork = Callable[[Store, ProgressCallback], str]
 
 
 def run_bulk_edit_in_worker(channel: WorkerChannel, location: Location, work: BulkWork) -> bool:
@@ -34,3 +37,18 @@ def with_outcome_in_worker(
 ) -> tuple[T, WriteOutcome]:
     """Wraps a worker's job, so that the window can offer to undo it."""
     return with_outcome(job, channel, *arguments)
+
+
+def reporting_job(channel: WorkerChannel, location: Location, work: ProgressWork) -> str | None:
+    """Returns the message to show, or None if the work was stopped."""
+
+    def report(status: str, fraction: float) -> None:
+        if channel.is_cancelled():
+            raise WorkCancelled
+        channel.progress((status, fraction))
+
+    with open_store(location) as store:
+        try:
+            return work(store, report)
+        except WorkCancelled:
+            return None

@@ -2,9 +2,11 @@
 
 import pytest
 
+from crm_desktop.domain.fields import built_in
+from crm_desktop.domain.records import RecordKind
 from crm_desktop.importers.run import run_import
 from crm_desktop.services.crm.purge.purge import purge
-from crm_desktop.services.crm.records.edits import contact_at
+from crm_desktop.services.crm.records.edits import contact_at, create_record
 from crm_desktop.services.features.backups.create import back_up
 from crm_desktop.services.features.backups.restore import restore
 from crm_desktop.services.features.importing.report import ImportRequest
@@ -78,3 +80,20 @@ def test_a_purged_name_leaves_an_imports_label_everywhere(pair, new_device, hub_
     restore(restored := new_device(), path=tmp_path / "after")
     for store in (one, two, hub, restored):
         assert mentions(store, "zelda", "quill") == []
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_another_business_at_a_purged_domain_stays(pair, order):
+    one, two = pair
+    kind = RecordKind.COMPANY
+
+    def add(store, name, domain):
+        return create_record(store, kind, name, {built_in(kind, "domain"): domain}).id
+
+    purge(one, kind, [add(one, "Pier Cafe", "harbour.example"), add(one, "Quill", "quill.example")])
+    add(two, "Tide Books", "harbour.example"), add(two, "Quill Press Ltd", "quill.example")
+    settle_down(*pair[::order])
+    for store in pair:
+        left = {each["name"]: each["domains"] for each in exported(store, "companies")}
+        assert left["Tide Books"] == ["harbour.example"]
+        assert left.keys().isdisjoint({"Pier Cafe", "Quill", "Quill Press Ltd"})

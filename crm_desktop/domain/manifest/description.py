@@ -1,6 +1,7 @@
 """A manifest in plain language. It is made from the manifest alone, never by a model."""
 
 from collections.abc import Iterator
+from enum import StrEnum
 from typing import Literal, NamedTuple
 
 from crm_desktop.domain.manifest.schedules import describe_schedule
@@ -24,26 +25,36 @@ ACTION_WORDS = {
     "summary": "Write a run summary",
     "slack": "Post to Slack",
 }
-TOPICS = "Name", "When it runs", "Runs for", "What it reads", "What it may do", "Where it posts"
+
+
+class CardTopic(StrEnum):
+    NAME = "Name"
+    WHEN = "When it runs"
+    RUNS_FOR = "Runs for"
+    READS = "What it reads"
+    ACTIONS = "What it may do"
+    POSTS = "Where it posts"
+    HOW = "How it works"
+    LIMITS = "Its limits"
 
 
 class DescriptionLine(NamedTuple):
-    topic: str
+    topic: CardTopic
     text: str
     change: Literal["", "added", "removed"] = ""
 
 
 def describe_manifest(manifest: Manifest, context: ManifestContext) -> list[DescriptionLine]:
     said = {
-        "Name": [manifest.name],
-        "When it runs": [_when(trigger, context) for trigger in manifest.triggers],
-        "Runs for": [_which(manifest.conditions, context)] if manifest.conditions else [],
-        "What it reads": _reads(manifest, context),
-        "What it may do": [_does(action, manifest) for action in manifest.actions],
-        "Where it posts": [f"{to} in Slack ({key})" for key, to in manifest.destinations.items()]
+        CardTopic.NAME: [manifest.name],
+        CardTopic.WHEN: [_when(trigger, context) for trigger in manifest.triggers],
+        CardTopic.RUNS_FOR: [_which(manifest.conditions, context)] if manifest.conditions else [],
+        CardTopic.READS: _reads(manifest, context),
+        CardTopic.ACTIONS: [_does(action, manifest) for action in manifest.actions],
+        CardTopic.POSTS: [f"{to} in Slack ({key})" for key, to in manifest.destinations.items()]
         or ["Nowhere"],
-        "How it works": _how(manifest),
-        "Its limits": _limits(manifest),
+        CardTopic.HOW: _how(manifest),
+        CardTopic.LIMITS: _limits(manifest),
     }
     return [DescriptionLine(topic, text) for topic, texts in said.items() for text in texts]
 
@@ -54,8 +65,7 @@ def diff_descriptions(
     """The lines of two descriptions, with those added and removed marked."""
     lines = [line._replace(change="removed") for line in old if line not in new]
     lines += [line if line in old else line._replace(change="added") for line in new]
-    order = list(dict.fromkeys((*TOPICS, *(line.topic for line in new))))
-    return sorted(lines, key=lambda line: order.index(line.topic))
+    return sorted(lines, key=lambda line: list(CardTopic).index(line.topic))
 
 
 def _when(trigger: Trigger, context: ManifestContext) -> str:

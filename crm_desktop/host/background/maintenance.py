@@ -7,7 +7,6 @@ from contextlib import suppress
 from datetime import date
 
 from crm_desktop.domain.dates import today
-from crm_desktop.exporters.job import reporting_job
 from crm_desktop.host.job import BackgroundJob
 from crm_desktop.services.core.hub_link import SyncState, current_link, sync_status
 from crm_desktop.services.core.store import Location, Store
@@ -15,6 +14,7 @@ from crm_desktop.services.features.accounts.fetch_lock import wake_up
 from crm_desktop.services.features.backups.create import back_up_daily, is_daily_due
 from crm_desktop.services.features.housekeeping import run_housekeeping, run_hub_housekeeping
 from crm_desktop.services.opening import open_store
+from crm_desktop.services.workers import reporting_job
 from crm_desktop.sync.linking import linked_conninfo
 from crm_desktop.system import worker
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from crm_desktop import CrmError
 from crm_desktop.domain.ids import ids_in, new_id
-from crm_desktop.domain.manifest.description import describe_manifest
+from crm_desktop.domain.manifest.description import CardTopic, describe_manifest
 from crm_desktop.domain.manifest.schema import Manifest
 from crm_desktop.domain.manifest.validation import ManifestContext
 from crm_desktop.host.child import AgentRunner
@@ -168,7 +168,7 @@ def _by_model(run: Run, runner: AgentRunner, permissions: RunPermissions) -> Non
     from crm_desktop.host.model.loop import ModelRequest, ready_setup, run_model
 
     order, manifest = permissions.order, permissions.order.manifest
-    topics = "What it may do", "Where it posts", "Its limits"
+    topics = CardTopic.ACTIONS, CardTopic.POSTS, CardTopic.LIMITS
     bounds = [
         f"{it.topic}: {it.text}"
         for it in describe_manifest(manifest, ManifestContext())

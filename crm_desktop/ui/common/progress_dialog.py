@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from crm_desktop.exporters.job import ProgressWork, reporting_job
+from crm_desktop.services.workers import ProgressWork, reporting_job
 from crm_desktop.ui.core.background import WorkerJob
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import Dialog, label

@@ -26,7 +26,7 @@ from crm_desktop.domain.addresses import (
     untagged,
 )
 from crm_desktop.domain.duplicates.identity import is_poor_guess, is_unique_id
-from crm_desktop.domain.employers import employer_key
+from crm_desktop.domain.employers import employer_key, matches_domain
 from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.names import name_parts, nicknames_of, short_forms
 from crm_desktop.domain.ownership import stamp_of
@@ -213,6 +213,20 @@ def other_people(
         if not h.parts or _script_mark(h.address, h.parts) not in named or h[1:] in fitting
     }
     return {h.id for h in holders} - in_doubt
+
+
+def other_companies(
+    connection: Connection, company_ids: Collection[UUID], marks: set[UUID]
+) -> set[UUID]:
+    """Of these companies at a purged domain, those that a person has named as another business."""
+    rows = connection.execute(select(companies).where(among(companies.c.id, company_ids)))
+    return {
+        row["id"]
+        for row in rows.mappings()
+        if stamp_of(row, "name").by_person
+        and marks.isdisjoint({mark(row["id"]), name_mark(RecordKind.COMPANY, row["name"])})
+        and not matches_domain(row["name"], row["domain"] or "")
+    }
 
 
 def purged_by_name(

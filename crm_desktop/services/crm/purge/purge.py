@@ -124,6 +124,8 @@ def reapply_purges_in(change: Change, marks: set[UUID]) -> list[UUID]:
     suspects = [i for i in records[RecordKind.CONTACT] if tombstones.mark(i) not in marks]
     others = other_people(connection, suspects, marks)
     records[RecordKind.CONTACT] = [i for i in records[RecordKind.CONTACT] if i not in others]
+    spared = tombstones.other_companies(connection, records[RecordKind.COMPANY], marks)
+    records[RecordKind.COMPANY] = [i for i in records[RecordKind.COMPANY] if i not in spared]
     shared = {row["value"] for row in EMAILS.rows_of(connection, others)}
     seen = select(*message_parties.c["address", "name"]).distinct()
     parties = connection.execute(seen.where(among(message_parties.c.address, shared)))

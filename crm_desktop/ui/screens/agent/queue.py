@@ -88,15 +88,15 @@ class QueueView(KeyboardFeed):
         for title, group, icon, role in task_groups(queue):
             if group.count:
                 has_more = group.count > len(group.first)
-                yield (title, group.count, has_more), partial(self._heading, title, group)
+                yield (title, group.count, has_more), partial(self._heading, queue, title, group)
             for task in group.first:
                 yield (title, task), partial(task_row, self._session, task, icon, role, named=True)
 
-    def _heading(self, title: str, group: TaskGroup) -> QWidget:
+    def _heading(self, queue: QueueOverview, title: str, group: TaskGroup) -> QWidget:
         action = None
-        if title in ("Failed", "Waiting"):
+        if group is queue.failed or group is queue.waiting:
             retry = partial(self._session.write, try_again)
             action = button("Try again", "refresh-cw", on_click=retry)
-        elif title == "Later" and group.count > len(group.first):
+        elif group is queue.later and group.count > len(group.first):
             action = button("Show more", kind="ghost", on_click=self._on_more)
         return heading(f"{title} · {group.count:,}", action)

@@ -71,15 +71,15 @@ class DashboardPage(Page):
 
     def save_state(self) -> None:
         self.session.settings.setValue("dashboard/pipeline", str(self._pipeline_id or ""))
-        self.session.settings.setValue("dashboard/period", self.period.currentText())
+        self.session.settings.setValue("dashboard/months", self.period.currentData())
 
     def _build_period(self) -> QComboBox:
         period = QComboBox()
         period.setAccessibleName("Period of the results")
         for months in _PERIODS:
             period.addItem(f"Last {months} months", months)
-        period.setCurrentIndex(_PERIODS.index(12))
-        period.setCurrentText(str(self.session.settings.value("dashboard/period")))
+        saved = period.findData(self.session.settings.value("dashboard/months", 12, int))
+        period.setCurrentIndex(max(saved, 0))
         period.activated.connect(self._read)
         return period
 

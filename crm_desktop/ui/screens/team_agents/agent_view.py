@@ -9,7 +9,7 @@ from uuid import UUID
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QStackedWidget, QTabBar, QWidget
 
-from crm_desktop.domain.manifest.description import DescriptionLine
+from crm_desktop.domain.manifest.description import CardTopic, DescriptionLine
 from crm_desktop.domain.manifest.schema import Manifest
 from crm_desktop.services.features.team_agents import agents
 from crm_desktop.services.features.team_agents.agents import AgentVersion, TeamAgent
@@ -37,7 +37,7 @@ def _review_card(lines: Sequence[DescriptionLine]) -> Card:
     card = Card(spacing=12, margins=16)
     for topic, group in groupby(lines, key=lambda line: line.topic):
         said = list(group)
-        if topic == "Name" and len(said) == 1:
+        if topic is CardTopic.NAME and len(said) == 1:
             continue
         caption = label(topic, "secondary")
         caption.setFixedWidth(_TOPIC_WIDTH)
@@ -56,12 +56,13 @@ def _line(line: DescriptionLine) -> QLabel:
     )
 
 
-def status_label(agent: TeamAgent) -> tuple[str, Tone]:
+def status_label(agent: TeamAgent) -> tuple[str, Tone, str]:
+    """Its word, colour and icon."""
     if agent.archived:
-        return "Archived", "neutral"
+        return "Archived", "neutral", "archive"
     if not agent.version:
-        return "Draft", "amber"
-    return ("Paused", "neutral") if agent.paused else ("On", "green")
+        return "Draft", "amber", "pencil"
+    return ("Paused", "neutral", "pause") if agent.paused else ("On", "green", "circle-check")
 
 
 class AgentView(QWidget):
@@ -114,7 +115,11 @@ class AgentView(QWidget):
             self._versions.addLayout(column(*self._listing(found)))
 
     def _heading(self, agent: TeamAgent) -> Iterator[Item]:
-        yield from (kit.ElidedLabel(agent.name, "heading"), kit.Chip(*status_label(agent)), STRETCH)
+        yield from (
+            kit.ElidedLabel(agent.name, "heading"),
+            kit.Chip(*status_label(agent)[:2]),
+            STRETCH,
+        )
         if can_run_by_hand(agent):
             yield button("Run now", "play", on_click=self._run_now)
         if agent.version and not agent.archived:
@@ -197,7 +202,7 @@ class AgentView(QWidget):
 
 
 def _in_force(agent: TeamAgent) -> kit.Chip:
-    return kit.Chip("In force", "green") if agent.is_on else kit.Chip(*status_label(agent))
+    return kit.Chip("In force", "green") if agent.is_on else kit.Chip(*status_label(agent)[:2])
 
 
 def _situation(agent: TeamAgent) -> str:

@@ -34,7 +34,6 @@ _LEAD = (
 
 _LIST_WIDTH, _ROW_HEIGHT = 240, 48
 _HINT = "Describe it, such as “When a deal is won, post to #wins”. Type @ to tag a record."
-_ICONS = {"On": "circle-check", "Draft": "pencil", "Paused": "pause", "Archived": "archive"}
 
 
 def recipe_list(fill_in: Callable[[Manifest], object]) -> QWidget:
@@ -160,9 +159,9 @@ class TeamAgentsPage(Page):
 
 
 def _item(agent: TeamAgent) -> QListWidgetItem:
-    state = status_label(agent)[0]
+    state, _, icon_name = status_label(agent)
     draft = " · new draft" if agent.version and agent.draft else ""
-    icon = theme.icon(_ICONS[state], "success" if agent.is_on else "secondary")
+    icon = theme.icon(icon_name, "success" if agent.is_on else "secondary")
     item = QListWidgetItem(icon, f"{agent.name}\n{state}{draft}")
     item.setSizeHint(QSize(0, _ROW_HEIGHT))
     item.setToolTip(kit.tooltip_markup(agent.name))
