@@ -63,6 +63,7 @@ class Session(QObject):
     record_found = Signal(object)  # a Ref to open, which no row of the page led to
     record_shown = Signal(object)  # the Ref that is now in the panel
     thread_wanted = Signal(object)  # a thread's id
+    quote_wanted = Signal(object, str)  # a thread's id, and the words in it to show
     page_wanted = Signal(str, object)  # its key, and what it is to show, or None
     command_wanted = Signal(str)
     closing = Signal()  # while the store is still open
