@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.findings.mailbox import FOUNDER, load_messages, threads
-from crm_desktop.agent.encoder import Encoder
 from crm_desktop.agent.findings.commitments import CommitmentReader
 from crm_desktop.agent.findings.fulfilment import LONGEST_WAIT
+from crm_desktop.domain.encoder import Encoder
 from crm_desktop.domain.findings.commitments import check_commitment, check_fulfilment
 from crm_desktop.domain.findings.messages import Message
 from crm_desktop.domain.gate.types import Refusal

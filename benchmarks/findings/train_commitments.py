@@ -14,9 +14,9 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
-from crm_desktop.agent.encoder import Encoder
 from crm_desktop.agent.findings.promise_classifier import WEIGHTS, meanings
 from crm_desktop.agent.findings.promise_cues import cues_in, features
+from crm_desktop.domain.encoder import Encoder
 
 _EXAMPLES = Path(__file__).with_name("examples")
 _MEANING_SCALE = 2.5  # against words, whose features are 0 or 1

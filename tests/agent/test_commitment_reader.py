@@ -1,22 +1,18 @@
-"""Tests with the encoder run where CRM_TEST_ENCODER names its folder."""
-
-import os
 import sys
 from pathlib import Path
 
 import pytest
 
-from crm_desktop.agent.encoder import Encoder
 from crm_desktop.agent.findings.commitments import CommitmentReader
-from crm_desktop.host import child
-from crm_desktop.host.sandbox.policy import policy_for
+from crm_desktop.domain.encoder import Encoder
+from crm_desktop.system.encoder_files import installed_encoder
 from tests.host.scripted import run, scripted
 from tests.support.conversation import MINA, OSCAR, message
 
 
 @pytest.fixture(scope="module")
 def encoder_folder():
-    return os.environ.get("CRM_TEST_ENCODER") or pytest.skip("There is no encoder.")
+    return installed_encoder() or pytest.skip("There is no encoder.")
 
 
 @pytest.fixture(scope="module", params=["words", "encoder"])
@@ -100,16 +96,10 @@ def test_a_delivery_clears_only_the_promise_that_it_names(reader):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux has a sandbox.")
-def test_the_encoder_runs_in_the_sandbox(encoder_folder, tmp_path, monkeypatch):
-    def policy_with_encoder(*args, **kwargs):
-        policy = policy_for(*args, **kwargs)
-        policy.readable.append(encoder_folder)
-        return policy
-
-    monkeypatch.setattr(child, "policy_for", policy_with_encoder)
+def test_the_encoder_runs_in_the_sandbox(encoder_folder, tmp_path):
     code = """
         from pathlib import Path
-        from crm_desktop.agent.encoder import Encoder
+        from crm_desktop.domain.encoder import Encoder
         from crm_desktop.agent.findings.commitments import CommitmentReader
         from crm_desktop.agent.findings.promise_classifier import PromiseClassifier
         encoder = Encoder(Path(folder))
@@ -119,4 +109,4 @@ def test_the_encoder_runs_in_the_sandbox(encoder_folder, tmp_path, monkeypatch):
     """
     with scripted(tmp_path) as confined:
         assert confined.confinement.proved
-        assert run(confined, code, folder=encoder_folder) == [True, True]
+        assert run(confined, code, folder=str(encoder_folder)) == [True, True]

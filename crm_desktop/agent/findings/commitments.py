@@ -12,7 +12,7 @@ from crm_desktop.domain.findings.messages import Message, Sentence, own_sentence
 from crm_desktop.domain.quoting import own_text
 
 if TYPE_CHECKING:
-    from crm_desktop.agent.encoder import Encoder
+    from crm_desktop.domain.encoder import Encoder
 
 # In log odds. The same words are likelier a promise in a conversation than in an announcement.
 _CONVERSATION_THRESHOLD = -0.75

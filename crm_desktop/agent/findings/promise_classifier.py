@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from crm_desktop.agent.findings.promise_cues import Cue, cues_in, features
 
 if TYPE_CHECKING:
-    from crm_desktop.agent.encoder import Encoder
+    from crm_desktop.domain.encoder import Encoder
 
 WEIGHTS = files(__package__) / "promise_weights.json"
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import pydantic
 
 import crm_desktop
+from crm_desktop.system.encoder_files import installed_encoder
 from crm_desktop.system.helper_programs import IS_FROZEN, frozen_files
 from crm_desktop.system.sandbox import SandboxPolicy
 
@@ -80,6 +81,8 @@ def policy_for(
             policy.readable.extend(_entries_beside(workspace, within=path))
         else:
             policy.readable.append(str(path))
+    if encoder := installed_encoder():
+        policy.readable.append(str(encoder))
     if program:
         policy.readable.append(str(program))
     (policy.writable if has_room else policy.readable).append(str(workspace))

@@ -1,0 +1,184 @@
+"""The one query language: free words, Gmail's operators, and dates and names as they are typed."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from crm_desktop.domain.periods import PERIOD_IN_TEXT
+from crm_desktop.domain.text import one_line, search_words, words
+from crm_desktop.domain.vocabulary import terms
+
+LONGEST_QUERY = 1000
+_MOST_TERMS = 24
+_MOST_FILTERS = 16
+_LONGEST_NAME = 4
+
+FUNCTION_WORDS = terms("""
+a about an and any anyone are as at be been by can could did do does for from had has have he her
+him his how i if in is it its me my no not of on or our out s she should so someone t than that the
+their them they this to too up us was we were what when where which who whom why will with would
+you your
+""")
+# All that is left of "what did Ann Lee say" or "mail from last week" once the filters are out.
+_MAIL = terms("emails mail messages")
+_FILLERS = FUNCTION_WORDS | _MAIL | terms("all email find said say send sent show write wrote")
+
+
+class Operator(StrEnum):
+    FROM = "from"
+    TO = "to"
+    WITH = "with"
+    PERSON = "person"  # mail with them, or that names them
+    COMPANY = "company"
+    BEFORE = "before"
+    AFTER = "after"
+    DURING = "during"
+    HAS = "has"
+    FILENAME = "filename"
+    PHRASE = "phrase"
+
+
+_QUOTES = str.maketrans(dict.fromkeys("“”„«»", '"'))
+_TOKEN = re.compile(
+    rf'(?P<minus>-(?=[^\W\d_]|"))?(?:(?P<operator>(?a:{"|".join(Operator)})): ?)?'
+    r'(?:"(?P<quoted>[^"]*)"?|(?P<bare>\S+))',
+    re.IGNORECASE,
+)
+_UNFINISHED = re.compile(rf"(?<!\S)-?(?a:{'|'.join(Operator)}):$", re.IGNORECASE)
+_ADDRESS = re.compile(r"<?([^\s@<>\"]+@[\w-]+(?:\.[\w-]+)+)>?[?.,!]?")
+_ASKING = re.compile(
+    r"^(?:(?:who|someone|anyone|(?:what|when|where) did(?: i| we)?|did anyone) "
+    r"(?:thought|think|said|says?|felt|mention(?:ed)?|wrote|write|told (?:me|us)|ask(?:ed|ing)?)"
+    r"(?: that| about)?(?: (?:we|i|it|they) (?:were|was|are|is))?"
+    r"|(?:(?:find|show)(?: me)? )?(?:the |an? )?(?:e?mail|message|thread)s? "
+    r"(?:about|where|saying)) ",
+    re.IGNORECASE,
+)
+_POSSESSIVE = re.compile(r"['’]s\W*$")
+_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|(?<=[^\W\d_]{2})(?=\d)")
+
+
+@dataclass(frozen=True)
+class Filter:
+    operator: Operator
+    value: str
+    negated: bool = False
+
+    def __str__(self) -> str:
+        value = one_line(self.value.translate(_QUOTES).replace('"', " "))
+        if self.operator is Operator.PHRASE:
+            written = value if self.negated and value.isalpha() else f'"{value}"'
+        else:
+            written = f'{self.operator}:"{value}"' if " " in value else f"{self.operator}:{value}"
+        return f"-{written}" if self.negated else written
+
+    @property
+    def label(self) -> str:
+        if self.operator is Operator.PHRASE:
+            return f"Without “{self.value}”" if self.negated else f"“{self.value}”"
+        is_bare = self.operator in (Operator.PERSON, Operator.DURING)
+        said = self.value if is_bare else f"{self.operator} {self.value}"
+        if self.negated:
+            return f"No {self.value}" if self.operator is Operator.HAS else f"Not {said}"
+        return said if "@" in said and is_bare else said[:1].upper() + said[1:]
+
+
+@dataclass(frozen=True)
+class Query:
+    words: str = ""
+    filters: tuple[Filter, ...] = ()
+
+    def __str__(self) -> str:
+        return " ".join([self.words, *map(str, self.filters)]).strip()
+
+    def adding(self, added: Filter) -> "Query":
+        return replace(self, filters=(*self.without(added).filters, added))
+
+    def without(self, removed: Filter) -> "Query":
+        return replace(self, filters=tuple(each for each in self.filters if each != removed))
+
+    @property
+    def required(self) -> list[str]:
+        """The folded words that an exact match holds."""
+        found = search_words(self.words)[:_MOST_TERMS]
+        is_filler = (_FILLERS if len(found) > 1 else _MAIL).issuperset(found)
+        return [] if self.filters and is_filler else found
+
+    @property
+    def keywords(self) -> list[str]:
+        """The required words that say something."""
+        topic = set(search_words(self.topic)) - FUNCTION_WORDS
+        return [word for word in self.required if word in topic] or self.required
+
+    @property
+    def topic(self) -> str:
+        """What the text itself would say: the words, without "who thought" or "mail about"."""
+        return _ASKING.sub("", self.words) or self.words
+
+    @property
+    def terms(self) -> list[str]:
+        """What to highlight."""
+        shown = Operator.PHRASE, Operator.PERSON, Operator.FILENAME
+        values = (f.value for f in self.filters if f.operator in shown and not f.negated)
+        return [*self.keywords, *search_words(" ".join(values))]
+
+    @property
+    def is_question(self) -> bool:
+        """Whether it is more than a keyword or two, so that other wordings are wanted too."""
+        length = len(self.words.split())
+        return bool(self.required) and length > (2 if self.keywords == self.required else 1)
+
+
+def parse_query(text: str) -> Query:
+    """Any text is a query. Whether a date is one is found out when it is used."""
+    free, filters = [], []
+    line = one_line(text[:LONGEST_QUERY].translate(_QUOTES))
+    for token in _TOKEN.finditer(line):
+        value = one_line((token["quoted"] or token["bare"] or "").replace('"', " "))
+        negated = bool(token["minus"])
+        if _UNFINISHED.match(token[0]):
+            continue
+        if token["operator"] or negated or token["bare"] is None:
+            if words(value):
+                operator = Operator((token["operator"] or Operator.PHRASE).lower())
+                filters.append(Filter(operator, value, negated))
+        elif address := _ADDRESS.fullmatch(value):
+            filters.append(Filter(Operator.PERSON, address[1]))
+        else:
+            free.append(token[0])
+    rest = " ".join(free)
+    while period := PERIOD_IN_TEXT.search(rest):
+        operator = Operator.AFTER if period["since"] else Operator.DURING
+        filters.append(Filter(operator, period["start"] or period["relative"] or period["dated"]))
+        rest = one_line(f"{rest[: period.start()]} {rest[period.end() :]}")
+    return Query(rest, tuple(dict.fromkeys(filters))[:_MOST_FILTERS])
+
+
+def possible_names(query: Query) -> set[str]:
+    """Each run of the free words that may be a full name, folded."""
+    return {name for _, _, name in _runs(query.words.split())}
+
+
+def with_names(query: Query, known: Collection[str]) -> Query:
+    """Turns those of the `possible_names` that are known into filters, the longest first."""
+    parts = query.words.split()
+    for start, end, name in _runs(parts):
+        if name in known:
+            typed = _POSSESSIVE.sub("", " ".join(parts[start:end])).strip("?.,!:;()")
+            rest = replace(query, words=" ".join(parts[:start] + parts[end:]))
+            return with_names(rest.adding(Filter(Operator.PERSON, typed)), known)
+    return query
+
+
+def _runs(parts: list[str]) -> Iterator[tuple[int, int, str]]:
+    for length in range(_LONGEST_NAME, 1, -1):
+        for start in range(min(len(parts), _MOST_TERMS) - length + 1):
+            run = _POSSESSIVE.sub("", " ".join(parts[start : start + length]))
+            if len(found := words(run)) > 1:
+                yield start, start + length, " ".join(found)
+
+
+def file_name_words(name: str) -> str:
+    """The name, and its parts: "TermSheet2.pdf" is also found as "term sheet"."""
+    return f"{name} {_WORD_START.sub(' ', name)}"

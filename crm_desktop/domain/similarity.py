@@ -1,0 +1,114 @@
+"""How close a text is to a question, and the compact form in which a text's meaning is kept.
+
+One bit a dimension finds candidates among a million texts in milliseconds. Those are then scored
+by three signals: the text as a whole, its best passage, and the nearest word to each keyword.
+"""
+
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crm_desktop.domain.encoder import Encoder, Vector
+from crm_desktop.domain.passages import overview
+
+_OVERVIEW_WEIGHT, _PASSAGE_WEIGHT, _KEYWORD_WEIGHT = 0.6, 0.4, 0.6
+# No part of a unit vector of hundreds of dimensions comes near 0.4.
+_SCALE = 127 / 0.4
+_RESCORED = 10_000
+_TOKEN = np.dtype("<u4")
+
+Signs = NDArray[np.uint64]  # a row for each 64 dimensions, and a column for each text
+
+
+class Embedding(NamedTuple):
+    signs: bytes
+    vectors: bytes  # a byte a dimension: the overview's vector, then each passage's
+    tokens: bytes  # those that occur
+
+
+class Score(NamedTuple):
+    value: float
+    passage: int  # the index of the closest one
+
+
+def embed(encoder: Encoder, author: str, title: str, passages: list[str]) -> Embedding:
+    texts = overview(title, passages), *(passages or [title])
+    vectors = np.array([encoder.encode(text) for text in texts])
+    body = vectors[1:].sum(axis=0)
+    gist = vectors[0] + body / np.linalg.norm(body)
+    tokens = {token for text in (author, title, *passages) for token in encoder.tokens(text)}
+    return Embedding(
+        _signs(gist).tobytes(),
+        quantized(vectors).tobytes(),
+        np.array(sorted(tokens) or [0], _TOKEN).tobytes(),
+    )
+
+
+def quantized(vectors: Vector) -> NDArray[np.int8]:
+    return np.clip(np.rint(vectors * _SCALE), -127, 127).astype(np.int8)
+
+
+def stacked(signs: bytes, count: int) -> Signs:
+    """The `signs` of several embeddings, laid out for `nearest`."""
+    return np.ascontiguousarray(np.frombuffer(signs, np.uint64).reshape(count, -1).T)
+
+
+def nearest(question: Vector, signs: Signs, count: int) -> NDArray[np.intp]:
+    """The columns likeliest to be close, best first."""
+    distances = np.zeros(signs.shape[1], np.uint16)
+    for row, asked in zip(signs, _signs(question), strict=True):
+        distances += np.bitwise_count(row ^ asked)
+    close = np.argsort(distances, kind="stable")[: max(count, _RESCORED)]
+    # The question's own numbers tell these apart better than its signs do.
+    bits = np.unpackbits(np.ascontiguousarray(signs[:, close].T).view(np.uint8), axis=1)
+    closeness = bits[:, : len(question)].astype(np.float32) @ question
+    return close[np.argsort(-closeness, kind="stable")[:count]]
+
+
+def scores(
+    question: Vector,
+    keywords: list[int],
+    vocabulary: NDArray[np.int8],
+    embeddings: Sequence[Embedding],
+    threads: Sequence[Hashable],
+) -> list[Score]:
+    """`keywords` are tokens, and `vocabulary` has the quantized vector of each token."""
+    if not embeddings:
+        return []
+    coverage = _coverage(_nearest_words(keywords, vocabulary, embeddings), threads)
+    found = []
+    for each, words in zip(embeddings, coverage.tolist(), strict=True):
+        vectors = np.frombuffer(each.vectors, np.int8).reshape(-1, len(question))
+        whole, *parts = (vectors @ question / _SCALE).tolist()
+        best = max(parts)
+        value = _OVERVIEW_WEIGHT * whole + _PASSAGE_WEIGHT * best + _KEYWORD_WEIGHT * words
+        found.append(Score(value, parts.index(best)))
+    return found
+
+
+def _nearest_words(
+    keywords: list[int], vocabulary: NDArray[np.int8], embeddings: Sequence[Embedding]
+) -> Vector:
+    """For each text and keyword, how close the text's nearest word comes."""
+    tokens = np.frombuffer(b"".join(each.tokens for each in embeddings), _TOKEN)
+    starts = np.cumsum([0, *(len(each.tokens) // _TOKEN.itemsize for each in embeddings[:-1])])
+    distinct, places = np.unique(tokens, return_inverse=True)
+    asked, held = (vocabulary[ids].astype(np.float32) for ids in (keywords or [0], distinct))
+    closeness: Vector = np.maximum.reduceat((held @ asked.T)[places], starts) / _SCALE**2
+    return closeness
+
+
+def _coverage(closeness: Vector, threads: Sequence[Hashable]) -> Vector:
+    """A reply leaves unsaid what its thread is about, so the thread's words count for half."""
+    numbers = {thread: number for number, thread in enumerate(threads)}
+    rows = [numbers[thread] for thread in threads]
+    in_thread = closeness.copy()
+    np.maximum.at(in_thread, rows, closeness)
+    coverage: Vector = (closeness + in_thread[rows]).mean(axis=1) / 2
+    return coverage
+
+
+def _signs(vector: Vector) -> NDArray[np.uint64]:
+    return np.packbits(np.pad(vector > 0, (0, -len(vector) % 64))).view(np.uint64)
