@@ -39,6 +39,7 @@ class Mail(NamedTuple):
     auto_reply: bool = False
     dmarc_failed: bool = False
     hints: CopyHints = CopyHints()
+    utc_offset: int | None = None  # the sender's, in minutes
 
 
 _REPLY_PREFIX = re.compile(r"^(?:(?:re|aw|sv|res|rif|antw|odp|回复)\s?[:：]\s*)+", re.IGNORECASE)

@@ -1,6 +1,6 @@
 """Messages, and the addresses that link them to people."""
 
-from sqlalchemy import Boolean, Column, Index, Integer, Text, Uuid, text
+from sqlalchemy import Boolean, Column, Index, Integer, SmallInteger, Text, Uuid, text
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB, TSVECTOR
 
 from crm_desktop.db.tables.base import Instant, Key, declare, derived, journalled
@@ -22,6 +22,7 @@ messages = journalled(
     Column("attachments", ARRAY(Text)),
     Column("auto_reply", Boolean, nullable=False),
     Column("dmarc_failed", Boolean, nullable=False),
+    Column("utc_offset", SmallInteger),  # the sender's, in minutes, if it is known
     derived("thread_id", Uuid, nullable=False, index=True),
     # For a reply: the thread that a message would start if it named this one as its root.
     derived("subthread_id", Uuid),

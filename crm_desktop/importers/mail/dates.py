@@ -75,6 +75,19 @@ def sent_time(headers: Headers, filed_at: str, *, is_own: bool = False) -> SentT
     return SentTime(at, tuple(filter(None, others)), is_guess=not stated)
 
 
+def utc_offset(header: str) -> int | None:
+    """The sender's zone in minutes, from a Date header. "-0000" says that it is not known."""
+    match = _USUAL.match(header)
+    if match and match["zone"] != "-0000":
+        zone = match["zone"]
+        minutes = (int(zone[1:3]) * 60 + int(zone[3:])) * (-1 if zone[0] == "-" else 1)
+        return minutes if abs(minutes) < 24 * 60 else None
+    with suppress(ValueError, OverflowError, IndexError):
+        offset = parsedate_to_datetime(header[:_LONGEST_DATE]).utcoffset()
+        return None if offset is None else offset // timedelta(minutes=1)
+    return None
+
+
 def parse_date(text: str) -> datetime | None:
     """An instant in UTC, from a mail, mbox, ISO or Unix date. A missing zone means UTC."""
     if not text:

@@ -211,6 +211,7 @@ def _read(raw: RawMessage, rules: MailFilter) -> Mail | SkippedMessage | Unreada
         auto_reply=auto_reply,
         dmarc_failed=filters.failed_dmarc(headers),
         hints=CopyHints(other_dates, is_guess, other_senders, left_out, has_text_after_file),
+        utc_offset=dates.utc_offset(headers.get("date", "")),
     )
 
 

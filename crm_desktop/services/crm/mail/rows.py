@@ -48,6 +48,7 @@ class MessageRow(NamedTuple):
     thread_id: str
     subthread_id: str | None
     words: str
+    utc_offset: int | None = None
 
 
 class PreparedMail(NamedTuple):
@@ -75,6 +76,7 @@ def prepare(mail: Mail, own: Set[str]) -> PreparedMail:
         derived_hex("thread", mail.root_id) if is_reply else its_thread,
         its_thread if is_reply else None,
         searchable(mail.subject, mail.body),
+        mail.utc_offset,
     )
     return PreparedMail(message, parties_of(identity, mail, own), mail.hints)
 

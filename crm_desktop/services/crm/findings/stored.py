@@ -1,0 +1,171 @@
+"""Stored findings with their status. Callers narrow the queries, and apply privacy if needed."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from datetime import datetime, timedelta, timezone
+from enum import StrEnum, auto
+from itertools import chain
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import ColumnElement, Connection, Table, case, exists, func, select
+from sqlalchemy.dialects.postgresql import distinct_on
+
+from crm_desktop.db.bulk import AnySelect, among
+from crm_desktop.db.tables.behaviour import with_id
+from crm_desktop.db.tables.findings import (
+    approaches,
+    commitments,
+    deal_signals,
+    finding_verdicts,
+    introductions,
+)
+from crm_desktop.db.tables.mail import messages
+from crm_desktop.db.tables.records import contact_emails, contacts
+from crm_desktop.domain.findings.correspondents import organisation_of
+from crm_desktop.domain.findings.signals import CheckedSignal, Topic
+from crm_desktop.domain.money import Money
+from crm_desktop.services.core.journal.change import Change
+
+
+class FindingStatus(StrEnum):
+    OPEN = auto()  # a commitment or an approach
+    DONE = auto()
+    APPLIED = auto()  # an introduction
+    SUGGESTED = auto()
+    DISMISSED = auto()
+
+
+def contact_with(address: ColumnElement[Any]) -> ColumnElement[Any]:
+    """The id of the contact who has an address, or else had it. Null for a stranger."""
+    emails = contact_emails.alias()
+    holders = select(emails.c.contact_id).where(emails.c.value == address).correlate_except(emails)
+    return holders.order_by(emails.c.former, emails.c.contact_id).limit(1).scalar_subquery()
+
+
+def set_verdict(
+    change: Change, finding_id: UUID, verdict: FindingStatus, task_id: UUID | None = None
+) -> None:
+    """Records the founder's word, which no later reading overrides."""
+    row = with_id(finding_verdicts, {"finding_id": finding_id, "verdict": verdict.value})
+    change.put(finding_verdicts, [row])
+    if task_id:
+        change.update(finding_verdicts, {row["id"]: {"task_id": task_id}})
+
+
+def _verdict_on(table: Table, column: str = "verdict") -> ColumnElement[Any]:
+    said = select(finding_verdicts.c[column]).where(finding_verdicts.c.finding_id == table.c.id)
+    return said.correlate(table).limit(1).scalar_subquery()
+
+
+def _with_message(table: Table, *columns: ColumnElement[Any]) -> AnySelect:
+    header_id = messages.c.message_id.label("header_id")
+    return select(
+        table, header_id, *messages.c["thread_id", "sent_at", "subject"], *columns
+    ).join_from(table, messages, messages.c.id == table.c.message_id)
+
+
+def _introduction_status() -> ColumnElement[Any]:
+    """A dismissal holds for the two people, whichever message and addresses show it again."""
+    this, other = introductions.c, introductions.alias()
+    is_dismissed = exists().where(
+        finding_verdicts.c.verdict == FindingStatus.DISMISSED.value,
+        finding_verdicts.c.finding_id == other.c.id,
+        (other.c.person == this.person) | (contact_with(other.c.person) == PERSON_ID),
+        (other.c.introducer == this.introducer)
+        | (contact_with(other.c.introducer) == INTRODUCER_ID),
+    )
+    person = contacts.alias()
+    is_applied = exists().where(
+        person.c.id == PERSON_ID, person.c.introduced_by_id == INTRODUCER_ID
+    )
+    return case(
+        (is_applied.correlate(introductions), FindingStatus.APPLIED.value),
+        (is_dismissed.correlate(introductions), FindingStatus.DISMISSED.value),
+        else_=FindingStatus.SUGGESTED.value,
+    )
+
+
+PERSON_ID = contact_with(introductions.c.person)
+INTRODUCER_ID = contact_with(introductions.c.introducer)
+
+# Each has its table's columns, and its message's `header_id`, `thread_id`, `sent_at` and `subject`.
+COMMITMENTS = _with_message(
+    commitments,
+    contact_with(commitments.c.address).label("contact_id"),
+    _verdict_on(commitments, "task_id").label("task_id"),
+    func.coalesce(
+        _verdict_on(commitments),
+        case(
+            (commitments.c.fulfilled_by.is_(None), FindingStatus.OPEN.value),
+            else_=FindingStatus.DONE.value,
+        ),
+    ).label("status"),
+).subquery("found_commitments")
+
+INTRODUCTIONS = _with_message(
+    introductions,
+    PERSON_ID.label("person_id"),
+    INTRODUCER_ID.label("introducer_id"),
+    _introduction_status().label("status"),
+).subquery("found_introductions")
+
+APPROACHES = _with_message(
+    approaches, func.coalesce(_verdict_on(approaches), FindingStatus.OPEN.value).label("status")
+).subquery("found_approaches")
+
+
+def leading_introductions() -> AnySelect:
+    """One for each person: the one applied, else proved before suggested, and the earliest."""
+    found = INTRODUCTIONS.c
+    who = func.coalesce(found.person_id.cast(found.person.type), found.person)
+    return (
+        select(INTRODUCTIONS)
+        .ext(distinct_on(who))
+        .order_by(
+            who,
+            found.status != FindingStatus.APPLIED.value,
+            found.status == FindingStatus.DISMISSED.value,
+            ~found.is_proved,
+            found.sent_at,
+            found.id,
+        )
+    )
+
+
+def signals_by_organisation(
+    connection: Connection,
+    organisations: Collection[str] | None = None,
+    *conditions: ColumnElement[bool],
+) -> dict[str, list[CheckedSignal]]:
+    """Of these organisations, or of all. Each `message_id` and `thread_id` is `str` of a UUID."""
+    query = _with_message(deal_signals, *messages.c["sender", "recipients", "utc_offset"])
+    if organisations is not None:
+        query = query.where(among(deal_signals.c.organisation, organisations))
+    found = defaultdict(list)
+    for row in connection.execute(query.where(*conditions)):
+        to, cc, _ = row.recipients
+        addresses = {row.sender, *(address for address, _ in chain(to, cc))}
+        people = (each for each in addresses if organisation_of(each) == row.organisation)
+        found[row.organisation].append(
+            CheckedSignal(
+                topic=Topic(row.topic),
+                message_id=str(row.message_id),
+                quote=row.quote,
+                amount=None if row.amount is None else Money(row.amount, row.currency),
+                close_on=row.close_on,
+                organisation=row.organisation,
+                people=tuple(sorted(people)),
+                thread_id=str(row.thread_id),
+                sent_at=in_senders_zone(row.sent_at, row.utc_offset),
+                from_us=row.from_us,
+            )
+        )
+    return dict(found)
+
+
+def in_senders_zone(sent_at: datetime, utc_offset: int | None) -> datetime:
+    """This computer's zone stands in for one that is not known."""
+    return sent_at.astimezone(
+        None if utc_offset is None else timezone(timedelta(minutes=utc_offset))
+    )
