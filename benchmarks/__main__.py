@@ -24,6 +24,7 @@ BENCHMARKS = (
     "sync",
     "sync_simulation",
     "screens",
+    "search",
     "features",
     "window",
     "startup",

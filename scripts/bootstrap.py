@@ -32,6 +32,15 @@ except CrmError as error:
     sys.exit(str(error))
 """
 
+FETCH_ENCODER = """
+from crm_desktop import CrmError
+from crm_desktop.system.encoder_files import download_encoder
+try:
+    download_encoder(print)
+except CrmError as error:
+    print(error)
+"""
+
 
 def install_project(*, dev: bool) -> None:
     """Bring .venv up to date with pyproject.toml, which costs nothing when it already is."""
@@ -54,6 +63,13 @@ def install_project(*, dev: bool) -> None:
 def fetch_postgres() -> None:
     if not _succeeds(PYTHON, "-c", FETCH_POSTGRES):
         sys.exit(1)
+
+
+def fetch_encoder(*, always: bool = False) -> None:
+    """The app works without it, and tries again by itself once there is mail to index."""
+    tried = VENV / "encoder-fetched"
+    if (always or not tried.exists()) and _succeeds(PYTHON, "-c", FETCH_ENCODER):
+        tried.touch()
 
 
 def install_qt_libraries() -> None:

@@ -174,12 +174,25 @@ def _set(commands: Any) -> None:
 
 
 def _search(commands: Any) -> None:
-    parser = _command(commands, "search", "search.run", "find records and mail", is_quick=True)
+    parser = _command(
+        commands, "search", "search.run", "find records, mail and files", is_quick=True
+    )
     parser.add_argument("text", nargs="+", metavar="TEXT")
     parser.add_argument("--json", action="store_true")
     parser.add_argument(
         "--limit", type=_positive, default=20, metavar="N", help="of each sort (default 20)"
     )
+    parser = _command(
+        commands,
+        "search-model",
+        "search.run_model",
+        "show or choose the model for search by meaning",
+    )
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument(
+        "folder", nargs="?", type=Path, metavar="FOLDER", help="use the model in it"
+    )
+    choice.add_argument("--default", action="store_true", help="fetch and use the default model")
 
 
 def _merge(commands: Any) -> None:

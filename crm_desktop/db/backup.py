@@ -34,6 +34,7 @@ from crm_desktop.db.catalog import (
 )
 from crm_desktop.db.engine import SCHEMA
 from crm_desktop.db.migrate import known_revisions, upgrade
+from crm_desktop.db.tables.base import behaviours
 from crm_desktop.system.atomic_files import atomic_write
 from crm_desktop.system.progress import ProgressCallback, progress_range
 
@@ -81,11 +82,14 @@ def _dump_tables(
     connection: Connection, writer: BackupWriter, report: ProgressCallback
 ) -> Iterator[tuple[str, DumpedTable]]:
     tables = stored_columns(connection)
+    left_out = {table.name for table, behaviour in behaviours() if not behaviour.backed_up}
     sizes = {table: connection.scalar(_SIZE, {"table": table}) + 1 for table in tables}
+    sizes |= dict.fromkeys(left_out & tables.keys(), 1)
     done, total = 0, sum(sizes.values())
     for table, columns in tables.items():
         rows = written = 0
-        statement = sql.SQL("COPY {} ({}) TO STDOUT").format(names([table]), names(columns))
+        source = "(SELECT {1} FROM {0} LIMIT 0)" if table in left_out else "{0} ({1})"
+        statement = sql.SQL(f"COPY {source} TO STDOUT").format(names([table]), names(columns))
         with writer.table(table) as out, driver(connection).cursor().copy(statement) as lines:
             for rows, line in enumerate(lines, 1):
                 written += out.write(line)

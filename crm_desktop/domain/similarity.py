@@ -47,7 +47,7 @@ def embed(encoder: Encoder, author: str, title: str, passages: list[str]) -> Emb
 
 
 def quantized(vectors: Vector) -> NDArray[np.int8]:
-    return np.clip(np.rint(vectors * _SCALE), -127, 127).astype(np.int8)
+    return np.asarray(np.rint(vectors * _SCALE).clip(-127, 127), np.int8)
 
 
 def stacked(signs: bytes, count: int) -> Signs:
@@ -96,8 +96,7 @@ def _nearest_words(
     starts = np.cumsum([0, *(len(each.tokens) // _TOKEN.itemsize for each in embeddings[:-1])])
     distinct, places = np.unique(tokens, return_inverse=True)
     asked, held = (vocabulary[ids].astype(np.float32) for ids in (keywords or [0], distinct))
-    closeness: Vector = np.maximum.reduceat((held @ asked.T)[places], starts) / _SCALE**2
-    return closeness
+    return np.asarray(np.maximum.reduceat((held @ asked.T)[places], starts) / _SCALE**2, np.float32)
 
 
 def _coverage(closeness: Vector, threads: Sequence[Hashable]) -> Vector:

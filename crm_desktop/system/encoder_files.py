@@ -53,7 +53,7 @@ def download_encoder(progress: Callable[[str], None] = lambda _: None) -> Path:
 def _download(name: str, folder: str) -> Path:
     try:
         from huggingface_hub import hf_hub_download
-        from huggingface_hub.utils import disable_progress_bars
+        from huggingface_hub.utils.tqdm import disable_progress_bars
 
         disable_progress_bars()
         # Without a token: one that the user keeps for other work is not ours to send.

@@ -10,12 +10,12 @@ from PyInstaller.depend.bindepend import get_imports
 from bundle import Entry
 
 EXCLUDED_MODULES = (
-    # PostgreSQL is inside, so nothing is fetched.
-    *("crm_desktop.db.embedded.download", "rattler"),
+    # PostgreSQL and the encoder are inside, so nothing is fetched.
+    *("crm_desktop.db.embedded.download", "rattler", "huggingface_hub", "hf_xet"),
     # Tools for developers, which libraries import if they happen to be installed.
     *("_pytest", "hypothesis", "mypy", "pydantic.mypy", "pytest", "setuptools"),
     *("_distutils_hack", "pkg_resources", "pygments", "rich", "sqlalchemy.testing", "trustme"),
-    *("alembic.testing", "babel.messages", "psutil", "pytz", "requests", "urllib3"),
+    *("alembic.testing", "babel.messages", "pytz", "requests", "urllib3"),
     *("curses", "lib2to3", "pydoc_data", "readline", "sqlite3", "tkinter"),
     *("PIL._avif", "PIL.AvifImagePlugin", "PIL.ImageCms", "PIL.ImageFont", "PIL.ImageQt"),
     *("PIL.ImageTk", "PIL._imagingtk"),

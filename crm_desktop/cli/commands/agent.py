@@ -30,7 +30,7 @@ def run_agent(arguments: Namespace) -> None:
             set_paused(store, False)
         pool = DispatcherPool(store)
         if arguments.until_idle:
-            _until_idle(pool)
+            _until_idle(store, pool)
         else:
             _serve(store, pool)
         if pool.confinement and not pool.confinement.proved:
@@ -46,9 +46,28 @@ def run_agent(arguments: Namespace) -> None:
     )
 
 
-def _until_idle(pool: "DispatcherPool") -> None:
-    with on_interrupt(pool.stop), progress_line() as progress:
+def _until_idle(store: Store, pool: "DispatcherPool") -> None:
+    with loading():
+        from crm_desktop.services.features.text_search.encoders import ensure_encoder
+        from crm_desktop.services.features.text_search.indexing import build_index, index_status
+
+    interrupted = threading.Event()
+
+    def stop() -> None:
+        interrupted.set()
+        pool.stop()
+
+    try:  # First, since the reader of commitments uses it too.
+        if index_status(store).total:
+            ensure_encoder(store, say)
+    except CrmError as error:
+        say(str(error))
+    with on_interrupt(stop), progress_line() as progress:
         pool.run_until_idle(lambda totals: progress(f"{totals.done:,} researched"))
+        if not interrupted.is_set():
+            retry_on_restart(
+                lambda: build_index(store, lambda n: progress(f"{n:,} indexed"), interrupted.is_set)
+            )
 
 
 def _serve(store: Store, pool: "DispatcherPool") -> None:

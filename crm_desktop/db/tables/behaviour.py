@@ -46,6 +46,8 @@ class Behaviour:
     compacted: bool = False
     # Whether a local table's rows outlive the restoring of a backup.
     survives_restore: bool = False
+    # Whether its rows are in a backup. If not, they are built again after a restore.
+    backed_up: bool = True
 
 
 def storage_of(table: Table) -> Storage:

@@ -11,8 +11,8 @@ from sqlalchemy import text
 from crm_desktop.importers.run import run_import
 from crm_desktop.services.crm.privacy.conditions import AddressRuleKind
 from crm_desktop.services.crm.purge.address_rules import add_rules, list_rules, remove_rules
-from crm_desktop.services.crm.search.mail import search_mail
 from crm_desktop.services.features.importing.report import ImportRequest
+from crm_desktop.services.features.search import search_mail
 from crm_desktop.services.features.undo import undo
 from tests.support.mail import ANN, ME, contact, exported, import_mail, mail, signed, write_mbox
 from tests.support.servers.imap_accounts import add_account, sync

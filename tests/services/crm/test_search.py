@@ -9,10 +9,9 @@ from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.crm.pipelines.pipelines import list_pipelines
 from crm_desktop.services.crm.records.edits import set_archived
 from crm_desktop.services.crm.records.elements import TAGS
-from crm_desktop.services.crm.search.mail import search_mail
 from crm_desktop.services.crm.search.record_index import matching_with_typos
 from crm_desktop.services.crm.search.records import search_records
-from crm_desktop.services.features.search import find_records, find_text
+from crm_desktop.services.features.search import find_records, find_text, search_mail
 from tests.support.mail import ANN, ME, edit, exchange, import_csv, import_mail, mail, research
 
 PEOPLE = """Name,Email,Phone,Job Title

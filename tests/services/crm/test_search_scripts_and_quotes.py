@@ -1,7 +1,7 @@
 import pytest
 
-from crm_desktop.services.crm.search.mail import search_mail
 from crm_desktop.services.crm.search.records import search_records
+from crm_desktop.services.features.search import search_mail
 from tests.support.mail import ANN, ME, import_csv, import_mail, mail
 
 BOB = "Bob Ray <bob@bolt.example>"

@@ -24,7 +24,6 @@ from crm_desktop.services.crm.activities.edits import (
 from crm_desktop.services.crm.activities.reading import (
     LinkedActivity,
     read_activity,
-    search_activities,
 )
 from crm_desktop.services.crm.deals.edits import create_deal
 from crm_desktop.services.crm.deals.threads import set_attached
@@ -33,6 +32,7 @@ from crm_desktop.services.crm.records.custom_fields import add_field
 from crm_desktop.services.crm.records.detail import read_record
 from crm_desktop.services.crm.records.edits import contact_at, edit_element, set_archived, set_field
 from crm_desktop.services.crm.timeline.timeline import TimelineFilter, read_timeline
+from crm_desktop.services.features.search import search_activities
 from crm_desktop.services.features.undo import redo, undo
 from tests.support.mail import exchange, import_mail, research
 

@@ -11,7 +11,7 @@ from crm_desktop.domain.dates import today
 from crm_desktop.domain.mail import without_reply_prefix
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.services.crm.deals.threads import set_attached
-from crm_desktop.services.crm.search.mail import MailHit, search_mail
+from crm_desktop.services.crm.search.mail import MailHit
 from crm_desktop.services.crm.timeline.entries import TimelineEntry, time_of
 from crm_desktop.services.crm.timeline.timeline import (
     PINNED,
@@ -19,6 +19,7 @@ from crm_desktop.services.crm.timeline.timeline import (
     TimelineFilter,
     read_timeline,
 )
+from crm_desktop.services.features.search import search_mail
 from crm_desktop.ui import theme
 from crm_desktop.ui.common.clock import clock_of
 from crm_desktop.ui.common.feed import ActionRow, RowFeed, keeping_focus, step_through

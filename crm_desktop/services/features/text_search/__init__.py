@@ -1,0 +1,1 @@
+"""Finding mail, files and notes: by their words, by filters and by meaning."""

@@ -1,0 +1,113 @@
+"""Ranks texts by how well they answer a question."""
+
+from collections.abc import Sequence
+from math import log
+from uuid import UUID
+
+from sqlalchemy import Connection, Table, select
+
+from crm_desktop.db.bulk import among
+from crm_desktop.domain.search_query import Query
+from crm_desktop.domain.similarity import Embedding, scores
+from crm_desktop.domain.text import is_cjk
+from crm_desktop.services.crm.search.mail import tsquery
+from crm_desktop.services.features.text_search.by_words import Match, is_in_mail, newest
+from crm_desktop.services.features.text_search.encoders import EncoderChoice
+from crm_desktop.services.features.text_search.loaded_index import loaded_index
+from crm_desktop.services.features.text_search.scope import Scope
+
+MOST_RELATED = 50
+_CANDIDATES = 200
+# Filters that let through no more rows than this are applied before the nearest are sought.
+_FEW_ROWS = 3000
+_WITH_RARE_WORDS = 30
+_LETTERS_A_TOKEN = 4
+
+# The best score that chance gives rises with the logarithm of the number of texts, to a limit.
+_CHANCE, _CHANCE_GROWTH, _MOST_BY_CHANCE = 0.36, 0.026, 0.55
+_MARGIN_FOR_KEYWORDS = 0.05  # A heap of words scores higher than a sentence, and is likelier noise.
+_MOST_BEHIND = 0.25
+# For holding the query's rare words, or all of its words: a hint in a sentence, and else decisive.
+_HINT, _DECISIVE = 0.05, 1.0
+
+
+class Question:
+    def __init__(self, connection: Connection, choice: EncoderChoice, query: Query) -> None:
+        self._connection, self._choice, self._index = connection, choice, loaded_index(choice)
+        encoder, keywords = self._index.encoder, query.keywords
+        self._vector = encoder.encode(query.topic)
+        self._tokens = encoder.tokens(" ".join(keywords))
+        # Names, numbers and jargon, which an encoder can only spell out.
+        self._rare = [word for word in keywords if not self._is_ordinary(word)]
+        unknown = [word for word in self._rare if not is_in_mail(connection, word)]
+        self._rare = [word for word in self._rare if word not in unknown]
+        self._is_sentence = keywords != query.required
+        self.makes_sense = 2 * len(unknown) < len(keywords)
+
+    def rank(self, scopes: Sequence[Scope], exact: Sequence[Match]) -> list[Match]:
+        """The exact matches and the texts that are related, best first."""
+        found: list[tuple[float, Match]] = []
+        for scope in scopes:
+            table = scope.source.embeddings
+            if table is not None and self._choice.made(self._connection, table):
+                found += self._score(scope, table, {match.id for match in exact})
+        found.sort(key=lambda pair: (pair[0], pair[1].at), reverse=True)
+        kept = set(self._close_enough([pair for pair in found if pair[1].passage is not None]))
+        ranked = [match for _, match in found if match.passage is None or match in kept]
+        scored = {match.id for match in ranked}
+        # Notes, and mail that is not indexed yet, have every word to speak for them.
+        return [*(match for match in exact if match.id not in scored), *ranked]
+
+    def _close_enough(self, related: list[tuple[float, Match]]) -> list[Match]:
+        chance = min(_CHANCE + _CHANCE_GROWTH * log(self._index.size + 1), _MOST_BY_CHANCE)
+        best = min(related[0][0], 1) if related else 0
+        if best < chance + (0 if self._is_sentence else _MARGIN_FOR_KEYWORDS):
+            return []
+        least = max(best - _MOST_BEHIND, chance)
+        return [match for score, match in related[:MOST_RELATED] if score >= least]
+
+    def _is_ordinary(self, word: str) -> bool:
+        pieces = len(self._index.encoder.tokens(word))
+        is_word = pieces == 1 or pieces * _LETTERS_A_TOKEN <= len(word)
+        return is_cjk(word) or (word.isalpha() and is_word)
+
+    def _score(self, scope: Scope, table: Table, exact: set[UUID]) -> list[tuple[float, Match]]:
+        source, stored = scope.source, table.c
+        has_number = any(sum(map(str.isdigit, word)) > 4 for word in self._rare)
+        bonuses = dict.fromkeys(self._with_rare_words(scope), _DECISIVE if has_number else _HINT)
+        for key in exact:
+            bonuses[key] = bonuses.get(key, 0) + (_HINT if self._is_sentence else _DECISIVE)
+        ids = {*bonuses, *self._nearest(scope, table)}
+        query = select(source.id, source.group.label("group_id"), source.at)
+        query = query.add_columns(*stored[Embedding._fields]).join(table, stored.id == source.id)
+        rows = self._connection.execute(query.where(among(source.id, ids), *scope.checks)).all()
+        embeddings = [Embedding._make(row[3:]) for row in rows]
+        threads = [row.group_id for row in rows]
+        scored = scores(self._vector, self._tokens, self._index.vocabulary, embeddings, threads)
+        found = []
+        for row, score in zip(rows, scored, strict=True):
+            match = Match(source, *row[:3], None if row[0] in exact else score.passage)
+            found.append((score.value + bonuses.get(match.id, 0), match))
+        return found
+
+    def _with_rare_words(self, scope: Scope) -> list[UUID]:
+        if not self._rare:
+            return []
+        query = tsquery(self._rare, quoted_too=True)
+        return [match.id for match in newest(self._connection, scope, query, _WITH_RARE_WORDS)]
+
+    def _nearest(self, scope: Scope, table: Table) -> list[UUID]:
+        stored, conditions = table.c, (*scope.dates, *scope.filters)
+        rows = select(stored.position, stored.id)
+        count, allowed = _CANDIDATES, None
+        if conditions:
+            rows = rows.join(scope.source.table, scope.source.id == stored.id).where(*conditions)
+            passing = self._connection.scalars(
+                rows.with_only_columns(stored.position).limit(_FEW_ROWS)
+            )
+            if len(allowed := list(passing)) == _FEW_ROWS:
+                count, allowed = _FEW_ROWS, None
+        positions = self._index.nearest(self._connection, table, self._vector, count, allowed)
+        found = self._connection.execute(rows.where(among(stored.position, positions)))
+        ids = {row.position: row.id for row in found}
+        return [ids[position] for position in positions if position in ids][:_CANDIDATES]

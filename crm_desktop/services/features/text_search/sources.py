@@ -1,0 +1,115 @@
+"""The kinds of text that a search covers, each described in the same terms."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from sqlalchemy import FromClause, Table, exists, false, func, literal, null, or_, true
+
+from crm_desktop.db.bulk import among
+from crm_desktop.db.tables.activities import activities, activity_guests, activity_links
+from crm_desktop.db.tables.mail import message_parties, messages
+from crm_desktop.db.tables.search import message_embeddings
+from crm_desktop.domain.search_query import Operator
+from crm_desktop.services.crm.mail.rows import PartyRole
+from crm_desktop.services.crm.privacy.conditions import (
+    Condition,
+    Expression,
+    activity_is_private,
+    address_is_private,
+    message_is_private,
+)
+from crm_desktop.services.features.text_search.people import People
+
+_WROTE = PartyRole.SENDER.value, PartyRole.AUTO_REPLIER.value
+
+
+class Kind(StrEnum):
+    EMAIL = "email"
+    FILE = "file"
+    ACTIVITY = "activity"  # a note, call, meeting or task
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Source:
+    kind: Kind
+    table: Table  # with an `id`, and its `words` as a tsvector
+    at: Expression
+    title: Expression
+    text: Expression
+    group: Expression  # only one row of a group is a hit
+    file_names: Expression  # as one text; null if it has none
+    involves: Callable[[Operator, People], Condition]  # for FROM, TO or WITH
+    is_private: Callable[[], Condition]
+    with_message: FromClause | None = None  # the table, joined to each row's message
+    embeddings: Table | None = None  # if it is searched by meaning
+    is_ready: Condition = field(default_factory=true)  # whether its text is there to index
+
+    @property
+    def id(self) -> Expression:
+        return self.table.c.id
+
+    @property
+    def words(self) -> Expression:
+        return self.table.c.words
+
+
+def _message_involves(operator: Operator, people: People) -> Condition:
+    if people.is_me:  # The founder is no party, and is on all mail.
+        from_me = among(messages.c.sender, people.addresses)
+        return {Operator.FROM: from_me, Operator.TO: ~from_me}.get(operator, true())
+    party = message_parties.c
+    wrote = party.role.in_(_WROTE)
+    return exists().where(
+        among(party.address, people.addresses),
+        party.sent_at == messages.c.sent_at,
+        party.message_id == messages.c.id,
+        {Operator.FROM: wrote, Operator.TO: ~wrote}.get(operator, true()),
+    )
+
+
+def _activity_involves(operator: Operator, people: People) -> Condition:
+    if operator is not Operator.WITH:
+        return false()
+    link, guest = activity_links.c, activity_guests.c
+    linked = or_(among(link.contact_id, people.contacts), among(link.company_id, people.companies))
+    invited = among(guest.address, people.addresses)
+    return activities.c.id.in_(
+        activity_links.select()
+        .with_only_columns(link.activity_id)
+        .where(linked)
+        .union_all(activity_guests.select().with_only_columns(guest.activity_id).where(invited))
+    )
+
+
+def _activity_is_private() -> Condition:
+    key, guest = activities.c.id, activity_guests.c
+    has_private_guest = exists().where(guest.activity_id == key, address_is_private(guest.address))
+    return activity_is_private(key) | has_private_guest
+
+
+MAIL = Source(
+    kind=Kind.EMAIL,
+    table=messages,
+    at=messages.c.sent_at,
+    title=messages.c.subject,
+    text=messages.c.body,
+    group=messages.c.thread_id,
+    file_names=func.array_to_string(messages.c.attachments, literal("\n")),
+    involves=_message_involves,
+    is_private=lambda: message_is_private(messages.c.id),
+    with_message=messages,
+    embeddings=message_embeddings,
+)
+ACTIVITIES = Source(
+    kind=Kind.ACTIVITY,
+    table=activities,
+    at=activities.c.at,
+    title=activities.c.subject,
+    text=activities.c.body,
+    group=activities.c.id,
+    file_names=null(),
+    involves=_activity_involves,
+    is_private=_activity_is_private,
+)
+SOURCES = MAIL, ACTIVITIES
