@@ -2,17 +2,20 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice, pairwise
 from typing import NamedTuple
 
 from fast_mail_parser import ParseError
 
+from crm_desktop.domain.files import MAX_FILE_BYTES, Attachment
 from crm_desktop.domain.mail import REST_OF_TEXT
 from crm_desktop.domain.text import is_garbled, one_line, storable
 from crm_desktop.importers.decoding import decode
 from crm_desktop.importers.mail import mime
 from crm_desktop.importers.mail.html_text import html_to_text
 from crm_desktop.importers.mail.mime import Headers, MimePart
+from crm_desktop.importers.mail.raw import OMITTED
 
 MAX_BODY = 200_000
 MAX_ATTACHMENTS = 100
@@ -32,19 +35,31 @@ _SIGNATURE_TYPES = ("pkcs7-signature", "pgp-signature", "pgp-encrypted")
 
 class MessageContent(NamedTuple):
     text: str
-    attachments: tuple[str, ...]
+    files: tuple[Attachment, ...]
     has_text_after_file: bool
 
 
-def read_content(headers: Headers, body: bytes) -> MessageContent:
+def read_content(headers: Headers, body: bytes) -> tuple[str, tuple[str, ...], bool]:
+    text, files, has_text_after_file = read_body(headers, body)
+    return text, tuple(file.name for file in files), has_text_after_file
+
+
+def read_body(headers: Headers, body: bytes) -> MessageContent:
     try:
         content = _content(mime.parse(headers, body))
-        if content.attachments and is_garbled("".join(content.attachments)):
-            names = _content(mime.parse_leniently(headers, body)).attachments
-            if len(names) == len(content.attachments):
-                return content._replace(attachments=names)
+        if content.files and is_garbled("".join(file.name for file in content.files)):
+            named = _content(mime.parse_leniently(headers, body)).files
+            content = content._replace(files=_renamed(content.files, named) or content.files)
     except ParseError:  # parts are decoded lazily, so this can come from anywhere in _content
         return _content(mime.parse_leniently(headers, body))
+    if (
+        content.files
+        and any(f.content is None for f in content.files)
+        and OMITTED.encode() not in body
+    ):
+        with suppress(ParseError):
+            whole = _content(mime.parse_strictly(headers, body)).files
+            return content._replace(files=_renamed(whole, content.files) or content.files)
     return content
 
 
@@ -66,12 +81,34 @@ def unflow(text: str, *, delete_space: bool) -> str:
 
 def _content(root: MimePart) -> MessageContent:
     root = _unwrapped(root)
-    names = [one_line(name)[:MAX_FILE_NAME] for name in _file_names(root)]
     forwards = list(islice(_forwards(root), _MAX_FORWARDS))
     text = "\n\n".join([_text(root).rstrip(), *forwards]) if forwards else _text(root)
     text = storable(text[:MAX_BODY]).lstrip("\n").rstrip()
     has_text_after_file = bool(forwards) or _has_text_after_file(root)
-    return MessageContent(text, tuple(names[:MAX_ATTACHMENTS]), has_text_after_file)
+    return MessageContent(text, _files(root), has_text_after_file)
+
+
+def _files(root: MimePart) -> tuple[Attachment, ...]:
+    found = islice(_file_parts(root, root), MAX_ATTACHMENTS)
+    return tuple(Attachment(one_line(name)[:MAX_FILE_NAME], _bytes(part)) for name, part in found)
+
+
+def _renamed(
+    files: tuple[Attachment, ...], named: tuple[Attachment, ...]
+) -> tuple[Attachment, ...]:
+    """Nothing, if two parsers disagree on how many files there are."""
+    pairs = zip(files, named, strict=True) if len(files) == len(named) else ()
+    return tuple(Attachment(other.name, file.content) for file, other in pairs)
+
+
+def _bytes(part: MimePart) -> bytes | None:
+    if any(part.headers.get(OMITTED, ())):
+        return None
+    try:
+        content = part.content or b""
+    except ParseError:
+        return b""
+    return content if len(content) <= MAX_FILE_BYTES else None
 
 
 def _forwards(part: MimePart) -> Iterator[str]:
@@ -158,19 +195,28 @@ def _leaf_text(part: MimePart, kind: str) -> str:
     return text
 
 
-def _file_names(part: MimePart) -> Iterator[str]:
+def _file_parts(part: MimePart, root: MimePart) -> Iterator[tuple[str, MimePart]]:
     if name := part.filename:
-        if _is_file(part) and not _is_decoration(part):
-            yield name
+        if _is_file(part) and not _is_decoration(part, root):
+            yield name, part
     elif part.content_type.startswith("multipart/"):
         for child in part.children:
-            yield from _file_names(child)
+            yield from _file_parts(child, root)
     elif part.content_type == "message/rfc822":
-        yield "Attached message.eml"
+        yield "Attached message.eml", part
 
 
-def _is_decoration(part: MimePart) -> bool:
+def _is_decoration(part: MimePart, root: MimePart) -> bool:
     """A picture set into the text, such as a logo, or a cryptographic signature."""
     if part.content_type.startswith("image/"):
-        return part.content_id is not None and part.disposition != "attachment"
+        if part.content_id is None:
+            return False
+        reference = f"cid:{part.content_id.strip('<> ')}".encode(errors="replace")
+        return part.disposition != "attachment" or _html_has(root, reference)
     return part.content_type.endswith(_SIGNATURE_TYPES)
+
+
+def _html_has(part: MimePart, reference: bytes) -> bool:
+    if part.content_type == "text/html":
+        return reference in (part.content or b"")
+    return any(_html_has(child, reference) for child in part.children)

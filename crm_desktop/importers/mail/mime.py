@@ -15,14 +15,14 @@ from fast_mail_parser import parse_email_tree
 
 from crm_desktop.domain.text import is_garbled
 from crm_desktop.importers.decoding import decode
-from crm_desktop.importers.mail.raw import without_attachments
+from crm_desktop.importers.mail.raw import OMITTED, without_attachments
 
 MAX_HEAD_BYTES = 1 << 18
 _MAX_SALVAGE_BYTES = 2 << 20
 _SMALL_BODY = 1 << 18
 
 _CONTENT_HEADERS = ("content-type", "content-transfer-encoding", "content-disposition")
-_SALVAGED_HEADERS = ("content-type", "from", "date", "subject")
+_SALVAGED_HEADERS = ("content-type", "from", "date", "subject", OMITTED)
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 _MOST_IN_LARGE_BODY = ((re.compile(rb"\n--"), 2000), (re.compile(rb"/(?i:rfc822)"), 6))
 _QUOTED_PRINTABLE = re.compile(rb": *quoted-printable", re.IGNORECASE)
@@ -115,6 +115,11 @@ def parse(headers: Headers, body: bytes) -> MimePart:
     if not root.children and root.content_type.startswith("multipart/"):
         return parse_leniently(headers, body)
     return root
+
+
+def parse_strictly(headers: Headers, body: bytes) -> MimePart:
+    """For the large files that `parse_leniently` leaves out. Its text may lack letters."""
+    return parse_email_tree(_as_entity(headers, _bounded(body)), mode="lazy")
 
 
 def _bounded(body: bytes) -> bytes:

@@ -7,8 +7,10 @@ from typing import NamedTuple
 MAX_MESSAGE_BYTES = 48 << 20
 
 # What is gathered of one message before its attachments are emptied, and again after each time.
-_STEP = 8 << 20
+_WHOLE, _STEP = 36 << 20, 8 << 20  # The first holds the largest file that is kept, in base64.
+_LARGE_PART = 4 << 20
 _SMALL_PART = 1 << 16
+OMITTED = "x-content-omitted"  # a header of each part that was emptied
 
 # A boundary line, the part's headers, and a blank line.
 _PART_HEAD = re.compile(
@@ -34,7 +36,7 @@ class RawMessage(NamedTuple):
         return str(self.place)
 
 
-def without_attachments(data: bytes) -> bytes:
+def without_attachments(data: bytes | bytearray, largest: int = _SMALL_PART) -> bytes:
     """Empties large attachments, but keeps their headers and names. The data may end mid-part."""
     kept, position = [], 0
     while part := _PART_HEAD.search(data, position):
@@ -44,7 +46,11 @@ def without_attachments(data: bytes) -> bytes:
             end = data.find(b"\n" + part[1], position)
             if end < 0:  # The last line may be the start of the boundary.
                 end = data.rfind(b"\n", position)
-            if end - position > _SMALL_PART:
+            is_marked = part[2].startswith(OMITTED.encode())
+            if is_marked or end - position > largest:
+                if not is_marked:
+                    head = len(kept[-1]) - (part.end() - part.start(2))
+                    kept[-1] = kept[-1][:head] + f"{OMITTED}: yes\n".encode() + kept[-1][head:]
                 kept.append(b"\n")
                 position = end
     return b"".join([*kept, data[position:]])
@@ -56,7 +62,7 @@ class MessageBuffer:
     def __init__(self, limit: int) -> None:
         self._limit = limit
         self._data = bytearray()
-        self._due = _STEP
+        self._due = _WHOLE
 
     @property
     def is_full(self) -> bool:
@@ -67,12 +73,15 @@ class MessageBuffer:
             return
         self._data += piece
         if len(self._data) > self._due:
-            self._data = bytearray(without_attachments(bytes(self._data)))
+            kept = without_attachments(self._data, _LARGE_PART)
+            self._data = bytearray(
+                without_attachments(kept) if len(kept) > _WHOLE - _STEP else kept
+            )
             self._due = len(self._data) + _STEP
 
     def take(self, last_piece: bytes = b"") -> bytes:
         """Returns the message and empties the buffer."""
-        data = (bytes(self._data) + last_piece)[: self._limit]
+        data = b"".join((self._data, last_piece))[: self._limit]
         self._data.clear()
-        self._due = _STEP
+        self._due = _WHOLE
         return data

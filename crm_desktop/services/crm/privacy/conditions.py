@@ -16,6 +16,7 @@ from sqlalchemy import ColumnElement, Connection, Text, exists, func, literal_co
 from crm_desktop.db.bulk import among
 from crm_desktop.db.tables.activities import activity_links
 from crm_desktop.db.tables.deals import deal_people, deal_threads, deals, pipelines, stages
+from crm_desktop.db.tables.files import files
 from crm_desktop.db.tables.journal import change_sets, changes
 from crm_desktop.db.tables.mail import messages
 from crm_desktop.db.tables.people import address_rules, redirects
@@ -121,6 +122,15 @@ def activity_is_private(activity_id: Expression) -> Condition:
     links = activity_links.alias()
     private = (test(links.c[kind.id_column]) for kind, test in IS_PRIVATE.items())
     return _any(links, where=[links.c.activity_id == activity_id, or_(*private)])
+
+
+@_cached
+def file_is_private(file_id: Expression) -> Condition:
+    """A file is as private as its message or its record."""
+    file = files.alias()
+    of_record = (test(file.c[kind.id_column]) for kind, test in IS_PRIVATE.items())
+    private = or_(message_is_private(file.c.message_id), *of_record)
+    return _any(file, where=[file.c.id == file_id, private])
 
 
 IS_PRIVATE: dict[RecordKind, Callable[[Expression], Condition]] = {
