@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import chain
 from typing import NamedTuple, TypeVar
 from uuid import uuid4
@@ -39,6 +40,16 @@ def fetch_each(fetch: Callable[[str], T], keys: Sequence[str], gone: set[str]) -
     with ThreadPoolExecutor(_PARALLEL_REQUESTS, "account") as pool:
         found = zip(keys, pool.map(attempt, keys), strict=True)
         return {key: value for key, value in found if value is not None}
+
+
+@contextmanager
+def unless_gone() -> Iterator[None]:
+    """Ignores the refusal of a message that was deleted, or of an id that cannot be searched."""
+    try:
+        yield
+    except ApiRequestRefused as refusal:
+        if refusal.status not in (400, 404, 410):
+            raise
 
 
 class MailListing(NamedTuple):

@@ -10,6 +10,7 @@ from crm_desktop.domain.mail import Mail
 from crm_desktop.importers.mail.filters import MailFilter
 from crm_desktop.importers.mail.parse import SkippedMessage, UnreadableMessage, read_message
 from crm_desktop.importers.mail.raw import RawMessage
+from crm_desktop.services.core.file_cache import FileCache
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.crm.mail.own_address_edits import my_addresses
 from crm_desktop.services.crm.mail.rows import PreparedMail, prepare
@@ -23,6 +24,7 @@ Key = TypeVar("Key")  # whatever the service calls a message by
 class FetchedMail(Generic[Key]):
     """A batch of fetched mail. Its `save` goes into a `FetchedPage`."""
 
+    cache: FileCache
     failed: set[Key] = field(default_factory=set)  # to be fetched again
     whole: list[PreparedMail] = field(default_factory=list)
     heads: list[PreparedMail] = field(default_factory=list)
@@ -31,7 +33,7 @@ class FetchedMail(Generic[Key]):
 
     def save(self, change: Change) -> FetchCounts:
         passed_over = FetchCounts(skipped=self.skipped, unreadable=self.unreadable)
-        return passed_over + store_mail(change, self.whole, self.heads)
+        return passed_over + store_mail(change, self.whole, self.heads, self.cache)
 
 
 class HeaderFilter:
@@ -48,7 +50,7 @@ class HeaderFilter:
         download: Callable[[list[Key]], Iterable[tuple[Key, RawMessage]]],
     ) -> FetchedMail[Key]:
         """`heads` hold headers alone. `download` gives whole messages, and omits any that fail."""
-        load: FetchedMail[Key] = FetchedMail()
+        load: FetchedMail[Key] = FetchedMail(FileCache(self._store.location.data_dir))
         wanted = self._filter(heads, load)
         load.failed.update(wanted)
         for key, raw in download(wanted) if wanted else ():

@@ -28,6 +28,7 @@ CALENDAR_DEFAULTS: Mapping[str, Any] = {
 
 # The most items that can be fetched in the window's own process without stalling it.
 LIGHT_WORK = 50
+MAX_COPIES = 5  # of the messages that share one Message-ID
 
 
 class NeedsWorkerProcess(Exception):
@@ -114,6 +115,14 @@ class AccountFetcher:
         in the cursor. With nothing new, there need be no page.
         """
         raise NotImplementedError
+
+    def copies_of(self, message_id: str) -> Iterator[bytes]:
+        """Each message with this Message-ID, whole, or cut off just past `MAX_MESSAGE_BYTES`."""
+        return iter(())
+
+    def web_link(self, message_id: str) -> str:
+        """Where the service shows that message, if it can say."""
+        return ""
 
     def wait(self) -> None:
         """Blocks until there may be something new."""

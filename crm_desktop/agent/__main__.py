@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from crm_desktop.agent.file_reading import draw_page, read_text
 from crm_desktop.agent.recipes import run_recipe
 from crm_desktop.agent.researcher import research
 from crm_desktop.agent.rpc_client import HostClient, serve
@@ -16,6 +17,8 @@ def run_loop(host: HostClient, params: dict[str, Any]) -> Any:
 
 serve(
     {
+        "draw_page": draw_page,
+        "read_text": read_text,
         "run_loop": run_loop,
         "run_recipe": run_recipe,
         "research": research,

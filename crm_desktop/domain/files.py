@@ -35,6 +35,11 @@ class FileProblem(StrEnum):
     TOO_LARGE = "too large"  # for the limits on size, time or memory
 
 
+class FileText(NamedTuple):
+    text: str = ""
+    problem: FileProblem | None = None
+
+
 class Attachment(NamedTuple):
     name: str
     content: bytes | None  # empty if it was not fetched, and None if it is too large to keep
@@ -66,7 +71,7 @@ _DECORATION_WORD = (
 _DECORATION = re.compile(
     # The names that mail programs give to a signature's pictures, and those that people do.
     rf"(?:image\d{{3}}|att\d{{5}}|~wrd\d+|outlook-\w{{1,10}}|outlookemoji-.*"
-    rf"|(?:(?:{_DECORATION_WORD})[-_ .\d]*+)++)\.(?:png|jpe?g|gif|bmp|emz|wmz)"
+    rf"|(?:(?:{_DECORATION_WORD})[-_ \d]*+)++)\.(?:png|jpe?g|gif|bmp|emz|wmz)"
     r"|smime\.p7[sm]|signature\.asc|oledata\.mso",
     re.IGNORECASE,
 )
@@ -101,7 +106,7 @@ def safe_name(name: str) -> str:
     """A name that stays in its folder, is not hidden, and is valid on every system."""
     from pathvalidate import sanitize_filename
 
-    last_part = re.split(r"[/\\]", visible_name(name))[-1].strip(". ").lstrip("-")
+    last_part = re.split(r"[/\\]", visible_name(name))[-1].lstrip(". -").rstrip(". ")
     suffix = suffix_of(last_part)
     ending = last_part[-len(suffix) - 1 :] if 0 < len(suffix) <= 20 else ""
     stem = last_part.removesuffix(ending).encode()[: _LONGEST_SAFE_NAME - len(ending.encode())]

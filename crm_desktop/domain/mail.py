@@ -4,6 +4,8 @@ import re
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from crm_desktop.domain.files import Attachment
+
 UNDATED = datetime(1970, 1, 1, tzinfo=UTC)
 # Exchange turns the text that follows an attachment into a file with such a name.
 REST_OF_TEXT = re.compile(r"ATT\d{5}\.(?:txt|html?)")
@@ -35,10 +37,11 @@ class Mail(NamedTuple):
     bcc: tuple[MailParty, ...]
     subject: str
     body: str  # plain text with "\n" line ends, quoted parts included
-    attachments: tuple[str, ...] = ()  # file names; their content is not kept
+    attachments: tuple[str, ...] = ()  # file names
     auto_reply: bool = False
     dmarc_failed: bool = False
     hints: CopyHints = CopyHints()
+    contents: tuple[Attachment, ...] = ()
     utc_offset: int | None = None  # the sender's, in minutes
 
 

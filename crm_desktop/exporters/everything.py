@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TextIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
+from crm_desktop.domain.files import safe_name
 from crm_desktop.exporters.csv_table import write_csv
 from crm_desktop.exporters.formats import ExportProgress
 from crm_desktop.exporters.json_array import encode_json
@@ -16,6 +17,7 @@ from crm_desktop.exporters.mbox import write_mbox
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.features.exact_copy.exporting import exporting_everything
 from crm_desktop.services.features.export import Export
+from crm_desktop.services.features.files.contents import AttachedFile
 from crm_desktop.system.atomic_files import atomic_write
 from crm_desktop.system.progress import ProgressCallback, ignore_progress, progress_range
 
@@ -30,7 +32,7 @@ def export_everything(
     with (
         atomic_write(path) as draft,
         ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as archive,
-        exporting_everything(store) as (tables, mail, facts, add_exact_copy),
+        exporting_everything(store) as (tables, mail, facts, attached, add_exact_copy),
     ):
         progress = ExportProgress(
             sum(each.count() for each in (*tables.values(), mail, facts)), readable
@@ -42,8 +44,21 @@ def export_everything(
                 write_mbox(progress.of(mail.items, "messages"), out)
         with _member(archive, "facts.jsonl") as out:
             out.writelines(f"{encode_json(fact)}\n" for fact in progress.of(facts.items, "facts"))
+        _add_files(archive, attached)
         add_exact_copy(archive, exact)
     return f"Exported everything to {path.name}"
+
+
+def _add_files(archive: ZipFile, attached: Iterator[AttachedFile]) -> None:
+    """A folder for each record. Names that would clash get a numbered one."""
+    taken: set[str] = set()
+    for record, name, content in attached:
+        folders = (
+            safe_name(record.replace("/", " ")) + (f" {n}" if n > 1 else "") for n in count(1)
+        )
+        paths = (f"files/{folder}/{safe_name(name)}" for folder in folders)
+        taken.add((path := next(p for p in paths if p.casefold() not in taken)).casefold())
+        archive.writestr(path, content)
 
 
 def _add_table(archive: ZipFile, what: str, export: Export) -> None:

@@ -13,6 +13,7 @@ from crm_desktop.services.crm.records.addresses import note_removed_addresses
 from crm_desktop.services.crm.records.derived_columns import refresh_derived_columns
 from crm_desktop.services.crm.records.schema import touch_holders
 from crm_desktop.services.crm.search.record_index import reindex
+from crm_desktop.services.features.files.contents import sweep_cache
 from crm_desktop.services.features.research.workspaces import drop_notes_of_purged
 
 
@@ -43,6 +44,6 @@ _ON_WRITE: tuple[tuple[HookPhase, Callable[[Change], None]], ...] = (
 
 HOOKS = Hooks(
     on_write=_ON_WRITE,
-    after_purge=(drop_notes_of_purged,),
+    after_purge=(drop_notes_of_purged, lambda store, _: sweep_cache(store)),
     finish_upgrade=_finish_upgrade,
 )

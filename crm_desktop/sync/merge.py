@@ -6,6 +6,7 @@ from uuid import UUID
 from sqlalchemy import Table, select, text
 
 from crm_desktop.db.bulk import among, batches, driver, existing, patch_rows
+from crm_desktop.db.tables.files import files
 from crm_desktop.db.tables.mail import messages
 from crm_desktop.db.tables.people import redirects, tombstones
 from crm_desktop.db.tables.sync import conflicts
@@ -13,6 +14,7 @@ from crm_desktop.domain.ownership import Actor, Stamp
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.journal.change import Change, references_to
 from crm_desktop.services.crm.duplicates.field_precedence import own_columns
+from crm_desktop.services.crm.mail.attachments import known_only_to
 from crm_desktop.services.crm.mail.duplicate_messages import stored_rows
 from crm_desktop.services.crm.mail.rows import MessageRow
 from crm_desktop.services.crm.mail.storing import reconcile_messages
@@ -75,6 +77,9 @@ class SyncMerge:
         patches: dict[UUID, dict[str, Any]] = {}
         for some in batches(self._ours.named[table] - deleted_here):
             patches |= self._merged_rows(table, some)
+        if table is files:
+            known = known_only_to(self._connection, files.name, staged_rows(files))
+            patches |= {key: patches.get(key, {}) | patch for key, patch in known.items()}
         notes = note_arrivals_sql(table, staged_ids(table))
         driver(self._connection).execute(notes + upsert_sql(table) + notes)
         patch_rows(self._connection, table, patches)

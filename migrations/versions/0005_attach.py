@@ -50,6 +50,11 @@ def upgrade() -> None:
     _make_part("attachment_requests", "message_id", "messages")
     op.create_index("attachment_requests_at_idx", "attachment_requests", ["at"])
 
+    op.execute("""
+        INSERT INTO pending_upgrades (name) SELECT 'files'
+        WHERE EXISTS (SELECT FROM messages WHERE attachments IS NOT NULL)
+    """)
+
 
 def _create_journalled(name: str, *items: sa.schema.SchemaItem) -> None:
     op.create_table(

@@ -7,9 +7,9 @@ from datetime import UTC, date, datetime, timedelta
 
 from crm_desktop.accounts import api_mail, browser_sign_in
 from crm_desktop.accounts import api_mail as mime
-from crm_desktop.accounts.api_mail import ApiMailFetcher, MailListing
+from crm_desktop.accounts.api_mail import ApiMailFetcher, MailListing, unless_gone
 from crm_desktop.accounts.google.sign_in import open_api
-from crm_desktop.accounts.provider import AccountFolder, AccountOptions, FetchContext
+from crm_desktop.accounts.provider import MAX_COPIES, AccountFolder, AccountOptions, FetchContext
 from crm_desktop.connectors import google
 from crm_desktop.connectors.oauth.api import ApiRequestRefused
 from crm_desktop.domain.mail import REST_OF_TEXT
@@ -79,6 +79,12 @@ class GmailFetcher(ApiMailFetcher):
                 path, self._api.get(path, {"format": "full"})["payload"]
             )
         return _decoded(self._api.get(path, {"format": "raw"}).get("raw", ""))
+
+    def copies_of(self, message_id: str) -> Iterator[bytes]:
+        query = {"q": f"rfc822msgid:{message_id}", "maxResults": MAX_COPIES}
+        with unless_gone():
+            for found in self._api.get("messages", query).get("messages", ()):
+                yield _decoded(self._api.get(f"messages/{found['id']}", {"format": "raw"})["raw"])
 
     def _start(self) -> Json:
         """The history is marked before the list is read, so that nothing falls between them."""

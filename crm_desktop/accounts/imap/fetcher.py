@@ -1,5 +1,6 @@
 """Fetches an IMAP mailbox: picks its folders, pages through them, and waits for mail with IDLE."""
 
+import re
 import selectors
 import time
 from collections import Counter
@@ -12,6 +13,7 @@ from fast_mail_parser import ParseError
 from crm_desktop.accounts.header_filter import FetchedMail, HeaderFilter
 from crm_desktop.accounts.imap.backlog import ImapBacklog, PendingMessage, by_folder
 from crm_desktop.accounts.provider import (
+    MAX_COPIES,
     AccountFetcher,
     AccountFolder,
     AccountOptions,
@@ -29,7 +31,7 @@ from crm_desktop.domain.text import counted
 from crm_desktop.importers.mail.filters import LabelRole, MailFilter, role_of
 from crm_desktop.importers.mail.mime import read_headers
 from crm_desktop.importers.mail.parse import DISCARDED, parse_parties
-from crm_desktop.importers.mail.raw import RawMessage
+from crm_desktop.importers.mail.raw import MAX_MESSAGE_BYTES, RawMessage
 from crm_desktop.services.features.accounts.account import Json
 
 _DISCARDED_USES = frozenset({"\\junk", "\\trash", "\\drafts"})
@@ -152,6 +154,7 @@ class ImapFetcher(AccountFetcher):
         self._session = self._new_session()
         self._idle = _IdleConnections(self._new_session)
         self._watched: list[str] = []
+        self._searched: list[str] = []
         self._labels_left_out: frozenset[str] = frozenset()
         self._is_incomplete = False
         self._last_full_check = self._polls_until = 0.0
@@ -181,6 +184,18 @@ class ImapFetcher(AccountFetcher):
         if backlog.cursor() != cursor:
             yield FetchedPage(backlog.cursor(), remaining=backlog.remaining)
         self._raise_if_incomplete(backlog)
+
+    def copies_of(self, message_id: str) -> Iterator[bytes]:
+        """Looks first where the last was found. The server matches any part of an id."""
+        session, item = self._session, f"BODY.PEEK[]<0.{MAX_MESSAGE_BYTES + 1}>"
+        self._searched = self._searched or self._layout().to_read(self.access.choices.without)
+        for folder in list(self._searched):
+            with suppress(ImapCommandRefused):
+                validity = session.examine(folder).validity
+                for uid in session.find(folder, validity, _plain_part(message_id))[:MAX_COPIES]:
+                    self._searched.sort(key=folder.__ne__)
+                    found = session.fetch(folder, validity, [uid], [item])
+                    yield found.get(uid, {}).get(b"BODY[]<0>") or b""
 
     def wait(self) -> None:
         if not (self._watched and time.time() > self._polls_until and self._session.can("IDLE")):
@@ -270,6 +285,11 @@ class ImapFetcher(AccountFetcher):
             senders = Counter(party.address for head in heads for party in _from(head))
             return [a for a, n in senders.most_common() if n > _OWN_SHARE * len(heads)]
         return []
+
+
+def _plain_part(message_id: str) -> str:
+    """The longest run that needs no quoting in a command, since a stranger wrote it."""
+    return max(re.split(r"[^\w!#$&'+./=?@^`|~-]", message_id, flags=re.ASCII), key=len) or "@"
 
 
 def _from(head: ImapHeader) -> tuple[MailParty, ...]:

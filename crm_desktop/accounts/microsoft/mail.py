@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from crm_desktop.accounts import api_mail, browser_sign_in
 from crm_desktop.accounts import api_mail as mime
-from crm_desktop.accounts.api_mail import ApiMailFetcher, MailListing
+from crm_desktop.accounts.api_mail import ApiMailFetcher, MailListing, unless_gone
 from crm_desktop.accounts.microsoft.sign_in import open_api
-from crm_desktop.accounts.provider import AccountFolder, AccountOptions, FetchContext
+from crm_desktop.accounts.provider import MAX_COPIES, AccountFolder, AccountOptions, FetchContext
 from crm_desktop.connectors import microsoft
 from crm_desktop.connectors.microsoft import GraphApi
 from crm_desktop.connectors.oauth.api import ApiRequestRefused
@@ -130,6 +130,19 @@ class GraphMailFetcher(ApiMailFetcher):
         query = {"$select": "body", "$expand": "attachments($select=name,isInline)"}
         message = self._api.get(path, query)
         return mime.multipart(headers.raw_items(), "multipart/mixed", _parts(message))
+
+    def copies_of(self, message_id: str) -> Iterator[bytes]:
+        with unless_gone():
+            for found in self._find(message_id):
+                yield self._api.beginning(f"me/messages/{found['id']}/$value", MAX_MESSAGE_BYTES)
+
+    def web_link(self, message_id: str) -> str:
+        return next((found.get("webLink") or "" for found in self._find(message_id)), "")
+
+    def _find(self, message_id: str) -> list[Json]:
+        literal = message_id.replace("'", "''")
+        query = {"$filter": f"internetMessageId eq '<{literal}>'", "$select": "id,webLink"}
+        return list(self._api.get("me/messages", query | {"$top": str(MAX_COPIES)})["value"])
 
     def _listing(self, position: Json) -> MailListing:
         return MailListing(list(self._listed), position, sum(s["left"] for s in position.values()))

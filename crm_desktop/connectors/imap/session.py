@@ -138,6 +138,14 @@ class ImapSession:
         with self._in_folder(folder, validity) as client:
             return sorted(client.search(criteria))
 
+    def find(self, folder: str, validity: int, message_id: str) -> list[int]:
+        """Gmail searches headers by whole words, so it is asked in its own language."""
+        criteria = ["HEADER", "Message-ID", message_id]
+        if self.can("X-GM-EXT-1"):
+            criteria = ["X-GM-RAW", f"rfc822msgid:{message_id}"]
+        with self._in_folder(folder, validity) as client:
+            return sorted(client.search(criteria))
+
     def fetch(
         self, folder: str, validity: int, uids: Sequence[int], items: Sequence[str]
     ) -> dict[int, FetchItems]:

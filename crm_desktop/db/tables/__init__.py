@@ -10,6 +10,7 @@ from crm_desktop.db.tables import (  # noqa: F401
     agent,
     deals,
     facts,
+    files,
     findings,
     importing,
     journal,

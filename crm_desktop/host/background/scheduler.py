@@ -7,6 +7,7 @@ from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 
 from crm_desktop.host.background.accounts import AccountFetchJob
+from crm_desktop.host.background.files import AttachmentDownloadJob, FileReadingJob
 from crm_desktop.host.background.maintenance import ClockChangeJob, DailyBackupJob, HousekeepingJob
 from crm_desktop.host.background.research_schedule import ResearchPlanningJob
 from crm_desktop.host.background.sync import HubServerJob, SyncJob
@@ -22,6 +23,8 @@ log = logging.getLogger(__name__)
 BACKGROUND_JOBS: tuple[type[BackgroundJob], ...] = (
     SyncJob,
     HubServerJob,
+    AttachmentDownloadJob,
+    FileReadingJob,
     DailyBackupJob,
     HousekeepingJob,
     AccountFetchJob,

@@ -39,12 +39,7 @@ class MessageContent(NamedTuple):
     has_text_after_file: bool
 
 
-def read_content(headers: Headers, body: bytes) -> tuple[str, tuple[str, ...], bool]:
-    text, files, has_text_after_file = read_body(headers, body)
-    return text, tuple(file.name for file in files), has_text_after_file
-
-
-def read_body(headers: Headers, body: bytes) -> MessageContent:
+def read_content(headers: Headers, body: bytes) -> MessageContent:
     try:
         content = _content(mime.parse(headers, body))
         if content.files and is_garbled("".join(file.name for file in content.files)):

@@ -109,7 +109,7 @@ def parse(headers: Headers, body: bytes) -> MimePart:
     body = _bounded(body)
     entity = _as_entity(headers, body)
     # The fast parser drops 8-bit bytes from quoted-printable, and a multipart's unbounded text.
-    if not body.isascii() and _QUOTED_PRINTABLE.search(entity, 0, _MAX_SALVAGE_BYTES):
+    if not body.isascii() and _QUOTED_PRINTABLE.search(entity):
         return parse_leniently(headers, body)
     root = parse_email_tree(entity, mode="lazy")
     if not root.children and root.content_type.startswith("multipart/"):

@@ -190,7 +190,7 @@ def _read(raw: RawMessage, rules: MailFilter) -> Mail | SkippedMessage | Unreada
     if recipients is None:
         return SkippedMessage("domain left out")
     to, cc, bcc = recipients
-    body, attachments, has_text_after_file = read_content(headers, content)
+    body, files, has_text_after_file = read_content(headers, content)
     other_senders = tuple(rules.own_addresses) if is_own and not stated_sender else ()
     left_out: tuple[str, ...] = ()
     if recipients != addressed:
@@ -207,7 +207,8 @@ def _read(raw: RawMessage, rules: MailFilter) -> Mail | SkippedMessage | Unreada
         bcc=bcc,
         subject=one_line(headers.get("subject", "")[:MAX_SUBJECT]),
         body=body,
-        attachments=attachments,
+        attachments=tuple([file.name for file in files]),
+        contents=files,
         auto_reply=auto_reply,
         dmarc_failed=filters.failed_dmarc(headers),
         hints=CopyHints(other_dates, is_guess, other_senders, left_out, has_text_after_file),

@@ -28,6 +28,7 @@ from crm_desktop.system.pipelining import BatchPipeline
 _FIRST_BATCH = 250
 _LARGEST_BATCH = 4000
 _MOST_CHARACTERS = 8_000_000
+_MOST_FILE_BYTES = 16 << 20
 
 
 @dataclass
@@ -36,6 +37,7 @@ class _Batch:
     end: int = 0
     size: int = 0
     characters: int = 0
+    file_bytes: int = 0
     mail: list[PreparedMail] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
     unreadable: int = 0
@@ -45,7 +47,8 @@ class _Batch:
         is_near_end = (
             self.size >= 2 * _FIRST_BATCH and 2 * (self.end - self.start) > total - self.end
         )
-        return self.size >= limit or self.characters >= _MOST_CHARACTERS or is_near_end
+        is_heavy = self.characters >= _MOST_CHARACTERS or self.file_bytes >= _MOST_FILE_BYTES
+        return self.size >= limit or is_heavy or is_near_end
 
 
 @dataclass
@@ -84,6 +87,8 @@ class MailImport:
             if isinstance(outcome, Mail):
                 batch.mail.append(prepare(outcome, self.rules.own_addresses))
                 batch.characters += len(outcome.body) + 100 * len(batch.mail[-1].parties)
+                for file in outcome.contents:
+                    batch.file_bytes += len(file.content or b"")
             elif isinstance(outcome, SkippedMessage):
                 batch.skipped[outcome.reason] += 1
             else:

@@ -26,6 +26,7 @@ from crm_desktop.services.core.own_addresses import own_addresses_in
 from crm_desktop.services.core.queue import queue_new_addresses, queue_new_mail
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.activities.derived_columns import people_of, rederive
+from crm_desktop.services.crm.mail.attachments import list_attachments
 from crm_desktop.services.crm.mail.contacts_from_mail import recount_correspondents
 from crm_desktop.services.crm.mail.relink import relink_addresses
 from crm_desktop.services.crm.mail.rows import MessageRow, PartyRow, envelope_of, parties_of
@@ -100,6 +101,7 @@ def catch_up(change: Change) -> None:
     for table in RECORD_TABLES:
         change.touched[table].update(ids[table])
     _link_mail(change, ids[messages], set(noted[_PARTIES]))
+    list_attachments(change, ids[messages])
     relink_addresses(change, noted[own_addresses.name])
     for some in batches(ids[activities]):
         rederive(change, some)

@@ -23,6 +23,7 @@ from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.purge.bad_row_files import saved_tables
 from crm_desktop.services.crm.records.detail import missing_records
+from crm_desktop.services.features.files.contents import sweep_cache
 from crm_desktop.services.features.research.budget import DAYS_SHOWN
 from crm_desktop.services.features.research.planning import REVISIT_AFTER
 from crm_desktop.services.features.research.workspaces import (
@@ -164,6 +165,7 @@ def run_housekeeping(store: Store) -> Iterator[int]:
         for step in (*shared, *_IN_EVERY_DATABASE, *_IN_EVERY_FOLDER):
             yield from step(store, before)
     yield from drop_undone_imports(store, before)
+    sweep_cache(store)
     yield from trim_workspaces(store)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QStandardPaths
+from PySide6.QtCore import QMimeData, QStandardPaths
 from PySide6.QtWidgets import QFileDialog, QToolButton, QWidget
 
 from crm_desktop.ui import theme
@@ -39,6 +39,10 @@ def choose_where_to_save(
     dialog.setDefaultSuffix(Path(name).suffix)
     _ask(dialog, lambda paths: then(paths[0]))
     dialog.selectFile(name)
+
+
+def dropped_files(mime: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in mime.urls() if url.isLocalFile()]
 
 
 def _ask(dialog: QFileDialog, then: Callable[[list[Path]], object]) -> None:

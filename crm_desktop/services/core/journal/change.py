@@ -217,7 +217,7 @@ class Change:
         if not ids:
             return
         for column, _, is_part in references_to(table):
-            query = select(column.table).where(among(column, ids))
+            query = select(column.table.c.id if is_part else column.table).where(among(column, ids))
             rows = self.connection.execute(query).mappings().all()
             if is_part:
                 self.delete(column.table, [row["id"] for row in rows], restorable=restorable)

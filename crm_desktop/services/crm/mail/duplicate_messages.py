@@ -19,6 +19,7 @@ from sqlalchemy import Connection, text
 
 from crm_desktop.db.bulk import AnyRow, array_text
 from crm_desktop.db.engine import to_json
+from crm_desktop.domain.files import Attachment
 from crm_desktop.domain.ids import derived_hex
 from crm_desktop.domain.mail import UNDATED, CopyHints, without_reply_prefix
 from crm_desktop.domain.text import JAPANESE_ESCAPE, is_garbled, search_words
@@ -211,6 +212,8 @@ class MessageMatches:
     # The rest are by the id of the stored message. `words` is filled in only where it changes.
     known: dict[str, MessageRow] = field(default_factory=dict)
     repairs: dict[str, MessageRow] = field(default_factory=dict)
+    # For new and known alike, by the id that each has in the CRM.
+    contents: dict[UUID, tuple[Attachment, ...]] = field(default_factory=dict)
 
 
 def match_messages(connection: Connection, batch: Sequence[PreparedMail]) -> MessageMatches:
@@ -219,6 +222,10 @@ def match_messages(connection: Connection, batch: Sequence[PreparedMail]) -> Mes
     for mail in sorted(batch, key=lambda mail: (mail.message.sent_at, len(mail.message.body))):
         if (copy := stored.copy_of(mail)) is None:
             matches.new.append(stored.add(mail))
+        if mail.contents:
+            key = UUID((copy or matches.new[-1].message).id)
+            matches.contents[key] = max(matches.contents.get(key, ()), mail.contents, key=_weight)
+        if copy is None:
             continue
         matches.known.setdefault(copy.id, copy)
         current = matches.repairs.get(copy.id, copy)
@@ -312,6 +319,10 @@ def _by_prefix(
         row = _message_row(each)
         found[row.id[:_SHARED_DIGITS]].append(row)
     return found
+
+
+def _weight(contents: tuple[Attachment, ...]) -> tuple[int, int]:
+    return sum(len(each.content or b"") for each in contents), len(contents)
 
 
 def _prefixes(mail: PreparedMail) -> list[str]:

@@ -15,6 +15,7 @@ from crm_desktop.db.tables.mail import imports
 from crm_desktop.db.tables.records import companies, contacts
 from crm_desktop.domain.ids import new_id
 from crm_desktop.domain.ownership import Actor
+from crm_desktop.services.core.file_cache import FileCache
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.core.work_locks import LockKind, locked_among, try_lock
@@ -95,7 +96,7 @@ def store_batch(
     """`advance` is told what was added, and returns the progress to save in the same commit."""
     with writing(store, label, Actor.MAIL, group_id=group_id, locks=(AdvisoryLock.MAIL,)) as change:
         add_my_addresses(change, own)
-        count, skipped = add_messages(change, batch)
+        count, skipped = add_messages(change, batch, FileCache(store.location.data_dir))
         progress = advance(
             BatchCounts(
                 count, len(change.created(contacts)), len(change.created(companies)), skipped

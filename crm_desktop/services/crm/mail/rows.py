@@ -9,6 +9,7 @@ from typing import NamedTuple
 from crm_desktop.db.bulk import AnyRow
 from crm_desktop.db.engine import to_json
 from crm_desktop.domain.addresses import ascii_spelling, is_among
+from crm_desktop.domain.files import Attachment
 from crm_desktop.domain.ids import derived_hex
 from crm_desktop.domain.mail import CopyHints, Mail, MailParty
 from crm_desktop.services.crm.search.mail import searchable
@@ -55,6 +56,7 @@ class PreparedMail(NamedTuple):
     message: MessageRow
     parties: list[PartyRow]
     hints: CopyHints = CopyHints()
+    contents: tuple[Attachment, ...] = ()
 
 
 def prepare(mail: Mail, own: Set[str]) -> PreparedMail:
@@ -78,7 +80,7 @@ def prepare(mail: Mail, own: Set[str]) -> PreparedMail:
         searchable(mail.subject, mail.body),
         mail.utc_offset,
     )
-    return PreparedMail(message, parties_of(identity, mail, own), mail.hints)
+    return PreparedMail(message, parties_of(identity, mail, own), mail.hints, mail.contents)
 
 
 def parties_of(message_id: str, mail: Mail, own: Set[str]) -> list[PartyRow]:

@@ -12,9 +12,11 @@ from crm_desktop.db.bulk import among, batches, copy_rows, patch_rows
 from crm_desktop.db.locks import AdvisoryLock, hold_until_commit
 from crm_desktop.db.tables.mail import message_parties, messages
 from crm_desktop.db.tables.records import contacts
+from crm_desktop.services.core.file_cache import FileCache
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.own_addresses import own_addresses_in
 from crm_desktop.services.core.queue import queue_new_mail
+from crm_desktop.services.crm.mail.attachments import list_attachments, store_attachments
 from crm_desktop.services.crm.mail.contacts_from_mail import (
     CorrespondentUpdate,
     recount_correspondents,
@@ -37,7 +39,9 @@ class StoredCounts(NamedTuple):
     skipped: Counter[str]  # by reason; the rest of the batch was known
 
 
-def add_messages(change: Change, batch: Sequence[PreparedMail]) -> StoredCounts:
+def add_messages(
+    change: Change, batch: Sequence[PreparedMail], cache: FileCache | None = None
+) -> StoredCounts:
     """Stores what is new and not kept out, and repairs what is known. It needs the mail lock."""
     connection = change.connection
     batch, skipped = screen_mail(connection, batch)
@@ -49,6 +53,7 @@ def add_messages(change: Change, batch: Sequence[PreparedMail]) -> StoredCounts:
         parties = [party for mail in matches.new for party in mail.parties]
         change.create_unowned(messages, MessageRow._fields, rows)
         copy_rows(connection, message_parties, PartyRow._fields, parties)
+        list_attachments(change, [UUID(row.id) for row in rows if row.attachments])
         # Taken only now, so that the founder's own edits do not wait for the heavy part.
         hold_until_commit(connection, AdvisoryLock.WRITE)
         update_contacts_from_mail(change, update_correspondents(connection, parties))
@@ -56,6 +61,8 @@ def add_messages(change: Change, batch: Sequence[PreparedMail]) -> StoredCounts:
         update_contacts_from_mail(
             change, rewrite_messages(change, matches.known, matches.repairs.values())
         )
+    if cache:
+        store_attachments(change, cache, matches.contents)
     return StoredCounts(len(matches.new), skipped)
 
 
@@ -85,6 +92,7 @@ def rewrite_messages(
     patches = {UUID(row.id): _difference(before[row.id], row) for row in rows}
     patch_rows(connection, messages, patches)
     change.mention(messages, patches)
+    list_attachments(change, patches)
     change.tables.update((messages.name, contacts.name))
     old = {party for row in rows for party in prepare_again(before[row.id], own).parties}
     new = [party for row in rows for party in prepare_again(row, own).parties]

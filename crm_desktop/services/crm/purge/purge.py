@@ -13,6 +13,7 @@ from crm_desktop.db.locks import MAIL_AND_WRITE
 from crm_desktop.db.tables.activities import activities
 from crm_desktop.db.tables.base import behaviours
 from crm_desktop.db.tables.facts import facts
+from crm_desktop.db.tables.files import files
 from crm_desktop.db.tables.journal import change_sets
 from crm_desktop.db.tables.mail import message_parties
 from crm_desktop.db.tables.people import address_rules, redirects
@@ -142,11 +143,11 @@ def purging(store: Store) -> Iterator[tuple[Change, list[UUID]]]:
     erased: list[UUID] = []
     with writing(store, "Purge", step=None, locks=MAIL_AND_WRITE) as change:
         yield change, erased
-        if not erased:
+        if not erased and files.name not in change.tables:  # A stranger's mail has no record.
             return
         with store.transaction() as earlier:  # which sees them until the purge is committed
-            phrases = identifying_phrases(earlier, erased)
-            if tables := saved_tables(store.location.data_dir):
+            phrases = identifying_phrases(earlier, erased) if erased else None
+            if tables := saved_tables(store.location.data_dir) if erased else []:
                 identifiers = row_identifiers(earlier, erased)
         for table in tables:
             purge_saved_rows(table, identifiers)

@@ -18,6 +18,7 @@ from crm_desktop.db.tables.activities import activity_guests
 from crm_desktop.db.tables.behaviour import is_shared
 from crm_desktop.db.tables.deals import deals, stages
 from crm_desktop.db.tables.facts import evidence
+from crm_desktop.db.tables.files import files
 from crm_desktop.db.tables.journal import change_sets, changes
 from crm_desktop.db.tables.mail import messages
 from crm_desktop.db.tables.people import redirects
@@ -36,6 +37,7 @@ from crm_desktop.services.core.own_addresses import own_addresses_in
 from crm_desktop.services.core.queue import queue_new_mail
 from crm_desktop.services.core.record_types import table_of
 from crm_desktop.services.crm.facts.store_receipts import store_evidence
+from crm_desktop.services.crm.mail.attachments import list_attachments
 from crm_desktop.services.crm.mail.relink import relink_addresses, remove_messages, rethread
 from crm_desktop.services.crm.privacy.conditions import keeping_private
 from crm_desktop.services.crm.records.elements import DOMAINS, EMAILS, ElementList
@@ -146,6 +148,7 @@ class Reversal:
         queue_new_mail(self._connection, self._with_mail(self._change.created(contacts)))
         changed = own_before ^ own_addresses_in(self._connection)
         relink_addresses(self._change, changed, self._change.created(messages))
+        list_attachments(self._change, self._change.created(messages))
 
     @cached_property
     def _others(self) -> OtherDevices:
@@ -312,6 +315,7 @@ class Reversal:
             is_anothers = is_held or row["created_in"] in self._typed_since
             if (
                 is_anothers
+                or (table is files and row["message_id"])  # It goes when its message does.
                 or self._edited_since(row)
                 or any(row[owner] in kept for owner in owners)
             ):

@@ -14,6 +14,7 @@ from crm_desktop.db.tables.activities import activities
 from crm_desktop.db.tables.importing import activity_sources
 from crm_desktop.domain.activities import ActivityKind
 from crm_desktop.domain.incoming import IncomingActivity
+from crm_desktop.services.core.file_cache import FileCache
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.activities.guests import create_contacts_from_guests_since
@@ -45,12 +46,12 @@ def worth_downloading(store: Store, heads: Sequence[PreparedMail]) -> set[str]:
 
 
 def store_mail(
-    change: Change, whole: Sequence[PreparedMail], heads: Sequence[PreparedMail]
+    change: Change, whole: Sequence[PreparedMail], heads: Sequence[PreparedMail], cache: FileCache
 ) -> FetchCounts:
     """`heads` were not worth downloading. They are counted, and noted as this account's too."""
     if any(copy is None for _, copy in _copies_of(change.connection, heads)):
         raise FetchSuperseded("Mail that was passed over is now wanted.")
-    added, skipped = add_messages(change, [*whole, *heads])
+    added, skipped = add_messages(change, [*whole, *heads], cache)
     if 0 < added <= MOST_MESSAGES:
         skip_known_signatures(change)
     known = len(whole) + len(heads) - added - skipped.total()

@@ -25,6 +25,7 @@ from crm_desktop.services.features.export import Export
 from crm_desktop.services.features.export.activities import logged_activities, whole_messages
 from crm_desktop.services.features.export.facts import all_facts
 from crm_desktop.services.features.export.records import records
+from crm_desktop.services.features.files.contents import AttachedFile, attached_files
 from crm_desktop.system.progress import ProgressCallback
 
 _REPORT_EVERY = 2000
@@ -58,6 +59,7 @@ class FullExport(NamedTuple):
     tables: dict[str, Export]
     mail: Export
     facts: Export
+    attached: Iterator[AttachedFile]
     add_exact_copy: Callable[[ZipFile, ProgressCallback], None]
 
 
@@ -68,4 +70,6 @@ def exporting_everything(store: Store) -> Iterator[FullExport]:
         tables = {kind.value: records(connection, kind, with_archived=True) for kind in RecordKind}
         tables["activities"] = logged_activities(connection, with_archived=True)
         mail, facts = whole_messages(connection), all_facts(connection, with_archived=True)
-        yield FullExport(tables, mail, facts, partial(_add_exact_copy, connection))
+        yield FullExport(
+            tables, mail, facts, attached_files(connection), partial(_add_exact_copy, connection)
+        )

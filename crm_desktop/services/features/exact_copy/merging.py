@@ -9,6 +9,7 @@ from sqlalchemy import RowMapping, Table, or_, select, text, tuple_
 
 from crm_desktop.db.bulk import driver
 from crm_desktop.db.tables.deals import deals, pipelines, stages
+from crm_desktop.db.tables.files import file_contents, files
 from crm_desktop.db.tables.mail import messages, own_addresses
 from crm_desktop.db.tables.people import redirects
 from crm_desktop.db.tables.records import custom_fields
@@ -26,6 +27,7 @@ from crm_desktop.services.crm.duplicates.field_precedence import (
     own_columns,
     rank,
 )
+from crm_desktop.services.crm.mail.attachments import known_only_to, update_files
 from crm_desktop.services.crm.records.elements import LISTS
 from crm_desktop.services.features.catch_up import note_arrivals_sql
 from crm_desktop.services.features.exact_copy.package import TABLES
@@ -34,7 +36,17 @@ from crm_desktop.services.features.exact_copy.staging import staged
 Row = Mapping[Any, Any]
 
 _BATCH = 500
-_NEVER_UPDATED = messages, redirects, conflicts, team_agents, team_versions, team_runs, team_actions
+_NEVER_UPDATED = (
+    messages,
+    files,
+    file_contents,
+    redirects,
+    conflicts,
+    team_agents,
+    team_versions,
+    team_runs,
+    team_actions,
+)
 _NEVER_UNSET = "private", "dismissed"
 _LISTS = {elements.table for elements in LISTS.values()}
 # A version names a change set, and those of the export's CRM mean nothing here.
@@ -69,6 +81,7 @@ class ExportMerge:
             self._insert(table)
             if table not in _NEVER_UPDATED and (has_rows or matched):
                 self._update(table)
+        update_files(self._change, known_only_to(self._connection, "staged_files", files.name))
         self._show_new_deals()
         known_ids = set(self._connection.scalars(select(redirects.c.id)))
         new = [{"id": old, "target_id": to} for old, to in matched.items() if old not in known_ids]

@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from PySide6.QtCore import QSize, Signal
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QFrame, QLayout, QWidget
 
 from crm_desktop.domain.fields import built_in
@@ -11,6 +12,7 @@ from crm_desktop.services.crm.privacy.conditions import inherited_privacy
 from crm_desktop.services.crm.records.detail import RecordDetail, read_record
 from crm_desktop.services.crm.records.edits import set_archived, set_field
 from crm_desktop.ui import theme
+from crm_desktop.ui.common.file_dialogs import dropped_files
 from crm_desktop.ui.common.record_menu import record_menu
 from crm_desktop.ui.core.feature import RecordSelection, shell_of
 from crm_desktop.ui.core.live_query import LiveQuery
@@ -30,6 +32,7 @@ from crm_desktop.ui.kit import (
 )
 from crm_desktop.ui.kit.containers import HEADER_HEIGHT
 from crm_desktop.ui.screens.chat.record_tab import RecordTabs
+from crm_desktop.ui.screens.files import attach
 from crm_desktop.ui.screens.record.editors import FieldEditor
 from crm_desktop.ui.screens.record.form import RecordForm
 from crm_desktop.ui.screens.record.refused_edits import RefusedEdits
@@ -141,6 +144,7 @@ class RecordPanel(QFrame):
         self.setLayout(column(self.bar, (self.tabs, 1), spacing=0))
         self.setProperty("surface", "panel")
         self.setAccessibleName("Record")
+        self.setAcceptDrops(True)
         self.setMinimumWidth(320)
         self.setMaximumWidth(600)
         self.hide()
@@ -152,6 +156,17 @@ class RecordPanel(QFrame):
 
     def sizeHint(self) -> QSize:
         return QSize(theme.DRAWER_WIDTH, 0)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if self.record and dropped_files(event.mimeData()):
+            event.acceptProposedAction()
+            self._session.toast_wanted.emit(f"Drop to attach to {self.record.name}")
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        if self.record:
+            event.setDropAction(Qt.DropAction.CopyAction)  # A move would delete the original.
+            event.accept()
+            attach(self._session, self.record.ref, dropped_files(event.mimeData()))
 
     def show_record(self, ref: Ref | None) -> None:
         if ref != self._ref:

@@ -52,6 +52,10 @@ class Google(Cloud):
                 return {"labels": [*system, {"id": "Label_1", "name": "Home", "type": "user"}]}
             case ["settings", "sendAs"]:
                 return {"sendAs": [{"sendAsEmail": ME}]}
+            case ["messages"] if query.get("q", "").startswith("rfc822msgid:"):
+                wanted = f"<{query['q'].partition(':')[2]}>"
+                ids = [k for k, (it, _) in self.messages.items() if it["Message-ID"] == wanted]
+                return {"messages": [{"id": key} for key in ids]} if ids else {}
             case ["messages"]:
                 ids = [{"id": k} for k, (_, labels) in self.messages.items() if labels != ["SPAM"]]
                 return _page("messages", ids[::-1], query)

@@ -1,5 +1,6 @@
 """Microsoft Graph on loopback, as its reference describes it."""
 
+import re
 from datetime import datetime, timedelta
 from urllib.parse import urlencode
 
@@ -52,6 +53,13 @@ class Microsoft(Cloud):
                 return {"id": "48d31887", "mail": ME, "userPrincipalName": ME}
             case ["mailFolders", *rest]:
                 return self._folders(request, rest)
+            case ["messages"]:
+                quoted = re.fullmatch(
+                    r"internetMessageId eq '((?:[^']|'')*)'", request.query["$filter"]
+                )
+                wanted, site = quoted[1].replace("''", "'"), "https://outlook.office365.com/owa/"
+                ids = [k for k, (it, *_) in self.messages.items() if it["Message-ID"] == wanted]
+                return {"value": [{"id": key, "webLink": f"{site}?ItemID={key}"} for key in ids]}
             case ["messages", key, *mime] if key in self.messages:
                 return bytes(self.messages[key][0]) if mime else self._message(key, request.query)
             case ["calendars"]:
