@@ -137,6 +137,7 @@ def fill(store):
         "removed_addresses": {**me, "value": "not.hers@acme.example"},
         "distinct_pairs": {"one_id": ann.id, "other_id": cy.id},
         "saved_views": {"kind": "deals", "name": "Best", "definition": {"sort": field.key}},
+        "saved_searches": {"name": "Pricing", "query": "price has:attachment"},
         "conflicts": {
             **me,
             "table_name": "contacts",

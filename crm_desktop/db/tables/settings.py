@@ -1,4 +1,4 @@
-"""Device settings and the request log, which are local; shared preferences and saved views."""
+"""Device settings and the request log, which are local; shared preferences, views and searches."""
 
 from sqlalchemy import BigInteger, Column, Identity, Text, Uuid, func
 from sqlalchemy.dialects.postgresql import JSONB
@@ -37,4 +37,11 @@ saved_views = journalled(
     Column("kind", Text, nullable=False),
     Column("name", Text, nullable=False),
     Column("definition", JSONB, nullable=False),
+)
+
+saved_searches = journalled(
+    "saved_searches",
+    Column("name", Text, nullable=False),
+    Column("query", Text, nullable=False),
+    behaviour=Behaviour(text_columns=("name", "query")),
 )

@@ -16,7 +16,7 @@ from crm_desktop.db.tables.importing import activity_sources
 from crm_desktop.db.tables.mail import messages
 from crm_desktop.db.tables.people import redirects
 from crm_desktop.db.tables.records import custom_fields
-from crm_desktop.db.tables.settings import saved_views
+from crm_desktop.db.tables.settings import saved_searches, saved_views
 from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.journal.change import RECORD_TABLES
@@ -51,6 +51,7 @@ _SAME_PART = {
     stage_moves: """(new.deal_id, new.stage_id) = (held.deal_id, held.stage_id)
         AND (new.at = held.at OR new.origin = 'import' AND held.origin = 'import')""",
     saved_views: "(new.kind, new.name, new.definition) = (held.kind, held.name, held.definition)",
+    saved_searches: "(new.name, new.query) = (held.name, held.query)",
 }
 _PAIRS = """
     SELECT DISTINCT ON (new.id) new.id, held.id
