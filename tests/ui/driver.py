@@ -21,6 +21,18 @@ def _lay_out():
         QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
 
 
+def highlighted(browser):
+    """The stretches of a text view that have a background."""
+    document = browser.document()
+    blocks = map(document.findBlockByNumber, range(document.blockCount()))
+    return [
+        block.text().encode("utf-16-le")[2 * run.start :][: 2 * run.length].decode("utf-16-le")
+        for block in blocks
+        for run in block.textFormats()
+        if run.format.background().style() != Qt.BrushStyle.NoBrush
+    ]
+
+
 class Driver:
     def __init__(self, qtbot, window):
         self.qtbot, self.window = qtbot, window

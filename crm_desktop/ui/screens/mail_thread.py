@@ -1,6 +1,10 @@
 """The mail thread dialog. It shows plain text, so nothing can load or act as markup."""
 
+import re
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import islice
+from typing import NamedTuple
 from uuid import UUID
 
 from PySide6.QtCore import QSize, QUrl
@@ -8,7 +12,7 @@ from PySide6.QtGui import QColor, QTextBlockFormat, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QFrame, QLineEdit, QTextBrowser, QWidget
 
 from crm_desktop.domain.mail import without_reply_prefix
-from crm_desktop.domain.quoting import own_spans
+from crm_desktop.domain.quoting import Span, own_spans
 from crm_desktop.domain.records import Link, RecordKind
 from crm_desktop.domain.text import counted
 from crm_desktop.services.crm.deals.threads import set_attached
@@ -19,15 +23,18 @@ from crm_desktop.ui.common.record_picker import RecordCompleter
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import Dialog, full_datetime
 
+Highlighter = Callable[[str], Sequence[Span]]  # what to highlight in a text, in order
+
 _MOST_RECIPIENTS = 6
+_MOST_HIGHLIGHTS = 300  # in one text
 
 
 class ThreadDialog(Dialog):
-    def __init__(self, session: Session, parent: QWidget, thread_id: UUID) -> None:
+    def __init__(self, session: Session, parent: QWidget, thread_id: UUID, quote: str = "") -> None:
         super().__init__(parent, "Mail", width=680)
         self.text = ThreadText()
         self.body.addWidget(self.text)
-        self._session, self._thread_id = session, thread_id
+        self._session, self._thread_id, self._quote = session, thread_id, quote
         self._thread: MailThread | None = None
         self.deal = QLineEdit(placeholderText="Attach to a deal: type its name")
         self.deal.setAccessibleName("Attach to a deal")
@@ -50,7 +57,7 @@ class ThreadDialog(Dialog):
             return
         self.set_title(without_reply_prefix(thread.subject) or "(no subject)")
         self._thread = thread
-        self.text.show_thread(thread)
+        self.text.show_thread(thread, partial(quote_spans, quote=self._quote))
 
     def _reply(self) -> None:
         if thread := self._thread:
@@ -68,6 +75,16 @@ class ThreadDialog(Dialog):
         self.accept()
 
 
+def quote_spans(text: str, quote: str) -> list[Span]:
+    """Where a quote stands in a text, however its lines are wrapped."""
+    pattern = r"[\s>]+".join(map(re.escape, quote.split()))
+    return [found.span() for found in re.finditer(pattern, text)] if pattern else []
+
+
+def _no_spans(text: str) -> Sequence[Span]:
+    return ()
+
+
 class ThreadText(QTextBrowser):
     def __init__(self) -> None:
         super().__init__(openLinks=False)
@@ -76,13 +93,45 @@ class ThreadText(QTextBrowser):
         self.document().setDocumentMargin(12)
         self._thread: MailThread | None = None
         self._unfolded: set[str] = set()
+        self._highlighter: Highlighter = _no_spans
+        self._first_highlights: dict[UUID | None, int] = {}  # positions, by message
         self.anchorClicked.connect(self._toggle)
 
-    def show_thread(self, thread: MailThread) -> None:
-        self._thread = thread
+    def show_thread(
+        self, thread: MailThread, highlighter: Highlighter = _no_spans, start: UUID | None = None
+    ) -> None:
+        """Scrolls to the message `start`, or else to the first highlight or the last message."""
+        self._thread, self._highlighter = thread, highlighter
+        wanted = [each for each in thread.messages if each.id == start]
+        self._unfolded = self._folds_to_open(wanted or thread.messages)
         self._draw(thread)
-        if len(thread.messages) > 1:
-            self.scrollToAnchor(thread.messages[-1].id.hex)
+        start = start if wanted else next(iter(self._first_highlights), thread.messages[-1].id)
+        if start and start != thread.messages[0].id:
+            self.scrollToAnchor(start.hex)
+        self._scroll_to_highlight(start)
+
+    def show_text(self, text: str, highlighter: Highlighter) -> None:
+        """Shows a note or a file's text as a message would be shown."""
+        self._thread, self._highlighter, self._first_highlights = None, highlighter, {}
+        self.clear()
+        self._write_text(QTextCursor(self.document()), text, _style(theme.colors().text), None)
+        self._scroll_to_highlight(None)
+
+    def _folds_to_open(self, messages: Sequence[ThreadMessage]) -> set[str]:
+        """Quoted text is unfolded only if the match is nowhere else."""
+        parts = [part for message in messages for part in _parts(message)]
+        if any(self._highlighter(part.text) for part in parts if not part.fold):
+            return set()
+        return set(islice((part.fold for part in parts if self._highlighter(part.text)), 1))
+
+    def _scroll_to_highlight(self, message_id: UUID | None) -> None:
+        if (position := self._first_highlights.get(message_id)) is not None:
+            cursor = QTextCursor(self.document())
+            cursor.setPosition(position)
+            top, height = self.cursorRect(cursor).top(), self.viewport().height()
+            if top > height * 2 // 3:
+                bar = self.verticalScrollBar()
+                bar.setValue(bar.value() + top - height // 3)
 
     def _toggle(self, url: QUrl) -> None:
         self._unfolded ^= {url.toString()}
@@ -93,6 +142,7 @@ class ThreadText(QTextBrowser):
 
     def _draw(self, thread: MailThread) -> None:
         self.clear()
+        self._first_highlights = {}
         cursor = QTextCursor(self.document())
         cursor.beginEditBlock()
         if thread.earlier:
@@ -108,25 +158,51 @@ class ThreadText(QTextBrowser):
         cursor.endEditBlock()
 
     def _write_body(self, cursor: QTextCursor, message: ThreadMessage) -> None:
-        colors, body = theme.colors(), message.body
-        position = 0
-        for start, end in [*own_spans(body), (len(body), len(body))]:
-            if quoted := body[position:start].strip("\n").rstrip():
-                fold = f"{message.id.hex}-{position}"
-                is_open = fold in self._unfolded
+        colors = theme.colors()
+        for text, fold in _parts(message):
+            is_open = not fold or fold in self._unfolded
+            if fold:
                 link = _style(colors.link, 12)
                 link.setAnchor(True)
                 link.setAnchorHref(fold)
-                _paragraph(cursor, "Hide quoted text" if is_open else "Show quoted text", link)
-                if is_open:
-                    _paragraph(cursor, quoted, _style(colors.secondary))
-            if own := body[start:end].strip():
-                _paragraph(cursor, own, _style(colors.text))
-            position = end
+                _new_block(cursor, gap=10)
+                cursor.insertText("Hide quoted text" if is_open else "Show quoted text", link)
+            if is_open:
+                _new_block(cursor, gap=10)
+                style = _style(colors.secondary if fold else colors.text)
+                self._write_text(cursor, text, style, message.id)
         if message.attachments:
-            _paragraph(
-                cursor, f"Attached: {', '.join(message.attachments)}", _style(colors.secondary, 12)
-            )
+            _new_block(cursor, gap=10)
+            names = f"Attached: {', '.join(message.attachments)}"
+            self._write_text(cursor, names, _style(colors.secondary, 12), message.id)
+
+    def _write_text(
+        self, cursor: QTextCursor, text: str, style: QTextCharFormat, message_id: UUID | None
+    ) -> None:
+        marked = QTextCharFormat(style)
+        marked.setBackground(theme.colors().highlight)
+        position = 0
+        for start, end in self._highlighter(text)[:_MOST_HIGHLIGHTS]:
+            _insert(cursor, text[position:start], style)
+            self._first_highlights.setdefault(message_id, cursor.position())
+            _insert(cursor, text[start:end], marked)
+            position = end
+        _insert(cursor, text[position:], style)
+
+
+class _Part(NamedTuple):
+    text: str
+    fold: str = ""  # quoted text has the name of the link that unfolds it
+
+
+def _parts(message: ThreadMessage) -> Iterator[_Part]:
+    body, position = message.body, 0
+    for start, end in [*own_spans(body), (len(body), len(body))]:
+        if quoted := body[position:start].strip("\n").rstrip():
+            yield _Part(quoted, f"{message.id.hex}-{position}")
+        if own := body[start:end].strip():
+            yield _Part(own)
+        position = end
 
 
 def _write_heading(cursor: QTextCursor, message: ThreadMessage) -> None:
@@ -148,11 +224,11 @@ def _write_heading(cursor: QTextCursor, message: ThreadMessage) -> None:
     )
 
 
-def _paragraph(cursor: QTextCursor, text: str, style: QTextCharFormat) -> None:
-    _new_block(cursor, gap=10)
-    first, _, rest = text.partition("\n")
+def _insert(cursor: QTextCursor, text: str, style: QTextCharFormat) -> None:
+    """Later lines of a paragraph go without the gap that is above its first."""
+    first, is_broken, rest = text.partition("\n")
     cursor.insertText(first, style)
-    if rest:
+    if is_broken:
         _new_block(cursor, gap=0)
         cursor.insertText(rest, style)
 

@@ -139,10 +139,10 @@ class Workspace(QWidget):
         else:
             self.panel.take_focus()
 
-    def open_thread(self, thread_id: UUID) -> None:
+    def open_thread(self, thread_id: UUID, quote: str = "") -> None:
         from crm_desktop.ui.screens.mail_thread import ThreadDialog
 
-        ThreadDialog(self.session, self, thread_id).open()
+        ThreadDialog(self.session, self, thread_id, quote).open()
 
     def is_ready_to_close(self, then: Callable[[], object]) -> bool:
         """Saves pending typing first. If that is refused, the window stays open once to say why."""
@@ -181,6 +181,7 @@ class Workspace(QWidget):
         session.record_wanted.connect(self.open_record)
         session.record_found.connect(self.open_found)
         session.thread_wanted.connect(self.open_thread)
+        session.quote_wanted.connect(self.open_thread)
         session.page_wanted.connect(self.show_page)
         session.command_wanted.connect(self._run)
 
