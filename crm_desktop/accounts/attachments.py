@@ -37,12 +37,12 @@ _IMPORT_AGAIN = "Import the mailbox that it came from again, or connect its acco
 _TOO_LARGE = f"Files over {size_label(MAX_FILE_BYTES)} are not kept. Open it in your mail program."
 
 
-class Download(NamedTuple):
+class MessageDownload(NamedTuple):
     size: int
     mail: Mail | None = None
 
 
-class Original(NamedTuple):
+class OriginalMessage(NamedTuple):
     """Where a message can be opened on the web. Outlook gives its address only when asked."""
 
     service: str
@@ -55,7 +55,7 @@ def is_mail_account(account: Account) -> bool:
     return bool((provider := find_provider(account.provider)) and provider.noun == "message")
 
 
-def download_attachments(fetcher: AccountFetcher, message: StoredMessage) -> Download:
+def download_attachments(fetcher: AccountFetcher, message: StoredMessage) -> MessageDownload:
     """Stores them, if the account still has the message."""
     store, size = fetcher.access.store, 0
     rules = MailFilter(my_addresses(store))
@@ -68,8 +68,8 @@ def download_attachments(fetcher: AccountFetcher, message: StoredMessage) -> Dow
         if isinstance(mail, Mail) and save_download(
             store, message.id, prepare(mail, rules.own_addresses)
         ):
-            return Download(size, mail)
-    return Download(size)
+            return MessageDownload(size, mail)
+    return MessageDownload(size)
 
 
 def file_content(store: Store, file_id: UUID) -> bytes:
@@ -101,19 +101,19 @@ def file_content(store: Store, file_id: UUID) -> bytes:
     raise failure
 
 
-def find_original(store: Store, key: UUID, addresses: tuple[str, ...]) -> Original | None:
+def find_original(store: Store, key: UUID, addresses: tuple[str, ...]) -> OriginalMessage | None:
     """Asks no server. `addresses` are those on the message, for mail that came from a file."""
     message_id, holders = _holders(store, key)
     for account in holders:
         if account.provider == MICROSOFT_MAIL.key:
-            return Original("Outlook", message_id, account=account)
+            return OriginalMessage("Outlook", message_id, account=account)
         if address := _gmail_address(account):
             return _in_gmail(address, message_id)
     mine = sorted(my_addresses(store).intersection(addresses)) if message_id else []
     return next((_in_gmail(a, message_id) for a in mine if a.endswith(_GMAIL_DOMAINS)), None)
 
 
-def url_of(store: Store, original: Original) -> str:
+def url_of(store: Store, original: OriginalMessage) -> str:
     if not original.account:
         return original.url
     with closing(open_fetcher(store, original.account)) as fetcher:
@@ -135,6 +135,8 @@ def _gmail_address(account: Account) -> str:
     return str(account.settings["user"]) if account.settings.get("host") in _GMAIL_HOSTS else ""
 
 
-def _in_gmail(address: str, message_id: str) -> Original:
+def _in_gmail(address: str, message_id: str) -> OriginalMessage:
     query, search = urlencode({"authuser": address}), quote(f"rfc822msgid:{message_id}", safe="")
-    return Original("Gmail", message_id, f"https://mail.google.com/mail/?{query}#search/{search}")
+    return OriginalMessage(
+        "Gmail", message_id, f"https://mail.google.com/mail/?{query}#search/{search}"
+    )

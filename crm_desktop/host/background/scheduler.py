@@ -10,6 +10,7 @@ from crm_desktop.host.background.accounts import AccountFetchJob
 from crm_desktop.host.background.files import AttachmentDownloadJob, FileReadingJob
 from crm_desktop.host.background.maintenance import ClockChangeJob, DailyBackupJob, HousekeepingJob
 from crm_desktop.host.background.research_schedule import ResearchPlanningJob
+from crm_desktop.host.background.search_index import SearchIndexJob
 from crm_desktop.host.background.sync import HubServerJob, SyncJob
 from crm_desktop.host.background.team_agents import TEAM_AGENT_JOBS
 from crm_desktop.host.child import Confinement
@@ -25,6 +26,7 @@ BACKGROUND_JOBS: tuple[type[BackgroundJob], ...] = (
     HubServerJob,
     AttachmentDownloadJob,
     FileReadingJob,
+    SearchIndexJob,
     DailyBackupJob,
     HousekeepingJob,
     AccountFetchJob,

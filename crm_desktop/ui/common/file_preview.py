@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from uuid import UUID
 
 from PySide6.QtCore import QSize, Qt, QUrl
@@ -20,25 +20,41 @@ from crm_desktop.domain.files import (
     size_label,
 )
 from crm_desktop.services.core.store import Store
+from crm_desktop.services.crm.mail.threads import MailThread
+from crm_desktop.services.features.files.attaching import remove_file
 from crm_desktop.services.features.files.contents import cache_of
-from crm_desktop.services.features.files.listing import FileDetail, FileSummary, read_file
+from crm_desktop.services.features.files.listing import (
+    FileDetail,
+    FileSummary,
+    files_of_thread,
+    read_file,
+)
 from crm_desktop.system.atomic_files import atomic_write
 from crm_desktop.ui import theme
+from crm_desktop.ui.common.feed import ActionRow, KeyboardFeed, RowAction
 from crm_desktop.ui.common.file_dialogs import choose_where_to_save
 from crm_desktop.ui.core.background import ThreadPool
-from crm_desktop.ui.core.live_query import LiveQuery
+from crm_desktop.ui.core.live_query import AlwaysLiveQuery, LiveQuery
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import (
+    STRETCH,
     Dialog,
     ElidedLabel,
+    ago,
     button,
+    column,
     confirm,
     fill_rounded,
     full_datetime,
     icon_button,
     label,
     row,
+    scrolling,
+    set_tooltip,
 )
+
+if TYPE_CHECKING:
+    from crm_desktop.accounts.attachments import OriginalMessage
 
 _ICONS = {
     FileFormat.SPREADSHEET: "table-2",
@@ -56,6 +72,7 @@ _MAY_RUN = (
     "and are sure of who sent it."
 )
 _PAGE_MARGIN = 12
+_THREAD_ROWS = 4
 
 
 class _Shown(NamedTuple):
@@ -89,6 +106,26 @@ def file_caption(file: FileSummary) -> str:
     return " · ".join(part for part in parts if part)
 
 
+def file_row(
+    session: Session, parent: QWidget, file: FileSummary, *, in_thread: bool = False
+) -> ActionRow:
+    actions = [
+        RowAction("O", "Open", "external-link", lambda _: open_file(session, parent, file)),
+        RowAction("S", "Save as…", "download", lambda _: save_file(session, parent, file)),
+    ]
+    if not file.thread_id:
+        remove = partial(remove_file, file_id=file.id)
+        actions.append(RowAction("Del", "Remove", "trash-2", lambda _: session.act(remove)))
+    elif not in_thread:
+        show = partial(session.thread_wanted.emit, file.thread_id)
+        actions.append(RowAction("M", "Show the mail", "mail", lambda _: show()))
+    lines = ("", file_caption(file)) if in_thread else (file_caption(file), ago(file.at))
+    preview = partial(preview_file, session, parent, file.id)
+    line = ActionRow(file_icon(file.name), file.name, *lines, preview)
+    set_tooltip(line, file.name)
+    return line.offer(*actions)
+
+
 def slow_work(session: Session) -> ThreadPool:
     """Threads for downloads and drawing, which must not hold up the window's reads."""
     if not (pool := session.findChild(ThreadPool, "files")):
@@ -96,6 +133,50 @@ def slow_work(session: Session) -> ThreadPool:
         pool.setObjectName("files")
         session.closing.connect(partial(pool.close, finish_waiting=False))
     return pool
+
+
+class ThreadFiles(QWidget):
+    """A thread's files, and a link to its newest message in Gmail or Outlook."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._original: OriginalMessage | None = None
+        self.feed = KeyboardFeed()
+        self._scroll = scrolling(column(self.feed, STRETCH, spacing=0))
+        self.link = button("", "external-link", "ghost", self._open_original)
+        self.link.setAutoDefault(False)
+        self.setLayout(column(self._scroll, row(self.link, STRETCH), spacing=4))
+        self._query = AlwaysLiveQuery(session, self, self._show)
+        self.hide()
+
+    def show_thread(self, thread: MailThread | None) -> None:
+        self._query.watch(partial(_extras_of, thread=thread) if thread else None)
+        if thread is None:
+            self.hide()
+
+    def _show(self, found: "tuple[tuple[FileSummary, ...], OriginalMessage | None]") -> None:
+        files, self._original = found
+        build = partial(file_row, self._session, self, in_thread=True)
+        self.feed.show_rows([(file, partial(build, file)) for file in files])
+        height = sum(each.sizeHint().height() for each in self.feed.rows()[:_THREAD_ROWS])
+        self._scroll.setFixedHeight(height)
+        self._scroll.setVisible(bool(files))
+        self.link.setText(f"Open in {self._original.service}" if self._original else "")
+        self.link.setVisible(bool(self._original))
+        self.setVisible(bool(files or self._original))
+
+    def _open_original(self) -> None:
+        from crm_desktop.accounts.attachments import url_of
+
+        if original := self._original:
+            work, say = (
+                partial(url_of, self._session.store, original),
+                self._session.toast_wanted.emit,
+            )
+            slow_work(self._session).submit(
+                self, work, lambda url: QDesktopServices.openUrl(QUrl(url)), say
+            )
 
 
 class FilePreview(Dialog):
@@ -274,6 +355,16 @@ def _save(session: Session, parent: QWidget, name: str, content: bytes) -> None:
         )
 
     choose_where_to_save(parent, "Save the file", safe_name(name), start)
+
+
+def _extras_of(
+    store: Store, thread: MailThread
+) -> "tuple[tuple[FileSummary, ...], OriginalMessage | None]":
+    from crm_desktop.accounts.attachments import find_original
+
+    last = thread.messages[-1]
+    addresses = tuple(party.address for party in (last.sender, *last.recipients))
+    return files_of_thread(store, thread.id), find_original(store, last.id, addresses)
 
 
 def _content(store: Store, file_id: UUID) -> bytes:

@@ -8,23 +8,19 @@ from PySide6.QtWidgets import QComboBox
 from crm_desktop.domain.files import MAX_FILE_BYTES, size_label
 from crm_desktop.domain.records import Ref
 from crm_desktop.domain.text import counted
-from crm_desktop.services.features.files.attaching import attach_files, remove_file
+from crm_desktop.services.features.files.attaching import attach_files
 from crm_desktop.services.features.files.contents import CacheStatus, cache_status, set_cache_cap
-from crm_desktop.services.features.files.listing import FileSummary, RecordFiles, files_of_record
-from crm_desktop.ui.common.feed import ActionRow, KeyboardFeed, RowAction
+from crm_desktop.services.features.files.listing import RecordFiles, files_of_record
+from crm_desktop.ui.common.feed import KeyboardFeed
 from crm_desktop.ui.common.file_dialogs import choose_files
 from crm_desktop.ui.common.file_preview import (
-    file_caption,
-    file_icon,
-    open_file,
-    preview_file,
-    save_file,
+    file_row,
 )
 from crm_desktop.ui.common.settings_widgets import setting
 from crm_desktop.ui.core.feature import Feature, PanelSection, SettingsSection
 from crm_desktop.ui.core.live_query import LiveQuery
 from crm_desktop.ui.core.session import Session
-from crm_desktop.ui.kit import STRETCH, ago, button, column, divider, label, row, set_tooltip
+from crm_desktop.ui.kit import STRETCH, button, column, divider, label, row, set_tooltip
 
 _FIRST = 3
 _CAPS = 100 << 20, 500 << 20, 1 << 30, 5 << 30, 20 << 30
@@ -73,24 +69,9 @@ class FilesSection(PanelSection):
     def _show(self, found: RecordFiles) -> None:
         self.heading.setText(f"Files · {found.total:,}" if found.total else "Files")
         self.more.setVisible(found.total > len(found.files))
-        self.feed.show_rows([(file, partial(self._row, file)) for file in found.files])
-
-    def _row(self, file: FileSummary) -> ActionRow:
-        session = self.session
-        actions = [
-            RowAction("O", "Open", "external-link", lambda _: open_file(session, self, file)),
-            RowAction("S", "Save as…", "download", lambda _: save_file(session, self, file)),
-        ]
-        if file.thread_id:
-            show = session.thread_wanted.emit
-            actions.append(RowAction("M", "Show the mail", "mail", lambda _: show(file.thread_id)))
-        else:
-            remove = partial(remove_file, file_id=file.id)
-            actions.append(RowAction("Del", "Remove", "trash-2", lambda _: session.act(remove)))
-        preview = partial(preview_file, session, self, file.id)
-        line = ActionRow(file_icon(file.name), file.name, file_caption(file), ago(file.at), preview)
-        set_tooltip(line, file.name)
-        return line.offer(*actions)
+        self.feed.show_rows(
+            [(file, partial(file_row, self.session, self, file)) for file in found.files]
+        )
 
 
 class FileSettings(SettingsSection):

@@ -5,10 +5,11 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QLocale, QMimeData, QSize, Qt, QTimer, Signal, Slot
+from PySide6.QtCore import QLocale, QSize, Qt, QTimer, Signal, Slot
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QWidget
 
+from crm_desktop.ui.common.file_dialogs import dropped_files
 from crm_desktop.ui.core.background import ThreadPool
 from crm_desktop.ui.kit import STRETCH, Dialog, EmptyState, button, column, confirm, label, row
 from crm_desktop.ui.kit.feedback import ProgressBar
@@ -110,12 +111,12 @@ class MainWindow(QMainWindow):
         dialog.open()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if _local_files(event.mimeData()):
+        if dropped_files(event.mimeData()):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
         event.acceptProposedAction()
-        self.import_files(_local_files(event.mimeData()))
+        self.import_files(dropped_files(event.mimeData()))
 
     def closeEvent(self, event: QCloseEvent) -> None:
         """The window's own button only hides it, if there is a tray. `close()` always quits."""
@@ -195,7 +196,3 @@ class MainWindow(QMainWindow):
         if self._store:
             self._store.close()
             self._store = None
-
-
-def _local_files(mime: QMimeData) -> list[Path]:
-    return [Path(url.toLocalFile()) for url in mime.urls() if url.isLocalFile()]

@@ -12,6 +12,7 @@ from crm_desktop.db.bulk import among, batches, copy_rows, patch_rows
 from crm_desktop.db.locks import AdvisoryLock, hold_until_commit
 from crm_desktop.db.tables.mail import message_parties, messages
 from crm_desktop.db.tables.records import contacts
+from crm_desktop.db.tables.search import message_embeddings
 from crm_desktop.services.core.file_cache import FileCache
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.own_addresses import own_addresses_in
@@ -91,6 +92,8 @@ def rewrite_messages(
     hold_until_commit(connection, AdvisoryLock.WRITE)
     patches = {UUID(row.id): _difference(before[row.id], row) for row in rows}
     patch_rows(connection, messages, patches)
+    reworded = (key for key, patch in patches.items() if "words" in patch)
+    connection.execute(delete(message_embeddings).where(among(message_embeddings.c.id, reworded)))
     change.mention(messages, patches)
     list_attachments(change, patches)
     change.tables.update((messages.name, contacts.name))

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, QSize, Qt, Signal
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QFrame, QLayout, QWidget
 
@@ -160,7 +160,18 @@ class RecordPanel(QFrame):
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if self.record and dropped_files(event.mimeData()):
             event.acceptProposedAction()
+            for editor in filter(QWidget.acceptDrops, self.findChildren(QWidget)):
+                editor.installEventFilter(self)
             self._session.toast_wanted.emit(f"Drop to attach to {self.record.name}")
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """A text box would take a dropped file's address as typing."""
+        if isinstance(event, QDropEvent) and dropped_files(event.mimeData()):
+            event.acceptProposedAction()
+            if event.type() == QEvent.Type.Drop:
+                self.dropEvent(event)
+            return True
+        return False
 
     def dropEvent(self, event: QDropEvent) -> None:
         if self.record:
