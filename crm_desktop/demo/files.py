@@ -127,6 +127,7 @@ def _thread_messages(
             to = people[entry["to"]] if "to" in entry else last_writer
         else:
             to, last_writer = founder, sender
+        others = [person for person in others if person is not people.get(entry.get("drops"))]
         parent = DemoMessage(
             subject=f"Re: {thread['subject']}" if parent else thread["subject"],
             label=thread.get("label", ""),
