@@ -3,10 +3,12 @@
 import re
 
 from crm_desktop.domain.quoting import own_text
+from crm_desktop.domain.text import one_line
 
 _SHORT = 25  # words
 _LINK = re.compile(r"(?:https?://|www\.)\S+")
 _QUESTION = re.compile(r"[?？؟]")
+_SENTENCE_BREAK = re.compile(r"(?<=[.!?؟])\s+|(?<=[。？])|\n\s*\n")
 _REQUEST = re.compile(
     r"\b(?:let (?:me|us) know|please (?!find|see|note|do not|don.t|consider the env)\w+"
     r"|(?:can|could|would|will) you|get back to (?:me|us)|your (?:thoughts|feedback)"
@@ -45,6 +47,15 @@ def asks_something(subject: str, body: str) -> bool:
     """Whether the message holds a question or a request."""
     text = _said(body)
     return not _waives_an_answer(subject, text) and _asks(text)
+
+
+def question_in(subject: str, body: str) -> str | None:
+    """The last sentence that asks something, on one line."""
+    text = _said(body)
+    if _waives_an_answer(subject, text):
+        return None
+    asking = [one_line(each) for each in _SENTENCE_BREAK.split(text) if _asks(each)]
+    return asking[-1] if asking else None
 
 
 def deserves_an_answer(subject: str, body: str) -> bool:

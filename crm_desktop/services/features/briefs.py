@@ -23,6 +23,8 @@ from crm_desktop.db.tables.records import companies, contact_emails, contacts
 from crm_desktop.domain.activities import Activity
 from crm_desktop.domain.addresses import is_among
 from crm_desktop.domain.claims import ClaimStatus
+from crm_desktop.domain.dates import today
+from crm_desktop.domain.expects_reply import question_in
 from crm_desktop.domain.gate import Observation
 from crm_desktop.domain.gate.sentences import supports
 from crm_desktop.domain.ids import derived_id
@@ -36,7 +38,15 @@ from crm_desktop.services.core.record_types import table_of
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.activities.meetings import attendance, next_meetings
 from crm_desktop.services.crm.activities.reading import LinkedActivity, activity_in
+from crm_desktop.services.crm.findings.introductions import receipts_of
+from crm_desktop.services.crm.findings.promises import (
+    Promise,
+    is_newer_than,
+    is_with,
+    open_promises,
+)
 from crm_desktop.services.crm.job_changes.reading import job_changes_of
+from crm_desktop.services.crm.mail.rows import PartyRole
 from crm_desktop.services.crm.timeline.entries import (
     activity_entries,
     activity_ids,
@@ -55,8 +65,24 @@ _IS_THEIR_MAIL = text("""
         )
     ) FROM messages WHERE id = :id
 """)
+# Each person's last contact, if that was a message and its thread ends there.
+_LAST_MESSAGES = text(f"""
+    SELECT DISTINCT ON (m.sent_at, m.id) c.name, party.role, m.thread_id, m.sent_at, m.subject,
+           left(m.body, 3000) AS opening
+    FROM contacts AS c
+    JOIN contact_emails AS e ON e.contact_id = c.id
+    JOIN message_parties AS party ON (party.address, party.sent_at) = (e.value, c.last_contact_at)
+    JOIN messages AS m ON m.id = party.message_id
+    WHERE c.id = ANY(:people) AND m.sent_at > :since
+      AND party.role IN ('{PartyRole.SENDER}', '{PartyRole.WRITTEN_TO}') AND NOT EXISTS (
+          SELECT FROM messages AS later
+          WHERE later.thread_id = m.thread_id AND later.sent_at > m.sent_at AND NOT later.auto_reply
+      )
+    ORDER BY m.sent_at DESC, m.id, c.name
+""")
 
 MOST_PEOPLE, MOST_LINES = 8, 5
+_STILL_OPEN = timedelta(days=90)  # An older promise or question has been overtaken.
 
 
 class BriefSourceKind(StrEnum):
@@ -81,6 +107,8 @@ class BriefLine:
     at: datetime | None = None
     activity: Activity | None = None
     by_agent: bool = False
+    quote: str = ""  # where to open its thread
+    promise: Promise | None = None
 
 
 @dataclass(frozen=True)
@@ -184,6 +212,10 @@ def read_brief(store: Store, meeting_id: UUID) -> Brief | None:
         records = {*linked, *open_deals, *(Ref(RecordKind.CONTACT, each) for each in ids)}
         exchanges, tasks = _exchanges_and_tasks(connection, records, meeting_id)
         sections = {
+            "Open promises": _promise_lines(connection, ids),
+            "Unanswered": list(_question_lines(connection, ids)),
+            "Open deals": list(open_deals.values()),
+            "Introduced by": list(_introducer_lines(connection, people)),
             "Who they are": [
                 *_people_lines(connection, people),
                 *_company_lines(connection, firms),
@@ -191,7 +223,6 @@ def read_brief(store: Store, meeting_id: UUID) -> Brief | None:
             "From the agent": points_on(connection, RecordKind.CONTACT, ids)
             + points_on(connection, RecordKind.COMPANY, firms),
             "Last exchanges": exchanges,
-            "Open deals": list(open_deals.values()),
             "Open tasks": tasks,
         }
         others = len(everyone) - len(people) + _count_unknown_guests(connection, meeting)
@@ -202,7 +233,9 @@ def _attendees(connection: Connection, meeting_id: UUID) -> Sequence[AnyRow]:
     going = attendance().subquery().c
     employer = func.coalesce(contacts.c.employer, companies.c.name).label("employer")
     query = (
-        select(*contacts.c["id", "name", "title", "email", "company_id"], employer)
+        select(
+            *contacts.c["id", "name", "title", "email", "company_id", "introduced_by_id"], employer
+        )
         .outerjoin_from(contacts, companies)
         .where(contacts.c.id.in_(select(going.contact_id).where(going.activity_id == meeting_id)))
         .order_by(contacts.c.last_contact_at.desc().nulls_last(), contacts.c.name)
@@ -214,6 +247,49 @@ def _count_unknown_guests(connection: Connection, meeting: LinkedActivity) -> in
     own, addresses = own_addresses_in(connection), {g.address for g in meeting.activity.guests}
     known = select(contact_emails.c.value).where(among(contact_emails.c.value, addresses))
     return sum(not is_among(each, own) for each in addresses - set(connection.scalars(known)))
+
+
+def _quoted(
+    heading: str, quote: str, thread_id: UUID, at: datetime, promise: Promise | None = None
+) -> BriefLine:
+    source = StoredBriefSource(BriefSourceKind.THREAD, thread_id)
+    return BriefLine(heading, f"“{quote}”", source, at, quote=quote, promise=promise)
+
+
+def _promise_lines(connection: Connection, people: list[UUID]) -> list[BriefLine]:
+    recent = is_newer_than(today() - _STILL_OPEN)
+    found = open_promises(connection, today(), MOST_LINES, is_with(people), recent).first
+    lines = []
+    for each in sorted(found, key=lambda promise: not promise.by_founder):
+        who = (
+            f"You promised {each.other_side}" if each.by_founder else f"{each.other_side} promised"
+        )
+        lines.append(_quoted(who, each.quote, each.thread_id, each.sent_at, each))
+    return lines
+
+
+def _question_lines(connection: Connection, people: list[UUID]) -> Iterator[BriefLine]:
+    values = {"people": people, "since": datetime.now(UTC) - _STILL_OPEN}
+    for last in connection.execute(_LAST_MESSAGES, values):
+        if question := question_in(last.subject, last.opening):
+            who = (
+                f"{last.name} asked" if last.role == PartyRole.SENDER else f"You asked {last.name}"
+            )
+            yield _quoted(who, question, last.thread_id, last.sent_at)
+
+
+def _introducer_lines(connection: Connection, people: Sequence[AnyRow]) -> Iterator[BriefLine]:
+    if not (introduced := [person for person in people if person.introduced_by_id]):
+        return
+    receipts = {r.person.ref.id: r for r in receipts_of(connection, [p.id for p in introduced])}
+    theirs = among(contacts.c.id, {person.introduced_by_id for person in introduced})
+    names = dict(connection.execute(select(contacts.c.id, contacts.c.name).where(theirs)).all())
+    for person in introduced:
+        heading = f"{names[person.introduced_by_id]} introduced {person.name}"
+        if found := receipts.get(person.id):
+            yield _quoted(heading, found.quote, found.thread_id, found.sent_at)
+        else:
+            yield BriefLine(heading, "", Ref(RecordKind.CONTACT, person.introduced_by_id))
 
 
 def _people_lines(connection: Connection, people: Sequence[AnyRow]) -> Iterator[BriefLine]:

@@ -48,6 +48,10 @@ class ActionRow(LineItem):
         self.setAccessibleDescription(", ".join(f"{a.key}: {a.title}" for a in actions))
         return self
 
+    def hints(self) -> tuple[tuple[str, str], ...]:
+        """Each action's key and title."""
+        return tuple((action.key, action.title) for action in self._actions)
+
     def tick_with(self, action: RowAction, role: str) -> None:
         """Puts an action's button in place of the icon."""
         tick = icon_button(action.icon, f"{action.title}: {self.title}", lambda: action.run(self))

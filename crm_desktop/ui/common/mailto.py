@@ -25,6 +25,12 @@ def mailto(to: Sequence[str], subject: str = "", answers: str = "", body: str = 
     return f"mailto:{recipients}{'?' if query else ''}{query}"
 
 
+def greeting(name: str) -> str:
+    """A draft's first line, if the name starts with a word that can be a first name."""
+    first = name.partition(" ")[0]
+    return f"Hi {first},\n\n" if first.isalpha() else ""
+
+
 def open_draft(
     session: Session, to: Sequence[str], subject: str = "", answers: str = "", body: str = ""
 ) -> None:

@@ -40,7 +40,7 @@ from crm_desktop.ui.common.feed import (
     step_through,
 )
 from crm_desktop.ui.common.job_changes import job_actions
-from crm_desktop.ui.common.mailto import open_draft
+from crm_desktop.ui.common.mailto import greeting, open_draft
 from crm_desktop.ui.core.display import display
 from crm_desktop.ui.core.feature import Feature, Page
 from crm_desktop.ui.core.live_query import LiveQuery
@@ -52,6 +52,7 @@ from crm_desktop.ui.kit import (
     PageHeader,
     ago,
     button,
+    clear,
     clock_time,
     column,
     divider,
@@ -62,6 +63,13 @@ from crm_desktop.ui.kit import (
     scrolling,
 )
 from crm_desktop.ui.kit.containers import HEADER_HEIGHT
+from crm_desktop.ui.screens.introductions import (
+    IntroducedSection,
+    IntroducerSection,
+    introduction_actions,
+    introduction_row,
+)
+from crm_desktop.ui.screens.promises import PromisesSection, promise_actions, promise_row
 from crm_desktop.ui.screens.timeline.briefs import open_brief
 from crm_desktop.ui.screens.timeline.dialog import open_activity
 
@@ -82,6 +90,8 @@ _HEADING = 28
 _TALL_ROW, _SHORT_ROW = 50, 32
 TITLES = {
     TodayTopic.MEETING: "Meetings",
+    TodayTopic.YOU_PROMISED: "You promised",
+    TodayTopic.THEY_PROMISED: "They promised",
     TodayTopic.TASK: "Tasks",
     TodayTopic.TO_ANSWER: "Waiting for your reply",
     TodayTopic.UNANSWERED: "No answer yet",
@@ -90,14 +100,20 @@ TITLES = {
     TodayTopic.APPLIED: "From the agent",
 }
 COLUMNS = (
-    (TodayTopic.MEETING, TodayTopic.TASK, TodayTopic.QUIET_DEAL),
-    (TodayTopic.TO_ANSWER, TodayTopic.UNANSWERED, TodayTopic.KEEP_IN_TOUCH, TodayTopic.APPLIED),
+    (TodayTopic.MEETING, TodayTopic.YOU_PROMISED, TodayTopic.TASK, TodayTopic.QUIET_DEAL),
+    (
+        TodayTopic.TO_ANSWER,
+        TodayTopic.THEY_PROMISED,
+        TodayTopic.UNANSWERED,
+        TodayTopic.KEEP_IN_TOUCH,
+        TodayTopic.APPLIED,
+    ),
 )
 
 _READ, _READ_IF_EXPANDED = 24, 100
 _FOOTER, _MARGIN = 34, 8
 _KEYS = ("D", "Done"), ("S", "Snooze"), ("W", "Write"), ("O", "Open")
-_ALL_CLEAR = "Tasks that are due, today's meetings and mail that needs an answer will show here."
+_ALL_CLEAR = "Promises, tasks, today's meetings and mail that needs an answer will show here."
 
 
 def _time_label(item: TodayItem) -> str:
@@ -120,6 +136,19 @@ class _RowBuilder(NamedTuple):
     resolve: _Resolve  # takes the row away, and does the write
 
     def build(self, item: TodayItem) -> ActionRow:
+        act = partial(self.resolve, item)
+        if item.promise:
+            row = promise_row(self.session, item.promise, item.title, item.detail)
+            actions = promise_actions(self.session, item.promise, act)
+        elif item.introduction:
+            row = introduction_row(self.session, item.introduction, item.title)
+            actions = introduction_actions(item.introduction, act)
+        else:
+            return self._plain_row(item)
+        actions.append(self._snooze_action(item))
+        return row.offer(*actions, *([self._open_action(item)] if item.record else []))
+
+    def _plain_row(self, item: TodayItem) -> ActionRow:
         it, detail = item.activity, item.detail
         icon = _ICONS.get(item.topic) or (ACTIVITY_ICONS[it.kind] if it else None)
         role = (
@@ -141,7 +170,7 @@ class _RowBuilder(NamedTuple):
     def _actions(self, item: TodayItem) -> list[RowAction]:
         actions = [RowAction("D", "Done", "check", lambda _: self._finish(item))]
         if item.topic is not TodayTopic.MEETING:
-            actions.append(RowAction("S", "Snooze", "clock", partial(self._ask_until, item)))
+            actions.append(self._snooze_action(item))
         if item.topic is TodayTopic.MEETING:
             brief = partial(open_brief, self.session, self.page, item.id)
             actions.append(RowAction("B", "Brief", "file-text", lambda _: brief()))
@@ -155,7 +184,13 @@ class _RowBuilder(NamedTuple):
         if item.topic in _CONVERSATIONS:
             read = partial(self.session.thread_wanted.emit, item.id)
             actions.append(RowAction("R", "Read the thread", "mail", lambda _: read()))
-        return [*actions, RowAction("O", "Open", "arrow-up-right", lambda _: self._open(item))]
+        return [*actions, self._open_action(item)]
+
+    def _snooze_action(self, item: TodayItem) -> RowAction:
+        return RowAction("S", "Snooze", "clock", partial(self._ask_until, item))
+
+    def _open_action(self, item: TodayItem) -> RowAction:
+        return RowAction("O", "Open", "arrow-up-right", lambda _: self._open(item))
 
     def _finish(self, item: TodayItem) -> None:
         self.resolve(item, partial(mark_done, item=item, today=today()))
@@ -173,9 +208,8 @@ class _RowBuilder(NamedTuple):
         to_one = (
             item.record and item.record.ref.kind is RecordKind.CONTACT and len(item.write_to) == 1
         )
-        name = item.record.name.split()[0] if item.record and to_one else ""
-        greeting = f"Hi {name},\n\n" if name.isalpha() else ""
-        open_draft(self.session, item.write_to, item.subject, item.answers, greeting)
+        body = greeting(item.record.name) if item.record and to_one else ""
+        open_draft(self.session, item.write_to, item.subject, item.answers, body)
 
     def _open(self, item: TodayItem) -> None:
         if item.record:
@@ -238,6 +272,9 @@ class TodayPage(Page):
     key = "today"
     keys = (
         *_KEYS,
+        ("T", "Make a task of a promise"),
+        ("A", "Accept a suggestion"),
+        ("X", "Dismiss what the agent found"),
         ("E", "Edit a task or meeting"),
         ("R", "Read the thread"),
         ("B", "Read a meeting's brief"),
@@ -251,6 +288,8 @@ class TodayPage(Page):
         self._expanded: set[TodayTopic] = set()
         self._resolving: set[TodayItem] = set()  # done or snoozed, but not yet saved
         self._last_row: ActionRow | None = None
+        self._hints = column(spacing=0)
+        self._hinted: Sequence[tuple[str, str]] = ()
         rows = _RowBuilder(session, self, self._resolve)
         self.sections = {topic: TodaySectionView(topic, rows, self._toggle) for topic in TITLES}
         self._columns = [self._build_column(topics) for topics in COLUMNS]
@@ -301,7 +340,8 @@ class TodayPage(Page):
         footer = QWidget()
         footer.setFixedHeight(_FOOTER - 1)
         footer.setMinimumWidth(120)
-        footer.setLayout(key_hints(_KEYS, margins=(16, 0)))
+        footer.setLayout(self._hints)
+        self._show_hints(_KEYS)
         lists = QWidget()
         lists.setLayout(column((self.area, 1), divider(), footer, spacing=0))
         return lists
@@ -340,6 +380,13 @@ class TodayPage(Page):
     def _remember(self, _left: QWidget | None, entered: QWidget | None) -> None:
         if isinstance(entered, ActionRow) and self.isAncestorOf(entered):
             self._last_row = entered
+            self._show_hints(entered.hints())
+
+    def _show_hints(self, keys: Sequence[tuple[str, str]]) -> None:
+        if keys != self._hinted:
+            self._hinted = keys
+            clear(self._hints)
+            self._hints.addLayout(key_hints(keys, margins=(16, 0)))
 
     def _resume(self) -> None:
         """Focuses the row that last had the focus."""
@@ -384,4 +431,6 @@ def _start(session: Session, window: QWidget) -> None:
     clock_of(session).day_changed.connect(lambda: session.changed.emit(frozenset({"activities"})))
 
 
-FEATURE = Feature(start=_start)
+FEATURE = Feature(
+    panel_sections=(PromisesSection, IntroducerSection, IntroducedSection), start=_start
+)

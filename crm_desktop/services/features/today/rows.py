@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from enum import StrEnum, auto
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
+
+from sqlalchemy import ColumnElement, exists, or_
 
 from crm_desktop.db.tables.activities import snoozes
 from crm_desktop.domain.activities import Activity
@@ -14,6 +16,8 @@ from crm_desktop.domain.records import Link
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.activities.edits import postpone_task, set_done
+from crm_desktop.services.crm.findings.introductions import IntroductionReceipt
+from crm_desktop.services.crm.findings.promises import Promise
 from crm_desktop.services.crm.job_changes.reading import JobChange
 
 
@@ -27,12 +31,15 @@ class TodayTopic(StrEnum):
     JOB_CHANGE = auto()
     SUGGESTIONS = auto()
     APPLIED = auto()
+    YOU_PROMISED = auto()
+    THEY_PROMISED = auto()
+    INTRODUCTION = auto()
 
 
 @dataclass(frozen=True)
 class TodayItem:
     topic: TodayTopic
-    id: UUID  # of the activity, thread, deal, contact or fact
+    id: UUID  # of the activity, thread, deal, contact, fact or finding
     at: datetime  # of the newest thing that it is about
     title: str
     detail: str = ""
@@ -43,6 +50,8 @@ class TodayItem:
     subject: str = ""  # for a draft
     rests_for: int | None = None  # days until it can return once done; none if only news brings it
     job: JobChange | None = None
+    promise: Promise | None = None
+    introduction: IntroductionReceipt | None = None
 
 
 class TodaySection(NamedTuple):
@@ -71,6 +80,18 @@ def not_snoozed(topic: TodayTopic, subject_id: str, at: str) -> str:
     )"""
 
 
+def is_awake(
+    topic: TodayTopic, subject_id: ColumnElement[Any], at: ColumnElement[Any], day: LocalDay
+) -> ColumnElement[bool]:
+    """`not_snoozed`, for a query that is built of expressions."""
+    return ~exists().where(
+        snoozes.c.topic == topic.value,
+        snoozes.c.subject_id == subject_id,
+        snoozes.c.about_at >= at,
+        or_(snoozes.c.until.is_(None), snoozes.c.until > day.today),
+    )
+
+
 def mark_done(store: Store, item: TodayItem, today: date) -> str:
     if item.topic is TodayTopic.TASK:
         return set_done(store, item.id, done=True)
@@ -81,7 +102,8 @@ def mark_done(store: Store, item: TodayItem, today: date) -> str:
 def snooze(store: Store, item: TodayItem, until: date) -> str:
     if item.topic is TodayTopic.TASK:
         return postpone_task(store, item.id, until)
-    return _save_snooze(store, item, until, f"Snooze “{item.title[:60]}”")
+    what = "a promise" if item.promise else f"“{item.title[:60]}”"  # labels outlive a quote
+    return _save_snooze(store, item, until, f"Snooze {what}")
 
 
 def _save_snooze(store: Store, item: TodayItem, until: date | None, label: str) -> str:

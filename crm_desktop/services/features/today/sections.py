@@ -1,4 +1,4 @@
-"""Reads Today's sections: meetings, tasks, follow-ups and the agent's news."""
+"""Reads Today's sections: meetings, tasks, promises, follow-ups and the agent's news."""
 
 from collections.abc import Collection, Iterator, Mapping
 from datetime import UTC, datetime, timedelta
@@ -18,6 +18,7 @@ from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.activities.reading import LINKED, linked_of
 from crm_desktop.services.crm.facts.inputs import ARCHIVED_KEYS
 from crm_desktop.services.crm.job_changes.reading import recent_job_changes
+from crm_desktop.services.features.today.findings import promises, suggested_introductions
 from crm_desktop.services.features.today.follow_ups import (
     RECENT,
     open_conversations,
@@ -153,7 +154,11 @@ def _item(topic: TodayTopic, row: Mapping[Any, Any], own: Collection[str]) -> To
 
 
 def agent_news(connection: Connection, day: LocalDay, limit: int) -> TodaySection:
-    leading = (*_job_changes(connection, day), *_waiting(connection, day))
+    leading = (
+        *suggested_introductions(connection, day),
+        *_job_changes(connection, day),
+        *_waiting(connection, day),
+    )
     values = {"since": day.now - NEWS, "today": day.today, "limit": limit}
     rows = connection.execute(_APPLIED, values).all()
     applied = (
@@ -193,10 +198,14 @@ def read_today(
     day = LocalDay(now or datetime.now(UTC))
     with store.transaction() as connection:
         quiet = quiet_deals(connection, day, limit)
+        promised = {
+            topic: promises(connection, day, topic, limit)
+            for topic in (TodayTopic.YOU_PROMISED, TodayTopic.THEY_PROMISED)
+        }
     with store.probing() as connection:
         own = own_addresses_in(connection)
         to_answer, unanswered = open_conversations(connection, day, own, limit)
-        return {
+        return promised | {
             TodayTopic.MEETING: meetings(connection, day, own, limit),
             TodayTopic.TASK: due_tasks(connection, day, limit),
             TodayTopic.TO_ANSWER: to_answer,

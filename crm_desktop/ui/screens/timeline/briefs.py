@@ -41,6 +41,7 @@ from crm_desktop.ui.kit import (
     set_tooltip,
 )
 from crm_desktop.ui.kit.layouts import scroll_by_keys
+from crm_desktop.ui.screens.promises import promise_row
 from crm_desktop.ui.screens.timeline.dialog import open_activity
 
 _NOTHING = "No one at this meeting is in your CRM yet. Add them, and their history will show here."
@@ -50,6 +51,8 @@ _AHEAD, _SHOWN = timedelta(days=7), 4
 
 
 def line_item(session: Session, line: BriefLine) -> LineItem:
+    if line.promise:
+        return promise_row(session, line.promise, line.text, line.detail)
     aside = activity_time(line.activity) if line.activity else ago(line.at) if line.at else ""
     role = "agent" if line.by_agent else "secondary"
     item: LineItem = LineItem(
@@ -67,6 +70,8 @@ def line_item(session: Session, line: BriefLine) -> LineItem:
 def _icon(line: BriefLine) -> str:
     if line.by_agent:
         return "sparkles"
+    if line.quote:
+        return "quote"
     if isinstance(line.source, Ref):
         return line.source.kind.icon
     return ACTIVITY_ICONS[line.activity.kind] if line.activity else "mail"
@@ -75,7 +80,7 @@ def _icon(line: BriefLine) -> str:
 def _open(session: Session, item: QWidget, line: BriefLine) -> None:
     match line.source:
         case StoredBriefSource(BriefSourceKind.THREAD, thread_id):
-            session.thread_wanted.emit(thread_id)
+            session.quote_wanted.emit(thread_id, line.quote)
         case StoredBriefSource(BriefSourceKind.ACTIVITY, activity_id):
             open_activity(session, item, activity_id)
         case StoredBriefSource(BriefSourceKind.FACT, fact_id):
