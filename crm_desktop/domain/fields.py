@@ -11,6 +11,7 @@ from uuid import UUID
 from crm_desktop.domain import values
 from crm_desktop.domain.money import Money
 from crm_desktop.domain.records import RecordKind
+from crm_desktop.domain.strength import Strength
 from crm_desktop.domain.text import words
 from crm_desktop.domain.titles import SENIORITIES
 from crm_desktop.domain.values import BadValue
@@ -106,6 +107,12 @@ _TAGS = Field("tags", "Tags", FieldType.TAG, is_list=True)
 _LINKS = Field("links", "Links", FieldType.URL, is_list=True)
 _PRIVATE = Field("private", "Private", FieldType.CHECKBOX)
 _LAST_CONTACT = Field("last_contact_at", "Last contact", FieldType.INSTANT, editable=False)
+STRENGTH = Field("strength", "Connection", FieldType.SELECT, False, choices=tuple(map(str, Strength)))
+CONNECTION_FIELDS = (
+    STRENGTH,
+    Field("first_contact_at", "First contact", FieldType.INSTANT, editable=False),
+    Field("next_contact_at", "Next meeting", FieldType.INSTANT, editable=False),
+)
 _CREATED = Field("created_at", "Added", FieldType.INSTANT, editable=False)
 
 BUILT_IN: dict[RecordKind, tuple[Field, ...]] = {
@@ -126,6 +133,7 @@ BUILT_IN: dict[RecordKind, tuple[Field, ...]] = {
         _LAST_CONTACT,
         Field("they_wrote_last", "They wrote last", FieldType.CHECKBOX, editable=False),
         _CREATED,
+        *CONNECTION_FIELDS,
     ),
     RecordKind.COMPANY: (
         _NAME,
@@ -139,6 +147,7 @@ BUILT_IN: dict[RecordKind, tuple[Field, ...]] = {
         Field("people", "People", FieldType.NUMBER, editable=False),
         _LAST_CONTACT,
         _CREATED,
+        *CONNECTION_FIELDS,
     ),
     RecordKind.DEAL: (
         _NAME,
@@ -155,6 +164,11 @@ BUILT_IN: dict[RecordKind, tuple[Field, ...]] = {
         _CREATED,
     ),
 }
+
+# Worked out from mail and from other records, so never imported, and hidden from a limited reader.
+DERIVED_KEYS = frozenset(
+    {"people", "last_contact_at", "they_wrote_last", *(field.key for field in CONNECTION_FIELDS)}
+)
 
 
 def column_fields(kind: RecordKind) -> tuple[Field, ...]:

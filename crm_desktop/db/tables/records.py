@@ -6,6 +6,7 @@ from sqlalchemy.dialects.postgresql import ARRAY
 from crm_desktop.db.tables.base import (
     Instant,
     Key,
+    declare,
     derived,
     flag,
     journalled,
@@ -14,7 +15,7 @@ from crm_desktop.db.tables.base import (
     part_of,
     sortable,
 )
-from crm_desktop.db.tables.behaviour import Behaviour
+from crm_desktop.db.tables.behaviour import Behaviour, Storage
 
 companies = journalled(
     "companies",
@@ -28,6 +29,9 @@ companies = journalled(
     derived("domain", Key),
     derived("people", Integer, nullable=False, server_default=text("0")),
     derived("last_contact_at", Instant),
+    derived("first_contact_at", Instant),
+    derived("next_contact_at", Instant),
+    derived("strength", Integer),  # a score, as `domain/strength.py` defines it
 )
 # Room on each page lets a head count change without a new entry in every index.
 companies.dialect_options["postgresql"]["with"] = {"fillfactor": 60}
@@ -43,6 +47,7 @@ custom_fields = journalled(
 )
 
 sortable(companies, "domain", "industry", "location", "last_contact_at")
+sortable(companies, "first_contact_at", "next_contact_at", "strength")
 # Archived companies too, since people and deals are sorted by the name of theirs.
 Index("companies_by_name_idx", companies.c.name, companies.c.id)
 
@@ -62,7 +67,16 @@ contacts = journalled(
     derived("phone", Key),
     derived("last_contact_at", Instant),
     derived("they_wrote_last", Boolean),
+    derived("first_contact_at", Instant),
+    derived("next_contact_at", Instant),
+    derived("strength", Integer),
+    # For someone who was close: the days between exchanges, and the day of the last.
+    derived("usual_gap", Integer),
+    derived("last_exchange_on", Date),
+    derived("has_meetings", Boolean, nullable=False, server_default=text("false")),
 )
+sortable(contacts, "first_contact_at", "next_contact_at", "strength")
+Index("contacts_close_idx", contacts.c.id, postgresql_where=text("usual_gap IS NOT NULL"))
 sortable(contacts, "name", "created_at", "title", "email", "phone", "last_contact_at")
 sortable(contacts, "seniority", "employer", "linkedin_url", "keep_in_touch_days", "company_id")
 # Few are archived, so these let a count leave them out without reading every record.
@@ -90,6 +104,19 @@ company_domains = list_of(
 Index("company_domains_value_idx", company_domains.c.value)
 contact_tags = list_of("contact_tags", "contact_id", "contacts")
 company_tags = list_of("company_tags", "company_id", "companies")
+
+# Per address, the mail that was written to the founder, or by the founder to it: not copies or bulk.
+direct_mail = declare(
+    "direct_mail",
+    Storage.DERIVED,
+    Column("address", Key, primary_key=True),
+    Column("first_at", Instant, nullable=False),  # of any mail from or to it
+    Column("received", Integer, nullable=False),
+    Column("sent", Integer, nullable=False),
+    # The latest days with such mail, counted from 1970.
+    Column("received_days", ARRAY(Integer), nullable=False),
+    Column("sent_days", ARRAY(Integer), nullable=False),
+)
 
 
 def _values_of(name: str, owner_column: str, owner: str) -> Table:

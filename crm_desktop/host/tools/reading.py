@@ -6,6 +6,7 @@ from itertools import accumulate
 from typing import Any, TypeVar
 from uuid import UUID
 
+from crm_desktop.domain.fields import DERIVED_KEYS
 from crm_desktop.domain.gate import Observation, Refusal
 from crm_desktop.domain.money import Money
 from crm_desktop.domain.records import Link, RecordKind
@@ -22,8 +23,6 @@ from crm_desktop.services.features.research.subjects import ObservedActivity
 
 SEARCH_RESULTS, PAGE = 10, 25
 _LONGEST_VALUE, _MOST_CHOICES = 1000, 50
-# Worked out from other records and from mail, which may be outside the read scope.
-_DERIVED_FIELDS = frozenset({"people", "last_contact_at", "they_wrote_last"})
 
 PAGE_MESSAGES = 50
 _LONGEST_SUBJECT = 300
@@ -50,7 +49,7 @@ def read_record(run: Run, request: api.ReadRecord) -> api.RecordResult:
     ref = find_record(run.store, run.reach, request.record)
     if (record := detail.read_record(run.store, ref)) is None:
         raise Refusal("There is no such record.")
-    hidden = frozenset() if run.reach == ReadScope() else _DERIVED_FIELDS
+    hidden = frozenset() if run.reach == ReadScope() else DERIVED_KEYS
     held = {k: [v.value for v in some] for k, some in record.values.items() if k not in hidden}
     links = {key: value for key, some in held.items() for value in some if isinstance(value, Link)}
     others = tool_reads.related_records(run.store, run.reach, ref, links, PAGE)

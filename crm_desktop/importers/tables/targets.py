@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
-from crm_desktop.domain.fields import BUILT_IN, Field, FieldType
+from crm_desktop.domain.fields import BUILT_IN, DERIVED_KEYS, Field, FieldType
 from crm_desktop.domain.incoming import CustomColumn, SkippedValues
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.spreadsheet import ARCHIVED_AT, FORMER_EMAILS
@@ -117,8 +117,7 @@ _ONLY_IN_FILES = {
     ),
     RowPart.ROLES: (Field("role", "Role"),),
 }
-# The first three are worked out here; the company is a part of the row in its own right.
-_NOT_IMPORTED = {"last_contact_at", "they_wrote_last", "people", "company_id"}
+_NOT_IMPORTED = {*DERIVED_KEYS, "company_id"}  # The company is a part of the row in its own right.
 
 
 def _fields(part: RowPart) -> dict[str, Field]:

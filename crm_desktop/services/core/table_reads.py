@@ -36,6 +36,7 @@ _ANY_RECORD = frozenset(metadata.tables) - BOOKKEEPING
 _TABLE_SOURCES = {
     "message_parties": frozenset({"messages"}),
     "correspondents": frozenset({"messages"}),
+    "direct_mail": frozenset({"messages"}),
     "search_entries": _ANY_RECORD,
     "search_words": _ANY_RECORD,
     "change_sets": _ANY_RECORD,
@@ -46,11 +47,14 @@ _TABLE_SOURCES = {
 _COLUMN_SOURCES = {
     ("contacts", "email"): frozenset({"contact_emails"}),
     ("contacts", "phone"): frozenset({"contact_phones"}),
-    ("contacts", "last_contact_at"): _ANY_RECORD,
     ("contacts", "they_wrote_last"): _ANY_RECORD,
     ("companies", "domain"): frozenset({"company_domains"}),
     ("companies", "people"): frozenset({"contacts"}),
-    ("companies", "last_contact_at"): _ANY_RECORD,
+    **{
+        (table, column): _ANY_RECORD
+        for table in ("contacts", "companies")
+        for column in ("first_contact_at", "last_contact_at", "next_contact_at", "strength")
+    },
 }
 
 _WORD = re.compile(r"\w+")

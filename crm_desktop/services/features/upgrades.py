@@ -25,7 +25,7 @@ from crm_desktop.db.tables.activities import activities, activity_guests
 from crm_desktop.db.tables.behaviour import row_id
 from crm_desktop.db.tables.deals import deals
 from crm_desktop.db.tables.facts import evidence
-from crm_desktop.db.tables.mail import messages, own_addresses, pending_upgrades
+from crm_desktop.db.tables.mail import correspondents, messages, own_addresses, pending_upgrades
 from crm_desktop.db.tables.people import address_rules, removed_addresses
 from crm_desktop.db.tables.records import companies, company_domains, contact_emails, contacts
 from crm_desktop.db.tables.search import search_entries
@@ -40,6 +40,8 @@ from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.record_types import table_of
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.activities.derived_columns import rederive
+from crm_desktop.services.crm.connections.scoring import recount_direct_mail
+from crm_desktop.services.crm.records.derived_columns import refresh_contact_columns
 from crm_desktop.services.crm.duplicates.detect_possible import read_distinct_pairs
 from crm_desktop.services.crm.duplicates.merge import merge_records
 from crm_desktop.services.crm.mail.duplicate_messages import stored_rows
@@ -62,6 +64,7 @@ _KEYED: dict[Table, tuple[str, Callable[[RowMapping, str], UUID]]] = {
 }
 
 _MESSAGES_AT_ONCE = 2000
+_CONTACTS_AT_ONCE = 5000
 
 # Given the last id that it reached, a step returns the next, or None when it is done.
 UpgradeStep = Callable[[Change, UUID | None], UUID | None]
@@ -231,10 +234,24 @@ def _weigh_former_addresses(change: Change, _reached: UUID | None) -> None:
     change.touched[contacts].update(change.connection.scalars(holders))
 
 
+def _count_direct_mail(change: Change, _reached: UUID | None) -> None:
+    for some in batches(change.connection.scalars(select(correspondents.c.address)).all()):
+        recount_direct_mail(change.connection, some)
+
+
+def _score_connections(change: Change, reached: UUID | None) -> UUID | None:
+    query = select(contacts.c.id).order_by(contacts.c.id).limit(_CONTACTS_AT_ONCE)
+    ids = change.connection.scalars(query.where(contacts.c.id > reached) if reached else query).all()
+    refresh_contact_columns(change.connection, ids)
+    return ids[-1] if ids else None
+
+
 _STEPS: dict[str, UpgradeStep] = {
     "international domains": lambda change, _: respell_domains(change),
     "mail providers": _dissolve_provider_companies,
     "former addresses": _weigh_former_addresses,
     "record words": _index_records,
     "mail words": _index_mail,
+    "direct mail": _count_direct_mail,
+    "connection strength": _score_connections,
 }

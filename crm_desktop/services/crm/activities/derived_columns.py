@@ -3,19 +3,23 @@
 from collections.abc import Collection
 from uuid import UUID
 
-from sqlalchemy import Connection, text
+from sqlalchemy import Connection, select, text
 
 from crm_desktop.db.bulk import batches, patch_rows
 from crm_desktop.db.tables.activities import activities, activity_guests, activity_links
+from crm_desktop.db.tables.records import contacts
 from crm_desktop.domain.evidence import EvidenceKind
 from crm_desktop.domain.ownership import Actor
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.crm.activities.edits import activity_of
+from crm_desktop.services.crm.records.derived_columns import refresh_contact_columns
 
 _TABLES = frozenset({activities.name, activity_guests.name})
 # Under the write lock, the newest change set is the one that the hooks are running for.
 _JUST_JOURNALLED = text("""
-    SELECT table_name, action, row_ids, old ->> 'address' AS address FROM changes
+    SELECT table_name, action, row_ids, old ->> 'address' AS address,
+           CAST(old ->> 'activity_id' AS uuid) AS activity_id
+    FROM changes
     WHERE change_set_id = (SELECT id FROM change_sets ORDER BY seq DESC LIMIT 1)
       AND (table_name = 'activity_guests' OR table_name = 'activities' AND action = 'update')
 """)
@@ -85,11 +89,14 @@ def refresh_activities(change: Change) -> set[UUID]:
         rederive(change, ids)
     if any(entry.action == "delete" and not entry.address for entry in guests):
         # After a purge, or an import taken out, the journal does not say who had been invited.
+        met = connection.scalars(select(contacts.c.id).where(contacts.c.has_meetings)).all()
+        refresh_contact_columns(connection, met)
         return people_of(connection, edited) | set(connection.scalars(_DEPENDENT_ON_MEETINGS))
     values = {
         "ids": [row_id for entry in guests for row_id in entry.row_ids],
         "addresses": [entry.address for entry in guests if entry.address],
     }
+    edited |= {entry.activity_id for entry in guests if entry.activity_id}  # now a smaller meeting
     return people_of(connection, edited) | set(connection.scalars(_GUESTS, values))
 
 

@@ -1,7 +1,7 @@
 """Creates and updates contacts from mail, by way of the message counts kept for each address."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
@@ -21,6 +21,7 @@ from crm_desktop.domain.ownership import stamps_for_guesses
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.queue import queue_new_mail
+from crm_desktop.services.crm.connections.scoring import count_direct_mail, recount_direct_mail
 from crm_desktop.services.crm.mail.rows import PartyRole, PartyRow
 from crm_desktop.services.crm.matching.candidates import MOST_NAMESAKES, Namesake, namesakes
 from crm_desktop.services.crm.matching.match_keys import name_key
@@ -83,6 +84,14 @@ class CorrespondentUpdate:
 
 
 def update_correspondents(
+    connection: Connection, parties: Sequence[PartyRow]
+) -> dict[str, CorrespondentUpdate]:
+    """Counts messages that have just been stored."""
+    count_direct_mail(connection, parties)
+    return _count_parties(connection, parties)
+
+
+def _count_parties(
     connection: Connection, parties: Iterable[PartyRow]
 ) -> dict[str, CorrespondentUpdate]:
     counted = [party for party in parties if party.role != PartyRole.COPIED]
@@ -116,7 +125,8 @@ def recount_correspondents(
         rows = connection.execute(
             select(message_parties).where(among(message_parties.c.address, some))
         )
-        news |= update_correspondents(connection, map(PartyRow._make, rows))
+        news |= _count_parties(connection, map(PartyRow._make, rows))
+        recount_direct_mail(connection, some)
     return news
 
 

@@ -1,7 +1,7 @@
 """Keeps the derived columns of records, which lists sort by, in step with their sources."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from uuid import UUID
 
 from sqlalchemy import Connection, func, select, text
@@ -12,61 +12,80 @@ from crm_desktop.domain.addresses import company_name_from_domain
 from crm_desktop.domain.employers import employer_key, matches_domain
 from crm_desktop.domain.ownership import stamp_of
 from crm_desktop.services.core.journal.change import Change
+from crm_desktop.services.crm.connections.scoring import COMING, HELD, meeting_days_sql, meetings_sql, score_sql
 
-# A call or a meeting counts as contact once it has begun.
-_HELD = "place <= clock_timestamp() AND a.kind IN ('call', 'meeting') AND NOT a.cancelled"
+_CONTACT_COLUMNS = (
+    *("email", "phone", "they_wrote_last", "has_meetings"),
+    *("first_contact_at", "last_contact_at", "next_contact_at"),
+    *("strength", "usual_gap", "last_exchange_on"),
+)
+_COMPANY_COLUMNS = (
+    *("domain", "people", "strength"),
+    *("first_contact_at", "last_contact_at", "next_contact_at"),
+)
 
-_CONTACTS = text(f"""
-    UPDATE contacts AS c
-    SET (email, phone, last_contact_at, they_wrote_last)
-      = (fresh.email, fresh.phone, fresh.last_contact_at, fresh.they_wrote_last)
-    FROM (
-        SELECT ids.id, email, they_wrote_last, (
-            SELECT value FROM contact_phones WHERE contact_id = ids.id ORDER BY position, id LIMIT 1
-        ) AS phone, greatest(mail.last_contact_at, (
-            SELECT place FROM activity_links JOIN activities AS a ON a.id = activity_id
-            WHERE contact_id = ids.id AND {_HELD} ORDER BY place DESC LIMIT 1
-        )) AS last_contact_at
-        FROM unnest(CAST(:ids AS uuid[])) AS ids (id), LATERAL (
-            SELECT (array_agg(e.value ORDER BY e.position, e.id) FILTER (WHERE NOT former))[1]
-                       AS email,
-                   max(greatest(last_received_at, last_sent_at, (
-                       SELECT place FROM activity_guests AS guest
-                       JOIN activities AS a ON a.id = activity_id
-                       WHERE guest.address = e.value AND answer <> 'declined' AND {_HELD}
-                       ORDER BY place DESC LIMIT 1
-                   ))) AS last_contact_at,
-                   max(last_received_at) > coalesce(max(last_sent_at), '-infinity')
-                       AS they_wrote_last
-            FROM contact_emails AS e LEFT JOIN correspondents ON address = e.value
-            WHERE e.contact_id = ids.id
-        ) AS mail
-        OFFSET 0  -- else each subquery is run once to compare and once to set
-    ) AS fresh
-    WHERE c.id = fresh.id
-      AND (c.email, c.phone, c.last_contact_at, c.they_wrote_last) IS DISTINCT FROM
-          (fresh.email, fresh.phone, fresh.last_contact_at, fresh.they_wrote_last)
-    RETURNING c.company_id
-""")
 
-_COMPANIES = text("""
-    UPDATE companies AS c
-    SET (domain, people, last_contact_at) = (fresh.domain, fresh.people, fresh.last_contact_at)
-    FROM (
-        SELECT ids.id, staff.*, (
-            SELECT value FROM company_domains WHERE company_id = ids.id
-            ORDER BY position, id LIMIT 1
-        ) AS domain
-        FROM unnest(CAST(:ids AS uuid[])) AS ids (id), LATERAL (
-            SELECT count(*) AS people, max(last_contact_at) AS last_contact_at
-            FROM contacts WHERE company_id = ids.id AND archived_at IS NULL
-        ) AS staff
+def _update_where_changed(table: str, columns: Sequence[str], fresh: str) -> str:
+    old, new = (", ".join(f"{row}.{name}" for name in columns) for row in ("c", "fresh"))
+    return f"""
+        UPDATE {table} AS c SET ({", ".join(columns)}) = ({new})
+        FROM ({fresh} OFFSET 0) AS fresh  -- else each subquery is run to compare and again to set
+        WHERE c.id = fresh.id AND ({old}) IS DISTINCT FROM ({new})
+    """
+
+
+_FRESH_CONTACTS = f"""
+    SELECT ids.id, email, they_wrote_last, score.*, (
+               SELECT value FROM contact_phones WHERE contact_id = ids.id
+               ORDER BY position, id LIMIT 1
+           ) AS phone,
+           least(mail.first_at, met.first_at) AS first_contact_at,
+           greatest(mail.last_at, met.last_at) AS last_contact_at,
+           met.next_at AS next_contact_at,
+           coalesce(met.first_at, met.next_at) IS NOT NULL AS has_meetings
+    FROM unnest(CAST(:ids AS uuid[])) AS ids (id)
+    CROSS JOIN LATERAL (
+        SELECT (array_agg(e.value ORDER BY e.position, e.id) FILTER (WHERE NOT former))[1] AS email,
+               min(first_at) AS first_at,
+               max(greatest(last_received_at, last_sent_at)) AS last_at,
+               max(last_received_at) > coalesce(max(last_sent_at), '-infinity') AS they_wrote_last,
+               bool_or((SELECT true FROM activity_guests WHERE address = e.value LIMIT 1)) AS is_guest
+        FROM contact_emails AS e
+        LEFT JOIN correspondents ON correspondents.address = e.value
+        LEFT JOIN direct_mail ON direct_mail.address = e.value
+        WHERE e.contact_id = ids.id
+    ) AS mail
+    LEFT JOIN LATERAL (
+        SELECT (SELECT min(place) FROM {meetings_sql("ids.id", HELD, "place LIMIT 1")}) AS first_at,
+               (SELECT max(place) FROM {meetings_sql("ids.id", HELD, "place DESC LIMIT 1")})
+                   AS last_at,
+               (SELECT min(place) FROM {meetings_sql("ids.id", COMING, "place LIMIT 1")}) AS next_at,
+               {meeting_days_sql("ids.id")} AS days
+        WHERE is_guest OR (SELECT true FROM activity_links WHERE contact_id = ids.id LIMIT 1)
         OFFSET 0
-    ) AS fresh
-    WHERE c.id = fresh.id
-      AND (c.domain, c.people, c.last_contact_at) IS DISTINCT FROM
-          (fresh.domain, fresh.people, fresh.last_contact_at)
-""")
+    ) AS met ON true
+    LEFT JOIN LATERAL (
+        SELECT * FROM ({score_sql("ids.id", "met.days")}) AS score
+        WHERE coalesce(mail.first_at, met.first_at) IS NOT NULL OFFSET 0
+    ) AS score ON true
+"""
+_CONTACTS = text(
+    _update_where_changed("contacts", _CONTACT_COLUMNS, _FRESH_CONTACTS) + "RETURNING c.company_id"
+)
+
+# A company is as close as the closest of its people: a sum would count one thread many times.
+_FRESH_COMPANIES = """
+    SELECT ids.id, staff.*, (
+        SELECT value FROM company_domains WHERE company_id = ids.id ORDER BY position, id LIMIT 1
+    ) AS domain
+    FROM unnest(CAST(:ids AS uuid[])) AS ids (id), LATERAL (
+        SELECT count(*) AS people, max(strength) AS strength,
+               min(first_contact_at) AS first_contact_at, max(last_contact_at) AS last_contact_at,
+               min(next_contact_at) AS next_contact_at
+        FROM contacts WHERE company_id = ids.id AND archived_at IS NULL
+    ) AS staff
+"""
+_COMPANIES = text(_update_where_changed("companies", _COMPANY_COLUMNS, _FRESH_COMPANIES))
 
 _ADD_PEOPLE = text("""
     UPDATE companies AS c SET people = people + hired.count

@@ -26,6 +26,8 @@ from crm_desktop.db.bulk import AnySelect, among, array_text
 from crm_desktop.db.tables.deals import deals, pipelines, stages
 from crm_desktop.db.tables.records import contacts
 from crm_desktop.db.tables.search import search_entries
+from crm_desktop.domain.dates import today
+from crm_desktop.domain.strength import Strength, least_scores, strength_of
 from crm_desktop.domain.claims import SINGLE_FIELDS
 from crm_desktop.domain.fields import Field, FieldInput, FieldType
 from crm_desktop.domain.money import Money, exact_money, parse_money
@@ -258,6 +260,24 @@ class StageStorage(ColumnStorage):
         self, connection: Connection, rows: AnySelect, field: Field
     ) -> tuple[AnySelect, ColumnElement[Any]]:
         return rows.join(stages).join(pipelines), pipelines.c.position * 1000 + stages.c.position
+
+
+class StrengthStorage(ColumnStorage):
+    """A score, which is sorted as it is, and read and filtered as today's word for it."""
+
+    def read(
+        self, connection: Connection, fields: Sequence[Field], rows: Sequence[RowMapping]
+    ) -> FieldValues:
+        day, scores = today(), super().read(connection, fields, rows)
+        return {key: [strength_of(score, day).value] for key, (score,) in scores.items()}
+
+    def has(self, field: Field, test: Test) -> ColumnElement[bool]:
+        return self.table.c.strength.is_not(None) & test(self.word())
+
+    def word(self) -> ColumnElement[Any]:
+        score = self.table.c.strength
+        bands = ((score >= least, word.value) for word, least in least_scores(today()).items())
+        return case(*bands, (score.is_not(None), Strength.VERY_WEAK.value))
 
 
 class AmountStorage(ColumnStorage):

@@ -13,7 +13,7 @@ from crm_desktop.db.bulk import AnyRow, AnySelect, among, array_text
 from crm_desktop.db.tables.behaviour import row_id
 from crm_desktop.db.tables.records import custom_fields
 from crm_desktop.domain.claims import CUSTOM_PREFIX
-from crm_desktop.domain.fields import BUILT_IN, Field, FieldInput, FieldType
+from crm_desktop.domain.fields import BUILT_IN, STRENGTH, Field, FieldInput, FieldType
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.record_types import values_table
@@ -26,6 +26,7 @@ from crm_desktop.services.crm.records.field_storage import (
     LinkStorage,
     ListStorage,
     StageStorage,
+    StrengthStorage,
     Test,
 )
 
@@ -185,4 +186,6 @@ def read_values(
 def _storage_type(field: Field) -> type[ColumnStorage]:
     if field.custom_id:
         return CustomValueStorage
+    if field == STRENGTH:
+        return StrengthStorage
     return ListStorage if field.is_list else _BY_TYPE.get(field.type, ColumnStorage)

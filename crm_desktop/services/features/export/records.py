@@ -24,7 +24,7 @@ from sqlalchemy.dialects.postgresql import ARRAY, aggregate_order_by
 from crm_desktop.db.bulk import AnySelect, uuid_array
 from crm_desktop.db.tables.deals import deal_people, pipelines, stages
 from crm_desktop.db.tables.records import contacts
-from crm_desktop.domain.fields import Field, FieldType
+from crm_desktop.domain.fields import STRENGTH, Field, FieldType
 from crm_desktop.domain.incoming import CustomColumn
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.spreadsheet import ARCHIVED_AT, FORMER_EMAILS
@@ -32,6 +32,7 @@ from crm_desktop.domain.titles import job_function
 from crm_desktop.services.core.record_types import table_of
 from crm_desktop.services.crm.privacy.conditions import IS_PRIVATE
 from crm_desktop.services.crm.records.elements import EMAILS, LISTS, PHONES, ElementList
+from crm_desktop.services.crm.records.field_storage import StrengthStorage
 from crm_desktop.services.crm.records.schema import CustomValueStorage, fields_of, value_column
 from crm_desktop.services.features.export.columns import (
     ID,
@@ -108,6 +109,8 @@ class RecordQuery:
             yield column, self._list(elements, elements.is_current)
         elif field.key == "private":  # for any reason, since the file takes no rules along
             yield column, IS_PRIVATE[self._kind](self._table.c.id)
+        elif field == STRENGTH:
+            yield column, StrengthStorage(self._kind).word()
         elif field.links_to:
             yield from self._link(column, field.key, field.links_to)
         elif field.type is FieldType.STAGE:

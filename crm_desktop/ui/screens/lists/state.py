@@ -20,12 +20,12 @@ from crm_desktop.ui.core.session import Session
 
 _USUAL = {
     RecordKind.CONTACT: ViewLayout(
-        ("name", "title", "company_id", "last_contact_at", "email", "tags", "phone"),
+        ("name", "title", "company_id", "strength", "last_contact_at", "email", "tags", "phone"),
         "last_contact_at",
         descending=True,
     ),
     RecordKind.COMPANY: ViewLayout(
-        ("name", "domain", "people", "last_contact_at", "tags", "industry", "location"),
+        ("name", "domain", "people", "strength", "last_contact_at", "tags", "industry", "location"),
         "last_contact_at",
         descending=True,
     ),

@@ -1,0 +1,144 @@
+"""Connection strength, losing touch, and who could introduce the founder."""
+
+import random
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import text
+
+from crm_desktop.domain.dates import today
+from crm_desktop.domain.filters import FilterCondition, Operator
+from crm_desktop.domain.records import RecordKind, Ref
+from crm_desktop.domain.strength import Strength, strength_of
+from crm_desktop.services.crm.connections.losing_touch import (
+    list_losing_touch,
+    newly_quiet,
+    put_off,
+)
+from crm_desktop.services.crm.connections.reading import possible_introducers, read_connection
+from crm_desktop.services.crm.records.edits import contact_at
+from crm_desktop.services.crm.records.employment import add_past_company
+from crm_desktop.services.crm.records.listing import ListQuery, all_ids
+from crm_desktop.services.features.upgrades import finish_upgrade
+from crm_desktop.services.opening import open_store
+from crm_desktop.services.core.store import Location
+from tests.support.mail import ANN, ME, contact, edit, exchange, exported, import_mail, mail
+
+BOB, CY, DEE = "Bob Ray <bob@bolt.example>", "Cy Oh <cy@core.example>", "Dee Fox <dee@dune.example>"
+
+
+def regular(person, every, times, last):
+    return [m for n in range(times) for m in exchange(person, days_ago=last + n * every)]
+
+
+def scores(store):
+    with store.transaction() as connection:
+        columns = "email, strength, usual_gap, last_exchange_on, first_contact_at"
+        return connection.execute(text(f"SELECT {columns} FROM contacts ORDER BY email")).all()
+
+
+def company_of(store, address):
+    with store.transaction() as connection:
+        query = text("SELECT company_id FROM contacts WHERE email = :address")
+        return Ref(RecordKind.COMPANY, connection.scalar(query, {"address": address}))
+
+
+def test_exchange_counts_and_copies_bulk_and_one_way_mail_do_not(store):
+    crowd = ", ".join([ME, *(f"reader{n}@crowd.example" for n in range(20))])
+    days = range(2, 80, 7)
+    import_mail(
+        store,
+        [
+            *regular(ANN, 7, 20, 3),
+            *(mail(ME, BOB, days_ago=n) for n in days),
+            *(mail(BOB, crowd, days_ago=n) for n in days),
+            *(mail(ME, BOB, days_ago=n, Cc=CY) for n in days),
+            *(mail(CY, BOB, days_ago=n, Cc=ME) for n in days),
+            *exchange(DEE, days_ago=5),
+            *(mail(DEE, ME, days_ago=n) for n in days),
+        ],
+    )
+    words = {each["name"]: each["strength"] for each in exported(store, "contacts")}
+    assert words == {
+        "Ann Lee": "Very strong",
+        "Bob Ray": "Very weak",
+        "Cy Oh": None,
+        "Dee Fox": "Weak",
+    }
+    summary = read_connection(store, company_of(store, "ann@acme.example"))
+    assert summary.reason.startswith("Through Ann Lee: 40 messages both ways, last ")
+    assert (datetime.now(UTC) - summary.first_at).days == 136
+
+    ann, bob, cy, dee = (contact_at(store, p.split("<")[1][:-1]).id for p in (ANN, BOB, CY, DEE))
+    strongest = ListQuery(RecordKind.CONTACT, sort="strength", descending=True)
+    assert list(all_ids(store, strongest)) == [ann, dee, bob, cy]
+    others = FilterCondition("strength", Operator.NONE_OF, ("Very strong", "Very weak"))
+    assert list(all_ids(store, ListQuery(RecordKind.CONTACT, filters=(others,)))) == [cy, dee]
+
+
+def test_the_word_fades_while_the_score_stays(store):
+    import_mail(store, regular(ANN, 7, 20, 1))
+    (row,) = scores(store)
+    later = (today() + timedelta(days) for days in (0, 120, 300, 500, 900))
+    assert [strength_of(row.strength, day) for day in later] == list(Strength)
+
+
+def test_any_order_of_import_and_an_upgrade_give_the_same_scores(store, new_database, tmp_path):
+    messages = regular(ANN, 2, 70, 40) + regular(BOB, 30, 8, 200)
+    import_mail(store, messages)
+    expected = scores(store)
+    random.Random(1).shuffle(messages)
+    with open_store(Location(tmp_path / "other", new_database())) as other:
+        for start in range(3):
+            import_mail(other, messages[start::3])
+        assert scores(other) == expected
+    with store.transaction() as connection:
+        connection.exec_driver_sql("""
+            DELETE FROM direct_mail;
+            UPDATE contacts SET strength = NULL, usual_gap = NULL, first_contact_at = NULL;
+            INSERT INTO pending_upgrades (name) VALUES ('direct mail'), ('connection strength')
+        """)
+    finish_upgrade(store)
+    assert scores(store) == expected
+
+
+def test_a_former_address_still_counts(store):
+    import_mail(store, regular(ANN, 7, 20, 3))
+    edit(store, "email", "ann@new.example")
+    assert contact(store, "ann@new.example")["strength"] == "Very strong"
+
+
+def test_silence_is_measured_against_each_persons_rhythm(store):
+    weekly, monthly = regular(ANN, 7, 12, 36), regular(BOB, 30, 10, 60)
+    import_mail(store, [*weekly, *monthly, *regular(CY, 7, 12, 400), *regular(DEE, 7, 2, 90)])
+    ann, cy = list_losing_touch(store)
+    assert (ann.name, cy.name) == ("Ann Lee", "Cy Oh")
+    assert ann.reason.startswith("Usually every week · 24 messages both ways, last in ")
+    with store.transaction() as connection:
+        assert newly_quiet(connection, today()) == [ann]
+
+    put_off(store, ann, today() + timedelta(2))
+    put_off(store, cy, None)
+    assert list_losing_touch(store) == []
+    with store.transaction() as connection:
+        assert newly_quiet(connection, today() + timedelta(2)) == [ann]
+
+
+def test_introducers_come_from_shared_threads_and_past_employers(store):
+    colleague = "Kim Wu <kim@founder.example>"
+    import_mail(
+        store,
+        [
+            *exchange(ANN),
+            *regular(BOB, 7, 2, 3),
+            *regular(CY, 7, 12, 3),
+            *exchange(DEE),
+            *exchange(colleague),
+            mail(BOB, ME, Cc=f"{ANN}, {colleague}"),
+        ],
+    )
+    acme = company_of(store, "ann@acme.example").id
+    add_past_company(store, contact_at(store, "cy@core.example").id, acme)
+    assert [(each.name, each.reason) for each in possible_introducers(store, acme)] == [
+        ("Cy Oh", "Used to work there"),
+        ("Bob Ray", "On a thread with Ann Lee"),
+    ]
