@@ -28,6 +28,8 @@ BOOKKEEPING = frozenset(
         "stage_visits",
         "sightings",
         "outside_requests",
+        "message_embeddings",
+        "file_embeddings",
     }
 )
 _ANY_RECORD = frozenset(metadata.tables) - BOOKKEEPING

@@ -28,7 +28,7 @@ from crm_desktop.ui import theme
 from crm_desktop.ui.core.commands import on_key
 from crm_desktop.ui.core.live_query import LiveQuery
 from crm_desktop.ui.core.session import Session
-from crm_desktop.ui.kit import fill_rounded, paint_avatar
+from crm_desktop.ui.kit import chip_size, fill_rounded, paint_avatar, paint_chip
 from crm_desktop.ui.kit.painting import Index, paint_at_right, paint_line
 
 T = TypeVar("T")
@@ -49,11 +49,13 @@ class ReviewRow(NamedTuple):
     aside: str = ""
     value: str = ""  # after the detail, which then is its caption
     is_company: bool = False
+    chip: tuple[str, theme.Tone] | None = None  # before the aside
 
     @property
     def spoken(self) -> str:
         below = f"{self.detail} {self.value}".strip()
-        return ", ".join(filter(None, (self.title, self.after_title, below, self.aside)))
+        chip = self.chip[0] if self.chip else ""
+        return ", ".join(filter(None, (self.title, self.after_title, chip, below, self.aside)))
 
 
 class ReviewList(QListView, Generic[T]):
@@ -168,10 +170,14 @@ class _Painter(QStyledItemDelegate):
         )
         top = QRect(box.x() + 48, box.y() + 8, box.width() - 58, 18)
         room = paint_at_right(painter, top, review_row.aside, colors.secondary)
+        if review_row.chip:
+            left = room.right() - chip_size(review_row.chip[0]).width()
+            paint_chip(painter, room.adjusted(left - room.x(), 0, 0, 0), *review_row.chip)
+            room.setRight(left - 8)
         taken = paint_line(painter, room, review_row.title, colors.text, bold=True)
         paint_line(
             painter, room.adjusted(taken + 6, 0, 0, 0), review_row.after_title, colors.secondary
         )
         below = top.translated(0, 18)
         taken = paint_line(painter, below, review_row.detail, colors.secondary)
-        paint_line(painter, below.adjusted(taken + 5, 0, 0, 0), review_row.value, colors.text)
+        paint_line(painter, below.adjusted(taken and taken + 5, 0, 0, 0), review_row.value, colors.text)

@@ -12,9 +12,19 @@ from crm_desktop.domain.fields import KEEP_IN_TOUCH_INTERVALS, Field, FieldType
 from crm_desktop.domain.money import DealTotal, Money, format_money, short_money
 from crm_desktop.domain.pipelines import Stage
 from crm_desktop.domain.records import Link
+from crm_desktop.domain.strength import Strength
 from crm_desktop.domain.text import counted
 from crm_desktop.domain.typed_dates import write_date
 from crm_desktop.ui.kit import ago
+from crm_desktop.ui.theme import Tone
+
+STRENGTH_TONES: dict[str, Tone] = {
+    Strength.VERY_STRONG: "green",
+    Strength.STRONG: "teal",
+    Strength.GOOD: "blue",
+    Strength.WEAK: "amber",
+    Strength.VERY_WEAK: "neutral",
+}
 
 
 def display(field: Field, value: Any) -> str:

@@ -2,20 +2,22 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import islice
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, Connection, any_, case, exists, func, select
+from sqlalchemy import ColumnElement, Connection, Integer, any_, case, cast, exists, func, select
 
 from crm_desktop import CrmError
 from crm_desktop.db.bulk import AnyRow, among
 from crm_desktop.db.tables.mail import correspondents, message_parties, messages
 from crm_desktop.db.tables.people import address_rules
-from crm_desktop.db.tables.records import company_domains, contact_emails
+from crm_desktop.db.tables.records import company_domains, contact_emails, direct_mail
 from crm_desktop.domain.addresses import is_no_reply, is_role_address
+from crm_desktop.db.tables.findings import approaches, deal_signals
+from crm_desktop.domain.findings.approaches import ApproachKind
 from crm_desktop.domain.names import name_from_address
-from crm_desktop.domain.text import counted
+from crm_desktop.domain.text import counted, one_line
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.mail.contacts_from_mail import Correspondent, create_contacts
@@ -29,6 +31,19 @@ _UNKNOWN = func.array(
 )
 # Machines' addresses are told apart here rather than by Postgres, so more are read than shown.
 _READ_PER_SHOWN = 4
+_SEQUENCE = 3  # unanswered messages in a row
+_NEWS, _MOST_ON_TODAY = timedelta(days=30), 20
+
+# What each sender's first messages were judged to be. Forged mail is no inquiry.
+_APPROACH = (
+    select(*approaches.c["address", "kind", "quote", "message_id"], messages.c.thread_id)
+    .join_from(approaches, messages, messages.c.id == approaches.c.message_id)
+    .where((approaches.c.kind == ApproachKind.COLD) | ~messages.c.dmarc_failed)
+    .distinct(approaches.c.address)
+    .order_by(approaches.c.address, approaches.c.kind == ApproachKind.COLD, messages.c.sent_at)
+    .subquery()
+)
+_IS_INQUIRY = _APPROACH.c.kind == ApproachKind.INQUIRY
 
 
 @dataclass(frozen=True)
@@ -39,30 +54,27 @@ class Stranger:
     last_at: datetime
     subject: str
     thread_id: UUID
+    message_id: str  # of their last message, which a reply answers
+    approach: ApproachKind | None
+    quote: str  # what shows an inquiry to be one
 
 
 def list_strangers(store: Store, limit: int) -> list[Stranger]:
-    """The most relevant first. Role addresses, such as sales@, come after people."""
-    ignored = exists().where(
-        address_rules.c.value == _correspondent.address,
-        address_rules.c.rule == AddressRuleKind.IGNORED,
-    )
-    query = (
-        select(correspondents)
-        .where(
-            _correspondent.last_received_at.is_not(None),
-            _correspondent.address == any_(_UNKNOWN),
-            ~ignored,
-        )
-        .where(~is_under_rule(AddressRuleKind.KEEP_OUT, _correspondent.address))
-        .order_by(_relevance().desc(), _correspondent.address)
-        .limit(_READ_PER_SHOWN * limit)
-    )
+    """Inquiries first, and cold mail last. Role addresses, such as sales@, come after people."""
     with store.transaction() as connection:
-        people = (row for row in connection.execute(query) if not is_no_reply(row.address))
-        shown = sorted(islice(people, limit), key=lambda row: is_role_address(row.address))
-        last = _last_messages(connection, [row.address for row in shown])
-    return [_stranger(row, last[row.address]) for row in shown if row.address in last]
+        return _read(connection, limit, _correspondent.address == any_(_UNKNOWN))
+
+
+def new_inquiries(connection: Connection, now: datetime) -> list[Stranger]:
+    """Those for Today: recent, and answered by neither the founder nor anyone else."""
+    answered = exists().where(
+        messages.c.thread_id == _APPROACH.c.thread_id,
+        messages.c.sent_at > _correspondent.last_received_at,
+        ~messages.c.auto_reply,
+    )
+    is_recent = _correspondent.last_received_at > now - _NEWS
+    is_waiting = (_correspondent.sent == 0) & ~answered
+    return _read(connection, _MOST_ON_TODAY, _IS_INQUIRY & is_recent & is_waiting & _NO_CONTACT)
 
 
 def add_strangers(store: Store, addresses: Collection[str]) -> str:
@@ -78,22 +90,59 @@ def add_strangers(store: Store, addresses: Collection[str]) -> str:
     return change.label
 
 
-def _relevance() -> ColumnElement[datetime]:
-    """The sort key: when they last wrote, plus some days for each sign that they matter."""
+def _read(connection: Connection, limit: int, wanted: ColumnElement[bool]) -> list[Stranger]:
+    ignored = exists().where(
+        address_rules.c.value == _correspondent.address,
+        address_rules.c.rule == AddressRuleKind.IGNORED,
+    )
     host = func.split_part(_correspondent.address, "@", 2)
-    at_known_company = exists().where(company_domains.c.value == host)
+    at_known_company = host.in_(select(company_domains.c.value))
+    is_sequence = (direct_mail.c.received >= _SEQUENCE) & (_correspondent.sent == 0)
+    approach = func.coalesce(
+        _APPROACH.c.kind, case((is_sequence & ~at_known_company, ApproachKind.COLD.value))
+    )
+    query = (
+        select(correspondents, approach.label("approach"), _APPROACH.c.quote)
+        .outerjoin(_APPROACH, _APPROACH.c.address == _correspondent.address)
+        .outerjoin(direct_mail, direct_mail.c.address == _correspondent.address)
+        .where(_correspondent.last_received_at.is_not(None), wanted, ~ignored)
+        .where(~is_under_rule(AddressRuleKind.KEEP_OUT, _correspondent.address))
+        .order_by(
+            approach.is_not_distinct_from(ApproachKind.COLD),
+            _relevance(at_known_company).desc(),
+            _correspondent.address,
+        )
+        .limit(_READ_PER_SHOWN * limit)
+    )
+    people = (row for row in connection.execute(query) if not is_no_reply(row.address))
+    shown = sorted(islice(people, limit), key=_rank)
+    last = _last_messages(connection, [row.address for row in shown]) if shown else {}
+    return [_stranger(row, last[row.address]) for row in shown if row.address in last]
+
+
+def _relevance(at_known_company: ColumnElement[bool]) -> ColumnElement[datetime]:
+    """The sort key: when they last wrote, plus some days for each sign that they matter."""
+    signals = select(func.count()).where(
+        deal_signals.c.message_id == _APPROACH.c.message_id, ~deal_signals.c.from_us
+    )
     days = (
         7 * func.least(_correspondent.received, 8)
         + case((at_known_company, 90), else_=0)
         + case((_correspondent.name_is_own, 30), else_=0)
+        + case((_IS_INQUIRY, 730 + 30 * func.least(signals.scalar_subquery(), 3)), else_=0)
     )
-    return _correspondent.last_received_at + func.make_interval(0, 0, 0, days)
+    return _correspondent.last_received_at + func.make_interval(0, 0, 0, cast(days, Integer))
+
+
+def _rank(row: AnyRow) -> tuple[bool, bool]:
+    is_desk = is_role_address(row.address) and row.approach != ApproachKind.INQUIRY
+    return row.approach == ApproachKind.COLD, is_desk
 
 
 def _last_messages(connection: Connection, addresses: list[str]) -> dict[str, AnyRow]:
     parties = message_parties.c
     query = (
-        select(_correspondent.address, *messages.c["subject", "thread_id"])
+        select(_correspondent.address, *messages.c["subject", "thread_id", "message_id"])
         .join_from(
             correspondents,
             message_parties,
@@ -109,7 +158,14 @@ def _last_messages(connection: Connection, addresses: list[str]) -> dict[str, An
 
 
 def _stranger(row: AnyRow, last: AnyRow) -> Stranger:
-    name = row.name or name_from_address(row.address)
     return Stranger(
-        row.address, name, row.received, row.last_received_at, last.subject, last.thread_id
+        row.address,
+        row.name or name_from_address(row.address),
+        row.received,
+        row.last_received_at,
+        last.subject,
+        last.thread_id,
+        last.message_id,
+        row.approach and ApproachKind(row.approach),
+        one_line(row.quote) if row.approach == ApproachKind.INQUIRY else "",
     )

@@ -7,7 +7,7 @@ from sqlalchemy import delete, exists, select, tuple_, update
 
 from crm_desktop.db.bulk import among, batches, patch_rows
 from crm_desktop.db.tables.facts import evidence, facts
-from crm_desktop.db.tables.mail import correspondents, message_parties, messages
+from crm_desktop.db.tables.mail import message_parties, messages
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.crm.mail.contacts_from_mail import recount_correspondents
 from crm_desktop.services.crm.mail.relink import remove_messages
@@ -41,8 +41,7 @@ def _remove_from_recipients(change: Change, targets: PurgeTargets) -> None:
     connection.execute(
         delete(message_parties).where(among(message_parties.c.address, targets.addresses))
     )
-    gone = among(correspondents.c.address, targets.addresses)
-    connection.execute(delete(correspondents).where(gone))
+    recount_correspondents(connection, targets.addresses)
     if targets.parties:
         is_them = tuple_(*message_parties.c["address", "name"]).in_(targets.parties)
         connection.execute(update(message_parties).where(is_them).values(name=""))

@@ -10,7 +10,7 @@ from uuid import UUID
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from crm_desktop.domain.fields import BUILT_IN, Field, FieldType
+from crm_desktop.domain.fields import BUILT_IN, STRENGTH, Field, FieldType
 from crm_desktop.domain.filters import Filter, FilterCondition, FilterGroup, IdFilter
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.crm.records.listing import ListQuery
@@ -92,7 +92,10 @@ class ListState(QObject):
     def sort_by(self, field: Field) -> None:
         """Sorts by a field, or reverses the order if it is the sort field already."""
         is_again = field.key == self.layout.sort
-        descending = not self.layout.descending if is_again else field.type in _LARGEST_FIRST
+        is_largest_first = field == STRENGTH or (
+            field.type in _LARGEST_FIRST and field.key != "next_contact_at"
+        )
+        descending = not self.layout.descending if is_again else is_largest_first
         self.arrange(sort=field.key, descending=descending)
 
     def show_columns(self, keys: list[str]) -> None:

@@ -24,12 +24,12 @@ from PySide6.QtWidgets import (
     QToolTip,
 )
 
-from crm_desktop.domain.fields import Field, FieldType
+from crm_desktop.domain.fields import STRENGTH, Field, FieldType
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.crm.records.listing import IdList, ListRow
 from crm_desktop.ui import theme
 from crm_desktop.ui.common.stage_picker import stage_tone
-from crm_desktop.ui.core.display import display
+from crm_desktop.ui.core.display import STRENGTH_TONES, display
 from crm_desktop.ui.kit import (
     HoverTable,
     Menu,
@@ -70,7 +70,7 @@ _WIDTHS = {
     FieldType.DATE: 120,
     FieldType.INSTANT: 130,
     FieldType.MONEY: 130,
-    FieldType.SELECT: 140,
+    FieldType.SELECT: 130,
     FieldType.STAGE: 140,
     FieldType.PHONE: 160,
     FieldType.TAG: 170,
@@ -117,7 +117,8 @@ class CellPainter(QStyledItemDelegate):
         if field.type is FieldType.TAG:
             _paint_tags(painter, area, value)
         elif field.type is FieldType.SELECT:
-            paint_chip(painter, area, value, tone_for(value))
+            tone = STRENGTH_TONES[value] if field.key == STRENGTH.key else tone_for(value)
+            paint_chip(painter, area, value, tone)
         elif field.type is FieldType.STAGE:
             paint_chip(painter, area, value.name, stage_tone(value))
         elif field.type is FieldType.CHECKBOX:

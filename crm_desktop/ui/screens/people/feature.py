@@ -11,6 +11,7 @@ from crm_desktop.services.crm.purge.address_rules import add_rules, handles_of
 from crm_desktop.ui.core.feature import Feature, RecordAction, RecordSelection
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.screens.people.address_rules import RulesSection
+from crm_desktop.ui.screens.people.connections import ConnectionSection, IntroducersSection
 from crm_desktop.ui.screens.people.employment import (
     FormerPeopleSection,
     IntroducedSection,
@@ -70,8 +71,10 @@ def _hide(session: Session, handles: list[str]) -> None:
 
 FEATURE = Feature(
     panel_sections=(
+        ConnectionSection,
         PeopleSection,
         FormerPeopleSection,
+        IntroducersSection,
         PastCompaniesSection,
         IntroducedSection,
         AutoMergeSection,

@@ -24,8 +24,16 @@ from crm_desktop.ui.kit import (
     label,
 )
 from crm_desktop.ui.screens.people.purge_dialog import keep_out
+from crm_desktop.ui.theme import Tone
+from crm_desktop.domain.findings.approaches import ApproachKind
+from crm_desktop.ui.common.mailto import open_draft
+from crm_desktop.domain.mail import without_reply_prefix
 
 _LISTED = 500
+_CHIPS: dict[ApproachKind | None, tuple[str, Tone]] = {
+    ApproachKind.INQUIRY: ("Inquiry", "green"),
+    ApproachKind.COLD: ("Looks cold", "neutral"),
+}
 _WHY_EMPTY = (
     "Someone you write to becomes a contact at once. People who only wrote to you are listed "
     "here after you import mail."
@@ -36,6 +44,7 @@ class StrangersPage(Page):
     key = "strangers"
     keys = (
         ("A", "Add"),
+        ("W", "Write back"),
         ("I", "Ignore"),
         ("X", "Keep out"),
         ("O", "Read their mail"),
@@ -67,6 +76,7 @@ class StrangersPage(Page):
         self.list.moved.connect(self._count_selected)
         self.list.doubleClicked.connect(self._read)
         on_key(self.list, "A", self._add_selected)
+        on_key(self.list, "W", self._write)
         on_key(self.list, "I, Delete", self._ignore_selected)
         on_key(self.list, "X", self._keep_out)
         on_key(self.list, "O, Return", self._read)
@@ -84,6 +94,11 @@ class StrangersPage(Page):
     def _keep_out(self) -> None:
         if addresses := self._addresses():
             keep_out(self.session, self, addresses)
+
+    def _write(self) -> None:
+        if stranger := self.list.current():
+            subject = f"Re: {without_reply_prefix(stranger.subject)}"
+            open_draft(self.session, [stranger.address], subject, stranger.message_id)
 
     def _read(self) -> None:
         if stranger := self.list.current():
@@ -104,4 +119,12 @@ class StrangersPage(Page):
 def _review_row(stranger: Stranger) -> ReviewRow:
     aside = f"{counted(stranger.messages, 'message')} · {ago(stranger.last_at)}"
     subject = stranger.subject or "(no subject)"
-    return ReviewRow(stranger.address, stranger.name, stranger.address, subject, aside)
+    return ReviewRow(
+        stranger.address,
+        stranger.name,
+        stranger.address,
+        "" if stranger.quote else subject,
+        aside,
+        f"“{stranger.quote}”" if stranger.quote else "",
+        chip=_CHIPS.get(stranger.approach),
+    )
