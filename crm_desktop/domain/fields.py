@@ -107,7 +107,9 @@ _TAGS = Field("tags", "Tags", FieldType.TAG, is_list=True)
 _LINKS = Field("links", "Links", FieldType.URL, is_list=True)
 _PRIVATE = Field("private", "Private", FieldType.CHECKBOX)
 _LAST_CONTACT = Field("last_contact_at", "Last contact", FieldType.INSTANT, editable=False)
-STRENGTH = Field("strength", "Connection", FieldType.SELECT, False, choices=tuple(map(str, Strength)))
+STRENGTH = Field(
+    "strength", "Connection", FieldType.SELECT, False, choices=tuple(map(str, Strength))
+)
 CONNECTION_FIELDS = (
     STRENGTH,
     Field("first_contact_at", "First contact", FieldType.INSTANT, editable=False),

@@ -16,9 +16,10 @@ EPOCH = date(1970, 1, 1)
 
 MEETING_WEIGHT = 3  # a day of mail in one direction weighs one, if mail also goes the other way
 ONE_WAY_WEIGHT = 0.4  # for all mail that is never answered, however much there is
-COUNTED_DAYS = 60  # the latest of each kind; with daily mail, older days add nothing to the word
+COUNTED_DAYS = 60  # the latest of each kind, which are enough for the strongest word
+MOST_GUESTS = 15
 
-# Someone was close if their last exchange left this weight, after some days of contact over a while.
+# Someone was close if their last exchange left this weight, after so many days in a span.
 CLOSE_WEIGHT, CLOSE_DAYS, CLOSE_SPAN = 6, 5, 30
 
 
@@ -31,7 +32,12 @@ class Strength(StrEnum):
 
 
 # A weekly exchange settles at a weight of about 50, a monthly one at 11, a quarterly one at 4.
-_LEAST_WEIGHTS = {Strength.VERY_STRONG: 24, Strength.STRONG: 9, Strength.GOOD: 3.5, Strength.WEAK: 1}
+_LEAST_WEIGHTS = {
+    Strength.VERY_STRONG: 24,
+    Strength.STRONG: 9,
+    Strength.GOOD: 3.5,
+    Strength.WEAK: 1,
+}
 
 
 def least_scores(today: date) -> dict[Strength, int]:

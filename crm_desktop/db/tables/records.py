@@ -105,7 +105,7 @@ Index("company_domains_value_idx", company_domains.c.value)
 contact_tags = list_of("contact_tags", "contact_id", "contacts")
 company_tags = list_of("company_tags", "company_id", "companies")
 
-# Per address, the mail that was written to the founder, or by the founder to it: not copies or bulk.
+# Per address, the mail written to the founder, or by the founder to it: no copies or bulk.
 direct_mail = declare(
     "direct_mail",
     Storage.DERIVED,

@@ -40,14 +40,15 @@ from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.record_types import table_of
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.activities.derived_columns import rederive
-from crm_desktop.services.crm.connections.scoring import recount_direct_mail
-from crm_desktop.services.crm.records.derived_columns import refresh_contact_columns
 from crm_desktop.services.crm.duplicates.detect_possible import read_distinct_pairs
 from crm_desktop.services.crm.duplicates.merge import merge_records
+from crm_desktop.services.crm.mail.attachments import list_earlier_attachments
+from crm_desktop.services.crm.mail.direct_mail import recount_direct_mail
 from crm_desktop.services.crm.mail.duplicate_messages import stored_rows
 from crm_desktop.services.crm.mail.relink import relink_addresses
 from crm_desktop.services.crm.mail.rows import MessageRow
 from crm_desktop.services.crm.mail.storing import rewrite_messages
+from crm_desktop.services.crm.records.derived_columns import refresh_contact_columns
 from crm_desktop.services.crm.records.elements import DOMAINS, EMAILS, ElementList
 from crm_desktop.services.crm.records.employers import companies_by_address
 from crm_desktop.services.crm.search.mail import QUOTED, searchable
@@ -241,7 +242,9 @@ def _count_direct_mail(change: Change, _reached: UUID | None) -> None:
 
 def _score_connections(change: Change, reached: UUID | None) -> UUID | None:
     query = select(contacts.c.id).order_by(contacts.c.id).limit(_CONTACTS_AT_ONCE)
-    ids = change.connection.scalars(query.where(contacts.c.id > reached) if reached else query).all()
+    ids = change.connection.scalars(
+        query.where(contacts.c.id > reached) if reached else query
+    ).all()
     refresh_contact_columns(change.connection, ids)
     return ids[-1] if ids else None
 
@@ -254,4 +257,5 @@ _STEPS: dict[str, UpgradeStep] = {
     "mail words": _index_mail,
     "direct mail": _count_direct_mail,
     "connection strength": _score_connections,
+    "files": list_earlier_attachments,
 }

@@ -180,4 +180,6 @@ class _Painter(QStyledItemDelegate):
         )
         below = top.translated(0, 18)
         taken = paint_line(painter, below, review_row.detail, colors.secondary)
-        paint_line(painter, below.adjusted(taken and taken + 5, 0, 0, 0), review_row.value, colors.text)
+        paint_line(
+            painter, below.adjusted(taken and taken + 5, 0, 0, 0), review_row.value, colors.text
+        )

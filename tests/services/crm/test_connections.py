@@ -9,6 +9,7 @@ from crm_desktop.domain.dates import today
 from crm_desktop.domain.filters import FilterCondition, Operator
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.domain.strength import Strength, strength_of
+from crm_desktop.services.core.store import Location
 from crm_desktop.services.crm.connections.losing_touch import (
     list_losing_touch,
     newly_quiet,
@@ -20,7 +21,6 @@ from crm_desktop.services.crm.records.employment import add_past_company
 from crm_desktop.services.crm.records.listing import ListQuery, all_ids
 from crm_desktop.services.features.upgrades import finish_upgrade
 from crm_desktop.services.opening import open_store
-from crm_desktop.services.core.store import Location
 from tests.support.mail import ANN, ME, contact, edit, exchange, exported, import_mail, mail
 
 BOB, CY, DEE = "Bob Ray <bob@bolt.example>", "Cy Oh <cy@core.example>", "Dee Fox <dee@dune.example>"

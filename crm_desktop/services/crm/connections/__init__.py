@@ -1,1 +1,1 @@
-"""Who matters: connection strength, losing touch, and introducers. Start with `scoring`."""
+"""Who matters: connection strength, losing touch, and introducers. Start with `reading`."""

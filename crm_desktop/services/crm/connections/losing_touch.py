@@ -1,4 +1,4 @@
-"""Losing touch: people who were close, and have been quiet for much longer than is usual for them."""
+"""Losing touch: people who were close, and have been quiet for much longer than usual."""
 
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta

@@ -18,8 +18,8 @@ from crm_desktop.domain.text import counted
 from crm_desktop.services.core.own_addresses import own_addresses_in
 from crm_desktop.services.core.record_types import table_of
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.crm.connections.scoring import HELD_AND_PERSONAL, meetings_sql
 from crm_desktop.services.crm.mail.rows import MOST_PERSONAL_RECIPIENTS
+from crm_desktop.services.crm.records.strength_sql import HELD_AND_PERSONAL, meetings_sql
 
 _MOST_INTRODUCERS = 5
 _MESSAGES_READ = 1000
@@ -143,7 +143,9 @@ def _company_reason(connection: Connection, company_id: UUID) -> str:
     staff = select(person.id, person.name).where(
         person.company_id == company_id, person.archived_at.is_(None), person.strength.is_not(None)
     )
-    closest = connection.execute(staff.order_by(person.strength.desc(), person.name).limit(1)).first()
+    closest = connection.execute(
+        staff.order_by(person.strength.desc(), person.name).limit(1)
+    ).first()
     reason = closest and strength_reasons(connection, [closest.id]).get(closest.id)
     return f"Through {closest.name}: {reason}" if closest and reason else ""
 

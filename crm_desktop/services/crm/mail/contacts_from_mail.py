@@ -21,7 +21,7 @@ from crm_desktop.domain.ownership import stamps_for_guesses
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.queue import queue_new_mail
-from crm_desktop.services.crm.connections.scoring import count_direct_mail, recount_direct_mail
+from crm_desktop.services.crm.mail.direct_mail import count_direct_mail, recount_direct_mail
 from crm_desktop.services.crm.mail.rows import PartyRole, PartyRow
 from crm_desktop.services.crm.matching.candidates import MOST_NAMESAKES, Namesake, namesakes
 from crm_desktop.services.crm.matching.match_keys import name_key

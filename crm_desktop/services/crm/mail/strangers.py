@@ -7,14 +7,15 @@ from itertools import islice
 from uuid import UUID
 
 from sqlalchemy import ColumnElement, Connection, Integer, any_, case, cast, exists, func, select
+from sqlalchemy.dialects.postgresql import distinct_on
 
 from crm_desktop import CrmError
 from crm_desktop.db.bulk import AnyRow, among
+from crm_desktop.db.tables.findings import approaches, deal_signals
 from crm_desktop.db.tables.mail import correspondents, message_parties, messages
 from crm_desktop.db.tables.people import address_rules
 from crm_desktop.db.tables.records import company_domains, contact_emails, direct_mail
 from crm_desktop.domain.addresses import is_no_reply, is_role_address
-from crm_desktop.db.tables.findings import approaches, deal_signals
 from crm_desktop.domain.findings.approaches import ApproachKind
 from crm_desktop.domain.names import name_from_address
 from crm_desktop.domain.text import counted, one_line
@@ -39,7 +40,7 @@ _APPROACH = (
     select(*approaches.c["address", "kind", "quote", "message_id"], messages.c.thread_id)
     .join_from(approaches, messages, messages.c.id == approaches.c.message_id)
     .where((approaches.c.kind == ApproachKind.COLD) | ~messages.c.dmarc_failed)
-    .distinct(approaches.c.address)
+    .ext(distinct_on(approaches.c.address))
     .order_by(approaches.c.address, approaches.c.kind == ApproachKind.COLD, messages.c.sent_at)
     .subquery()
 )
@@ -54,9 +55,9 @@ class Stranger:
     last_at: datetime
     subject: str
     thread_id: UUID
-    message_id: str  # of their last message, which a reply answers
-    approach: ApproachKind | None
-    quote: str  # what shows an inquiry to be one
+    message_id: str = ""  # of their last message, which a reply answers
+    approach: ApproachKind | None = None
+    quote: str = ""  # what shows an inquiry to be one
 
 
 def list_strangers(store: Store, limit: int) -> list[Stranger]:

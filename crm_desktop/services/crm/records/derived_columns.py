@@ -12,7 +12,13 @@ from crm_desktop.domain.addresses import company_name_from_domain
 from crm_desktop.domain.employers import employer_key, matches_domain
 from crm_desktop.domain.ownership import stamp_of
 from crm_desktop.services.core.journal.change import Change
-from crm_desktop.services.crm.connections.scoring import COMING, HELD, meeting_days_sql, meetings_sql, score_sql
+from crm_desktop.services.crm.records.strength_sql import (
+    COMING,
+    HELD,
+    meeting_days_sql,
+    meetings_sql,
+    score_sql,
+)
 
 _CONTACT_COLUMNS = (
     *("email", "phone", "they_wrote_last", "has_meetings"),
@@ -49,7 +55,8 @@ _FRESH_CONTACTS = f"""
                min(first_at) AS first_at,
                max(greatest(last_received_at, last_sent_at)) AS last_at,
                max(last_received_at) > coalesce(max(last_sent_at), '-infinity') AS they_wrote_last,
-               bool_or((SELECT true FROM activity_guests WHERE address = e.value LIMIT 1)) AS is_guest
+               bool_or((SELECT true FROM activity_guests WHERE address = e.value LIMIT 1))
+                   AS is_guest
         FROM contact_emails AS e
         LEFT JOIN correspondents ON correspondents.address = e.value
         LEFT JOIN direct_mail ON direct_mail.address = e.value
@@ -59,7 +66,8 @@ _FRESH_CONTACTS = f"""
         SELECT (SELECT min(place) FROM {meetings_sql("ids.id", HELD, "place LIMIT 1")}) AS first_at,
                (SELECT max(place) FROM {meetings_sql("ids.id", HELD, "place DESC LIMIT 1")})
                    AS last_at,
-               (SELECT min(place) FROM {meetings_sql("ids.id", COMING, "place LIMIT 1")}) AS next_at,
+               (SELECT min(place) FROM {meetings_sql("ids.id", COMING, "place LIMIT 1")})
+                   AS next_at,
                {meeting_days_sql("ids.id")} AS days
         WHERE is_guest OR (SELECT true FROM activity_links WHERE contact_id = ids.id LIMIT 1)
         OFFSET 0

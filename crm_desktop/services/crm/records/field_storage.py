@@ -26,13 +26,13 @@ from crm_desktop.db.bulk import AnySelect, among, array_text
 from crm_desktop.db.tables.deals import deals, pipelines, stages
 from crm_desktop.db.tables.records import contacts
 from crm_desktop.db.tables.search import search_entries
-from crm_desktop.domain.dates import today
-from crm_desktop.domain.strength import Strength, least_scores, strength_of
 from crm_desktop.domain.claims import SINGLE_FIELDS
+from crm_desktop.domain.dates import today
 from crm_desktop.domain.fields import Field, FieldInput, FieldType
 from crm_desktop.domain.money import Money, exact_money, parse_money
 from crm_desktop.domain.ownership import Stamp
 from crm_desktop.domain.records import Link, RecordKind, Ref
+from crm_desktop.domain.strength import Strength, least_scores, strength_of
 from crm_desktop.domain.text import words
 from crm_desktop.domain.values import BadValue, UnparsedInput
 from crm_desktop.services.core.journal.change import Change

@@ -1,4 +1,4 @@
-"""Panel sections: how well the founder knows a record, and who could introduce them to a company."""
+"""Panel sections: how well the founder knows a record, and who could introduce them."""
 
 from functools import partial
 
@@ -50,8 +50,8 @@ class ConnectionSection(PanelSection):
             self._chip.set_text(word, STRENGTH_TONES.get(word, "neutral"))
             show_text(self._reason, summary.reason)
             dates = (
-                first and f"First contact: {short_date(first.astimezone().date())}",
-                coming and f"Next meeting: {day_and_time(coming)}",
+                f"First contact: {short_date(first.astimezone().date())}" if first else "",
+                f"Next meeting: {day_and_time(coming)}" if coming else "",
             )
             self._dates.setText(" · ".join(filter(None, dates)))
         self.setVisible(summary is not None)

@@ -4,11 +4,14 @@ from functools import partial
 
 from PySide6.QtWidgets import QListView, QStackedWidget, QWidget
 
+from crm_desktop.domain.findings.approaches import ApproachKind
+from crm_desktop.domain.mail import without_reply_prefix
 from crm_desktop.domain.text import counted
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.mail.strangers import Stranger, add_strangers, list_strangers
 from crm_desktop.services.crm.privacy.conditions import AddressRuleKind
 from crm_desktop.services.crm.purge.address_rules import add_rules
+from crm_desktop.ui.common.mailto import open_draft
 from crm_desktop.ui.common.review_list import ReviewList, ReviewRow
 from crm_desktop.ui.core.commands import on_key
 from crm_desktop.ui.core.feature import Page
@@ -25,9 +28,6 @@ from crm_desktop.ui.kit import (
 )
 from crm_desktop.ui.screens.people.purge_dialog import keep_out
 from crm_desktop.ui.theme import Tone
-from crm_desktop.domain.findings.approaches import ApproachKind
-from crm_desktop.ui.common.mailto import open_draft
-from crm_desktop.domain.mail import without_reply_prefix
 
 _LISTED = 500
 _CHIPS: dict[ApproachKind | None, tuple[str, Tone]] = {
