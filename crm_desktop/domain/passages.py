@@ -27,10 +27,8 @@ _NOISE = re.compile(
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?]) |(?<=[。！？])")
 _QUOTE_MARKS = re.compile(r"^[ \t]*>[ \t>]*", re.MULTILINE)
-# Letters and digits, with the accents and vowel signs that are written on them.
-_WORD = re.compile(
-    r"(?:[^\W_]|[\u0300-\u036f\u0591-\u05c7\u064b-\u0670\u0900-\u0963\u0966-\u0e7f])+"
-)
+# A letter or digit, or an accent or vowel sign that is written on one.
+_LETTER = r"(?:[^\W_]|[\u0300-\u036f\u0591-\u05c7\u064b-\u0670\u0900-\u0963\u0966-\u0e7f])"
 
 
 class Passage(NamedTuple):
@@ -110,15 +108,10 @@ def _densest(line: str, terms: Collection[str]) -> tuple[int, str]:
 def _matches(text: str, terms: Collection[str]) -> Iterator[tuple[Span, str]]:
     if not terms:
         return
-    if text.isascii():  # Nearly all mail, where a pattern saves folding each word.
-        either = "|".join(
-            f"{term}[a-z0-9]*" if len(term) >= _SHORTEST_STEM else f"{term}(?![a-z0-9])"
-            for term in map(re.escape, terms)
-        )
-        words = re.finditer(f"(?<![a-z0-9])(?:{either})", text.lower())
-    else:
-        words = _WORD.finditer(text)
-    for word in words:
+    # Only a word that starts with a term, or is not plain ASCII, is worth folding.
+    starts = "|".join(map(re.escape, terms))
+    worth_a_look = rf"(?<![^\W_])(?=(?i:{starts})|[A-Za-z0-9]*+[^\x00-\x7f]){_LETTER}++"
+    for word in re.finditer(worth_a_look, text):
         parts = search_words(word[0])
         if len(parts) > 1:  # a run of a script without spaces
             yield from _within(word, terms)

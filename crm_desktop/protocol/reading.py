@@ -27,6 +27,14 @@ class SearchResults(ProtocolModel):
     results: list[SearchResult]
 
 
+class SearchMail(ProtocolModel):
+    """Finds up to ten messages, best first, by their words or by a question about what they say.
+    Takes from:, to:, with:, company:, before:2026-03-01, after:, has:attachment, "phrases", -word.
+    """
+
+    text: ShortText
+
+
 class ReadRecord(ProtocolModel):
     """Reads the fields of a contact, company or deal, and whom it is linked to."""
 

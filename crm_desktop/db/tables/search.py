@@ -15,6 +15,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import TSVECTOR
 
+from crm_desktop.db.tables.activities import activities
 from crm_desktop.db.tables.base import Key, declare, flag
 from crm_desktop.db.tables.behaviour import Behaviour, Storage
 from crm_desktop.db.tables.mail import correspondents
@@ -42,6 +43,9 @@ search_words = declare("search_words", Storage.DERIVED, Column("word", Key, prim
 
 # Those whom the founder writes to most lead the results when a search matches thousands.
 Index("correspondents_by_sent_idx", correspondents.c.sent, postgresql_where=text("sent > 1"))
+
+# A common word is sought among the newest activities first.
+Index("activities_by_date_idx", activities.c.at)
 
 # The words of a name and an address, folded nearly as `domain.text` folds them.
 _CORRESPONDENT_WORDS = (
@@ -76,3 +80,4 @@ def _embeddings(name: str, of_table: str) -> Table:
 
 
 message_embeddings = _embeddings("message_embeddings", "messages")
+file_embeddings = _embeddings("file_embeddings", "files")

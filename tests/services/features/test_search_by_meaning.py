@@ -4,8 +4,9 @@ import pytest
 from sqlalchemy import select
 
 from crm_desktop import CrmError
+from crm_desktop.db.tables.files import files
 from crm_desktop.db.tables.mail import messages
-from crm_desktop.db.tables.search import message_embeddings
+from crm_desktop.db.tables.search import file_embeddings, message_embeddings
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.host.background import search_index
 from crm_desktop.services.crm.purge.purge import purge
@@ -73,6 +74,19 @@ def test_a_question_finds_other_words_for_it(indexed):
     hit = search(indexed, "someone had a baby", 1).hits[0]
     assert hit.by_meaning
     assert hit.passage.text.startswith("Our daughter")
+
+
+def test_a_file_is_found_by_meaning_and_its_embedding_goes_with_it(mailbox):
+    sent = mail(ANN, ME, "See the attachment.")
+    sent.add_attachment("The tenant pays 900 a month for the flat.", filename="doc1.txt")
+    import_mail(mailbox, [sent])
+    with mailbox.transaction() as connection:
+        connection.execute(files.update().values(text="The tenant pays 900 a month for the flat."))
+    build_index(mailbox)
+    assert titles(mailbox, "how much is the rent")[0] == "doc1.txt"
+    purge(mailbox, RecordKind.CONTACT, [contact_at(mailbox, "ann@acme.example").id])
+    with mailbox.transaction() as connection:
+        assert connection.execute(select(file_embeddings)).all() == []
 
 
 def test_exact_words_and_numbers_come_first(indexed):

@@ -4,9 +4,13 @@ import pytest
 
 from crm_desktop.domain.activities import Activity, ActivityKind
 from crm_desktop.domain.dates import today
+from crm_desktop.domain.gate import Refusal
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.crm.activities.edits import add_activity
 from crm_desktop.services.crm.records.edits import contact_at
+from crm_desktop.services.features.research.history_lookups import mail_matching
+from crm_desktop.services.features.research.read_scope import ReadScope
+from crm_desktop.services.features.search import find_strangers
 from crm_desktop.services.features.text_search import by_words, results
 from crm_desktop.services.features.text_search.groups import group_hits
 from crm_desktop.services.features.text_search.results import Kind, count_hits, search
@@ -16,8 +20,9 @@ BOB = "Bob Ray <bob@bolt.example>"
 OLGA = "Ólga Strauß <o.s@mail.far.example>"
 
 
-def titles(store, typed, **options):
-    return [hit.title for hit in search(store, typed, 20, by_meaning=False, **options).hits]
+def titles(store, typed, kinds=(Kind.EMAIL, Kind.ACTIVITY), **options):
+    found = search(store, typed, 20, kinds=kinds, by_meaning=False, **options)
+    return [hit.title for hit in found.hits]
 
 
 @pytest.fixture
@@ -84,6 +89,35 @@ def test_a_stranger_is_found_by_name_or_address(mailbox, typed):
     assert titles(mailbox, typed) == ["Cold"]
 
 
+def test_files_follow_the_filters_and_privacy_of_their_mail(mailbox):
+    found = ["term sheet", "pdf", "from:ann", "company:acme sheet", "filename:termsh", "Ann Lee"]
+    missed = ["price", "from:bob", "to:ann", "before:2001", "pdf -sheet"]
+    assert [typed for typed in found + missed if titles(mailbox, typed, [Kind.FILE])] == found
+    (hit,) = search(mailbox, "term sheet", 5).hits
+    assert (hit.kind, hit.title, hit.author) == (Kind.FILE, "Acme_TermSheet_v2.pdf", "Ann Lee")
+    assert hit.message == search(mailbox, "agreed", 1).hits[0].message
+    edit(mailbox, "private", True)
+    assert titles(mailbox, "pdf", [Kind.FILE], private_too=False) == []
+
+
+def test_the_agents_tool_keeps_to_what_a_run_may_read(mailbox):
+    def subjects(**scope):
+        return [seen.subject for seen in mail_matching(mailbox, ReadScope(**scope), "price", 5)]
+
+    edit(mailbox, "private", True)
+    assert subjects() == ["Gossip", "Terms", "Offer"]
+    assert (subjects(withholds_private=True), subjects(mail=False)) == (["Gossip"], [])
+    with pytest.raises(Refusal):
+        subjects(records=frozenset())
+
+
+def test_strangers_are_listed_by_name_or_address(mailbox):
+    for typed in ("olga", "strauss ol", "o.s@mail.far"):
+        (olga,) = find_strangers(mailbox, typed, 5)
+        assert (olga.name, olga.subject) == ("Ólga Strauß", "Cold")
+    assert find_strangers(mailbox, "ann", 5) == find_strangers(mailbox, "?!?", 5) == []
+
+
 def test_a_bad_filter_is_named(mailbox):
     assert "“soon” is not a date" in search(mailbox, "price before:soon", 5).problem
     assert "Try has:attachment" in search(mailbox, "has:wings", 5).problem
@@ -106,15 +140,15 @@ def test_what_is_private_can_be_withheld(mailbox):
 
 
 def test_hits_are_grouped_by_person_and_by_company(mailbox):
-    people = group_hits(mailbox, "after:2000", RecordKind.CONTACT)
+    people = group_hits(mailbox, "after:2000 -filename:pdf", RecordKind.CONTACT)
     assert [(g.name, g.count, bool(g.ref)) for g in people] == [
-        ("Ann Lee", 3, True),
+        ("Ann Lee", 2, True),
         ("Bob Ray", 1, True),
         ("Ólga Strauß", 1, False),
     ]
     firms = group_hits(mailbox, "after:2000", RecordKind.COMPANY)
     assert [(g.address, g.count) for g in firms] == [
-        ("acme.example", 3),
+        ("acme.example", 4),
         ("bolt.example", 1),
         ("far.example", 1),
     ]

@@ -28,7 +28,7 @@ from crm_desktop.db.tables.activities import activities
 from crm_desktop.db.tables.deals import stage_moves, stages
 from crm_desktop.db.tables.mail import message_parties, messages
 from crm_desktop.domain.activities import Activity
-from crm_desktop.domain.gate import Observation
+from crm_desktop.domain.gate import Observation, Refusal
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.deals.threads import thread_attachments
@@ -37,6 +37,7 @@ from crm_desktop.services.crm.privacy.conditions import address_is_private
 from crm_desktop.services.crm.timeline.entries import TimelineScope, activity_entries
 from crm_desktop.services.features.research.read_scope import ReadScope
 from crm_desktop.services.features.research.subjects import ObservedActivity
+from crm_desktop.services.features.text_search.results import Kind, search
 
 _THEIRS = PartyRole.SENDER.value, PartyRole.AUTO_REPLIER.value
 _SHOWN = "id", "sender", "sender_name", "sent_at", "subject", "body", "dmarc_failed"
@@ -75,6 +76,21 @@ def unread_mail(
     for contact_id, *message in connection.execute(_UNREAD, values):
         found[contact_id].append(Observation(*message))
     return found
+
+
+def mail_matching(store: Store, reach: ReadScope, typed: str, limit: int) -> list[Observation]:
+    """Best first."""
+    if reach.records is not None:
+        raise Refusal("This run may read the mail of its own records only.")
+    if not reach.mail:
+        return []
+    found = search(store, typed, limit, kinds=[Kind.EMAIL], private_too=not reach.withholds_private)
+    if found.problem:
+        raise Refusal(found.problem)
+    ids = [hit.id for hit in found.hits]
+    with store.transaction() as connection:
+        rows = connection.execute(select(*_mail[_SHOWN]).where(among(_mail.id, ids))).all()
+    return sorted((Observation(*row) for row in rows), key=lambda seen: ids.index(seen.id))
 
 
 def read_mail(

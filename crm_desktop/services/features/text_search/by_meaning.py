@@ -6,12 +6,12 @@ from uuid import UUID
 
 from sqlalchemy import Connection, Table, select
 
-from crm_desktop.db.bulk import among
+from crm_desktop.db.bulk import among, batches
 from crm_desktop.domain.search_query import Query
 from crm_desktop.domain.similarity import Embedding, scores
 from crm_desktop.domain.text import is_cjk
 from crm_desktop.services.crm.search.mail import tsquery
-from crm_desktop.services.features.text_search.by_words import Match, is_in_mail, newest
+from crm_desktop.services.features.text_search.by_words import Match, newest, occurs_anywhere
 from crm_desktop.services.features.text_search.encoders import EncoderChoice
 from crm_desktop.services.features.text_search.loaded_index import loaded_index
 from crm_desktop.services.features.text_search.scope import Scope
@@ -39,7 +39,7 @@ class Question:
         self._tokens = encoder.tokens(" ".join(keywords))
         # Names, numbers and jargon, which an encoder can only spell out.
         self._rare = [word for word in keywords if not self._is_ordinary(word)]
-        unknown = [word for word in self._rare if not is_in_mail(connection, word)]
+        unknown = [word for word in self._rare if not occurs_anywhere(connection, word)]
         self._rare = [word for word in self._rare if word not in unknown]
         self._is_sentence = keywords != query.required
         self.makes_sense = 2 * len(unknown) < len(keywords)
@@ -97,17 +97,22 @@ class Question:
         return [match.id for match in newest(self._connection, scope, query, _WITH_RARE_WORDS)]
 
     def _nearest(self, scope: Scope, table: Table) -> list[UUID]:
-        stored, conditions = table.c, (*scope.dates, *scope.filters)
+        source, stored, conditions = scope.source, table.c, (*scope.dates, *scope.filters)
         rows = select(stored.position, stored.id)
         count, allowed = _CANDIDATES, None
         if conditions:
-            rows = rows.join(scope.source.table, scope.source.id == stored.id).where(*conditions)
-            passing = self._connection.scalars(
-                rows.with_only_columns(stored.position).limit(_FEW_ROWS)
-            )
-            if len(allowed := list(passing)) == _FEW_ROWS:
-                count, allowed = _FEW_ROWS, None
+            passing = select(source.id).where(*conditions).limit(_FEW_ROWS)
+            if len(ids := self._connection.scalars(passing).all()) < _FEW_ROWS:
+                allowed = list(self._connection.scalars(rows.where(among(stored.id, ids))))
+            else:
+                count = _FEW_ROWS
+                rows = rows.join(source.table, source.id == stored.id).where(*conditions)
         positions = self._index.nearest(self._connection, table, self._vector, count, allowed)
-        found = self._connection.execute(rows.where(among(stored.position, positions)))
-        ids = {row.position: row.id for row in found}
-        return [ids[position] for position in positions if position in ids][:_CANDIDATES]
+        found: list[UUID] = []
+        for some in batches(positions, 2 * _CANDIDATES):
+            found += (
+                row.id for row in self._connection.execute(rows.where(among(stored.position, some)))
+            )
+            if len(found) >= _CANDIDATES // 2:
+                break
+        return found

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 from uuid import UUID
 
-from sqlalchemy import Connection, func, select, text
+from sqlalchemy import Connection, and_, func, select, text
 
 from crm_desktop.db.bulk import AnySelect, among, batches
 from crm_desktop.domain.quoting import own_text
@@ -14,10 +14,10 @@ from crm_desktop.services.crm.privacy.conditions import Condition
 from crm_desktop.services.crm.search.mail import tsquery
 from crm_desktop.services.crm.search.record_index import near_misses
 from crm_desktop.services.features.text_search.scope import Scope, has_words
-from crm_desktop.services.features.text_search.sources import MAIL, Source
+from crm_desktop.services.features.text_search.sources import SOURCES, Source
 
 _RECENT = 1500
-_ROWS_A_GROUP = 3
+_ROWS_A_GROUP = 2
 _MOST_QUOTING = 60
 _SHORTEST_FORGIVEN = 5
 
@@ -64,10 +64,10 @@ def newest(connection: Connection, scope: Scope, query: str, limit: int) -> list
     the whole table. So recent rows are tried first, which also shows how common the match is.
     """
     source = scope.source
-    wanted = [*scope.filters, *([has_words(source, query)] if query else [])]
+    wanted = [*([has_words(source, query)] if query else []), *scope.filters]
     rows = select(source.id, source.group.label("group_id"), source.at.label("at"))
     rows = rows.where(*scope.dates)
-    if not query or scope.filters:  # Of people and dates it does have statistics.
+    if not wanted or scope.is_joined:  # Of people, files and dates it does have statistics.
         in_order = rows.where(*wanted).order_by(source.at.desc())
         return _checked(connection, scope, in_order, limit)
     found = _checked(connection, scope, _by_date(source, rows, wanted, _RECENT), limit)
@@ -85,7 +85,7 @@ def newest(connection: Connection, scope: Scope, query: str, limit: int) -> list
 
 
 def _by_date(source: Source, rows: AnySelect, wanted: list[Condition], depth: float) -> AnySelect:
-    tested = rows.add_columns(*(each.label("is_wanted") for each in wanted))
+    tested = rows.add_columns(and_(*wanted).label("is_wanted"))
     recent = tested.order_by(source.at.desc()).limit(int(depth)).subquery()
     return select(*recent.c["id", "group_id", "at"]).where(recent.c.is_wanted)
 
@@ -108,7 +108,7 @@ def only_quoting(
     if not quoting:
         return []
     source, originals = scope.source, newest(connection, scope, tsquery(terms), _MOST_QUOTING)
-    texts = select(source.id, func.left(source.text, 100_000))
+    texts = select(source.id, func.left(func.coalesce(source.text, ""), 100_000))
     ids = [match.id for match in (*quoting, *originals)]
     bodies = {row[0]: row[1] for row in connection.execute(texts.where(among(source.id, ids)))}
     written = "\n".join(" ".join(search_words(own_text(bodies.get(m.id, "")))) for m in originals)
@@ -135,8 +135,9 @@ def with_typo(connection: Connection, terms: list[str]) -> tuple[str, list[str]]
     return " & ".join(filter(None, (_any_of(meant), others))), meant
 
 
-def is_in_mail(connection: Connection, term: str) -> bool:
-    return bool(newest(connection, Scope(MAIL), tsquery([term], quoted_too=True), 1))
+def occurs_anywhere(connection: Connection, term: str) -> bool:
+    query = tsquery([term], quoted_too=True)
+    return any(newest(connection, Scope(source), query, 1) for source in SOURCES)
 
 
 def _any_of(words: Iterable[str]) -> str:

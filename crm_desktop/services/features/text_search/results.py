@@ -45,7 +45,7 @@ log = logging.getLogger(__name__)
 
 MOST_COUNTED = 1000
 # So many of the newest exact matches of a question are ranked; older ones follow by date.
-_RANKED = 100
+_RANKED = 50
 _SHORTEST_NAME = 3
 
 

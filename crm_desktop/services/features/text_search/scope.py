@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cache, partial
 
-from sqlalchemy import Connection, and_, cast, false, func, select
+from sqlalchemy import Connection, and_, cast, false, func, select, true
 from sqlalchemy.dialects.postgresql import TSQUERY
 
+from crm_desktop.db.tables.files import files
 from crm_desktop.domain.dates import start_of
 from crm_desktop.domain.periods import read_period
 from crm_desktop.domain.phrase_patterns import fragment_pattern, phrase_pattern
@@ -30,6 +31,7 @@ class Scope:
     filters: tuple[Condition, ...] = ()
     # Costly to test and true of most rows, such as privacy: left until a row is about to be a hit.
     checks: tuple[Condition, ...] = ()
+    is_joined: bool = False  # whether a filter picks rows through another table
 
 
 def has_words(source: Source, query: str) -> Condition:
@@ -52,7 +54,9 @@ class Filters:
             (dates if each.operator in _DATES else others).append(
                 ~func.coalesce(condition, false()) if each.negated else condition
             )
-        return Scope(source, tuple(dates), tuple(others), checks)
+        picking = (each.operator for each in self._filters if not each.negated)
+        is_joined = any(operator not in (*_DATES, Operator.PHRASE) for operator in picking)
+        return Scope(source, tuple(dates), tuple(others), checks, is_joined)
 
     def _condition(self, source: Source, given: Filter) -> Condition:
         value = given.value
@@ -68,11 +72,11 @@ class Filters:
             case Operator.PHRASE:
                 return _has_phrase(source, value)
             case Operator.FILENAME:
-                return source.file_names.regexp_match(fragment_pattern(value))
+                return source.has_file(files.c.name.regexp_match(fragment_pattern(value)))
             case Operator.HAS:
                 if not "attachments".startswith(value.lower()):
                     raise BadValue(f"{quoted(f'has:{value}')} is no filter. Try has:attachment.")
-                return source.file_names.is_not(None)
+                return source.has_file(true())
 
     def _in_time(self, source: Source, given: Filter) -> Condition:
         """As in Gmail, "after" includes the day that it names, and "before" does not."""

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from sqlalchemy import FromClause, Table, exists, false, func, literal, null, or_, true
+from sqlalchemy import FromClause, Table, exists, false, or_, select, true
 
 from crm_desktop.db.bulk import among
 from crm_desktop.db.tables.activities import activities, activity_guests, activity_links
+from crm_desktop.db.tables.files import files
 from crm_desktop.db.tables.mail import message_parties, messages
-from crm_desktop.db.tables.search import message_embeddings
+from crm_desktop.db.tables.search import file_embeddings, message_embeddings
 from crm_desktop.domain.search_query import Operator
 from crm_desktop.services.crm.mail.rows import PartyRole
 from crm_desktop.services.crm.privacy.conditions import (
@@ -17,6 +18,7 @@ from crm_desktop.services.crm.privacy.conditions import (
     Expression,
     activity_is_private,
     address_is_private,
+    file_is_private,
     message_is_private,
 )
 from crm_desktop.services.features.text_search.people import People
@@ -38,7 +40,7 @@ class Source:
     title: Expression
     text: Expression
     group: Expression  # only one row of a group is a hit
-    file_names: Expression  # as one text; null if it has none
+    has_file: Callable[[Condition], Condition]  # one that meets a condition on `files`
     involves: Callable[[Operator, People], Condition]  # for FROM, TO or WITH
     is_private: Callable[[], Condition]
     with_message: FromClause | None = None  # the table, joined to each row's message
@@ -68,18 +70,25 @@ def _message_involves(operator: Operator, people: People) -> Condition:
     )
 
 
+def _file_involves(operator: Operator, people: People) -> Condition:
+    file = files.alias().c
+    sent = select(file.id).where(
+        file.message_id == messages.c.id, _message_involves(operator, people)
+    )
+    if operator is not Operator.WITH:
+        return files.c.id.in_(sent)
+    on_record = among(file.contact_id, people.contacts) | among(file.company_id, people.companies)
+    return files.c.id.in_(sent.union_all(select(file.id).where(on_record)))
+
+
 def _activity_involves(operator: Operator, people: People) -> Condition:
     if operator is not Operator.WITH:
         return false()
     link, guest = activity_links.c, activity_guests.c
     linked = or_(among(link.contact_id, people.contacts), among(link.company_id, people.companies))
     invited = among(guest.address, people.addresses)
-    return activities.c.id.in_(
-        activity_links.select()
-        .with_only_columns(link.activity_id)
-        .where(linked)
-        .union_all(activity_guests.select().with_only_columns(guest.activity_id).where(invited))
-    )
+    theirs = select(link.activity_id).where(linked)
+    return activities.c.id.in_(theirs.union_all(select(guest.activity_id).where(invited)))
 
 
 def _activity_is_private() -> Condition:
@@ -95,7 +104,7 @@ MAIL = Source(
     title=messages.c.subject,
     text=messages.c.body,
     group=messages.c.thread_id,
-    file_names=func.array_to_string(messages.c.attachments, literal("\n")),
+    has_file=lambda wanted: exists().where(files.c.message_id == messages.c.id, wanted),
     involves=_message_involves,
     is_private=lambda: message_is_private(messages.c.id),
     with_message=messages,
@@ -108,8 +117,22 @@ ACTIVITIES = Source(
     title=activities.c.subject,
     text=activities.c.body,
     group=activities.c.id,
-    file_names=null(),
+    has_file=lambda _: false(),
     involves=_activity_involves,
     is_private=_activity_is_private,
 )
-SOURCES = MAIL, ACTIVITIES
+FILES = Source(
+    kind=Kind.FILE,
+    table=files,
+    at=files.c.at,
+    title=files.c.name,
+    text=files.c.text,
+    group=files.c.id,
+    has_file=lambda wanted: wanted,
+    involves=_file_involves,
+    is_private=lambda: file_is_private(files.c.id),
+    with_message=files.outerjoin(messages),
+    embeddings=file_embeddings,
+    is_ready=files.c.text != "",
+)
+SOURCES = MAIL, FILES, ACTIVITIES
