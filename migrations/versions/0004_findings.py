@@ -50,7 +50,13 @@ def upgrade() -> None:
             "task_id", sa.Uuid, sa.ForeignKey("activities.id", ondelete="SET NULL"), index=True
         ),
     )
-    _create_journalled("message_readings", _part_of_message())
+    _create_journalled(
+        "message_readings", _part_of_message(), sa.Column("names_sought", sa.ARRAY(sa.BigInteger))
+    )
+    has_names = sa.text("names_sought IS NOT NULL")
+    op.create_index(
+        "message_readings_with_names_idx", "message_readings", ["id"], postgresql_where=has_names
+    )
 
 
 def _create_finding(name: str, *items: SchemaItem) -> None:

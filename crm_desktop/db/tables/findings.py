@@ -4,7 +4,8 @@ A finding goes with the message that it quotes. It names people by address, as m
 follows merges and former addresses.
 """
 
-from sqlalchemy import Boolean, Column, Date, Numeric, Table, Text, Uuid
+from sqlalchemy import BigInteger, Boolean, Column, Date, Index, Numeric, Table, Text, Uuid, text
+from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.schema import SchemaItem
 
 from crm_desktop.db.tables.base import Key, flag, journalled, link_to, part_of
@@ -82,5 +83,10 @@ finding_verdicts = journalled(
 message_readings = journalled(
     "message_readings",
     part_of("message_id", "messages"),
+    # Hashes of the names that the reader looked up: it reads again when such a person turns up.
+    Column("names_sought", ARRAY(BigInteger)),
+    Index(
+        "message_readings_with_names_idx", "id", postgresql_where=text("names_sought IS NOT NULL")
+    ),
     behaviour=Behaviour(id_from=(TABLE_NAME, "message_id"), exported=False),
 )

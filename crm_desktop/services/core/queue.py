@@ -29,6 +29,7 @@ class TaskKind(StrEnum):
     RECHECK = "recheck"
     WEB = "web"
     MODEL = "model"
+    FINDINGS = "findings"
 
 
 class TaskPriority(IntEnum):

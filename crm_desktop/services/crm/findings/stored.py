@@ -12,6 +12,7 @@ from sqlalchemy import ColumnElement, Connection, Table, case, exists, func, sel
 from sqlalchemy.dialects.postgresql import distinct_on
 
 from crm_desktop.db.bulk import AnySelect, among
+from crm_desktop.db.tables.activities import activities
 from crm_desktop.db.tables.behaviour import with_id
 from crm_desktop.db.tables.findings import (
     approaches,
@@ -25,6 +26,7 @@ from crm_desktop.db.tables.records import contact_emails, contacts
 from crm_desktop.domain.findings.correspondents import organisation_of
 from crm_desktop.domain.findings.signals import CheckedSignal, Topic
 from crm_desktop.domain.money import Money
+from crm_desktop.domain.ownership import Actor
 from crm_desktop.services.core.journal.change import Change
 
 
@@ -65,6 +67,19 @@ def _with_message(table: Table, *columns: ColumnElement[Any]) -> AnySelect:
     ).join_from(table, messages, messages.c.id == table.c.message_id)
 
 
+def _commitment_status() -> ColumnElement[Any]:
+    """One that was made a task is done when either is."""
+    task = activities.alias()
+    has_done_task = exists().where(
+        task.c.id == _verdict_on(commitments, "task_id"), task.c.done_at.is_not(None)
+    )
+    is_done = commitments.c.fulfilled_by.is_not(None) | has_done_task.correlate(commitments)
+    return func.coalesce(
+        func.nullif(_verdict_on(commitments), FindingStatus.OPEN.value),
+        case((is_done, FindingStatus.DONE.value), else_=FindingStatus.OPEN.value),
+    )
+
+
 def _introduction_status() -> ColumnElement[Any]:
     """A dismissal holds for the two people, whichever message and addresses show it again."""
     this, other = introductions.c, introductions.alias()
@@ -79,9 +94,15 @@ def _introduction_status() -> ColumnElement[Any]:
     is_applied = exists().where(
         person.c.id == PERSON_ID, person.c.introduced_by_id == INTRODUCER_ID
     )
+    was_cleared = exists().where(
+        person.c.id == PERSON_ID,
+        person.c.introduced_by_id.is_(None),
+        person.c.stamps["introduced_by_id"]["owner"].astext == Actor.HUMAN.value,
+    )
     return case(
-        (is_applied.correlate(introductions), FindingStatus.APPLIED.value),
         (is_dismissed.correlate(introductions), FindingStatus.DISMISSED.value),
+        (was_cleared.correlate(introductions), FindingStatus.DISMISSED.value),
+        (is_applied.correlate(introductions), FindingStatus.APPLIED.value),
         else_=FindingStatus.SUGGESTED.value,
     )
 
@@ -94,13 +115,7 @@ COMMITMENTS = _with_message(
     commitments,
     contact_with(commitments.c.address).label("contact_id"),
     _verdict_on(commitments, "task_id").label("task_id"),
-    func.coalesce(
-        _verdict_on(commitments),
-        case(
-            (commitments.c.fulfilled_by.is_(None), FindingStatus.OPEN.value),
-            else_=FindingStatus.DONE.value,
-        ),
-    ).label("status"),
+    _commitment_status().label("status"),
 ).subquery("found_commitments")
 
 INTRODUCTIONS = _with_message(

@@ -14,6 +14,7 @@ from crm_desktop.db.tables.records import contacts
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.own_addresses import own_addresses_in
 from crm_desktop.services.core.queue import queue_new_mail
+from crm_desktop.services.crm.findings.readings import read_again, read_again_after_removal
 from crm_desktop.services.crm.mail.contacts_from_mail import (
     CorrespondentUpdate,
     recount_correspondents,
@@ -42,13 +43,18 @@ def remove_messages(change: Change, message_ids: Iterable[UUID]) -> None:
     """Deletes messages. Pass all at once: the recount reads each address's remaining mail."""
     connection = change.connection
     addresses: set[str] = set()
+    threads: set[UUID] = set()
     for ids in batches(message_ids):
+        threads.update(
+            connection.scalars(select(messages.c.thread_id).where(among(messages.c.id, ids)))
+        )
         addresses |= _unlink(connection, ids)
         cited = select(evidence.c.contact_id).where(among(evidence.c.message_id, ids))
         # Only the newest evidence is kept, so older mail must be read again for what it proves.
         queue_new_mail(connection, set(connection.scalars(cited)))
         change.delete(messages, ids, restorable=False)
     if addresses:
+        read_again_after_removal(change, threads, addresses)
         _recount(change, addresses)
 
 
@@ -83,6 +89,7 @@ def relink_addresses(
     addresses: set[str] = set()
     for ids in batches({*restored, *(connection.scalars(affected) if changed else ())}):
         addresses |= _unlink(connection, ids)
+        read_again(change, ids)
         rows = connection.execute(_ENVELOPE.where(among(messages.c.id, ids)))
         parties = [party for row in rows for party in parties_of(row.id.hex, envelope_of(row), own)]
         copy_rows(connection, message_parties, PartyRow._fields, parties)

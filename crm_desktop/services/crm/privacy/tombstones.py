@@ -8,7 +8,7 @@ purged address. In any doubt, the purge wins.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 from uuid import UUID
 
@@ -38,6 +38,8 @@ from crm_desktop.services.crm.records.elements import EMAILS, KEYS
 
 T = TypeVar("T")
 
+_LONGEST_PHRASE = 6  # words
+
 
 def mark(handle: str | UUID) -> UUID:
     """The hash of an address, a domain, a profile's URL or a record's id."""
@@ -53,6 +55,11 @@ def name_mark(kind: RecordKind, name: str, company: str | None = None) -> UUID:
 def party_mark(address: str, name: str) -> UUID:
     """The hash of one of the people who share an address."""
     return derived_id("purged", address, *sorted(words(name)))
+
+
+def phrase_mark(phrase: Sequence[str]) -> UUID:
+    """The hash of the words of a name or an address that must not be quoted again."""
+    return derived_id("purged phrase", *phrase)
 
 
 def source_marks(source_id: str | None) -> list[UUID]:
@@ -106,6 +113,24 @@ def purged_parties(
 
 def purged_records(connection: Connection, ids: Iterable[UUID]) -> set[UUID]:
     return with_tombstones(connection, ids, lambda record_id: [mark(record_id)])
+
+
+def naming_purged(connection: Connection, texts: Iterable[str]) -> set[str]:
+    """The texts with a purged person's full name or address, unless a contact has that name now."""
+    if not _has_any(connection):
+        return set()
+    held = {text: set(_phrases(words(text))) for text in texts}
+    purged = with_tombstones(
+        connection, set().union(*held.values()), lambda phrase: [phrase_mark(phrase)]
+    )
+    if purged:
+        purged -= {tuple(words(name)) for name in connection.scalars(select(contacts.c.name))}
+    return {text for text, phrases in held.items() if phrases & purged}
+
+
+def _phrases(said: Sequence[str]) -> Iterator[tuple[str, ...]]:
+    for length in range(2, _LONGEST_PHRASE + 1):
+        yield from (tuple(said[at : at + length]) for at in range(len(said) - length + 1))
 
 
 def outside_purged_companies(connection: Connection, addresses: Collection[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Reads records, activities and facts as plain values, streamed from one snapshot.
+"""Reads records, activities, facts and findings as plain values, streamed from one snapshot.
 
 Start with `exporting`. The file formats are in `crm_desktop.exporters`.
 """
@@ -15,6 +15,11 @@ from crm_desktop.services.core.store import Store
 from crm_desktop.services.features.export.activities import all_activities
 from crm_desktop.services.features.export.columns import Export, ExportColumn, ExportItem
 from crm_desktop.services.features.export.facts import all_facts
+from crm_desktop.services.features.export.findings import (
+    all_commitments,
+    all_introductions,
+    all_leads,
+)
 from crm_desktop.services.features.export.records import records
 
 __all__ = ["EXPORTS", "Export", "ExportColumn", "ExportItem", "export_items", "exporting"]
@@ -23,6 +28,9 @@ EXPORTS: dict[str, Callable[[Connection], Export]] = {
     **{kind.value: partial(records, kind=kind) for kind in RecordKind},
     "activities": all_activities,
     "facts": all_facts,
+    "commitments": all_commitments,
+    "introductions": all_introductions,
+    "leads": all_leads,
 }
 
 

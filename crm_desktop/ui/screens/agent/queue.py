@@ -25,6 +25,7 @@ _DOING: dict[str, str] = {
     TaskKind.RECHECK: "Look again",
     TaskKind.WEB: "Search the web",
     TaskKind.MODEL: "Ask the model",
+    TaskKind.FINDINGS: "Read conversations",
 }
 
 _KeyedRows = Iterator[tuple[Hashable, Callable[[], QWidget]]]
