@@ -6,6 +6,7 @@ from crm_desktop.services.core.journal.writing import WriteOutcome, with_outcome
 from crm_desktop.services.core.store import Location, Store
 from crm_desktop.services.crm.records.bulk import BulkWork, T
 from crm_desktop.services.opening import open_store
+from crm_desktop.system.encoder_files import download_encoder
 from crm_desktop.system.progress import ProgressCallback, WorkCancelled
 from crm_desktop.system.worker import WorkerChannel
 
@@ -30,6 +31,11 @@ def revert_in_worker(
     """Runs a large undo or redo, and returns its label."""
     with open_store(location) as store:
         return revert(store)
+
+
+def download_encoder_in_worker(channel: WorkerChannel) -> None:
+    """The download's libraries are large, and so are kept out of the window's process."""
+    download_encoder(channel.progress)
 
 
 def with_outcome_in_worker(

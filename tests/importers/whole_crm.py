@@ -53,7 +53,10 @@ LEFT_OUT = {
     "changes": _JOURNAL,
     "conversation_turns": _DEVICE,
     "device_settings": _DEVICE,
+    "file_embeddings": _DEVICE,
     "imports": _QUEUE,
+    "message_embeddings": _DEVICE,
+    "message_readings": "what has been read for findings, which is read again",
     "outside_requests": _DEVICE,
     "pending_upgrades": _QUEUE,
     "search_words": "a spelling aid, which keeps words that have since gone",
@@ -110,6 +113,7 @@ def fill(store):
     thread = rows_of(store, messages)[0].thread_id
     (version,) = rows_of(store, metadata.tables["team_versions"])
     run, me, at = new_id(), {"contact_id": ann.id}, {"at": THEN}
+    said = {"message_id": rows_of(store, messages)[0].id, "quote": "Yes."}
     rows = {
         "snoozes": {"topic": "reply", "subject_id": ann.id, "about_at": THEN},
         "stage_visits": {"record_id": ann.id, "kind": "web", **at},
@@ -155,6 +159,25 @@ def fill(store):
             **at,
         },
         "team_actions": {"run_id": run, "type": "run.summary", "state": "done"},
+        "commitments": {**said, "by_founder": True, "address": "ann@acme.example"},
+        "introductions": {
+            **said,
+            "introducer": "ann@acme.example",
+            "person": "cy@new.example",
+            "is_proved": False,
+        },
+        "deal_signals": {
+            **said,
+            "organisation": "acme.example",
+            "topic": "price",
+            "from_us": True,
+            "amount": 5,
+            "currency": "USD",
+        },
+        "approaches": {**said, "address": "ann@acme.example", "kind": "cold"},
+        "finding_verdicts": {"finding_id": derived_id("commitments"), "verdict": "done"},
+        "files": {**me, "name": "a.txt", "text": "hi", "words": "hi", **at},
+        "file_contents": {"file_id": derived_id("files"), "base64": "aGk="},
     }
     with writing(store, "Fill the rest") as change:
         for name, row in rows.items():

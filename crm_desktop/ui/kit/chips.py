@@ -119,8 +119,8 @@ class TagChip(_Pressable):
 
     _KEYS = _Key.Key_Delete, _Key.Key_Backspace
 
-    def set_tag(self, tag: str) -> None:
-        self.tag = tag
+    def set_tag(self, tag: str, tone: Tone | None = None) -> None:
+        self.tag, self._tone = tag, tone or tone_for(tag)
         self.setAccessibleName(f"Remove the tag {tag}")
         set_tooltip(self, tag)
         self.updateGeometry()
@@ -130,7 +130,7 @@ class TagChip(_Pressable):
         return (chip_size(self.tag) + QSize(_CROSS, 0)).grownBy(_AROUND_TAG)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        colors, tone = theme.colors(), tone_for(self.tag)
+        colors, tone = theme.colors(), self._tone
         box = self.rect().marginsRemoved(_AROUND_TAG)
         with QPainter(self) as painter:
             fill_rounded(painter, box, colors.tints[tone].fill, 4)

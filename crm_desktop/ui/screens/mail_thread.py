@@ -18,6 +18,7 @@ from crm_desktop.domain.text import counted
 from crm_desktop.services.crm.deals.threads import set_attached
 from crm_desktop.services.crm.mail.threads import MailThread, ThreadMessage, read_thread
 from crm_desktop.ui import theme
+from crm_desktop.ui.common.file_preview import ThreadFiles
 from crm_desktop.ui.common.mailto import open_draft
 from crm_desktop.ui.common.record_picker import RecordCompleter
 from crm_desktop.ui.core.session import Session
@@ -33,7 +34,9 @@ class ThreadDialog(Dialog):
     def __init__(self, session: Session, parent: QWidget, thread_id: UUID, quote: str = "") -> None:
         super().__init__(parent, "Mail", width=680)
         self.text = ThreadText()
+        self.files = ThreadFiles(session)
         self.body.addWidget(self.text)
+        self.body.addWidget(self.files)
         self._session, self._thread_id, self._quote = session, thread_id, quote
         self._thread: MailThread | None = None
         self.deal = QLineEdit(placeholderText="Attach to a deal: type its name")
@@ -58,6 +61,7 @@ class ThreadDialog(Dialog):
         self.set_title(without_reply_prefix(thread.subject) or "(no subject)")
         self._thread = thread
         self.text.show_thread(thread, partial(quote_spans, quote=self._quote))
+        self.files.show_thread(thread)
 
     def _reply(self) -> None:
         if thread := self._thread:

@@ -7,9 +7,11 @@ from crm_desktop.ui.screens.chat.feature import FEATURE as CHAT
 from crm_desktop.ui.screens.custom_fields import FEATURE as CUSTOM_FIELDS
 from crm_desktop.ui.screens.deals.feature import FEATURE as DEALS
 from crm_desktop.ui.screens.exporting import FEATURE as EXPORTING
+from crm_desktop.ui.screens.files import FEATURE as FILES
 from crm_desktop.ui.screens.palette.feature import FEATURE as PALETTE
 from crm_desktop.ui.screens.people.feature import FEATURE as PEOPLE
 from crm_desktop.ui.screens.record.new_dialog import FEATURE as RECORD
+from crm_desktop.ui.screens.search.feature import FEATURE as SEARCH
 from crm_desktop.ui.screens.settings.background import FEATURE as TRAY
 from crm_desktop.ui.screens.settings.backups import FEATURE as BACKUPS
 from crm_desktop.ui.screens.settings.general import FEATURE as SETTINGS
@@ -36,6 +38,8 @@ FEATURES: tuple[Feature, ...] = (
     SOURCES,
     TIMELINE,
     CUSTOM_FIELDS,
+    SEARCH,
+    FILES,
     EXPORTING,
     BACKUPS,
     SYNC,

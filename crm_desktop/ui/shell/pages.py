@@ -62,6 +62,13 @@ def _strangers() -> PageType:
     return StrangersPage
 
 
+@_page("losing-touch", "Losing touch", "history", "Review", is_urgent=False)
+def _losing_touch() -> PageType:
+    from crm_desktop.ui.screens.people.losing_touch import LosingTouchPage
+
+    return LosingTouchPage
+
+
 @_page("duplicates", "Duplicates", "merge", "Review", is_urgent=False)
 def _duplicates() -> PageType:
     from crm_desktop.ui.screens.people.duplicates import DuplicatesPage
@@ -81,6 +88,13 @@ def _ask() -> PageType:
     from crm_desktop.ui.screens.chat.page import AskPage
 
     return AskPage
+
+
+@_page("search", "Search", "search")
+def _search() -> PageType:
+    from crm_desktop.ui.screens.search.page import SearchPage
+
+    return SearchPage
 
 
 @_page("team-agents", "Team agents", "shield-check")

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from crm_desktop.ui.screens.record.panel import RecordPanel
 
 _HOME = next(iter(PAGES))
+_PAGE_KEYS = {"search": "Ctrl+Shift+K", "settings": "Ctrl+,"}
 _Key = QKeySequence.StandardKey
 
 
@@ -220,7 +221,7 @@ class Workspace(QWidget):
 
     def _build_sidebar(self) -> Sidebar:
         sidebar = Sidebar("Kelvara (demo)" if self.session.is_demo else "CRM Desktop")
-        sidebar.add_action("search", "Search", "Ctrl+K", partial(self._run, "palette"))
+        sidebar.add_action("search", "Quick find", "Ctrl+K", partial(self._run, "palette"))
         for at, (section, places) in enumerate(groupby(PAGES.values(), lambda it: it.section)):
             if at:
                 sidebar.add_section(section)
@@ -339,8 +340,8 @@ def _all_commands(space: Workspace) -> list[Command]:
 
 
 def _page_keys(page: PageEntry, number: int) -> tuple[str, ...]:
-    if page.key == "settings":
-        return ("Ctrl+,",)
+    if keys := _PAGE_KEYS.get(page.key):
+        return (keys,)
     return (f"Ctrl+{number}",) if number < 10 else ()
 
 

@@ -1,14 +1,20 @@
 """The pages that list contacts and companies."""
 
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
-from crm_desktop.domain.filters import Filter
+from crm_desktop.domain.filters import Filter, IdFilter
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.ui.core.feature import Page
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import PageHeader, button, column
 from crm_desktop.ui.screens.lists.view import RecordList
 from crm_desktop.ui.screens.record.new_dialog import NewRecordDialog
+
+
+class SelectedRows(NamedTuple):
+    """For `Session.page_wanted`: these rows alone, selected and ready for a bulk action."""
+
+    rows: IdFilter
 
 
 class ListPage(Page):
@@ -35,6 +41,8 @@ class ListPage(Page):
     def reveal(self, what: object) -> None:
         if isinstance(what, Filter):
             self.list.reveal(what)
+        elif isinstance(what, SelectedRows):
+            self.list.select(what.rows)
 
     def focus_search(self) -> None:
         self.list.focus_search()

@@ -1,12 +1,11 @@
 """A list's toolbar: saved views, filter, sort, columns and search."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import Any
+from uuid import UUID
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QLineEdit, QListWidget, QPushButton, QWidget
+from PySide6.QtWidgets import QListWidget, QPushButton, QWidget
 
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.records.views import (
@@ -18,10 +17,10 @@ from crm_desktop.services.crm.records.views import (
 from crm_desktop.ui import theme
 from crm_desktop.ui.common.checklist import OptionChecklist
 from crm_desktop.ui.common.export_dialog import ExportDialog
+from crm_desktop.ui.common.name_dialog import ask_name
 from crm_desktop.ui.core.commands import on_key
 from crm_desktop.ui.kit import (
     STRETCH,
-    Dialog,
     ElidedLabel,
     Menu,
     Popover,
@@ -36,6 +35,7 @@ from crm_desktop.ui.screens.lists.state import ListState
 
 BAR_HEIGHT = 44
 _LONGEST_TITLE = 150
+_NAME_HINT = "Such as Investors, or Gone quiet"
 
 
 def view_title(state: ListState) -> str:
@@ -81,42 +81,24 @@ def save_view(parent: QWidget, state: ListState) -> None:
 
 def _save_new(parent: QWidget, state: ListState) -> None:
     kind, layout = state.kind, state.layout
-    _ask_name(
-        parent, state, "", lambda store, name: create_view(store, kind, name, layout), state.adopt
-    )
+
+    def create(store: Store, name: str) -> UUID:
+        return create_view(store, kind, name, layout)
+
+    ask_name(state.session, parent, "Save this view", "", _NAME_HINT, create, state.adopt)
 
 
 def _rename(parent: QWidget, state: ListState) -> None:
     if view := state.view:
-        done = state.session.undo_toast_wanted.emit
-        _ask_name(
-            parent, state, view.name, lambda store, name: rename_view(store, view.id, name), done
+        ask_name(
+            state.session,
+            parent,
+            "Rename this view",
+            view.name,
+            _NAME_HINT,
+            lambda store, name: rename_view(store, view.id, name),
+            state.session.undo_toast_wanted.emit,
         )
-
-
-def _ask_name(
-    parent: QWidget,
-    state: ListState,
-    present: str,
-    use_case: Callable[[Store, str], Any],
-    on_done: Callable[[Any], object],
-) -> None:
-    line = QLineEdit(present, placeholderText="Such as Investors, or Gone quiet")
-    line.setAccessibleName("Name")
-    line.selectAll()
-    dialog = Dialog(parent, "Rename this view" if present else "Save this view", line, width=380)
-
-    def done(result: Any) -> None:
-        dialog.accept()
-        on_done(result)
-
-    def save() -> None:
-        name = line.text()
-        state.session.write(lambda store: use_case(store, name), done, dialog.show_error, dialog)
-
-    dialog.add_cancel()
-    dialog.add_button("Save", "primary", save)
-    dialog.open()
 
 
 class ColumnChooser(Popover):

@@ -225,6 +225,8 @@ class RecordList(QWidget):
         self.toolbar, self.filters = ListToolbar(self.state), FilterPanel(self.state)
         self._selection = SelectionBar(self.state, self.table)
         self._notice, self._no_rows = ListBanner(self.state), EmptyListState(self.state)
+        self._to_select: IdFilter | None = None
+        self._selected_for_action: IdFilter | None = None
         self._lay_out()
         self._connect()
         self._follow_state()
@@ -238,6 +240,12 @@ class RecordList(QWidget):
         """Shows a filter in place of the user's. `Chosen` records are shown despite the scope."""
         self.filters.setVisible(not isinstance(what, IdFilter))
         self.state.reveal(what)
+
+    def select(self, rows: IdFilter) -> None:
+        """Shows these rows alone, and selects them once they have all arrived."""
+        self._to_select = self._selected_for_action = rows
+        self.reveal(rows)
+        self.model.set_query(self.state.query())
 
     def focus_search(self) -> None:
         self._show_toolbar()
@@ -300,11 +308,16 @@ class RecordList(QWidget):
         self._body.setCurrentWidget(self._no_rows if count == 0 else self.table)
         if count is not None:
             self.counted.emit(count)
+            wanted, self._to_select = self._to_select, None
+            if wanted and wanted == self.state.chosen:
+                self._enter_table()
+                self.table.selectAll()
 
     def _show_selection(self) -> None:
         count = len(self.table.selected_ids())
         self._selection.show_count(count)
-        is_wanted = count > 1 or (count and self.state.archived)
+        is_for_action = self.state.chosen and self.state.chosen == self._selected_for_action
+        is_wanted = count > 1 or (count and (self.state.archived or is_for_action))
         self._bars.setCurrentWidget(self._selection if is_wanted else self.toolbar)
 
     def _show_toolbar(self) -> None:

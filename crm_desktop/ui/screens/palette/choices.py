@@ -17,13 +17,17 @@ from PySide6.QtWidgets import (
 )
 
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.domain.text import words
+from crm_desktop.domain.search_query import Filter, Operator
+from crm_desktop.domain.text import counted, words
 from crm_desktop.services.crm.activities.reading import ActivityHit
-from crm_desktop.services.crm.search.mail import MailHit
+from crm_desktop.services.crm.mail.strangers import Stranger
 from crm_desktop.services.crm.search.record_index import near_misses
 from crm_desktop.services.crm.search.records import RecordHit
+from crm_desktop.services.crm.search.saved import SavedSearch
+from crm_desktop.services.features.text_search.results import Hit
 from crm_desktop.ui import theme
 from crm_desktop.ui.common.activity_display import ACTIVITY_ICONS
+from crm_desktop.ui.common.file_preview import file_icon, preview_file
 from crm_desktop.ui.common.record_menu import record_actions
 from crm_desktop.ui.core.feature import RecordSelection
 from crm_desktop.ui.core.session import Session
@@ -117,12 +121,34 @@ def activity_choice(session: Session, parent: QWidget, hit: ActivityHit) -> Pale
     )
 
 
-def mail_choice(session: Session, hit: MailHit) -> PaletteChoice:
-    show = partial(session.thread_wanted.emit, hit.thread_id)
-    subject = hit.subject or "(no subject)"
+def mail_choice(session: Session, hit: Hit) -> PaletteChoice:
+    show = partial(session.quote_wanted.emit, hit.thread_id, hit.passage.text.strip("…"))
+    subject = hit.title or "(no subject)"
     return PaletteChoice(
-        "Mail", subject, show, "mail", hit.sender, ago(hit.at), excerpt=hit.excerpt
+        "Mail", subject, show, "mail", hit.author, ago(hit.at), excerpt=hit.passage.text
     )
+
+
+def file_choice(session: Session, parent: QWidget, hit: Hit) -> PaletteChoice:
+    show, icon = partial(preview_file, session, parent, hit.id), file_icon(hit.title)
+    return PaletteChoice(
+        "Files", hit.title, show, icon, hit.author, ago(hit.at), excerpt=hit.passage.text
+    )
+
+
+def stranger_choice(session: Session, stranger: Stranger) -> PaletteChoice:
+    show = partial(show_search, session, str(Filter(Operator.WITH, stranger.address)))
+    aside = counted(stranger.messages, "message")
+    return PaletteChoice("Not yet contacts", stranger.name, show, "", stranger.address, aside)
+
+
+def saved_search_choice(session: Session, saved: SavedSearch) -> PaletteChoice:
+    show = partial(show_search, session, saved.query)
+    return PaletteChoice("Saved searches", saved.name, show, "bookmark", saved.query)
+
+
+def show_search(session: Session, text: str) -> None:
+    session.page_wanted.emit("search", text)
 
 
 def rank_choices(

@@ -1,4 +1,4 @@
-"""The palette: one field that finds records, notes, mail and commands."""
+"""The palette: one field that finds records, notes, mail, files, saved searches and commands."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -6,18 +6,32 @@ from functools import partial
 from typing import NamedTuple
 from uuid import UUID
 
-from PySide6.QtCore import QEvent, QObject, QPoint, QRect, Qt
+from PySide6.QtCore import QEvent, QObject, QPoint, QRect, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QLayout, QLineEdit, QStackedWidget, QWidget
 
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.services.core.store import Store
+from crm_desktop.services.crm.activities.reading import ActivityHit
+from crm_desktop.services.crm.mail.strangers import Stranger
 from crm_desktop.services.crm.search.records import RecordHit, describe_record, recent_records
-from crm_desktop.services.features.search import TextHits, find_records, find_text
+from crm_desktop.services.crm.search.saved import SavedSearch, list_saved_searches
+from crm_desktop.services.features.search import find_records, find_strangers, search_activities
+from crm_desktop.services.features.text_search.results import Count, Hit, Kind, count_hits, search
 from crm_desktop.ui import theme
 from crm_desktop.ui.core.live_query import SnapshotQuery
 from crm_desktop.ui.core.session import Session
-from crm_desktop.ui.kit import STRETCH, EmptyState, IconWidget, KeyCap, Popover, divider, label, row
+from crm_desktop.ui.kit import (
+    STRETCH,
+    EmptyState,
+    IconWidget,
+    KeyCap,
+    Popover,
+    button,
+    divider,
+    label,
+    row,
+)
 from crm_desktop.ui.screens.palette import choices
 from crm_desktop.ui.screens.palette.choices import (
     ChoiceList,
@@ -31,7 +45,9 @@ _SETTING = "palette/recent"
 _KEPT = 12
 
 _WIDTH, _HEIGHT = 680, 460
-_RECORDS, _RECENT, _WRITINGS = 8, 6, 5
+_RECORDS, _RECENT, _WRITINGS, _STRANGERS = 8, 6, 5, 3
+_COUNT_PAUSE_MS = 120
+_SEE_ALL_KEYS = "Shift+Return"
 _COMMANDS_ONLY = ">"
 _Key = Qt.Key
 _STEPS = {_Key.Key_Down: 1, _Key.Key_Up: -1, _Key.Key_Tab: 1, _Key.Key_Backtab: -1}
@@ -53,6 +69,14 @@ def recently_opened(session: Session) -> Iterator[Ref]:
 class _Found(NamedTuple):
     records: list[RecordHit]
     in_panel: RecordHit | None
+    saved: list[SavedSearch]
+
+
+class _FoundText(NamedTuple):
+    activities: list[ActivityHit]
+    strangers: list[Stranger]
+    mail: tuple[Hit, ...]
+    files: tuple[Hit, ...]
 
 
 class CommandPalette(Popover):
@@ -69,10 +93,15 @@ class CommandPalette(Popover):
         self.has_results, self.is_complete = False, False
         self.field, self.list = _field(), ChoiceList()
         self._results = QStackedWidget()
+        self.see_all = button("", kind="ghost", on_click=self._see_all)
+        self.see_all.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._lay_out()
         # Results must never move under the highlight.
         self._records = SnapshotQuery(session, self, self._show_records)
         self._writings = SnapshotQuery(session, self, self._show_writings)
+        self._counter = SnapshotQuery(session, self, self._show_count)
+        self._counting = QTimer(self, singleShot=True, interval=_COUNT_PAUSE_MS)
+        self._counting.timeout.connect(self._count)
         self.field.installEventFilter(self)
         self.field.textChanged.connect(self._search)
         self.list.picked.connect(self._run)
@@ -92,7 +121,11 @@ class CommandPalette(Popover):
         if not isinstance(event, QKeyEvent) or event.type() != QEvent.Type.KeyPress:
             return False
         key = _Key(event.key())
-        if key in _STEPS or key in (_Key.Key_Return, _Key.Key_Enter):
+        is_enter = key in (_Key.Key_Return, _Key.Key_Enter)
+        if is_enter and event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self._see_all()
+            return True
+        if key in _STEPS or is_enter:
             self._waiting.append(_STEPS.get(key))
             self._apply_queued_keys()
             return True
@@ -116,7 +149,7 @@ class CommandPalette(Popover):
         self.body.addWidget(divider())
         self.body.addLayout(row(self._results, margins=(6, 4)), 1)
         self.body.addWidget(divider())
-        self.body.addLayout(_hints())
+        self.body.addLayout(_hints(self.see_all))
         self.setFixedSize(_WIDTH, _HEIGHT)
         self.setAccessibleName("Search and commands")
 
@@ -124,6 +157,9 @@ class CommandPalette(Popover):
         self.has_results, self.is_complete = False, False
         self._waiting.clear()
         self._writings.watch(None)
+        self._counter.watch(None)
+        self._counting.stop()
+        self.see_all.setText("See all results" if self._typed else "Open Search")
         opened, in_panel = list(recently_opened(self._session)), self._session.open_record
         self._records.watch(partial(_find, typed=self._typed, opened=opened, in_panel=in_panel))
 
@@ -134,7 +170,8 @@ class CommandPalette(Popover):
         actions = (
             choices.action_choices(session, self._host, found.in_panel) if found.in_panel else ()
         )
-        commands = [*actions, *self._commands]
+        saved = [choices.saved_search_choice(session, each) for each in found.saved]
+        commands = [*actions, *saved, *self._commands]
         self.is_complete = not typed or typed.startswith(_COMMANDS_ONLY)
         if not typed or typed == _COMMANDS_ONLY:
             self.list.replace([*records, *commands])
@@ -149,20 +186,39 @@ class CommandPalette(Popover):
             self.list.replace(
                 rank_choices(typed, [each for each in commands if not each.is_risky], records)
             )
-            self._writings.watch(
-                partial(find_text, typed=typed, limit=_WRITINGS, has_records=bool(records))
-            )
+            has_others = bool(self.list.rows) or self._is_command_spelt_out()
+            self._writings.watch(partial(_find_text, typed=typed, has_others=has_others))
         self._results_changed()
 
-    def _show_writings(self, found: TextHits) -> None:
+    def _show_writings(self, found: _FoundText) -> None:
         session = self._session
         self.list.extend(
             [choices.activity_choice(session, self._host, a) for a in found.activities]
         )
+        self.list.extend([choices.stranger_choice(session, each) for each in found.strangers])
         self.list.extend([choices.mail_choice(session, hit) for hit in found.mail])
+        self.list.extend([choices.file_choice(session, self._host, hit) for hit in found.files])
+        shown = max(len(found.activities), len(found.mail), len(found.files))
+        if shown == _WRITINGS:
+            show = partial(choices.show_search, session, self._typed)
+            self.list.extend([PaletteChoice("Search", "See all results", show, "search")])
+        if shown:
+            self._counting.start()
         self.list.extend(self._risky, may_lead=self._is_command_spelt_out())
         self.is_complete = True
         self._results_changed()
+
+    def _count(self) -> None:
+        self._counter.watch(partial(count_hits, text=self._typed))
+
+    def _show_count(self, count: Count) -> None:
+        if count.number > 1:
+            self.see_all.setText(f"See all {count} results")
+
+    def _see_all(self) -> None:
+        typed = self._typed.removeprefix(_COMMANDS_ONLY)
+        self.close()
+        choices.show_search(self._session, typed)
 
     def _is_command_spelt_out(self) -> bool:
         return bool(self._risky) and is_spelt_out(self._typed, self._risky[0])
@@ -198,20 +254,33 @@ def _find(store: Store, typed: str, opened: list[Ref], in_panel: Ref | None) -> 
         records = find_records(store, typed, _RECORDS)
     else:
         records = recent_records(store, opened, _RECENT)
-    return _Found(records, describe_record(store, in_panel) if in_panel else None)
+    saved = [] if typed.startswith(_COMMANDS_ONLY) else list_saved_searches(store)
+    return _Found(records, describe_record(store, in_panel) if in_panel else None, saved)
+
+
+def _find_text(store: Store, typed: str, has_others: bool) -> _FoundText:
+    """Mail is searched for typos, and by meaning, only if nothing else matched."""
+
+    def hits(kind: Kind, is_loose: bool) -> tuple[Hit, ...]:
+        find = partial(search, by_meaning=is_loose, forgiving=is_loose)
+        return find(store, typed, _WRITINGS, kinds=[kind]).hits
+
+    activities, files = search_activities(store, typed, _WRITINGS), hits(Kind.FILE, False)
+    mail = hits(Kind.EMAIL, not (has_others or activities or files))
+    return _FoundText(activities, find_strangers(store, typed, _STRANGERS), mail, files)
 
 
 def _field() -> QLineEdit:
-    field = QLineEdit(placeholderText="Search people, companies, deals, notes, mail and commands")
+    field = QLineEdit(placeholderText="Search people, companies, deals, mail, files and commands")
     field.setProperty("kind", "bare")
     field.setAccessibleName("Search")
     field.setFont(theme.font(15))
     return field
 
 
-def _hints() -> QLayout:
-    hints = row(spacing=6, margins=(16, 7))
+def _hints(see_all: QWidget) -> QLayout:
+    hints = row(spacing=6, margins=(16, 3))
     for keys, meaning in (("↑↓", "Move"), ("↵", "Open"), (_COMMANDS_ONLY, "Commands only")):
         hints.addLayout(row(KeyCap(keys), label(meaning, "caption"), 8, spacing=6))
-    hints.addLayout(row(STRETCH, KeyCap("Esc"), label("Close", "caption"), spacing=6), 1)
+    hints.addLayout(row(STRETCH, see_all, KeyCap(_SEE_ALL_KEYS), spacing=2), 1)
     return hints

@@ -1,0 +1,1 @@
+"""The Search page: mail, files and notes by words or meaning. Start at `page`."""

@@ -1,0 +1,283 @@
+"""The lists of a search: its hits, read a page at a time, and the people behind them."""
+
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QPointF, QRect, QSize, Qt, Signal
+from PySide6.QtGui import QPainter, QTextCharFormat, QTextLayout, QTextOption
+from PySide6.QtWidgets import (
+    QFrame,
+    QListView,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QWidget,
+)
+
+from crm_desktop.domain.mail import without_reply_prefix
+from crm_desktop.domain.passages import Passage
+from crm_desktop.domain.records import RecordKind
+from crm_desktop.services.features.text_search.groups import Group
+from crm_desktop.services.features.text_search.results import Hit, Kind, Results, search
+from crm_desktop.ui import theme
+from crm_desktop.ui.core.live_query import SnapshotQuery
+from crm_desktop.ui.core.session import Session
+from crm_desktop.ui.kit import ago, fill_rounded, paint_avatar
+from crm_desktop.ui.kit.painting import Index, paint_at_right, paint_line
+
+PAGE_SIZE = 40
+KIND_ICONS = {Kind.EMAIL: "mail", Kind.FILE: "paperclip", Kind.ACTIVITY: "sticky-note"}
+
+_DISPLAY = int(Qt.ItemDataRole.DisplayRole)
+_SELECTED = QStyle.StateFlag.State_Selected
+_HOVERED = QStyle.StateFlag.State_MouseOver
+_ROOT = QModelIndex()
+_LINE, _PASSAGE_LINE, _PASSAGE_LINES = 18, 16, 2
+_READ_AHEAD = 10  # rows from the end
+_LEAD = 30  # characters shown before a highlight that would otherwise be cut off
+
+
+class SearchRequest(NamedTuple):
+    text: str = ""
+    kinds: Collection[Kind] = tuple(Kind)
+
+
+def hit_title(hit: Hit) -> str:
+    if hit.kind is Kind.EMAIL:
+        return without_reply_prefix(hit.title) or "(no subject)"
+    return hit.title or "Note"
+
+
+class _Rows(QAbstractListModel):
+    def __init__(self, parent: QWidget, spoken: Callable[[Any], str]) -> None:
+        super().__init__(parent)
+        self.items: list[Any] = []
+        self._spoken = spoken
+
+    def replace(self, items: Sequence[Any]) -> None:
+        self.beginResetModel()
+        self.items = list(items)
+        self.endResetModel()
+
+    def extend(self, items: Sequence[Any]) -> None:
+        if items:
+            self.beginInsertRows(_ROOT, len(self.items), len(self.items) + len(items) - 1)
+            self.items += items
+            self.endInsertRows()
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return len(self.items)
+
+    def data(self, index: Index, role: int = _DISPLAY) -> Any:
+        return self._spoken(self.items[index.row()]) if role == _DISPLAY else None
+
+
+class _RowPainter(QStyledItemDelegate):
+    def __init__(
+        self, rows: _Rows, height: int, paint: Callable[[QPainter, QRect, Any], None]
+    ) -> None:
+        super().__init__(rows)
+        self._rows, self._height, self._paint = rows, height, paint
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return QSize(120, self._height)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        box, colors = option.rect.adjusted(8, 1, -6, -1), theme.colors()
+        if option.state & (_SELECTED | _HOVERED):
+            fill = colors.selected if option.state & _SELECTED else colors.hover
+            fill_rounded(painter, box, fill, 6)
+        self._paint(painter, box.adjusted(8, 6, -8, -6), self._rows.items[index.row()])
+
+
+class _PaintedList(QListView):
+    def __init__(
+        self,
+        name: str,
+        height: int,
+        spoken: Callable[[Any], str],
+        paint: Callable[[QPainter, QRect, Any], None],
+    ) -> None:
+        super().__init__(uniformItemSizes=True)
+        self._rows = _Rows(self, spoken)
+        self.setModel(self._rows)
+        self.setItemDelegate(_RowPainter(self._rows, height, paint))
+        self.setAccessibleName(name)
+        self.setMouseTracking(True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setViewportMargins(0, 6, 0, 0)
+        self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+
+    def select_row(self, position: int) -> None:
+        if count := self._rows.rowCount():
+            self.setCurrentIndex(self._rows.index(max(0, min(position, count - 1))))
+
+    def step(self, by: int) -> None:
+        self.select_row(self.currentIndex().row() + by)
+
+
+class HitList(_PaintedList):
+    """The hits of one search. The next page is read before the keys or the wheel reach it."""
+
+    found = Signal(object)  # the `Results` of the first page
+    moved = Signal()
+
+    def __init__(self, session: Session, page: QWidget) -> None:
+        height = 14 + 2 * _LINE + _PASSAGE_LINES * _PASSAGE_LINE
+        super().__init__("Results", height, _spoken_hit, _paint_hit)
+        self.request = SearchRequest()
+        self._offset = 0  # of the page that was last asked for
+        self._next_offset: int | None = None
+        self._kept: Hit | None = None
+        # Results must never move under the highlight.
+        self._first_page = SnapshotQuery(session, page, self._show_first_page)
+        self._next_page = SnapshotQuery(session, page, self._append)
+        self.selectionModel().currentChanged.connect(self.moved)
+        self.verticalScrollBar().valueChanged.connect(self._read_ahead)
+
+    @property
+    def hits(self) -> list[Hit]:
+        return self._rows.items
+
+    @property
+    def current(self) -> Hit | None:
+        return self.hits[self.currentIndex().row()] if self.currentIndex().isValid() else None
+
+    def search(self, request: SearchRequest) -> None:
+        """The old hits stay until the new ones arrive. Asked again, it keeps its place."""
+        self._kept = self.current if request == self.request else None
+        self.request, self._next_offset = request, None
+        self._next_page.watch(None)
+        self._read(self._first_page, 0)
+
+    def step_page(self, by: int) -> None:
+        self.step(by * max(1, self.viewport().height() // max(1, self.sizeHintForRow(0))))
+
+    def _read(self, query: SnapshotQuery[Results], offset: int) -> None:
+        text, kinds = self.request
+        query.watch(partial(search, text=text, limit=PAGE_SIZE, offset=offset, kinds=kinds))
+
+    def _show_first_page(self, results: Results) -> None:
+        self._rows.replace(results.hits)
+        self._offset = 0
+        self._expect_more(results)
+        self.scrollToTop()
+        self.found.emit(results)
+        self.select_row(results.hits.index(self._kept) if self._kept in results.hits else 0)
+        if not results.hits:
+            self.moved.emit()
+
+    def _append(self, results: Results) -> None:
+        shown = {hit.id for hit in self.hits}  # New mail may have pushed some onto this page.
+        self._rows.extend([hit for hit in results.hits if hit.id not in shown])
+        self._expect_more(results)
+
+    def _expect_more(self, results: Results) -> None:
+        self._next_offset = self._offset + PAGE_SIZE if results.has_more else None
+
+    def _read_ahead(self) -> None:
+        bar = self.verticalScrollBar()
+        is_near_end = bar.maximum() - bar.value() < _READ_AHEAD * self.sizeHintForRow(0)
+        if is_near_end and self._next_offset is not None:
+            self._offset, self._next_offset = self._next_offset, None
+            self._read(self._next_page, self._offset)
+
+
+class GroupList(_PaintedList):
+    """The people or companies behind the hits. Several can be selected."""
+
+    def __init__(self) -> None:
+        super().__init__("People and companies", 14 + 2 * _LINE, _spoken_group, _paint_group)
+        self.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
+
+    @property
+    def groups(self) -> list[Group]:
+        return self._rows.items
+
+    def selected(self) -> list[Group]:
+        rows = sorted(index.row() for index in self.selectionModel().selectedRows())
+        return [self.groups[at] for at in rows]
+
+    def show_groups(self, groups: Sequence[Group]) -> None:
+        self._rows.replace(groups)
+
+
+def _spoken_hit(hit: Hit) -> str:
+    return ", ".join(filter(None, (hit_title(hit), hit.author, ago(hit.at), hit.passage.text)))
+
+
+def _spoken_group(group: Group) -> str:
+    return f"{group.name}, {group.address}, {group.count:,}"
+
+
+def _paint_hit(painter: QPainter, box: QRect, hit: Hit) -> None:
+    colors = theme.colors()
+    theme.icon(KIND_ICONS[hit.kind]).paint(painter, QRect(box.x(), box.y() + 1, 16, 16))
+    line = QRect(box.x() + 26, box.y(), box.width() - 26, _LINE)
+    room = paint_at_right(painter, line, ago(hit.at), colors.secondary)
+    paint_line(painter, room, hit_title(hit), colors.text, bold=True)
+    line.translate(0, _LINE)
+    room = paint_at_right(painter, line, "Related" if hit.by_meaning else "", colors.agent)
+    paint_line(painter, room, hit.author, colors.text, 12)
+    _paint_passage(painter, line.translated(0, _LINE if hit.author else 1), hit.passage)
+
+
+def _paint_passage(painter: QPainter, line: QRect, passage: Passage) -> None:
+    layout = _laid_out(passage, line.width())
+    if passage.highlights and _utf16(passage.text, passage.highlights[0][1]) > _shown(layout):
+        layout = _laid_out(_from_first_highlight(passage), line.width())
+    painter.setPen(theme.colors().secondary)
+    layout.draw(painter, QPointF(line.topLeft()))
+
+
+def _laid_out(passage: Passage, width: int) -> QTextLayout:
+    """The first lines of a passage. A text layout knows no markup."""
+    text, marked = passage.text, QTextCharFormat()
+    marked.setBackground(theme.colors().highlight)
+    marked.setForeground(theme.colors().text)
+    ranges = []
+    for start, end in passage.highlights:
+        ranges.append(span := QTextLayout.FormatRange())
+        span.start, span.format = _utf16(text, start), marked
+        span.length = _utf16(text, end) - span.start
+    option = QTextOption()
+    option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+    layout = QTextLayout(text, theme.font(12))
+    layout.setTextOption(option)
+    layout.setFormats(ranges)
+    layout.beginLayout()
+    for number in range(_PASSAGE_LINES):
+        if (line := layout.createLine()).isValid():
+            line.setLineWidth(width)
+            line.setPosition(QPointF(0, number * _PASSAGE_LINE))
+    layout.endLayout()
+    return layout
+
+
+def _shown(layout: QTextLayout) -> int:
+    return sum(layout.lineAt(number).textLength() for number in range(layout.lineCount()))
+
+
+def _from_first_highlight(passage: Passage) -> Passage:
+    first = passage.highlights[0][0]
+    cut = passage.text.find(" ", max(0, first - _LEAD), first) + 1 or first
+    spans = tuple((start - cut + 1, end - cut + 1) for start, end in passage.highlights)
+    return Passage(f"…{passage.text[cut:]}", spans)
+
+
+def _utf16(text: str, offset: int) -> int:
+    """Qt counts an emoji as two characters."""
+    return len(text[:offset].encode("utf-16-le", "surrogatepass")) // 2
+
+
+def _paint_group(painter: QPainter, box: QRect, group: Group) -> None:
+    colors = theme.colors()
+    is_company = group.ref.kind is RecordKind.COMPANY if group.ref else "@" not in group.address
+    paint_avatar(painter, QRect(box.x(), box.y() + 6, 24, 24), group.name, is_company)
+    line = QRect(box.x() + 32, box.y(), box.width() - 32, _LINE)
+    room = paint_at_right(painter, line, f"{group.count:,}", colors.secondary)
+    paint_line(painter, room, group.name, colors.text)
+    detail = group.address if group.ref else f"Not in the CRM · {group.address}"
+    paint_line(painter, line.translated(0, _LINE), detail, colors.secondary, 12)
