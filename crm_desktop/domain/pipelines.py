@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import date
 from enum import Enum, StrEnum, auto
+from typing import NamedTuple
 from uuid import UUID
 
 from crm_desktop.domain.text import words
@@ -31,6 +33,20 @@ class Pipeline:
     private: bool
     is_revenue: bool
     stages: tuple[Stage, ...]
+
+
+class NextStepKind(StrEnum):
+    TASK = auto()
+    MEETING = auto()
+    OUR_PROMISE = auto()
+    THEIR_PROMISE = auto()
+
+
+class NextStep(NamedTuple):
+    kind: NextStepKind
+    text: str  # a subject, or a promise's quote
+    day: date | None
+    thread_id: UUID | None = None
 
 
 class PipelinePurpose(Enum):

@@ -127,6 +127,8 @@ def fill(store):
             **at,
         },
         "deal_threads": {"deal_id": deal.id, "thread_id": thread, "attached": True},
+        "lead_verdicts": {"deal_id": deal.id},
+        "deal_reviews": {"deal_id": deal.id, "until": THEN},
         "photos": {**me, "png": "aGk=", "source": "typed"},
         "work_histories": {**me, "jobs": "Beta", "url": "https://beta.example", **at},
         "field_briefs": {"field_id": field.custom_id, "brief": "Out of ten"},

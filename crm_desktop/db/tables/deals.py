@@ -87,5 +87,14 @@ deal_threads = journalled(
     ),
 )
 
+# A lead that was accepted or dismissed. The id is a hash of its organisation, so a purge has
+# nothing to find here. Without a deal, the lead was dismissed or its deal was purged.
+lead_verdicts = journalled("lead_verdicts", link_to("deal_id", "deals"))
+
+# The founder has decided on what mail said about a deal, up to this time.
+deal_reviews = journalled(
+    "deal_reviews", part_of("deal_id", "deals"), Column("until", Instant, nullable=False)
+)
+
 deal_tags = list_of("deal_tags", "deal_id", "deals")
 deal_documents = list_of("deal_documents", "deal_id", "deals")

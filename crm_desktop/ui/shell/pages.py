@@ -48,6 +48,13 @@ def _dashboard() -> PageType:
     return DashboardPage
 
 
+@_page("leads", "Pipeline in your mail", "coins", "Review")
+def _leads() -> PageType:
+    from crm_desktop.ui.screens.deals.review_page import PipelineReviewPage
+
+    return PipelineReviewPage
+
+
 @_page("inbox", "Waiting for you", "inbox", "Review")
 def _inbox() -> PageType:
     from crm_desktop.ui.screens.suggestions import SuggestionsPage

@@ -15,7 +15,7 @@ from crm_desktop.db.tables.deals import deals, stages
 from crm_desktop.db.tables.records import companies
 from crm_desktop.db.tables.search import search_entries
 from crm_desktop.domain.money import DealSubtotal, DealTotal, Money
-from crm_desktop.domain.pipelines import DealOutcome, Pipeline, Stage
+from crm_desktop.domain.pipelines import DealOutcome, NextStep, Pipeline, Stage
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.pipelines.currency import lacks_rate, parts_by, reporting_currency
@@ -35,6 +35,9 @@ class DealCard(NamedTuple):
     close_reason: str | None
     lacks_rate: bool
     amount: Money | None
+    # Filled in for the board alone, by `read_board_with_steps`.
+    next_step: NextStep | None = None
+    suggestion: str = ""
 
     @property
     def ref(self) -> Ref:
@@ -53,8 +56,8 @@ def live_cards(currency: str) -> AnySelect:
 
 
 def card_of(row: AnyRow) -> DealCard:
-    *plain, amount, currency = row[: len(DealCard._fields) + 1]
-    return DealCard._make((*plain, None if amount is None else Money(amount, currency)))
+    *plain, amount, currency = row[: DealCard._fields.index("amount") + 2]
+    return DealCard._make((*plain, None if amount is None else Money(amount, currency), None, ""))
 
 
 @dataclass(frozen=True)

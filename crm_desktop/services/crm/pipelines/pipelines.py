@@ -69,11 +69,19 @@ def stage_with_id(change: Change, stage_id: object) -> Stage:
     return stage_of(found[0])
 
 
-def enter_stage(change: Change, ids: Collection[UUID], stage: Stage, reason: str = "") -> None:
+def enter_stage(
+    change: Change,
+    ids: Collection[UUID],
+    stage: Stage,
+    reason: str = "",
+    at: datetime | None = None,
+) -> None:
+    """Moves deals now, or as of an earlier time."""
+    at = at or change.at
     moving = [row for row in change.rows(deals, ids) if row["stage_id"] != stage.id]
     left = change.rows(stages, {row["stage_id"] for row in moving})
     outcomes = {row["id"]: row["outcome"] for row in left}
-    entered = {"stage_id": stage.id, "stage_since": change.at}
+    entered = {"stage_id": stage.id, "stage_since": at}
 
     def patch(deal: RowMapping) -> dict[str, Any]:
         """The day and the reason of a close last as long as the outcome does."""
@@ -81,7 +89,7 @@ def enter_stage(change: Change, ids: Collection[UUID], stage: Stage, reason: str
             return entered | {"closed_at": None, "close_reason": None}
         if stage.outcome == outcomes[deal["stage_id"]]:
             return entered | {"close_reason": reason or deal["close_reason"]}
-        return entered | {"closed_at": change.at, "close_reason": reason or None}
+        return entered | {"closed_at": at, "close_reason": reason or None}
 
     change.update(deals, {row["id"]: patch(row) for row in moving})
     # An import does not move a deal that a person has placed.
@@ -89,7 +97,7 @@ def enter_stage(change: Change, ids: Collection[UUID], stage: Stage, reason: str
     moved = [row["id"] for row in now if row["stage_id"] == stage.id]
     change.create(
         stage_moves,
-        [{"id": new_id(), "deal_id": i, "stage_id": stage.id, "at": change.at} for i in moved],
+        [{"id": new_id(), "deal_id": i, "stage_id": stage.id, "at": at} for i in moved],
     )
 
 

@@ -26,7 +26,7 @@ def companies_by_address(change: Change, addresses: Collection[str]) -> dict[str
     # A person may have given a subdomain, or an excluded domain, to a company.
     exact = {address: found[host] for address in addresses if (host := domain_of(address)) in found}
     missing = {domain for address, domain in domains.items() if address not in exact} - found.keys()
-    adopted = _awaiting_domains(change.connection, missing)
+    adopted = companies_awaiting_domains(change.connection, missing)
     new = {
         domain: _company(company_name_from_domain(domain), guessed=True)
         for domain in sorted(missing - adopted.keys())
@@ -102,7 +102,7 @@ def companies_by_name(
     return {name: found[employer_key(name)] for name, _ in people}
 
 
-def _awaiting_domains(connection: Connection, domains: Collection[str]) -> dict[str, UUID]:
+def companies_awaiting_domains(connection: Connection, domains: Collection[str]) -> dict[str, UUID]:
     """The companies with no domain whose very name one of these spells."""
     by_key = {
         employer_key(company_name_from_domain(domain)).replace(" ", ""): domain

@@ -19,8 +19,10 @@ from PySide6.QtWidgets import QScrollArea, QSizePolicy, QWidget
 from crm_desktop.domain.money import short_money
 from crm_desktop.domain.pipelines import DealOutcome, Stage
 from crm_desktop.domain.records import RecordKind, Ref
+from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.deals.board import Board, StageColumn, stage_of_deal
 from crm_desktop.services.crm.deals.edits import move_to_stage
+from crm_desktop.services.features.deal_suggestions import apply_suggestions, dismiss_suggestions
 from crm_desktop.ui import theme
 from crm_desktop.ui.common.record_menu import record_menu
 from crm_desktop.ui.common.stage_picker import move_deals, stage_menu, stage_tone
@@ -142,6 +144,8 @@ class BoardView(QScrollArea):
             "M": partial(self._with_deals_in_view, self._offer_stages),
             "W": partial(self._move_in_view, partial(_closing, outcome=DealOutcome.WON)),
             "L": partial(self._move_in_view, partial(_closing, outcome=DealOutcome.LOST)),
+            "A": partial(self._decide_suggestion, apply_suggestions),
+            "D": partial(self._decide_suggestion, dismiss_suggestions),
             "N": lambda: self.new_wanted.emit(self.columns[self._at].stage),
         }
         for keys, run in commands.items():
@@ -298,6 +302,14 @@ class BoardView(QScrollArea):
         self._unsaved -= 1
         news.emit(text)
         self.reload_wanted.emit()
+
+    def _decide_suggestion(self, verdict: Callable[[Store, list[UUID]], str]) -> None:
+        """Opens the deal first if need be, so that no one decides without seeing the quote."""
+        if (card := self.cards.current) and card.suggestion:
+            if self._session.open_record == card.ref:
+                self._session.act(lambda store: verdict(store, [card.id]))
+            else:
+                self._open()
 
     def _open(self) -> None:
         if card := self.cards.current:

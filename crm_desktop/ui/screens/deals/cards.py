@@ -21,7 +21,7 @@ from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOpti
 
 from crm_desktop.domain.dates import today
 from crm_desktop.domain.money import short_money
-from crm_desktop.domain.pipelines import DealOutcome, Stage
+from crm_desktop.domain.pipelines import DealOutcome, NextStep, NextStepKind, Stage
 from crm_desktop.services.crm.deals.board import DealCard
 from crm_desktop.ui import theme
 from crm_desktop.ui.core.display import time_spent
@@ -37,6 +37,15 @@ _STATE = QStyle.StateFlag
 DEALS_MIME = "application/x-crm-desktop-deals"
 
 _SELECT = QItemSelectionModel.SelectionFlag
+
+NO_NEXT_STEP = "No next step"
+# The icon and the name of each kind.
+NEXT_STEPS = {
+    NextStepKind.TASK: ("square-check", "Task"),
+    NextStepKind.MEETING: ("calendar", "Meeting"),
+    NextStepKind.OUR_PROMISE: ("arrow-up-right", "You promised"),
+    NextStepKind.THEIR_PROMISE: ("arrow-down-left", "They promised"),
+}
 
 
 class CardModel(QStringListModel):
@@ -81,6 +90,8 @@ class CardModel(QStringListModel):
             f"{closes}: {short_date(card.close_date)}" if card.close_date else None,
             f"In {self.stage.name} for {time_spent(card.stage_since)}",
             card.close_reason,
+            f"Next: {card.next_step.text}" if card.next_step else None,
+            f"Your mail suggests: {card.suggestion}" if card.suggestion else None,
         )
         return [fact for fact in facts if fact]
 
@@ -91,7 +102,8 @@ class CardDelegate(QStyledItemDelegate):
         self._model = model
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return QSize(0, _HEIGHT + _GAP)
+        is_open = self._model.stage.outcome is DealOutcome.OPEN
+        return QSize(0, _HEIGHT + _GAP + (_LINE if is_open else 0))
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         box, colors = option.rect.adjusted(0, 0, 0, -_GAP), theme.colors()
@@ -107,7 +119,11 @@ class CardDelegate(QStyledItemDelegate):
 
     def _paint_lines(self, painter: QPainter, line: QRect, card: DealCard) -> None:
         colors = theme.colors()
-        paint_line(painter, line, card.name, colors.text, bold=True)
+        title = line.adjusted(0, 0, -18 if card.suggestion else 0, 0)
+        paint_line(painter, title, card.name, colors.text, bold=True)
+        if card.suggestion:
+            mark = QRect(line.right() - 13, line.y() + 3, 14, 14)
+            theme.icon("sparkles", "agent").paint(painter, mark)
 
         line.translate(0, _LINE + 1)
         room = paint_at_right(painter, line, self._age(card), colors.secondary, 11)
@@ -121,6 +137,20 @@ class CardDelegate(QStyledItemDelegate):
         aside, ink = self._aside(card)
         rest = line.adjusted(taken + 8, 0, 0, 0)
         paint_at_right(painter, rest, aside, ink)
+
+        if self._model.stage.outcome is DealOutcome.OPEN:
+            self._paint_next_step(painter, line.translated(0, _LINE + 1), card.next_step)
+
+    def _paint_next_step(self, painter: QPainter, line: QRect, step: NextStep | None) -> None:
+        colors = theme.colors()
+        if not step:
+            paint_line(painter, line, NO_NEXT_STEP, colors.secondary, 12)
+            return
+        theme.icon(NEXT_STEPS[step.kind][0]).paint(painter, QRect(line.x(), line.y() + 3, 14, 14))
+        if step.day:
+            ink = colors.danger if step.day < today() else colors.secondary
+            line = paint_at_right(painter, line, short_date(step.day), ink, 11)
+        paint_line(painter, line.adjusted(19, 0, 0, 0), step.text, colors.text, 12)
 
     def _age(self, card: DealCard) -> str:
         since = card.stage_since.astimezone()

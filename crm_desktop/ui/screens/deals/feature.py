@@ -16,6 +16,8 @@ from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.screens.deals.new_dialog import NewDealDialog
 from crm_desktop.ui.screens.deals.panel_sections import (
     DealPeopleSection,
+    DealSuggestionSection,
+    NextStepSection,
     RelatedDealsSection,
     StageHistorySection,
 )
@@ -43,7 +45,14 @@ def _actions(session: Session, parent: QWidget, target: RecordSelection) -> Iter
 
 
 FEATURE = Feature(
-    panel_sections=(RateSection, DealPeopleSection, StageHistorySection, RelatedDealsSection),
+    panel_sections=(
+        DealSuggestionSection,
+        NextStepSection,
+        RateSection,
+        DealPeopleSection,
+        StageHistorySection,
+        RelatedDealsSection,
+    ),
     settings=(PipelineSettings, CurrencySettings),
     commands=_commands,
     record_actions=_actions,

@@ -9,7 +9,10 @@ from crm_desktop.domain.filters import FilterCondition, FilterGroup, IdFilter, O
 from crm_desktop.domain.money import short_money
 from crm_desktop.domain.pipelines import Pipeline, Stage
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.services.crm.deals.board import FIRST_CARDS, Board, read_board
+from crm_desktop.domain.text import counted
+from crm_desktop.services.crm.deals.board import FIRST_CARDS, Board
+from crm_desktop.services.features.leads import count_leads
+from crm_desktop.services.features.next_steps import read_board_with_steps
 from crm_desktop.ui.common.stage_picker import PipelineSwitcher
 from crm_desktop.ui.core.commands import on_key
 from crm_desktop.ui.core.feature import Page
@@ -38,6 +41,7 @@ class DealsPage(Page):
         ("Shift+Left, Shift+Right", "Move the deal by one stage"),
         ("M", "Move it to any stage"),
         ("W, L", "Mark it won or lost"),
+        ("A, D", "Apply or dismiss what your mail suggests"),
         ("N", "New deal in this stage"),
         ("Return", "Open the deal"),
     )
@@ -60,7 +64,10 @@ class DealsPage(Page):
         tools = row(self.search, (self.summary, 1), spacing=12, margins=(16, 10))
         self._board_pane.setLayout(column(tools, (self.board, 1), spacing=0))
         self._first = button("New deal", "plus", "primary", self.create_new)
-        self._empty = EmptyState("handshake", "", "", self._first)
+        review = partial(session.page_wanted.emit, "leads", None)
+        self._review = button("", "sparkles", on_click=review)
+        self._review.hide()
+        self._empty = EmptyState("handshake", "", "", self._first, self._review)
         self._stack = QStackedWidget()
         self._stack.addWidget(self._board_pane)
         self._stack.addWidget(self._empty)
@@ -68,6 +75,7 @@ class DealsPage(Page):
         self.setLayout(column(header, (self._stack, 1), spacing=0))
         self._is_empty = False
         self._query = LiveQuery(session, self, self._show)
+        LiveQuery(session, self._empty, self._offer_leads, count_leads)
         self._connect()
         self._set_mode(table=session.settings.value("deals/mode") == "table")
         self._read()
@@ -145,7 +153,9 @@ class DealsPage(Page):
     def _read(self) -> None:
         text = self.search.text()
         self._query.watch(
-            partial(read_board, pipeline_id=self._pipeline_id, text=text, depths=self._depths)
+            partial(
+                read_board_with_steps, pipeline_id=self._pipeline_id, text=text, depths=self._depths
+            )
         )
 
     def _show(self, board: Board) -> None:
@@ -160,6 +170,10 @@ class DealsPage(Page):
         )
         self.board.show_board(board)
         self._arrange()
+
+    def _offer_leads(self, count: int) -> None:
+        self._review.setText(f"Review {counted(count, 'lead')} in your mail")
+        self._review.setVisible(bool(count))
 
     def _set_mode(self, *, table: bool) -> None:
         self._as_board.setChecked(not table)

@@ -1,14 +1,17 @@
-"""Sections of the record panel: a deal's people and stage history, and a record's deals."""
+"""Sections of the record panel: a deal's news, next step, people and stages; a record's deals."""
 
+from collections.abc import Callable
 from functools import partial
 from uuid import UUID
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCompleter, QLineEdit, QWidget
 
+from crm_desktop.domain.dates import today
 from crm_desktop.domain.money import short_money
 from crm_desktop.domain.pipelines import DealOutcome
 from crm_desktop.domain.records import Link, RecordKind, Ref
+from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.deals.people import (
     DealPerson,
     RelatedDeals,
@@ -19,15 +22,25 @@ from crm_desktop.services.crm.deals.people import (
     set_role,
 )
 from crm_desktop.services.crm.pipelines.pipelines import StageStay, stage_history
+from crm_desktop.services.features.deal_suggestions import (
+    DealSuggestion,
+    apply_suggestions,
+    dismiss_suggestions,
+    suggestion_on,
+)
+from crm_desktop.services.features.next_steps import DealOutlook, outlook_of
 from crm_desktop.ui.common.record_picker import RecordCompleter
 from crm_desktop.ui.common.stage_picker import STAGE_ICONS
 from crm_desktop.ui.common.value_editor import save_on_commit
+from crm_desktop.ui.core.commands import on_key
 from crm_desktop.ui.core.display import time_spent
 from crm_desktop.ui.core.feature import PanelSection
 from crm_desktop.ui.core.live_query import LiveQuery
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import (
     STRETCH,
+    Card,
+    IconWidget,
     InlineEdit,
     LineItem,
     button,
@@ -39,13 +52,88 @@ from crm_desktop.ui.kit import (
     set_tooltip,
     short_date,
 )
+from crm_desktop.ui.screens.deals.cards import NEXT_STEPS, NO_NEXT_STEP
 from crm_desktop.ui.screens.deals.new_dialog import NewDealDialog
+from crm_desktop.ui.screens.deals.quotes import QuotedPartView, suggestion_parts
 
 _ROLES = "Champion", "Decision maker", "Budget holder", "Evaluator", "Legal", "Lead investor"
 
 _FIRST_STAGES = 5
 
 _FIRST_DEALS = 4
+
+
+class DealSuggestionSection(PanelSection):
+    kinds, place = (RecordKind.DEAL,), 5
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._suggestion: DealSuggestion | None = None
+        self._parts = column(spacing=8)
+        apply = partial(self._decide, apply_suggestions)
+        dismiss = partial(self._decide, dismiss_suggestions)
+        heading = row(
+            IconWidget("sparkles", role="agent"),
+            (label("From your mail", "section"), 1),
+            button("Dismiss", on_click=dismiss),
+            button("Apply", kind="primary", on_click=apply),
+            spacing=6,
+        )
+        self._card = Card(heading, self._parts, spacing=4, margins=(10, 8, 8, 10))
+        self._card.hide()
+        self.setLayout(column(self._card))
+        on_key(self, "A", apply)
+        on_key(self, "D", dismiss)
+        self._query = LiveQuery(session, self, self._show)
+
+    def show_record(self, ref: Ref | None) -> None:
+        self._show(None)
+        self._query.watch(partial(suggestion_on, deal_id=ref.id) if ref else None)
+
+    def _show(self, suggestion: DealSuggestion | None) -> None:
+        self._suggestion = suggestion
+        clear(self._parts)
+        for part in suggestion_parts(suggestion) if suggestion else ():
+            self._parts.addWidget(QuotedPartView(self.session, part))
+        self._card.setVisible(suggestion is not None)
+
+    def _decide(self, verdict: Callable[[Store, list[UUID]], str]) -> None:
+        if suggestion := self._suggestion:
+            self.session.act(lambda store: verdict(store, [suggestion.deal.ref.id]))
+
+
+class NextStepSection(PanelSection):
+    kinds, place = (RecordKind.DEAL,), 10
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._lines = column(spacing=4)
+        self.setLayout(self._lines)
+        self._query = LiveQuery(session, self, self._show)
+
+    def show_record(self, ref: Ref | None) -> None:
+        self._query.watch(partial(outlook_of, deal_id=ref.id) if ref else None)
+
+    def _show(self, outlook: DealOutlook) -> None:
+        clear(self._lines)
+        if not outlook.is_open:
+            return
+        self._lines.addLayout(row(label("Next step", "section"), margins=(8, 0)))
+        if not (step := outlook.next_step):
+            none = f"{NO_NEXT_STEP}. Add a task or a meeting below."
+            self._lines.addWidget(LineItem("circle", none, quiet=True))
+            return
+        icon, kind = NEXT_STEPS[step.kind]
+        read = partial(self.session.quote_wanted.emit, step.thread_id, step.text)
+        line = LineItem(
+            icon,
+            f"“{step.text}”" if step.thread_id else step.text,
+            f"{kind} · {short_date(step.day)}" if step.day else kind,
+            on_click=read if step.thread_id else None,
+            icon_role="danger" if step.day and step.day < today() else "secondary",
+        )
+        set_tooltip(line, step.text)
+        self._lines.addWidget(line)
 
 
 class PersonRow(QWidget):

@@ -119,7 +119,7 @@ class ImportFlow(QObject):
     def _show_summary(self, report: "ImportReport") -> None:
         from crm_desktop.ui.screens.importing.summary_dialog import ImportSummaryDialog
 
-        ImportSummaryDialog(self._window, report).open()
+        ImportSummaryDialog(self._session, self._window, report).open()
 
     def _show_failure(self, cause: str) -> None:
         show_message_box(self._window, "That could not be imported", cause)

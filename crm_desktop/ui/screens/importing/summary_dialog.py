@@ -6,11 +6,15 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
+from crm_desktop.domain.text import counted
 from crm_desktop.services.features.importing.report import ImportReport
+from crm_desktop.services.features.leads import count_leads
+from crm_desktop.ui.core.live_query import LiveQuery
+from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import Dialog, column, label
 
 _TO_GO_ON = "What came in is kept. Import the same files to go on."
-_WHAT_FOLLOWS = "The agent reads their signatures for titles, employers and phones."
+_WHAT_FOLLOWS = "The agent now reads signatures, and looks for promises, introductions and deals."
 
 
 class ImportDetails(QPlainTextEdit):
@@ -25,7 +29,7 @@ class ImportDetails(QPlainTextEdit):
 
 
 class ImportSummaryDialog(Dialog):
-    def __init__(self, parent: QWidget, report: ImportReport) -> None:
+    def __init__(self, session: Session, parent: QWidget, report: ImportReport) -> None:
         finished = "Import finished" if report.is_complete else "Imported in part"
         super().__init__(parent, "Import stopped" if report.cancelled else finished, width=560)
         self.body.addLayout(
@@ -40,4 +44,14 @@ class ImportSummaryDialog(Dialog):
         if report.cancelled or report.added:
             note = _TO_GO_ON if report.cancelled else _WHAT_FOLLOWS
             self.body.addWidget(label(note, "secondary", wrap=True))
+        self._review = self.add_button("", on_click=self.accept)
+        self._review.clicked.connect(lambda: session.page_wanted.emit("leads", None))
+        self._review.hide()
         self.add_button("Done", "primary", self.accept).setFocus()
+        if report.added:
+            LiveQuery(session, self, self._offer_leads, count_leads)
+
+    def _offer_leads(self, count: int) -> None:
+        """The count grows as the agent reads."""
+        self._review.setText(f"Review {counted(count, 'lead')} in your mail")
+        self._review.setVisible(bool(count))

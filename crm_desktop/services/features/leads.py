@@ -1,0 +1,353 @@
+"""Leads: the deals that mail shows and the CRM lacks, and accepting or dismissing them."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from sqlalchemy import Connection, select, text
+
+from crm_desktop import CrmError
+from crm_desktop.db.bulk import among, existing
+from crm_desktop.db.tables.behaviour import with_id
+from crm_desktop.db.tables.deals import deal_reviews, deal_threads, deals, lead_verdicts
+from crm_desktop.db.tables.mail import correspondents, messages
+from crm_desktop.db.tables.records import companies, contact_emails, contacts
+from crm_desktop.domain.addresses import company_name_from_domain, is_no_reply
+from crm_desktop.domain.fields import built_in
+from crm_desktop.domain.findings.leads import Lead, Quoted, lead_of
+from crm_desktop.domain.findings.placement import kind_of, pipeline_for, stage_for
+from crm_desktop.domain.findings.signals import CheckedSignal
+from crm_desktop.domain.ids import derived_id, new_id
+from crm_desktop.domain.money import Money, parse_money, short_money
+from crm_desktop.domain.names import name_from_address
+from crm_desktop.domain.pipelines import DealOutcome, Pipeline, Stage
+from crm_desktop.domain.records import RecordKind
+from crm_desktop.domain.text import counted
+from crm_desktop.services.core.journal.change import Change
+from crm_desktop.services.core.journal.writing import writing
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.crm.deals.edits import NewDeal, create_deals
+from crm_desktop.services.crm.findings.stored import signals_by_organisation
+from crm_desktop.services.crm.mail.contacts_from_mail import Correspondent, create_contacts
+from crm_desktop.services.crm.mail.screening import barred_addresses
+from crm_desktop.services.crm.pipelines.currency import reporting_currency
+from crm_desktop.services.crm.pipelines.pipelines import pipelines_in, stage_with_id
+from crm_desktop.services.crm.records.elements import EMAILS
+from crm_desktop.services.crm.records.employers import (
+    companies_at,
+    companies_awaiting_domains,
+    companies_by_address,
+)
+
+_GONE = "That lead has been decided already, or its mail is gone."
+
+# A checksum of all that a lead is worked out from, for each organisation that has written.
+_CHECKSUMS = text("""
+    SELECT organisation, sum(hash_record_extended(
+        ROW(s.id, from_us, amount, currency, close_on, thread_id, sent_at, recipients), 0
+    ))
+    FROM deal_signals AS s JOIN messages AS m ON m.id = s.message_id
+    GROUP BY organisation HAVING NOT bool_and(from_us)
+""")
+# The deals with each company, or with someone at each address. A deal with another company
+# does not count for a person on it, who may be its lawyer or introducer.
+_KNOWN_DEALS = text("""
+    WITH parties (organisation, deal_id) AS (
+        SELECT value, d.id FROM company_domains JOIN deals AS d USING (company_id)
+        WHERE value = ANY(:organisations)
+        UNION
+        SELECT domain, d.id FROM deals AS d JOIN unnest(
+            CAST(:domains AS text[]), CAST(:company_ids AS uuid[])
+        ) AS named (domain, company_id) USING (company_id)
+        UNION
+        SELECT organisation, d.id FROM unnest(
+            CAST(:addresses AS text[]), CAST(:employers AS text[])
+        ) AS person (address, organisation)
+        JOIN contact_emails ON value = address
+        JOIN contacts AS c ON c.id = contact_id
+        JOIN deal_people USING (contact_id) JOIN deals AS d ON d.id = deal_id
+        WHERE organisation = address OR d.company_id IS NULL OR d.company_id = c.company_id
+    )
+    SELECT organisation, pipeline_id, d.archived_at
+    FROM parties JOIN deals AS d ON d.id = deal_id JOIN stages ON stages.id = stage_id
+""")
+
+# The leads of the last read, by organisation and checksum, so that a list works out only what
+# has changed. The checksum is of content, so it holds for any database.
+_cache: dict[tuple[str, int], Lead | None] = {}
+
+
+@dataclass(frozen=True)
+class ProposedDeal:
+    """A lead, in the founder's names and stages."""
+
+    lead: Lead
+    name: str
+    names: Mapping[str, str]  # of its people, by address
+    pipeline: Pipeline | None  # None if the founder has none of its kind
+    stage: Stage | None
+
+    @property
+    def organisation(self) -> str:
+        return self.lead.organisation
+
+    @property
+    def id(self) -> UUID:
+        return _verdict_id(self.organisation)
+
+    @property
+    def amount(self) -> Money | None:
+        return self.lead.amount.value if self.lead.amount else None
+
+    @property
+    def signal(self) -> CheckedSignal:
+        """What puts it in its stage."""
+        is_open = self.lead.outcome.value is DealOutcome.OPEN
+        return self.lead.stage.signal if is_open else self.lead.outcome.signal
+
+    @property
+    def summary(self) -> str:
+        place = self.pipeline.name if self.pipeline else self.lead.kind.value.capitalize()
+        parts = (
+            place,
+            self.stage.name if self.stage else "",
+            self.amount and short_money(self.amount),
+        )
+        return " · ".join(filter(None, parts))
+
+
+class LeadCorrection(NamedTuple):
+    name: str
+    stage_id: UUID
+    amount: str
+
+
+def waiting_leads(connection: Connection) -> list[ProposedDeal]:
+    """Open ones first, then the latest."""
+    return _proposed(connection, _undecided(connection, _leads(connection)))
+
+
+def count_leads(store: Store) -> int:
+    with store.transaction() as connection:
+        return len(_undecided(connection, _leads(connection)))
+
+
+def accept_leads(store: Store, organisations: Collection[str]) -> str:
+    """One undo step. A lead with no pipeline of its kind is left waiting."""
+    with writing(store, "") as change:
+        chosen = _chosen(change.connection, organisations)
+        if not (placed := [each for each in chosen if each.stage]):
+            raise CrmError(
+                f"No pipeline has a stage for {chosen[0].name}. Correct it, to choose one."
+            )
+        _create(change, placed)
+    return change.label
+
+
+def accept_corrected(store: Store, organisation: str, correction: LeadCorrection) -> str:
+    name = built_in(RecordKind.DEAL, "name").parse(correction.name)
+    with writing(store, "") as change:
+        (proposed,) = _chosen(change.connection, [organisation])
+        currency = (
+            proposed.amount.currency if proposed.amount else reporting_currency(change.connection)
+        )
+        amount = parse_money(correction.amount, currency) if correction.amount.strip() else None
+        stage = stage_with_id(change, correction.stage_id)
+        _create(change, [replace(proposed, name=name, stage=stage)], {organisation: amount})
+    return change.label
+
+
+def dismiss_leads(store: Store, organisations: Collection[str]) -> str:
+    """Nothing that these organisations write later makes a lead again."""
+    with writing(store, "") as change:
+        chosen = _chosen(change.connection, organisations)
+        what = f"the lead {chosen[0].name}" if len(chosen) == 1 else counted(len(chosen), "lead")
+        change.label = f"Dismiss {what}"
+        change.create(lead_verdicts, [{"id": each.id} for each in chosen])
+    return change.label
+
+
+def lead_items(connection: Connection) -> Iterator[dict[str, Any]]:
+    """The export: the leads that are waiting or accepted, as the mail has them."""
+    leads = _leads(connection)
+    accepted = select(*lead_verdicts.c["id", "deal_id"]).where(lead_verdicts.c.deal_id.is_not(None))
+    deal_ids = {row.id: str(row.deal_id) for row in connection.execute(accepted)}
+    kept = [lead for lead in leads if _verdict_id(lead.organisation) in deal_ids]
+    proposed = _proposed(connection, kept + _undecided(connection, leads))
+    quoted = {UUID(s.message_id) for each in proposed for s in _evidence(each.lead).values()}
+    query = select(*messages.c["id", "message_id"]).where(among(messages.c.id, quoted))
+    headers = {str(row.id): row.message_id for row in connection.execute(query)}
+    for each in proposed:
+        lead = each.lead
+        yield {
+            "domain": lead.organisation,
+            "name": each.name,
+            "kind": lead.kind.value.value,
+            "stage": lead.stage.value.name.lower(),
+            "amount": str(each.amount.amount) if each.amount else None,
+            "currency": each.amount.currency if each.amount else None,
+            "status": lead.outcome.value.value,
+            "close_on": lead.close_on.value.isoformat() if lead.close_on else None,
+            "people": list(each.names),
+            "last_at": lead.last_at.isoformat(),
+            "deal_id": deal_ids.get(each.id),
+            "evidence": [
+                {"part": part, "message": headers.get(signal.message_id), "quote": signal.quote}
+                for part, signal in _evidence(lead).items()
+            ],
+        }
+
+
+def _evidence(lead: Lead) -> dict[str, CheckedSignal]:
+    parts: dict[str, Quoted[Any] | None] = {
+        "kind": lead.kind,
+        "stage": lead.stage,
+        "status": lead.outcome,
+        "amount": lead.amount,
+        "close_on": lead.close_on,
+    }
+    return {name: part.signal for name, part in parts.items() if part}
+
+
+def _verdict_id(organisation: str) -> UUID:
+    return derived_id(lead_verdicts.name, organisation)
+
+
+def _leads(connection: Connection) -> list[Lead]:
+    global _cache
+    known = _cache
+    keys = [(organisation, checksum) for organisation, checksum in connection.execute(_CHECKSUMS)]
+    changed = [key[0] for key in keys if key not in known]
+    signals = signals_by_organisation(connection, changed) if changed else {}
+    _cache = found = {
+        key: known[key] if key in known else lead_of(signals.get(key[0], ())) for key in keys
+    }
+    return [lead for lead in found.values() if lead]
+
+
+def _chosen(connection: Connection, organisations: Collection[str]) -> list[ProposedDeal]:
+    found = map(lead_of, signals_by_organisation(connection, organisations).values())
+    if not (leads := _undecided(connection, [lead for lead in found if lead])):
+        raise CrmError(_GONE)
+    return _proposed(connection, leads)
+
+
+def _undecided(connection: Connection, leads: Sequence[Lead]) -> list[Lead]:
+    """Without those that have a verdict, or a deal of their kind."""
+    by_id = {_verdict_id(lead.organisation): lead for lead in leads}
+    decided = existing(connection, lead_verdicts, by_id)
+    left = {lead.organisation: lead for key, lead in by_id.items() if key not in decided}
+    if not left:
+        return []
+    named = companies_awaiting_domains(connection, [each for each in left if "@" not in each])
+    people = [(p.value, lead.organisation) for lead in left.values() for p in lead.people]
+    values = {
+        "organisations": list(left),
+        "domains": list(named),
+        "company_ids": list(named.values()),
+        "addresses": [address for address, _ in people],
+        "employers": [organisation for _, organisation in people],
+    }
+    kinds = {pipeline.id: kind_of(pipeline) for pipeline in pipelines_in(connection)}
+    for organisation, pipeline_id, archived_at in connection.execute(_KNOWN_DEALS, values):
+        lead = left.get(organisation)
+        is_of_kind = lead and kinds.get(pipeline_id) is lead.kind.value
+        if lead and is_of_kind and (archived_at is None or archived_at >= lead.last_at):
+            del left[organisation]
+    return list(left.values())
+
+
+def _proposed(connection: Connection, leads: Sequence[Lead]) -> list[ProposedDeal]:
+    if not leads:
+        return []
+    pipelines = pipelines_in(connection)
+    by_kind = {kind: pipeline_for(kind, pipelines) for kind in {lead.kind.value for lead in leads}}
+    people = _names_of(connection, {person.value for lead in leads for person in lead.people})
+    company_ids = companies_at(connection, [lead.organisation for lead in leads])
+    query = select(*companies.c["id", "name"]).where(among(companies.c.id, company_ids.values()))
+    company_names = {row.id: row.name for row in connection.execute(query)}
+
+    def propose(lead: Lead) -> ProposedDeal:
+        key, kind, pipeline = lead.organisation, lead.kind.value, by_kind[lead.kind.value]
+        name = company_names.get(company_ids.get(key)) or people.get(key)
+        return ProposedDeal(
+            lead,
+            name or company_name_from_domain(key),
+            {person.value: people[person.value] for person in lead.people},
+            pipeline,
+            stage_for(pipeline, kind, lead.stage.value, lead.outcome.value) if pipeline else None,
+        )
+
+    def order(lead: Lead) -> tuple[bool, datetime, str]:
+        return lead.outcome.value is DealOutcome.OPEN, lead.last_at, lead.organisation
+
+    return [propose(lead) for lead in sorted(leads, key=order, reverse=True)]
+
+
+def _names_of(connection: Connection, addresses: Collection[str]) -> dict[str, str]:
+    """A contact's name, else the one in their mail, else what the address spells."""
+    in_mail = select(*correspondents.c["address", "name"]).where(
+        among(correspondents.c.address, addresses)
+    )
+    of_contacts = (
+        select(contact_emails.c.value, contacts.c.name)
+        .join_from(contact_emails, contacts)
+        .where(among(contact_emails.c.value, addresses))
+    )
+    names = {a: name for query in (in_mail, of_contacts) for a, name in connection.execute(query)}
+    return {address: names.get(address) or name_from_address(address) for address in addresses}
+
+
+def _create(
+    change: Change,
+    chosen: Sequence[ProposedDeal],
+    typed_amounts: Mapping[str, Money | None] | None = None,
+) -> None:
+    """Ids are derived, so that two devices that accept the same lead make the same deal."""
+    connection, typed_amounts = change.connection, typed_amounts or {}
+    what = f"the deal {chosen[0].name}" if len(chosen) == 1 else counted(len(chosen), "deal")
+    change.label = f"Add {what} from your mail"
+    names = {address: name for each in chosen for address, name in each.names.items()}
+    barred = barred_addresses(connection, names)
+    addresses = [each for each in names if each not in barred and not is_no_reply(each)]
+    known = EMAILS.holders(connection, addresses)
+    create_contacts(change, [Correspondent(a, names[a]) for a in addresses if a not in known])
+    holders = EMAILS.holders(connection, addresses)
+    holders |= EMAILS.holders(connection, addresses, current_only=True)
+    employers = companies_by_address(change, list(holders))
+    ids = {each.id: derived_id(deals.name, each.id) for each in chosen}
+    taken = existing(connection, deals, ids.values())
+    rows: defaultdict[Any, list[dict[str, Any]]] = defaultdict(list)
+    new = []
+    for each in chosen:
+        lead, deal_id = each.lead, new_id() if ids[each.id] in taken else ids[each.id]
+        assert each.stage
+        began = min(
+            lead.kind.signal.sent_at, *(person.signal.sent_at for person in lead.people), change.at
+        )
+        new.append(
+            NewDeal(
+                each.name,
+                each.stage.id,
+                typed_amounts.get(each.organisation, each.amount),
+                company_id=next((employers[a] for a in each.names if a in employers), None),
+                close_date=lead.close_on.value if lead.close_on else None,
+                people=[holders[address][0] for address in each.names if address in holders],
+                created_at=began,
+                stage_since=min(each.signal.sent_at, change.at),
+                id=deal_id,
+            )
+        )
+        until = change.at if each.organisation in typed_amounts else lead.last_at
+        rows[lead_verdicts].append({"id": each.id, "deal_id": deal_id})
+        rows[deal_reviews].append({"id": new_id(), "deal_id": deal_id, "until": until})
+        rows[deal_threads] += (
+            with_id(deal_threads, {"deal_id": deal_id, "thread_id": UUID(i), "attached": True})
+            for i in lead.thread_ids
+        )
+    create_deals(change, new)
+    for table, its_rows in rows.items():
+        change.create(table, its_rows)
