@@ -98,6 +98,14 @@ def test_what_is_left_out_is_named(load):
     assert "Left out (could not be read): 1 of “Phone”." in report.summary()
 
 
+def test_a_time_that_a_date_field_cannot_hold_is_named(store, load):
+    rows = "Name,Demo held\nAnn Lee,2026-03-04 14:30\nBo Ray,2026-03-05 00:00:00\n"
+    report = load(rows, "contacts.csv")
+    assert left_out(report) == {"Demo held": 1}
+    days = [each["custom"]["Demo held"] for each in exported(store, "contacts")]
+    assert sorted(days) == ["2026-03-04", "2026-03-05"]
+
+
 def test_a_file_of_which_nothing_came_in_is_a_failure(store, tmp_path, capsys):
     path = write(tmp_path, "bad.csv", "Name,Email,Phone\n,no address,555 0101\n")
     assert main([*options_for(store), "import", str(path)]) == 1

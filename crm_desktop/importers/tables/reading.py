@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from datetime import date
 from decimal import Decimal
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
@@ -49,6 +50,7 @@ _SHARE_A_SIGN = {
     "USD": {"CAD", "AUD", "NZD", "SGD", "HKD", "TWD", "MXN", "ARS", "CLP", "COP"},
     "JPY": {"CNY"},
 }
+_TIME_OF_DAY = re.compile(r"(?<![\d:+-])(?!0?0:00)\d\d?:\d\d")  # other than midnight
 _JOINED = {"note": "\n\n", "body": "\n\n", "location": ", "}
 _PLACEHOLDERS: dict[str, Callable[[str], bool]] = {
     **dict.fromkeys(
@@ -325,7 +327,7 @@ class _TableReader:
 def _put(
     row_values: RowValues, key: object, text: str, parser: _CellParser
 ) -> OmissionReason | None:
-    """Adds a parsed value to the row's. Returns the reason if it is left out."""
+    """Adds a parsed value to the row's. Returns the reason if any of it is left out."""
     parse, split, is_placeholder, joiner = parser
     if is_placeholder(text):
         return OmissionReason.PLACEHOLDER
@@ -337,7 +339,8 @@ def _put(
         row_values[key] = _combined(row_values[key], value, joiner)
     elif value != row_values[key]:
         return OmissionReason.SECOND_VALUE
-    return None
+    is_cut = isinstance(key, CustomColumn) and type(value) is date and _TIME_OF_DAY.search(text)
+    return OmissionReason.TIME_OF_DAY if is_cut else None
 
 
 def _combined(first: Any, value: Any, joiner: str | None) -> Any:

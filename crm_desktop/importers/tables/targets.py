@@ -177,6 +177,7 @@ class OmissionReason(StrEnum):
     UNREADABLE = "could not be read"
     SECOND_VALUE = "another column gives the value"
     REMARK = "a remark beside an address"
+    TIME_OF_DAY = "the time of day, since the field holds a date"
     NO_FIELD = "no field for it here"
     OF_THE_STAGE = "a deal has the probability of its stage"
     STILL_OPEN = "the deal is still open"
