@@ -79,16 +79,21 @@ def format_money(money: Money, locale: str | None = None) -> str:
 
 @lru_cache(1000)  # A screen asks again at every paint.
 def _formatted(money: Money, babel_locale: "Locale") -> str:
-    from babel.numbers import format_currency
+    from babel.numbers import format_currency, get_group_symbol
 
-    return _spaced(format_currency(*rounded(*money), locale=babel_locale))
+    text = format_currency(*rounded(*money), locale=babel_locale)
+    if get_group_symbol(babel_locale) == "'":  # Babel takes a pair of these for quotation marks.
+        whole = f"{abs(int(rounded(*money).amount)):,}".replace(",", "'")
+        text = re.sub(r"\d[\d']*", whole, text, count=1)
+    return _spaced(text)
 
 
 def short_money(money: Money, locale: str | None = None) -> str:
     """Formats an amount exactly, but without decimals that are all zero."""
     amount, currency = rounded(*money)
     text = format_money(money, locale)
-    return text if amount % 1 else re.sub(rf"(?<=\d)[.,]0{{{_decimals(currency)}}}(?!\d)", "", text)
+    zeros = rf"(?<=\d)[.,]0{{{_decimals(currency)}}}(?![.,]?\d)"
+    return text if amount % 1 or not _decimals(currency) else re.sub(zeros, "", text)
 
 
 def compact_money(money: Money, locale: str | None = None) -> str:

@@ -1,7 +1,7 @@
 from decimal import Decimal
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from crm_desktop.domain.money import (
@@ -66,6 +66,9 @@ def test_refuses_with_the_reason(text, why):
     st.sampled_from(sorted(currency_names())),
     st.sampled_from(LOCALES.split()),
 )
+@example(Decimal(62_500_000), "INR", "en_IN")
+@example(Decimal(10**9), "CHF", "de_CH")
+@example(Decimal(5_000_000), "KWD", "en_US")
 def test_reads_back_whatever_it_shows(amount, currency, locale):
     money = rounded(amount, currency)
     for shown in (format_money(money, locale), short_money(money, locale)):

@@ -294,7 +294,7 @@ def test_without_bait_it_runs_confined_but_unproved(tmp_path, monkeypatch):
     def no_bait(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(launch, "Proof", no_bait)
+    monkeypatch.setattr(launch, "ConfinementCheck", no_bait)
     with scripted(tmp_path) as child:
         assert not child.confinement.proved
         assert "No space left" in child.confinement.detail

@@ -113,8 +113,8 @@ def test_old_spending_visits_and_files_go(store, ann):
     assert [path.exists() for path in (own, old, fresh)] == [True, False, True]
 
 
-def test_the_least_used_dossiers_make_room_once_a_day(store, monkeypatch):
-    monkeypatch.setattr(housekeeping, "MOST_DOSSIER_BYTES", 250)
+def test_the_least_used_workspaces_make_room_once_a_day(store, monkeypatch):
+    monkeypatch.setattr(housekeeping, "MOST_WORKSPACE_BYTES", 250)
 
     def add(*ages):
         dossiers = [workspace_notes_of(store, new_id(), is_local=False) for _ in ages]

@@ -96,7 +96,7 @@ def test_a_damaged_message_is_found_by_its_line(tmp_path, newline):
     write(tmp_path / "a.mbox", content.replace(b"\n", newline))
     assert outcomes(tmp_path) == {
         "a.mbox, line 1": "Mail",
-        "a.mbox, line 7": "Unreadable",
+        "a.mbox, line 7": "UnreadableMessage",
         "a.mbox, line 10": "Mail",
     }
 
@@ -161,7 +161,7 @@ def test_folders_and_flags_act_as_labels(tree):
         "Maildir/.Entw&APw-rfe/cur/1": "draft",
         "Maildir/cur/2!2,S": "Mail",
         "Maildir/cur/3!2,ST": "trash",
-        "Maildir/new/4": "Unreadable",
+        "Maildir/new/4": "UnreadableMessage",
         "draft.eml": "Mail",
     }
 
@@ -180,7 +180,7 @@ def test_odd_files_in_a_folder_do_not_stop_it(tmp_path):
     (tmp_path / "loop").symlink_to(tmp_path)
     os.mkfifo(tmp_path / "pipe")
     write(tmp_path / "z.eml", MESSAGE)
-    assert outcomes(tmp_path) == {"gone.eml": "Unreadable", "z.eml": "Mail"}
+    assert outcomes(tmp_path) == {"gone.eml": "UnreadableMessage", "z.eml": "Mail"}
 
 
 def test_the_benchmark_writes_the_same_mail_as_mbox_and_maildir(tmp_path):
