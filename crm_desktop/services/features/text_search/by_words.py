@@ -68,7 +68,7 @@ def newest(connection: Connection, scope: Scope, query: str, limit: int) -> list
     rows = select(source.id, source.group.label("group_id"), source.at.label("at"))
     rows = rows.where(*scope.dates)
     if not wanted or scope.is_joined:  # Of people, files and dates it does have statistics.
-        in_order = rows.where(*wanted).order_by(source.at.desc())
+        in_order = rows.where(*wanted).order_by(source.at.desc(), source.id)
         return _checked(connection, scope, in_order, limit)
     found = _checked(connection, scope, _by_date(source, rows, wanted, _RECENT), limit)
     if len(found) == limit:
@@ -81,12 +81,13 @@ def newest(connection: Connection, scope: Scope, query: str, limit: int) -> list
         if len(found) == limit:
             return found
     by_index = rows.where(*wanted).cte("matches").prefix_with("MATERIALIZED")
-    return _checked(connection, scope, select(by_index).order_by(by_index.c.at.desc()), limit)
+    in_order = select(by_index).order_by(by_index.c.at.desc(), by_index.c.id)
+    return _checked(connection, scope, in_order, limit)
 
 
 def _by_date(source: Source, rows: AnySelect, wanted: list[Condition], depth: float) -> AnySelect:
     tested = rows.add_columns(and_(*wanted).label("is_wanted"))
-    recent = tested.order_by(source.at.desc()).limit(int(depth)).subquery()
+    recent = tested.order_by(source.at.desc(), source.id).limit(int(depth)).subquery()
     return select(*recent.c["id", "group_id", "at"]).where(recent.c.is_wanted)
 
 

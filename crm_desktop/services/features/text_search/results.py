@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from operator import attrgetter
 from typing import NamedTuple
@@ -185,8 +185,13 @@ class Search:
         return found
 
     def _newest(self, scopes: Iterable[Scope], query: str, count: int) -> list[Match]:
-        found = (m for s in scopes for m in newest_groups(self._connection, s, query, count))
-        return sorted(found, key=attrgetter("at"), reverse=True)[:count]
+        found: list[Match] = []
+        for scope in scopes:
+            if len(found) == count:  # Nothing older can get in, which spares most of the search.
+                scope = replace(scope, dates=(*scope.dates, scope.source.at > found[-1].at))
+            found += newest_groups(self._connection, scope, query, count)
+            found = sorted(found, key=attrgetter("at"), reverse=True)[:count]
+        return found
 
     def _ranked(self, exact: list[Match]) -> list[Match]:
         """Whatever holds the words as they were typed, in that order, comes first."""
