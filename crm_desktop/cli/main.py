@@ -146,8 +146,9 @@ def _export(commands: Any) -> None:
     parser = _command(
         commands, "export", "data.run_export", "write live records, or everything as a zip"
     )
-    kinds = "contacts", "companies", "deals", "activities", "facts", "everything"
-    parser.add_argument("what", choices=kinds)
+    records = "contacts", "companies", "deals", "activities", "facts"
+    findings = "commitments", "introductions", "leads"
+    parser.add_argument("what", choices=[*records, *findings, "everything"])
     parser.add_argument(
         "--format", choices=["json", "csv", "vcf"], help="by default the file's suffix, else json"
     )
