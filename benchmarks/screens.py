@@ -27,7 +27,8 @@ from crm_desktop.services.crm.records.listing import (
 )
 from crm_desktop.services.crm.records.schema import fields_of
 from crm_desktop.services.crm.timeline.timeline import read_timeline
-from crm_desktop.services.features.search import find_records, find_text
+from crm_desktop.services.features.search import find_records
+from crm_desktop.services.features.text_search.results import search
 from crm_desktop.services.features.today.sections import read_today
 from crm_desktop.services.opening import open_store
 from tests.support.generators.large_crm import samples
@@ -96,7 +97,7 @@ def _record_search(store: Store) -> Iterator[Figure]:
 
 
 def _mail_search(store: Store) -> Iterator[Figure]:
-    find = partial(find_text, store, limit=5, has_records=False)
+    find = partial(search, store, limit=5, by_meaning=False)
     name = "notes and mail"
     yield from _searches(store, name, find, _PLAIN_MAIL_SEARCH, samples.mail_searches(store))
 

@@ -26,7 +26,8 @@ from crm_desktop.services.crm.records.listing import ListQuery, all_ids
 from crm_desktop.services.crm.records.schema import list_fields
 from crm_desktop.services.crm.timeline.timeline import read_timeline
 from crm_desktop.services.features.research.overview import queue_overview, queue_state
-from crm_desktop.services.features.search import find_records, find_text
+from crm_desktop.services.features.search import find_records
+from crm_desktop.services.features.text_search.results import search
 from crm_desktop.services.features.today.sections import read_today
 from crm_desktop.services.opening import open_store
 from tests.support.generators.large_crm import samples
@@ -73,7 +74,7 @@ def _records(store: Store) -> Iterator[Feature]:
 def _searches(store: Store) -> Iterator[Feature]:
     for sort, texts in samples.record_searches(store).items():
         yield Feature(f"search, {sort}", partial(find_records, store, limit=8), texts)
-    find = partial(find_text, store, limit=5, has_records=False)
+    find = partial(search, store, limit=5, by_meaning=False)
     for sort, texts in samples.mail_searches(store).items():
         yield Feature(f"search of notes and mail, {sort}", find, texts)
 

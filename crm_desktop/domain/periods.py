@@ -29,12 +29,12 @@ PERIOD_IN_TEXT = re.compile(
 )
 
 
-class Period(NamedTuple):
+class DayRange(NamedTuple):
     start: date
     end: date  # the first day after it
 
 
-def read_period(text: str, today: date) -> Period:
+def read_period(text: str, today: date) -> DayRange:
     """A month or quarter without a year is the latest one that has begun."""
     phrase = " ".join(text.lower().split())
     try:
@@ -45,18 +45,18 @@ def read_period(text: str, today: date) -> Period:
     raise BadValue(f'{quoted(text)} is not a date. Try {today}, {today.year} or "last quarter".')
 
 
-def _relative(phrase: str, today: date) -> Period | None:
+def _relative(phrase: str, today: date) -> DayRange | None:
     if phrase in ("today", "yesterday"):
         return _span(_shifted(today, -(phrase == "yesterday"), "day"), "day")
     if calendar := _CALENDAR.fullmatch(phrase):
         which, unit = calendar.groups()
         return _span(_shifted(_start_of(today, unit), -(which == "last"), unit), unit)
     if rolling := _ROLLING.fullmatch(phrase):
-        return Period(_shifted(today, -int(rolling[1] or 1), rolling[2]), today + timedelta(1))
+        return DayRange(_shifted(today, -int(rolling[1] or 1), rolling[2]), today + timedelta(1))
     return None
 
 
-def _absolute(phrase: str, today: date) -> Period | None:
+def _absolute(phrase: str, today: date) -> DayRange | None:
     if named := _NAMED.fullmatch(phrase):
         quarter, name, year = named.groups()
         month = 3 * int(quarter) - 2 if quarter else _MONTHS.index(name[:3]) + 1
@@ -68,8 +68,8 @@ def _absolute(phrase: str, today: date) -> Period | None:
     return _span(start, "day" if numeric[3] else "month" if numeric[2] else "year")
 
 
-def _span(start: date, unit: str) -> Period:
-    return Period(start, _shifted(start, 1, unit))
+def _span(start: date, unit: str) -> DayRange:
+    return DayRange(start, _shifted(start, 1, unit))
 
 
 def _start_of(day: date, unit: str) -> date:

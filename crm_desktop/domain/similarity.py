@@ -28,7 +28,7 @@ class Embedding(NamedTuple):
     tokens: bytes  # those that occur
 
 
-class Score(NamedTuple):
+class SimilarityScore(NamedTuple):
     value: float
     passage: int  # the index of the closest one
 
@@ -73,7 +73,7 @@ def scores(
     vocabulary: NDArray[np.int8],
     embeddings: Sequence[Embedding],
     threads: Sequence[Hashable],
-) -> list[Score]:
+) -> list[SimilarityScore]:
     """`keywords` are tokens, and `vocabulary` has the quantized vector of each token."""
     if not embeddings:
         return []
@@ -84,7 +84,7 @@ def scores(
         whole, *parts = (vectors @ question / _SCALE).tolist()
         best = max(parts)
         value = _OVERVIEW_WEIGHT * whole + _PASSAGE_WEIGHT * best + _KEYWORD_WEIGHT * words
-        found.append(Score(value, parts.index(best)))
+        found.append(SimilarityScore(value, parts.index(best)))
     return found
 
 

@@ -9,7 +9,8 @@ import pytest
 from crm_desktop import CrmError
 from crm_desktop.importers.run import run_import
 from crm_desktop.services.features.importing.report import ImportRequest
-from crm_desktop.services.features.search import find_records, find_text
+from crm_desktop.services.features.search import find_records, find_strangers
+from crm_desktop.services.features.text_search.results import search
 from tests.fuzz.trials import damaged
 from tests.support.mail import ME, exported, import_csv, snapshot
 
@@ -33,7 +34,8 @@ def test_damaged_files_are_stored_exported_and_searched(store, tmp_path):
     assert all(map(snapshot(store).get, ("contacts", "companies", "activities")))
     for data in islice(damaged("search", seed=1), 20):
         typed = data.decode(errors="surrogateescape")
-        find_text(store, typed, 5, has_records=bool(find_records(store, typed, 5)))
+        for find in (find_records, find_strangers, search):
+            find(store, typed, 5)
 
 
 @pytest.mark.parametrize("first", [0x20000, 0xAC00])

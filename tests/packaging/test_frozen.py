@@ -95,7 +95,13 @@ def test_mail_comes_in_and_the_confined_agent_fills_a_contact(app):
     assert __version__ in app("--version")
     assert "VP of Sales" in [each["title"] for each in json.loads(app("export", "contacts"))]
     assert "ok    Sandbox:" in app("doctor")
-    assert not (app.cache / "crm-desktop").exists()
+    cached = (app.cache / "crm-desktop").iterdir()
+    assert [path.name.partition("-")[0] for path in cached] == ["vocabulary"]  # which it computed
+
+
+def test_a_question_is_answered_by_the_bundled_encoder(app):
+    hits = json.loads(app("search", "who leads selling at the robot maker", "--json"))
+    assert [hit["by_meaning"] for hit in hits] == [True]
 
 
 def test_each_kind_of_file_is_read_and_a_backup_restored(app, tmp_path):

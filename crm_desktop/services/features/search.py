@@ -1,6 +1,4 @@
-"""The search of the palette and of the command line."""
-
-from typing import NamedTuple
+"""Short lists of one sort of hit each, as the palette and the command line show them."""
 
 from sqlalchemy import exists, select, true
 
@@ -11,28 +9,15 @@ from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.activities.reading import ActivityHit, describe_activities
 from crm_desktop.services.crm.mail.strangers import Stranger
 from crm_desktop.services.crm.privacy.conditions import AddressRuleKind, is_under_rule
-from crm_desktop.services.crm.search.mail import MailHit
 from crm_desktop.services.crm.search.records import RecordHit, search_records
 from crm_desktop.services.features.text_search.people import correspondent_matches
-from crm_desktop.services.features.text_search.results import Kind, search
+from crm_desktop.services.features.text_search.results import Hit, Kind, search
 
 _SHORTEST_STRANGER = 3
 
 
-class TextHits(NamedTuple):
-    activities: list[ActivityHit]
-    mail: list[MailHit]
-
-
 def find_records(store: Store, typed: str, limit: int) -> list[RecordHit]:
     return search_records(store, typed, limit, archived_too=True)
-
-
-def find_text(store: Store, typed: str, limit: int, *, has_records: bool) -> TextHits:
-    """Searches activities and mail. Typos are tried in mail only if nothing else matched."""
-    activities = search_activities(store, typed, limit)
-    forgiving = not (has_records or activities)
-    return TextHits(activities, search_mail(store, typed, limit, forgiving=forgiving))
 
 
 def search_activities(store: Store, typed: str, limit: int) -> list[ActivityHit]:
@@ -40,13 +25,10 @@ def search_activities(store: Store, typed: str, limit: int) -> list[ActivityHit]
     return describe_activities(store, {hit.id: hit.passage.text for hit in found.hits})
 
 
-def search_mail(store: Store, typed: str, limit: int, *, forgiving: bool = False) -> list[MailHit]:
-    found = search(store, typed, limit, kinds=[Kind.EMAIL], by_meaning=False, forgiving=forgiving)
-    return [
-        MailHit(hit.id, hit.thread_id, hit.title, hit.author, hit.at, hit.passage.text)
-        for hit in found.hits
-        if hit.thread_id
-    ]
+def search_mail(store: Store, typed: str, limit: int) -> list[Hit]:
+    """By its words alone."""
+    found = search(store, typed, limit, kinds=[Kind.EMAIL], by_meaning=False, forgiving=False)
+    return list(found.hits)
 
 
 def find_strangers(store: Store, typed: str, limit: int) -> list[Stranger]:

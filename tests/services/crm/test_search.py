@@ -11,7 +11,8 @@ from crm_desktop.services.crm.records.edits import set_archived
 from crm_desktop.services.crm.records.elements import TAGS
 from crm_desktop.services.crm.search.record_index import matching_with_typos
 from crm_desktop.services.crm.search.records import search_records
-from crm_desktop.services.features.search import find_records, find_text, search_mail
+from crm_desktop.services.features.search import find_records, search_mail
+from crm_desktop.services.features.text_search.results import search
 from tests.support.mail import ANN, ME, edit, exchange, import_csv, import_mail, mail, research
 
 PEOPLE = """Name,Email,Phone,Job Title
@@ -129,7 +130,7 @@ def test_tags_custom_values_and_deals_follow_their_sources(store):
 
 def test_mail_forgives_a_typo_only_when_nothing_else_is_found(store):
     import_mail(store, [mail(ANN, ME, "Some words. " * 20 + "The quarterly invoice is late.")])
-    [hit] = find_text(store, "late invocie", 5, has_records=False).mail
-    assert "invoice" in hit.excerpt
-    assert find_text(store, "invocie", 5, has_records=True).mail == []
-    assert find_text(store, "x" * 40, 5, has_records=False).mail == []
+    [hit] = search(store, "late invocie", 5).hits
+    assert "invoice" in hit.passage.text
+    assert search(store, "invocie", 5, forgiving=False).hits == ()
+    assert search(store, "x" * 40, 5).hits == ()

@@ -17,7 +17,7 @@ SPELLINGS = {
 
 
 def subjects(store, typed):
-    return [hit.subject for hit in search_mail(store, typed, 10)]
+    return [hit.title for hit in search_mail(store, typed, 10)]
 
 
 def test_arabic_and_hebrew_are_found_however_they_are_written(store):
@@ -49,4 +49,4 @@ def test_quoted_text_is_found_only_where_it_is_no_repeat(store, order):
         import_mail(store, [each])
     assert subjects(store, "flange") == ["Flange", "Fw: news"]
     (hit,) = search_mail(store, "fyi gask", 10)
-    assert "needs a gasket" in hit.excerpt
+    assert "needs a gasket" in hit.passage.text

@@ -1,11 +1,14 @@
 from datetime import timedelta
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from crm_desktop.domain.activities import Activity, ActivityKind
 from crm_desktop.domain.dates import today
 from crm_desktop.domain.gate import Refusal
 from crm_desktop.domain.records import RecordKind
+from crm_desktop.domain.search_query import Operator
 from crm_desktop.services.crm.activities.edits import add_activity
 from crm_desktop.services.crm.records.edits import contact_at
 from crm_desktop.services.features.research.history_lookups import mail_matching
@@ -116,6 +119,20 @@ def test_strangers_are_listed_by_name_or_address(mailbox):
         (olga,) = find_strangers(mailbox, typed, 5)
         assert (olga.name, olga.subject) == ("Ólga Strauß", "Cold")
     assert find_strangers(mailbox, "ann", 5) == find_strangers(mailbox, "?!?", 5) == []
+
+
+PIECES = [f"{operator}:" for operator in Operator] + [*"'\\\"-@.%_:*&!([ 　ßـٔ東", "a@b.c", "2026"]
+
+
+def test_no_text_breaks_a_search(mailbox):
+    @settings(max_examples=60)
+    @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=8).map("".join))
+    def check(typed):
+        found = search(mailbox, typed, 5, by_meaning=False)
+        assert len({hit.id for hit in found.hits}) == len(found.hits)
+        find_strangers(mailbox, typed, 5)
+
+    check()
 
 
 def test_a_bad_filter_is_named(mailbox):

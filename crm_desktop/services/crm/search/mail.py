@@ -1,10 +1,7 @@
 """How a text's words are stored for Postgres to search, and how they are asked for."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from datetime import datetime
 from itertools import islice
-from uuid import UUID
 
 from crm_desktop.domain.quoting import own_spans
 from crm_desktop.domain.text import (
@@ -37,16 +34,6 @@ def _indexed(words: set[str]) -> Iterable[str]:
     if max(map(len, words), default=0) > _LONGEST_WORD:
         return [word for word in words if len(word) <= _LONGEST_WORD]
     return words
-
-
-@dataclass(frozen=True)
-class MailHit:
-    id: UUID
-    thread_id: UUID
-    subject: str
-    sender: str
-    at: datetime
-    excerpt: str
 
 
 def tsquery(terms: list[str], *, quoted_too: bool = False) -> str:

@@ -11,10 +11,10 @@ from crm_desktop.domain.search_query import Query
 from crm_desktop.domain.similarity import Embedding, scores
 from crm_desktop.domain.text import is_cjk
 from crm_desktop.services.crm.search.mail import tsquery
-from crm_desktop.services.features.text_search.by_words import Match, newest, occurs_anywhere
+from crm_desktop.services.features.text_search.by_words import TextMatch, newest, occurs_anywhere
 from crm_desktop.services.features.text_search.encoders import EncoderChoice
 from crm_desktop.services.features.text_search.loaded_index import loaded_index
-from crm_desktop.services.features.text_search.scope import Scope
+from crm_desktop.services.features.text_search.scope import SearchScope
 
 MOST_RELATED = 50
 _CANDIDATES = 200
@@ -31,7 +31,7 @@ _MOST_BEHIND = 0.25
 _HINT, _DECISIVE = 0.05, 1.0
 
 
-class Question:
+class MeaningRanker:
     def __init__(self, connection: Connection, choice: EncoderChoice, query: Query) -> None:
         self._connection, self._choice, self._index = connection, choice, loaded_index(choice)
         encoder, keywords = self._index.encoder, query.keywords
@@ -44,9 +44,9 @@ class Question:
         self._is_sentence = keywords != query.required
         self.makes_sense = 2 * len(unknown) < len(keywords)
 
-    def rank(self, scopes: Sequence[Scope], exact: Sequence[Match]) -> list[Match]:
+    def rank(self, scopes: Sequence[SearchScope], exact: Sequence[TextMatch]) -> list[TextMatch]:
         """The exact matches and the texts that are related, best first."""
-        found: list[tuple[float, Match]] = []
+        found: list[tuple[float, TextMatch]] = []
         for scope in scopes:
             table = scope.source.embeddings
             if table is not None and self._choice.made(self._connection, table):
@@ -58,7 +58,7 @@ class Question:
         # Notes, and mail that is not indexed yet, have every word to speak for them.
         return [*(match for match in exact if match.id not in scored), *ranked]
 
-    def _close_enough(self, related: list[tuple[float, Match]]) -> list[Match]:
+    def _close_enough(self, related: list[tuple[float, TextMatch]]) -> list[TextMatch]:
         chance = min(_CHANCE + _CHANCE_GROWTH * log(self._index.size + 1), _MOST_BY_CHANCE)
         best = min(related[0][0], 1) if related else 0
         if best < chance + (0 if self._is_sentence else _MARGIN_FOR_KEYWORDS):
@@ -71,7 +71,9 @@ class Question:
         is_word = pieces == 1 or pieces * _LETTERS_A_TOKEN <= len(word)
         return is_cjk(word) or (word.isalpha() and is_word)
 
-    def _score(self, scope: Scope, table: Table, exact: set[UUID]) -> list[tuple[float, Match]]:
+    def _score(
+        self, scope: SearchScope, table: Table, exact: set[UUID]
+    ) -> list[tuple[float, TextMatch]]:
         source, stored = scope.source, table.c
         has_number = any(sum(map(str.isdigit, word)) > 4 for word in self._rare)
         bonuses = dict.fromkeys(self._with_rare_words(scope), _DECISIVE if has_number else _HINT)
@@ -86,17 +88,17 @@ class Question:
         scored = scores(self._vector, self._tokens, self._index.vocabulary, embeddings, threads)
         found = []
         for row, score in zip(rows, scored, strict=True):
-            match = Match(source, *row[:3], None if row[0] in exact else score.passage)
+            match = TextMatch(source, *row[:3], None if row[0] in exact else score.passage)
             found.append((score.value + bonuses.get(match.id, 0), match))
         return found
 
-    def _with_rare_words(self, scope: Scope) -> list[UUID]:
+    def _with_rare_words(self, scope: SearchScope) -> list[UUID]:
         if not self._rare:
             return []
         query = tsquery(self._rare, quoted_too=True)
         return [match.id for match in newest(self._connection, scope, query, _WITH_RARE_WORDS)]
 
-    def _nearest(self, scope: Scope, table: Table) -> list[UUID]:
+    def _nearest(self, scope: SearchScope, table: Table) -> list[UUID]:
         source, stored, conditions = scope.source, table.c, (*scope.dates, *scope.filters)
         rows = select(stored.position, stored.id)
         count, allowed = _CANDIDATES, None

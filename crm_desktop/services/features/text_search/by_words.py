@@ -13,8 +13,8 @@ from crm_desktop.domain.text import search_words
 from crm_desktop.services.crm.privacy.conditions import Condition
 from crm_desktop.services.crm.search.mail import tsquery
 from crm_desktop.services.crm.search.record_index import near_misses
-from crm_desktop.services.features.text_search.scope import Scope, has_words
-from crm_desktop.services.features.text_search.sources import SOURCES, Source
+from crm_desktop.services.features.text_search.scope import SearchScope, has_words
+from crm_desktop.services.features.text_search.sources import SOURCES, Corpus
 
 _RECENT = 1500
 _ROWS_A_GROUP = 2
@@ -32,22 +32,24 @@ _WORDS_OF_MATCHES = text("""
 """)
 
 
-class Match(NamedTuple):
-    source: Source
+class TextMatch(NamedTuple):
+    source: Corpus
     id: UUID
     group: UUID
     at: datetime
     passage: int | None = None  # for a match by meaning alone: the closest of its passages
 
 
-def first_of_each_group(matches: Iterable[Match]) -> list[Match]:
-    firsts: dict[UUID, Match] = {}
+def first_of_each_group(matches: Iterable[TextMatch]) -> list[TextMatch]:
+    firsts: dict[UUID, TextMatch] = {}
     for match in matches:
         firsts.setdefault(match.group, match)
     return list(firsts.values())
 
 
-def newest_groups(connection: Connection, scope: Scope, query: str, count: int) -> list[Match]:
+def newest_groups(
+    connection: Connection, scope: SearchScope, query: str, count: int
+) -> list[TextMatch]:
     """The newest match in each of at least so many groups, if there are that many."""
     asked = count * _ROWS_A_GROUP
     while True:
@@ -57,7 +59,7 @@ def newest_groups(connection: Connection, scope: Scope, query: str, count: int) 
         asked *= 4
 
 
-def newest(connection: Connection, scope: Scope, query: str, limit: int) -> list[Match]:
+def newest(connection: Connection, scope: SearchScope, query: str, limit: int) -> list[TextMatch]:
     """`query` is a tsquery, or empty for any words.
 
     The planner cannot tell a rare word from a common one well enough, and either wrong guess reads
@@ -85,23 +87,25 @@ def newest(connection: Connection, scope: Scope, query: str, limit: int) -> list
     return _checked(connection, scope, in_order, limit)
 
 
-def _by_date(source: Source, rows: AnySelect, wanted: list[Condition], depth: float) -> AnySelect:
+def _by_date(source: Corpus, rows: AnySelect, wanted: list[Condition], depth: float) -> AnySelect:
     tested = rows.add_columns(and_(*wanted).label("is_wanted"))
     recent = tested.order_by(source.at.desc(), source.id).limit(int(depth)).subquery()
     return select(*recent.c["id", "group_id", "at"]).where(recent.c.is_wanted)
 
 
-def _checked(connection: Connection, scope: Scope, in_order: AnySelect, limit: int) -> list[Match]:
+def _checked(
+    connection: Connection, scope: SearchScope, in_order: AnySelect, limit: int
+) -> list[TextMatch]:
     if scope.checks:  # OFFSET 0 makes Postgres test rows in turn, and stop at the limit.
         rows, key = in_order.offset(0).subquery(), scope.source.id
         passes = select(key).where(key == rows.c.id, *scope.checks).offset(0).exists()
         in_order = select(rows).where(passes)
-    return [Match(scope.source, *row) for row in connection.execute(in_order.limit(limit))]
+    return [TextMatch(scope.source, *row) for row in connection.execute(in_order.limit(limit))]
 
 
 def only_quoting(
-    connection: Connection, scope: Scope, terms: list[str], found: Sequence[Match]
-) -> list[Match]:
+    connection: Connection, scope: SearchScope, terms: list[str], found: Sequence[TextMatch]
+) -> list[TextMatch]:
     """The first message of each other thread to quote a passage that no match has as its own."""
     query = f"{tsquery(terms, quoted_too=True)} & !({tsquery(terms)})"
     groups = {match.group for match in found}
@@ -138,7 +142,7 @@ def with_typo(connection: Connection, terms: list[str]) -> tuple[str, list[str]]
 
 def occurs_anywhere(connection: Connection, term: str) -> bool:
     query = tsquery([term], quoted_too=True)
-    return any(newest(connection, Scope(source), query, 1) for source in SOURCES)
+    return any(newest(connection, SearchScope(source), query, 1) for source in SOURCES)
 
 
 def _any_of(words: Iterable[str]) -> str:

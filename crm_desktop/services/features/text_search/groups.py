@@ -14,7 +14,7 @@ from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.domain.search_query import Filter, Operator
 from crm_desktop.services.core.own_addresses import own_addresses_in
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.features.text_search.results import MOST_COUNTED, Search
+from crm_desktop.services.features.text_search.results import MOST_COUNTED, TextSearch
 from crm_desktop.services.features.text_search.sources import Kind
 
 _LINKED = text("""
@@ -49,7 +49,7 @@ def group_hits(
 ) -> list[Group]:
     """In the order of their best hits. A hit is its sender's, or of those the founder wrote to."""
     with store.transaction() as connection:
-        matches = Search(connection, typed, kinds).matches(MOST_COUNTED)
+        matches = TextSearch(connection, typed, kinds).matches(MOST_COUNTED)
         own, ids = own_addresses_in(connection), [match.id for match in matches]
         parties: dict[UUID, list[list[str]]] = {}
         for source in {match.source for match in matches}:

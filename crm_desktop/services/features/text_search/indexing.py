@@ -20,7 +20,7 @@ from crm_desktop.services.features.text_search.encoders import (
     chosen_folder,
     current_encoder,
 )
-from crm_desktop.services.features.text_search.sources import MAIL, SOURCES, Source
+from crm_desktop.services.features.text_search.sources import MAIL, SOURCES, Corpus
 
 if TYPE_CHECKING:
     from crm_desktop.domain.similarity import Embedding
@@ -100,7 +100,7 @@ def _announce(store: Store, *names: str) -> None:
 
 
 def _counts(
-    connection: Connection, choice: EncoderChoice | None, source: Source, table: Table
+    connection: Connection, choice: EncoderChoice | None, source: Corpus, table: Table
 ) -> tuple[int, int]:
     is_current = choice is not None and choice.made(connection, table)
     done = select(func.count()).select_from(table).scalar_subquery() if is_current else literal(0)
@@ -121,7 +121,7 @@ def _batches(store: Store, choice: EncoderChoice) -> Iterator[int]:
 
 
 def _index(
-    store: Store, choice: EncoderChoice, source: Source, table: Table, waiting: int
+    store: Store, choice: EncoderChoice, source: Corpus, table: Table, waiting: int
 ) -> Iterator[int]:
     from crm_desktop.domain.similarity import Embedding, embed
     from crm_desktop.services.features.text_search.loaded_index import vocabulary_vectors
@@ -146,7 +146,7 @@ def _index(
             yield len(rows)
 
 
-def _pending(source: Source, table: Table) -> AnySelect:
+def _pending(source: Corpus, table: Table) -> AnySelect:
     """What a reply quotes is indexed where it was written."""
     earlier = messages.alias()
     is_reply = exists().where(
@@ -171,7 +171,7 @@ def _pending(source: Source, table: Table) -> AnySelect:
 def _save(
     store: Store,
     choice: EncoderChoice,
-    source: Source,
+    source: Corpus,
     table: Table,
     rows: Sequence[AnyRow],
     embeddings: "list[Embedding]",

@@ -20,18 +20,18 @@ _entries, _tally, _emails = search_entries.c, correspondents.c, contact_emails.c
 
 
 @dataclass(frozen=True)
-class People:
+class MatchedPeople:
     addresses: Collection[str] = ()
     contacts: Collection[UUID] = ()
     companies: Collection[UUID] = ()
     is_me: bool = False
 
 
-def people_called(connection: Connection, typed: str) -> People:
+def people_called(connection: Connection, typed: str) -> MatchedPeople:
     """An address also stands for its contact's others. A name may be in part, or unfinished."""
     own, address = own_addresses_in(connection), normalise_address(typed)
     if typed.lower() == "me" or address in own:
-        return People(own, is_me=True)
+        return MatchedPeople(own, is_me=True)
     if address:
         owner = select(_emails.contact_id).where(_emails.value == address)
         return _with_contacts(connection, {address}, connection.scalars(owner).all())
@@ -40,10 +40,10 @@ def people_called(connection: Connection, typed: str) -> People:
         named = _records_named(connection, RecordKind.CONTACT, typed, is_whole=is_whole)
         if (addresses := set(connection.scalars(others))) or named:
             return _with_contacts(connection, addresses, named)
-    return People()
+    return MatchedPeople()
 
 
-def people_at(connection: Connection, typed: str) -> People:
+def people_at(connection: Connection, typed: str) -> MatchedPeople:
     """Those who work at the companies of this name or domain, or write from its domains."""
     host = typed.lower().lstrip("@")
     by_domain = select(company_domains.c.company_id).where(company_domains.c.value == host)
@@ -57,7 +57,7 @@ def people_at(connection: Connection, typed: str) -> People:
     writers = select(_tally.address).where(or_(*map(_writes_from, hosts)))
     staff = connection.scalars(select(contacts.c.id).where(among(contacts.c.company_id, firms)))
     people = _with_contacts(connection, set(connection.scalars(writers)), staff.all())
-    return People(people.addresses, people.contacts, firms)
+    return MatchedPeople(people.addresses, people.contacts, firms)
 
 
 def known_names(connection: Connection, names: Collection[str]) -> set[str]:
@@ -109,6 +109,8 @@ def _records_named(
     return list(connection.scalars(query))
 
 
-def _with_contacts(connection: Connection, addresses: set[str], ids: Collection[UUID]) -> People:
+def _with_contacts(
+    connection: Connection, addresses: set[str], ids: Collection[UUID]
+) -> MatchedPeople:
     theirs = connection.scalars(select(_emails.value).where(among(_emails.contact_id, ids)))
-    return People(addresses.union(theirs), ids)
+    return MatchedPeople(addresses.union(theirs), ids)

@@ -28,7 +28,7 @@ from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.privacy.conditions import Condition
 from crm_desktop.services.crm.search.mail import tsquery
 from crm_desktop.services.features.text_search.by_words import (
-    Match,
+    TextMatch,
     first_of_each_group,
     newest_groups,
     only_quoting,
@@ -36,10 +36,10 @@ from crm_desktop.services.features.text_search.by_words import (
 )
 from crm_desktop.services.features.text_search.encoders import current_encoder
 from crm_desktop.services.features.text_search.people import known_names
-from crm_desktop.services.features.text_search.scope import Filters, Scope
-from crm_desktop.services.features.text_search.sources import SOURCES, Kind, Source
+from crm_desktop.services.features.text_search.scope import FilterConditions, SearchScope
+from crm_desktop.services.features.text_search.sources import SOURCES, Corpus, Kind
 
-__all__ = ["Count", "Hit", "Kind", "Results", "Search", "count_hits", "search", "warm_up"]
+__all__ = ["Count", "Hit", "Kind", "Results", "TextSearch", "count_hits", "search", "warm_up"]
 
 log = logging.getLogger(__name__)
 
@@ -91,7 +91,7 @@ def search(
 ) -> Results:
     """If `forgiving` and nothing has the words, one may hold a typo, or they may name a sender."""
     with store.transaction() as connection:
-        found = Search(connection, text, kinds, _everything if private_too else _not_private)
+        found = TextSearch(connection, text, kinds, _everything if private_too else _not_private)
         return found.page(limit, offset, by_meaning=by_meaning, forgiving=forgiving)
 
 
@@ -99,7 +99,7 @@ def count_hits(
     store: Store, text: str, *, kinds: Collection[Kind] = tuple(Kind), private_too: bool = True
 ) -> Count:
     with store.transaction() as connection:
-        found = Search(connection, text, kinds, _everything if private_too else _not_private)
+        found = TextSearch(connection, text, kinds, _everything if private_too else _not_private)
         number = len(found.matches(MOST_COUNTED + 1))
     return Count(min(number, MOST_COUNTED), number > MOST_COUNTED)
 
@@ -109,21 +109,21 @@ def warm_up(store: Store) -> None:
     search(store, "what is new", 1)
 
 
-def _everything(_: Source) -> tuple[Condition, ...]:
+def _everything(_: Corpus) -> tuple[Condition, ...]:
     return ()
 
 
-def _not_private(source: Source) -> tuple[Condition, ...]:
+def _not_private(source: Corpus) -> tuple[Condition, ...]:
     return (~source.is_private(),)
 
 
-class Search:
+class TextSearch:
     def __init__(
         self,
         connection: Connection,
         text: str,
         kinds: Collection[Kind] = tuple(Kind),
-        checks: Callable[[Source], tuple[Condition, ...]] = _everything,
+        checks: Callable[[Corpus], tuple[Condition, ...]] = _everything,
     ) -> None:
         """`checks` gives the conditions that a source's rows must meet besides the query's."""
         self._connection, self._checks = connection, checks
@@ -146,7 +146,7 @@ class Search:
 
     def matches(
         self, count: int, *, by_meaning: bool = True, forgiving: bool = True
-    ) -> list[Match]:
+    ) -> list[TextMatch]:
         """The best so many, one of each thread."""
         query, terms = self.query, self.query.required
         if not self._scopes or not (terms or query.filters):
@@ -161,11 +161,11 @@ class Search:
             found = self._ranked([])
         return first_of_each_group(found)[:count]
 
-    def _scopes_of(self, query: Query) -> list[Scope]:
-        filters = Filters(self._connection, query, today())
+    def _scopes_of(self, query: Query) -> list[SearchScope]:
+        filters = FilterConditions(self._connection, query, today())
         return [filters.scope(source, self._checks(source)) for source in self._sources]
 
-    def _exact(self, terms: list[str], count: int) -> list[Match]:
+    def _exact(self, terms: list[str], count: int) -> list[TextMatch]:
         """Mail that has the words only in quoted or forwarded text comes last."""
         found = self._newest(self._scopes, tsquery(terms), count)
         if terms and len(found) < count:
@@ -174,7 +174,7 @@ class Search:
                     found += only_quoting(self._connection, scope, terms, found)
         return found
 
-    def _forgiven(self, terms: list[str], count: int) -> list[Match]:
+    def _forgiven(self, terms: list[str], count: int) -> list[TextMatch]:
         if not self.query.is_question and len(self.query.words) >= _SHORTEST_NAME:
             theirs = Query("", self.query.filters).adding(Filter(Operator.WITH, self.query.words))
             if found := self._newest(self._scopes_of(theirs), "", count):
@@ -184,8 +184,8 @@ class Search:
         self._terms += meant if found else []
         return found
 
-    def _newest(self, scopes: Iterable[Scope], query: str, count: int) -> list[Match]:
-        found: list[Match] = []
+    def _newest(self, scopes: Iterable[SearchScope], query: str, count: int) -> list[TextMatch]:
+        found: list[TextMatch] = []
         for scope in scopes:
             if len(found) == count:  # Nothing older can get in, which spares most of the search.
                 scope = replace(scope, dates=(*scope.dates, scope.source.at > found[-1].at))
@@ -193,15 +193,16 @@ class Search:
             found = sorted(found, key=attrgetter("at"), reverse=True)[:count]
         return found
 
-    def _ranked(self, exact: list[Match]) -> list[Match]:
+    def _ranked(self, exact: list[TextMatch]) -> list[TextMatch]:
         """Whatever holds the words as they were typed, in that order, comes first."""
         is_indexed = any(source.embeddings is not None for source in self._sources)
         if not is_indexed or (choice := current_encoder(self._connection)) is None:
             return exact
-        from crm_desktop.services.features.text_search.by_meaning import Question  # It loads numpy.
+        # Only now, since it loads numpy and the runtime.
+        from crm_desktop.services.features.text_search.by_meaning import MeaningRanker
 
         try:
-            question = Question(self._connection, choice, self.query)
+            question = MeaningRanker(self._connection, choice, self.query)
         except CrmError as error:
             log.warning("Searching by words alone: %s", error)
             return exact
@@ -209,7 +210,7 @@ class Search:
         verbatim = self._verbatim(exact)
         return sorted(ranked, key=lambda match: match.id not in verbatim)
 
-    def _verbatim(self, exact: list[Match]) -> set[UUID]:
+    def _verbatim(self, exact: list[TextMatch]) -> set[UUID]:
         if not exact:
             return set()
         phrase = Query("", (Filter(Operator.PHRASE, self.query.words),))
@@ -222,7 +223,7 @@ class Search:
                 )
         return found
 
-    def _describe(self, matches: list[Match]) -> tuple[Hit, ...]:
+    def _describe(self, matches: list[TextMatch]) -> tuple[Hit, ...]:
         hits = {}
         by_id = {match.id: match for match in matches}
         for source in {match.source for match in matches}:
@@ -240,7 +241,7 @@ class Search:
                 )
         return tuple(hits[match.id] for match in matches if match.id in hits)
 
-    def _passage(self, match: Match, body: str) -> Passage:
+    def _passage(self, match: TextMatch, body: str) -> Passage:
         if match.passage is not None and (closest := passages(body)[match.passage :]):
             return Passage(closest[0], highlights(closest[0], self._terms))
         return passage_with(body, self._terms)

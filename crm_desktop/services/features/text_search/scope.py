@@ -17,16 +17,16 @@ from crm_desktop.domain.values import BadValue, quoted
 from crm_desktop.services.crm.privacy.conditions import Condition
 from crm_desktop.services.crm.search.mail import QUOTED, tsquery
 from crm_desktop.services.features.text_search.people import people_at, people_called
-from crm_desktop.services.features.text_search.sources import Source
+from crm_desktop.services.features.text_search.sources import Corpus
 
 _DATES = Operator.BEFORE, Operator.AFTER, Operator.DURING
 
 
 @dataclass(frozen=True)
-class Scope:
+class SearchScope:
     """The rows of a source that a search may find."""
 
-    source: Source
+    source: Corpus
     dates: tuple[Condition, ...] = ()
     filters: tuple[Condition, ...] = ()
     # Costly to test and true of most rows, such as privacy: left until a row is about to be a hit.
@@ -34,11 +34,11 @@ class Scope:
     is_joined: bool = False  # whether a filter picks rows through another table
 
 
-def has_words(source: Source, query: str) -> Condition:
+def has_words(source: Corpus, query: str) -> Condition:
     return source.words.bool_op("@@")(cast(query, TSQUERY))
 
 
-class Filters:
+class FilterConditions:
     """Looks up each person and company once, for all sources."""
 
     def __init__(self, connection: Connection, query: Query, today: date) -> None:
@@ -46,7 +46,7 @@ class Filters:
         self._called = cache(partial(people_called, connection))
         self._working_at = cache(partial(people_at, connection))
 
-    def scope(self, source: Source, checks: tuple[Condition, ...] = ()) -> Scope:
+    def scope(self, source: Corpus, checks: tuple[Condition, ...] = ()) -> SearchScope:
         dates: list[Condition] = []
         others: list[Condition] = []
         for each in self._filters:
@@ -56,9 +56,9 @@ class Filters:
             )
         picking = (each.operator for each in self._filters if not each.negated)
         is_joined = any(operator not in (*_DATES, Operator.PHRASE) for operator in picking)
-        return Scope(source, tuple(dates), tuple(others), checks, is_joined)
+        return SearchScope(source, tuple(dates), tuple(others), checks, is_joined)
 
-    def _condition(self, source: Source, given: Filter) -> Condition:
+    def _condition(self, source: Corpus, given: Filter) -> Condition:
         value = given.value
         match given.operator:
             case Operator.BEFORE | Operator.AFTER | Operator.DURING:
@@ -78,7 +78,7 @@ class Filters:
                     raise BadValue(f"{quoted(f'has:{value}')} is no filter. Try has:attachment.")
                 return source.has_file(true())
 
-    def _in_time(self, source: Source, given: Filter) -> Condition:
+    def _in_time(self, source: Corpus, given: Filter) -> Condition:
         """As in Gmail, "after" includes the day that it names, and "before" does not."""
         start, end = map(start_of, read_period(given.value, self._today))
         if given.operator is Operator.BEFORE:
@@ -86,7 +86,7 @@ class Filters:
         since = source.at >= start
         return since if given.operator is Operator.AFTER else since & (source.at < end)
 
-    def _with_or_naming(self, source: Source, name: str) -> Condition:
+    def _with_or_naming(self, source: Corpus, name: str) -> Condition:
         # A union, since Postgres would test an OR of these on every row.
         rows = select(source.id).correlate(None)
         involved = rows.where(source.involves(Operator.WITH, self._called(name)))
@@ -94,14 +94,14 @@ class Filters:
         return source.id.in_(involved.union_all(rows.where(has_name)))
 
 
-def _has_all(source: Source, text: str) -> Condition:
+def _has_all(source: Corpus, text: str) -> Condition:
     terms = search_words(text)
     if not "".join(terms).isascii():  # The end of a run of ideographs is stored with what follows.
         return has_words(source, tsquery(terms, quoted_too=True))
     return has_words(source, " & ".join(f"('{t[:100]}' | '{QUOTED}{t[:100]}')" for t in terms))
 
 
-def _has_phrase(source: Source, phrase: str) -> Condition:
+def _has_phrase(source: Corpus, phrase: str) -> Condition:
     conditions = [_has_all(source, phrase)]
     if len(search_words(phrase)) > 1 or not phrase.isascii():
         pattern = phrase_pattern(phrase)

@@ -21,7 +21,7 @@ from crm_desktop.services.crm.privacy.conditions import (
     file_is_private,
     message_is_private,
 )
-from crm_desktop.services.features.text_search.people import People
+from crm_desktop.services.features.text_search.people import MatchedPeople
 
 _WROTE = PartyRole.SENDER.value, PartyRole.AUTO_REPLIER.value
 
@@ -33,7 +33,7 @@ class Kind(StrEnum):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Source:
+class Corpus:
     kind: Kind
     table: Table  # with an `id`, and its `words` as a tsvector
     at: Expression
@@ -41,7 +41,7 @@ class Source:
     text: Expression
     group: Expression  # only one row of a group is a hit
     has_file: Callable[[Condition], Condition]  # one that meets a condition on `files`
-    involves: Callable[[Operator, People], Condition]  # for FROM, TO or WITH
+    involves: Callable[[Operator, MatchedPeople], Condition]  # for FROM, TO or WITH
     is_private: Callable[[], Condition]
     with_message: FromClause | None = None  # the table, joined to each row's message
     embeddings: Table | None = None  # if it is searched by meaning
@@ -56,7 +56,7 @@ class Source:
         return self.table.c.words
 
 
-def _message_involves(operator: Operator, people: People) -> Condition:
+def _message_involves(operator: Operator, people: MatchedPeople) -> Condition:
     if people.is_me:  # The founder is no party, and is on all mail.
         from_me = among(messages.c.sender, people.addresses)
         return {Operator.FROM: from_me, Operator.TO: ~from_me}.get(operator, true())
@@ -70,7 +70,7 @@ def _message_involves(operator: Operator, people: People) -> Condition:
     )
 
 
-def _file_involves(operator: Operator, people: People) -> Condition:
+def _file_involves(operator: Operator, people: MatchedPeople) -> Condition:
     file = files.alias().c
     sent = select(file.id).where(
         file.message_id == messages.c.id, _message_involves(operator, people)
@@ -81,7 +81,7 @@ def _file_involves(operator: Operator, people: People) -> Condition:
     return files.c.id.in_(sent.union_all(select(file.id).where(on_record)))
 
 
-def _activity_involves(operator: Operator, people: People) -> Condition:
+def _activity_involves(operator: Operator, people: MatchedPeople) -> Condition:
     if operator is not Operator.WITH:
         return false()
     link, guest = activity_links.c, activity_guests.c
@@ -97,7 +97,7 @@ def _activity_is_private() -> Condition:
     return activity_is_private(key) | has_private_guest
 
 
-MAIL = Source(
+MAIL = Corpus(
     kind=Kind.EMAIL,
     table=messages,
     at=messages.c.sent_at,
@@ -110,7 +110,7 @@ MAIL = Source(
     with_message=messages,
     embeddings=message_embeddings,
 )
-ACTIVITIES = Source(
+ACTIVITIES = Corpus(
     kind=Kind.ACTIVITY,
     table=activities,
     at=activities.c.at,
@@ -121,7 +121,7 @@ ACTIVITIES = Source(
     involves=_activity_involves,
     is_private=_activity_is_private,
 )
-FILES = Source(
+FILES = Corpus(
     kind=Kind.FILE,
     table=files,
     at=files.c.at,
