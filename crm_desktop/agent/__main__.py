@@ -15,10 +15,17 @@ def run_loop(host: HostClient, params: dict[str, Any]) -> Any:
     return model_loop.run(host, params)
 
 
+def read_thread(host: HostClient, params: dict[str, Any]) -> Any:
+    from crm_desktop.agent.findings import threads  # Only the reading of mail needs the readers.
+
+    return threads.read_thread(host, params)
+
+
 serve(
     {
         "draw_page": draw_page,
         "read_text": read_text,
+        "read_thread": read_thread,
         "run_loop": run_loop,
         "run_recipe": run_recipe,
         "research": research,
