@@ -30,6 +30,7 @@ from crm_desktop.services.core.journal.redaction import BLANK_IMPORT_LABEL
 from crm_desktop.services.core.preferences import PROFILE_SKETCH
 from crm_desktop.services.core.record_types import table_of
 from crm_desktop.services.core.store import announce
+from crm_desktop.services.crm.privacy.tombstones import add_tombstones, phrase_mark
 from crm_desktop.services.crm.records.elements import EMAILS
 from crm_desktop.services.crm.records.redirects import merged_into
 
@@ -52,6 +53,9 @@ class IdentifyingPhrases:
 
     def __bool__(self) -> bool:
         return bool(self._runs)
+
+    def marks(self) -> list[UUID]:
+        return list(map(phrase_mark, self._runs))
 
     def are_in(self, text: str) -> bool:
         held = tuple(words(text))
@@ -90,6 +94,7 @@ def purge_agent_notes(
         doomed[preferences] = preferences.c.key == PROFILE_SKETCH
     if phrases:
         _purge_local_mentions(change, phrases)
+        add_tombstones(change, phrases.marks())  # Others' mail may be read for findings again.
         for table, said in _WRITTEN.items():
             query = select(table.c.id, said).where(said != "")
             telling = [i for i, text in change.connection.execute(query) if phrases.are_in(text)]
