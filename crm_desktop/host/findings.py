@@ -22,7 +22,7 @@ from crm_desktop.domain.findings.commitments import (
     check_commitment,
     check_fulfilment,
 )
-from crm_desktop.domain.findings.correspondents import BadFinding, Founder
+from crm_desktop.domain.findings.correspondents import Founder
 from crm_desktop.domain.findings.introductions import check_introduction
 from crm_desktop.domain.findings.signals import check_signal
 from crm_desktop.domain.gate import Refusal
@@ -53,7 +53,7 @@ _LONGEST_BATCH_SECONDS = 5
 # Reading waits for a lull in an import, whose threads are still growing, but not for ever.
 _LULL_SECONDS = 1.5
 _LONGEST_WAIT_SECONDS = 20
-_NOT_BORNE_OUT = BadFinding, Refusal, KeyError  # the last for a message that it was not given
+_NOT_BORNE_OUT = Refusal, KeyError  # the last for a message that it was not given
 
 
 class FindingsDispatcher(Dispatcher):

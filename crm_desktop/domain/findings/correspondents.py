@@ -8,6 +8,7 @@ from typing import Protocol
 
 from crm_desktop.domain.addresses import company_domain
 from crm_desktop.domain.findings.messages import Message, own_sentences, plain_line
+from crm_desktop.domain.gate.types import Refusal
 from crm_desktop.domain.mail import MailParty
 from crm_desktop.domain.names import name_from_address, name_parts
 
@@ -15,7 +16,7 @@ FIRST_MESSAGES = 3
 LONGEST_QUOTE = 600
 
 
-class BadFinding(ValueError):
+class BadFinding(Refusal):
     """A finding that its message does not bear out."""
 
 

@@ -18,6 +18,11 @@ EVENT_WORDS: dict[EventName, str] = {
     "deal.closed": "When a deal is closed",
     "contact.job_changed": "When a contact changes job",
     "meeting.ended": "When a meeting ends",
+    "mail.received": "When a contact writes to you",
+    "commitment.found": "When a promise is made in mail",
+    "introduction.found": "When someone is introduced to you",
+    "lead.found": "When mail shows a new lead",
+    "deal.change_found": "When mail suggests a change to a deal",
 }
 ACTION_WORDS = {
     "note": "Add a note",

@@ -54,6 +54,11 @@ EventName = Literal[
     "deal.closed",
     "contact.job_changed",
     "meeting.ended",
+    "mail.received",
+    "commitment.found",
+    "introduction.found",
+    "lead.found",
+    "deal.change_found",
 ]
 
 

@@ -30,7 +30,8 @@ _LOCK_RETRY_SECONDS = 5
 
 class TriggerJob(BackgroundJob):
     tables = _SETTINGS | {
-        *("team_agents", "contacts", "companies", "stage_moves", "job_changes", "activities")
+        *("team_agents", "contacts", "companies", "stage_moves", "job_changes", "activities"),
+        *("messages", "commitments", "introductions", "deal_signals"),
     }
     steps_until_idle = True
 

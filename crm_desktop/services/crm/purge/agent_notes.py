@@ -16,7 +16,7 @@ from crm_desktop.db.tables.agent import (
     stage_visits,
 )
 from crm_desktop.db.tables.base import behaviours
-from crm_desktop.db.tables.behaviour import is_shared
+from crm_desktop.db.tables.behaviour import behaviour_of, is_shared
 from crm_desktop.db.tables.journal import change_sets, changes
 from crm_desktop.db.tables.mail import correspondents
 from crm_desktop.db.tables.records import contacts
@@ -99,12 +99,26 @@ def purge_agent_notes(
             query = select(table.c.id, said).where(said != "")
             telling = [i for i, text in change.connection.execute(query) if phrases.are_in(text)]
             doomed[table] = among(table.c.id, telling)
-    gone: set[UUID] = set()
+    gone = _once_naming(change.connection, phrases) if phrases else set()
     for table, condition in doomed.items():
         rows = change.connection.scalars(select(table.c.id).where(condition)).all()
         erase_rows(change, table, rows)
         gone.update(rows)
     return gone
+
+
+def _once_naming(connection: Connection, phrases: IdentifyingPhrases) -> set[UUID]:
+    """The rows, since deleted or rewritten, whose earlier text in the journal names them."""
+    entry, found = changes.c, set()
+    columns = {table.name: behaviour_of(table).text_columns for table in _WRITTEN}
+    earlier = select(entry.table_name, entry.row_ids, entry.field, entry.old).where(
+        entry.table_name.in_(list(columns)), entry.old.is_not(None)
+    )
+    for table_name, row_ids, field, old in connection.execute(earlier):
+        values = {field: old} if field else old or {}
+        if any(phrases.are_in(values.get(name) or "") for name in columns[table_name]):
+            found.update(row_ids)
+    return found
 
 
 def erase_rows(change: Change, table: Table, ids: Collection[UUID]) -> None:

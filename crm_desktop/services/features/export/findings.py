@@ -1,25 +1,20 @@
 """Exports commitments, introductions and leads, each with its quote."""
 
-from collections.abc import Mapping
 from datetime import UTC, datetime
-from typing import Any
 
 from sqlalchemy import Connection, func, select
 
 from crm_desktop.db.bulk import AnySelect
-from crm_desktop.db.tables.findings import deal_signals
-from crm_desktop.db.tables.mail import messages
 from crm_desktop.domain.fields import FieldType
-from crm_desktop.domain.findings.leads import Lead, Quoted, lead_of
 from crm_desktop.services.crm.findings.stored import (
     COMMITMENTS,
     FindingStatus,
     leading_introductions,
-    signals_by_organisation,
 )
-from crm_desktop.services.features.export.columns import Export, ExportColumn, ExportItem, stream
+from crm_desktop.services.features.export.columns import Export, ExportColumn, stream
+from crm_desktop.services.features.leads import lead_items
 
-_TYPES = {"due_on": FieldType.DATE, "at": FieldType.INSTANT, "amount": FieldType.MONEY}
+_TYPES = {"amount": FieldType.MONEY}
 _LISTS = "people", "evidence"
 
 
@@ -65,43 +60,17 @@ def all_introductions(connection: Connection) -> Export:
 
 
 def all_leads(connection: Connection) -> Export:
-    signals = signals_by_organisation(connection)
-    leads = list(filter(None, (lead_of(signals[each]) for each in sorted(signals))))
-    cited = select(messages.c.id, messages.c.message_id).where(
-        messages.c.id.in_(select(deal_signals.c.message_id))
+    """Waiting or accepted."""
+    leads = list(lead_items(connection))
+    for lead in leads:  # Shaped like the evidence of a fact, which a spreadsheet's cell spells out.
+        lead["evidence"] = [
+            {"kind": each["part"], "source": each["message"], **each} for each in lead["evidence"]
+        ]
+    columns = _columns(
+        *("domain", "name", "kind", "stage", "amount", "currency", "status", "close_on"),
+        *("people", "last_at", "deal_id", "evidence"),
     )
-    header_ids = {str(row.id): row.message_id for row in connection.execute(cited)}
-    columns = _columns("domain", "kind", "amount", "currency", "status", "stage", *_LISTS)
-    return Export(columns, (_lead(each, header_ids) for each in leads), lambda: len(leads))
-
-
-def _lead(lead: Lead, header_ids: Mapping[str, str]) -> ExportItem:
-    parts: dict[str, Quoted[Any] | None] = {
-        "kind": lead.kind,
-        "stage": lead.stage,
-        "status": lead.outcome,
-        "amount": lead.amount,
-    }
-    return {
-        "domain": lead.organisation,
-        "kind": lead.kind.value.value,
-        "amount": lead.amount and f"{lead.amount.value.amount:f}",
-        "currency": lead.amount and lead.amount.value.currency,
-        "status": lead.outcome.value.value,
-        "stage": lead.stage.value.name.lower(),
-        "people": [person.value for person in lead.people],
-        "evidence": [
-            {
-                "kind": name,
-                "quote": part.signal.quote,
-                "message": header_ids[part.signal.message_id],
-                "source": "us" if part.signal.from_us else lead.organisation,
-                "at": _instant(part.signal.sent_at),
-            }
-            for name, part in parts.items()
-            if part
-        ],
-    }
+    return Export(columns, iter(leads), lambda: len(leads))
 
 
 def _columns(*keys: str) -> tuple[ExportColumn, ...]:

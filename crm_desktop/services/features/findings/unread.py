@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
+from typing import NamedTuple
 from uuid import UUID
 
 from sqlalchemy import Connection, exists, func, select, text
@@ -82,6 +83,12 @@ class UnreadThread:
     loaded_at: datetime  # All mail stored before this could be seen.
 
 
+class CitedMessage(NamedTuple):
+    message: Message
+    founder: Founder
+    own: frozenset[str]
+
+
 class StoredDirectory:
     """Everyone in the stored mail, loaded as they are asked for. It lasts for one batch."""
 
@@ -151,11 +158,11 @@ def unread_threads(store: Store) -> list[UnreadThread]:
     with store.snapshot() as connection:
         parts = _unread_parts(connection)
         own = own_addresses_in(connection)
-        founder = founder_of(connection, own)
-        mail = load_messages(connection, [each for ids, _ in parts for each in ids], own)
+        founder = _founder(connection, own)
+        mail = _load_messages(connection, [each for ids, _ in parts for each in ids], own)
         people = _known_people(connection, _everyone(mail.values()))
         firsts = {each for message in mail.values() for each in _first_ids(message, people)}
-        mail |= load_messages(connection, map(UUID, firsts - mail.keys()), own)
+        mail |= _load_messages(connection, map(UUID, firsts - mail.keys()), own)
         promised = _promised_by_model(connection, mail)
     threads = []
     for ids, unread in parts:
@@ -189,7 +196,14 @@ def later_mail(store: Store, thread: UnreadThread, message_ids: Collection[str])
     }
     with store.transaction() as connection:
         ids = connection.scalars(_LATER, values).all()
-        return list(load_messages(connection, ids, thread.own).values())
+        return list(_load_messages(connection, ids, thread.own).values())
+
+
+def load_cited_message(store: Store, message_id: UUID) -> CitedMessage | None:
+    with store.transaction() as connection:
+        own = own_addresses_in(connection)
+        message = _load_messages(connection, [message_id], own).get(str(message_id))
+        return CitedMessage(message, _founder(connection, own), own) if message else None
 
 
 def other_sides(message: Message) -> Sequence[MailParty]:
@@ -199,11 +213,11 @@ def other_sides(message: Message) -> Sequence[MailParty]:
     return (message.sender,)
 
 
-def founder_of(connection: Connection, own: Iterable[str]) -> Founder:
+def _founder(connection: Connection, own: Iterable[str]) -> Founder:
     return Founder(frozenset(map(organisation_of, own)), reporting_currency(connection))
 
 
-def load_messages(
+def _load_messages(
     connection: Connection, ids: Iterable[UUID], own: frozenset[str]
 ) -> dict[str, Message]:
     query = _MESSAGES.where(among(messages.c.id, list(ids)))

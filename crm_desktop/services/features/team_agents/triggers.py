@@ -18,6 +18,7 @@ from crm_desktop.domain.manifest.schema import EventName, Manifest
 from crm_desktop.services.core.device_settings import device_setting, set_device_setting
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.features.team_agents.agents import TeamAgent, agents_in
+from crm_desktop.services.features.team_agents.mail_events import MAIL_EVENTS, mail_events
 from crm_desktop.services.features.team_agents.runs import RunState, may_work, writing_run_state
 from crm_desktop.services.features.team_agents.selection import (
     matching_records,
@@ -190,6 +191,12 @@ class TriggerScanner:
         after = connection.scalar(select(sets.seq).where(sets.id == read_to)) or 0
         since = max(min(_live_since(agent, now) for agent in agents), now - FRESH)
         events = list(journalled_events(connection, after, head, since, now))
+        if any(_awaits(agent, event) for agent in agents for event in MAIL_EVENTS):
+            events += (
+                EventOccurrence(it.event, it.id, it.at, (it.record,), it.stage_id)
+                for it in mail_events(connection, after, head, since)
+                if it.record
+            )
         if any(_awaits(agent, "meeting.ended") for agent in agents):
             events += ended_meetings(connection, since, now)
         return head_id, events
