@@ -1,6 +1,6 @@
 """Fills "Introduced by" from proved introductions, and withdraws it when the proof goes."""
 
-from sqlalchemy import select, true
+from sqlalchemy import ColumnElement, select, true
 
 from crm_desktop.db.bulk import among
 from crm_desktop.db.tables.findings import finding_verdicts, introductions
@@ -24,6 +24,7 @@ _FILLED = select(contacts.c.id).where(
 def apply_introductions(change: Change) -> None:
     """A typed, imported or cleared value stays, since the agent's change set yields to it."""
     connection = change.connection
+    proved: ColumnElement[bool]
     if change.tables & {introductions.name, finding_verdicts.name}:
         proved, filled = true(), set(connection.scalars(_FILLED))
     elif contact_emails.name in change.tables and (touched := change.touched[contacts]):

@@ -14,11 +14,11 @@ from crm_desktop.db.tables.records import contacts
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.own_addresses import own_addresses_in
 from crm_desktop.services.core.queue import queue_new_mail
-from crm_desktop.services.crm.findings.readings import read_again, read_again_after_removal
 from crm_desktop.services.crm.mail.contacts_from_mail import (
     CorrespondentUpdate,
     recount_correspondents,
 )
+from crm_desktop.services.crm.mail.readings import read_again, read_again_after_removal
 from crm_desktop.services.crm.mail.rows import MessageRow, PartyRow, envelope_of, parties_of
 from crm_desktop.services.crm.mail.threads import join_threads
 from crm_desktop.services.crm.records.elements import EMAILS

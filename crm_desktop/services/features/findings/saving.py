@@ -25,7 +25,7 @@ from crm_desktop.domain.findings.correspondents import FIRST_MESSAGES, names_of
 from crm_desktop.domain.findings.introductions import CheckedIntroduction
 from crm_desktop.domain.findings.signals import CheckedSignal
 from crm_desktop.services.core.journal.change import Change
-from crm_desktop.services.crm.findings.readings import count_unread, read_again
+from crm_desktop.services.crm.mail.readings import count_unread, read_again
 from crm_desktop.services.crm.privacy.tombstones import naming_purged, purged_addresses
 from crm_desktop.services.features.findings.unread import (
     DELIVERY_SPAN,
@@ -104,7 +104,7 @@ def add_model_findings(change: Change, found: CheckedFindings) -> None:
     """Adds those that are new."""
     for table, rows in _rows(change.connection, [found]).items():
         known = existing(change.connection, table, [row["id"] for row in rows])
-        new = [row | {"by_model": True} for row in rows if row["id"] not in known]
+        new: list[Row] = [row | {"by_model": True} for row in rows if row["id"] not in known]
         change.create(table, new)
         if table is commitments and new:  # The built-in reader looks for their delivery.
             read_again(change, {row["message_id"] for row in new})
@@ -194,7 +194,7 @@ def _replace(change: Change, table: Table, covered: ColumnElement[bool], rows: l
 
 
 def _mark_read(change: Change, read: Sequence[tuple[UnreadThread, CheckedFindings]]) -> None:
-    rows = [
+    rows: list[Row] = [
         with_id(message_readings, {"message_id": message_id, "created_at": thread.loaded_at})
         | {"names_sought": _hashes(found.names_sought) or None}
         for thread, found in read

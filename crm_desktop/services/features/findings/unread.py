@@ -31,8 +31,8 @@ from crm_desktop.services.core.agent_control import agents_run_here
 from crm_desktop.services.core.own_addresses import own_addresses_in
 from crm_desktop.services.core.queue import TaskKind, TaskPriority, enqueue
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.crm.findings.readings import count_unread
 from crm_desktop.services.crm.findings.stored import in_senders_zone
+from crm_desktop.services.crm.mail.readings import count_unread
 from crm_desktop.services.crm.mail.rows import MOST_PERSONAL_RECIPIENTS, envelope_of
 from crm_desktop.services.crm.pipelines.currency import reporting_currency
 
