@@ -8,6 +8,7 @@ from crm_desktop.services.core.queue import queue_new_addresses
 from crm_desktop.services.core.store import HookPhase, Hooks, Store
 from crm_desktop.services.crm.activities.derived_columns import refresh_activities
 from crm_desktop.services.crm.facts.apply_facts import apply_facts
+from crm_desktop.services.crm.findings.introduced_by import apply_introductions
 from crm_desktop.services.crm.privacy.tombstones import remove_tombstones_for_typed
 from crm_desktop.services.crm.records.addresses import note_removed_addresses
 from crm_desktop.services.crm.records.derived_columns import refresh_derived_columns
@@ -38,6 +39,7 @@ _ON_WRITE: tuple[tuple[HookPhase, Callable[[Change], None]], ...] = (
     (HookPhase.JOURNALLED, _queue_research),
     (HookPhase.FOLLOW_UP, _refresh_activities),
     (HookPhase.FOLLOW_UP, apply_facts),
+    (HookPhase.FOLLOW_UP, apply_introductions),
     (HookPhase.FOLLOW_UP, refresh_derived_columns),
     (HookPhase.FOLLOW_UP, reindex),
 )

@@ -14,6 +14,7 @@ from crm_desktop.host.background.search_index import SearchIndexJob
 from crm_desktop.host.background.sync import HubServerJob, SyncJob
 from crm_desktop.host.background.team_agents import TEAM_AGENT_JOBS
 from crm_desktop.host.child import Confinement
+from crm_desktop.host.findings import FindingsDispatcher
 from crm_desktop.host.job import BackgroundJob, Runnable
 from crm_desktop.host.research.dispatcher import Dispatcher, DispatchTotals, SlowDispatcher
 from crm_desktop.services.core.store import Store, retry_on_restart
@@ -32,6 +33,7 @@ BACKGROUND_JOBS: tuple[type[BackgroundJob], ...] = (
     AccountFetchJob,
     ResearchPlanningJob,
     ClockChangeJob,
+    FindingsDispatcher,
     SlowDispatcher,
     *TEAM_AGENT_JOBS,
 )
@@ -71,6 +73,7 @@ class DispatcherPool:
     def __init__(self, store: Store) -> None:
         self._dispatchers = [Dispatcher(store) for _ in range(_POOL_SIZE)]
         self._slow = SlowDispatcher(store)
+        self._findings = FindingsDispatcher(store)
         self._jobs = [job(store) for job in BACKGROUND_JOBS if job.steps_until_idle]
 
     @property
@@ -93,6 +96,7 @@ class DispatcherPool:
             dispatcher.run_until_idle(lambda _: on_progress(self.totals))
 
         self._run_on_all(work)
+        work(self._findings)
         for job in self._jobs:
             try:
                 if not job.stopping.is_set():
@@ -101,6 +105,7 @@ class DispatcherPool:
                 job.rest()
         self._run_on_all(work)
         work(self._slow)
+        work(self._findings)  # for the delivery of what a model found
         return self.totals
 
     def run_forever(self) -> None:
@@ -111,7 +116,7 @@ class DispatcherPool:
             dispatcher.notice(tables)
 
     def stop(self) -> None:
-        for worker in (*self._dispatchers, self._slow, *self._jobs):
+        for worker in (*self._dispatchers, self._slow, self._findings, *self._jobs):
             worker.stop()
 
     def _run_on_all(self, work: Callable[[Dispatcher], object]) -> None:

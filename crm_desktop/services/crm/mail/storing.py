@@ -28,6 +28,7 @@ from crm_desktop.services.crm.mail.duplicate_messages import (
     duplicate_messages_among,
     match_messages,
 )
+from crm_desktop.services.crm.mail.readings import read_again
 from crm_desktop.services.crm.mail.relink import remove_messages
 from crm_desktop.services.crm.mail.rows import MessageRow, PartyRow, PreparedMail, prepare_again
 from crm_desktop.services.crm.mail.screening import screen_mail
@@ -95,6 +96,7 @@ def rewrite_messages(
     reworded = (key for key, patch in patches.items() if "words" in patch)
     connection.execute(delete(message_embeddings).where(among(message_embeddings.c.id, reworded)))
     change.mention(messages, patches)
+    read_again(change, patches)
     list_attachments(change, patches)
     change.tables.update((messages.name, contacts.name))
     old = {party for row in rows for party in prepare_again(before[row.id], own).parties}

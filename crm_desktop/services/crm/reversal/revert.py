@@ -330,6 +330,11 @@ class Reversal:
         """Whether a row that refers to one about to be deleted is a reason to keep it."""
         if self._shared and column.table is activity_guests:
             return self._edited_since(row)  # A calendar that holds the meeting has said so.
+        if (
+            column is contacts.c.introduced_by_id
+            and stamp_of(row, column.name).owner is Actor.AGENT
+        ):
+            return False  # It goes with the mail that proved it.
         is_ours = row["created_in"] in self._set_ids or row["created_in"] in self._others.undone
         if not is_ours and row["id"] not in self._restored:
             return (
