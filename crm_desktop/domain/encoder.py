@@ -6,6 +6,8 @@ from pathlib import Path
 # The sandbox allows no threads, and these libraries read their settings as they load.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 os.environ["TOKENIZERS_PARALLELISM"] = "false"
+# The runtime would otherwise report its use to Microsoft.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import numpy as np
 import onnxruntime
@@ -23,6 +25,7 @@ Vector = NDArray[np.float32]
 class Encoder:
     def __init__(self, folder: Path) -> None:
         """The folder holds `MODEL_FILE` and `TOKENIZER_FILE`, as the model's hub lays them out."""
+        onnxruntime.disable_telemetry_events()  # Older Windows builds ignore the variable.
         tokenizer = Tokenizer.from_file(folder / TOKENIZER_FILE)
         tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=_MOST_TOKENS)
         self._tokenizer = tokenizer.compile()

@@ -1,6 +1,7 @@
 """The default sentence encoder: inside an installed app, or fetched once into the cache."""
 
 import hashlib
+import os
 import shutil
 import tempfile
 from collections.abc import Callable
@@ -51,6 +52,7 @@ def download_encoder(progress: Callable[[str], None] = lambda _: None) -> Path:
 
 
 def _download(name: str, folder: str) -> Path:
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     try:
         from huggingface_hub import hf_hub_download
         from huggingface_hub.utils.tqdm import disable_progress_bars

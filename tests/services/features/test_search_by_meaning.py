@@ -1,4 +1,6 @@
 import shutil
+import subprocess
+import sys
 
 import pytest
 from sqlalchemy import select
@@ -17,6 +19,7 @@ from crm_desktop.services.features.text_search import encoders, indexing
 from crm_desktop.services.features.text_search.encoders import choose_encoder_folder
 from crm_desktop.services.features.text_search.indexing import State, build_index, index_status
 from crm_desktop.services.features.text_search.results import search
+from crm_desktop.services.features.undo import undo
 from crm_desktop.system import encoder_files
 from tests.support.mail import ANN, ME, edit, import_mail, mail
 
@@ -179,6 +182,23 @@ def test_without_an_encoder_words_are_found_and_the_status_says_why(mailbox, tmp
     assert build_index(mailbox) == 0
     assert titles(mailbox, "has not arrived") == ["Parcel"]
     assert "has not been downloaded" in index_status(mailbox).explanation
+
+
+def test_the_runtime_starts_no_telemetry(encoder_folder, tmp_path):
+    """It would begin by storing a device id in the cache."""
+    code = f"""
+from pathlib import Path
+from crm_desktop.domain.encoder import Encoder
+Encoder(Path({str(encoder_folder)!r})).encode("Hello")
+"""
+    home = dict.fromkeys(("HOME", "XDG_CACHE_HOME"), str(tmp_path))
+    subprocess.run([sys.executable, "-c", code], env=home, check=True)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_an_undone_import_takes_its_embeddings_with_it(indexed):
+    undo(indexed)
+    assert (indexed_subjects(indexed), titles(indexed, "illness")) == ([], [])
 
 
 def test_a_download_is_checked(tmp_path, monkeypatch):
