@@ -28,6 +28,7 @@ from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.activities.derived_columns import people_of, rederive
 from crm_desktop.services.crm.mail.attachments import list_attachments
 from crm_desktop.services.crm.mail.contacts_from_mail import recount_correspondents
+from crm_desktop.services.crm.mail.readings import read_concurrent_mail_again
 from crm_desktop.services.crm.mail.relink import relink_addresses
 from crm_desktop.services.crm.mail.rows import MessageRow, PartyRow, envelope_of, parties_of
 from crm_desktop.services.crm.mail.screening import SENDING_ROLES
@@ -102,6 +103,7 @@ def catch_up(change: Change) -> None:
         change.touched[table].update(ids[table])
     _link_mail(change, ids[messages], set(noted[_PARTIES]))
     list_attachments(change, ids[messages])
+    read_concurrent_mail_again(change, ids[messages], noted[_PARTIES])
     relink_addresses(change, noted[own_addresses.name])
     for some in batches(ids[activities]):
         rederive(change, some)

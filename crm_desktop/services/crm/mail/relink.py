@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Text, cast, select, text
 
 from crm_desktop.db.bulk import among, batches, copy_rows
 from crm_desktop.db.tables.facts import evidence
-from crm_desktop.db.tables.mail import message_parties, messages
+from crm_desktop.db.tables.mail import message_parties, messages, own_addresses
 from crm_desktop.db.tables.records import contacts
 from crm_desktop.services.core.journal.change import Change
 from crm_desktop.services.core.own_addresses import own_addresses_in
@@ -83,13 +83,18 @@ def relink_addresses(
         return {}
     connection = change.connection
     own = own_addresses_in(connection)
+    # The device that changes the founder's addresses has the mail read again for all of them.
+    is_changed_here = any(
+        change.row_counts(each)[own_addresses.name] for each in ("create", "delete")
+    )
     everyone = messages.c.sender + cast(messages.c.recipients, Text)
     with_any_tag = (re.escape(address).replace("@", r"(\+[^@]*)?@") for address in changed)
     affected = select(messages.c.id).where(everyone.regexp_match("|".join(with_any_tag)))
     addresses: set[str] = set()
     for ids in batches({*restored, *(connection.scalars(affected) if changed else ())}):
         addresses |= _unlink(connection, ids)
-        read_again(change, ids)
+        if is_changed_here:
+            read_again(change, ids)
         rows = connection.execute(_ENVELOPE.where(among(messages.c.id, ids)))
         parties = [party for row in rows for party in parties_of(row.id.hex, envelope_of(row), own)]
         copy_rows(connection, message_parties, PartyRow._fields, parties)

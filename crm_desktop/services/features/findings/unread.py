@@ -52,14 +52,16 @@ _MESSAGES = select(
     *messages.c["subject", "attachments", "auto_reply"],
     func.left(messages.c.body, _LONGEST_BODY).label("body"),
 )
+# Someone who has only been copied is no correspondent yet, and can still be introduced.
 _PEOPLE = text(f"""
-    SELECT known.address, known.name, min(first.sent_at),
+    SELECT address, coalesce(nullif(max(known.name), ''), max(first.name)), min(first.sent_at),
            array_agg(CAST(first.message_id AS text) ORDER BY first.sent_at, first.message_id)
-    FROM correspondents AS known, LATERAL (
-        SELECT sent_at, message_id FROM message_parties WHERE address = known.address
+    FROM unnest(CAST(:addresses AS text[])) AS given (address)
+    LEFT JOIN correspondents AS known USING (address), LATERAL (
+        SELECT sent_at, message_id, name FROM message_parties WHERE address = given.address
         ORDER BY sent_at, message_id LIMIT {FIRST_MESSAGES}
     ) AS first
-    WHERE known.address = ANY(CAST(:addresses AS text[])) GROUP BY known.address
+    GROUP BY address
 """)
 _LATER = text(f"""
     SELECT later.message_id FROM unnest(
@@ -272,7 +274,7 @@ def _everyone(thread: Iterable[Message]) -> set[str]:
 
 
 def _known_people(connection: Connection, addresses: Collection[str]) -> dict[str, KnownPerson]:
-    rows = connection.execute(_PEOPLE, {"addresses": array_text(addresses)})
+    rows = connection.execute(_PEOPLE, {"addresses": array_text(set(addresses))})
     return {
         address: KnownPerson(MailParty(address, name), first_at, tuple(ids))
         for address, name, first_at, ids in rows
