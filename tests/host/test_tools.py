@@ -94,7 +94,8 @@ def test_every_reading_tool_honours_the_reach(store, crm):
     assert "sounds good" in said and "by march" in said and "kick-off" in said
     assert answers["list_deals", None]["total"] == 1
     assert answers["list_outstanding_work", None]["open_tasks"] == 1
-    assert "people" not in answers["read_record", crm.acme.id]["values"]
+    derived = {"people", "strength", "first_contact_at", "next_contact_at"}
+    assert derived.isdisjoint(answers["read_record", crm.acme.id]["values"])
 
     _, said = read_all(store, crm, ReadScope(mail=False, calendar=False))
     assert "sounds good" not in said and "kick-off" not in said and "by march" in said

@@ -19,6 +19,8 @@ PUSH_COMMIT = b"; COMMIT"
 # Each database works these out for itself, and they must come out the same.
 _DERIVED = (
     "SELECT id, email, phone, last_contact_at FROM contacts",
+    "SELECT id, strength, usual_gap, first_contact_at, next_contact_at FROM contacts",
+    "TABLE direct_mail",
     "SELECT id, domain, people FROM companies",
     "SELECT id, thread_id FROM messages",
     "SELECT id, place FROM activity_links",

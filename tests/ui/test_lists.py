@@ -112,7 +112,7 @@ def test_columns_are_chosen_moved_sized_and_remembered(app, open_window):
     app.click("Columns")
     app.press("Space", "Down", "Down", "Alt+Up", "End", "Space", "Esc")
     assert not QApplication.activePopupWidget()
-    assert keys(app)[:3] == ["name", "last_contact_at", "company_id"]
+    assert keys(app)[:3] == ["name", "strength", "company_id"]
     assert "title" not in keys(app)
     header = app.page.table.horizontalHeader()
     header.resizeSection(2, 333)

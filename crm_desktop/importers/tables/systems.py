@@ -75,7 +75,8 @@ OWN = ExternalSystem(
         for field in fields.values()
         if field.key not in ("note", "as_of", "first_name", "middle_name", "last_name")
     },
-    bookkeeping="lastcontact|theywrotelast|people|function|sender|thread|privatelinks",
+    bookkeeping="lastcontact|firstcontact|nextmeeting|connection|theywrotelast|people|function"
+    "|sender|thread|privatelinks",
     decimal_mark=DecimalMark.POINT,
     is_literal=True,
 )

@@ -94,6 +94,9 @@ def derived(store):
         "SELECT id, status, seen_at FROM facts",
         "SELECT * FROM search_entries",
         "SELECT * FROM correspondents",
+        "SELECT * FROM direct_mail",
+        "SELECT id, strength, usual_gap, first_contact_at, next_contact_at FROM contacts",
+        "SELECT id, strength, first_contact_at, next_contact_at FROM companies",
     )
     with store.transaction() as connection:
         return [connection.execute(text(f"{query} ORDER BY 1")).all() for query in queries]

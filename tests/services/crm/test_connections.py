@@ -7,7 +7,7 @@ from sqlalchemy import text
 
 from crm_desktop.domain.dates import today
 from crm_desktop.domain.filters import FilterCondition, Operator
-from crm_desktop.domain.records import RecordKind, Ref
+from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.strength import Strength, strength_of
 from crm_desktop.services.core.store import Location
 from crm_desktop.services.crm.connections.losing_touch import (
@@ -22,6 +22,18 @@ from crm_desktop.services.crm.records.listing import ListQuery, all_ids
 from crm_desktop.services.features.upgrades import finish_upgrade
 from crm_desktop.services.opening import open_store
 from tests.support.mail import ANN, ME, contact, edit, exchange, exported, import_mail, mail
+from crm_desktop.db.tables.findings import approaches
+from crm_desktop.db.tables.mail import messages as stored_mail
+from crm_desktop.domain.activities import Activity, ActivityKind, Guest
+from crm_desktop.domain.findings.approaches import ApproachKind
+from crm_desktop.db.tables.behaviour import with_id
+from crm_desktop.services.core.journal.writing import writing
+from crm_desktop.services.crm.activities.edits import add_activity, delete_activity
+from crm_desktop.services.crm.duplicates.merge import merge
+from crm_desktop.services.crm.mail.strangers import list_strangers, new_inquiries
+from crm_desktop.services.crm.purge.purge import purge
+from crm_desktop.services.features.undo import undo
+from tests.support.records import company_of, mentions, rows_of
 
 BOB, CY, DEE = "Bob Ray <bob@bolt.example>", "Cy Oh <cy@core.example>", "Dee Fox <dee@dune.example>"
 
@@ -34,12 +46,6 @@ def scores(store):
     with store.transaction() as connection:
         columns = "email, strength, usual_gap, last_exchange_on, first_contact_at"
         return connection.execute(text(f"SELECT {columns} FROM contacts ORDER BY email")).all()
-
-
-def company_of(store, address):
-    with store.transaction() as connection:
-        query = text("SELECT company_id FROM contacts WHERE email = :address")
-        return Ref(RecordKind.COMPANY, connection.scalar(query, {"address": address}))
 
 
 def test_exchange_counts_and_copies_bulk_and_one_way_mail_do_not(store):
@@ -142,3 +148,76 @@ def test_introducers_come_from_shared_threads_and_past_employers(store):
         ("Cy Oh", "Used to work there"),
         ("Bob Ray", "On a thread with Ann Lee"),
     ]
+
+
+def meet(store, days_ago, *addresses):
+    at = datetime.now(UTC) - timedelta(days_ago)
+    meeting = Activity(ActivityKind.MEETING, "Sync", at=at, guests=tuple(map(Guest, addresses)))
+    add_activity(store, meeting)
+    return meeting
+
+
+def test_small_meetings_count_and_a_coming_one_is_the_next_contact(store):
+    import_mail(store, exchange(ANN, days_ago=20))
+    ann = contact_at(store, "ann@acme.example")
+    meet(store, 3, "ann@acme.example", *(f"guest{n}@crowd.example" for n in range(20)))
+    assert read_connection(store, ann).strength is Strength.WEAK
+    held = [meet(store, days, "ann@acme.example") for days in (5, 12, 40)]
+    coming = meet(store, -4, "ann@acme.example")
+    summary = read_connection(store, company_of(store, "ann@acme.example"))
+    assert summary.strength is Strength.STRONG
+    assert "2 messages both ways and 3 meetings" in summary.reason
+    assert (summary.first_at, summary.next_at) == (held[-1].at, coming.at)
+    for meeting in (*held, coming):
+        delete_activity(store, meeting.id)
+    summary = read_connection(store, ann)
+    assert (summary.strength, summary.next_at) == (Strength.WEAK, None)
+
+
+def test_strength_and_a_dismissal_follow_merge_undo_and_purge(store):
+    import_mail(store, [*regular(ANN, 7, 12, 100), *exchange(BOB, days_ago=300)])
+    before = scores(store)
+    put_off(store, list_losing_touch(store)[0], None)
+    ann, bob = (contact_at(store, address).id for address in ("ann@acme.example", "bob@bolt.example"))
+    merge(store, RecordKind.CONTACT, bob, ann)
+    (merged,) = scores(store)
+    assert merged.strength > before[0].strength
+    assert merged.usual_gap and list_losing_touch(store) == []
+    undo(store)
+    assert scores(store) == before
+    purge(store, RecordKind.CONTACT, [ann])
+    assert mentions(store, "ann@acme.example") == []
+
+
+def test_inquiries_come_first_and_sequences_sink(store):
+    asked = "Could we get a price for 80 seats?"
+    import_mail(
+        store,
+        [
+            mail(ANN, ME, asked, days_ago=20),
+            mail(DEE, ME, asked, days_ago=200),
+            mail(BOB, ME, days_ago=10),
+            *(mail(CY, ME, days_ago=days) for days in (1, 4, 8)),
+        ],
+    )
+    with writing(store, "Judge") as change:
+        found = (
+            {"message_id": row.id, "address": row.sender, "kind": "inquiry", "quote": asked}
+            for row in rows_of(store, stored_mail)
+            if asked in row.body
+        )
+        change.create(approaches, [with_id(approaches, row) for row in found])
+    assert [(each.name, each.approach, each.quote) for each in list_strangers(store, 10)] == [
+        ("Ann Lee", ApproachKind.INQUIRY, asked),
+        ("Dee Fox", ApproachKind.INQUIRY, asked),
+        ("Bob Ray", None, ""),
+        ("Cy Oh", ApproachKind.COLD, ""),
+    ]
+
+    def on_today():
+        with store.transaction() as connection:
+            return [each.name for each in new_inquiries(connection, datetime.now(UTC))]
+
+    assert on_today() == ["Ann Lee"]
+    import_mail(store, [mail(ME, ANN, days_ago=1)])
+    assert on_today() == []

@@ -89,9 +89,10 @@ def refresh_activities(change: Change) -> set[UUID]:
         rederive(change, ids)
     if any(entry.action == "delete" and not entry.address for entry in guests):
         # After a purge, or an import taken out, the journal does not say who had been invited.
-        met = connection.scalars(select(contacts.c.id).where(contacts.c.has_meetings)).all()
-        refresh_contact_columns(connection, met)
-        return people_of(connection, edited) | set(connection.scalars(_DEPENDENT_ON_MEETINGS))
+        dependent = set(connection.scalars(_DEPENDENT_ON_MEETINGS))
+        met = set(connection.scalars(select(contacts.c.id).where(contacts.c.has_meetings)))
+        refresh_contact_columns(connection, met - dependent)  # Only their strength can change.
+        return people_of(connection, edited) | dependent
     values = {
         "ids": [row_id for entry in guests for row_id in entry.row_ids],
         "addresses": [entry.address for entry in guests if entry.address],

@@ -139,7 +139,7 @@ def _free_label(change: Change, kind: RecordKind, text: str, own: RowMapping | N
     if any(fold(row.label) == fold(label) and row.archived_at for row in rows):
         raise BadValue(f"An archived field is called “{label}”. Restore it, or use another name.")
     taken = [*(field.label for field in BUILT_IN[kind]), *(row.label for row in rows)]
-    if fold(label) in map(fold, taken):
+    if fold(label) in map(fold, taken) and not (own and own["label"] == label):
         raise BadValue(f"{kind.value.capitalize()} already have a field called “{label}”.")
     return label
 

@@ -95,9 +95,12 @@ def _field(
     stated: dict[UUID, Any],
 ) -> Field:
     label = one_line(column.label)[:LONGEST_LABEL].strip()
-    if any(fold(label) == fold(field.label) for field in BUILT_IN[kind]):
+    custom = custom_rows(change.connection, kind)
+    # A custom field may be older than the built-in field of its name.
+    reserved = {fold(field.label) for field in BUILT_IN[kind]} - {fold(r.label) for r in custom}
+    if fold(label) in reserved:
         label += " (imported)"
-    rows = (r for r in custom_rows(change.connection, kind) if fold(r.label) == fold(label))
+    rows = (r for r in custom if fold(r.label) == fold(label))
     row = next((r for r in rows if not r.archived_at), None)
     if (row.type if row else column.type) != FieldType.SELECT:
         choices = []
