@@ -22,6 +22,8 @@ MOST_GUESTS = 15
 # Someone was close if their last exchange left this weight, after so many days in a span.
 CLOSE_WEIGHT, CLOSE_DAYS, CLOSE_SPAN = 6, 5, 30
 
+_MONTH = 31
+
 
 class Strength(StrEnum):
     VERY_STRONG = "Very strong"
@@ -57,8 +59,10 @@ def strength_reason(received: int, sent: int, meetings: int, last: date, today: 
     parts = [f"{counted(received + sent, 'message')} {direction}"] if received or sent else []
     if meetings:
         parts.append(counted(meetings, "meeting"))
-    last_word = "last " if received + sent + meetings > 1 else ""
-    return f"{' and '.join(parts)}, {last_word}{_roughly(last, today)}"
+    when = _roughly(last, today)
+    if received + sent + meetings > 1:
+        when = f"{'most recently' if (today - last).days < _MONTH else 'last'} {when}"
+    return f"{' and '.join(parts)}, {when}"
 
 
 def rhythm(gap: int) -> str:
@@ -73,6 +77,6 @@ def _roughly(day: date, today: date) -> str:
     days = (today - day).days
     if days < 2:
         return "yesterday" if days == 1 else "today"
-    if days < 31:
+    if days < _MONTH:
         return f"{days} days ago"
     return f"in {day:%B}" if days < 300 else f"in {day:%B %Y}"

@@ -110,7 +110,7 @@ def test_a_filter_is_built_counted_and_saved_as_a_view(app):
 
 def test_columns_are_chosen_moved_sized_and_remembered(app, open_window):
     app.click("Columns")
-    app.press("Space", "Down", "Down", "Alt+Up", "End", "Space", "Esc")
+    app.press("Space", "Down", "Down", "Alt+Up", "End", "Up", "Up", "Space", "Esc")
     assert not QApplication.activePopupWidget()
     assert keys(app)[:3] == ["name", "strength", "company_id"]
     assert "title" not in keys(app)

@@ -71,7 +71,7 @@ def test_exchange_counts_and_copies_bulk_and_one_way_mail_do_not(store):
         "Dee Fox": "Weak",
     }
     summary = read_connection(store, company_of(store, "ann@acme.example"))
-    assert summary.reason.startswith("Through Ann Lee: 40 messages both ways, last ")
+    assert summary.reason.startswith("Through Ann Lee: 40 messages both ways, most recently ")
     assert (datetime.now(UTC) - summary.first_at).days == 136
 
     ann, bob, cy, dee = (contact_at(store, p.split("<")[1][:-1]).id for p in (ANN, BOB, CY, DEE))

@@ -70,6 +70,7 @@ _INTRODUCERS = text(f"""
     SELECT id, name, strength, tie.* FROM (
         SELECT id AS contact_id, count(DISTINCT thread_id) AS threads,
                mode() WITHIN GROUP (ORDER BY insider) AS insider,
+               count(DISTINCT insider) AS insiders,
                min(introduced) AS introduced, bool_or(worked_there) AS worked_there
         FROM ties GROUP BY id
     ) AS tie JOIN contacts ON id = contact_id
@@ -151,10 +152,11 @@ def _company_reason(connection: Connection, company_id: UUID) -> str:
 
 
 def _ties(row: AnyRow) -> str:
+    threads = "a thread" if row.threads == 1 else counted(row.threads, "thread")
+    others = f" and {counted(row.insiders - 1, 'other')}" if row.insiders > 1 else ""
     ties = (
         row.worked_there and "Used to work there",
         row.introduced and f"Introduced you to {row.introduced}",
-        row.threads == 1 and f"On a thread with {row.insider}",
-        row.threads > 1 and f"On {counted(row.threads, 'thread')} there, most with {row.insider}",
+        row.threads and f"On {threads} with {row.insider}{others}",
     )
     return " · ".join(filter(None, ties))
