@@ -3,9 +3,6 @@
 python -m benchmarks.findings.train_commitments ENCODER_FOLDER
 """
 
-import argparse
-import json
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,18 +11,13 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
+from benchmarks.findings.training import examples, write_weights
 from crm_desktop.agent.findings.promise_classifier import WEIGHTS, meanings
 from crm_desktop.agent.findings.promise_cues import cues_in, features
 from crm_desktop.domain.encoder import Encoder
 
-_EXAMPLES = Path(__file__).with_name("examples")
 _MEANING_SCALE = 2.5  # against words, whose features are 0 or 1
 _SMALLEST_WEIGHT = 0.02
-
-
-def examples(name: str) -> list[str]:
-    lines = (_EXAMPLES / name).read_text(encoding="utf-8").splitlines()
-    return [line for line in lines if line and not line.startswith("#")]
 
 
 def train(encoder: Encoder | None) -> dict[str, Any]:
@@ -63,13 +55,5 @@ def train(encoder: Encoder | None) -> dict[str, Any]:
     }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("encoder", type=Path)
-    encoder = Encoder(parser.parse_args().encoder)
-    models = {"words_only": train(None), "with_encoder": train(encoder)}
-    Path(str(WEIGHTS)).write_text(json.dumps(models, separators=(",", ":")) + "\n")
-
-
 if __name__ == "__main__":
-    main()
+    write_weights(WEIGHTS, train, __doc__)

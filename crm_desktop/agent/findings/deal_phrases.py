@@ -1,5 +1,7 @@
 """How people in any trade speak when they buy, sell, invest and decide. No product is named."""
 
+import re
+
 from crm_desktop.agent.findings.phrases import phrases
 from crm_desktop.domain.findings.signals import Topic
 
@@ -101,7 +103,7 @@ TOPICS = {
             |quote|quotation|pricing|bid)
         you (quoted|proposed|offered us)|(our|my) redlines|redlines? (on|to) the
         (your|a) (w 9|w9|soc 2|dpa|baa)
-        (we would|we could|we can|we will) pay|before committing|vendor (risk|setup|list)
+        (we would|we could|we can|we will) pay(?! you \d)|before committing|vendor (risk|setup|list)
         (get|send) you (a|the) po
         (your|the) (number|figure|price) is ~ (high|steep|hard|more|lot)
         (can|could|would) you (match|come down|sharpen)
@@ -264,7 +266,7 @@ TOPICS = {
         (budget|funding|project|money|spending|purchases) ~ (cut|frozen|cancell?ed|pulled|shelved\
             |withdrawn|rejected)
         (have|need|going|decided) to (shelve|decline|cancel (the|our) (order|contract|project)\
-            |withdraw|step back|bow out|say no)
+            |withdraw|step (back|aside)|bow out|say no)
         (build|building|do|doing|keep|keeping) (it|this) (in house|ourselves|internally)
         (was|were|been) (not (selected|successful|approved)|unsuccessful)
         {_BOSS} (said no|rejected|declined|turned|did not approve)
@@ -314,11 +316,22 @@ TOPICS = {
         (first|your) day (at|with)
         (i host|hosting) a podcast|(my|our) (class|dissertation|editor)|(your|my) quotes
         (investor|company|opposing) counsel|paralegal
-        i (cover|write about|report on) ~ for|(plus|and) equity
+        i (cover|write about|report on) ~ for
+        (plus|and) (\d+ )*(% )?(in |of )?(equity|options)(?= ,| $)
         (saw|about) (the|your) (job )?posting
     """),
 }
 
+FILE_NAMES = {
+    Topic.WON: phrases("signed|countersigned|executed|po|purchase order"),
+    Topic.PROPOSAL: phrases("proposal|quote|quotation|order form|pricing|invoice|sow"),
+    Topic.RAISING: phrases("(pitch|seed|investor|series [a-d]) deck|cap table"),
+    Topic.TERMS: phrases("term ?sheet|safe"),
+    Topic.UNRELATED: phrases("cv|resume|offer letter|engagement letter|media kit"),
+}
+
+CLAUSE_BREAK = re.compile(r" (?:[;:]|but|so|, and) ")
+HEDGE = phrases("if|once|unless|until|whether|might|maybe|yet|hope|hoping")
 # Before a decision, these make it a wish, a condition or a denial.
 UNDECIDED = phrases("""
     if|once|when|whether|unless|until|before|after|assuming|provided|subject to|pending|as soon as
@@ -337,7 +350,7 @@ OTHER_PERSON = phrases("^(he|she|they)|(he|she|they|who) (is|are|has|have|will|w
 
 # The founder's own words after a refusal, which are plain even where the refusal was not.
 CONCEDES = phrases(r"""
-    (if|should) (things|anything|circumstances|that|the situation|your \w+) (ever )?changes?
+    (if|should) (things|anything|circumstances|that|the \w+|your \w+) (ever )?changes?
     (thanks|thank you) for considering (us|it)|door (is|stays|remains) (always )?open
     sorry ~ (did not|could not) (work out|win)|(sorry|sad) to (lose|see you go)
 """)
@@ -373,7 +386,8 @@ TOTAL = phrases("total|all in|comes to|annual|annually|(a|per|the|first) year|yr
 INVESTING = phrases(r"""
     invest|investing|investment|in for|(put|putting|come|coming) in|lead|leading|commit|committing
     check|ticket|allocation|allocate|wire|wired|wiring|term sheet|safe|participate|down for
-    (we|i) (\w+ ){0,3}(do|take|write|offer)|(our|your|my) (share|piece|portion)|hold|holding
+    (we|i) (\w+ ){0,3}(do|take|write|offer|like|want)
+    (our|your|my) (share|piece|portion)|hold|holding
 """)
 # Of those, the ones that no buyer or seller would write.
 ONLY_INVESTING = phrases(r"""

@@ -1,66 +1,143 @@
 """Reads one thread for the signals from which leads and deal changes are worked out."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from crm_desktop.agent.findings import deal_phrases
+from crm_desktop.agent.findings.deal_roles import Turn, likely_roles
+from crm_desktop.agent.findings.deal_topics import (
+    attachment_topics,
+    likely_decision,
+    named_choice,
+    phrase_topics,
+)
 from crm_desktop.agent.findings.phrases import normalised
 from crm_desktop.domain.findings.correspondents import LONGEST_QUOTE, Founder, organisation_of
 from crm_desktop.domain.findings.deadlines import due_day
 from crm_desktop.domain.findings.messages import Message, Sentence, own_sentences
-from crm_desktop.domain.findings.signals import Signal, Topic, counterpart, is_from_us
+from crm_desktop.domain.findings.signals import (
+    AMOUNT_TOPICS,
+    Signal,
+    Topic,
+    counterpart,
+    is_from_us,
+)
 from crm_desktop.domain.findings.stated_amounts import StatedAmount, amounts_in
 from crm_desktop.domain.money import Money
 from crm_desktop.domain.pipelines import suggests_investor
 from crm_desktop.domain.quoting import own_text
 from crm_desktop.domain.signature import find_signature
 
+if TYPE_CHECKING:
+    from crm_desktop.domain.encoder import Encoder
+
 _MOST_SENTENCES = 40  # People come to the point; what is longer is a newsletter or a document.
 _MOST_RECIPIENTS = 12
 _WORDS_BEFORE_AMOUNT = 6
-_CLAUSE_BREAK = re.compile(r" (?:[;:]|but|so|, and) ")
-_CHOICE = re.compile(
-    r"\b[Ww]e(?:'ve|'re| have| are)? (?:\w+ ){0,3}(?:selected|chosen?|picked|(?:go|going|gone|went"
-    r"|signed) with) (?!(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|Option|Plan)"
-    r"(?P<name>[A-Z]\w\w+)\b(?! (?:to|on|at|and) )"
-)
+_FEW_RECIPIENTS = 4
+_REACTION = 2  # sentences
+_MOST_TURNS = 6
+_MOST_CLASSIFIED = 8  # sentences of a message
 _OPENINGS = frozenset(Topic) - {Topic.MEETING, Topic.CLOSE_DATE, Topic.UNRELATED}
+_AWAIT_ANSWER = AMOUNT_TOPICS | {Topic.PROPOSAL, Topic.RAISING, Topic.TERMS, Topic.EVALUATION}
 _FUND_DOMAIN = re.compile(r"^[^@]*(?:(?:ventures|vc|angels)\.|\.(?:vc|ventures|fund)$)")
 _RANGE = re.compile(r"\s?[-–]\s?[$€£]?\d")
 
 
-def read_signals(thread: Iterable[Message], founder: Founder) -> list[Signal]:
+def read_signals(
+    thread: Iterable[Message], founder: Founder, encoder: "Encoder | None" = None
+) -> list[Signal]:
     """At most one signal of each topic for a message."""
-    our_texts = [*founder.organisations]
-    signals: list[Signal] = []
-    # Both are by side: an organisation, and whether it is we who write.
-    first_words: dict[tuple[str, bool], Signal] = {}
-    opened: set[tuple[str, bool]] = set()
+    conversations: dict[str, list[Turn]] = defaultdict(list)
     for message in sorted(thread, key=lambda message: (message.sent_at, message.id)):
         organisation = counterpart(message, founder)
-        if not organisation or len(message.recipients) > _MOST_RECIPIENTS:
-            continue
-        if not (sentences := opening_sentences(message)):
-            continue
-        from_us = is_from_us(message, founder)
-        found = _statements(message, sentences, from_us, our_texts)
-        if Topic.LOST not in found:  # A figure in a refusal is usually the rival's.
-            found = _amounts(message, sentences, from_us, founder.currency) | found
-        if found and not from_us and _signs_as_investor(message):
-            said = next(iter(found.values())).quote
-            found.setdefault(Topic.INVESTOR, Signal(Topic.INVESTOR, message.id, said))
-        signals += found.values()
-        if not _OPENINGS.isdisjoint(found):
-            opened.add((organisation, from_us))
-        fullest = verbatim(message, max(sentences[:3], key=lambda sentence: len(sentence.text)))
-        first_words.setdefault(
-            (organisation, from_us), Signal(Topic.TAKES_PART, message.id, fullest)
-        )
-        if from_us:
-            our_texts += [message.subject, own_text(message.text)]
-    return signals + [
-        signal for (other, from_us), signal in first_words.items() if (other, not from_us) in opened
+        is_personal = len(message.recipients) <= _MOST_RECIPIENTS
+        if organisation and is_personal and (sentences := opening_sentences(message)):
+            turn = Turn(message, sentences, is_from_us(message, founder))
+            conversations[organisation].append(turn)
+    return [
+        signal
+        for turns in conversations.values()
+        for signal in _conversation_signals(turns, founder, encoder)
     ]
+
+
+def _conversation_signals(
+    turns: list[Turn], founder: Founder, encoder: "Encoder | None"
+) -> list[Signal]:
+    our_texts = [*founder.organisations]
+    signals: list[Signal] = []
+    for at, turn in enumerate(turns):
+        found = _statements(turn, our_texts)
+        if not turn.from_us and found.keys().isdisjoint({Topic.WON, Topic.LOST}):
+            found |= _likely_decision(turns, at, signals, encoder)
+        signals += _with_clues(turn, found, founder.currency)
+        if turn.from_us:
+            our_texts += [turn.message.subject, own_text(turn.message.text)]
+    signals += [
+        Signal(topic, message.id, verbatim(message, sentence))
+        for _, topic, message, sentence in likely_roles(_worth_classifying(turns), signals, encoder)
+    ]
+    opened = {signal.message_id for signal in signals if signal.topic in _OPENINGS}
+    for from_us, first in {turn.from_us: turn for turn in reversed(turns)}.items():
+        if any(turn.from_us != from_us and turn.message.id in opened for turn in turns):
+            signals.append(_of_whole_message(Topic.TAKES_PART, first))
+    return list({(each.message_id, each.topic): each for each in reversed(signals)}.values())[::-1]
+
+
+def _likely_decision(
+    turns: list[Turn], at: int, earlier: list[Signal], encoder: "Encoder | None"
+) -> dict[Topic, Signal]:
+    turn, later = turns[at], turns[at + 1 :]
+    is_awaited = any(signal.topic in _AWAIT_ANSWER for signal in earlier)
+    is_news = _is_letter(turn) and all(each.from_us for each in turns[:at])
+    if not is_awaited and not is_news:
+        return {}
+    reply = later[0].sentences[:_REACTION] if later and later[0].from_us else ()
+    decision = likely_decision(turn.sentences[:_MOST_CLASSIFIED], reply, is_awaited, encoder)
+    if not decision:
+        return {}
+    topic, sentence = decision
+    if topic is Topic.LOST and not all(each.from_us for each in later):
+        return {}  # Who has said no seldom writes on.
+    return {topic: Signal(topic, turn.message.id, verbatim(turn.message, sentence))}
+
+
+def _with_clues(turn: Turn, found: dict[Topic, Signal], currency: str) -> Iterable[Signal]:
+    """Adds what figures, file names and the signature show."""
+    message, sentences, from_us = turn
+    if Topic.LOST not in found:  # A figure in a refusal is usually the rival's.
+        found = _amounts(message, sentences, from_us, currency) | found
+        for topic in attachment_topics(message.attachments):
+            if not (from_us and topic is Topic.WON):  # The founder often signs first.
+                found.setdefault(topic, _of_whole_message(topic, turn))
+    if found and not from_us and _signs_as_investor(message):
+        said = next(iter(found.values())).quote
+        found.setdefault(Topic.INVESTOR, Signal(Topic.INVESTOR, message.id, said))
+    return found.values()
+
+
+def _worth_classifying(turns: list[Turn]) -> list[Turn]:
+    """The start of a conversation in which both sides write. It shows who is who."""
+    if len({turn.from_us for turn in turns}) < 2:
+        return []
+    return [
+        turn._replace(sentences=turn.sentences[:_MOST_CLASSIFIED]) for turn in turns[:_MOST_TURNS]
+    ]
+
+
+def _is_letter(turn: Turn) -> bool:
+    return (
+        len(turn.sentences) <= _MOST_CLASSIFIED and len(turn.message.recipients) <= _FEW_RECIPIENTS
+    )
+
+
+def _of_whole_message(topic: Topic, turn: Turn) -> Signal:
+    """For what no one sentence says. Its quote is the fullest of the first few."""
+    fullest = max(turn.sentences[:3], key=lambda sentence: len(sentence.text))
+    return Signal(topic, turn.message.id, verbatim(turn.message, fullest))
 
 
 def verbatim(message: Message, sentence: Sentence) -> str:
@@ -73,17 +150,16 @@ def opening_sentences(message: Message) -> list[Sentence]:
     return [sentence for sentence in sentences if len(sentence.text) <= LONGEST_QUOTE]
 
 
-def _statements(
-    message: Message, sentences: list[Sentence], from_us: bool, our_texts: list[str]
-) -> dict[Topic, Signal]:
+def _statements(turn: Turn, our_texts: list[str]) -> dict[Topic, Signal]:
+    message, sentences, from_us = turn
     found: dict[Topic, Signal] = {}
     for sentence in sentences:
-        quote, topics = verbatim(message, sentence), topics_of(sentence.text)
+        quote, topics = verbatim(message, sentence), phrase_topics(sentence.text)
         if from_us:  # What the founder turns down is not the deal.
             topics = [topic for topic in topics if topic is not Topic.LOST]
             if deal_phrases.CONCEDES.search(normalised(sentence.text)):
                 topics.append(Topic.LOST)
-        elif choice := _choice(sentence.text, our_texts):
+        elif choice := named_choice(sentence.text, our_texts):
             topics.append(choice)
         for topic in topics:
             if topic is not Topic.CLOSE_DATE:
@@ -103,47 +179,8 @@ def _signs_as_investor(message: Message) -> bool:
     return block is not None and suggests_investor([message.text[block.start : block.end]])
 
 
-def _choice(sentence: str, our_texts: list[str]) -> Topic | None:
-    """ "We chose Acme" is a win if the founder's domain or earlier messages have that name."""
-    match = _CHOICE.search(sentence)
-    if not match or "?" in sentence:
-        return None
-    if deal_phrases.UNSURE.search(normalised(sentence[: match.start("name")])):
-        return None
-    is_ours = any(match["name"].lower() in text.lower() for text in our_texts)
-    return Topic.WON if is_ours or deal_phrases.GLAD.search(normalised(sentence)) else Topic.LOST
-
-
-def topics_of(sentence: str) -> list[Topic]:
-    text = normalised(sentence)
-    return [
-        topic
-        for topic, pattern in deal_phrases.TOPICS.items()
-        if (match := pattern.search(text)) and _is_meant(topic, match)
-    ]
-
-
-def _is_meant(topic: Topic, match: re.Match[str]) -> bool:
-    if topic not in (Topic.WON, Topic.LOST):
-        return True
-    text = match.string
-    before = f" {_CLAUSE_BREAK.split(text[: match.start() + 1])[-1].lstrip()}"
-    after = _CLAUSE_BREAK.split(text[match.end() :])[0] + " "
-    if text.endswith("? ") and after.rstrip().endswith("?"):
-        return False
-    if deal_phrases.OTHER_PERSON.search(before):
-        return False
-    if topic is Topic.LOST:
-        return not deal_phrases.UNSURE.search(before)
-    return not (
-        deal_phrases.UNDECIDED.search(before)
-        or deal_phrases.CONDITION.search(text)
-        or deal_phrases.SMALLER_MATTER.search(" ".join(f"{match[0]}{after}".split(" ")[:10]) + " ")
-    )
-
-
 def _amounts(
-    message: Message, sentences: list[Sentence], from_us: bool, currency: str
+    message: Message, sentences: Iterable[Sentence], from_us: bool, currency: str
 ) -> dict[Topic, Signal]:
     """For each topic, a total before a plain figure, and that before a monthly one."""
     best: dict[Topic, tuple[int, Signal]] = {}
@@ -188,7 +225,7 @@ def _surroundings(sentence: str, amounts: list[StatedAmount], at: int) -> tuple[
     """The words on either side of an amount, short of its neighbours and of other clauses."""
     start = amounts[at - 1].end if at else 0
     end = amounts[at + 1].start if at + 1 < len(amounts) else len(sentence)
-    before = _CLAUSE_BREAK.split(
+    before = deal_phrases.CLAUSE_BREAK.split(
         normalised(sentence[start : amounts[at].start]).replace(" : ", " ")
     )
     words = before[-1].split()[-_WORDS_BEFORE_AMOUNT:]

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from crm_desktop.agent.findings.deal_signals import opening_sentences, verbatim
 from crm_desktop.agent.findings.phrases import normalised, phrases
+from crm_desktop.agent.findings.statement_classifier import Statement, likelihood
 from crm_desktop.domain.findings.correspondents import (
     LONGEST_QUOTE,
     Directory,
@@ -21,9 +23,14 @@ from crm_desktop.domain.findings.messages import Message, Sentence
 from crm_desktop.domain.mail import MailParty
 from crm_desktop.domain.vocabulary.names import HONORIFICS
 
+if TYPE_CHECKING:
+    from crm_desktop.domain.encoder import Encoder
+
 _Fit = tuple[int, bool, bool]  # names in common, is in the thread, their company is named
 
 _MOST_RECIPIENTS = 6
+_LIKELY = 0.5
+_HINT = 0.2
 _INTRODUCES = phrases(r"""
     (?<!to )meet(?! (on|at|in|next|this|tomorrow|with|up|again|the|your|all))|(you|like you\
         |wanted you) to meet
@@ -37,8 +44,8 @@ _INTRODUCES = phrases(r"""
 """)
 _COPIES = phrases("cc|cc ing|ccing|cc ed|cced|cc would|copying|copied|in copy|looping|adding")
 _AIDE = phrases(r"""
-    (our|my) (\w+ ){0,2}(counsel|lawyers?|attorneys?|solicitor|accountant|bookkeeper|assistant|ea\
-        |auditors?|contractor|consultant|agency|colleague|broker)
+    (our|my) (?!ex |former |old )(\w+ ){0,2}(counsel|lawyers?|attorneys?|solicitor\
+        |accountant|bookkeeper|assistant|ea|auditors?|contractor|consultant|agency|colleague|broker)
     for (visibility|awareness|the record|info|scheduling)|fyi|in the loop
     who (handles|manages|looks after) our
 """)
@@ -83,13 +90,17 @@ _REPORTS = phrases("""
     vouched
 """)
 _ABOUT_READER = phrases("you|your")
+_PRONOUN = phrases("you|your|i|me|we|us|that")
 _OPENING_SENTENCES = 4
 _WORDS_AROUND_NAME = 9
 _CAPITALISED = re.compile(r"[^\W\d_a-z][\w'-]*(?:\.? [^\W\d_a-z][\w'-]*)*")
 
 
 def read_introductions(
-    thread: Sequence[Message], founder: Founder, directory: Directory
+    thread: Sequence[Message],
+    founder: Founder,
+    directory: Directory,
+    encoder: "Encoder | None" = None,
 ) -> list[Introduction]:
     """Every statement of one. `best_introductions` chooses among those for a person."""
     present = {
@@ -99,9 +110,9 @@ def read_introductions(
     for message in thread:
         newcomers = _newcomers(message, founder, directory)
         if newcomers and len(message.recipients) <= _MOST_RECIPIENTS:
-            found += list(_credited(message, newcomers, present, founder, directory)) or _made(
-                message, newcomers, founder, directory
-            )
+            found += list(
+                _credited(message, newcomers, present, founder, directory, encoder)
+            ) or _made(message, newcomers, founder, directory, encoder)
     return found
 
 
@@ -112,7 +123,11 @@ def _newcomers(message: Message, founder: Founder, directory: Directory) -> list
 
 
 def _made(
-    message: Message, newcomers: list[KnownPerson], founder: Founder, directory: Directory
+    message: Message,
+    newcomers: list[KnownPerson],
+    founder: Founder,
+    directory: Directory,
+    encoder: "Encoder | None",
 ) -> list[Introduction]:
     """By the sender. To bring in one's own colleague is not to introduce them."""
     sender = directory.get(message.sender.address)
@@ -129,12 +144,17 @@ def _made(
     return [
         Introduction(sender.party.address, person.address, message.id, verbatim(message, sentence))
         for person in people
-        if (sentence := _introducing(message, person, ours, is_known, len(people) == 1))
+        if (sentence := _introducing(message, person, ours, is_known, len(people) == 1, encoder))
     ]
 
 
 def _introducing(
-    message: Message, person: MailParty, ours: list[MailParty], is_known: bool, is_alone: bool
+    message: Message,
+    person: MailParty,
+    ours: list[MailParty],
+    is_known: bool,
+    is_alone: bool,
+    encoder: "Encoder | None",
 ) -> Sentence | None:
     sentences = opening_sentences(message)
     naming = [sentence for sentence in sentences if _calls(person, sentence.text)]
@@ -146,14 +166,26 @@ def _introducing(
     fullest = max(naming, key=lambda sentence: len(sentence.text), default=None)
     if not fullest or _SUBJECT.search(message.subject):
         return fullest
+    if is_known and is_alone and _is_presented(naming, encoder):
+        return fullest
     # "Hi Al and Bo," names two people and presents neither.
     told = [s.text for s in sentences if not (_GREETING.fullmatch(s.text) and s is sentences[0])]
     if not any(_calls(person, text) for text in told) or not is_alone:
+        return None
+    if all(likelihood(each.text, encoder, Statement.COPIES) > _LIKELY for each in naming):
         return None
     is_copied = any(_COPIES.search(normalised(sentence.text)) for sentence in naming)
     names_us = any(_calls(party, text) for party in ours for text in told)
     is_mutual = names_us and len(naming) > 1
     return fullest if is_mutual or (is_known and (names_us or is_copied)) else None
+
+
+def _is_presented(naming: list[Sentence], encoder: "Encoder | None") -> bool:
+    return any(
+        not _GREETING.fullmatch(sentence.text)
+        and likelihood(sentence.text, encoder, Statement.INTRODUCES, Statement.REFERS) > _LIKELY
+        for sentence in naming
+    )
 
 
 def _calls(party: MailParty, text: str) -> bool:
@@ -172,6 +204,7 @@ def _credited(
     present: set[str],
     founder: Founder,
     directory: Directory,
+    encoder: "Encoder | None",
 ) -> Iterator[Introduction]:
     """To someone whom the founder or the newcomer names."""
     addressed = dict(message.to if message.from_founder else [message.sender])
@@ -185,8 +218,11 @@ def _credited(
             known = filter(None, map(directory.get, present))
             fits = {each: (1, True, False) for each in known if is_named(each.party, quote)}
         else:
-            is_opening = at < _OPENING_SENTENCES and not message.from_founder
-            fits = _referrers(sentence.text, is_opening, present, directory)
+            is_opening = at < _OPENING_SENTENCES
+            nearby = _near_referral(sentence.text, is_opening and not message.from_founder)
+            fits = _referrers(sentence.text, nearby, present, directory)
+            if is_opening and not nearby:
+                fits = _likely_referrers(message, sentence.text, present, directory, encoder)
         for person in people:
             possible = {
                 each.party.address: fit
@@ -209,10 +245,26 @@ def _with_greeting(message: Message, previous: Sentence, sentence: Sentence) -> 
     return both if is_adjacent and is_short else None
 
 
-def _referrers(
-    sentence: str, is_opening: bool, present: set[str], directory: Directory
+def _likely_referrers(
+    message: Message,
+    sentence: str,
+    present: set[str],
+    directory: Directory,
+    encoder: "Encoder | None",
 ) -> dict[KnownPerson, _Fit]:
-    """Those whom the name next to a phrase of referral may mean."""
+    """A first letter that gives the full name of someone we know needs only a hint of referral."""
+    if message.is_reply or not _PRONOUN.search(normalised(sentence)):
+        return {}
+    words = normalised(sentence).split()
+    fits = _referrers(sentence, words, present, directory)
+    # Those who are in the thread are named for many reasons.
+    fits = {each: fit for each, fit in fits.items() if each.party.address not in present}
+    chance = likelihood(sentence, encoder, Statement.REFERS) if fits else 0
+    return {each: fit for each, fit in fits.items() if chance > _HINT and fit[0] > 1}
+
+
+def _near_referral(sentence: str, is_opening: bool) -> list[str]:
+    """The words next to a phrase of referral, among which is the introducer's name."""
     text, nearby = normalised(sentence), []
     if match := _REFERRED_BY.search(text):
         nearby += text[match.end() :].split()[:_WORDS_AROUND_NAME]
@@ -220,6 +272,13 @@ def _referrers(
     for pattern in (_REFERS, _REPORTS) if is_loose else (_REFERS,):
         if match := pattern.search(text):
             nearby += text[: match.start()].split()[-_WORDS_AROUND_NAME:]
+    return nearby
+
+
+def _referrers(
+    sentence: str, nearby: list[str], present: set[str], directory: Directory
+) -> dict[KnownPerson, _Fit]:
+    """Those whom a name among the `nearby` words of the sentence may mean."""
     near = name_words(" ".join(nearby))
     fits: dict[KnownPerson, _Fit] = {}
     for written in _written_names(sentence, nearby) if nearby else ():

@@ -1,14 +1,20 @@
 """Tells a stranger's real inquiry from a cold sequence."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-from crm_desktop.agent.findings.deal_signals import opening_sentences, topics_of, verbatim
+from crm_desktop.agent.findings.deal_signals import opening_sentences, verbatim
+from crm_desktop.agent.findings.deal_topics import phrase_topics
 from crm_desktop.agent.findings.phrases import normalised, phrases
+from crm_desktop.agent.findings.statement_classifier import Statement, likelihood
 from crm_desktop.domain.addresses import is_no_reply
 from crm_desktop.domain.findings.approaches import Approach, ApproachKind
 from crm_desktop.domain.findings.correspondents import FIRST_MESSAGES
 from crm_desktop.domain.findings.messages import Message
 from crm_desktop.domain.findings.signals import Topic
+
+if TYPE_CHECKING:
+    from crm_desktop.domain.encoder import Encoder
 
 _PITCHES = phrases(r"""
     (open to|worth|up for|time for) (a|an) (\w+ ){0,3}(call|chat|conversation|intro|look)
@@ -30,11 +36,20 @@ _CHASES = phrases("""
 _ASKING = (Topic.INQUIRY, Topic.INVESTOR, Topic.PURCHASING, Topic.INTEREST)  # plainest first
 _PERSONAL = phrases(r"i|we|our|us|me|my|\?")
 _LONGEST_INQUIRY = 20  # sentences
+_LONGEST_CLASSIFIED = 8
+_LIKELY = 0.65
 _NEEDED = 2
 _WEIGHTS = {Topic.INQUIRY: 3, Topic.INVESTOR: 2, Topic.PURCHASING: 1, Topic.INTEREST: 1}
+_STATEMENTS = {
+    Statement.INQUIRY: Topic.INQUIRY,
+    Statement.INTEREST: Topic.INTEREST,
+    Statement.OFFER: Topic.OFFER,
+}
 
 
-def judge_stranger(messages: Iterable[Message]) -> Approach | None:
+def judge_stranger(
+    messages: Iterable[Message], encoder: "Encoder | None" = None
+) -> Approach | None:
     """From one sender's first messages. None where they show neither."""
     asking: list[tuple[Topic, Approach]] = []
     pitching: list[Approach] = []
@@ -43,7 +58,9 @@ def judge_stranger(messages: Iterable[Message]) -> Approach | None:
         sentences = opening_sentences(message)
         is_personal = len(sentences) <= _LONGEST_INQUIRY and not is_no_reply(message.sender.address)
         for sentence in sentences:
-            text, topics = normalised(sentence.text), topics_of(sentence.text)
+            text, topics = normalised(sentence.text), phrase_topics(sentence.text)
+            if not topics and is_personal and len(sentences) <= _LONGEST_CLASSIFIED:
+                topics = _likely_topics(sentence.text, encoder)
             quote = verbatim(message, sentence)
             chasing += bool(_CHASES.search(text))
             asked = [topic for topic in _ASKING if topic in topics]
@@ -56,3 +73,11 @@ def judge_stranger(messages: Iterable[Message]) -> Approach | None:
         return min(asking, key=lambda each: _ASKING.index(each[0]))[1]
     # A buyer who gets no answer chases too, so chasing counts only beside a pitch.
     return pitching[0] if pitching and len(pitching) + chasing >= _NEEDED else None
+
+
+def _likely_topics(sentence: str, encoder: "Encoder | None") -> list[Topic]:
+    return [
+        topic
+        for statement, topic in _STATEMENTS.items()
+        if likelihood(sentence, encoder, statement) > _LIKELY
+    ]

@@ -167,7 +167,7 @@ def _for_sales(
         _opens_or_is_answered(_about(theirs, {Topic.INQUIRY}), ours, theirs)
         or (selling and topics & (_BUYER | _ENGAGED))
         or (Topic.TAKES_PART in topics and (our_price or _about(selling, {Topic.PROPOSAL})))
-        or (_is_answered(buying, ours) and _about(ours + theirs, {Topic.EVALUATION}))
+        or (_is_answered(buying, ours) and _about(ours + theirs, _EARLY_STAGES))
         or (len(buying) > 1 and _is_answered(_about(theirs, {Topic.PURCHASING}), ours))
     )
     return buying + selling if is_lead else []
@@ -178,12 +178,13 @@ def _for_fundraising(ours: list[CheckedSignal], theirs: list[CheckedSignal]) -> 
     investing = _about(theirs, {Topic.INVESTOR})
     raising = _about(ours, {Topic.RAISING})
     amounts = _about(theirs + ours, {Topic.INVESTMENT})
+    goes_further = _about(theirs + ours, _OFFERED | _ENGAGED | {Topic.INTEREST})
     is_lead = (
-        _is_answered(investing, ours)
+        (_is_answered(investing, ours) and (len(investing) > 1 or goes_further))
         or (investing and _opens_or_is_answered(_about(theirs, {Topic.TERMS}), ours, theirs))
         or (raising and (investing or _about(theirs, _OFFERED | _ENGAGED - {Topic.MEETING})))
     )
-    return investing + raising + amounts if is_lead else []
+    return investing + raising + amounts + _about(ours, {Topic.TERMS}) if is_lead else []
 
 
 def _is_answered(signals: list[CheckedSignal], ours: list[CheckedSignal]) -> bool:
@@ -231,6 +232,8 @@ def _amount(signals: list[CheckedSignal], kind: LeadKind) -> Quoted[Money] | Non
     figures = _about(signals, {_AMOUNTS[kind]})
     if kind is LeadKind.FUNDRAISING and not figures:  # An investor's bare figure is their share.
         figures = [signal for signal in _about(signals, {Topic.PRICE}) if not signal.from_us]
+    if kind is LeadKind.SALES and not won_at:  # A buyer's figure is a wish until it is agreed.
+        figures = [signal for signal in figures if signal.from_us] or figures
     stated = [Quoted(signal.amount, signal) for signal in figures if signal.amount]
     agreed = [amount for amount in stated if not won_at or amount.signal.sent_at <= won_at]
     return agreed[-1] if agreed else next(iter(stated), None)
