@@ -60,6 +60,12 @@ def test_outcomes(answer, outcome):
     assert lead(*ASKED, answer).outcome.value == outcome
 
 
+def test_a_figure_moves_the_stage():
+    assert lead(*ASKED).stage.value is LeadStage.PROPOSAL
+    assert lead(ASKED[0], "We could pay €5,000.").stage.value is LeadStage.INTEREST
+    assert lead(PITCHED[0], "We would invest $50k.").stage.value is LeadStage.EVALUATION
+
+
 def test_a_new_inquiry_reopens_a_lost_lead():
     assert lead(*ASKED, "We'll pass.", "What is your price for ten?").outcome.value == "open"
 

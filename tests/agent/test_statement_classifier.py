@@ -1,4 +1,4 @@
-"""What the readers of leads and introductions find with the encoder, where no set phrase is used."""
+"""The leads and introductions that are found where no set phrase is used."""
 
 from dataclasses import replace
 

@@ -51,8 +51,14 @@ def likely_decision(
     """
     undecided = max(likelihood(each.text, encoder, Statement.UNDECIDED) for each in sentences)
     floor = max(undecided, _LIKELY_AWAITED_DECISION if is_awaited else _LIKELY_DECISION)
+    reactions = {
+        topic: max((likelihood(each.text, encoder, reaction) for each in reply), default=0)
+        for topic, (_, reaction) in _DECISIONS.items()
+    }
+    plain = {topic: chance for topic, chance in reactions.items() if chance > _PLAIN_REACTION}
     decision = None
-    for topic, (group, reaction) in _DECISIONS.items():
+    for topic in plain or _DECISIONS:
+        group, _ = _DECISIONS[topic]
         chances = {
             each: likelihood(each.text, encoder, *group)
             for each in sentences
@@ -62,8 +68,7 @@ def likely_decision(
             continue
         best, *others = sorted(chances, key=chances.__getitem__, reverse=True)
         second = max((chances[each] for each in others), default=0)
-        reacted = max((likelihood(each.text, encoder, reaction) for each in reply), default=0)
-        score = chances[best] + _SUPPORT * second + (reacted if reacted > _PLAIN_REACTION else 0)
+        score = chances[best] + _SUPPORT * second + plain.get(topic, 0)
         if score > floor and chances[best] > _HINT:
             floor, decision = score, (topic, best)
     return decision

@@ -70,8 +70,8 @@ _OUTCOMES = {Topic.WON: DealOutcome.WON, Topic.LOST: DealOutcome.LOST}
 _AMOUNTS = {LeadKind.SALES: Topic.PRICE, LeadKind.FUNDRAISING: Topic.INVESTMENT}
 _EARLY_STAGES = {Topic.MEETING: LeadStage.MEETING, Topic.EVALUATION: LeadStage.EVALUATION}
 _STAGES = {
-    LeadKind.SALES: _EARLY_STAGES | {Topic.PROPOSAL: LeadStage.PROPOSAL},
-    LeadKind.FUNDRAISING: _EARLY_STAGES | {Topic.TERMS: LeadStage.PROPOSAL},
+    LeadKind.SALES: _EARLY_STAGES | dict.fromkeys((Topic.PROPOSAL, Topic.PRICE), LeadStage.PROPOSAL),
+    LeadKind.FUNDRAISING: _EARLY_STAGES | {Topic.INVESTMENT: LeadStage.EVALUATION, Topic.TERMS: LeadStage.PROPOSAL},
 }
 
 
@@ -204,7 +204,9 @@ def _about(signals: list[CheckedSignal], topics: Collection[Topic]) -> list[Chec
 
 def _stage(signals: list[CheckedSignal], kind: LeadKind) -> Quoted[LeadStage] | None:
     stages = _STAGES[kind]
-    reached = (Quoted(stages[signal.topic], signal) for signal in _about(signals, stages))
+    # A buyer's own figure is no proposal.
+    steps = (s for s in _about(signals, stages) if s.from_us or s.topic is not Topic.PRICE)
+    reached = (Quoted(stages[signal.topic], signal) for signal in steps)
     return max(reached, key=lambda stage: stage.value, default=None)
 
 
