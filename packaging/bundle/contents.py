@@ -27,7 +27,12 @@ def hidden_imports() -> list[str]:
 def data_files() -> list[tuple[str, str]]:
     files = [
         (str(path), str(path.parent.relative_to(ROOT)))
-        for pattern in ("crm_desktop/**/*.qss", "resources/**/*.*", "migrations/**/*.py")
+        for pattern in (
+            "crm_desktop/**/*.qss",
+            "crm_desktop/**/*.json",
+            "resources/**/*.*",
+            "migrations/**/*.py",
+        )
         for path in ROOT.glob(pattern)
     ]
     encoder = download_encoder(print)

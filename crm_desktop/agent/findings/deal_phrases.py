@@ -226,8 +226,8 @@ TOPICS = {
         (selected|chosen|chose|picked|awarded) (you|your)
         you (have been|were) (selected|awarded|chosen)
         {_BOSS} (has |have )?(approved|signed off|said yes|gave ~ (green light|go ahead))
-        (wire|funds|money|transfer) ((has|have|is|was|were|been) )*(sent|went|gone|landed|arrived\
-            |received|initiated|cleared|out|on (its|the) way)
+        (wire|funds|money|transfer) ((has|have|is|was|were|been) )*(sent|landed|arrived\
+            |(went|gone) (out|through)|received|initiated|cleared|out|on (its|the) way)
         {_WE} (have )?(wired|sent the wire|initiated the wire)|^wired
         received (the|your) (wire|funds)
         welcome (aboard|on board|to the cap table)

@@ -22,13 +22,13 @@ if TYPE_CHECKING:
 def read_thread(host: HostClient, params: dict[str, Any]) -> Any:
     given = ThreadAssignment.model_validate(params)
     thread = given.messages
-    _encoder(given.encoder)
+    encoder = _encoder(given.encoder)
     directory = _HostDirectory(host, given.people)
-    judged = (judge_stranger(messages) for messages in given.openings)
+    judged = (judge_stranger(messages, encoder) for messages in given.openings)
     report = ThreadReport(
         commitments=_commitments(host, given),
-        introductions=read_introductions(thread, given.founder, directory),
-        signals=read_signals(thread, given.founder),
+        introductions=read_introductions(thread, given.founder, directory, encoder),
+        signals=read_signals(thread, given.founder, encoder),
         approaches=list(filter(None, judged)),
     )
     return report.model_dump(mode="json")

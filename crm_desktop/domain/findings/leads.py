@@ -70,8 +70,10 @@ _OUTCOMES = {Topic.WON: DealOutcome.WON, Topic.LOST: DealOutcome.LOST}
 _AMOUNTS = {LeadKind.SALES: Topic.PRICE, LeadKind.FUNDRAISING: Topic.INVESTMENT}
 _EARLY_STAGES = {Topic.MEETING: LeadStage.MEETING, Topic.EVALUATION: LeadStage.EVALUATION}
 _STAGES = {
-    LeadKind.SALES: _EARLY_STAGES | dict.fromkeys((Topic.PROPOSAL, Topic.PRICE), LeadStage.PROPOSAL),
-    LeadKind.FUNDRAISING: _EARLY_STAGES | {Topic.INVESTMENT: LeadStage.EVALUATION, Topic.TERMS: LeadStage.PROPOSAL},
+    LeadKind.SALES: _EARLY_STAGES
+    | dict.fromkeys((Topic.PROPOSAL, Topic.PRICE), LeadStage.PROPOSAL),
+    LeadKind.FUNDRAISING: _EARLY_STAGES
+    | {Topic.INVESTMENT: LeadStage.EVALUATION, Topic.TERMS: LeadStage.PROPOSAL},
 }
 
 
@@ -204,10 +206,10 @@ def _about(signals: list[CheckedSignal], topics: Collection[Topic]) -> list[Chec
 
 def _stage(signals: list[CheckedSignal], kind: LeadKind) -> Quoted[LeadStage] | None:
     stages = _STAGES[kind]
-    # A buyer's own figure is no proposal.
+    # A buyer's own figure is no proposal, and a written offer shows one better than a price.
     steps = (s for s in _about(signals, stages) if s.from_us or s.topic is not Topic.PRICE)
     reached = (Quoted(stages[signal.topic], signal) for signal in steps)
-    return max(reached, key=lambda stage: stage.value, default=None)
+    return max(reached, key=lambda s: (s.value, s.signal.topic is not Topic.PRICE), default=None)
 
 
 def _outcome(signals: list[CheckedSignal]) -> Quoted[DealOutcome] | None:
