@@ -1,6 +1,7 @@
 """Takes the manual's pictures from the demo: xvfb-run python scripts/screenshots.py."""
 
 import tempfile
+from datetime import timedelta
 from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QPoint, QTimer
@@ -8,11 +9,16 @@ from PySide6.QtGui import QCursor, QPainter
 from PySide6.QtWidgets import QApplication
 
 from crm_desktop.demo.loading import load_demo
+from crm_desktop.host.findings import FindingsDispatcher
 from crm_desktop.host.research.dispatcher import Dispatcher
 from crm_desktop.services.core.store import Location, Store
 from crm_desktop.services.crm.records.edits import contact_at
+from crm_desktop.services.features.briefs import coming_meetings
 from crm_desktop.services.opening import open_store
 from crm_desktop.ui import theme
+from crm_desktop.ui.common.feed import scroll_to
+from crm_desktop.ui.screens.introductions import IntroducedSection
+from crm_desktop.ui.screens.timeline.briefs import open_brief
 from crm_desktop.ui.shell.main_window import MainWindow
 
 IMAGES = Path(__file__).resolve().parent.parent / "docs" / "images"
@@ -34,7 +40,7 @@ def settle(window: MainWindow) -> None:
 def shoot(window: MainWindow, name: str) -> None:
     settle(window)
     picture = window.grab()
-    if popup := QApplication.activePopupWidget():
+    if popup := QApplication.activePopupWidget() or QApplication.activeModalWidget():
         with QPainter(picture) as painter:
             painter.drawPixmap(window.mapFromGlobal(popup.mapToGlobal(QPoint())), popup.grab())
         popup.close()
@@ -60,6 +66,13 @@ def tour(window: MainWindow, store: Store) -> None:
     settle(window)
     space.panel.editors["title"].lines[0].mark.button.click()
     shoot(window, "receipt")
+    space.open_record(contact_at(store, "tom@brindlewood.example"))
+    settle(window)
+    scroll_to(space.panel.findChild(IntroducedSection))
+    shoot(window, "introductions")
+    space.show_page("today")
+    open_brief(space.session, window, coming_meetings(store, timedelta(days=7), 1)[0].id)
+    shoot(window, "brief")
 
 
 def main() -> None:
@@ -68,6 +81,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, open_store(Location(Path(scratch))) as store:
         load_demo(store)
         Dispatcher(store).run_until_idle()
+        FindingsDispatcher(store).run_until_idle()
         window = MainWindow(Path(scratch), None, demo_dir=Path(scratch))
         window.setGeometry(0, 0, 1280, 760)
         window.show()

@@ -1,13 +1,15 @@
 """The items of Today, and snoozing or clearing one."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from enum import StrEnum, auto
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, exists, or_
+from sqlalchemy import ColumnElement, Connection, exists, or_, select
 
+from crm_desktop.db.bulk import among
 from crm_desktop.db.tables.activities import snoozes
 from crm_desktop.domain.activities import Activity
 from crm_desktop.domain.dates import start_of
@@ -19,6 +21,7 @@ from crm_desktop.services.crm.activities.edits import postpone_task, set_done
 from crm_desktop.services.crm.findings.introductions import IntroductionReceipt
 from crm_desktop.services.crm.findings.promises import Promise
 from crm_desktop.services.crm.job_changes.reading import JobChange
+from crm_desktop.services.crm.timeline.entries import DAWN
 
 
 class TodayTopic(StrEnum):
@@ -34,6 +37,11 @@ class TodayTopic(StrEnum):
     YOU_PROMISED = auto()
     THEY_PROMISED = auto()
     INTRODUCTION = auto()
+    LEAD = auto()
+    OLDER_LEADS = auto()
+    DEAL_CHANGE = auto()
+    INQUIRY = auto()
+    LOSING_TOUCH = auto()
 
 
 @dataclass(frozen=True)
@@ -52,11 +60,16 @@ class TodayItem:
     job: JobChange | None = None
     promise: Promise | None = None
     introduction: IntroductionReceipt | None = None
+    organisation: str = ""  # of a lead
+    quoted: tuple[UUID, str] | None = None  # a thread, and the words in it behind this row
 
 
 class TodaySection(NamedTuple):
     items: tuple[TodayItem, ...]  # the first few
     total: int
+
+    def led_by(self, leading: Sequence[TodayItem], limit: int) -> "TodaySection":
+        return TodaySection((*leading, *self.items)[:limit], len(leading) + self.total)
 
 
 class LocalDay(NamedTuple):
@@ -88,8 +101,25 @@ def is_awake(
         snoozes.c.topic == topic.value,
         snoozes.c.subject_id == subject_id,
         snoozes.c.about_at >= at,
-        or_(snoozes.c.until.is_(None), snoozes.c.until > day.today),
+        _holds_on(day),
     )
+
+
+def without_snoozed(
+    connection: Connection, day: LocalDay, items: Iterable[TodayItem]
+) -> list[TodayItem]:
+    """`not_snoozed`, for rows that are already read."""
+    if not (items := list(items)):
+        return []
+    query = select(*snoozes.c["topic", "subject_id", "about_at"]).where(
+        among(snoozes.c.subject_id, [item.id for item in items]), _holds_on(day)
+    )
+    held = {(topic, subject_id): at for topic, subject_id, at in connection.execute(query)}
+    return [item for item in items if held.get((item.topic, item.id), DAWN) < item.at]
+
+
+def _holds_on(day: LocalDay) -> ColumnElement[bool]:
+    return or_(snoozes.c.until.is_(None), snoozes.c.until > day.today)
 
 
 def mark_done(store: Store, item: TodayItem, today: date) -> str:
