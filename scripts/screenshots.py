@@ -5,7 +5,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QPoint, QTimer
-from PySide6.QtGui import QCursor, QPainter
+from PySide6.QtGui import QColor, QCursor, QPainter
 from PySide6.QtWidgets import QApplication
 
 from crm_desktop.demo.loading import load_demo
@@ -42,6 +42,8 @@ def shoot(window: MainWindow, name: str) -> None:
     picture = window.grab()
     if popup := QApplication.activePopupWidget() or QApplication.activeModalWidget():
         with QPainter(picture) as painter:
+            if popup.isModal():  # in place of the frame that a desktop would draw
+                painter.fillRect(window.rect(), QColor(0, 0, 0, 90))
             painter.drawPixmap(window.mapFromGlobal(popup.mapToGlobal(QPoint())), popup.grab())
         popup.close()
     picture.save(str(IMAGES / f"{name}.png"))
@@ -54,6 +56,7 @@ def tour(window: MainWindow, store: Store) -> None:
         ("today", "today", "light"),
         ("board", "deals", "dark"),
         ("dashboard", "dashboard", "light"),
+        ("leads", "leads", "light"),
         ("inbox", "inbox", "light"),
         ("duplicates", "duplicates", "light"),
         ("strangers", "strangers", "light"),
@@ -66,10 +69,16 @@ def tour(window: MainWindow, store: Store) -> None:
     settle(window)
     space.panel.editors["title"].lines[0].mark.button.click()
     shoot(window, "receipt")
-    space.open_record(contact_at(store, "tom@brindlewood.example"))
+    space.open_record(contact_at(store, "ruth_kessler@gmail.com"))
     settle(window)
     scroll_to(space.panel.findChild(IntroducedSection))
     shoot(window, "introductions")
+    space.close_record()
+    space.show_page("search", "pricing")
+    settle(window)
+    while space.page.is_searching:
+        pause(0.1)
+    shoot(window, "search")
     space.show_page("today")
     open_brief(space.session, window, coming_meetings(store, timedelta(days=7), 1)[0].id)
     shoot(window, "brief")

@@ -51,7 +51,7 @@ def row_with(app, words, within=None):
 
 def test_today_has_recent_promises_and_theirs_only_when_late(store):
     old = mail(ME, CY, "I'll send you the contract tomorrow.", subject="Old", days_ago=400)
-    promise = mail(ME, ANN, DECK, subject="Deck", days_ago=0)
+    promise = mail(ME, ANN, DECK, subject="Deck", days_ago=0.0001)
     read_mail(store, [old, promise, *exchange(BO, ORDER, days_ago=0)])
     assert (quotes(store, MINE), quotes(store, THEIRS)) == ([DECK], [])
     assert quotes(store, THEIRS, 3) == [ORDER]
@@ -68,7 +68,7 @@ def test_today_has_recent_promises_and_theirs_only_when_late(store):
 
     kept = "As promised, here is the deck."
     reply = {"subject": "Re: Deck", "References": promise["Message-ID"]}
-    read_mail(store, [mail(ME, ANN, kept, days_ago=-0.001, **reply)])
+    read_mail(store, [mail(ME, ANN, kept, days_ago=0, **reply)])
     assert quotes(store, MINE) == []
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from PySide6.QtCore import QLocale
 from PySide6.QtWidgets import QWidget
 
 from crm_desktop.domain.dates import today
@@ -32,6 +33,8 @@ _NONE = OpenPromises((), 0)
 def due_label(promise: Promise) -> str:
     if promise.due_on is None:
         return f"Said {_in_phrase(ago(promise.sent_at))}"
+    if 1 < (promise.due_on - today()).days < 7:
+        return f"Due {QLocale().dayName(promise.due_on.isoweekday())}"
     day = _in_phrase(short_date(promise.due_on))
     return f"Was due {day}" if promise.is_overdue(today()) else f"Due {day}"
 

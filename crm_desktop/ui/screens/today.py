@@ -14,6 +14,7 @@ from crm_desktop.domain.fields import built_in
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import counted
 from crm_desktop.services.core.store import Store
+from crm_desktop.services.features.today.findings import accept_item, dismiss_item
 from crm_desktop.services.features.today.rows import (
     TodayItem,
     TodaySection,
@@ -61,6 +62,7 @@ from crm_desktop.ui.kit import (
     label,
     row,
     scrolling,
+    set_tooltip,
 )
 from crm_desktop.ui.kit.containers import HEADER_HEIGHT
 from crm_desktop.ui.screens.introductions import (
@@ -81,6 +83,16 @@ _ICONS = {
     TodayTopic.JOB_CHANGE: "briefcase",
     TodayTopic.SUGGESTIONS: "inbox",
     TodayTopic.APPLIED: "sparkles",
+    TodayTopic.INQUIRY: "mail",
+    TodayTopic.LEAD: "handshake",
+    TodayTopic.OLDER_LEADS: "history",
+    TodayTopic.DEAL_CHANGE: "arrow-right",
+}
+_UNDATED = TodayTopic.SUGGESTIONS, TodayTopic.APPLIED, TodayTopic.OLDER_LEADS
+_ACCEPTING = {
+    TodayTopic.INQUIRY: "Add as a contact",
+    TodayTopic.LEAD: "Add the deal",
+    TodayTopic.DEAL_CHANGE: "Apply",
 }
 _CONVERSATIONS = TodayTopic.TO_ANSWER, TodayTopic.UNANSWERED
 _RHYTHM = built_in(RecordKind.CONTACT, "keep_in_touch_days")
@@ -93,6 +105,7 @@ TITLES = {
     TodayTopic.YOU_PROMISED: "You promised",
     TodayTopic.THEY_PROMISED: "They promised",
     TodayTopic.TASK: "Tasks",
+    TodayTopic.LEAD: "Pipeline in your mail",
     TodayTopic.TO_ANSWER: "Waiting for your reply",
     TodayTopic.UNANSWERED: "No answer yet",
     TodayTopic.QUIET_DEAL: "Deals gone quiet",
@@ -100,7 +113,7 @@ TITLES = {
     TodayTopic.APPLIED: "From the agent",
 }
 COLUMNS = (
-    (TodayTopic.MEETING, TodayTopic.YOU_PROMISED, TodayTopic.TASK, TodayTopic.QUIET_DEAL),
+    (TodayTopic.MEETING, TodayTopic.YOU_PROMISED, TodayTopic.TASK, TodayTopic.LEAD, TodayTopic.QUIET_DEAL),
     (
         TodayTopic.TO_ANSWER,
         TodayTopic.THEY_PROMISED,
@@ -121,7 +134,7 @@ def _time_label(item: TodayItem) -> str:
         days = (today() - item.at.astimezone().date()).days
         if item.topic is TodayTopic.QUIET_DEAL:
             return f"Quiet for {counted(days, 'day')}"
-        if item.topic in (TodayTopic.SUGGESTIONS, TodayTopic.APPLIED):
+        if item.topic in _UNDATED:
             return ""
         return f"{days} days ago" if 1 < days < 100 else ago(item.at)
     if item.topic is TodayTopic.TASK:
@@ -143,19 +156,30 @@ class _RowBuilder(NamedTuple):
         elif item.introduction:
             row = introduction_row(self.session, item.introduction, item.title)
             actions = introduction_actions(item.introduction, act)
+        elif item.quoted:
+            read = partial(self.session.quote_wanted.emit, *item.quoted)
+            icon, when = _ICONS[item.topic], _time_label(item)
+            row = ActionRow(icon, item.title, item.detail, when, read, icon_role="agent")
+            set_tooltip(row, f"{item.title}\n{item.detail}")
+            actions = self._verdicts(item)
         else:
             return self._plain_row(item)
         actions.append(self._snooze_action(item))
-        return row.offer(*actions, *([self._open_action(item)] if item.record else []))
+        if item.record or item.organisation:
+            actions.append(self._open_action(item))
+        return row.offer(*actions)
+
+    def _verdicts(self, item: TodayItem) -> list[RowAction]:
+        accept, dismiss = partial(accept_item, item=item), partial(dismiss_item, item=item)
+        take = RowAction("A", _ACCEPTING[item.topic], "plus", lambda _: self.resolve(item, accept))
+        if item.topic is TodayTopic.INQUIRY:
+            return [self._write_action(item), take, self._done_action(item)]
+        return [take, RowAction("X", "Dismiss", "x", lambda _: self.resolve(item, dismiss))]
 
     def _plain_row(self, item: TodayItem) -> ActionRow:
         it, detail = item.activity, item.detail
         icon = _ICONS.get(item.topic) or (ACTIVITY_ICONS[it.kind] if it else None)
-        role = (
-            "agent"
-            if item.topic in (TodayTopic.APPLIED, TodayTopic.SUGGESTIONS, TodayTopic.JOB_CHANGE)
-            else "secondary"
-        )
+        role = "agent" if item.topic in _UNDATED or item.job else "secondary"
         role = "danger" if it and is_overdue(it) else role
         if item.topic is TodayTopic.KEEP_IN_TOUCH:
             detail = " · ".join(filter(None, (display(_RHYTHM, item.rests_for), detail)))
@@ -168,7 +192,7 @@ class _RowBuilder(NamedTuple):
         return row.offer(*actions)
 
     def _actions(self, item: TodayItem) -> list[RowAction]:
-        actions = [RowAction("D", "Done", "check", lambda _: self._finish(item))]
+        actions = [self._done_action(item)]
         if item.topic is not TodayTopic.MEETING:
             actions.append(self._snooze_action(item))
         if item.topic is TodayTopic.MEETING:
@@ -177,7 +201,7 @@ class _RowBuilder(NamedTuple):
         if item.job:
             actions += job_actions(self.session, item.job)
         if item.write_to:
-            actions.append(RowAction("W", "Write", "send", lambda _: self._write(item)))
+            actions.append(self._write_action(item))
         if item.activity:
             edit = partial(open_activity, self.session, self.page, item.id, editing=True)
             actions.append(RowAction("E", "Edit", "pencil", lambda _: edit()))
@@ -185,6 +209,12 @@ class _RowBuilder(NamedTuple):
             read = partial(self.session.thread_wanted.emit, item.id)
             actions.append(RowAction("R", "Read the thread", "mail", lambda _: read()))
         return [*actions, self._open_action(item)]
+
+    def _done_action(self, item: TodayItem) -> RowAction:
+        return RowAction("D", "Done", "check", lambda _: self._finish(item))
+
+    def _write_action(self, item: TodayItem) -> RowAction:
+        return RowAction("W", "Write", "send", lambda _: self._write(item))
 
     def _snooze_action(self, item: TodayItem) -> RowAction:
         return RowAction("S", "Snooze", "clock", partial(self._ask_until, item))
@@ -216,6 +246,8 @@ class _RowBuilder(NamedTuple):
             self.session.record_wanted.emit(item.record.ref)
         elif item.activity:
             open_activity(self.session, self.page, item.id)
+        elif item.topic in (TodayTopic.LEAD, TodayTopic.OLDER_LEADS):
+            self.session.page_wanted.emit("leads", item.organisation or None)
         else:
             self.session.page_wanted.emit("inbox", None)
 

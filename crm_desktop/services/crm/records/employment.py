@@ -1,4 +1,4 @@
-"""A company's people, present and former, and those whom a contact introduced."""
+"""A company's people, present and former, and a contact's past companies."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -19,8 +19,6 @@ from crm_desktop.domain.values import BadValue
 from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.records.employers import add_past, companies_by_name, remove_past
-
-_YEAR = 365 * 86_400
 
 _COMPANY = Field("company", "The company's name", required=True)
 
@@ -43,31 +41,13 @@ class Staff:
 
 def read_staff(store: Store, company_id: UUID, limit: int) -> Staff:
     """Whom the founder knows best comes first."""
-    return _read(store, contacts.c.company_id == company_id, limit, _closeness())
+    return _read(store, contacts.c.company_id == company_id, limit, func.coalesce(contacts.c.strength, 0))
 
 
 def read_former_staff(store: Store, company_id: UUID, limit: int) -> Staff:
     left = select(past_companies.c.contact_id).where(past_companies.c.company_id == company_id)
     elsewhere = contacts.c.company_id.is_distinct_from(company_id)
     return _read(store, contacts.c.id.in_(left) & elsewhere, limit, literal(0))
-
-
-def read_introduced(store: Store, contact_id: UUID, limit: int) -> Staff:
-    return _read(store, contacts.c.introduced_by_id == contact_id, limit, literal(0))
-
-
-def _closeness() -> ColumnElement[Any]:
-    """Mail that went both ways counts most, and a year of silence halves it."""
-    sent, received = func.sum(correspondents.c.sent), func.sum(correspondents.c.received)
-    exchanged = (
-        select(cast(4 * func.least(sent, received) + func.least(sent, 3), Float))
-        .join_from(
-            contact_emails, correspondents, correspondents.c.address == contact_emails.c.value
-        )
-        .where(contact_emails.c.contact_id == contacts.c.id)
-    )
-    years = cast(extract("epoch", func.now() - contacts.c.last_contact_at), Float) / _YEAR
-    return func.coalesce(exchanged.scalar_subquery() / (1 + func.greatest(years, 0)), 0)
 
 
 def _read(store: Store, who: ColumnElement[bool], limit: int, rank: ColumnElement[Any]) -> Staff:

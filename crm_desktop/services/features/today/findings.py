@@ -1,6 +1,8 @@
 """What the agent found in conversations, as rows of Today. Only recent findings are news."""
 
 from collections.abc import Iterator
+from datetime import datetime
+from uuid import UUID
 
 from sqlalchemy import Connection, select, union
 
@@ -9,6 +11,13 @@ from crm_desktop.db.tables.findings import commitments
 from crm_desktop.db.tables.mail import messages
 from crm_desktop.db.tables.records import contacts
 from crm_desktop.domain.dates import start_of
+from crm_desktop.domain.mail import without_reply_prefix
+from crm_desktop.domain.pipelines import DealOutcome
+from crm_desktop.domain.text import counted, one_line
+from crm_desktop.services.core.store import Store
+from crm_desktop.services.features.leads import ProposedDeal, accept_leads, dismiss_leads, waiting_leads
+from crm_desktop.services.features.deal_suggestions import DealSuggestion, apply_suggestions, deal_suggestions, dismiss_suggestions
+from crm_desktop.services.crm.mail.strangers import Stranger, add_strangers, new_inquiries
 from crm_desktop.services.crm.findings.introductions import receipts_where
 from crm_desktop.services.crm.findings.promises import WEEK, Promise, is_late, open_promises
 from crm_desktop.services.crm.findings.stored import COMMITMENTS, INTRODUCTIONS, FindingStatus
@@ -19,7 +28,11 @@ from crm_desktop.services.features.today.rows import (
     TodaySection,
     TodayTopic,
     is_awake,
+    without_snoozed,
 )
+
+_ALL_OLDER_LEADS = UUID(int=0)
+_MOST_NAMES = 8
 
 _promise = COMMITMENTS.c
 
@@ -72,3 +85,87 @@ def suggested_introductions(connection: Connection, day: LocalDay) -> Iterator[T
         yield TodayItem(
             topic, each.id, each.sent_at, title, each.quote, each.person, introduction=each
         )
+
+
+def inquiries(connection: Connection, day: LocalDay) -> list[TodayItem]:
+    return without_snoozed(connection, day, map(_inquiry_item, new_inquiries(connection, day.now)))
+
+
+def _inquiry_item(stranger: Stranger) -> TodayItem:
+    quote = one_line(stranger.quote)
+    return TodayItem(
+        TodayTopic.INQUIRY,
+        stranger.thread_id,
+        stranger.last_at,
+        f"New inquiry from {stranger.name or stranger.address}",
+        f"“{quote}”",
+        write_to=(stranger.address,),
+        answers=stranger.message_id,
+        subject=f"Re: {without_reply_prefix(stranger.subject)}",
+        quoted=(stranger.thread_id, quote),
+    )
+
+
+def pipeline_news(connection: Connection, day: LocalDay, limit: int) -> TodaySection:
+    """Recent leads, then recent changes to deals. All other leads share one row."""
+    since, leads = day.now - RECENT, waiting_leads(connection)
+    older = [each for each in leads if not _is_live(each, since)]
+    items = [_lead_item(each) for each in leads if _is_live(each, since)]
+    items += [_change_item(each) for each in deal_suggestions(connection) if each.until > since]
+    if older:
+        title = f"{counted(len(older), 'earlier deal')} found in your mail"
+        names = ", ".join(each.name for each in older[:_MOST_NAMES])
+        at = max(each.lead.last_at for each in older)
+        items.append(TodayItem(TodayTopic.OLDER_LEADS, _ALL_OLDER_LEADS, at, title, names))
+    awake = without_snoozed(connection, day, items)
+    return TodaySection(tuple(awake[:limit]), len(awake))
+
+
+def _is_live(proposed: ProposedDeal, since: datetime) -> bool:
+    return proposed.lead.last_at > since and proposed.lead.outcome.value is DealOutcome.OPEN
+
+
+def _lead_item(proposed: ProposedDeal) -> TodayItem:
+    """Its quote is the newer of those behind its amount and its stage."""
+    amount, signal = proposed.lead.amount, proposed.signal
+    if amount and amount.signal.sent_at >= signal.sent_at:
+        signal = amount.signal
+    quote = one_line(signal.quote)
+    return TodayItem(
+        TodayTopic.LEAD,
+        proposed.id,
+        proposed.lead.last_at,
+        f"{proposed.name} · {proposed.summary}",
+        f"“{quote}”",
+        organisation=proposed.organisation,
+        quoted=(UUID(signal.thread_id), quote),
+    )
+
+
+def _change_item(suggestion: DealSuggestion) -> TodayItem:
+    quote = one_line(suggestion.signal.quote)
+    return TodayItem(
+        TodayTopic.DEAL_CHANGE,
+        suggestion.deal.ref.id,
+        suggestion.until,
+        f"{suggestion.deal.name} · {suggestion.summary}?",
+        f"“{quote}”",
+        suggestion.deal,
+        quoted=(UUID(suggestion.signal.thread_id), quote),
+    )
+
+
+def accept_item(store: Store, item: TodayItem) -> str:
+    """Makes a contact of an inquiry or a deal of a lead, or applies a change to a deal."""
+    if item.topic is TodayTopic.INQUIRY:
+        return add_strangers(store, item.write_to)
+    if item.topic is TodayTopic.LEAD:
+        return accept_leads(store, [item.organisation])
+    return apply_suggestions(store, [item.id])
+
+
+def dismiss_item(store: Store, item: TodayItem) -> str:
+    """Dismisses a lead or a change to a deal, for good."""
+    if item.topic is TodayTopic.LEAD:
+        return dismiss_leads(store, [item.organisation])
+    return dismiss_suggestions(store, [item.id])

@@ -11,6 +11,7 @@ from crm_desktop.domain.addresses import company_domain, is_among, is_no_reply
 from crm_desktop.domain.expects_reply import asks_something, deserves_an_answer
 from crm_desktop.domain.mail import without_reply_prefix
 from crm_desktop.domain.records import Link, RecordKind, Ref
+from crm_desktop.services.crm.connections.losing_touch import newly_quiet
 from crm_desktop.services.crm.mail.rows import MOST_PERSONAL_RECIPIENTS, PartyRole
 from crm_desktop.services.crm.timeline.entries import DAWN
 from crm_desktop.services.features.today.rows import (
@@ -22,6 +23,7 @@ from crm_desktop.services.features.today.rows import (
 )
 
 QUIET_DAYS = 14
+_LOSING_TOUCH_REST = 90  # days
 _LATELY = timedelta(days=7)  # Among many deals, enough fell quiet in this time to fill the page.
 
 # Open tasks and coming meetings are placed in the future: a deal with a next step is not quiet.
@@ -175,6 +177,22 @@ def people_to_keep_up_with(connection: Connection, day: LocalDay, limit: int) ->
         for row in rows
     )
     return TodaySection(items, rows[0].total if rows else 0)
+
+
+def losing_touch(connection: Connection, day: LocalDay) -> list[TodayItem]:
+    return [
+        TodayItem(
+            TodayTopic.LOSING_TOUCH,
+            person.id,
+            person.last_at,
+            person.name,
+            f"Losing touch · {person.reason}",
+            Link(Ref(RecordKind.CONTACT, person.id), person.name),
+            (person.email,) if person.email else (),
+            rests_for=_LOSING_TOUCH_REST,
+        )
+        for person in newly_quiet(connection, day.today)
+    ]
 
 
 class _Team:

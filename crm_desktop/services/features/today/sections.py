@@ -18,9 +18,10 @@ from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.activities.reading import LINKED, linked_of
 from crm_desktop.services.crm.facts.inputs import ARCHIVED_KEYS
 from crm_desktop.services.crm.job_changes.reading import recent_job_changes
-from crm_desktop.services.features.today.findings import promises, suggested_introductions
+from crm_desktop.services.features.today.findings import inquiries, pipeline_news, promises, suggested_introductions
 from crm_desktop.services.features.today.follow_ups import (
     RECENT,
+    losing_touch,
     open_conversations,
     people_to_keep_up_with,
     quiet_deals,
@@ -155,8 +156,8 @@ def _item(topic: TodayTopic, row: Mapping[Any, Any], own: Collection[str]) -> To
 
 def agent_news(connection: Connection, day: LocalDay, limit: int) -> TodaySection:
     leading = (
-        *suggested_introductions(connection, day),
-        *_job_changes(connection, day),
+        
+        *_job_changes(connection, day), *suggested_introductions(connection, day),
         *_waiting(connection, day),
     )
     values = {"since": day.now - NEWS, "today": day.today, "limit": limit}
@@ -172,7 +173,7 @@ def agent_news(connection: Connection, day: LocalDay, limit: int) -> TodaySectio
         )
         for row in rows
     )
-    return TodaySection((*leading, *applied)[:limit], len(leading) + (rows[0].total if rows else 0))
+    return TodaySection(tuple(applied), rows[0].total if rows else 0).led_by(leading, limit)
 
 
 def _job_changes(connection: Connection, day: LocalDay) -> Iterator[TodayItem]:
@@ -202,16 +203,20 @@ def read_today(
             topic: promises(connection, day, topic, limit)
             for topic in (TodayTopic.YOU_PROMISED, TodayTopic.THEY_PROMISED)
         }
+        pipeline = pipeline_news(connection, day, limit)
+        asking, drifting = inquiries(connection, day), losing_touch(connection, day)
     with store.probing() as connection:
         own = own_addresses_in(connection)
         to_answer, unanswered = open_conversations(connection, day, own, limit)
+        regulars = people_to_keep_up_with(connection, day, limit)
         return promised | {
             TodayTopic.MEETING: meetings(connection, day, own, limit),
             TodayTopic.TASK: due_tasks(connection, day, limit),
-            TodayTopic.TO_ANSWER: to_answer,
+            TodayTopic.TO_ANSWER: to_answer.led_by(asking, limit),
+            TodayTopic.LEAD: pipeline,
             TodayTopic.UNANSWERED: unanswered,
             TodayTopic.QUIET_DEAL: quiet,
-            TodayTopic.KEEP_IN_TOUCH: people_to_keep_up_with(connection, day, limit),
+            TodayTopic.KEEP_IN_TOUCH: regulars.led_by(drifting, limit),
             TodayTopic.APPLIED: agent_news(connection, day, limit),
         }
 

@@ -1,4 +1,4 @@
-"""Panel sections: a company's people, and a contact's past companies and introductions."""
+"""Panel sections: a company's people, and a contact's past companies."""
 
 from collections.abc import Callable
 from functools import partial
@@ -15,7 +15,6 @@ from crm_desktop.services.crm.records.employment import (
     Staff,
     add_past_company,
     read_former_staff,
-    read_introduced,
     read_past_companies,
     read_staff,
     remove_past_company,
@@ -103,10 +102,6 @@ class FormerPeopleSection(_ContactListSection):
 
     def detail(self, person: Colleague) -> str:
         return f"Now at {person.company}" if person.company else ""
-
-
-class IntroducedSection(_ContactListSection):
-    kinds, heading, read, place = (RecordKind.CONTACT,), "Introduced you to", read_introduced, 61
 
 
 class PastCompaniesSection(PanelSection):

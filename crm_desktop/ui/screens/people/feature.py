@@ -14,7 +14,6 @@ from crm_desktop.ui.screens.people.address_rules import RulesSection
 from crm_desktop.ui.screens.people.connections import ConnectionSection, IntroducersSection
 from crm_desktop.ui.screens.people.employment import (
     FormerPeopleSection,
-    IntroducedSection,
     PastCompaniesSection,
     PeopleSection,
 )
@@ -76,7 +75,6 @@ FEATURE = Feature(
         FormerPeopleSection,
         IntroducersSection,
         PastCompaniesSection,
-        IntroducedSection,
         AutoMergeSection,
     ),
     settings=(RulesSection,),
