@@ -1,11 +1,11 @@
 """What the agent finds in the demo's mail, by really reading it."""
 
 from crm_desktop.demo.loading import load_demo
+from crm_desktop.domain.dates import today
 from crm_desktop.host.findings import FindingsDispatcher
 from crm_desktop.services.features.today.findings import accept_item, dismiss_item
 from crm_desktop.services.features.today.rows import TodayTopic, mark_done
 from crm_desktop.services.features.today.sections import read_today
-from crm_desktop.domain.dates import today
 from tests.support.mail import exported
 
 

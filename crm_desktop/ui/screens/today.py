@@ -113,7 +113,13 @@ TITLES = {
     TodayTopic.APPLIED: "From the agent",
 }
 COLUMNS = (
-    (TodayTopic.MEETING, TodayTopic.YOU_PROMISED, TodayTopic.TASK, TodayTopic.LEAD, TodayTopic.QUIET_DEAL),
+    (
+        TodayTopic.MEETING,
+        TodayTopic.YOU_PROMISED,
+        TodayTopic.TASK,
+        TodayTopic.LEAD,
+        TodayTopic.QUIET_DEAL,
+    ),
     (
         TodayTopic.TO_ANSWER,
         TodayTopic.THEY_PROMISED,

@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 from typing import NamedTuple
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, Connection, case, func, or_, select
+from sqlalchemy import ColumnElement, Connection, Date, case, cast, func, or_, select
 
 from crm_desktop.db.bulk import AnyRow, among
 from crm_desktop.db.tables.deals import deal_people
@@ -58,14 +58,15 @@ class OpenPromises(NamedTuple):
 def open_promises(
     connection: Connection, today: date, limit: int, *conditions: ColumnElement[bool]
 ) -> OpenPromises:
-    """Those due since last week lead, soonest first; then the newest. A task stands for its own."""
+    """Those due since last week lead, soonest first; then the latest. A task stands for its own."""
     is_pressing = _found.due_on >= today - WEEK
+    latest = func.coalesce(_found.due_on, cast(_found.sent_at, Date))
     query = (
         select(COMMITMENTS, contacts.c.name, func.count().over().label("total"))
         .outerjoin_from(COMMITMENTS, contacts, contacts.c.id == _found.contact_id)
         .where(_found.fulfilled_by.is_(None), _found.status == FindingStatus.OPEN.value)
         .where(_found.task_id.is_(None), *conditions)
-        .order_by(case((is_pressing, _found.due_on)), _found.sent_at.desc(), _found.id)
+        .order_by(case((is_pressing, _found.due_on)), latest.desc(), _found.id)
         .limit(limit)
     )
     rows = connection.execute(query).all()

@@ -5,12 +5,11 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, Connection, Float, cast, extract, func, literal, select
+from sqlalchemy import ColumnElement, Connection, func, literal, select
 
 from crm_desktop.db.tables.facts import facts
-from crm_desktop.db.tables.mail import correspondents
 from crm_desktop.db.tables.people import past_companies
-from crm_desktop.db.tables.records import companies, contact_emails, contacts
+from crm_desktop.db.tables.records import companies, contacts
 from crm_desktop.domain.addresses import company_name_from_domain
 from crm_desktop.domain.claims import ClaimStatus
 from crm_desktop.domain.employers import matches_domain, may_be_same_employer
@@ -41,7 +40,9 @@ class Staff:
 
 def read_staff(store: Store, company_id: UUID, limit: int) -> Staff:
     """Whom the founder knows best comes first."""
-    return _read(store, contacts.c.company_id == company_id, limit, func.coalesce(contacts.c.strength, 0))
+    return _read(
+        store, contacts.c.company_id == company_id, limit, func.coalesce(contacts.c.strength, 0)
+    )
 
 
 def read_former_staff(store: Store, company_id: UUID, limit: int) -> Staff:

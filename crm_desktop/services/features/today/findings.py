@@ -15,12 +15,22 @@ from crm_desktop.domain.mail import without_reply_prefix
 from crm_desktop.domain.pipelines import DealOutcome
 from crm_desktop.domain.text import counted, one_line
 from crm_desktop.services.core.store import Store
-from crm_desktop.services.features.leads import ProposedDeal, accept_leads, dismiss_leads, waiting_leads
-from crm_desktop.services.features.deal_suggestions import DealSuggestion, apply_suggestions, deal_suggestions, dismiss_suggestions
-from crm_desktop.services.crm.mail.strangers import Stranger, add_strangers, new_inquiries
 from crm_desktop.services.crm.findings.introductions import receipts_where
 from crm_desktop.services.crm.findings.promises import WEEK, Promise, is_late, open_promises
 from crm_desktop.services.crm.findings.stored import COMMITMENTS, INTRODUCTIONS, FindingStatus
+from crm_desktop.services.crm.mail.strangers import Stranger, add_strangers, new_inquiries
+from crm_desktop.services.features.deal_suggestions import (
+    DealSuggestion,
+    apply_suggestions,
+    deal_suggestions,
+    dismiss_suggestions,
+)
+from crm_desktop.services.features.leads import (
+    ProposedDeal,
+    accept_leads,
+    dismiss_leads,
+    waiting_leads,
+)
 from crm_desktop.services.features.today.follow_ups import RECENT
 from crm_desktop.services.features.today.rows import (
     LocalDay,

@@ -18,7 +18,12 @@ from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.activities.reading import LINKED, linked_of
 from crm_desktop.services.crm.facts.inputs import ARCHIVED_KEYS
 from crm_desktop.services.crm.job_changes.reading import recent_job_changes
-from crm_desktop.services.features.today.findings import inquiries, pipeline_news, promises, suggested_introductions
+from crm_desktop.services.features.today.findings import (
+    inquiries,
+    pipeline_news,
+    promises,
+    suggested_introductions,
+)
 from crm_desktop.services.features.today.follow_ups import (
     RECENT,
     losing_touch,
@@ -156,8 +161,8 @@ def _item(topic: TodayTopic, row: Mapping[Any, Any], own: Collection[str]) -> To
 
 def agent_news(connection: Connection, day: LocalDay, limit: int) -> TodaySection:
     leading = (
-        
-        *_job_changes(connection, day), *suggested_introductions(connection, day),
+        *_job_changes(connection, day),
+        *suggested_introductions(connection, day),
         *_waiting(connection, day),
     )
     values = {"since": day.now - NEWS, "today": day.today, "limit": limit}
