@@ -11,7 +11,7 @@ from crm_desktop.services.features.files.contents import cache_of, cache_status
 from crm_desktop.ui.common.feed import ActionRow
 from crm_desktop.ui.common.file_preview import FilePreview, ThreadFiles
 from crm_desktop.ui.screens.files import FileSettings, FilesSection
-from crm_desktop.ui.screens.timeline.composer import Composer
+from crm_desktop.ui.screens.timeline.composer import ActivityComposer
 from tests.support.files import pdf, read_files, stored_files, with_files
 from tests.support.mail import exchange, import_mail
 
@@ -96,7 +96,7 @@ def test_a_file_that_is_not_cached_shows_its_text_and_how_to_get_it(app, store):
 
 
 def test_a_file_that_is_dropped_on_the_record_is_attached_and_read(app, store, tmp_path):
-    editor = app.find(Composer).text
+    editor = app.find(ActivityComposer).text
     for name, target in (("a.csv", app.panel), ("b.csv", editor.viewport())):
         (path := tmp_path / name).write_text("name,email")
         drop_on(target, path)
