@@ -1,6 +1,8 @@
 """Has the sandboxed child read and draw files. A file that ends the child costs only itself."""
 
+import time
 from base64 import b64decode, b64encode
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -37,18 +39,23 @@ class FileReader:
         self._is_interrupted = False
 
     def read_text(self, kind: FileFormat, content: bytes) -> FileText:
+        """A file is blamed only if a new child can read an empty one, and then fails on it too."""
+        began = time.monotonic()
+        with suppress(ChildFailure):
+            return self._read_text(kind, content)
+        has_timed_out = time.monotonic() - began >= self._seconds
+        self.close()
         try:
-            found = FileTextReply.model_validate(
-                self._call("read_text", FileRequest(format=kind), content)
-            )
-            problem = FileProblem(found.problem) if found.problem else None
-        except ValueError:
-            return FileText(problem=FileProblem.DAMAGED)
+            self._read_text(kind, b"")
+        except ChildFailure as failure:
+            raise ReaderUnavailable(f"Files cannot be read now. {failure}") from failure
+        try:
+            if not has_timed_out:
+                return self._read_text(kind, content)
         except ChildFailure as failure:
             if self._is_interrupted or (self._child and self._child.alive):
                 raise ReaderUnavailable(f"Files cannot be read now. {failure}") from failure
-            return FileText(problem=FileProblem.TOO_LARGE)
-        return FileText(text=storable(found.text[:MAX_TEXT_LENGTH]), problem=problem)
+        return FileText(problem=FileProblem.TOO_LARGE)
 
     def draw(self, kind: FileFormat, content: bytes, page: int = 0) -> PagePicture | None:
         """None if the file cannot be drawn."""
@@ -67,6 +74,15 @@ class FileReader:
     def close(self) -> None:
         if self._child:
             self._child.stop()
+
+    def _read_text(self, kind: FileFormat, content: bytes) -> FileText:
+        reply = self._call("read_text", FileRequest(format=kind), content)
+        try:
+            found = FileTextReply.model_validate(reply)
+            problem = FileProblem(found.problem) if found.problem else None
+        except ValueError:
+            return FileText(problem=FileProblem.DAMAGED)
+        return FileText(storable(found.text[:MAX_TEXT_LENGTH]), problem)
 
     def _call(self, method: str, request: FileRequest, content: bytes) -> Any:
         starts = range(0, len(content), _PIECE_BYTES)

@@ -85,3 +85,14 @@ def test_a_server_hears_only_of_its_own_mail_and_is_asked_once(store, google):
     assert searches == ["rfc822msgid:deck@x"]
     with pytest.raises(CrmError, match="no longer has"):
         file_content(store, stored_files(store, "id")["Deck.pdf"])
+
+
+def test_a_message_that_the_service_refuses_holds_up_no_other(store, google):
+    bad = google.add(with_files({"bad.pdf": DECK}, days_ago=1))
+    google.add(with_files({"good.pdf": DECK}, days_ago=2))
+    google.add_account(store, GOOGLE_MAIL)
+    sync(store)
+    usual = google.api
+    google.api = lambda asked: google.error(403, "denied") if bad in asked.path else usual(asked)
+    read_files(store)
+    assert stored_files(store) == {"bad.pdf": None, "good.pdf": "Why now"}

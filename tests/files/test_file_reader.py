@@ -9,7 +9,7 @@ import xlwt
 from PIL import Image
 
 from crm_desktop.domain.files import MAX_PAGES, MAX_TEXT_LENGTH, FileFormat, FileProblem, format_of
-from crm_desktop.host.file_reader import FileReader
+from crm_desktop.host.file_reader import FileReader, ReaderUnavailable
 from tests.support.files import docx, locked_pdf, pdf, png, pptx, xlsx
 
 
@@ -69,10 +69,25 @@ def test_a_long_file_gives_its_beginning(reader):
     assert found.text == "😀" * MAX_TEXT_LENGTH
 
 
-def test_a_file_that_takes_too_long_ends_only_its_child(store, tmp_path):
-    (program := tmp_path / "slow.py").write_text("while True: pass")
-    with closing(FileReader(store, seconds=0.3, program=program)) as reader:
+@pytest.mark.parametrize("fault", ["while True: pass", "os._exit(1)"])
+def test_a_file_that_hangs_or_ends_its_child_is_given_up(store, tmp_path, fault):
+    (program := tmp_path / "faulty.py").write_text(f"""
+import os
+from crm_desktop.agent.rpc_client import serve
+def read_text(host, params):
+    if host.call("next_piece", {{}}):
+        {fault}
+    return {{}}
+serve({{"read_text": read_text}})
+""")
+    with closing(FileReader(store, seconds=4, program=program)) as reader:
         assert reader.read_text(FileFormat.PDF, b"x").problem is FileProblem.TOO_LARGE
+
+
+def test_no_file_is_blamed_for_a_child_that_cannot_work(store, tmp_path):
+    (program := tmp_path / "broken.py").write_text("import missing_library")
+    with closing(FileReader(store, program=program)) as reader, pytest.raises(ReaderUnavailable):
+        reader.read_text(FileFormat.TEXT, b"Fine")
 
 
 def test_mangled_files_give_text_or_a_problem(reader):

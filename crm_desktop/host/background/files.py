@@ -9,18 +9,19 @@ from crm_desktop.accounts.attachments import download_attachments, is_mail_accou
 from crm_desktop.accounts.fetching import open_fetcher
 from crm_desktop.accounts.provider import AccountFetcher
 from crm_desktop.domain.files import FileFormat, FileText
-from crm_desktop.domain.service_errors import ServiceError
+from crm_desktop.domain.service_errors import NeedsUserAction, RateLimited, ServiceError
 from crm_desktop.host.file_reader import FileReader, ReaderUnavailable
 from crm_desktop.host.job import BackgroundJob
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.features.accounts.account import Account, account_statuses
 from crm_desktop.services.features.files import pending
 from crm_desktop.services.features.files.contents import local_content, note_reader_problem
-from crm_desktop.services.features.files.pending import UnreadFile
+from crm_desktop.services.features.files.pending import StoredMessage, UnreadFile
 
 log = logging.getLogger(__name__)
 
 _RETRY_SECONDS = 900
+_MOST_FAILURES_IN_A_ROW = 5
 _SAVE_SECONDS = 2
 _SAVE_CHARACTERS = 1_000_000  # Saving holds the write lock, so it must be brief.
 
@@ -59,11 +60,32 @@ class AttachmentDownloadJob(BackgroundJob):
         ):
             with closing(open_fetcher(self.store, account)) as fetcher:
                 self._fetcher = fetcher
-                for message in wanted:
-                    if self.stopping.is_set() or not pending.may_download(self.store, account.id):
-                        return
-                    size = download_attachments(fetcher, message).size
-                    pending.note_asked(self.store, account.id, message.id, size)
+                if not self._download_some(fetcher, account.id, wanted):
+                    return
+
+    def _download_some(
+        self, fetcher: AccountFetcher, account_id: UUID, wanted: list[StoredMessage]
+    ) -> bool:
+        """Whether to go on. A message that fails while the next one comes is not asked for again."""
+        failures: dict[UUID, ServiceError] = {}
+        for message in wanted:
+            if self.stopping.is_set() or not pending.may_download(self.store, account_id):
+                return False
+            try:
+                size = download_attachments(fetcher, message).size
+            except (NeedsUserAction, RateLimited):
+                raise
+            except ServiceError as error:
+                failures[message.id] = error
+                if len(failures) == _MOST_FAILURES_IN_A_ROW:
+                    break
+                continue
+            for key in (*failures, message.id):
+                pending.note_asked(self.store, account_id, key, size if key == message.id else 0)
+            failures.clear()
+        if failures:
+            raise failures.popitem()[1]
+        return True
 
 
 class FileReadingJob(BackgroundJob):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from uuid import UUID
 
 from PySide6.QtCore import QSize, Qt, QUrl
-from PySide6.QtGui import QDesktopServices, QPainter, QPaintEvent, QPixmap
+from PySide6.QtGui import QDesktopServices, QPainter, QPaintEvent, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QWidget
 
 from crm_desktop.domain.files import (
@@ -44,6 +44,7 @@ from crm_desktop.ui.kit import (
     button,
     column,
     confirm,
+    divider,
     fill_rounded,
     full_datetime,
     icon_button,
@@ -146,7 +147,7 @@ class ThreadFiles(QWidget):
         self._scroll = scrolling(column(self.feed, STRETCH, spacing=0))
         self.link = button("", "external-link", "ghost", self._open_original)
         self.link.setAutoDefault(False)
-        self.setLayout(column(self._scroll, row(self.link, STRETCH), spacing=4))
+        self.setLayout(column(divider(), self._scroll, row(self.link, STRETCH), spacing=4))
         self._query = AlwaysLiveQuery(session, self, self._show)
         self.hide()
 
@@ -196,8 +197,10 @@ class FilePreview(Dialog):
         self.text.setAccessibleName("The file's text")
         self.picture, self.notice = _Picture(), label(role="secondary", wrap=True)
         self.notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._pages = scrolling(column((self.picture, 1)))
+        self._pages.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.views = QStackedWidget()
-        for view in (self.notice, self.text, self.picture):
+        for view in (self.notice, self.text, self._pages):
             self.views.addWidget(view)
         paging = self._back, self._place, self.forward, self._as_text
         self.body.addLayout(row((self._caption, 1), *paging, spacing=4))
@@ -237,6 +240,7 @@ class FilePreview(Dialog):
         )
         self._is_loading = False
         self.picture.show_jpeg(shown.jpeg)
+        self._pages.verticalScrollBar().setValue(0)
         self._arrange()
 
     def _show_refusal(self, why: str) -> None:
@@ -253,7 +257,7 @@ class FilePreview(Dialog):
         pages = self._shown.pages if self._shown else 0
         has_text = bool(self._detail and self._detail.text)
         shows_picture = bool(pages) and not self._as_text.isChecked()
-        view = self.picture if shows_picture else self.text if has_text else self.notice
+        view = self._pages if shows_picture else self.text if has_text else self.notice
         self.views.setCurrentWidget(view)
         self.notice.setText(self._why_empty())
         self._place.setText(f"{self._page + 1:,} of {pages:,}")
@@ -286,6 +290,8 @@ class FilePreview(Dialog):
 
 
 class _Picture(QWidget):
+    """As wide as there is room for, so that a page can be read, and never enlarged."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setAccessibleName("A picture of the file")
@@ -294,25 +300,31 @@ class _Picture(QWidget):
     def show_jpeg(self, jpeg: bytes) -> None:
         self.pixmap = QPixmap()
         self.pixmap.loadFromData(jpeg, "JPEG")
+        self._fit()
         self.update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             fill_rounded(painter, self.rect(), theme.colors().hover, 6)
-            if self.pixmap.isNull():
-                return
-            ratio = self.devicePixelRatio()
-            room = (self.size() - QSize(_PAGE_MARGIN, _PAGE_MARGIN) * 2).boundedTo(
-                self.pixmap.size()
-            )
-            fitted = self.pixmap.scaled(
-                room * ratio,
-                Qt.AspectRatioMode.KeepAspectRatio,
-                Qt.TransformationMode.SmoothTransformation,
-            )
-            fitted.setDevicePixelRatio(ratio)
-            spare = self.size() - fitted.deviceIndependentSize().toSize()
-            painter.drawPixmap(spare.width() // 2, spare.height() // 2, fitted)
+            if not self.pixmap.isNull():
+                size, ratio = self._shown_size(), self.devicePixelRatio()
+                smooth = Qt.TransformationMode.SmoothTransformation
+                fitted = self.pixmap.scaledToWidth(round(size.width() * ratio), smooth)
+                fitted.setDevicePixelRatio(ratio)
+                spare = self.size() - size
+                painter.drawPixmap(spare.width() // 2, spare.height() // 2, fitted)
+
+    def _shown_size(self) -> QSize:
+        room = QSize(
+            min(self.width() - 2 * _PAGE_MARGIN, self.pixmap.width()), self.pixmap.height()
+        )
+        return self.pixmap.size().scaled(room, Qt.AspectRatioMode.KeepAspectRatio)
+
+    def _fit(self) -> None:
+        self.setMinimumHeight(max(0, self._shown_size().height()) + 2 * _PAGE_MARGIN)
 
 
 _Action = Callable[[Session, QWidget, str, bytes], None]

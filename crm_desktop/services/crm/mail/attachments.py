@@ -9,11 +9,12 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Connection, select, text
+from sqlalchemy import Connection, delete, select, text
 
 from crm_desktop.db.bulk import among, batches, copy_dicts, patch_rows
 from crm_desktop.db.tables.files import CONTENT_COLUMNS, files
 from crm_desktop.db.tables.mail import messages
+from crm_desktop.db.tables.search import file_embeddings
 from crm_desktop.domain.files import Attachment, FileProblem, format_of, is_decoration
 from crm_desktop.domain.ids import derived_id
 from crm_desktop.domain.ownership import Actor
@@ -122,6 +123,9 @@ def update_files(change: Change, patches: Mapping[UUID, Mapping[str, Any]]) -> N
     """Writes past the journal, and names the rows for sync."""
     if patches:
         patch_rows(change.connection, files, patches)
+        change.connection.execute(
+            delete(file_embeddings).where(among(file_embeddings.c.id, patches))
+        )
         change.mention(files, patches)
         change.tables.add(files.name)
 
