@@ -159,11 +159,7 @@ def apply_suggestions(store: Store, deal_ids: Collection[UUID]) -> str:
 
 def dismiss_suggestions(store: Store, deal_ids: Collection[UUID]) -> str:
     with writing(store, "") as change:
-        first, *others = chosen = _review(change, deal_ids)
-        what = (
-            counted(len(chosen), "suggestion") if others else f"the suggestion on {first.deal.name}"
-        )
-        change.label = f"Dismiss {what}"
+        change.label = f"Dismiss {counted(len(_review(change, deal_ids)), 'suggestion')}"
     return change.label
 
 

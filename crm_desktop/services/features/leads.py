@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import chain
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -44,13 +45,26 @@ from crm_desktop.services.crm.records.employers import (
 
 _GONE = "That lead has been decided already, or its mail is gone."
 
-# A checksum of all that a lead is worked out from, for each organisation that has written.
+# A checksum of all that a lead is worked out from, for each organisation.
 _CHECKSUMS = text("""
     SELECT organisation, sum(hash_record_extended(
         ROW(s.id, from_us, amount, currency, close_on, thread_id, sent_at, recipients), 0
     ))
     FROM deal_signals AS s JOIN messages AS m ON m.id = s.message_id
-    GROUP BY organisation HAVING NOT bool_and(from_us)
+    GROUP BY organisation
+""")
+# After a merge, one company has several domains, or one person several addresses. A value that
+# two records share joins nothing.
+_ALIASES = text("""
+    WITH held AS (
+        SELECT value, company_id AS holder FROM company_domains
+        UNION ALL SELECT value, contact_id FROM contact_emails
+    )
+    SELECT array_agg(value ORDER BY value) FROM (
+        SELECT value, (array_agg(holder))[1] AS holder FROM held
+        WHERE value = ANY(ARRAY(SELECT DISTINCT organisation FROM deal_signals))
+        GROUP BY value HAVING count(*) = 1
+    ) AS sole GROUP BY holder HAVING count(*) > 1
 """)
 # The deals with each company, or with someone at each address. A deal with another company
 # does not count for a person on it, who may be its lawyer or introducer.
@@ -77,7 +91,7 @@ _KNOWN_DEALS = text("""
 
 # The leads of the last read, by organisation and checksum, so that a list works out only what
 # has changed. The checksum is of content, so it holds for any database.
-_cache: dict[tuple[str, int], Lead | None] = {}
+_cache: dict[tuple[tuple[str, ...], int], Lead | None] = {}
 
 
 @dataclass(frozen=True)
@@ -164,8 +178,7 @@ def dismiss_leads(store: Store, organisations: Collection[str]) -> str:
     """Nothing that these organisations write later makes a lead again."""
     with writing(store, "") as change:
         chosen = _chosen(change.connection, organisations)
-        what = f"the lead {chosen[0].name}" if len(chosen) == 1 else counted(len(chosen), "lead")
-        change.label = f"Dismiss {what}"
+        change.label = f"Dismiss {counted(len(chosen), 'lead')}"  # No name: it would outlive a purge.
         change.create(lead_verdicts, [{"id": each.id} for each in chosen])
     return change.label
 
@@ -173,9 +186,8 @@ def dismiss_leads(store: Store, organisations: Collection[str]) -> str:
 def lead_items(connection: Connection) -> Iterator[dict[str, Any]]:
     """The export: the leads that are waiting or accepted, as the mail has them."""
     leads = _leads(connection)
-    accepted = select(*lead_verdicts.c["id", "deal_id"]).where(lead_verdicts.c.deal_id.is_not(None))
-    deal_ids = {row.id: str(row.deal_id) for row in connection.execute(accepted)}
-    kept = [lead for lead in leads if _verdict_id(lead.organisation) in deal_ids]
+    deal_ids = {key: str(i) for key, i in _verdicts(connection, leads).items() if i}
+    kept = [lead for lead in leads if lead.organisation in deal_ids]
     proposed = _proposed(connection, kept + _undecided(connection, leads))
     quoted = {UUID(s.message_id) for each in proposed for s in _evidence(each.lead).values()}
     query = select(*messages.c["id", "message_id"]).where(among(messages.c.id, quoted))
@@ -193,7 +205,7 @@ def lead_items(connection: Connection) -> Iterator[dict[str, Any]]:
             "close_on": lead.close_on.value.isoformat() if lead.close_on else None,
             "people": list(each.names),
             "last_at": lead.last_at.isoformat(),
-            "deal_id": deal_ids.get(each.id),
+            "deal_id": deal_ids.get(lead.organisation),
             "evidence": [
                 {"part": part, "message": headers.get(signal.message_id), "quote": signal.quote}
                 for part, signal in _evidence(lead).items()
@@ -216,30 +228,55 @@ def _verdict_id(organisation: str) -> UUID:
     return derived_id(lead_verdicts.name, organisation)
 
 
+def _aliases(connection: Connection) -> dict[str, tuple[str, ...]]:
+    """For an organisation that a record knows by several domains or addresses, all of those."""
+    groups = [tuple(values) for values in connection.scalars(_ALIASES)]
+    return {value: group for group in groups for value in group}
+
+
 def _leads(connection: Connection) -> list[Lead]:
     global _cache
-    known = _cache
-    keys = [(organisation, checksum) for organisation, checksum in connection.execute(_CHECKSUMS)]
-    changed = [key[0] for key in keys if key not in known]
-    signals = signals_by_organisation(connection, changed) if changed else {}
-    _cache = found = {
-        key: known[key] if key in known else lead_of(signals.get(key[0], ())) for key in keys
-    }
+    known, aliases = _cache, _aliases(connection)
+    checksums: defaultdict[tuple[str, ...], int] = defaultdict(int)
+    for organisation, checksum in connection.execute(_CHECKSUMS):
+        checksums[aliases.get(organisation, (organisation,))] += int(checksum)
+    fresh = _work_out(connection, [key[0] for key in checksums.items() if key not in known])
+    _cache = found = {key: known.get(key) or fresh.get(key[0]) for key in checksums.items()}
     return [lead for lead in found.values() if lead]
 
 
+def _work_out(
+    connection: Connection, groups: Collection[tuple[str, ...]]
+) -> dict[tuple[str, ...], Lead | None]:
+    signals = signals_by_organisation(connection, list(chain(*groups))) if groups else {}
+    return {group: lead_of(chain(*(signals.get(each, ()) for each in group))) for group in groups}
+
+
 def _chosen(connection: Connection, organisations: Collection[str]) -> list[ProposedDeal]:
-    found = map(lead_of, signals_by_organisation(connection, organisations).values())
-    if not (leads := _undecided(connection, [lead for lead in found if lead])):
+    aliases = _aliases(connection)
+    found = _work_out(connection, {aliases.get(each, (each,)) for each in organisations})
+    if not (leads := _undecided(connection, [lead for lead in found.values() if lead])):
         raise CrmError(_GONE)
     return _proposed(connection, leads)
 
 
+def _verdicts(connection: Connection, leads: Sequence[Lead]) -> dict[str, UUID | None]:
+    """The organisations that were decided on under any alias, each with its deal if it has one."""
+    aliases = _aliases(connection)
+    owners = {
+        _verdict_id(alias): lead.organisation
+        for lead in leads
+        for alias in aliases.get(lead.organisation, (lead.organisation,))
+    }
+    query = select(*lead_verdicts.c["id", "deal_id"]).where(among(lead_verdicts.c.id, owners))
+    rows = connection.execute(query.order_by(lead_verdicts.c.deal_id.nulls_first()))
+    return {owners[row.id]: row.deal_id for row in rows}
+
+
 def _undecided(connection: Connection, leads: Sequence[Lead]) -> list[Lead]:
     """Without those that have a verdict, or a deal of their kind."""
-    by_id = {_verdict_id(lead.organisation): lead for lead in leads}
-    decided = existing(connection, lead_verdicts, by_id)
-    left = {lead.organisation: lead for key, lead in by_id.items() if key not in decided}
+    decided = _verdicts(connection, leads) if leads else {}
+    left = {lead.organisation: lead for lead in leads if lead.organisation not in decided}
     if not left:
         return []
     named = companies_awaiting_domains(connection, [each for each in left if "@" not in each])

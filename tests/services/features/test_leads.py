@@ -36,11 +36,12 @@ from crm_desktop.services.features.leads import (
     lead_items,
 )
 from crm_desktop.services.features.next_steps import outlook_of, read_board_with_steps
-from crm_desktop.services.features.undo import redo, undo
+from crm_desktop.services.features.undo import next_to_undo, redo, undo
 from crm_desktop.services.opening import open_store
 from tests.support.deals import placed, stages_of
 from tests.support.leads import (
     IDA,
+    VIC,
     inquiry,
     investment,
     leads,
@@ -157,6 +158,39 @@ def test_a_deal_of_the_same_kind_hides_the_lead(store):
     assert leads(store) == {}
 
 
+def test_merged_companies_have_one_lead_and_one_verdict(store):
+    sale(store)
+    ola = "Ola Dahl <ola@fjordgroup.example>"
+    inquiry(store, days_ago=45, who=ola)
+    signal(store, Topic.PRICE, "For both, $20,000.", 40, who=ola, ours=True, amount=20_000)
+    dismiss_leads(store, ["fjordgroup.example"])
+    kept, other = company_of(store, HER), company_of(store, "ola@fjordgroup.example")
+    merge(store, RecordKind.COMPANY, kept.id, other.id)
+    assert leads(store) == {}
+
+    undo(store)
+    undo(store)
+    assert len(leads(store)) == 2
+    merge(store, RecordKind.COMPANY, kept.id, other.id)
+    assert leads(store) == {"Fjord": "Sales · Proposal · $20,000"}
+    accept_leads(store, [FJORD, "fjordgroup.example"])
+    assert [person.name for person in people_on(store, deal(store).id)] == ["Ida Berg", "Ola Dahl"]
+
+
+def test_undoing_the_import_takes_the_lead_and_leaves_an_accepted_deal(store):
+    inquiry(store, who=VIC)
+    undo(store)
+    assert leads(store) == {}
+
+    inquiry(store)
+    imported = next_to_undo(store).group_id
+    accept_leads(store, [FJORD])
+    undo(store, imported)
+    assert placed(store) == {"Fjord": "Lead"}
+    (person,) = people_on(store, deal(store).id)
+    assert person.contact_id == contact_at(store, HER).id
+
+
 def test_an_investor_is_not_put_among_sales_for_want_of_a_pipeline(store):
     investment(store)
     remove_pipeline(store, stages_of(store)["Intro"].pipeline_id)
@@ -190,7 +224,7 @@ def test_a_purge_takes_the_lead_and_a_purged_deal_stays_gone(store, accepted):
     assert list(leads(store)) == ["Northcap"]
     purge(store, CONTACT, [contact_at(store, "vic@northcap.example").id])
     assert leads(store) == {}
-    assert not mentions(store, "750k", "vic@northcap")
+    assert not mentions(store, "750k", "vic@northcap", "the deal Fjord")
 
 
 def test_news_is_suggested_and_applied_as_of_its_day(store, accepted):

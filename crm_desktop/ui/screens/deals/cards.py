@@ -29,6 +29,7 @@ from crm_desktop.ui.kit import ago, fill_rounded, paint_avatar, short_date, tool
 from crm_desktop.ui.kit.painting import Index, paint_at_right, paint_line
 
 _HEIGHT, _GAP, _LINE = 80, 6, 20
+_ROOM_FOR_A_DAY = 170  # A narrower card needs the whole line for its next step.
 _NAME, _SPOKEN = Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.AccessibleTextRole
 _TOOLTIP = Qt.ItemDataRole.ToolTipRole
 _FLAGS = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.ItemIsDragEnabled
@@ -46,6 +47,11 @@ NEXT_STEPS = {
     NextStepKind.OUR_PROMISE: ("arrow-up-right", "You promised"),
     NextStepKind.THEIR_PROMISE: ("arrow-down-left", "They promised"),
 }
+
+
+def step_caption(step: NextStep) -> str:
+    _, kind = NEXT_STEPS[step.kind]
+    return f"{kind} · {short_date(step.day)}" if step.day else kind
 
 
 class CardModel(QStringListModel):
@@ -90,7 +96,7 @@ class CardModel(QStringListModel):
             f"{closes}: {short_date(card.close_date)}" if card.close_date else None,
             f"In {self.stage.name} for {time_spent(card.stage_since)}",
             card.close_reason,
-            f"Next: {card.next_step.text}" if card.next_step else None,
+            f"{step_caption(card.next_step)}: {card.next_step.text}" if card.next_step else None,
             f"Your mail suggests: {card.suggestion}" if card.suggestion else None,
         )
         return [fact for fact in facts if fact]
@@ -146,9 +152,11 @@ class CardDelegate(QStyledItemDelegate):
         if not step:
             paint_line(painter, line, NO_NEXT_STEP, colors.secondary, 12)
             return
-        theme.icon(NEXT_STEPS[step.kind][0]).paint(painter, QRect(line.x(), line.y() + 3, 14, 14))
-        if step.day:
-            ink = colors.danger if step.day < today() else colors.secondary
+        is_late = step.day is not None and step.day < today()
+        icon = theme.icon(NEXT_STEPS[step.kind][0], "danger" if is_late else "secondary")
+        icon.paint(painter, QRect(line.x(), line.y() + 3, 14, 14))
+        if step.day and line.width() >= _ROOM_FOR_A_DAY:
+            ink = colors.danger if is_late else colors.secondary
             line = paint_at_right(painter, line, short_date(step.day), ink, 11)
         paint_line(painter, line.adjusted(19, 0, 0, 0), step.text, colors.text, 12)
 

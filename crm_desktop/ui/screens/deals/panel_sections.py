@@ -52,7 +52,7 @@ from crm_desktop.ui.kit import (
     set_tooltip,
     short_date,
 )
-from crm_desktop.ui.screens.deals.cards import NEXT_STEPS, NO_NEXT_STEP
+from crm_desktop.ui.screens.deals.cards import NEXT_STEPS, NO_NEXT_STEP, step_caption
 from crm_desktop.ui.screens.deals.new_dialog import NewDealDialog
 from crm_desktop.ui.screens.deals.quotes import QuotedPartView, suggestion_parts
 
@@ -123,12 +123,12 @@ class NextStepSection(PanelSection):
             none = f"{NO_NEXT_STEP}. Add a task or a meeting below."
             self._lines.addWidget(LineItem("circle", none, quiet=True))
             return
-        icon, kind = NEXT_STEPS[step.kind]
+        icon, _ = NEXT_STEPS[step.kind]
         read = partial(self.session.quote_wanted.emit, step.thread_id, step.text)
         line = LineItem(
             icon,
             f"“{step.text}”" if step.thread_id else step.text,
-            f"{kind} · {short_date(step.day)}" if step.day else kind,
+            step_caption(step),
             on_click=read if step.thread_id else None,
             icon_role="danger" if step.day and step.day < today() else "secondary",
         )

@@ -33,7 +33,8 @@ def lead_parts(proposed: ProposedDeal) -> Iterator[QuotedPart]:
         yield QuotedPart("Amount", short_money(lead.amount.value), lead.amount.signal)
     if lead.close_on:
         yield QuotedPart("Close date", short_date(lead.close_on.value), lead.close_on.signal)
-    yield QuotedPart("Kind", _KINDS[lead.kind.value], lead.kind.signal)
+    if lead.kind.signal.quote != proposed.signal.quote:
+        yield QuotedPart("Kind", _KINDS[lead.kind.value], lead.kind.signal)
 
 
 def suggestion_parts(it: DealSuggestion) -> Iterator[QuotedPart]:

@@ -44,14 +44,13 @@ class ImportSummaryDialog(Dialog):
         if report.cancelled or report.added:
             note = _TO_GO_ON if report.cancelled else _WHAT_FOLLOWS
             self.body.addWidget(label(note, "secondary", wrap=True))
-        self._review = self.add_button("", on_click=self.accept)
-        self._review.clicked.connect(lambda: session.page_wanted.emit("leads", None))
-        self._review.hide()
-        self.add_button("Done", "primary", self.accept).setFocus()
         if report.added:
-            LiveQuery(session, self, self._offer_leads, count_leads)
+            self._review = self.add_button("See the pipeline in your mail", on_click=self.accept)
+            self._review.clicked.connect(lambda: session.page_wanted.emit("leads", None))
+            LiveQuery(session, self, self._show_leads, count_leads)
+        self.add_button("Done", "primary", self.accept).setFocus()
 
-    def _offer_leads(self, count: int) -> None:
+    def _show_leads(self, count: int) -> None:
         """The count grows as the agent reads."""
-        self._review.setText(f"Review {counted(count, 'lead')} in your mail")
-        self._review.setVisible(bool(count))
+        if count:
+            self._review.setText(f"Review {counted(count, 'lead')} in your mail")
