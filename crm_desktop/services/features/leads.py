@@ -13,7 +13,13 @@ from sqlalchemy import Connection, select, text
 from crm_desktop import CrmError
 from crm_desktop.db.bulk import among, existing
 from crm_desktop.db.tables.behaviour import with_id
-from crm_desktop.db.tables.deals import deal_reviews, deal_threads, deals, lead_verdicts
+from crm_desktop.db.tables.deals import (
+    deal_people,
+    deal_reviews,
+    deal_threads,
+    deals,
+    lead_verdicts,
+)
 from crm_desktop.db.tables.mail import correspondents, messages
 from crm_desktop.db.tables.records import companies, contact_emails, contacts
 from crm_desktop.domain.addresses import company_name_from_domain, is_no_reply
@@ -36,12 +42,18 @@ from crm_desktop.services.crm.mail.contacts_from_mail import Correspondent, crea
 from crm_desktop.services.crm.mail.screening import barred_addresses
 from crm_desktop.services.crm.pipelines.currency import reporting_currency
 from crm_desktop.services.crm.pipelines.pipelines import pipelines_in, stage_with_id
+from crm_desktop.services.crm.privacy.conditions import (
+    contact_is_private,
+    deal_is_private,
+    mark_private,
+)
 from crm_desktop.services.crm.records.elements import EMAILS
 from crm_desktop.services.crm.records.employers import (
     companies_at,
     companies_awaiting_domains,
     companies_by_address,
 )
+from crm_desktop.services.features.deal_suggestions import DealSuggestion, deal_suggestions
 
 _GONE = "That lead has been decided already, or its mail is gone."
 
@@ -149,6 +161,17 @@ def count_leads(store: Store) -> int:
         return len(_undecided(connection, _leads(connection)))
 
 
+def list_to_review(store: Store) -> list[ProposedDeal | DealSuggestion]:
+    """News of existing deals comes before leads."""
+    with store.transaction() as connection:
+        return [*deal_suggestions(connection), *waiting_leads(connection)]
+
+
+def count_to_review(store: Store) -> int:
+    with store.transaction() as connection:
+        return len(deal_suggestions(connection)) + count_leads(store.within(connection))
+
+
 def accept_leads(store: Store, organisations: Collection[str]) -> str:
     """One undo step. A lead with no pipeline of its kind is left waiting."""
     with writing(store, "") as change:
@@ -178,7 +201,9 @@ def dismiss_leads(store: Store, organisations: Collection[str]) -> str:
     """Nothing that these organisations write later makes a lead again."""
     with writing(store, "") as change:
         chosen = _chosen(change.connection, organisations)
-        change.label = f"Dismiss {counted(len(chosen), 'lead')}"  # No name: it would outlive a purge.
+        change.label = (
+            f"Dismiss {counted(len(chosen), 'lead')}"  # No name: it would outlive a purge.
+        )
         change.create(lead_verdicts, [{"id": each.id} for each in chosen])
     return change.label
 
@@ -388,3 +413,13 @@ def _create(
     create_deals(change, new)
     for table, its_rows in rows.items():
         change.create(table, its_rows)
+    _keep_private(change, [deal.id for deal in new])
+
+
+def _keep_private(change: Change, deal_ids: Collection[UUID]) -> None:
+    """A deal that is made from a private person's mail is private too."""
+    deal_id, contact_id = deal_people.c["deal_id", "contact_id"]
+    exposed = select(deal_id).where(
+        among(deal_id, deal_ids), contact_is_private(contact_id), ~deal_is_private(deal_id)
+    )
+    mark_private(change, RecordKind.DEAL, set(change.connection.scalars(exposed)))

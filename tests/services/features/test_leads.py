@@ -53,7 +53,7 @@ from tests.support.leads import (
 from tests.support.mail import ME, exported
 from tests.support.records import company_of, mentions, rows_of
 from tests.support.team_agents import deploy, work
-from tests.sync.devices import count
+from tests.sync.devices import count, make_private
 
 DEAL, CONTACT = RecordKind.DEAL, RecordKind.CONTACT
 FJORD, NORTHCAP, HER = "fjord.example", "northcap.example", "ida@fjord.example"
@@ -138,6 +138,15 @@ def test_a_lead_is_corrected_as_it_is_accepted(store):
         9000,
     )
     assert suggestions(store) == {}
+
+
+def test_a_private_persons_lead_becomes_a_private_deal(store):
+    sale(store)
+    make_private(store, HER)
+    accept_leads(store, [FJORD])
+    assert deal(store).private
+    undo(store)
+    assert placed(store) == {}
 
 
 def test_dismissing_is_final(store):

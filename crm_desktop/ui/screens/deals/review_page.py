@@ -16,7 +16,6 @@ from crm_desktop.services.crm.pipelines.pipelines import list_pipelines
 from crm_desktop.services.features.deal_suggestions import (
     DealSuggestion,
     apply_suggestions,
-    deal_suggestions,
     dismiss_suggestions,
 )
 from crm_desktop.services.features.leads import (
@@ -24,9 +23,9 @@ from crm_desktop.services.features.leads import (
     ProposedDeal,
     accept_corrected,
     accept_leads,
-    count_leads,
+    count_to_review,
     dismiss_leads,
-    waiting_leads,
+    list_to_review,
 )
 from crm_desktop.ui.common.review_list import ReviewList, ReviewRow
 from crm_desktop.ui.common.stage_picker import PipelineSwitcher, StagePicker, stage_tone
@@ -70,11 +69,6 @@ _WHY_EMPTY = (
 )
 
 
-def _waiting(store: Store) -> list[Waiting]:
-    with store.transaction() as connection:
-        return [*deal_suggestions(connection), *waiting_leads(connection)]
-
-
 class PipelineReviewPage(Page):
     key = "leads"
     keys = (
@@ -84,17 +78,13 @@ class PipelineReviewPage(Page):
         ("D", "Dismiss"),
         ("O", "Read the mail"),
     )
-
-    @staticmethod
-    def badge(store: Store) -> int:
-        with store.transaction() as connection:
-            return len(deal_suggestions(connection)) + count_leads(store.within(connection))
+    badge = staticmethod(count_to_review)
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._shown: Waiting | None = None
         self._wanted: object = None
-        self.list = ReviewList(session, self, _waiting, _review_row)
+        self.list = ReviewList(session, self, list_to_review, _review_row)
         self.list.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
         self.list.setMinimumWidth(200)
         self.list.setMaximumWidth(440)
