@@ -1,10 +1,14 @@
-from PySide6.QtWidgets import QApplication, QDialog, QLineEdit
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLineEdit, QListView
 
 from crm_desktop.domain.activities import Activity, ActivityKind
 from crm_desktop.services.crm.activities.edits import add_activity
 from crm_desktop.services.crm.purge.purge import purge
 from crm_desktop.services.crm.records.edits import contact_at
 from crm_desktop.services.crm.search.saved import list_saved_searches
+from crm_desktop.services.features.text_search import indexing
+from crm_desktop.ui.common.file_preview import FilePreview
 from crm_desktop.ui.screens.mail_thread import ThreadDialog
 from crm_desktop.ui.screens.search.results import PAGE_SIZE
 from tests.support.mail import ANN, ME, contact, exchange, import_mail, mail
@@ -73,7 +77,6 @@ def test_chips_and_typed_operators_stay_in_step(store, open_window):
     assert found(app, "pricing Ann Lee last 30 days") == ["Quote"]
     assert sorted(chips(page)) == ["Ann Lee", "Last 30 days"]
 
-    app.find(type(page.filters), page)
     [ann] = (chip for chip in page.filters.chips.values() if chip.tag == "Ann Lee")
     ann.setFocus()
     app.press("Delete")
@@ -82,9 +85,11 @@ def test_chips_and_typed_operators_stay_in_step(store, open_window):
 
     app.press("Ctrl+Shift+F", "Down", "Return")
     app.find(QLineEdit, QApplication.activePopupWidget())
-    app.type("bob@bolt.example")
-    app.press("Return")
-    assert (found(app), chips(page)) == ([], ["Last 30 days", "From bob@bolt.example"])
+    app.type("bo")
+    suggestions = app.until(lambda: isinstance(it := QApplication.activePopupWidget(), QListView) and it)
+    QTest.keyClick(suggestions, Qt.Key.Key_Down)
+    QTest.keyClick(suggestions, Qt.Key.Key_Return)
+    assert (found(app), chips(page)) == ([], ["Last 30 days", "From Bob Ray"])
     app.click("Search without the filters")
     assert (len(found(app)), chips(page)) == (3, [])
 
@@ -150,6 +155,29 @@ def test_a_saved_search_and_a_stranger_are_found_in_the_palette(store, open_wind
     app.click("Saved")
     app.press("Up", "Return")
     app.until(lambda: not list_saved_searches(store))
+
+
+def test_a_file_is_found_by_name_in_the_palette_and_on_the_page(store, open_window):
+    message = mail(ANN, ME, "See the attachment.")
+    message.add_attachment("The valuation cap is high.", filename="Acme_TermSheet_v2.txt")
+    import_mail(store, [message])
+    app = open_window()
+    assert titles(search(app, "term sheet"), "Files") == ["Acme_TermSheet_v2.txt"]
+    app.press("Shift+Return")
+    app.click("Files")
+    assert found(app) == ["Acme_TermSheet_v2.txt"]
+    app.until(lambda: "valuation cap" in app.page.preview.text.toPlainText())
+    app.press("Return")
+    app.find(FilePreview)
+
+
+def test_a_missing_model_is_said_with_the_way_to_get_it(store, open_window, monkeypatch):
+    monkeypatch.setattr(indexing, "current_encoder", lambda connection: None)
+    fill(store)
+    app, page = open_search(open_window)
+    app.sees("Search by meaning is off", page)
+    app.click("Turn on…")
+    app.find(QAbstractButton, matches=lambda each: each.text() == "Download the model")
 
 
 def test_a_purge_takes_its_hits_off_the_screen(store, open_window):

@@ -22,8 +22,8 @@ _WHAT = (
     "this computer, in the background, and nothing is sent anywhere."
 )
 _MODEL = (
-    "The usual model is a download of 23 MB from Hugging Face. Without a connection, or to use "
-    "another model, choose a folder that holds one. Your mail is then indexed again."
+    "The usual model is fetched once from Hugging Face (23 MB), unless it came with the app. To "
+    "use another, choose the folder that holds it. Your mail is then indexed again."
 )
 
 
@@ -43,6 +43,10 @@ class IndexStatusLine(QWidget):
         self.setLayout(row(self._text, self._bar, self._set_up))
         self._show(IndexStatus(0, 0, State.READY))
         _IndexQuery(session, self, self._show, index_status)
+
+    @property
+    def explanation(self) -> str:
+        return self._text.text()
 
     def _show(self, status: IndexStatus) -> None:
         self._text.setText(status.explanation)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 from functools import partial
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from crm_desktop.domain.records import RecordKind
@@ -89,5 +89,6 @@ class FilterChips(QWidget):
 
         if kinds:
             RecordCompleter(self._session, line, *kinds).picked.connect(add)
-        line.returnPressed.connect(add)
+        # Enter on a suggestion reaches the line first, before the completer has filled it in.
+        line.returnPressed.connect(lambda: QTimer.singleShot(0, popover, add))
         popover.open_at(self._add)

@@ -34,7 +34,9 @@ class GroupPane(QWidget):
         set_tooltip(self._act, "Opens their table with them selected, to tag, edit or export")
         self._add = button("", "user-plus", "ghost", self._add_strangers)
         actions = column(self._act, self._add, spacing=4, margins=8)
-        heading = row(self._caption, margins=(16, 10, 8, 0))
+        self._all = button("Show all", kind="ghost", on_click=self.list.clearSelection)
+        self._caption.setFixedHeight(self._all.sizeHint().height())
+        heading = row((self._caption, 1), self._all, margins=(16, 4, 8, 0))
         body = column(heading, (self.list, 1), actions, spacing=0)
         self.setLayout(row((body, 1), divider(vertical=True), spacing=0))
         self.setFixedWidth(_WIDTH)
@@ -81,6 +83,7 @@ class GroupPane(QWidget):
         known, strangers = sum(bool(each.ref) for each in self._targets()), len(self._strangers())
         self._act.setText(f"Act on {self._kind.counted(known)}…")
         self._act.setVisible(bool(known))
+        self._all.setVisible(bool(self.list.selected()))
         self._add.setText(f"Add {counted(strangers, 'new contact')}")
         self._add.setVisible(bool(strangers))
 

@@ -46,8 +46,6 @@ _TABS = {
     "Notes": (Kind.ACTIVITY,),
 }
 _GROUPINGS = {None: "No groups", RecordKind.CONTACT: "By person", RecordKind.COMPANY: "By company"}
-# A question costs more than a word, and half of one means something else.
-_QUESTION_PAUSE_MS = 120
 _COUNT_PAUSE_MS = 120
 
 
@@ -56,6 +54,7 @@ class SearchPage(Page):
     keys = (
         ("Up, Down", "Move"),
         ("PgUp, PgDown", "Page"),
+        ("Shift+Up, Shift+Down", "Scroll the preview"),
         ("Return", "Open"),
         ("Ctrl+Shift+F", "Filter"),
         ("Ctrl+G", "Group"),
@@ -66,13 +65,14 @@ class SearchPage(Page):
         super().__init__(session)
         self._query = Query()  # as the search understood it
         self._grouping: RecordKind | None = None
-        self._is_stale, self._is_open_wanted, self.is_searching = False, False, False
+        self._is_stale = self._is_warm = self._is_open_wanted = self.is_searching = False
         self.field = SearchField("Search mail, files and notes, or ask a question")
         self.filters, self.groups = FilterChips(session), GroupPane(session)
         self.list, self.preview = HitList(session, self), HitPreview(session, self._open)
         self.saved = SavedSearches(session, self, self.field)
+        self._index = IndexStatusLine(session)
         self._tabs = QButtonGroup(self)
-        self._typing = QTimer(self, singleShot=True)
+        self._typing = QTimer(self, singleShot=True)  # joins the keys that came at once
         self._counting = QTimer(self, singleShot=True, interval=_COUNT_PAUSE_MS)
         self._counter = SnapshotQuery(session, self, self._show_count)
         self._lay_out()
@@ -92,7 +92,7 @@ class SearchPage(Page):
     def showEvent(self, event: QShowEvent) -> None:
         if event.spontaneous():
             return
-        self.session.read_low_priority(self, warm_up, lambda _: None, lambda _: None)
+        self._is_warm = False
         self.field.selectAll()
         if self._is_stale:
             self._search()
@@ -105,7 +105,7 @@ class SearchPage(Page):
     def _lay_out(self) -> None:
         self.field.setMaxLength(LONGEST_QUERY)
         self.field.setFont(theme.font(15))
-        self.field.setFixedHeight(36)
+        self.field.setTextMargins(0, 7, 0, 7)
         self.count = label(role="secondary")
         self._group = button("Group", "users", "ghost", self._offer_groupings)
         self._widen = button("", on_click=self._widen_search)
@@ -132,7 +132,7 @@ class SearchPage(Page):
                 divider(),
                 (self._body, 1),
                 divider(),
-                row((hints, 1), IndexStatusLine(self.session), margins=(16, 0)),
+                row((hints, 1), self._index, margins=(16, 0)),
                 spacing=0,
             )
         )
@@ -154,7 +154,7 @@ class SearchPage(Page):
         self._tabs.idClicked.connect(self._search)
         self.filters.added.connect(self._add_filter)
         self.filters.removed.connect(lambda gone: self._rewrite(self._query.without(gone)))
-        self.groups.narrowed.connect(self._read_hits)
+        self.groups.narrowed.connect(self._narrow)
         self.list.found.connect(self._show_results)
         self.list.moved.connect(self._show_preview)
         self.list.doubleClicked.connect(self._open)
@@ -164,14 +164,19 @@ class SearchPage(Page):
             on_key(self.field, keys, partial(self.list.step, step))
         for keys, step in (("PgDown", 1), ("PgUp", -1)):
             on_key(self.field, keys, partial(self.list.step_page, step))
+        on_key(self.field, "Shift+Down", partial(self.preview.scroll_page, 1))
+        on_key(self.field, "Shift+Up", partial(self.preview.scroll_page, -1))
         on_key(self.list, "Return, Enter", self._open)
         on_key(self, "Ctrl+Shift+F", self.filters.open_menu)
         on_key(self, "Ctrl+G", self._group_by_next)
         on_key(self, "Ctrl+S", self.saved.save_button.click)
 
     def _search_soon(self, text: str) -> None:
+        if not self._is_warm and " " in text:  # A question may be coming: load its model now.
+            self._is_warm = True
+            self.session.read_low_priority(self, warm_up, lambda _: None, lambda _: None)
         self.is_searching, self._is_open_wanted = True, False
-        self._typing.start(_QUESTION_PAUSE_MS if parse_query(text).is_question else 0)
+        self._typing.start()
 
     def _search(self) -> None:
         self._typing.stop()
@@ -179,15 +184,18 @@ class SearchPage(Page):
         self._counter.watch(None)
         self._is_stale = False
         self.groups.group(self._request, self._grouping)
-        self._read_hits()
+        self._read_hits(self._request)
 
-    def _read_hits(self) -> None:
+    def _read_hits(self, request: SearchRequest) -> None:
+        self.is_searching = True
+        self.list.search(request)
+
+    def _narrow(self) -> None:
         request = self._request
         if group := self.groups.only:
             request = request._replace(text=str(parse_query(request.text).adding(group.filter)))
-        if request != self.list.request or self.is_searching or not self.groups.list.selected():
-            self.is_searching = True
-            self.list.search(request)
+        if request != self.list.request:
+            self._read_hits(request)
 
     def _show_results(self, results: Results) -> None:
         self.is_searching = self._typing.isActive()
@@ -242,10 +250,11 @@ class SearchPage(Page):
             why = "The other tabs may have it."
         elif query.filters:
             labels = ", ".join(each.label for each in query.filters)
-            why = f"Nothing fits {'those words and ' if query.words else ''}every filter: {labels}."
+            why = f"The search is narrowed by: {labels}. Try removing a filter."
             remedy = "Search without the filters" if query.words else ""
         else:
             why = "No mail, file or note has all of those words. Try fewer, or other ones."
+            why += f"\n\n{self._index.explanation}" if self._index.explanation else ""
         self._nothing.set_text(title, why)
         self._widen.setText(remedy)
         self._widen.setVisible(bool(remedy))

@@ -6,20 +6,21 @@ from functools import partial
 from typing import NamedTuple
 from uuid import UUID
 
+from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QWidget
 
 from crm_desktop.domain.passages import highlights
 from crm_desktop.domain.quoting import Span
-from crm_desktop.domain.text import counted
+from crm_desktop.domain.text import counted, search_words
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.activities.reading import read_activity
 from crm_desktop.services.crm.mail.threads import MailThread, read_thread
 from crm_desktop.services.features.files.listing import read_file
 from crm_desktop.services.features.text_search.results import Hit, Kind
-from crm_desktop.ui.common.file_preview import file_caption, preview_file
+from crm_desktop.ui.common.file_preview import ThreadFiles, file_caption, preview_file
 from crm_desktop.ui.core.live_query import LiveQuery
 from crm_desktop.ui.core.session import Session
-from crm_desktop.ui.kit import ElidedLabel, button, column, full_datetime, row
+from crm_desktop.ui.kit import ElidedLabel, button, column, divider, full_datetime, row
 from crm_desktop.ui.screens.mail_thread import ThreadText, quote_spans
 from crm_desktop.ui.screens.search.results import hit_title
 from crm_desktop.ui.screens.timeline.dialog import open_activity
@@ -55,23 +56,38 @@ class HitPreview(QWidget):
         self.text = ThreadText()
         self.text.setAccessibleName("Preview")
         heading = column(self.title, self._caption, spacing=2)
-        top = row((heading, 1), self._open, margins=(12, 0, 12, 0))
-        self.setLayout(column(top, (self.text, 1), spacing=4, margins=(8, 12, 4, 0)))
+        top = row((heading, 1), self._open, margins=(20, 10, 16, 10))
+        self._files = ThreadFiles(session)
+        body = column((self.text, 1), self._files, spacing=0, margins=(8, 0, 4, 0))
+        self.setLayout(column(top, divider(), (body, 1), spacing=0))
         self._content = LiveQuery(session, self, self._show)
 
     def show_hit(self, hit: Hit | None, terms: Sequence[str] = ()) -> None:
-        self._hit, self._terms = hit, terms
-        self._content.watch(partial(_read, hit=hit, terms=terms) if hit else None)
+        """The passage's own highlights count too: they hold the word that a typo stood for."""
+        text, spans = hit.passage if hit else ("", ())
+        marked = search_words(" ".join(text[start:end] for start, end in spans))
+        self._hit, self._terms = hit, list(dict.fromkeys([*terms, *marked]))
+        self._content.watch(partial(_read, hit=hit, terms=self._terms) if hit else None)
         if hit is None:
             self._show(_Content(""))
+
+    def scroll_page(self, by: int) -> None:
+        bar = self.text.verticalScrollBar()
+        bar.setValue(bar.value() + by * bar.pageStep() * 3 // 4)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange and self._hit:
+            self._content.redeliver()  # The text holds the colours of the theme.
 
     def _show(self, content: _Content) -> None:
         hit = self._hit
         self.title.setText(hit_title(hit) if hit else "")
         self._caption.setText(content.caption)
         self._open.setVisible(hit is not None)
-        if hit and isinstance(content.body, MailThread):
-            self.text.show_thread(content.body, self._highlight, hit.id)
+        thread = content.body if isinstance(content.body, MailThread) else None
+        self._files.show_thread(thread)
+        if hit and thread:
+            self.text.show_thread(thread, self._highlight, hit.id)
         else:
             self.text.show_text(str(content.body), self._highlight)
 

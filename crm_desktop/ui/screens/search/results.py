@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QPointF, QRect, QSize, Qt, Signal
-from PySide6.QtGui import QPainter, QTextCharFormat, QTextLayout, QTextOption
+from PySide6.QtGui import QFont, QFontMetrics, QPainter, QTextCharFormat, QTextLayout, QTextOption
 from PySide6.QtWidgets import (
     QFrame,
     QListView,
@@ -16,7 +16,8 @@ from PySide6.QtWidgets import (
 )
 
 from crm_desktop.domain.mail import without_reply_prefix
-from crm_desktop.domain.passages import Passage
+from crm_desktop.domain.passages import Passage, highlights
+from crm_desktop.domain.text import one_line
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.services.features.text_search.groups import Group
 from crm_desktop.services.features.text_search.results import Hit, Kind, Results, search
@@ -24,10 +25,11 @@ from crm_desktop.ui import theme
 from crm_desktop.ui.core.live_query import SnapshotQuery
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import ago, fill_rounded, paint_avatar
-from crm_desktop.ui.kit.painting import Index, paint_at_right, paint_line
+from crm_desktop.ui.kit.painting import ELIDE, Index, paint_at_right, paint_line
 
 PAGE_SIZE = 40
-KIND_ICONS = {Kind.EMAIL: "mail", Kind.FILE: "paperclip", Kind.ACTIVITY: "sticky-note"}
+
+_KIND_ICONS = {Kind.EMAIL: "mail", Kind.FILE: "paperclip", Kind.ACTIVITY: "sticky-note"}
 
 _DISPLAY = int(Qt.ItemDataRole.DisplayRole)
 _SELECTED = QStyle.StateFlag.State_Selected
@@ -35,6 +37,7 @@ _HOVERED = QStyle.StateFlag.State_MouseOver
 _ROOT = QModelIndex()
 _LINE, _PASSAGE_LINE, _PASSAGE_LINES = 18, 16, 2
 _READ_AHEAD = 10  # rows from the end
+_LONGEST_TITLE = 200
 _LEAD = 30  # characters shown before a highlight that would otherwise be cut off
 
 
@@ -126,8 +129,9 @@ class HitList(_PaintedList):
 
     def __init__(self, session: Session, page: QWidget) -> None:
         height = 14 + 2 * _LINE + _PASSAGE_LINES * _PASSAGE_LINE
-        super().__init__("Results", height, _spoken_hit, _paint_hit)
+        super().__init__("Results", height, _spoken_hit, self._paint)
         self.request = SearchRequest()
+        self._terms: list[str] = []
         self._offset = 0  # of the page that was last asked for
         self._next_offset: int | None = None
         self._kept: Hit | None = None
@@ -155,11 +159,15 @@ class HitList(_PaintedList):
     def step_page(self, by: int) -> None:
         self.step(by * max(1, self.viewport().height() // max(1, self.sizeHintForRow(0))))
 
+    def _paint(self, painter: QPainter, box: QRect, hit: Hit) -> None:
+        _paint_hit(painter, box, hit, self._terms)
+
     def _read(self, query: SnapshotQuery[Results], offset: int) -> None:
         text, kinds = self.request
         query.watch(partial(search, text=text, limit=PAGE_SIZE, offset=offset, kinds=kinds))
 
     def _show_first_page(self, results: Results) -> None:
+        self._terms = results.query.terms
         self._rows.replace(results.hits)
         self._offset = 0
         self._expect_more(results)
@@ -212,27 +220,36 @@ def _spoken_group(group: Group) -> str:
     return f"{group.name}, {group.address}, {group.count:,}"
 
 
-def _paint_hit(painter: QPainter, box: QRect, hit: Hit) -> None:
+def _paint_hit(painter: QPainter, box: QRect, hit: Hit, terms: list[str]) -> None:
     colors = theme.colors()
-    theme.icon(KIND_ICONS[hit.kind]).paint(painter, QRect(box.x(), box.y() + 1, 16, 16))
+    theme.icon(_KIND_ICONS[hit.kind]).paint(painter, QRect(box.x(), box.y() + 1, 16, 16))
     line = QRect(box.x() + 26, box.y(), box.width() - 26, _LINE)
     room = paint_at_right(painter, line, ago(hit.at), colors.secondary)
-    paint_line(painter, room, hit_title(hit), colors.text, bold=True)
+    _paint_title(painter, room, hit_title(hit), terms)
     line.translate(0, _LINE)
     room = paint_at_right(painter, line, "Related" if hit.by_meaning else "", colors.agent)
     paint_line(painter, room, hit.author, colors.text, 12)
     _paint_passage(painter, line.translated(0, _LINE if hit.author else 1), hit.passage)
 
 
+def _paint_title(painter: QPainter, line: QRect, title: str, terms: list[str]) -> None:
+    font = theme.font(bold=True)
+    shown = QFontMetrics(font).elidedText(one_line(title[:_LONGEST_TITLE]), ELIDE, line.width() - 2)
+    layout = _laid_out(Passage(shown, highlights(shown, terms)), line.width(), font, 1)
+    painter.setPen(theme.colors().text)
+    layout.draw(painter, QPointF(line.x(), line.y() + 1))
+
+
 def _paint_passage(painter: QPainter, line: QRect, passage: Passage) -> None:
-    layout = _laid_out(passage, line.width())
+    lay_out = partial(_laid_out, width=line.width(), font=theme.font(12), lines=_PASSAGE_LINES)
+    layout = lay_out(passage)
     if passage.highlights and _utf16(passage.text, passage.highlights[0][1]) > _shown(layout):
-        layout = _laid_out(_from_first_highlight(passage), line.width())
+        layout = lay_out(_from_first_highlight(passage))
     painter.setPen(theme.colors().secondary)
     layout.draw(painter, QPointF(line.topLeft()))
 
 
-def _laid_out(passage: Passage, width: int) -> QTextLayout:
+def _laid_out(passage: Passage, width: int, font: QFont, lines: int) -> QTextLayout:
     """The first lines of a passage. A text layout knows no markup."""
     text, marked = passage.text, QTextCharFormat()
     marked.setBackground(theme.colors().highlight)
@@ -244,11 +261,11 @@ def _laid_out(passage: Passage, width: int) -> QTextLayout:
         span.length = _utf16(text, end) - span.start
     option = QTextOption()
     option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
-    layout = QTextLayout(text, theme.font(12))
+    layout = QTextLayout(text, font)
     layout.setTextOption(option)
     layout.setFormats(ranges)
     layout.beginLayout()
-    for number in range(_PASSAGE_LINES):
+    for number in range(lines):
         if (line := layout.createLine()).isValid():
             line.setLineWidth(width)
             line.setPosition(QPointF(0, number * _PASSAGE_LINE))

@@ -34,10 +34,10 @@ _NONE_SAVED = "Save a search to keep it here, and in the palette."
 _EXAMPLES = (
     ("sparkles", "who thought we were too expensive", "A question finds other wordings too"),
     ("calendar", "pricing last quarter", "Dates and full names work as you would say them"),
-    ("arrow-up-right", "from:me has:attachment", "Also to:, with: and company:"),
+    ("arrow-up-right", "from:me has:attachment", "Likewise to:ann, with:ann and company:acme"),
     ("paperclip", "filename:pdf", "Files are found by their name, and by their text"),
     ("quote", '"next steps" -invoice', "An exact phrase, without a word"),
-    ("clock", 'intro after:"last year"', "Also before:, with a day, a month or a year"),
+    ("clock", "intro after:2024-03", "Likewise before:2025, with a year, a month or a day"),
 )
 
 
