@@ -83,10 +83,15 @@ def test_chips_and_typed_operators_stay_in_step(store, open_window):
     assert found(app) == ["Quote", "Question"]
     assert "Ann" not in page.field.text()
 
-    app.press("Ctrl+Shift+F", "Down", "Return")
+    app.press("Ctrl+Shift+F")
+    app.settle()
+    app.press("Down", "Return")
+    app.settle()
     app.find(QLineEdit, QApplication.activePopupWidget())
     app.type("bo")
-    suggestions = app.until(lambda: isinstance(it := QApplication.activePopupWidget(), QListView) and it)
+    suggestions = app.until(
+        lambda: isinstance(it := QApplication.activePopupWidget(), QListView) and it
+    )
     QTest.keyClick(suggestions, Qt.Key.Key_Down)
     QTest.keyClick(suggestions, Qt.Key.Key_Return)
     assert (found(app), chips(page)) == ([], ["Last 30 days", "From Bob Ray"])

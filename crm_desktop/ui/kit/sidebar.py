@@ -10,7 +10,7 @@ from crm_desktop.ui import theme
 from crm_desktop.ui.kit.buttons import KeyCap
 from crm_desktop.ui.kit.chips import chip_size, paint_chip
 from crm_desktop.ui.kit.containers import HEADER_HEIGHT
-from crm_desktop.ui.kit.layouts import STRETCH, column, row
+from crm_desktop.ui.kit.layouts import STRETCH, column, row, scrolling
 from crm_desktop.ui.kit.painting import fill_rounded, paint_line
 from crm_desktop.ui.kit.text import ElidedLabel, escape_mnemonics
 
@@ -29,9 +29,11 @@ class Sidebar(QFrame):
         self._list = column(spacing=2)
         self.footer = column(spacing=4)
         brand = _brand(title) if title else 8
-        self.setLayout(
-            column(brand, self._list, STRETCH, self.footer, spacing=0, margins=(8, 0, 8, 8))
-        )
+        entries = column(self._list, STRETCH, spacing=0, margins=(8, 0))
+        # The window's own sidebar scrolls, so that its footer stays in view in a short window.
+        self._scroll = scrolling(entries) if title else None
+        top, foot = column(brand, margins=(8, 0)), column(self.footer, margins=(8, 0, 8, 8))
+        self.setLayout(column(top, (self._scroll or entries, 1), foot, spacing=0))
         self.setAccessibleName("Navigation")
         self.setMinimumWidth(180)
         self.setMaximumWidth(350)
@@ -75,6 +77,8 @@ class Sidebar(QFrame):
     def set_current(self, key: str) -> None:
         """Mark an item as the open one, without emitting `chosen`."""
         self._current = key
+        if self._scroll and self.isVisible():
+            self._scroll.ensureWidgetVisible(self._items[key], 0, 0)
         for item in self._items.values():
             item.setChecked(item is self._items[key])
             item.setFocusPolicy(

@@ -47,3 +47,15 @@ def test_a_purge_takes_the_searches_that_name_the_person(store):
     purge(store, ann.kind, [ann.id])
     assert saved(store) == [("Pricing", "price")]
     assert not mentions(store, "Ann Lee", "ann@acme.example")
+
+
+def test_a_purge_reaches_a_search_that_was_deleted_or_renamed(store):
+    import_csv(store, "Name,Email\nAnn Lee,ann@acme.example\n")
+    save_search(store, "Deleted", "from:ann@acme.example")
+    save_search(store, "Once Ann Lee", "price")
+    deleted, renamed = list_saved_searches(store)
+    delete_search(store, deleted.id)
+    rename_search(store, "Pricing", renamed.id)
+    ann = contact_at(store, "ann@acme.example")
+    purge(store, ann.kind, [ann.id])
+    assert not mentions(store, "Ann Lee", "ann@acme.example")

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QButtonGroup, QLayout, QSplitter, QStackedWidget, QWidget
 
@@ -83,6 +83,7 @@ class SearchPage(Page):
         """Searches everything for this text."""
         self._tabs.button(0).setChecked(True)
         self.field.setText(str(what))
+        self.field.setFocus()
         self._search()
 
     def focus_search(self) -> None:
@@ -142,6 +143,7 @@ class SearchPage(Page):
         for number, title in enumerate(_TABS):
             tab = button(title, kind="ghost")
             tab.setCheckable(True)
+            tab.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # A click leaves the keys with the field.
             tab.setChecked(number == 0)
             self._tabs.addButton(tab, number)
         return row(*self._tabs.buttons(), spacing=2)
@@ -261,7 +263,6 @@ class SearchPage(Page):
         self._body.setCurrentWidget(self._nothing)
 
     def _widen_search(self) -> None:
-        self.field.setFocus()
         self.reveal(self.field.text() if self._tabs.checkedId() else self._query.words)
 
     def _add_filter(self, added: Filter) -> None:

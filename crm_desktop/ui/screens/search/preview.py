@@ -17,7 +17,11 @@ from crm_desktop.services.crm.activities.reading import read_activity
 from crm_desktop.services.crm.mail.threads import MailThread, read_thread
 from crm_desktop.services.features.files.listing import read_file
 from crm_desktop.services.features.text_search.results import Hit, Kind
-from crm_desktop.ui.common.file_preview import ThreadFiles, file_caption, preview_file
+from crm_desktop.ui.common.file_preview import (
+    ThreadFiles,
+    file_caption,
+    preview_file,
+)
 from crm_desktop.ui.core.live_query import LiveQuery
 from crm_desktop.ui.core.session import Session
 from crm_desktop.ui.kit import ElidedLabel, button, column, divider, full_datetime, row
@@ -28,7 +32,7 @@ from crm_desktop.ui.screens.timeline.dialog import open_activity
 # A key that is held down draws a preview for each row, so a preview is kept short.
 _MESSAGES_BEFORE, _MESSAGES_AFTER = 4, 4
 _LONGEST_TEXT = 12_000
-_NO_TEXT = "There is no text to show here. Open the file to see it."
+_NO_TEXT = "There is no text to show here. Open the file to see more."
 _GONE = "This is no longer in the CRM."
 
 

@@ -17,8 +17,8 @@ from PySide6.QtWidgets import (
 
 from crm_desktop.domain.mail import without_reply_prefix
 from crm_desktop.domain.passages import Passage, highlights
-from crm_desktop.domain.text import one_line
 from crm_desktop.domain.records import RecordKind
+from crm_desktop.domain.text import one_line
 from crm_desktop.services.features.text_search.groups import Group
 from crm_desktop.services.features.text_search.results import Hit, Kind, Results, search
 from crm_desktop.ui import theme
