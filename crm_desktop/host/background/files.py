@@ -66,7 +66,7 @@ class AttachmentDownloadJob(BackgroundJob):
     def _download_some(
         self, fetcher: AccountFetcher, account_id: UUID, wanted: list[StoredMessage]
     ) -> bool:
-        """Whether to go on. A message that fails while the next one comes is not asked for again."""
+        """Whether to go on. A message that fails, while the next comes, is given up."""
         failures: dict[UUID, ServiceError] = {}
         for message in wanted:
             if self.stopping.is_set() or not pending.may_download(self.store, account_id):
