@@ -85,6 +85,8 @@ def test_a_mailbox_ends_as_findings_of_each_kind(store):
 def test_tomorrow_is_counted_from_the_senders_own_day(store):
     read(store, promise("I'll send the deck tomorrow.", Date="Mon, 02 Mar 2026 21:30:00 -0800"))
     assert exported(store, "commitments")[0]["due_on"] == "2026-03-03"
+    write_export(store, ExportRequest("commitments", "csv"), out := io.StringIO(newline=""))
+    assert ",2026-03-03,open," in out.getvalue()
 
 
 @pytest.mark.parametrize("seed", range(3))

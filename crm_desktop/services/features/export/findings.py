@@ -14,7 +14,11 @@ from crm_desktop.services.crm.findings.stored import (
 from crm_desktop.services.features.export.columns import Export, ExportColumn, stream
 from crm_desktop.services.features.leads import lead_items
 
-_TYPES = {"amount": FieldType.MONEY}
+_TYPES = {
+    "amount": FieldType.MONEY,
+    **dict.fromkeys(("due_on", "close_on"), FieldType.DATE),
+    **dict.fromkeys(("at", "last_at"), FieldType.INSTANT),
+}
 _LISTS = "people", "evidence"
 
 
