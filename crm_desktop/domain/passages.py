@@ -79,12 +79,13 @@ def highlights(text: str, terms: Collection[str]) -> tuple[Span, ...]:
     return tuple(span for span, _ in _matches(text, terms))
 
 
-def passage_with(body: str, terms: Collection[str]) -> Passage:
+def passage_with(body: str, terms: Collection[str], title: str = "") -> Passage:
     """The stretch that holds most of the terms: of the sender's own text, if that has as many."""
     body = body[: 10 * LONGEST_READ]
     own = "\n".join(body[start:end] for start, end in own_spans(body))
     count, shown = _densest(one_line(own), terms)
-    if len(own) < len(body.strip()) and (count < len(set(terms)) or not own):
+    lacking = set(terms) - {term for _, term in _matches(title, terms)}
+    if len(own) < len(body.strip()) and (count < len(lacking) or not own):
         more, quoted = _densest(one_line(_QUOTE_MARKS.sub("", body)), terms)
         shown = quoted if more > count or not own else shown
     return Passage(shown, highlights(shown, terms))

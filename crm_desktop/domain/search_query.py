@@ -117,6 +117,12 @@ class Query:
         return _ASKING.sub("", self.words) or self.words
 
     @property
+    def phrase_words(self) -> list[str]:
+        """The folded words of its phrases."""
+        wanted = (f.value for f in self.filters if f.operator is Operator.PHRASE and not f.negated)
+        return [word for phrase in wanted for word in search_words(phrase)][:_MOST_TERMS]
+
+    @property
     def terms(self) -> list[str]:
         """What to highlight."""
         shown = Operator.PHRASE, Operator.PERSON, Operator.FILENAME

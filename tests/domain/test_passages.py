@@ -60,6 +60,7 @@ def test_the_passage_shown_has_most_of_the_terms():
 def test_quoted_text_is_shown_only_if_it_matches_better():
     body = "Which flange?\n\n> The flange\n> is late."
     assert passage_with(body, ["flange"]).text == "Which flange?"
+    assert passage_with(body, ["late"], "Re: Late again").text == "Which flange?"
     assert "The flange is late." in passage_with(body, ["flange", "late"]).text
 
 

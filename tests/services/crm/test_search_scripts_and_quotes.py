@@ -48,5 +48,7 @@ def test_quoted_text_is_found_only_where_it_is_no_repeat(store, order):
     for each in [first, reply, repeat, news, thanks][::order]:
         import_mail(store, [each])
     assert subjects(store, "flange") == ["Flange", "Fw: news"]
+    assert subjects(store, '"flange is late"') == ["Flange"]
+    assert subjects(store, '"needs a gasket"') == ["Fw: news"]
     (hit,) = search_mail(store, "fyi gask", 10)
     assert "needs a gasket" in hit.passage.text

@@ -167,6 +167,7 @@ class TextSearch:
 
     def _exact(self, terms: list[str], count: int) -> list[TextMatch]:
         """Mail that has the words only in quoted or forwarded text comes last."""
+        terms = [*self.query.phrase_words, *terms]
         found = self._newest(self._scopes, tsquery(terms), count)
         if terms and len(found) < count:
             for scope in self._scopes:
@@ -235,16 +236,16 @@ class TextSearch:
             rows = self._connection.execute(shown.where(among(source.id, by_id)))
             for key, title, body, author, thread_id, message in rows:
                 match = by_id[key]
-                passage, related = self._passage(match, body), match.passage is not None
+                passage, related = self._passage(match, title, body), match.passage is not None
                 hits[key] = Hit(
                     source.kind, key, title, author, match.at, passage, thread_id, message, related
                 )
         return tuple(hits[match.id] for match in matches if match.id in hits)
 
-    def _passage(self, match: TextMatch, body: str) -> Passage:
+    def _passage(self, match: TextMatch, title: str, body: str) -> Passage:
         if match.passage is not None and (closest := passages(body)[match.passage :]):
             return Passage(closest[0], highlights(closest[0], self._terms))
-        return passage_with(body, self._terms)
+        return passage_with(body, self._terms, title)
 
 
 _OF_MESSAGE = (
