@@ -97,7 +97,7 @@ class PromisesSection(PanelSection):
         self._ref: Ref | None = None
         self._limit = _FIRST
         self._lists = [_PromiseList(f"{who} promised", self._show_more) for who in ("You", "They")]
-        self.setLayout(column(*self._lists, spacing=10))
+        self.setLayout(column(*self._lists, spacing=10, margins=(0, 6, 0, 0)))
         self._query = AlwaysLiveQuery(session, self, self._show)
 
     def show_record(self, ref: Ref | None) -> None:
