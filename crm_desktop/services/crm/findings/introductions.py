@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, Connection, func, select, union
+from sqlalchemy import ColumnElement, Connection, any_, func, select, union
 
 from crm_desktop import CrmError
 from crm_desktop.db.bulk import AnyRow, among
@@ -140,7 +140,7 @@ def _stored(change: Change, introduction_id: UUID) -> AnyRow:
 
 def _introduces(people: Collection[UUID]) -> ColumnElement[bool]:
     addresses = select(contact_emails.c.value).where(among(contact_emails.c.contact_id, people))
-    return _found.person.in_(addresses) & among(_found.person_id, people)
+    return (_found.person == any_(func.array(addresses.scalar_subquery()))) & among(_found.person_id, people)
 
 
 def _deals_of(

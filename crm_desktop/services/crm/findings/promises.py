@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 from typing import NamedTuple
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, Connection, Date, case, cast, func, or_, select
+from sqlalchemy import ColumnElement, Connection, Date, any_, case, cast, func, or_, select
 
 from crm_desktop.db.bulk import AnyRow, among
 from crm_desktop.db.tables.deals import deal_people
@@ -82,7 +82,7 @@ def is_with(contact_ids: Collection[UUID]) -> ColumnElement[bool]:
     addresses = select(contact_emails.c.value).where(
         among(contact_emails.c.contact_id, contact_ids)
     )
-    return _found.address.in_(addresses) & among(_found.contact_id, contact_ids)
+    return (_found.address == any_(func.array(addresses.scalar_subquery()))) & among(_found.contact_id, contact_ids)
 
 
 def is_newer_than(day: date) -> ColumnElement[bool]:

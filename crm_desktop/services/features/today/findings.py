@@ -1,11 +1,12 @@
 """What the agent found in conversations, as rows of Today. Only recent findings are news."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import datetime
 from uuid import UUID
 
 from sqlalchemy import Connection, select, union
 
+from crm_desktop.db.bulk import among
 from crm_desktop.db.tables.activities import snoozes
 from crm_desktop.db.tables.findings import commitments
 from crm_desktop.db.tables.mail import messages
@@ -50,13 +51,16 @@ _promise = COMMITMENTS.c
 def promises(connection: Connection, day: LocalDay, topic: TodayTopic, limit: int) -> TodaySection:
     """The founder's from when they are made; a contact's only once they are late."""
     since = day.today - RECENT
-    current = union(
+    recent = union(
         select(commitments.c.id).where(commitments.c.due_on.between(since, day.today + WEEK)),
         select(commitments.c.id)
         .join(messages, messages.c.id == commitments.c.message_id)
         .where(messages.c.sent_at >= start_of(since)),
         select(snoozes.c.subject_id).where(snoozes.c.topic == topic.value, snoozes.c.until > since),
     )
+    # Read apart, or Postgres works out the status of every promise before it looks at the date.
+    if not (current := connection.scalars(recent).all()):
+        return TodaySection((), 0)
     whose = (
         _promise.by_founder
         if topic is TodayTopic.YOU_PROMISED
@@ -66,7 +70,7 @@ def promises(connection: Connection, day: LocalDay, topic: TodayTopic, limit: in
         connection,
         day.today,
         limit,
-        _promise.id.in_(current),
+        among(_promise.id, current),
         whose,
         contacts.c.archived_at.is_(None),
         is_awake(topic, _promise.id, _promise.sent_at, day),
@@ -85,9 +89,12 @@ def _promise_item(topic: TodayTopic, promise: Promise) -> TodayItem:
 
 def suggested_introductions(connection: Connection, day: LocalDay) -> Iterator[TodayItem]:
     topic, found = TodayTopic.INTRODUCTION, INTRODUCTIONS.c
+    query = select(found.id).where(found.sent_at > day.now - RECENT)
+    if not (recent := connection.scalars(query).all()):
+        return
     for each in receipts_where(
         connection,
-        found.sent_at > day.now - RECENT,
+        among(found.id, recent),
         found.status == FindingStatus.SUGGESTED.value,
         is_awake(topic, found.id, found.sent_at, day),
     ):
@@ -116,14 +123,18 @@ def _inquiry_item(stranger: Stranger) -> TodayItem:
     )
 
 
-def pipeline_news(connection: Connection, day: LocalDay, limit: int) -> TodaySection:
-    """Recent leads, then recent changes to deals. All other leads share one row."""
+def pipeline_news(connection: Connection, day: LocalDay, inquiring: Collection[UUID], limit: int) -> TodaySection:
+    """Recent leads, then recent changes to deals. All other leads share one row.
+
+    A lead in one of the `inquiring` threads is left out, since Today shows its inquiry.
+    """
     since, leads = day.now - RECENT, waiting_leads(connection)
     older = [each for each in leads if not _is_live(each, since)]
     items = [_lead_item(each) for each in leads if _is_live(each, since)]
+    items = [item for item in items if item.quoted and item.quoted[0] not in inquiring]
     items += [_change_item(each) for each in deal_suggestions(connection) if each.until > since]
     if older:
-        title = f"{counted(len(older), 'earlier deal')} found in your mail"
+        title = f"{counted(len(older), 'closed or older deal')} found in your mail"
         names = ", ".join(each.name for each in older[:_MOST_NAMES])
         at = max(each.lead.last_at for each in older)
         items.append(TodayItem(TodayTopic.OLDER_LEADS, _ALL_OLDER_LEADS, at, title, names))

@@ -208,8 +208,8 @@ def read_today(
             topic: promises(connection, day, topic, limit)
             for topic in (TodayTopic.YOU_PROMISED, TodayTopic.THEY_PROMISED)
         }
-        pipeline = pipeline_news(connection, day, limit)
         asking, drifting = inquiries(connection, day), losing_touch(connection, day)
+        pipeline = pipeline_news(connection, day, {item.id for item in asking}, limit)
     with store.probing() as connection:
         own = own_addresses_in(connection)
         to_answer, unanswered = open_conversations(connection, day, own, limit)
