@@ -140,7 +140,9 @@ def _stored(change: Change, introduction_id: UUID) -> AnyRow:
 
 def _introduces(people: Collection[UUID]) -> ColumnElement[bool]:
     addresses = select(contact_emails.c.value).where(among(contact_emails.c.contact_id, people))
-    return (_found.person == any_(func.array(addresses.scalar_subquery()))) & among(_found.person_id, people)
+    return (_found.person == any_(func.array(addresses.scalar_subquery()))) & among(
+        _found.person_id, people
+    )
 
 
 def _deals_of(

@@ -82,7 +82,9 @@ def is_with(contact_ids: Collection[UUID]) -> ColumnElement[bool]:
     addresses = select(contact_emails.c.value).where(
         among(contact_emails.c.contact_id, contact_ids)
     )
-    return (_found.address == any_(func.array(addresses.scalar_subquery()))) & among(_found.contact_id, contact_ids)
+    return (_found.address == any_(func.array(addresses.scalar_subquery()))) & among(
+        _found.contact_id, contact_ids
+    )
 
 
 def is_newer_than(day: date) -> ColumnElement[bool]:

@@ -123,7 +123,9 @@ def _inquiry_item(stranger: Stranger) -> TodayItem:
     )
 
 
-def pipeline_news(connection: Connection, day: LocalDay, inquiring: Collection[UUID], limit: int) -> TodaySection:
+def pipeline_news(
+    connection: Connection, day: LocalDay, inquiring: Collection[UUID], limit: int
+) -> TodaySection:
     """Recent leads, then recent changes to deals. All other leads share one row.
 
     A lead in one of the `inquiring` threads is left out, since Today shows its inquiry.
