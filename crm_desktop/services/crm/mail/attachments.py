@@ -47,9 +47,9 @@ def list_attachments(change: Change, message_ids: Iterable[UUID]) -> None:
     """Makes the files of these messages agree with their lists of names."""
     connection = change.connection
     for ids in batches(message_ids):
-        query = select(*messages.c["id", "sent_at", "attachments", "created_in"]).where(
-            among(messages.c.id, ids), messages.c.attachments.is_not(None)
-        )
+        query = select(
+            *messages.c["id", "sent_at", "attachments", "created_in", "created_at"]
+        ).where(among(messages.c.id, ids), messages.c.attachments.is_not(None))
         wanted = {
             file_id: (mail, name)
             for mail in connection.execute(query)
@@ -61,7 +61,11 @@ def list_attachments(change: Change, message_ids: Iterable[UUID]) -> None:
         change.delete(files, held.keys() - wanted.keys(), restorable=False)
         new = [
             {"id": file_id, "message_id": mail.id, "at": mail.sent_at, **unread_file(name)}
-            | {"origin": Actor.AGENT.value, "created_in": mail.created_in}
+            | {
+                "origin": Actor.AGENT.value,
+                "created_in": mail.created_in,
+                "created_at": mail.created_at,
+            }
             for file_id, (mail, name) in wanted.items()
             if file_id not in held
         ]
