@@ -14,6 +14,7 @@ from crm_desktop.host.research.dispatcher import Dispatcher
 from crm_desktop.services.core.store import Location, Store
 from crm_desktop.services.crm.records.edits import contact_at
 from crm_desktop.services.features.briefs import coming_meetings
+from crm_desktop.services.features.text_search.indexing import build_index
 from crm_desktop.services.opening import open_store
 from crm_desktop.ui import theme
 from crm_desktop.ui.common.feed import scroll_to
@@ -91,6 +92,7 @@ def main() -> None:
         load_demo(store)
         Dispatcher(store).run_until_idle()
         FindingsDispatcher(store).run_until_idle()
+        build_index(store)
         window = MainWindow(Path(scratch), None, demo_dir=Path(scratch))
         window.setGeometry(0, 0, 1280, 760)
         window.show()

@@ -85,7 +85,8 @@ def test_reviewing_strangers_and_duplicates_by_keyboard(store, open_window):
 def test_careers_rules_and_purge(store, open_window):
     earlier = "Yes.\n\nBest,\nAnn Lee\nHead of Sales\nInitech Inc.\n"
     once = exchange("Bo Ek <bo@acme.example>", "Yes.", days_ago=1)
-    import_mail(store, exchange(ANN, earlier, days_ago=500) + exchange(ANN) + exchange(ANN) + once)
+    twice = exchange(ANN, days_ago=40) + exchange(ANN)
+    import_mail(store, exchange(ANN, earlier, days_ago=500) + twice + once)
     research(store)
     ann, bo = contact_at(store, "ann@acme.example"), contact_at(store, "bo@acme.example")
     acme = company_of(store, "ann@acme.example")
