@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QPushButton, QSizePolicy, QW
 from crm_desktop.domain.pipelines import DealOutcome, Pipeline, Stage
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.domain.text import counted, excerpt
+from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.deals.edits import move_to_stage, usual_reasons
 from crm_desktop.services.crm.pipelines.pipelines import list_pipelines
 from crm_desktop.services.crm.search.records import RecordHit, describe_record
@@ -31,7 +32,26 @@ _RISING_TONES: tuple[theme.Tone, ...] = ("neutral", "blue", "violet", "amber", "
 _UNSET = "Choose a stage"
 
 
-class CloseDealDialog(Dialog):
+class DealDialog(Dialog):
+    """Writes one change, and stays open to say why if it is refused."""
+
+    _session: Session
+    _confirm: QPushButton
+
+    def _write(self, use_case: Callable[[Store], str]) -> None:
+        self._confirm.setEnabled(False)
+        self._session.write(use_case, self._done, self._refuse, self)
+
+    def _done(self, done: str) -> None:
+        self._session.undo_toast_wanted.emit(done)
+        self.accept()
+
+    def _refuse(self, why: str) -> None:
+        self._confirm.setEnabled(True)
+        self.show_error(why)
+
+
+class CloseDealDialog(DealDialog):
     def __init__(
         self, session: Session, parent: QWidget, ids: Collection[UUID], stage: Stage
     ) -> None:
@@ -69,19 +89,10 @@ class CloseDealDialog(Dialog):
         self.reason.setFocus()
 
     def _save(self) -> None:
-        self._confirm.setEnabled(False)
         move = partial(
             move_to_stage, ids=self._ids, stage_id=self._stage.id, reason=self.reason.text()
         )
-        self._session.write(move, self._done, self._refuse, self)
-
-    def _done(self, done: str) -> None:
-        self._session.undo_toast_wanted.emit(done)
-        self.accept()
-
-    def _refuse(self, why: str) -> None:
-        self._confirm.setEnabled(True)
-        self.show_error(why)
+        self._write(move)
 
 
 def stage_tone(stage: Stage) -> theme.Tone:

@@ -28,7 +28,7 @@ from crm_desktop.services.features.leads import (
     list_to_review,
 )
 from crm_desktop.ui.common.review_list import ReviewList, ReviewRow
-from crm_desktop.ui.common.stage_picker import PipelineSwitcher, StagePicker, stage_tone
+from crm_desktop.ui.common.stage_picker import DealDialog, PipelineSwitcher, StagePicker, stage_tone
 from crm_desktop.ui.core.commands import on_key
 from crm_desktop.ui.core.feature import Page
 from crm_desktop.ui.core.session import Session
@@ -36,7 +36,6 @@ from crm_desktop.ui.kit import (
     STRETCH,
     Card,
     Chip,
-    Dialog,
     ElidedLabel,
     EmptyState,
     FormField,
@@ -227,7 +226,7 @@ class PipelineReviewPage(Page):
             open_quote(self.session, item.signal)
 
 
-class CorrectLeadDialog(Dialog):
+class CorrectLeadDialog(DealDialog):
     def __init__(self, session: Session, parent: QWidget, proposed: ProposedDeal) -> None:
         super().__init__(parent, "Correct and accept", width=440)
         self._session, self._proposed = session, proposed
@@ -265,20 +264,11 @@ class CorrectLeadDialog(Dialog):
 
     def _save(self) -> None:
         if stage := self.stage.stage:
-            self._confirm.setEnabled(False)
             correction = LeadCorrection(self.name.text(), stage.id, self.amount.text())
             accept = partial(
                 accept_corrected, organisation=self._proposed.organisation, correction=correction
             )
-            self._session.write(accept, self._done, self._refuse, self)
-
-    def _done(self, done: str) -> None:
-        self._session.undo_toast_wanted.emit(done)
-        self.accept()
-
-    def _refuse(self, why: str) -> None:
-        self._confirm.setEnabled(True)
-        self.show_error(why)
+            self._write(accept)
 
 
 def _leads_among(items: Iterable[Waiting]) -> list[ProposedDeal]:
