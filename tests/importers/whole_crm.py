@@ -49,6 +49,7 @@ LEFT_OUT = {
     "agent_tasks": _QUEUE,
     "agent_visits": _DEVICE,
     "arrivals": _QUEUE,
+    "attachment_requests": _DEVICE,
     "change_sets": _JOURNAL,
     "changes": _JOURNAL,
     "conversation_turns": _DEVICE,
