@@ -5,34 +5,34 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import text
 
+from crm_desktop.db.tables.behaviour import with_id
+from crm_desktop.db.tables.findings import approaches
+from crm_desktop.db.tables.mail import messages as stored_mail
+from crm_desktop.domain.activities import Activity, ActivityKind, Guest
 from crm_desktop.domain.dates import today
 from crm_desktop.domain.filters import FilterCondition, Operator
+from crm_desktop.domain.findings.approaches import ApproachKind
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.strength import Strength, strength_of
+from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.store import Location
+from crm_desktop.services.crm.activities.edits import add_activity, delete_activity
 from crm_desktop.services.crm.connections.losing_touch import (
     list_losing_touch,
     newly_quiet,
     put_off,
 )
 from crm_desktop.services.crm.connections.reading import possible_introducers, read_connection
-from crm_desktop.services.crm.records.edits import contact_at
-from crm_desktop.services.crm.records.employment import add_past_company
-from crm_desktop.services.crm.records.listing import ListQuery, all_ids
-from crm_desktop.services.features.upgrades import finish_upgrade
-from crm_desktop.services.opening import open_store
-from tests.support.mail import ANN, ME, contact, edit, exchange, exported, import_mail, mail
-from crm_desktop.db.tables.findings import approaches
-from crm_desktop.db.tables.mail import messages as stored_mail
-from crm_desktop.domain.activities import Activity, ActivityKind, Guest
-from crm_desktop.domain.findings.approaches import ApproachKind
-from crm_desktop.db.tables.behaviour import with_id
-from crm_desktop.services.core.journal.writing import writing
-from crm_desktop.services.crm.activities.edits import add_activity, delete_activity
 from crm_desktop.services.crm.duplicates.merge import merge
 from crm_desktop.services.crm.mail.strangers import list_strangers, new_inquiries
 from crm_desktop.services.crm.purge.purge import purge
+from crm_desktop.services.crm.records.edits import contact_at
+from crm_desktop.services.crm.records.employment import add_past_company
+from crm_desktop.services.crm.records.listing import ListQuery, all_ids
 from crm_desktop.services.features.undo import undo
+from crm_desktop.services.features.upgrades import finish_upgrade
+from crm_desktop.services.opening import open_store
+from tests.support.mail import ANN, ME, contact, edit, exchange, exported, import_mail, mail
 from tests.support.records import company_of, mentions, rows_of
 
 BOB, CY, DEE = "Bob Ray <bob@bolt.example>", "Cy Oh <cy@core.example>", "Dee Fox <dee@dune.example>"
@@ -178,7 +178,9 @@ def test_strength_and_a_dismissal_follow_merge_undo_and_purge(store):
     import_mail(store, [*regular(ANN, 7, 12, 100), *exchange(BOB, days_ago=300)])
     before = scores(store)
     put_off(store, list_losing_touch(store)[0], None)
-    ann, bob = (contact_at(store, address).id for address in ("ann@acme.example", "bob@bolt.example"))
+    ann, bob = (
+        contact_at(store, address).id for address in ("ann@acme.example", "bob@bolt.example")
+    )
     merge(store, RecordKind.CONTACT, bob, ann)
     (merged,) = scores(store)
     assert merged.strength > before[0].strength
@@ -196,6 +198,7 @@ def test_inquiries_come_first_and_sequences_sink(store):
         [
             mail(ANN, ME, asked, days_ago=20),
             mail(DEE, ME, asked, days_ago=200),
+            mail("Eve Poe <evepoe@gmail.com>", ME, asked, days_ago=2),
             mail(BOB, ME, days_ago=10),
             *(mail(CY, ME, days_ago=days) for days in (1, 4, 8)),
         ],
@@ -209,6 +212,7 @@ def test_inquiries_come_first_and_sequences_sink(store):
         change.create(approaches, [with_id(approaches, row) for row in found])
     assert [(each.name, each.approach, each.quote) for each in list_strangers(store, 10)] == [
         ("Ann Lee", ApproachKind.INQUIRY, asked),
+        ("Eve Poe", ApproachKind.INQUIRY, asked),
         ("Dee Fox", ApproachKind.INQUIRY, asked),
         ("Bob Ray", None, ""),
         ("Cy Oh", ApproachKind.COLD, ""),
@@ -218,6 +222,6 @@ def test_inquiries_come_first_and_sequences_sink(store):
         with store.transaction() as connection:
             return [each.name for each in new_inquiries(connection, datetime.now(UTC))]
 
-    assert on_today() == ["Ann Lee"]
+    assert on_today() == ["Ann Lee", "Eve Poe"]
     import_mail(store, [mail(ME, ANN, days_ago=1)])
-    assert on_today() == []
+    assert on_today() == ["Eve Poe"]

@@ -11,11 +11,11 @@ from sqlalchemy.dialects.postgresql import distinct_on
 
 from crm_desktop import CrmError
 from crm_desktop.db.bulk import AnyRow, among
-from crm_desktop.db.tables.findings import approaches, deal_signals
+from crm_desktop.db.tables.findings import approaches, deal_signals, finding_verdicts
 from crm_desktop.db.tables.mail import correspondents, message_parties, messages
 from crm_desktop.db.tables.people import address_rules
 from crm_desktop.db.tables.records import company_domains, contact_emails, direct_mail
-from crm_desktop.domain.addresses import is_no_reply, is_role_address
+from crm_desktop.domain.addresses import company_domain, is_no_reply, is_role_address
 from crm_desktop.domain.findings.approaches import ApproachKind
 from crm_desktop.domain.names import name_from_address
 from crm_desktop.domain.text import counted, one_line
@@ -33,12 +33,14 @@ _UNKNOWN = func.array(
 # Machines' addresses are told apart here rather than by Postgres, so more are read than shown.
 _READ_PER_SHOWN = 4
 _SEQUENCE = 3  # unanswered messages in a row
+_FROM_A_COMPANY = timedelta(days=60)  # how far an inquiry moves up, against one from free mail
 _NEWS, _MOST_ON_TODAY = timedelta(days=30), 20
 
-# What each sender's first messages were judged to be. Forged mail is no inquiry.
+# What each sender's first messages were judged to be, unless dismissed. Forged mail is no inquiry.
 _APPROACH = (
     select(*approaches.c["address", "kind", "quote", "message_id"], messages.c.thread_id)
     .join_from(approaches, messages, messages.c.id == approaches.c.message_id)
+    .where(~exists().where(finding_verdicts.c.finding_id == approaches.c.id))
     .where((approaches.c.kind == ApproachKind.COLD) | ~messages.c.dmarc_failed)
     .ext(distinct_on(approaches.c.address))
     .order_by(approaches.c.address, approaches.c.kind == ApproachKind.COLD, messages.c.sent_at)
@@ -102,15 +104,16 @@ def _read(connection: Connection, limit: int, wanted: ColumnElement[bool]) -> li
     approach = func.coalesce(
         _APPROACH.c.kind, case((is_sequence & ~at_known_company, ApproachKind.COLD.value))
     )
+    relevance = _relevance(at_known_company).label("relevance")
     query = (
-        select(correspondents, approach.label("approach"), _APPROACH.c.quote)
+        select(correspondents, approach.label("approach"), _APPROACH.c.quote, relevance)
         .outerjoin(_APPROACH, _APPROACH.c.address == _correspondent.address)
         .outerjoin(direct_mail, direct_mail.c.address == _correspondent.address)
         .where(_correspondent.last_received_at.is_not(None), wanted, ~ignored)
         .where(~is_under_rule(AddressRuleKind.KEEP_OUT, _correspondent.address))
         .order_by(
             approach.is_not_distinct_from(ApproachKind.COLD),
-            _relevance(at_known_company).desc(),
+            relevance.desc(),
             _correspondent.address,
         )
         .limit(_READ_PER_SHOWN * limit)
@@ -135,9 +138,13 @@ def _relevance(at_known_company: ColumnElement[bool]) -> ColumnElement[datetime]
     return _correspondent.last_received_at + func.make_interval(0, 0, 0, cast(days, Integer))
 
 
-def _rank(row: AnyRow) -> tuple[bool, bool]:
-    is_desk = is_role_address(row.address) and row.approach != ApproachKind.INQUIRY
-    return row.approach == ApproachKind.COLD, is_desk
+def _rank(row: AnyRow) -> tuple[bool, bool, float]:
+    """The order of those shown, with what only Python can tell of an address."""
+    is_inquiry, relevance = row.approach == ApproachKind.INQUIRY, row.relevance
+    if is_inquiry and company_domain(row.address):
+        relevance += _FROM_A_COMPANY
+    is_role = is_role_address(row.address) and not is_inquiry
+    return row.approach == ApproachKind.COLD, is_role, -relevance.timestamp()
 
 
 def _last_messages(connection: Connection, addresses: list[str]) -> dict[str, AnyRow]:

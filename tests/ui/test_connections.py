@@ -1,0 +1,28 @@
+"""Losing touch, and the connection in the record panel."""
+
+from PySide6.QtGui import QDesktopServices
+
+from crm_desktop.services.crm.connections.losing_touch import list_losing_touch
+from tests.services.crm.test_connections import BOB, regular
+from tests.support.mail import ANN, import_mail
+
+
+def test_losing_touch_by_keyboard(store, open_window, monkeypatch):
+    links = []
+    monkeypatch.setattr(QDesktopServices, "openUrl", lambda url: not links.append(url.toString()))
+    import_mail(store, [*regular(ANN, 7, 8, 50), *regular(BOB, 7, 8, 90)])
+    app = open_window()
+    app.space.show_page("losing-touch")
+    app.until(lambda: len(app.page.list.items) == 2)
+    app.press("W", "D")
+    assert links == ["mailto:ann@acme.example"]
+    app.until(lambda: [each.name for each in list_losing_touch(store)] == ["Bob Ray"])
+    app.press("S", "Return")
+    app.sees("No one has gone quiet")
+    app.settle()
+    app.press("Ctrl+Z")
+    app.until(lambda: app.page.list.items)
+    app.page.setFocus()
+    app.press("O")
+    app.until(lambda: app.panel.record and app.panel.record.name == "Bob Ray")
+    app.sees("16 messages both ways")
