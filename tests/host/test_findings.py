@@ -13,11 +13,13 @@ from crm_desktop.db.tables.findings import approaches, commitments, message_read
 from crm_desktop.db.tables.journal import change_sets
 from crm_desktop.db.tables.mail import messages
 from crm_desktop.domain.ids import new_id
+from crm_desktop.exporters.everything import export_everything
 from crm_desktop.exporters.formats import ExportRequest, write_export
 from crm_desktop.host import findings
 from crm_desktop.host.findings import FindingsDispatcher
 from crm_desktop.host.run import Access, Run
 from crm_desktop.host.tools import call_tool
+from crm_desktop.importers.run import run_import
 from crm_desktop.protocol.rpc import RpcError
 from crm_desktop.services.core.agent_control import set_paused
 from crm_desktop.services.core.journal.writing import writing
@@ -31,6 +33,7 @@ from crm_desktop.services.crm.purge.address_rules import add_rules
 from crm_desktop.services.crm.purge.purge import purge
 from crm_desktop.services.crm.records.edits import contact_at
 from crm_desktop.services.features.findings import unread
+from crm_desktop.services.features.importing.report import ImportRequest
 from crm_desktop.services.features.undo import redo, undo
 from crm_desktop.services.opening import open_store
 from tests.support.findings import (
@@ -315,3 +318,13 @@ def test_team_agents_hear_of_live_mail_and_its_findings_but_not_of_history(store
         "mail.received ann@acme.example",
         "mail.received ida@quarry.example",
     ]
+
+
+def test_findings_and_verdicts_come_through_an_exact_copy(store, new_database, tmp_path):
+    read(store, *mailbox())
+    dismiss_promise(store, rows_of(store, commitments)[0].id)
+    export_everything(store, path=(path := tmp_path / "all.zip"))
+    with open_store(Location(tmp_path / "other", new_database())) as other:
+        run_import(other, ImportRequest((path,)))
+        read(other)
+        assert found(other) == found(store) and introducer_of_bo(other) == ANN
