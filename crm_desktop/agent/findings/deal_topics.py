@@ -13,7 +13,7 @@ from crm_desktop.domain.findings.signals import Topic
 if TYPE_CHECKING:
     from crm_desktop.domain.encoder import Encoder
 
-_LIKELY_DECISION = 0.7
+_LIKELY_DECISION = 0.75
 _LIKELY_AWAITED_DECISION = 0.35
 _HINT = 0.1
 _PLAIN_REACTION = 0.35
@@ -68,7 +68,7 @@ def likely_decision(
             continue
         best, *others = sorted(chances, key=chances.__getitem__, reverse=True)
         second = max((chances[each] for each in others), default=0)
-        score = chances[best] + _SUPPORT * second + plain.get(topic, 0)
+        score = chances[best] + (_SUPPORT * second if is_awaited else 0) + plain.get(topic, 0)
         if score > floor and chances[best] > _HINT:
             floor, decision = score, (topic, best)
     return decision

@@ -30,7 +30,7 @@ _Fit = tuple[int, bool, bool]  # names in common, is in the thread, their compan
 
 _MOST_RECIPIENTS = 6
 _LIKELY = 0.5
-_HINT = 0.2
+_HINT = 0.3
 _INTRODUCES = phrases(r"""
     (?<!to )meet(?! (on|at|in|next|this|tomorrow|with|up|again|the|your|all))|(you|like you\
         |wanted you) to meet

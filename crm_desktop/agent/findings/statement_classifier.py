@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 WEIGHTS = files(__package__) / "statement_weights.json"
 _WORD = re.compile(r"[a-z]{4,}")
+_USUAL_FEATURES = 30
 _STEM = 5  # letters, which join "decided" and "decides"
 
 
@@ -58,11 +59,14 @@ class StatementClassifier:
         self._meaning_weights: list[list[float]] = model["meaning"]
 
     def probabilities(self, sentence: str) -> dict[Statement, float]:
-        terms = [self._bias, *filter(None, map(self._word_weights.get, features(sentence)))]
+        names = features(sentence)
+        terms = [self._bias, *filter(None, map(self._word_weights.get, names))]
         if self._encoder:
             vector = self._encoder.encode(sentence).tolist()
             terms.append([sum(map(mul, vector, row)) for row in self._meaning_weights])
-        odds = [math.exp(sum(column)) for column in zip(*terms, strict=True)]
+        # The examples are short, and a long sentence's many words would add up to false certainty.
+        damping = min(1, math.sqrt(_USUAL_FEATURES / len(names)))
+        odds = [math.exp(damping * sum(column)) for column in zip(*terms, strict=True)]
         total = sum(odds)
         return {statement: each / total for statement, each in zip(Statement, odds, strict=True)}
 

@@ -37,7 +37,7 @@ _ASKING = (Topic.INQUIRY, Topic.INVESTOR, Topic.PURCHASING, Topic.INTEREST)  # p
 _PERSONAL = phrases(r"i|we|our|us|me|my|\?")
 _LONGEST_INQUIRY = 20  # sentences
 _LONGEST_CLASSIFIED = 8
-_LIKELY = 0.65
+_LIKELY = 0.7
 _NEEDED = 2
 _WEIGHTS = {Topic.INQUIRY: 3, Topic.INVESTOR: 2, Topic.PURCHASING: 1, Topic.INTEREST: 1}
 _STATEMENTS = {
@@ -59,7 +59,7 @@ def judge_stranger(
         is_personal = len(sentences) <= _LONGEST_INQUIRY and not is_no_reply(message.sender.address)
         for sentence in sentences:
             text, topics = normalised(sentence.text), phrase_topics(sentence.text)
-            if not topics and is_personal and len(sentences) <= _LONGEST_CLASSIFIED:
+            if not topics and not message.is_reply and len(sentences) <= _LONGEST_CLASSIFIED:
                 topics = _likely_topics(sentence.text, encoder)
             quote = verbatim(message, sentence)
             chasing += bool(_CHASES.search(text))
