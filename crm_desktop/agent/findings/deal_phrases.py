@@ -331,6 +331,12 @@ FILE_NAMES = {
 }
 
 CLAUSE_BREAK = re.compile(r" (?:[;:]|but|so|, and) ")
+STILL_DECIDING = phrases(r"""
+    (before|until|once) (we|i) (can )?(sign|decide|commit|buy|order)
+    (need|want|take|time) ~ to (decide|sign)|(send|sending|attach\w*|here is) ~ term sheet
+""")
+PRAISE = phrases("liked|loved|enjoyed|impressed|keen|positive|supportive|went well")
+RESERVATION = phrases("but|however|though|although|not|no|sadly|unfortunately")
 HEDGE = phrases("if|once|unless|until|whether|might|maybe|yet|hope|hoping")
 # Before a decision, these make it a wish, a condition or a denial.
 UNDECIDED = phrases("""

@@ -49,6 +49,8 @@ def likely_decision(
     An answer `is_awaited` after a price or a pitch, and then a hint is enough. The founder's
     `reply` often shows how a polite or roundabout message was meant.
     """
+    if any(deal_phrases.STILL_DECIDING.search(normalised(each.text)) for each in sentences):
+        return None
     undecided = max(likelihood(each.text, encoder, Statement.UNDECIDED) for each in sentences)
     floor = max(undecided, _LIKELY_AWAITED_DECISION if is_awaited else _LIKELY_DECISION)
     reactions = {
@@ -98,7 +100,8 @@ def _may_decide(topic: Topic, text: str) -> bool:
     ):
         return False
     if topic is Topic.LOST:
-        return not deal_phrases.GLAD.search(deal_phrases.CLAUSE_BREAK.split(text)[0] + " ")
+        is_praise = deal_phrases.GLAD.search(text) or deal_phrases.PRAISE.search(text)
+        return not is_praise or bool(deal_phrases.RESERVATION.search(text))
     return not (deal_phrases.CONDITION.search(text) or deal_phrases.SMALLER_MATTER.search(text))
 
 
