@@ -128,7 +128,11 @@ def fill(store):
             **at,
         },
         "deal_threads": {"deal_id": deal.id, "thread_id": thread, "attached": True},
-        "lead_verdicts": {"deal_id": deal.id},
+        # A redo spells out the stamp of a link that it puts back.
+        "lead_verdicts": {
+            "deal_id": deal.id,
+            "stamps": {"deal_id": {"owner": "human", "at": THEN.isoformat()}},
+        },
         "deal_reviews": {"deal_id": deal.id, "until": THEN},
         "photos": {**me, "png": "aGk=", "source": "typed"},
         "work_histories": {**me, "jobs": "Beta", "url": "https://beta.example", **at},
