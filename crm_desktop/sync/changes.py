@@ -138,7 +138,7 @@ def merge_row(
         elif my_rank > hubs_rank or (my_rank == hubs_rank and _breaks_tie(mine, hubs, names)):
             patch |= {name: mine[name] for name in names}
             stamps |= _stamps(mine, names, written, ours)
-        elif my_rank == TYPED and disagree(mine, hubs, names):
+        elif my_rank == TYPED and disagree(table, mine, hubs, names):
             losses.append(LostEdit(table, hubs, mine, names))
     return patch and patch | {"stamps": stamps}
 

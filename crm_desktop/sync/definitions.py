@@ -112,6 +112,6 @@ def _note_typed_values(change: Change, kept: RowMapping, other: RowMapping) -> N
             for (owner, field_id), row in rows.items()
             if field_id == other["id"] and (held := rows.get((owner, kept["id"])))
             for name in VALUE_COLUMNS
-            if rank(row, (name,)) == TYPED and disagree(held, row, (name,))
+            if rank(row, (name,)) == TYPED and disagree(storage.values, held, row, (name,))
         ),
     )

@@ -132,7 +132,7 @@ class DuplicateMerger:
             is_new = not again or any(side.wrote(other, name) for side in self._sides)
             if is_new and name == "private":  # The merge keeps either's mark.
                 continue
-            if is_new and rank(other, names) == TYPED and disagree(kept, other, names):
+            if is_new and rank(other, names) == TYPED and disagree(table, kept, other, names):
                 if rank(kept, names) < TYPED or self._replaced(record_id, other, name, kept[name]):
                     (kept,) = self._change.rows(table, [kept["id"]])
                     self._change.overwrite(

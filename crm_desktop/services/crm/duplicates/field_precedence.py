@@ -6,7 +6,6 @@ from typing import Any
 
 from sqlalchemy import RowMapping, Table
 
-from crm_desktop.db.tables.base import behaviours
 from crm_desktop.db.tables.behaviour import behaviour_of
 from crm_desktop.domain.ownership import Actor, Stamp, stamp_of
 
@@ -15,9 +14,7 @@ Write = tuple[RowMapping, str, Any, Stamp]
 
 _BOOKKEEPING = {"id", "origin", "created_in", "created_at", "stamps"}
 
-_NEVER_CONFLICT = {"position", "archived_at"} | {
-    name for _, behaviour in behaviours() for name in behaviour.no_conflict
-}
+_NEVER_CONFLICT = "position", "archived_at"
 _RANKS: dict[Actor | None, int] = {Actor.HUMAN: 3, Actor.IMPORT: 2, None: 0}
 TYPED, UNSAID = _RANKS[Actor.HUMAN], -1
 
@@ -65,5 +62,6 @@ def rank(row: Row, names: tuple[str, ...]) -> int:
     return max((_RANKS.get(stamp_of(row, name).owner, 1) for name in said), default=UNSAID)
 
 
-def disagree(one: Row, other: Row, names: tuple[str, ...]) -> bool:
-    return any(one[name] != other[name] for name in names if name not in _NEVER_CONFLICT)
+def disagree(table: Table, one: Row, other: Row, names: tuple[str, ...]) -> bool:
+    ignored = *_NEVER_CONFLICT, *behaviour_of(table).no_conflict
+    return any(one[name] != other[name] for name in names if name not in ignored)

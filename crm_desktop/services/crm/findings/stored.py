@@ -15,7 +15,6 @@ from crm_desktop.db.bulk import AnySelect, among
 from crm_desktop.db.tables.activities import activities
 from crm_desktop.db.tables.behaviour import with_id
 from crm_desktop.db.tables.findings import (
-    approaches,
     commitments,
     deal_signals,
     finding_verdicts,
@@ -124,10 +123,6 @@ INTRODUCTIONS = _with_message(
     INTRODUCER_ID.label("introducer_id"),
     _introduction_status().label("status"),
 ).subquery("found_introductions")
-
-APPROACHES = _with_message(
-    approaches, func.coalesce(_verdict_on(approaches), FindingStatus.OPEN.value).label("status")
-).subquery("found_approaches")
 
 
 def leading_introductions() -> AnySelect:

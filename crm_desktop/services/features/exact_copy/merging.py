@@ -159,7 +159,9 @@ class ExportMerge:
                     yield held, name, held[name] + more, stamp_of(held, name)
             elif self._export_wins(held, new, names):
                 yield from ((held, each, new[each], stamp_of(new, each)) for each in names)
-            elif rank(held, names) == rank(new, names) == TYPED and disagree(held, new, names):
+            elif rank(held, names) == rank(new, names) == TYPED and disagree(
+                table, held, new, names
+            ):
                 self.kept.append(_describe_kept(table, held, new, names))
 
     def _export_wins(self, held: Row, new: Row, names: tuple[str, ...]) -> bool:
