@@ -7,8 +7,8 @@ from itertools import islice
 from typing import NamedTuple
 from uuid import UUID
 
-from PySide6.QtCore import QSize, QUrl
-from PySide6.QtGui import QColor, QTextBlockFormat, QTextCharFormat, QTextCursor
+from PySide6.QtCore import QRect, QSize, QUrl
+from PySide6.QtGui import QColor, QResizeEvent, QTextBlockFormat, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QFrame, QLineEdit, QTextBrowser, QWidget
 
 from crm_desktop.domain.mail import without_reply_prefix
@@ -35,7 +35,7 @@ class ThreadDialog(Dialog):
         super().__init__(parent, "Mail", width=680)
         self.text = ThreadText()
         self.files = ThreadFiles(session)
-        self.body.addWidget(self.text)
+        self.body.addWidget(self.text, 1)
         self.body.addWidget(self.files)
         self._session, self._thread_id, self._quote = session, thread_id, quote
         self._thread: MailThread | None = None
@@ -99,6 +99,7 @@ class ThreadText(QTextBrowser):
         self._unfolded: set[str] = set()
         self._highlighter: Highlighter = _no_spans
         self._first_highlights: dict[UUID | None, int] = {}  # positions, by message
+        self._opened_at: int | None = None  # the position of the highlight that was scrolled to
         self.anchorClicked.connect(self._toggle)
 
     def show_thread(
@@ -128,14 +129,28 @@ class ThreadText(QTextBrowser):
             return set()
         return set(islice((part.fold for part in parts if self._highlighter(part.text)), 1))
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """A thread's files arrive after its text, and must not push the highlight out of view."""
+        line = None if self._opened_at is None else self._line_at(self._opened_at)
+        super().resizeEvent(event)
+        if line and event.size().height() < line.bottom() <= event.oldSize().height():
+            self._bring_up(line)
+
     def _scroll_to_highlight(self, message_id: UUID | None) -> None:
-        if (position := self._first_highlights.get(message_id)) is not None:
-            cursor = QTextCursor(self.document())
-            cursor.setPosition(position)
-            top, height = self.cursorRect(cursor).top(), self.viewport().height()
-            if top > height * 2 // 3:
-                bar = self.verticalScrollBar()
-                bar.setValue(bar.value() + top - height // 3)
+        self._opened_at = self._first_highlights.get(message_id)
+        if self._opened_at is not None:
+            self._bring_up(self._line_at(self._opened_at))
+
+    def _line_at(self, position: int) -> QRect:
+        cursor = QTextCursor(self.document())
+        cursor.setPosition(position)
+        return self.cursorRect(cursor)
+
+    def _bring_up(self, line: QRect) -> None:
+        height = self.viewport().height()
+        if line.top() > height * 2 // 3:
+            bar = self.verticalScrollBar()
+            bar.setValue(bar.value() + line.top() - height // 3)
 
     def _toggle(self, url: QUrl) -> None:
         self._unfolded ^= {url.toString()}
@@ -146,7 +161,7 @@ class ThreadText(QTextBrowser):
 
     def _draw(self, thread: MailThread) -> None:
         self.clear()
-        self._first_highlights = {}
+        self._first_highlights, self._opened_at = {}, None
         cursor = QTextCursor(self.document())
         cursor.beginEditBlock()
         if thread.earlier:
