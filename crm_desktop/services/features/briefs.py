@@ -53,6 +53,7 @@ from crm_desktop.services.crm.timeline.entries import (
     scope_of,
     thread_entries,
 )
+from crm_desktop.services.features.deal_suggestions import deal_suggestions
 from crm_desktop.services.features.research.subjects import ObservedActivity
 
 _point = brief_points.c
@@ -214,7 +215,7 @@ def read_brief(store: Store, meeting_id: UUID) -> Brief | None:
         sections = {
             "Open promises": _promise_lines(connection, ids),
             "Unanswered": list(_question_lines(connection, ids)),
-            "Open deals": list(open_deals.values()),
+            "Open deals": list(_deal_lines(connection, open_deals)),
             "Introduced by": list(_introducer_lines(connection, people)),
             "Who they are": [
                 *_people_lines(connection, people),
@@ -343,6 +344,17 @@ def _open_deals(
         )
         lines[ref] = BriefLine(deal.name, f"{deal.stage}{amount}", ref)
     return lines
+
+
+def _deal_lines(connection: Connection, open_deals: dict[Ref, BriefLine]) -> Iterator[BriefLine]:
+    """Each deal, followed by what its mail says that the deal does not show yet."""
+    suggested = deal_suggestions(connection, [ref.id for ref in open_deals])
+    by_deal = {each.deal.ref: each for each in suggested}
+    for ref, line in open_deals.items():
+        yield line
+        if suggestion := by_deal.get(ref):
+            said, heading = suggestion.signal, f"{line.text} · {suggestion.summary}?"
+            yield _quoted(heading, said.quote, UUID(said.thread_id), said.sent_at)
 
 
 def _exchanges_and_tasks(

@@ -145,7 +145,7 @@ class BoardView(QScrollArea):
             "W": partial(self._move_in_view, partial(_closing, outcome=DealOutcome.WON)),
             "L": partial(self._move_in_view, partial(_closing, outcome=DealOutcome.LOST)),
             "A": partial(self._decide_suggestion, apply_suggestions),
-            "D": partial(self._decide_suggestion, dismiss_suggestions),
+            "D, X": partial(self._decide_suggestion, dismiss_suggestions),
             "N": lambda: self.new_wanted.emit(self.columns[self._at].stage),
         }
         for keys, run in commands.items():

@@ -83,7 +83,7 @@ class DealSuggestionSection(PanelSection):
         self._card.hide()
         self.setLayout(column(self._card))
         on_key(self, "A", apply)
-        on_key(self, "D", dismiss)
+        on_key(self, "D, X", dismiss)
         self._query = LiveQuery(session, self, self._show)
 
     def show_record(self, ref: Ref | None) -> None:
