@@ -35,13 +35,20 @@ from crm_desktop.protocol.rpc import METHOD_NOT_FOUND, RpcError
 from crm_desktop.services.core.agent_control import agents_are_paused
 from crm_desktop.services.core.queue import TaskKind
 from crm_desktop.services.core.store import Store, retry_on_restart
-from crm_desktop.services.features.findings.saving import CheckedFindings, save_threads
+from crm_desktop.services.features.findings.saving import (
+    CheckedFindings,
+    note_reading_without_encoder,
+    read_again_with_encoder,
+    save_threads,
+)
 from crm_desktop.services.features.findings.unread import (
     StoredDirectory,
     UnreadThread,
     another_device_is_reading,
+    has_recent_unread_mail,
     later_mail,
     queue_unread_mail,
+    read_without_encoder,
     unread_threads,
 )
 from crm_desktop.services.features.research import leases
@@ -62,13 +69,27 @@ class FindingsDispatcher(Dispatcher):
     def __init__(self, store: Store, **options: Any) -> None:
         super().__init__(store, **options)
         self._may_have_mail = True
+        self._had_encoder = False
         self._mail_at = self._worked_at = 0.0
 
     def run_until_idle(
         self, on_progress: Callable[[DispatchTotals], None] = lambda _: None
     ) -> DispatchTotals:
-        retry_on_restart(partial(queue_unread_mail, self.store))
+        retry_on_restart(self._queue_mail)
         return super().run_until_idle(on_progress)
+
+    def read_recent_mail(self) -> None:
+        """Reads until the last 90 days are done, and leaves older mail queued."""
+
+        def read() -> None:
+            self._queue_mail()
+            while has_recent_unread_mail(self.store) and self.work_batch():
+                pass
+
+        try:
+            retry_on_restart(read)
+        finally:
+            self.rest()
 
     def step(self) -> float | None:
         now = time.monotonic()
@@ -77,10 +98,10 @@ class FindingsDispatcher(Dispatcher):
         if another_device_is_reading(self.store):
             self.rest()
             return _LONGEST_WAIT_SECONDS
-        if self._may_have_mail:
+        if self._may_have_mail or self._had_encoder != bool(installed_encoder()):
             self._may_have_mail = False
             try:
-                queue_unread_mail(self.store)
+                self._queue_mail()
             except Exception:
                 self._may_have_mail = True
                 raise
@@ -100,11 +121,18 @@ class FindingsDispatcher(Dispatcher):
             self._wake.set()
         super().notice(tables)
 
+    def _queue_mail(self) -> None:
+        self._had_encoder = bool(installed_encoder())
+        queue_unread_mail(self.store, has_encoder=self._had_encoder)
+
     def _handlers(self) -> dict[str, TaskHandler]:
         return {} if agents_are_paused(self.store) else {_FINDINGS.kind: _FINDINGS}
 
 
 def _read_batch(run: Run, runner: AgentRunner) -> None:
+    if installed_encoder() and read_without_encoder(run.store) and _start_reader(run, runner):
+        run.writes.append(read_again_with_encoder)
+        return
     deadline = time.monotonic() + _LONGEST_BATCH_SECONDS
     read: list[tuple[UnreadThread, CheckedFindings]] = []
     threads = unread_threads(run.store)
@@ -122,6 +150,8 @@ def _read_batch(run: Run, runner: AgentRunner) -> None:
         if time.monotonic() > deadline:
             break
     run.writes.append(partial(save_threads, read=read))
+    if read and not encoder:
+        run.writes.append(partial(note_reading_without_encoder, at=threads[0].loaded_at))
 
 
 _FINDINGS = TaskHandler(TaskKind.FINDINGS, _read_batch)

@@ -3,26 +3,21 @@
 import csv
 import io
 import random
-from datetime import UTC, datetime
 
 import pytest
-from sqlalchemy import update
 
-from crm_desktop.db.tables.accounts import accounts
 from crm_desktop.db.tables.findings import approaches, commitments, message_readings
-from crm_desktop.db.tables.journal import change_sets
 from crm_desktop.db.tables.mail import messages
-from crm_desktop.domain.ids import new_id
 from crm_desktop.exporters.everything import export_everything
 from crm_desktop.exporters.formats import ExportRequest, write_export
 from crm_desktop.host import findings
+from crm_desktop.host.background.scheduler import DispatcherPool
 from crm_desktop.host.findings import FindingsDispatcher
 from crm_desktop.host.run import Access, Run
 from crm_desktop.host.tools import call_tool
 from crm_desktop.importers.run import run_import
 from crm_desktop.protocol.rpc import RpcError
 from crm_desktop.services.core.agent_control import set_paused
-from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.store import Location
 from crm_desktop.services.crm.duplicates.merge import merge
 from crm_desktop.services.crm.findings.introductions import dismiss_introduction
@@ -36,17 +31,20 @@ from crm_desktop.services.features.findings import unread
 from crm_desktop.services.features.importing.report import ImportRequest
 from crm_desktop.services.features.undo import redo, undo
 from crm_desktop.services.opening import open_store
+from crm_desktop.system.encoder_files import installed_encoder
 from tests.support.findings import (
     BO,
     INTRODUCTION,
     KINDS,
     PROMISE,
+    bring_live,
     delivery,
     found,
     introduction,
     mailbox,
     promise,
     read,
+    received,
     referral,
     sale,
     statuses,
@@ -199,6 +197,39 @@ def test_the_newest_mail_is_read_first_and_a_pause_holds_the_rest(store, monkeyp
     assert len(exported(store, "commitments")) == 2
 
 
+def test_recent_findings_do_not_wait_for_research(store, monkeypatch):
+    monkeypatch.setattr(unread, "_BATCH", 1)
+    import_mail(store, [promise("I'll send the old deck tomorrow.", 400), promise(), *exchange()])
+    seen = []
+    DispatcherPool(store).run_until_idle(lambda _: seen.append(exported(store, "commitments")))
+    assert [each["quote"] for each in seen[0]] == [PROMISE]
+    assert len(exported(store, "commitments")) == 2
+
+
+def test_mail_is_read_once_more_when_the_encoder_comes(store, monkeypatch):
+    folder = installed_encoder() or pytest.skip("There is no encoder.")
+
+    def readings():
+        return {row.created_at for row in rows_of(store, message_readings)}
+
+    read(store, promise())
+    dismiss_promise(store, rows_of(store, commitments)[0].id)
+    by_words = readings()
+    monkeypatch.setattr(findings, "installed_encoder", lambda: folder)
+    read(store)
+    assert len(readings()) == 1 and readings() != by_words
+    assert statuses(store) == ["dismissed"]
+    assert read(store).done == 0
+
+
+def test_an_encoder_that_does_not_load_has_nothing_read_again(store, monkeypatch, tmp_path):
+    read(store, promise())
+    before = rows_of(store, message_readings)
+    monkeypatch.setattr(findings, "installed_encoder", lambda: tmp_path / "broken")
+    read(store)
+    assert rows_of(store, message_readings) == before
+
+
 def reader(tmp_path, body):
     """A child that is the real reader, but for what `body` does with `report` or `params`."""
     path = tmp_path / "reader.py"
@@ -269,26 +300,6 @@ def test_a_model_adds_findings_from_messages_that_it_was_shown(store):
     )
     assert [(c["quote"], c["status"]) for c in exported(store, "commitments")] == [(said, "done")]
     assert len(exported(store, "introductions")) == 1
-
-
-def received(*mails):
-    """A server's word, without which a date that is a moment ahead is not believed."""
-    for each in mails:
-        each["Received"] = f"by mx.founder.example; {each['Date']}"
-    return mails
-
-
-def bring_live(store, mails):
-    """As an account that was connected long ago would."""
-    import_mail(store, mails)
-    account = {"id": new_id(), "provider": "imap", "key": ME, "name": ME}
-    long_ago = datetime(2020, 1, 1, tzinfo=UTC)
-    account |= {"settings": {}, "choices": {}, "signed_in_at": long_ago, "created_at": long_ago}
-    with writing(store, "Connect", step=None) as change:
-        change.create(accounts, [account])
-        latest = max(rows_of(store, messages), key=lambda row: row.created_at).created_in
-        regroup = update(change_sets).values(group_id=account["id"])
-        change.connection.execute(regroup.where(change_sets.c.id == latest))
 
 
 def test_team_agents_hear_of_live_mail_and_its_findings_but_not_of_history(store):

@@ -1,7 +1,17 @@
 """Conversations that hold each kind of finding, and the real pass over them."""
 
+from datetime import UTC, datetime
+
+from sqlalchemy import update
+
+from crm_desktop.db.tables.accounts import accounts
+from crm_desktop.db.tables.journal import change_sets
+from crm_desktop.db.tables.mail import messages
+from crm_desktop.domain.ids import new_id
 from crm_desktop.host.findings import FindingsDispatcher
+from crm_desktop.services.core.journal.writing import writing
 from tests.support.mail import ANN, ME, exchange, exported, import_mail, mail
+from tests.support.records import rows_of
 
 BO = "Bo Ekdahl <bo@bolt.example>"
 IDA = "Ida Marsh <ida@quarry.example>"
@@ -42,9 +52,9 @@ def mailbox():
     return [*exchange(), promise(), delivery(), *introduction(), referral(), *sale()]
 
 
-def read(store, *messages):
-    if messages:
-        import_mail(store, messages)
+def read(store, *mails):
+    if mails:
+        import_mail(store, mails)
     totals = FindingsDispatcher(store).run_until_idle()
     assert not totals.setbacks
     return totals
@@ -56,3 +66,23 @@ def found(store):
 
 def statuses(store, kind="commitments"):
     return [each["status"] for each in exported(store, kind)]
+
+
+def received(*mails):
+    """A server's word, without which a date that is a moment ahead is not believed."""
+    for each in mails:
+        each["Received"] = f"by mx.founder.example; {each['Date']}"
+    return mails
+
+
+def bring_live(store, mails):
+    """As an account that was connected long ago would."""
+    import_mail(store, mails)
+    account = {"id": new_id(), "provider": "imap", "key": ME, "name": ME}
+    long_ago = datetime(2020, 1, 1, tzinfo=UTC)
+    account |= {"settings": {}, "choices": {}, "signed_in_at": long_ago, "created_at": long_ago}
+    with writing(store, "Connect", step=None) as change:
+        change.create(accounts, [account])
+        latest = max(rows_of(store, messages), key=lambda row: row.created_at).created_in
+        regroup = update(change_sets).values(group_id=account["id"])
+        change.connection.execute(regroup.where(change_sets.c.id == latest))

@@ -1,7 +1,9 @@
 from crm_desktop.domain.findings.signals import Topic
+from crm_desktop.services.features.leads import count_to_review
 from crm_desktop.ui.screens.deals.review_page import CorrectLeadDialog
 from tests.support.deals import placed
 from tests.support.leads import inquiry, investment, leads, sale, signal, suggestions
+from tests.support.mail import exported
 
 
 def test_leads_are_reviewed_from_an_empty_board_and_kept_current(open_window, store):
@@ -37,3 +39,24 @@ def test_leads_are_reviewed_from_an_empty_board_and_kept_current(open_window, st
     cards.setFocus()
     app.press("A")
     app.until(lambda: placed(store)["Fjord"] == "Lost")
+
+
+def test_accept_all_leaves_leads_that_have_gone_quiet(open_window, store):
+    old = "Wes Cole <wes@wren.example>"
+    inquiry(store, days_ago=900, who="Pat Quinn <pat@quill.example>")
+    inquiry(store, days_ago=1000, who=old)
+    signal(store, Topic.WON, "The order is signed.", 950, who=old)
+    sale(store)
+    assert (list(leads(store)), count_to_review(store)) == (["Fjord", "Wren", "Quill"], 2)
+    app = open_window()
+    app.space.session.page_wanted.emit("leads", None)
+    app.click("Accept all 2 leads")
+    app.until(lambda: list(leads(store)) == ["Quill"])
+    assert {each["domain"]: each["status"] for each in exported(store, "leads")} == {
+        "fjord.example": "open",
+        "wren.example": "won",
+        "quill.example": "open",
+    }
+    app.sees("“What would 40 seats cost us?”")
+    app.press("A")
+    app.until(lambda: placed(store).get("Quill") == "Lead")

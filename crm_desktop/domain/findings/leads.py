@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from enum import IntEnum, StrEnum, auto
 from typing import Generic, TypeVar
 
@@ -11,6 +11,8 @@ from crm_desktop.domain.money import Money
 from crm_desktop.domain.pipelines import DealOutcome
 
 T = TypeVar("T")
+
+_QUIET_AFTER = timedelta(days=180)
 
 
 class LeadKind(StrEnum):
@@ -43,6 +45,10 @@ class Lead:
     thread_ids: tuple[str, ...]
     last_at: datetime
 
+    def is_quiet(self, now: datetime) -> bool:
+        """Never decided, and not spoken of for so long that it is no part of the pipeline."""
+        return self.outcome.value is DealOutcome.OPEN and now - self.last_at > _QUIET_AFTER
+
 
 @dataclass(frozen=True, slots=True)
 class DealState:
@@ -52,6 +58,9 @@ class DealState:
     amount: Money | None
     close_on: date | None
     as_of: datetime  # what was said until then is no news
+    # In its place, for a field that was set at another time than the stage.
+    amount_as_of: datetime | None = None
+    close_on_as_of: datetime | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,10 +109,10 @@ def deal_change(
     deal: DealState, people: Collection[str], signals: Iterable[CheckedSignal]
 ) -> DealChange | None:
     """What was lately said with the deal's people that the deal does not show yet."""
-    news = _in_order(
-        signal
-        for signal in signals
-        if signal.sent_at > deal.as_of and any(person in people for person in signal.people)
+    said = _in_order(each for each in signals if any(person in people for person in each.people))
+    news, on_amount, on_close = (
+        [signal for signal in said if signal.sent_at > (as_of or deal.as_of)]
+        for as_of in (deal.as_of, deal.amount_as_of, deal.close_on_as_of)
     )
     outcome = _unless(_outcome(news), deal.outcome)
     if (
@@ -114,8 +123,8 @@ def deal_change(
     change = DealChange(
         stage=stage if stage and deal.stage and stage.value > deal.stage else None,
         outcome=outcome,
-        amount=_unless(_amount(news, deal.kind), deal.amount),
-        close_on=None if outcome else _unless(_close_on(news), deal.close_on),
+        amount=_unless(_amount(on_amount, deal.kind), deal.amount),
+        close_on=None if outcome else _unless(_close_on(on_close), deal.close_on),
     )
     return None if change == DealChange() else change
 

@@ -90,11 +90,15 @@ class DispatcherPool:
     def run_until_idle(
         self, on_progress: Callable[[DispatchTotals], None] = lambda _: None
     ) -> DispatchTotals:
-        """Reads mail first, so that the jobs plan with it; then their tasks, quick before slow."""
+        """Reads mail first, so that the jobs plan with it; then their tasks, quick before slow.
+
+        Recent findings come before all else, since they are what Today shows.
+        """
 
         def work(dispatcher: Dispatcher) -> None:
             dispatcher.run_until_idle(lambda _: on_progress(self.totals))
 
+        self._findings.read_recent_mail()
         self._run_on_all(work)
         work(self._findings)
         for job in self._jobs:

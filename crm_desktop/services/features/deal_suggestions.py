@@ -1,6 +1,6 @@
 """Suggestions on deals: what mail with a deal's people says that the deal does not show yet."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date, datetime
 from uuid import UUID
@@ -29,14 +29,15 @@ from crm_desktop.services.crm.pipelines.pipelines import enter_stage, pipelines_
 from crm_desktop.services.crm.records.edits import write_field
 
 _DEAL = RecordKind.DEAL
-_SUGGESTED_FIELDS = "stage_id", "amount", "close_date"
 
-# The live deals whose people have been in mail since the deal was last moved or reviewed. A deal
+# The live deals whose people have been in mail since the deal was made, closed or reviewed. A deal
 # with no one on it goes by its company's people. A closed deal gives way to an open or later one.
 _IN_MAIL_SINCE = """
     WITH live AS (
         SELECT d.id, company_id, outcome, d.stage_since, greatest(
-            d.stage_since, (SELECT max(until) FROM deal_reviews WHERE deal_id = d.id)
+            CASE WHEN outcome = 'open' THEN least(d.created_at, d.stage_since)
+                 ELSE d.stage_since END,
+            (SELECT max(until) FROM deal_reviews WHERE deal_id = d.id)
         ) AS since
         FROM deals AS d JOIN stages ON stages.id = stage_id WHERE d.archived_at IS NULL AND {}
     ), people AS (
@@ -178,9 +179,17 @@ def _suggestion(
     if not (kind := kind_of(pipeline)):
         return None
     amount = None if deal["amount"] is None else Money(deal["amount"], deal["currency"])
-    as_of = max((deal["since"], *_typed_at(deal)))
     # Stages are compared below, in the pipeline's own order.
-    state = DealState(kind, LeadStage.INTEREST, stage.outcome, amount, deal["close_date"], as_of)
+    state = DealState(
+        kind,
+        LeadStage.INTEREST,
+        stage.outcome,
+        amount,
+        deal["close_date"],
+        as_of=max(_as_of(deal, "stage_id"), deal["stage_since"]),
+        amount_as_of=_as_of(deal, "amount"),
+        close_on_as_of=_as_of(deal, "close_date"),
+    )
     its_own = [signal for signal in signals if signal.thread_id not in deal["other_threads"]]
     if not (news := deal_change(state, deal["addresses"], its_own)):
         return None
@@ -201,9 +210,10 @@ def _suggestion(
     )
 
 
-def _typed_at(deal: RowMapping) -> Iterator[datetime]:
-    """When a person last gave each field. What they took from mail is as old as that mail."""
-    for field in _SUGGESTED_FIELDS:
-        stamp = stamp_of(deal, field)
-        if stamp.by_person and stamp.at and version_of(deal, field) not in deal["reviews"]:
-            yield stamp.as_of or stamp.at
+def _as_of(deal: RowMapping, field: str) -> datetime:
+    """Until when mail is no news of a field. A value taken from mail is as old as that mail."""
+    since: datetime = deal["since"]
+    stamp = stamp_of(deal, field)
+    if stamp.by_person and stamp.at and version_of(deal, field) not in deal["reviews"]:
+        return max(since, stamp.as_of or stamp.at)
+    return since

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from itertools import chain
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -115,6 +115,7 @@ class ProposedDeal:
     names: Mapping[str, str]  # of its people, by address
     pipeline: Pipeline | None  # None if the founder has none of its kind
     stage: Stage | None
+    is_quiet: bool
 
     @property
     def organisation(self) -> str:
@@ -152,7 +153,7 @@ class LeadCorrection(NamedTuple):
 
 
 def waiting_leads(connection: Connection) -> list[ProposedDeal]:
-    """Open ones first, then the latest."""
+    """Open ones, then won and lost, then those gone quiet. The latest of each come first."""
     return _proposed(connection, _undecided(connection, _leads(connection)))
 
 
@@ -168,8 +169,11 @@ def list_to_review(store: Store) -> list[ProposedDeal | DealSuggestion]:
 
 
 def count_to_review(store: Store) -> int:
+    """Leads that have gone quiet ask for no attention."""
+    now = datetime.now(UTC)
     with store.transaction() as connection:
-        return len(deal_suggestions(connection)) + count_leads(store.within(connection))
+        current = [lead for lead in _leads(connection) if not lead.is_quiet(now)]
+        return len(deal_suggestions(connection)) + len(_undecided(connection, current))
 
 
 def accept_leads(store: Store, organisations: Collection[str]) -> str:
@@ -325,7 +329,7 @@ def _undecided(connection: Connection, leads: Sequence[Lead]) -> list[Lead]:
 def _proposed(connection: Connection, leads: Sequence[Lead]) -> list[ProposedDeal]:
     if not leads:
         return []
-    pipelines = pipelines_in(connection)
+    pipelines, now = pipelines_in(connection), datetime.now(UTC)
     by_kind = {kind: pipeline_for(kind, pipelines) for kind in {lead.kind.value for lead in leads}}
     people = _names_of(connection, {person.value for lead in leads for person in lead.people})
     company_ids = companies_at(connection, [lead.organisation for lead in leads])
@@ -341,10 +345,12 @@ def _proposed(connection: Connection, leads: Sequence[Lead]) -> list[ProposedDea
             {person.value: people[person.value] for person in lead.people},
             pipeline,
             stage_for(pipeline, kind, lead.stage.value, lead.outcome.value) if pipeline else None,
+            lead.is_quiet(now),
         )
 
-    def order(lead: Lead) -> tuple[bool, datetime, str]:
-        return lead.outcome.value is DealOutcome.OPEN, lead.last_at, lead.organisation
+    def order(lead: Lead) -> tuple[bool, bool, datetime, str]:
+        is_open = lead.outcome.value is DealOutcome.OPEN
+        return not lead.is_quiet(now), is_open, lead.last_at, lead.organisation
 
     return [propose(lead) for lead in sorted(leads, key=order, reverse=True)]
 

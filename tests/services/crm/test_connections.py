@@ -150,6 +150,14 @@ def test_introducers_come_from_shared_threads_and_past_employers(store):
     ]
 
 
+def test_an_introducer_may_have_only_copied_someone_there(store):
+    import_mail(
+        store, [*exchange(ANN), *exchange(BOB), mail(BOB, ME, Cc="Eve Ng <eve@acme.example>")]
+    )
+    (found,) = possible_introducers(store, company_of(store, "ann@acme.example").id)
+    assert (found.name, found.reason) == ("Bob Ray", "On a thread with Eve Ng")
+
+
 def meet(store, days_ago, *addresses):
     at = datetime.now(UTC) - timedelta(days_ago)
     meeting = Activity(ActivityKind.MEETING, "Sync", at=at, guests=tuple(map(Guest, addresses)))

@@ -16,6 +16,7 @@ from crm_desktop.domain.pipelines import DealOutcome, Pipeline, Stage
 from crm_desktop.domain.records import RecordKind, Ref
 from crm_desktop.exporters.everything import export_everything
 from crm_desktop.importers.run import run_import
+from crm_desktop.services.core.journal.writing import writing
 from crm_desktop.services.core.store import Location
 from crm_desktop.services.crm.activities.edits import add_activity, set_done
 from crm_desktop.services.crm.deals.board import read_board
@@ -23,6 +24,7 @@ from crm_desktop.services.crm.deals.edits import create_deal
 from crm_desktop.services.crm.deals.people import people_on
 from crm_desktop.services.crm.duplicates.merge import merge
 from crm_desktop.services.crm.pipelines.editing import remove_pipeline
+from crm_desktop.services.crm.pipelines.pipelines import enter_stage
 from crm_desktop.services.crm.privacy.conditions import private_records
 from crm_desktop.services.crm.purge.purge import purge
 from crm_desktop.services.crm.records.edits import contact_at, create_record, set_field
@@ -263,7 +265,30 @@ def test_a_suggestion_gives_way_to_typing_and_to_strangers_words(store, accepted
     signal(store, Topic.WON, "The order is signed.", 10)
     assert suggestions(store) == {"Fjord": "Move to Won"}
     set_field(store, DEAL, [accepted], built_in(DEAL, "amount"), "13k")
-    assert suggestions(store) == {}
+    assert suggestions(store) == {"Fjord": "Move to Won"}
+
+
+@pytest.mark.parametrize(
+    ("field", "typed", "left"),
+    [
+        ("stage_id", None, "Now $15,000 · New close date"),
+        ("amount", "13k", "Move to Proposal · New close date"),
+        ("close_date", "2040-01-31", "Move to Proposal · Now $15,000"),
+    ],
+)
+def test_typing_a_field_hides_only_its_own_suggestion(store, field, typed, left):
+    inquiry(store)
+    accept_leads(store, [FJORD])
+    close_on = datetime.now(UTC).date() + timedelta(30)
+    signal(store, Topic.PRICE, "Make it $15,000.", 30, ours=True, amount=15_000)
+    signal(store, Topic.CLOSE_DATE, "We will sign next month.", 29, close_on=close_on)
+    assert suggestions(store) == {"Fjord": "Move to Proposal · Now $15,000 · New close date"}
+    if field == "stage_id":
+        with writing(store, "Move") as change:
+            enter_stage(change, [deal(store).id], list(stages_of(store).values())[1])
+    else:
+        set_field(store, DEAL, [deal(store).id], built_in(DEAL, field), typed)
+    assert suggestions(store) == {"Fjord": left}
 
 
 def test_verdicts_outlast_merges_and_an_export(store, accepted, new_database, tmp_path):

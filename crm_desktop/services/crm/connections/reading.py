@@ -41,10 +41,15 @@ _INTRODUCERS = text(f"""
     ), insiders (address, name) AS (
         SELECT value, name FROM contact_emails JOIN staff ON staff.id = contact_id WHERE NOT former
         UNION ALL
-        SELECT address, coalesce(nullif(name, ''), address) FROM correspondents
-        WHERE split_part(address, '@', 2)
-              = ANY(ARRAY(SELECT value FROM company_domains WHERE company_id = :id))
-          AND NOT EXISTS (SELECT FROM contact_emails WHERE value = address)
+        SELECT address, coalesce(nullif(known.name, ''), nullif(seen.name, ''), address) FROM (
+            -- Someone who was only ever copied is no correspondent.
+            SELECT address, max(name) AS name FROM message_parties
+            WHERE EXISTS (SELECT FROM company_domains WHERE company_id = :id) AND address LIKE ANY(
+                ARRAY(SELECT '%@' || value FROM company_domains WHERE company_id = :id)
+            )
+            GROUP BY address
+        ) AS seen LEFT JOIN correspondents AS known USING (address)
+        WHERE NOT EXISTS (SELECT FROM contact_emails WHERE value = address)
     ), their_mail AS (
         SELECT name, message_id FROM insiders, LATERAL (
             SELECT message_id, sent_at FROM message_parties WHERE address = insiders.address

@@ -1,6 +1,7 @@
 """Which messages have been read for findings. To forget a reading is to ask for another."""
 
 from collections.abc import Collection
+from datetime import datetime
 from uuid import UUID
 
 from sqlalchemy import ColumnElement, Connection, func, select, text
@@ -53,6 +54,11 @@ def read_again(change: Change, message_ids: Collection[UUID]) -> None:
     """Has the threads of these messages read again."""
     for ids in batches(message_ids):
         _forget(change, among(message_readings.c.message_id, ids))
+
+
+def read_again_between(change: Change, first: datetime, last: datetime) -> None:
+    """Has all that was read in this time read again."""
+    _forget(change, message_readings.c.created_at.between(first, last))
 
 
 def read_again_after_removal(

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 from uuid import UUID
 
@@ -24,11 +25,13 @@ from crm_desktop.domain.findings.commitments import Commitment
 from crm_desktop.domain.findings.correspondents import FIRST_MESSAGES, names_of
 from crm_desktop.domain.findings.introductions import CheckedIntroduction
 from crm_desktop.domain.findings.signals import CheckedSignal
+from crm_desktop.services.core.device_settings import device_setting, set_device_setting
 from crm_desktop.services.core.journal.change import Change
-from crm_desktop.services.crm.mail.readings import count_unread, read_again
+from crm_desktop.services.crm.mail.readings import count_unread, read_again, read_again_between
 from crm_desktop.services.crm.privacy.tombstones import naming_purged, purged_addresses
 from crm_desktop.services.features.findings.unread import (
     DELIVERY_SPAN,
+    READ_WITHOUT_ENCODER,
     UnreadThread,
     other_sides,
     queue_reading,
@@ -100,6 +103,20 @@ def save_threads(change: Change, read: Sequence[tuple[UnreadThread, CheckedFindi
         queue_reading(connection)
 
 
+def note_reading_without_encoder(change: Change, at: datetime) -> None:
+    times = [at, *_times_without_encoder(change.connection)]
+    span = [min(times).isoformat(), max(times).isoformat()]
+    set_device_setting(change.connection, READ_WITHOUT_ENCODER, span)
+
+
+def read_again_with_encoder(change: Change) -> None:
+    """Queues what this device read without it. Findings stay until their thread is read."""
+    if times := _times_without_encoder(change.connection):
+        read_again_between(change, *times)
+        set_device_setting(change.connection, READ_WITHOUT_ENCODER, None)
+    queue_reading(change.connection)
+
+
 def add_model_findings(change: Change, found: CheckedFindings) -> None:
     """Adds those that are new."""
     for table, rows in _rows(change.connection, [found]).items():
@@ -108,6 +125,10 @@ def add_model_findings(change: Change, found: CheckedFindings) -> None:
         change.create(table, new)
         if table is commitments and new:  # The built-in reader looks for their delivery.
             read_again(change, {row["message_id"] for row in new})
+
+
+def _times_without_encoder(connection: Connection) -> list[datetime]:
+    return list(map(datetime.fromisoformat, device_setting(connection, READ_WITHOUT_ENCODER, ())))
 
 
 def _ids_of(thread: UnreadThread) -> list[UUID]:

@@ -28,8 +28,9 @@ from crm_desktop.domain.findings.correspondents import (
 from crm_desktop.domain.findings.messages import Message
 from crm_desktop.domain.mail import MailParty
 from crm_desktop.services.core.agent_control import agents_run_here
+from crm_desktop.services.core.device_settings import device_setting
 from crm_desktop.services.core.own_addresses import own_addresses_in
-from crm_desktop.services.core.queue import TaskKind, TaskPriority, enqueue
+from crm_desktop.services.core.queue import NEWS_SPAN, TaskKind, TaskPriority, enqueue
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.findings.stored import in_senders_zone
 from crm_desktop.services.crm.mail.readings import count_unread
@@ -37,6 +38,9 @@ from crm_desktop.services.crm.mail.rows import MOST_PERSONAL_RECIPIENTS, envelop
 from crm_desktop.services.crm.pipelines.currency import reporting_currency
 
 DELIVERY_SPAN = timedelta(days=90)  # in which a later message can fulfil a promise
+# The first and last time that this device read mail with no encoder. It does not sync, so a device
+# asks for a second reading only of its own, and only once.
+READ_WITHOUT_ENCODER = "findings/read_without_encoder"
 
 _BATCH = 200  # unread messages, which bring their threads along
 _LONGEST_THREAD = 100  # A longer one is read in parts.
@@ -127,10 +131,24 @@ class StoredDirectory:
         return index
 
 
-def queue_unread_mail(store: Store) -> None:
+def queue_unread_mail(store: Store, *, has_encoder: bool) -> None:
     with store.transaction() as connection:
-        if count_unread(connection):
+        if count_unread(connection) or (
+            has_encoder and read_without_encoder(store.within(connection))
+        ):
             queue_reading(connection)
+
+
+def read_without_encoder(store: Store) -> bool:
+    with store.transaction() as connection:
+        return bool(device_setting(connection, READ_WITHOUT_ENCODER))
+
+
+def has_recent_unread_mail(store: Store) -> bool:
+    is_read = exists().where(message_readings.c.message_id == messages.c.id)
+    is_waiting = exists().where(messages.c.sent_at > func.now() - NEWS_SPAN, ~is_read)
+    with store.transaction() as connection:
+        return bool(connection.scalar(select(is_waiting)))
 
 
 def queue_reading(connection: Connection) -> None:

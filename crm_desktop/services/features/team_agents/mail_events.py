@@ -119,7 +119,8 @@ class _JournalSpan:
                 )
         said_live = {signal.message_id for signals in live.values() for signal in signals}
         for suggestion in deal_suggestions(connection):
-            if (signal := suggestion.signal).message_id in said_live:
+            if news := [each for each in suggestion.signals if each.message_id in said_live]:
+                signal = max(news, key=lambda each: each.sent_at)
                 deal_id, message_id = suggestion.deal.ref.id, UUID(signal.message_id)
                 stage_id = connection.scalar(select(deals.c.stage_id).where(deals.c.id == deal_id))
                 key = derived_id(deal_id, message_id)

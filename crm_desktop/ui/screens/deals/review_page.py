@@ -136,19 +136,23 @@ class PipelineReviewPage(Page):
         return review
 
     def _show_count(self, count: int) -> None:
-        leads = _leads_among(self.list.items)
+        leads = self._current_leads()
         outcomes = Counter(each.lead.outcome.value for each in leads)
+        quiet = len(_leads_among(self.list.items)) - len(leads)
+        tally = [*((outcomes[it], it.value) for it in DealOutcome), (quiet, "gone quiet")]
         self._header.set_count(count or None)
-        self._tally.setText(
-            " · ".join(f"{outcomes[it]:,} {it}" for it in DealOutcome if outcomes[it])
-        )
+        self._tally.setText(" · ".join(f"{number:,} {what}" for number, what in tally if number))
         self._accept_all.setText(f"Accept all {counted(len(leads), 'lead')}")
+        self._accept_all.setToolTip("Leaves out those that have gone quiet" if quiet else "")
         self._accept_all.setVisible(len(leads) > 1)
         was_empty = not self._body.currentIndex()
         had_focus = self.isAncestorOf(self.window().focusWidget() or self.list)
         self._body.setCurrentIndex(1 if count else 0)
         if count and was_empty and had_focus:
             self.list.setFocus()
+
+    def _current_leads(self) -> list[ProposedDeal]:
+        return [each for each in _leads_among(self.list.items) if not each.is_quiet]
 
     def _show_current(self) -> None:
         self._select_wanted()
@@ -198,7 +202,7 @@ class PipelineReviewPage(Page):
         self._decide(self.list.selected(), accept_leads, apply_suggestions)
 
     def _accept_all_leads(self) -> None:
-        self._decide(_leads_among(self.list.items), accept_leads, apply_suggestions)
+        self._decide(self._current_leads(), accept_leads, apply_suggestions)
 
     def _dismiss_selected(self) -> None:
         self._decide(self.list.selected(), dismiss_leads, dismiss_suggestions)
@@ -284,4 +288,5 @@ def _review_row(item: Waiting) -> ReviewRow:
         when = ago(item.until)
         return ReviewRow(_key(item), item.deal.name, "", "Update:", when, item.summary, True)
     when, is_company = ago(item.lead.last_at), "@" not in item.organisation
-    return ReviewRow(_key(item), item.name, "", item.summary, when, is_company=is_company)
+    note = "Gone quiet" if item.is_quiet else ""
+    return ReviewRow(_key(item), item.name, note, item.summary, when, is_company=is_company)
