@@ -89,7 +89,8 @@ class Harness:
             self._check_remains(job, rehearsal, oracle, puppet, kill)
             if status != 0:
                 self._take_up_again(job, oracle)
-            assert (oracle.content(), oracle.faults()) == (rehearsal.after, {})
+            differing = oracle.content().items() ^ rehearsal.after.items()
+            assert not differing and not (faults := oracle.faults()), differing or faults
             assert oracle.column("SELECT objid FROM pg_locks WHERE locktype = 'advisory'") == []
         assert self._hub_content() == rehearsal.hub
         self.rig.await_quiet()
@@ -97,7 +98,7 @@ class Harness:
         return bool(kill) and not _is_finished(job, kill.said)
 
     def _check_remains(self, job, rehearsal, oracle, puppet, kill):
-        assert oracle.faults() == {}
+        assert not (faults := oracle.faults()), faults
         content = oracle.content()
         if job.is_atomic:
             assert content in (rehearsal.before, rehearsal.after)

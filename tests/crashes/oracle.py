@@ -112,6 +112,10 @@ class Oracle:
         for table in self.column(_JOURNALLED):
             checks[f"{table} that the journal lacks"] = _UNJOURNALLED.format(table)
             checks[f"{table} that only the journal has"] = _MISSING.format(table)
+        if "files that the journal lacks" in checks:  # An attachment follows from its message.
+            checks["files that the journal lacks"] += """
+                EXCEPT SELECT f.id FROM files AS f JOIN messages AS m ON m.id = f.message_id
+                WHERE f.name = ANY(m.attachments)"""
         return self._each("(SELECT r::text FROM ({}) AS r LIMIT 1)", checks)
 
     def backends_at_work(self):
