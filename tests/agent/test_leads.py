@@ -147,3 +147,9 @@ def test_strangers(lines, kind, quote):
 
 def test_a_stranger_may_be_neither():
     assert judge_stranger(talk("You left your scarf at the fair.")) is None
+
+
+def test_a_figure_from_before_the_round_came_up_is_no_investment():
+    found = lead("The new roof was €14,000.", *PITCHED)
+    assert (found.kind.value, found.amount) == ("fundraising", None)
+    assert lead(*PITCHED, "€200,000 is the figure.").amount.value == (200_000, "EUR")

@@ -91,6 +91,7 @@ def lead_of(signals: Iterable[CheckedSignal]) -> Lead | None:
     ordered = _in_order(signals)
     if not (kind := _kind(ordered)):
         return None
+    priced = _since_round_came_up(ordered) if kind.value is LeadKind.FUNDRAISING else ordered
     people = {person: signal for signal in reversed(ordered) for person in signal.people}
     return Lead(
         organisation=kind.signal.organisation,
@@ -98,7 +99,7 @@ def lead_of(signals: Iterable[CheckedSignal]) -> Lead | None:
         people=tuple(Quoted(person, people[person]) for person in sorted(people)),
         stage=_stage(ordered, kind.value) or Quoted(LeadStage.INTEREST, kind.signal),
         outcome=_outcome(ordered) or Quoted(DealOutcome.OPEN, kind.signal),
-        amount=_amount(ordered, kind.value),
+        amount=_amount(priced, kind.value),
         close_on=_close_on(ordered),
         thread_ids=tuple(dict.fromkeys(signal.thread_id for signal in ordered)),
         last_at=ordered[-1].sent_at,
@@ -250,6 +251,12 @@ def _amount(signals: list[CheckedSignal], kind: LeadKind) -> Quoted[Money] | Non
     stated = [Quoted(signal.amount, signal) for signal in figures if signal.amount]
     agreed = [amount for amount in stated if not won_at or amount.signal.sent_at <= won_at]
     return agreed[-1] if agreed else next(iter(stated), None)
+
+
+def _since_round_came_up(signals: list[CheckedSignal]) -> list[CheckedSignal]:
+    """A figure from before anyone spoke of investing is about something else."""
+    first = _about(signals, _OFFERED | {Topic.RAISING, Topic.INVESTOR})[0]
+    return [signal for signal in signals if signal.sent_at >= first.sent_at]
 
 
 def _close_on(signals: list[CheckedSignal]) -> Quoted[date] | None:
