@@ -106,7 +106,7 @@ class PipelineReviewPage(Page):
         on_key(self, "A", self._accept_selected)
         on_key(self, "Shift+A", self._accept_all_leads)
         on_key(self, "E", self._correct_current)
-        on_key(self, "D, Delete", self._dismiss_selected)
+        on_key(self, "D, X, Delete", self._dismiss_selected)
         on_key(self, "O", self._read)
         on_key(self.list, "Return", self._read)
 
