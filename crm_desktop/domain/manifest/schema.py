@@ -133,7 +133,7 @@ class Limits(ManifestModel):
 class Manifest(ManifestModel):
     name: Name
     instructions: Prose = ""
-    triggers: tuple[Trigger, ...] = Field(default=(Trigger(type="MANUAL"),), max_length=10)
+    triggers: tuple[Trigger, ...] = Field(default=(Trigger(type="MANUAL"),), max_length=20)
     scope: Scope
     sources: tuple[ReadableData, ...] = ()
     actions: tuple[Action, ...] = Field(default=(Action(type="summary"),), max_length=10)

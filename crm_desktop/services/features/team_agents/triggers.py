@@ -57,10 +57,9 @@ def _made(table: str) -> str:
 
 _IS_NEW = "s.seq > :after AND s.seq <= :head AND s.at >= :since AND s.reverts IS NULL"
 _BY_HAND = "s.actor = 'human'"
-# The people and companies that come with accepted leads are history, unless they wrote lately.
-_NOT_FROM_OLD_LEADS = """(
-    it.last_contact_at >= :fresh OR NOT EXISTS (SELECT FROM lead_verdicts WHERE created_in = s.id)
-)"""
+# The deals, people and companies that come with accepted leads are history, unless they are recent.
+_NO_LEADS = "NOT EXISTS (SELECT FROM lead_verdicts WHERE created_in = s.id)"
+_NOT_FROM_OLD_LEADS = f"(it.last_contact_at >= :fresh OR {_NO_LEADS})"
 # A live account brought them, by something that happened after it was connected.
 _JUST_MET = """EXISTS (
     SELECT FROM accounts AS a
@@ -75,7 +74,7 @@ _MOVES = text(f"""
     ) AS was, deals.created_in = s.id AS is_new
     FROM {_made("stage_moves")}
     JOIN stages ON stages.id = it.stage_id JOIN deals ON deals.id = it.deal_id
-    WHERE {_IS_NEW} AND {_BY_HAND} AND it.at >= :fresh ORDER BY s.seq
+    WHERE {_IS_NEW} AND {_BY_HAND} AND (it.at >= :fresh OR {_NO_LEADS}) ORDER BY s.seq
 """)
 _JOB_CHANGES = text(f"""
     SELECT it.id, s.at, it.contact_id FROM {_made("job_changes")}
