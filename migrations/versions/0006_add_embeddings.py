@@ -1,4 +1,4 @@
-"""Draft: meaning"""
+"""Add the vectors of search by meaning"""
 
 from alembic import op
 
