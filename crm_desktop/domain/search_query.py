@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from itertools import pairwise
 
 from crm_desktop.domain.periods import PERIOD_IN_TEXT
 from crm_desktop.domain.text import one_line, search_words, words
@@ -23,6 +24,9 @@ you your
 # All that is left of "what did Ann Lee say" or "mail from last week" once the filters are out.
 _MAIL = terms("emails mail messages")
 _FILLERS = FUNCTION_WORDS | _MAIL | terms("all email find said say send sent show write wrote")
+_FILES = terms("attachments documents files")
+# After one of these, a capitalised word is likely someone's first name.
+_BEFORE_A_NAME = terms("did does from has with")
 
 
 class Operator(StrEnum):
@@ -162,7 +166,7 @@ def parse_query(text: str) -> Query:
 
 
 def possible_names(query: Query) -> set[str]:
-    """Each run of the free words that may be a full name, folded."""
+    """Each run of the free words that may be a full name or a first name, folded."""
     return {name for _, _, name in _runs(query.words.split())}
 
 
@@ -177,12 +181,26 @@ def with_names(query: Query, known: Collection[str]) -> Query:
     return query
 
 
+def with_files_asked(query: Query) -> Query:
+    """In "files from Ann Lee", "files" is what to find, and no word to look for."""
+    rest = set(search_words(query.words)) - _FILLERS
+    if query.filters and rest and _FILES.issuperset(rest):
+        return Query("", query.filters).adding(Filter(Operator.HAS, "attachment"))
+    return query
+
+
 def _runs(parts: list[str]) -> Iterator[tuple[int, int, str]]:
     for length in range(_LONGEST_NAME, 1, -1):
         for start in range(min(len(parts), _MOST_TERMS) - length + 1):
             run = _POSSESSIVE.sub("", " ".join(parts[start : start + length]))
             if len(found := words(run)) > 1:
                 yield start, start + length, " ".join(found)
+    for at, (before, part) in enumerate(pairwise(["", *parts[:_MOST_TERMS]])):
+        name = _POSSESSIVE.sub("", part)
+        is_used_as_name = (name != part and len(parts) > 1) or before.lower() in _BEFORE_A_NAME
+        is_proper = name.istitle() and name.lower() not in FUNCTION_WORDS
+        if is_used_as_name and is_proper and len(found := words(name)) == 1:
+            yield at, at + 1, found[0]
 
 
 def file_name_words(name: str) -> str:

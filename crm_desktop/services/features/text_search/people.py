@@ -61,15 +61,17 @@ def people_at(connection: Connection, typed: str) -> MatchedPeople:
 
 
 def known_names(connection: Connection, names: Collection[str]) -> set[str]:
-    """Those of the folded names that a contact or a correspondent has."""
+    """Those of the folded names that a contact has, or a correspondent as full or first name."""
     if not names:
         return set()
     saved = select(_entries.name).where(
         among(_entries.name, names), _entries.kind == RecordKind.CONTACT.value
     )
     either = " | ".join(_all_of(name, is_whole=True) for name in names)
-    others = connection.scalars(select(_tally.name).where(_has_words(either)))
-    return {*connection.scalars(saved), *(" ".join(words(name)) for name in others)} & set(names)
+    known = set(connection.scalars(saved))
+    for parts in map(words, connection.scalars(select(_tally.name).where(_has_words(either)))):
+        known.update((" ".join(parts), *parts[:1]))
+    return known & set(names)
 
 
 def correspondent_matches(typed: str, *, is_whole: bool = False) -> ColumnElement[bool]:

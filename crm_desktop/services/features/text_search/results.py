@@ -21,6 +21,7 @@ from crm_desktop.domain.search_query import (
     Query,
     parse_query,
     possible_names,
+    with_files_asked,
     with_names,
 )
 from crm_desktop.domain.values import BadValue
@@ -129,7 +130,8 @@ class TextSearch:
         self._connection, self._checks = connection, checks
         self._sources = [source for source in SOURCES if source.kind in kinds]
         query = parse_query(text)
-        self.query = with_names(query, known_names(connection, possible_names(query)))
+        names = known_names(connection, possible_names(query))
+        self.query = with_files_asked(with_names(query, names))
         self._terms, self._problem = self.query.terms, ""
         try:
             self._scopes = self._scopes_of(self.query)
