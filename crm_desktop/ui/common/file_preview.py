@@ -63,7 +63,7 @@ _ICONS = {
     FileFormat.IMAGE: "image",
     FileFormat.OTHER: "paperclip",
 }
-_PROBLEMS = {
+FILE_PROBLEMS = {
     FileProblem.DAMAGED: "This file is damaged, so its text could not be read.",
     FileProblem.ENCRYPTED: "This file has a password, so its text could not be read.",
     FileProblem.TOO_LARGE: "This file is too large for its text to be read.",
@@ -272,7 +272,7 @@ class FilePreview(Dialog):
 
     def _why_empty(self) -> str:
         if self._detail and self._detail.problem:
-            return _PROBLEMS[self._detail.problem]
+            return FILE_PROBLEMS[self._detail.problem]
         if self._is_loading:
             return "Getting the file…"
         if self._shown and self._detail and self._detail.text is None:

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, Table, delete, exists, false, func, literal, select
@@ -47,6 +49,7 @@ class IndexStatus:
     total: int
     state: State
     explanation: str = ""
+    folder: Path | None = None  # of a model that was chosen in place of the default
 
 
 def index_status(store: Store) -> IndexStatus:
@@ -55,15 +58,16 @@ def index_status(store: Store) -> IndexStatus:
         choice, folder = current_encoder(connection), chosen_folder(connection)
         counts = [_counts(connection, choice, *each) for each in _INDEXED]
     done, total = map(sum, zip(*counts, strict=True))
+    status = partial(IndexStatus, done, total, folder=folder)
     if choice is None:
         why = f"{folder} holds no model" if folder else "its model has not been downloaded"
-        return IndexStatus(done, total, State.NO_ENCODER, f"Search by meaning is off: {why}.")
+        return status(State.NO_ENCODER, f"Search by meaning is off: {why}.")
     if done >= total:
-        return IndexStatus(done, total, State.READY)
+        return status(State.READY)
     covered = f"Search by meaning covers {done:,} of {total:,} so far"
     if is_on_battery():
-        return IndexStatus(done, total, State.ON_BATTERY, f"{covered}, and waits for mains power.")
-    return IndexStatus(done, total, State.INDEXING, f"{covered}, newest first.")
+        return status(State.ON_BATTERY, f"{covered}, and waits for mains power.")
+    return status(State.INDEXING, f"{covered}, newest first.")
 
 
 def is_on_battery() -> bool:

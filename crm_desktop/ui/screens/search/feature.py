@@ -61,19 +61,22 @@ class SearchSection(SettingsSection):
         super().__init__(session)
         self._state, self._bar = label(wrap=True), ProgressBar("Indexed so far")
         self._bar.hide()
-        self._error = ErrorLine()
+        self._model, self._error = ElidedLabel(), ErrorLine()
         self._usual = button("Use the usual model", "download", on_click=self._download)
         choose = partial(choose_folder, self, "Choose the model's folder", self._use)
         buttons = row(self._usual, button("Choose a folder…", on_click=choose), STRETCH)
         meaning = setting("Search by meaning", _WHAT, column(self._state, self._bar))
-        model = setting("Model", _MODEL, column(buttons, self._error))
+        model = setting("Model", _MODEL, column(self._model, buttons, self._error))
         self.setLayout(column(meaning, model, spacing=24))
         self._status = _IndexQuery(session, self, self._show, index_status)
 
     def _show(self, status: IndexStatus) -> None:
         self._state.setText(status.explanation or "It is on, and up to date.")
         is_off = status.state is State.NO_ENCODER
-        self._usual.setText("Download the model" if is_off else "Use the usual model")
+        self._model.setText(f"In use: {status.folder or 'the usual model, which reads English'}")
+        self._model.setVisible(not is_off)
+        self._usual.setText("Use the usual model" if status.folder else "Download the model")
+        self._usual.setVisible(is_off or bool(status.folder))
         _show_progress(self._bar, status)
 
     def _download(self) -> None:

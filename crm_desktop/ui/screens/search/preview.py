@@ -18,6 +18,7 @@ from crm_desktop.services.crm.mail.threads import MailThread, read_thread
 from crm_desktop.services.features.files.listing import read_file
 from crm_desktop.services.features.text_search.results import Hit, Kind
 from crm_desktop.ui.common.file_preview import (
+    FILE_PROBLEMS,
     ThreadFiles,
     file_caption,
     preview_file,
@@ -119,7 +120,8 @@ def _read(store: Store, hit: Hit, terms: Sequence[str]) -> _Content:
     if hit.kind is Kind.FILE:
         if (file := read_file(store, hit.id)) is None:
             return _Content(_GONE)
-        return _Content(file_caption(file.summary), shorten(file.text or "") or _NO_TEXT)
+        why_empty = FILE_PROBLEMS[file.problem] if file.problem else _NO_TEXT
+        return _Content(file_caption(file.summary), shorten(file.text or "") or why_empty)
     if hit.thread_id is None or (thread := read_thread(store, hit.thread_id)) is None:
         return _Content(_GONE)
     return _around(thread, hit.id, shorten)
