@@ -28,17 +28,17 @@ def test_news_in_mail_becomes_a_suggestion(store, in_thread, sender, to, text, e
     assert suggestions(store) == {"Quarry": expected}
 
 
-def test_live_news_is_an_event_though_older_news_is_still_waiting(store):
+@pytest.mark.parametrize(("older", "live"), [(NEWS[2], NEWS[0]), (NEWS[0], NEWS[2])])
+def test_live_news_is_an_event_though_older_news_is_still_waiting(store, older, live):
     read(store, *sale())
     accept_leads(store, ["quarry.example"])
     note = {"type": "note", "text": "News of {name}"}
     deploy(store, triggers=[{"type": "EVENT", "event": "deal.change_found"}], actions=[note])
-    read(store, mail(ME, IDA, "For 60 seats, the price comes to $33,000 a year.", days_ago=2))
+    read(store, mail(*older[:3], days_ago=2))
     work(store)
-    assert (suggestions(store), written(store)) == ({"Quarry": "Now $33,000"}, [])
+    assert (suggestions(store), written(store)) == ({"Quarry": older[3]}, [])
 
-    live = mail(IDA, ME, "We're going with a competitor.", days_ago=-3 / 86400)
-    bring_live(store, received(live))
+    bring_live(store, received(mail(*live[:3], days_ago=-3 / 86400)))
     read(store)
     for _ in range(3):
         work(store)
