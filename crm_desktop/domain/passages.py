@@ -31,7 +31,7 @@ _QUOTE_MARKS = re.compile(r"^[ \t]*>[ \t>]*", re.MULTILINE)
 _LETTER = r"(?:[^\W_]|[\u0300-\u036f\u0591-\u05c7\u064b-\u0670\u0900-\u0963\u0966-\u0e7f])"
 
 
-class Passage(NamedTuple):
+class HighlightedPassage(NamedTuple):
     text: str
     highlights: tuple[Span, ...] = ()
 
@@ -79,7 +79,7 @@ def highlights(text: str, terms: Collection[str]) -> tuple[Span, ...]:
     return tuple(span for span, _ in _matches(text, terms))
 
 
-def passage_with(body: str, terms: Collection[str], title: str = "") -> Passage:
+def passage_with(body: str, terms: Collection[str], title: str = "") -> HighlightedPassage:
     """The stretch that holds most of the terms: of the sender's own text, if that has as many."""
     body = body[: 10 * LONGEST_READ]
     own = "\n".join(body[start:end] for start, end in own_spans(body))
@@ -88,7 +88,7 @@ def passage_with(body: str, terms: Collection[str], title: str = "") -> Passage:
     if len(own) < len(body.strip()) and (count < len(lacking) or not own):
         more, quoted = _densest(one_line(_QUOTE_MARKS.sub("", body)), terms)
         shown = quoted if more > count or not own else shown
-    return Passage(shown, highlights(shown, terms))
+    return HighlightedPassage(shown, highlights(shown, terms))
 
 
 def _densest(line: str, terms: Collection[str]) -> tuple[int, str]:

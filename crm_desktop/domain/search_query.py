@@ -29,7 +29,7 @@ _FILES = terms("attachments documents files")
 _BEFORE_A_NAME = terms("did does from has with")
 
 
-class Operator(StrEnum):
+class SearchOperator(StrEnum):
     FROM = "from"
     TO = "to"
     WITH = "with"
@@ -45,11 +45,11 @@ class Operator(StrEnum):
 
 _QUOTES = str.maketrans(dict.fromkeys("“”„«»", '"'))
 _TOKEN = re.compile(
-    rf'(?P<minus>-(?=[^\W\d_]|"))?(?:(?P<operator>(?a:{"|".join(Operator)})): ?)?'
+    rf'(?P<minus>-(?=[^\W\d_]|"))?(?:(?P<operator>(?a:{"|".join(SearchOperator)})): ?)?'
     r'(?:"(?P<quoted>[^"]*)"?|(?P<bare>\S+))',
     re.IGNORECASE,
 )
-_UNFINISHED = re.compile(rf"(?<!\S)-?(?a:{'|'.join(Operator)}):$", re.IGNORECASE)
+_UNFINISHED = re.compile(rf"(?<!\S)-?(?a:{'|'.join(SearchOperator)}):$", re.IGNORECASE)
 _ADDRESS = re.compile(r"<?([^\s@<>\"]+@[\w-]+(?:\.[\w-]+)+)>?[?.,!]?")
 _ASKING = re.compile(
     r"^(?:(?:who|someone|anyone|(?:what|when|where) did(?: i| we)?|did anyone) "
@@ -64,14 +64,14 @@ _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|(?<=[^\W
 
 
 @dataclass(frozen=True)
-class Filter:
-    operator: Operator
+class SearchFilter:
+    operator: SearchOperator
     value: str
     negated: bool = False
 
     def __str__(self) -> str:
         value = one_line(self.value.translate(_QUOTES).replace('"', " "))
-        if self.operator is Operator.PHRASE:
+        if self.operator is SearchOperator.PHRASE:
             written = value if self.negated and value.isalpha() else f'"{value}"'
         else:
             written = f'{self.operator}:"{value}"' if " " in value else f"{self.operator}:{value}"
@@ -79,27 +79,27 @@ class Filter:
 
     @property
     def label(self) -> str:
-        if self.operator is Operator.PHRASE:
+        if self.operator is SearchOperator.PHRASE:
             return f"Without “{self.value}”" if self.negated else f"“{self.value}”"
-        is_bare = self.operator in (Operator.PERSON, Operator.DURING)
+        is_bare = self.operator in (SearchOperator.PERSON, SearchOperator.DURING)
         said = self.value if is_bare else f"{self.operator} {self.value}"
         if self.negated:
-            return f"No {self.value}" if self.operator is Operator.HAS else f"Not {said}"
+            return f"No {self.value}" if self.operator is SearchOperator.HAS else f"Not {said}"
         return said if "@" in said and is_bare else said[:1].upper() + said[1:]
 
 
 @dataclass(frozen=True)
-class Query:
+class SearchQuery:
     words: str = ""
-    filters: tuple[Filter, ...] = ()
+    filters: tuple[SearchFilter, ...] = ()
 
     def __str__(self) -> str:
         return " ".join([self.words, *map(str, self.filters)]).strip()
 
-    def adding(self, added: Filter) -> "Query":
+    def adding(self, added: SearchFilter) -> "SearchQuery":
         return replace(self, filters=(*self.without(added).filters, added))
 
-    def without(self, removed: Filter) -> "Query":
+    def without(self, removed: SearchFilter) -> "SearchQuery":
         return replace(self, filters=tuple(each for each in self.filters if each != removed))
 
     @property
@@ -123,13 +123,15 @@ class Query:
     @property
     def phrase_words(self) -> list[str]:
         """The folded words of its phrases."""
-        wanted = (f.value for f in self.filters if f.operator is Operator.PHRASE and not f.negated)
+        wanted = (
+            f.value for f in self.filters if f.operator is SearchOperator.PHRASE and not f.negated
+        )
         return [word for phrase in wanted for word in search_words(phrase)][:_MOST_TERMS]
 
     @property
     def terms(self) -> list[str]:
         """What to highlight."""
-        shown = Operator.PHRASE, Operator.PERSON, Operator.FILENAME
+        shown = SearchOperator.PHRASE, SearchOperator.PERSON, SearchOperator.FILENAME
         values = (f.value for f in self.filters if f.operator in shown and not f.negated)
         return [*self.keywords, *search_words(" ".join(values))]
 
@@ -140,7 +142,7 @@ class Query:
         return bool(self.required) and length > (2 if self.keywords == self.required else 1)
 
 
-def parse_query(text: str) -> Query:
+def parse_query(text: str) -> SearchQuery:
     """Any text is a query. Whether a date is one is found out when it is used."""
     free, filters = [], []
     line = one_line(text[:LONGEST_QUERY].translate(_QUOTES))
@@ -151,41 +153,43 @@ def parse_query(text: str) -> Query:
             continue
         if token["operator"] or negated or token["bare"] is None:
             if words(value):
-                operator = Operator((token["operator"] or Operator.PHRASE).lower())
-                filters.append(Filter(operator, value, negated))
+                operator = SearchOperator((token["operator"] or SearchOperator.PHRASE).lower())
+                filters.append(SearchFilter(operator, value, negated))
         elif address := _ADDRESS.fullmatch(value):
-            filters.append(Filter(Operator.PERSON, address[1]))
+            filters.append(SearchFilter(SearchOperator.PERSON, address[1]))
         else:
             free.append(token[0])
     rest = " ".join(free)
     while period := PERIOD_IN_TEXT.search(rest):
-        operator = Operator.AFTER if period["since"] else Operator.DURING
-        filters.append(Filter(operator, period["start"] or period["relative"] or period["dated"]))
+        operator = SearchOperator.AFTER if period["since"] else SearchOperator.DURING
+        filters.append(
+            SearchFilter(operator, period["start"] or period["relative"] or period["dated"])
+        )
         rest = one_line(f"{rest[: period.start()]} {rest[period.end() :]}")
-    return Query(rest, tuple(dict.fromkeys(filters))[:_MOST_FILTERS])
+    return SearchQuery(rest, tuple(dict.fromkeys(filters))[:_MOST_FILTERS])
 
 
-def possible_names(query: Query) -> set[str]:
+def possible_names(query: SearchQuery) -> set[str]:
     """Each run of the free words that may be a full name or a first name, folded."""
     return {name for _, _, name in _runs(query.words.split())}
 
 
-def with_names(query: Query, known: Collection[str]) -> Query:
+def with_names(query: SearchQuery, known: Collection[str]) -> SearchQuery:
     """Turns those of the `possible_names` that are known into filters, the longest first."""
     parts = query.words.split()
     for start, end, name in _runs(parts):
         if name in known:
             typed = _POSSESSIVE.sub("", " ".join(parts[start:end])).strip("?.,!:;()")
             rest = replace(query, words=" ".join(parts[:start] + parts[end:]))
-            return with_names(rest.adding(Filter(Operator.PERSON, typed)), known)
+            return with_names(rest.adding(SearchFilter(SearchOperator.PERSON, typed)), known)
     return query
 
 
-def with_files_asked(query: Query) -> Query:
+def with_files_asked(query: SearchQuery) -> SearchQuery:
     """In "files from Ann Lee", "files" is what to find, and no word to look for."""
     rest = set(search_words(query.words)) - _FILLERS
     if query.filters and rest and _FILES.issuperset(rest):
-        return Query("", query.filters).adding(Filter(Operator.HAS, "attachment"))
+        return SearchQuery("", query.filters).adding(SearchFilter(SearchOperator.HAS, "attachment"))
     return query
 
 

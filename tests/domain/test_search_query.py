@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from crm_desktop.domain.periods import read_period
 from crm_desktop.domain.search_query import (
-    Filter,
-    Operator,
+    SearchFilter,
+    SearchOperator,
     file_name_words,
     parse_query,
     possible_names,
@@ -40,7 +40,14 @@ def test_filters_are_taken_out_of_the_words(typed, free, labels):
     assert (query.words, [each.label for each in query.filters]) == (free, labels)
 
 
-PARTS = [f"{operator}:" for operator in Operator] + [*' "-“:@.', " ", " ", "a@b.c", "last", "week"]
+PARTS = [f"{operator}:" for operator in SearchOperator] + [
+    *' "-“:@.',
+    " ",
+    " ",
+    "a@b.c",
+    "last",
+    "week",
+]
 
 
 @given(st.lists(st.sampled_from(PARTS) | st.text(max_size=3), max_size=14).map("".join))
@@ -50,7 +57,7 @@ def test_a_printed_query_reads_back_the_same(typed):
 
 
 def test_chips_are_added_and_removed():
-    anna = Filter(Operator.FROM, 'Anna "Nan" Berg')
+    anna = SearchFilter(SearchOperator.FROM, 'Anna "Nan" Berg')
     query = parse_query("late last week").adding(anna)
     assert str(query) == 'late during:"last week" from:"Anna Nan Berg"'
     assert str(query.without(anna)) == 'late during:"last week"'

@@ -49,7 +49,7 @@ class _Relationship(Enum):
     UNRELATED = Topic.UNRELATED, Topic.UNRELATED
 
 
-class Turn(NamedTuple):
+class OutsideMessage(NamedTuple):
     """A message with one outside organisation."""
 
     message: Message
@@ -57,7 +57,7 @@ class Turn(NamedTuple):
     from_us: bool
 
 
-class Evidence(NamedTuple):
+class RoleEvidence(NamedTuple):
     weight: float
     topic: Topic
     message: Message
@@ -65,8 +65,8 @@ class Evidence(NamedTuple):
 
 
 def likely_roles(
-    turns: Sequence[Turn], stated: Iterable[Signal], encoder: "Encoder | None"
-) -> list[Evidence]:
+    turns: Sequence[OutsideMessage], stated: Iterable[Signal], encoder: "Encoder | None"
+) -> list[RoleEvidence]:
     """The best sentences of each side for the likeliest relationship, if one stands out.
 
     What is `stated` in set phrases counts towards the choice.
@@ -89,8 +89,8 @@ def likely_roles(
 
 
 def _evidence(
-    turns: Sequence[Turn], relationship: _Relationship, encoder: "Encoder | None"
-) -> Iterable[Evidence]:
+    turns: Sequence[OutsideMessage], relationship: _Relationship, encoder: "Encoder | None"
+) -> Iterable[RoleEvidence]:
     for message, sentences, from_us in turns:
         topic = relationship.value[from_us]
         for sentence in sentences:
@@ -102,4 +102,6 @@ def _evidence(
                 and likelihood(sentence.text, encoder, Statement.INQUIRY) > _PLAIN_INQUIRY
             )
             if weight > 0:
-                yield Evidence(weight, Topic.INQUIRY if is_inquiry else topic, message, sentence)
+                yield RoleEvidence(
+                    weight, Topic.INQUIRY if is_inquiry else topic, message, sentence
+                )

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from crm_desktop.agent.findings import deal_phrases
-from crm_desktop.agent.findings.deal_roles import Turn, likely_roles
+from crm_desktop.agent.findings.deal_roles import OutsideMessage, likely_roles
 from crm_desktop.agent.findings.deal_topics import (
     attachment_topics,
     likely_decision,
@@ -50,12 +50,12 @@ def read_signals(
     thread: Iterable[Message], founder: Founder, encoder: "Encoder | None" = None
 ) -> list[Signal]:
     """At most one signal of each topic for a message."""
-    conversations: dict[str, list[Turn]] = defaultdict(list)
+    conversations: dict[str, list[OutsideMessage]] = defaultdict(list)
     for message in sorted(thread, key=lambda message: (message.sent_at, message.id)):
         organisation = counterpart(message, founder)
         is_personal = len(message.recipients) <= _MOST_RECIPIENTS
         if organisation and is_personal and (sentences := opening_sentences(message)):
-            turn = Turn(message, sentences, is_from_us(message, founder))
+            turn = OutsideMessage(message, sentences, is_from_us(message, founder))
             conversations[organisation].append(turn)
     return [
         signal
@@ -65,7 +65,7 @@ def read_signals(
 
 
 def _conversation_signals(
-    turns: list[Turn], founder: Founder, encoder: "Encoder | None"
+    turns: list[OutsideMessage], founder: Founder, encoder: "Encoder | None"
 ) -> list[Signal]:
     our_texts = [*founder.organisations]
     signals: list[Signal] = []
@@ -88,7 +88,7 @@ def _conversation_signals(
 
 
 def _likely_decision(
-    turns: list[Turn], at: int, earlier: list[Signal], encoder: "Encoder | None"
+    turns: list[OutsideMessage], at: int, earlier: list[Signal], encoder: "Encoder | None"
 ) -> dict[Topic, Signal]:
     turn, later = turns[at], turns[at + 1 :]
     is_awaited = any(signal.topic in _AWAIT_ANSWER for signal in earlier)
@@ -105,7 +105,9 @@ def _likely_decision(
     return {topic: Signal(topic, turn.message.id, verbatim(turn.message, sentence))}
 
 
-def _with_clues(turn: Turn, found: dict[Topic, Signal], currency: str) -> Iterable[Signal]:
+def _with_clues(
+    turn: OutsideMessage, found: dict[Topic, Signal], currency: str
+) -> Iterable[Signal]:
     """Adds what figures, file names and the signature show."""
     message, sentences, from_us = turn
     if Topic.LOST not in found:  # A figure in a refusal is usually the rival's.
@@ -119,7 +121,7 @@ def _with_clues(turn: Turn, found: dict[Topic, Signal], currency: str) -> Iterab
     return found.values()
 
 
-def _worth_classifying(turns: list[Turn]) -> list[Turn]:
+def _worth_classifying(turns: list[OutsideMessage]) -> list[OutsideMessage]:
     """The start of a conversation in which both sides write. It shows who is who."""
     if len({turn.from_us for turn in turns}) < 2:
         return []
@@ -128,13 +130,13 @@ def _worth_classifying(turns: list[Turn]) -> list[Turn]:
     ]
 
 
-def _is_letter(turn: Turn) -> bool:
+def _is_letter(turn: OutsideMessage) -> bool:
     return (
         len(turn.sentences) <= _MOST_CLASSIFIED and len(turn.message.recipients) <= _FEW_RECIPIENTS
     )
 
 
-def _of_whole_message(topic: Topic, turn: Turn) -> Signal:
+def _of_whole_message(topic: Topic, turn: OutsideMessage) -> Signal:
     """For what no one sentence says. Its quote is the fullest of the first few."""
     fullest = max(turn.sentences[:3], key=lambda sentence: len(sentence.text))
     return Signal(topic, turn.message.id, verbatim(turn.message, fullest))
@@ -150,7 +152,7 @@ def opening_sentences(message: Message) -> list[Sentence]:
     return [sentence for sentence in sentences if len(sentence.text) <= LONGEST_QUOTE]
 
 
-def _statements(turn: Turn, our_texts: list[str]) -> dict[Topic, Signal]:
+def _statements(turn: OutsideMessage, our_texts: list[str]) -> dict[Topic, Signal]:
     message, sentences, from_us = turn
     found: dict[Topic, Signal] = {}
     for sentence in sentences:

@@ -8,7 +8,7 @@ from uuid import UUID
 from crm_desktop import CrmError
 from crm_desktop.cli.console import say, show
 from crm_desktop.cli.opening import open_store
-from crm_desktop.domain.search_query import Operator, parse_query
+from crm_desktop.domain.search_query import SearchOperator, parse_query
 from crm_desktop.exporters.json_array import write_json
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.activities.reading import ActivityHit
@@ -17,7 +17,7 @@ from crm_desktop.services.crm.search.records import RecordHit
 from crm_desktop.services.features.search import find_records, find_strangers, search_activities
 from crm_desktop.services.features.text_search.encoders import choose_encoder_folder, ensure_encoder
 from crm_desktop.services.features.text_search.indexing import index_status
-from crm_desktop.services.features.text_search.results import Hit, Kind, search
+from crm_desktop.services.features.text_search.results import HitKind, TextHit, search
 
 
 def run(arguments: Namespace) -> None:
@@ -31,7 +31,7 @@ def run(arguments: Namespace) -> None:
             store,
             text,
             limit,
-            kinds=[Kind.EMAIL, Kind.FILE],
+            kinds=[HitKind.EMAIL, HitKind.FILE],
             by_meaning=is_unanswered or parse_query(text).is_question,
             forgiving=is_unanswered,
         )
@@ -63,7 +63,10 @@ def run_model(arguments: Namespace) -> None:
 def _records(store: Store, text: str, limit: int) -> list[dict[str, Any]]:
     """Operators ask for mail and files, while an address or a quoted name may be a record's."""
     filters = parse_query(text).filters
-    if any(f.negated or f.operator not in (Operator.PERSON, Operator.PHRASE) for f in filters):
+    if any(
+        f.negated or f.operator not in (SearchOperator.PERSON, SearchOperator.PHRASE)
+        for f in filters
+    ):
         return []
     return [*map(_record, find_records(store, text, limit))]
 
@@ -83,7 +86,7 @@ def _stranger(found: Stranger) -> dict[str, Any]:
     return _result("stranger", None, found.name, detail) | {"address": found.address}
 
 
-def _mail_or_file(hit: Hit) -> dict[str, Any]:
+def _mail_or_file(hit: TextHit) -> dict[str, Any]:
     about = ", ".join(filter(None, (hit.author, str(hit.at.astimezone().date()))))
     detail = f"{about}: {hit.passage.text}".removesuffix(": ")
     more = {"message": hit.message or None, "by_meaning": hit.by_meaning}

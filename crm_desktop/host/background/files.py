@@ -16,7 +16,7 @@ from crm_desktop.services.core.store import Store
 from crm_desktop.services.features.accounts.account import Account, account_statuses
 from crm_desktop.services.features.files import pending
 from crm_desktop.services.features.files.contents import local_content, note_reader_problem
-from crm_desktop.services.features.files.pending import StoredMessage, UnreadFile
+from crm_desktop.services.features.files.pending import PendingFile, StoredMessage
 
 log = logging.getLogger(__name__)
 
@@ -119,8 +119,8 @@ class FileReadingJob(BackgroundJob):
         super().stop()
         self._reader.interrupt()
 
-    def _read_some(self, due: list[UnreadFile], elsewhere: set[UUID]) -> None:
-        texts: dict[UnreadFile, FileText] = {}
+    def _read_some(self, due: list[PendingFile], elsewhere: set[UUID]) -> None:
+        texts: dict[PendingFile, FileText] = {}
         known: dict[tuple[str, FileFormat], FileText] = {}
         until, room = time.monotonic() + _SAVE_SECONDS, _SAVE_CHARACTERS
         for file in due:

@@ -8,7 +8,7 @@ from crm_desktop.services.core.store import Location, Store
 from crm_desktop.services.features.text_search.encoders import ensure_encoder
 from crm_desktop.services.features.text_search.indexing import (
     INDEXED_TABLES,
-    State,
+    IndexState,
     build_index,
     index_status,
     is_on_battery,
@@ -44,7 +44,7 @@ class SearchIndexJob(BackgroundJob):
             return wait
         self._due = None
         status = index_status(self.store)
-        if status.total and status.state is not State.READY:
+        if status.total and status.state is not IndexState.READY:
             self._index()
         return None
 

@@ -11,7 +11,7 @@ from crm_desktop.services.crm.mail.strangers import Stranger
 from crm_desktop.services.crm.privacy.conditions import AddressRuleKind, is_under_rule
 from crm_desktop.services.crm.search.records import RecordHit, search_records
 from crm_desktop.services.features.text_search.people import correspondent_matches
-from crm_desktop.services.features.text_search.results import Hit, Kind, search
+from crm_desktop.services.features.text_search.results import HitKind, TextHit, search
 
 _SHORTEST_STRANGER = 3
 
@@ -21,13 +21,13 @@ def find_records(store: Store, typed: str, limit: int) -> list[RecordHit]:
 
 
 def search_activities(store: Store, typed: str, limit: int) -> list[ActivityHit]:
-    found = search(store, typed, limit, kinds=[Kind.ACTIVITY], forgiving=False)
+    found = search(store, typed, limit, kinds=[HitKind.ACTIVITY], forgiving=False)
     return describe_activities(store, {hit.id: hit.passage.text for hit in found.hits})
 
 
-def search_mail(store: Store, typed: str, limit: int) -> list[Hit]:
+def search_mail(store: Store, typed: str, limit: int) -> list[TextHit]:
     """By its words alone."""
-    found = search(store, typed, limit, kinds=[Kind.EMAIL], by_meaning=False, forgiving=False)
+    found = search(store, typed, limit, kinds=[HitKind.EMAIL], by_meaning=False, forgiving=False)
     return list(found.hits)
 
 

@@ -17,7 +17,7 @@ from crm_desktop.services.features.backups.create import back_up
 from crm_desktop.services.features.backups.restore import restore
 from crm_desktop.services.features.text_search import encoders, indexing
 from crm_desktop.services.features.text_search.encoders import choose_encoder_folder
-from crm_desktop.services.features.text_search.indexing import State, build_index, index_status
+from crm_desktop.services.features.text_search.indexing import IndexState, build_index, index_status
 from crm_desktop.services.features.text_search.results import search
 from crm_desktop.services.features.undo import undo
 from crm_desktop.system import encoder_files
@@ -121,7 +121,7 @@ def test_indexing_goes_newest_first_and_carries_on_where_it_stopped(mailbox, mon
     assert "2 of 6" in index_status(mailbox).explanation
     assert titles(mailbox, "has not arrived")[0] == "Parcel"
     assert build_index(mailbox) == 4
-    assert index_status(mailbox).state is State.READY
+    assert index_status(mailbox).state is IndexState.READY
     assert titles(mailbox, "someone had a baby")[0] == "Fw: News"
 
 
@@ -157,7 +157,7 @@ def test_a_backup_holds_no_embeddings(indexed, tmp_path):
 def test_another_encoder_builds_the_index_again(indexed, encoder_folder, tmp_path, monkeypatch):
     other = shutil.copytree(encoder_folder, tmp_path / "model")
     choose_encoder_folder(indexed, other)
-    assert index_status(indexed).state is State.READY  # It is the same model.
+    assert index_status(indexed).state is IndexState.READY  # It is the same model.
     monkeypatch.setattr(
         "crm_desktop.services.features.text_search.loaded_index.cache_dir", lambda: tmp_path
     )
@@ -220,4 +220,4 @@ def test_the_background_indexer_waits_for_mains_power(mailbox, monkeypatch):
     assert indexed_subjects(mailbox) == []
     power[0] = "mains"
     indexer.step()
-    assert index_status(mailbox).state is State.READY
+    assert index_status(mailbox).state is IndexState.READY

@@ -8,7 +8,7 @@ from crm_desktop.domain.activities import Activity, ActivityKind
 from crm_desktop.domain.dates import today
 from crm_desktop.domain.gate import Refusal
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.domain.search_query import Operator
+from crm_desktop.domain.search_query import SearchOperator
 from crm_desktop.services.crm.activities.edits import add_activity
 from crm_desktop.services.crm.records.edits import contact_at
 from crm_desktop.services.features.research.history_lookups import mail_matching
@@ -16,14 +16,14 @@ from crm_desktop.services.features.research.read_scope import ReadScope
 from crm_desktop.services.features.search import find_strangers
 from crm_desktop.services.features.text_search import by_words, results
 from crm_desktop.services.features.text_search.groups import group_hits
-from crm_desktop.services.features.text_search.results import Kind, count_hits, search
+from crm_desktop.services.features.text_search.results import HitKind, count_hits, search
 from tests.support.mail import ANN, ME, edit, import_mail, mail
 
 BOB = "Bob Ray <bob@bolt.example>"
 OLGA = "Ólga Strauß <o.s@mail.far.example>"
 
 
-def titles(store, typed, kinds=(Kind.EMAIL, Kind.ACTIVITY), **options):
+def titles(store, typed, kinds=(HitKind.EMAIL, HitKind.ACTIVITY), **options):
     found = search(store, typed, 20, kinds=kinds, by_meaning=False, **options)
     return [hit.title for hit in found.hits]
 
@@ -95,12 +95,12 @@ def test_a_stranger_is_found_by_name_or_address(mailbox, typed):
 def test_files_follow_the_filters_and_privacy_of_their_mail(mailbox):
     found = ["term sheet", "pdf", "from:ann", "company:acme sheet", "filename:termsh", "Ann Lee"]
     missed = ["price", "from:bob", "to:ann", "before:2001", "pdf -sheet"]
-    assert [typed for typed in found + missed if titles(mailbox, typed, [Kind.FILE])] == found
+    assert [typed for typed in found + missed if titles(mailbox, typed, [HitKind.FILE])] == found
     (hit,) = search(mailbox, "term sheet", 5).hits
-    assert (hit.kind, hit.title, hit.author) == (Kind.FILE, "Acme_TermSheet_v2.pdf", "Ann Lee")
+    assert (hit.kind, hit.title, hit.author) == (HitKind.FILE, "Acme_TermSheet_v2.pdf", "Ann Lee")
     assert hit.message == search(mailbox, "agreed", 1).hits[0].message
     edit(mailbox, "private", True)
-    assert titles(mailbox, "pdf", [Kind.FILE], private_too=False) == []
+    assert titles(mailbox, "pdf", [HitKind.FILE], private_too=False) == []
 
 
 def test_the_agents_tool_keeps_to_what_a_run_may_read(mailbox):
@@ -121,7 +121,11 @@ def test_strangers_are_listed_by_name_or_address(mailbox):
     assert find_strangers(mailbox, "ann", 5) == find_strangers(mailbox, "?!?", 5) == []
 
 
-PIECES = [f"{operator}:" for operator in Operator] + [*"'\\\"-@.%_:*&!([ 　ßـٔ東", "a@b.c", "2026"]
+PIECES = [f"{operator}:" for operator in SearchOperator] + [
+    *"'\\\"-@.%_:*&!([ 　ßـٔ東",
+    "a@b.c",
+    "2026",
+]
 
 
 def test_no_text_breaks_a_search(mailbox):
@@ -145,7 +149,7 @@ def test_a_hit_shows_its_passage_and_names_its_message(mailbox):
     (hit,) = search(mailbox, "agreed pri", 5).hits
     text, spans = hit.passage
     assert [text[start:end] for start, end in spans] == ["price", "agreed"]
-    assert (hit.kind, hit.author) == (Kind.EMAIL, "Ann Lee")
+    assert (hit.kind, hit.author) == (HitKind.EMAIL, "Ann Lee")
     assert hit.message.endswith("@mail.example")
 
 

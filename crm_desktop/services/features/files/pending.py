@@ -28,7 +28,7 @@ DAILY_BYTES = 1 << 30
 _BATCH = 100
 
 
-class UnreadFile(NamedTuple):
+class PendingFile(NamedTuple):
     id: UUID
     name: str
     digest: str
@@ -44,16 +44,16 @@ class StoredMessage(NamedTuple):
     message_id: str
 
 
-def unread_files(store: Store, but: Collection[UUID]) -> list[UnreadFile]:
+def unread_files(store: Store, but: Collection[UUID]) -> list[PendingFile]:
     query = select(*files.c["id", "name", "digest"]).where(
         files.c.text.is_(None), files.c.digest.is_not(None), ~among(files.c.id, but)
     )
     with store.transaction() as connection:
         rows = connection.execute(query.order_by(files.c.at.desc()).limit(_BATCH))
-        return [UnreadFile(*row) for row in rows]
+        return [PendingFile(*row) for row in rows]
 
 
-def save_texts(store: Store, texts: Mapping[UnreadFile, FileText]) -> None:
+def save_texts(store: Store, texts: Mapping[PendingFile, FileText]) -> None:
     patches = {
         file.id: {"text": it.text, "problem": it.problem, "words": file_words(file.name, it.text)}
         for file, it in texts.items()

@@ -37,7 +37,7 @@ from crm_desktop.services.crm.privacy.conditions import address_is_private
 from crm_desktop.services.crm.timeline.entries import TimelineScope, activity_entries
 from crm_desktop.services.features.research.read_scope import ReadScope
 from crm_desktop.services.features.research.subjects import ObservedActivity
-from crm_desktop.services.features.text_search.results import Kind, search
+from crm_desktop.services.features.text_search.results import HitKind, search
 
 _THEIRS = PartyRole.SENDER.value, PartyRole.AUTO_REPLIER.value
 _SHOWN = "id", "sender", "sender_name", "sent_at", "subject", "body", "dmarc_failed"
@@ -84,7 +84,9 @@ def mail_matching(store: Store, reach: ReadScope, typed: str, limit: int) -> lis
         raise Refusal("This run may read the mail of its own records only.")
     if not reach.mail:
         return []
-    found = search(store, typed, limit, kinds=[Kind.EMAIL], private_too=not reach.withholds_private)
+    found = search(
+        store, typed, limit, kinds=[HitKind.EMAIL], private_too=not reach.withholds_private
+    )
     if found.problem:
         raise Refusal(found.problem)
     ids = [hit.id for hit in found.hits]

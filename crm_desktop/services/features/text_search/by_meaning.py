@@ -7,7 +7,7 @@ from uuid import UUID
 from sqlalchemy import Connection, Table, select
 
 from crm_desktop.db.bulk import among, batches
-from crm_desktop.domain.search_query import Query
+from crm_desktop.domain.search_query import SearchQuery
 from crm_desktop.domain.similarity import Embedding, scores
 from crm_desktop.domain.text import is_cjk
 from crm_desktop.services.crm.search.mail import tsquery
@@ -32,7 +32,7 @@ _HINT, _DECISIVE = 0.05, 1.0
 
 
 class MeaningRanker:
-    def __init__(self, connection: Connection, choice: EncoderChoice, query: Query) -> None:
+    def __init__(self, connection: Connection, choice: EncoderChoice, query: SearchQuery) -> None:
         self._connection, self._choice, self._index = connection, choice, loaded_index(choice)
         encoder, keywords = self._index.encoder, query.keywords
         self._vector = encoder.encode(query.topic)

@@ -11,11 +11,11 @@ from crm_desktop.db.bulk import AnyRow, among, array_text
 from crm_desktop.db.tables.mail import messages
 from crm_desktop.domain.addresses import company_domain, is_among
 from crm_desktop.domain.records import RecordKind, Ref
-from crm_desktop.domain.search_query import Filter, Operator
+from crm_desktop.domain.search_query import SearchFilter, SearchOperator
 from crm_desktop.services.core.own_addresses import own_addresses_in
 from crm_desktop.services.core.store import Store
 from crm_desktop.services.features.text_search.results import MOST_COUNTED, TextSearch
-from crm_desktop.services.features.text_search.sources import Kind
+from crm_desktop.services.features.text_search.sources import HitKind
 
 _LINKED = text("""
     SELECT activity_id, email FROM activity_links JOIN contacts ON contacts.id = contact_id
@@ -35,18 +35,18 @@ _OWNERS = text("""
 
 
 @dataclass(frozen=True)
-class Group:
+class HitGroup:
     name: str
     ref: Ref | None  # none for someone, or a domain, that has no record
     address: str  # or domain
     count: int
     last_at: datetime
-    filter: Filter
+    filter: SearchFilter
 
 
 def group_hits(
-    store: Store, typed: str, by: RecordKind, *, kinds: Collection[Kind] = tuple(Kind)
-) -> list[Group]:
+    store: Store, typed: str, by: RecordKind, *, kinds: Collection[HitKind] = tuple(HitKind)
+) -> list[HitGroup]:
     """In the order of their best hits. A hit is its sender's, or of those the founder wrote to."""
     with store.transaction() as connection:
         matches = TextSearch(connection, typed, kinds).matches(MOST_COUNTED)
@@ -67,7 +67,7 @@ def group_hits(
             _OWNERS, {"addresses": array_text(addresses), "domains": domains}
         )
         owners = {row.address: row for row in found}
-    groups: dict[object, Group] = {}
+    groups: dict[object, HitGroup] = {}
     for match in matches:
         known = ((owners[a], name) for a, name in parties.get(match.id, ()) if a in owners)
         make = _person if by is RecordKind.CONTACT else _company
@@ -80,15 +80,22 @@ def group_hits(
     return list(groups.values())
 
 
-def _person(owner: AnyRow, name: str, at: datetime) -> Group | None:
+def _person(owner: AnyRow, name: str, at: datetime) -> HitGroup | None:
     ref = Ref(RecordKind.CONTACT, owner.contact_id) if owner.contact_id else None
     address = owner.email or owner.address
-    return Group(owner.name or name or address, ref, address, 1, at, Filter(Operator.WITH, address))
+    return HitGroup(
+        owner.name or name or address,
+        ref,
+        address,
+        1,
+        at,
+        SearchFilter(SearchOperator.WITH, address),
+    )
 
 
-def _company(owner: AnyRow, _: str, at: datetime) -> Group | None:
+def _company(owner: AnyRow, _: str, at: datetime) -> HitGroup | None:
     ref = Ref(RecordKind.COMPANY, owner.company_id) if owner.company_id else None
     domain = (owner.domain if ref else company_domain(owner.address)) or ""
     if not (name := owner.company or domain):
         return None
-    return Group(name, ref, domain, 1, at, Filter(Operator.COMPANY, domain or name))
+    return HitGroup(name, ref, domain, 1, at, SearchFilter(SearchOperator.COMPANY, domain or name))

@@ -36,7 +36,7 @@ _INDEXED = [(s, s.embeddings) for s in SOURCES if s.embeddings is not None]
 INDEXED_TABLES = frozenset({"device_settings", *(source.table.name for source, _ in _INDEXED)})
 
 
-class State(Enum):
+class IndexState(Enum):
     READY = auto()
     INDEXING = auto()
     ON_BATTERY = auto()
@@ -47,7 +47,7 @@ class State(Enum):
 class IndexStatus:
     done: int
     total: int
-    state: State
+    state: IndexState
     explanation: str = ""
     folder: Path | None = None  # of a model that was chosen in place of the default
 
@@ -61,13 +61,13 @@ def index_status(store: Store) -> IndexStatus:
     status = partial(IndexStatus, done, total, folder=folder)
     if choice is None:
         why = f"{folder} holds no model" if folder else "its model has not been downloaded"
-        return status(State.NO_ENCODER, f"Search by meaning is off: {why}.")
+        return status(IndexState.NO_ENCODER, f"Search by meaning is off: {why}.")
     if done >= total:
-        return status(State.READY)
+        return status(IndexState.READY)
     covered = f"Search by meaning covers {done:,} of {total:,} so far"
     if is_on_battery():
-        return status(State.ON_BATTERY, f"{covered}, and waits for mains power.")
-    return status(State.INDEXING, f"{covered}, newest first.")
+        return status(IndexState.ON_BATTERY, f"{covered}, and waits for mains power.")
+    return status(IndexState.INDEXING, f"{covered}, newest first.")
 
 
 def is_on_battery() -> bool:

@@ -14,11 +14,11 @@ from crm_desktop import CrmError
 from crm_desktop.db.bulk import AnySelect, among
 from crm_desktop.db.tables.mail import messages
 from crm_desktop.domain.dates import today
-from crm_desktop.domain.passages import Passage, highlights, passage_with, passages
+from crm_desktop.domain.passages import HighlightedPassage, highlights, passage_with, passages
 from crm_desktop.domain.search_query import (
-    Filter,
-    Operator,
-    Query,
+    SearchFilter,
+    SearchOperator,
+    SearchQuery,
     parse_query,
     possible_names,
     with_files_asked,
@@ -38,9 +38,18 @@ from crm_desktop.services.features.text_search.by_words import (
 from crm_desktop.services.features.text_search.encoders import current_encoder
 from crm_desktop.services.features.text_search.people import known_names
 from crm_desktop.services.features.text_search.scope import FilterConditions, SearchScope
-from crm_desktop.services.features.text_search.sources import SOURCES, Corpus, Kind
+from crm_desktop.services.features.text_search.sources import SOURCES, Corpus, HitKind
 
-__all__ = ["Count", "Hit", "Kind", "Results", "TextSearch", "count_hits", "search", "warm_up"]
+__all__ = [
+    "HitCount",
+    "HitKind",
+    "TextHit",
+    "TextResults",
+    "TextSearch",
+    "count_hits",
+    "search",
+    "warm_up",
+]
 
 log = logging.getLogger(__name__)
 
@@ -51,27 +60,27 @@ _SHORTEST_NAME = 3
 
 
 @dataclass(frozen=True)
-class Hit:
-    kind: Kind
+class TextHit:
+    kind: HitKind
     id: UUID
     title: str
     author: str
     at: datetime
-    passage: Passage
+    passage: HighlightedPassage
     thread_id: UUID | None = None
     message: str = ""  # the Message-ID
     by_meaning: bool = False
 
 
 @dataclass(frozen=True)
-class Results:
-    query: Query
-    hits: tuple[Hit, ...] = ()
+class TextResults:
+    query: SearchQuery
+    hits: tuple[TextHit, ...] = ()
     has_more: bool = False
     problem: str = ""
 
 
-class Count(NamedTuple):
+class HitCount(NamedTuple):
     number: int
     is_capped: bool = False
 
@@ -85,11 +94,11 @@ def search(
     limit: int,
     offset: int = 0,
     *,
-    kinds: Collection[Kind] = tuple(Kind),
+    kinds: Collection[HitKind] = tuple(HitKind),
     by_meaning: bool = True,
     forgiving: bool = True,
     private_too: bool = True,
-) -> Results:
+) -> TextResults:
     """If `forgiving` and nothing has the words, one may hold a typo, or they may name a sender."""
     with store.transaction() as connection:
         found = TextSearch(connection, text, kinds, _everything if private_too else _not_private)
@@ -97,12 +106,16 @@ def search(
 
 
 def count_hits(
-    store: Store, text: str, *, kinds: Collection[Kind] = tuple(Kind), private_too: bool = True
-) -> Count:
+    store: Store,
+    text: str,
+    *,
+    kinds: Collection[HitKind] = tuple(HitKind),
+    private_too: bool = True,
+) -> HitCount:
     with store.transaction() as connection:
         found = TextSearch(connection, text, kinds, _everything if private_too else _not_private)
         number = len(found.matches(MOST_COUNTED + 1))
-    return Count(min(number, MOST_COUNTED), number > MOST_COUNTED)
+    return HitCount(min(number, MOST_COUNTED), number > MOST_COUNTED)
 
 
 def warm_up(store: Store) -> None:
@@ -123,7 +136,7 @@ class TextSearch:
         self,
         connection: Connection,
         text: str,
-        kinds: Collection[Kind] = tuple(Kind),
+        kinds: Collection[HitKind] = tuple(HitKind),
         checks: Callable[[Corpus], tuple[Condition, ...]] = _everything,
     ) -> None:
         """`checks` gives the conditions that a source's rows must meet besides the query's."""
@@ -140,11 +153,11 @@ class TextSearch:
 
     def page(
         self, limit: int, offset: int = 0, *, by_meaning: bool = True, forgiving: bool = True
-    ) -> Results:
+    ) -> TextResults:
         end = offset + limit
         matches = self.matches(end + 1, by_meaning=by_meaning, forgiving=forgiving)
         hits = self._describe(matches[offset:end])
-        return Results(self.query, hits, len(matches) > end, self._problem)
+        return TextResults(self.query, hits, len(matches) > end, self._problem)
 
     def matches(
         self, count: int, *, by_meaning: bool = True, forgiving: bool = True
@@ -163,7 +176,7 @@ class TextSearch:
             found = self._ranked([])
         return first_of_each_group(found)[:count]
 
-    def _scopes_of(self, query: Query) -> list[SearchScope]:
+    def _scopes_of(self, query: SearchQuery) -> list[SearchScope]:
         filters = FilterConditions(self._connection, query, today())
         return [filters.scope(source, self._checks(source)) for source in self._sources]
 
@@ -173,13 +186,15 @@ class TextSearch:
         found = self._newest(self._scopes, tsquery(terms), count)
         if terms and len(found) < count:
             for scope in self._scopes:
-                if scope.source.kind is not Kind.ACTIVITY:
+                if scope.source.kind is not HitKind.ACTIVITY:
                     found += only_quoting(self._connection, scope, terms, found)
         return found
 
     def _forgiven(self, terms: list[str], count: int) -> list[TextMatch]:
         if not self.query.is_question and len(self.query.words) >= _SHORTEST_NAME:
-            theirs = Query("", self.query.filters).adding(Filter(Operator.WITH, self.query.words))
+            theirs = SearchQuery("", self.query.filters).adding(
+                SearchFilter(SearchOperator.WITH, self.query.words)
+            )
             if found := self._newest(self._scopes_of(theirs), "", count):
                 return found
         query, meant = with_typo(self._connection, terms)
@@ -216,7 +231,7 @@ class TextSearch:
     def _verbatim(self, exact: list[TextMatch]) -> set[UUID]:
         if not exact:
             return set()
-        phrase = Query("", (Filter(Operator.PHRASE, self.query.words),))
+        phrase = SearchQuery("", (SearchFilter(SearchOperator.PHRASE, self.query.words),))
         found: set[UUID] = set()
         for scope in self._scopes_of(phrase):
             key = scope.source.id
@@ -226,7 +241,7 @@ class TextSearch:
                 )
         return found
 
-    def _describe(self, matches: list[TextMatch]) -> tuple[Hit, ...]:
+    def _describe(self, matches: list[TextMatch]) -> tuple[TextHit, ...]:
         hits = {}
         by_id = {match.id: match for match in matches}
         for source in {match.source for match in matches}:
@@ -239,14 +254,14 @@ class TextSearch:
             for key, title, body, author, thread_id, message in rows:
                 match = by_id[key]
                 passage, related = self._passage(match, title, body), match.passage is not None
-                hits[key] = Hit(
+                hits[key] = TextHit(
                     source.kind, key, title, author, match.at, passage, thread_id, message, related
                 )
         return tuple(hits[match.id] for match in matches if match.id in hits)
 
-    def _passage(self, match: TextMatch, title: str, body: str) -> Passage:
+    def _passage(self, match: TextMatch, title: str, body: str) -> HighlightedPassage:
         if match.passage is not None and (closest := passages(body)[match.passage :]):
-            return Passage(closest[0], highlights(closest[0], self._terms))
+            return HighlightedPassage(closest[0], highlights(closest[0], self._terms))
         return passage_with(body, self._terms, title)
 
 

@@ -11,7 +11,7 @@ from crm_desktop.db.tables.files import files
 from crm_desktop.domain.dates import start_of
 from crm_desktop.domain.periods import read_period
 from crm_desktop.domain.phrase_patterns import fragment_pattern, phrase_pattern
-from crm_desktop.domain.search_query import Filter, Operator, Query
+from crm_desktop.domain.search_query import SearchFilter, SearchOperator, SearchQuery
 from crm_desktop.domain.text import search_words
 from crm_desktop.domain.values import BadValue, quoted
 from crm_desktop.services.crm.privacy.conditions import Condition
@@ -19,7 +19,7 @@ from crm_desktop.services.crm.search.mail import QUOTED, tsquery
 from crm_desktop.services.features.text_search.people import people_at, people_called
 from crm_desktop.services.features.text_search.sources import Corpus
 
-_DATES = Operator.BEFORE, Operator.AFTER, Operator.DURING
+_DATES = SearchOperator.BEFORE, SearchOperator.AFTER, SearchOperator.DURING
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def has_words(source: Corpus, query: str) -> Condition:
 class FilterConditions:
     """Looks up each person and company once, for all sources."""
 
-    def __init__(self, connection: Connection, query: Query, today: date) -> None:
+    def __init__(self, connection: Connection, query: SearchQuery, today: date) -> None:
         self._filters, self._today = query.filters, today
         self._called = cache(partial(people_called, connection))
         self._working_at = cache(partial(people_at, connection))
@@ -55,41 +55,41 @@ class FilterConditions:
                 ~func.coalesce(condition, false()) if each.negated else condition
             )
         picking = (each.operator for each in self._filters if not each.negated)
-        is_joined = any(operator not in (*_DATES, Operator.PHRASE) for operator in picking)
+        is_joined = any(operator not in (*_DATES, SearchOperator.PHRASE) for operator in picking)
         return SearchScope(source, tuple(dates), tuple(others), checks, is_joined)
 
-    def _condition(self, source: Corpus, given: Filter) -> Condition:
+    def _condition(self, source: Corpus, given: SearchFilter) -> Condition:
         value = given.value
         match given.operator:
-            case Operator.BEFORE | Operator.AFTER | Operator.DURING:
+            case SearchOperator.BEFORE | SearchOperator.AFTER | SearchOperator.DURING:
                 return self._in_time(source, given)
-            case Operator.FROM | Operator.TO | Operator.WITH:
+            case SearchOperator.FROM | SearchOperator.TO | SearchOperator.WITH:
                 return source.involves(given.operator, self._called(value))
-            case Operator.COMPANY:
-                return source.involves(Operator.WITH, self._working_at(value))
-            case Operator.PERSON:
+            case SearchOperator.COMPANY:
+                return source.involves(SearchOperator.WITH, self._working_at(value))
+            case SearchOperator.PERSON:
                 return self._with_or_naming(source, value)
-            case Operator.PHRASE:
+            case SearchOperator.PHRASE:
                 return _has_phrase(source, value)
-            case Operator.FILENAME:
+            case SearchOperator.FILENAME:
                 return source.has_file(files.c.name.regexp_match(fragment_pattern(value)))
-            case Operator.HAS:
+            case SearchOperator.HAS:
                 if not "attachments".startswith(value.lower()):
                     raise BadValue(f"{quoted(f'has:{value}')} is no filter. Try has:attachment.")
                 return source.has_file(true())
 
-    def _in_time(self, source: Corpus, given: Filter) -> Condition:
+    def _in_time(self, source: Corpus, given: SearchFilter) -> Condition:
         """As in Gmail, "after" includes the day that it names, and "before" does not."""
         start, end = map(start_of, read_period(given.value, self._today))
-        if given.operator is Operator.BEFORE:
+        if given.operator is SearchOperator.BEFORE:
             return source.at < start
         since = source.at >= start
-        return since if given.operator is Operator.AFTER else since & (source.at < end)
+        return since if given.operator is SearchOperator.AFTER else since & (source.at < end)
 
     def _with_or_naming(self, source: Corpus, name: str) -> Condition:
         # A union, since Postgres would test an OR of these on every row.
         rows = select(source.id).correlate(None)
-        involved = rows.where(source.involves(Operator.WITH, self._called(name)))
+        involved = rows.where(source.involves(SearchOperator.WITH, self._called(name)))
         has_name = _has_phrase(source, name) if "@" in name else _has_all(source, name)
         return source.id.in_(involved.union_all(rows.where(has_name)))
 

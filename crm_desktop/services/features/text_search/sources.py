@@ -11,7 +11,7 @@ from crm_desktop.db.tables.activities import activities, activity_guests, activi
 from crm_desktop.db.tables.files import files
 from crm_desktop.db.tables.mail import message_parties, messages
 from crm_desktop.db.tables.search import file_embeddings, message_embeddings
-from crm_desktop.domain.search_query import Operator
+from crm_desktop.domain.search_query import SearchOperator
 from crm_desktop.services.crm.mail.rows import PartyRole
 from crm_desktop.services.crm.privacy.conditions import (
     Condition,
@@ -26,7 +26,7 @@ from crm_desktop.services.features.text_search.people import MatchedPeople
 _WROTE = PartyRole.SENDER.value, PartyRole.AUTO_REPLIER.value
 
 
-class Kind(StrEnum):
+class HitKind(StrEnum):
     EMAIL = "email"
     FILE = "file"
     ACTIVITY = "activity"  # a note, call, meeting or task
@@ -34,14 +34,14 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Corpus:
-    kind: Kind
+    kind: HitKind
     table: Table  # with an `id`, and its `words` as a tsvector
     at: Expression
     title: Expression
     text: Expression
     group: Expression  # only one row of a group is a hit
     has_file: Callable[[Condition], Condition]  # one that meets a condition on `files`
-    involves: Callable[[Operator, MatchedPeople], Condition]  # for FROM, TO or WITH
+    involves: Callable[[SearchOperator, MatchedPeople], Condition]  # for FROM, TO or WITH
     is_private: Callable[[], Condition]
     with_message: FromClause | None = None  # the table, joined to each row's message
     embeddings: Table | None = None  # if it is searched by meaning
@@ -56,33 +56,33 @@ class Corpus:
         return self.table.c.words
 
 
-def _message_involves(operator: Operator, people: MatchedPeople) -> Condition:
+def _message_involves(operator: SearchOperator, people: MatchedPeople) -> Condition:
     if people.is_me:  # The founder is no party, and is on all mail.
         from_me = among(messages.c.sender, people.addresses)
-        return {Operator.FROM: from_me, Operator.TO: ~from_me}.get(operator, true())
+        return {SearchOperator.FROM: from_me, SearchOperator.TO: ~from_me}.get(operator, true())
     party = message_parties.c
     wrote = party.role.in_(_WROTE)
     return exists().where(
         among(party.address, people.addresses),
         party.sent_at == messages.c.sent_at,
         party.message_id == messages.c.id,
-        {Operator.FROM: wrote, Operator.TO: ~wrote}.get(operator, true()),
+        {SearchOperator.FROM: wrote, SearchOperator.TO: ~wrote}.get(operator, true()),
     )
 
 
-def _file_involves(operator: Operator, people: MatchedPeople) -> Condition:
+def _file_involves(operator: SearchOperator, people: MatchedPeople) -> Condition:
     file = files.alias().c
     sent = select(file.id).where(
         file.message_id == messages.c.id, _message_involves(operator, people)
     )
-    if operator is not Operator.WITH:
+    if operator is not SearchOperator.WITH:
         return files.c.id.in_(sent)
     on_record = among(file.contact_id, people.contacts) | among(file.company_id, people.companies)
     return files.c.id.in_(sent.union_all(select(file.id).where(on_record)))
 
 
-def _activity_involves(operator: Operator, people: MatchedPeople) -> Condition:
-    if operator is not Operator.WITH:
+def _activity_involves(operator: SearchOperator, people: MatchedPeople) -> Condition:
+    if operator is not SearchOperator.WITH:
         return false()
     link, guest = activity_links.c, activity_guests.c
     linked = or_(among(link.contact_id, people.contacts), among(link.company_id, people.companies))
@@ -98,7 +98,7 @@ def _activity_is_private() -> Condition:
 
 
 MAIL = Corpus(
-    kind=Kind.EMAIL,
+    kind=HitKind.EMAIL,
     table=messages,
     at=messages.c.sent_at,
     title=messages.c.subject,
@@ -111,7 +111,7 @@ MAIL = Corpus(
     embeddings=message_embeddings,
 )
 ACTIVITIES = Corpus(
-    kind=Kind.ACTIVITY,
+    kind=HitKind.ACTIVITY,
     table=activities,
     at=activities.c.at,
     title=activities.c.subject,
@@ -122,7 +122,7 @@ ACTIVITIES = Corpus(
     is_private=_activity_is_private,
 )
 FILES = Corpus(
-    kind=Kind.FILE,
+    kind=HitKind.FILE,
     table=files,
     at=files.c.at,
     title=files.c.name,

@@ -17,14 +17,14 @@ from PySide6.QtWidgets import (
 )
 
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.domain.search_query import Filter, Operator
+from crm_desktop.domain.search_query import SearchFilter, SearchOperator
 from crm_desktop.domain.text import counted, words
 from crm_desktop.services.crm.activities.reading import ActivityHit
 from crm_desktop.services.crm.mail.strangers import Stranger
 from crm_desktop.services.crm.search.record_index import near_misses
 from crm_desktop.services.crm.search.records import RecordHit
 from crm_desktop.services.crm.search.saved import SavedSearch
-from crm_desktop.services.features.text_search.results import Hit
+from crm_desktop.services.features.text_search.results import TextHit
 from crm_desktop.ui import theme
 from crm_desktop.ui.common.activity_display import ACTIVITY_ICONS
 from crm_desktop.ui.common.file_preview import file_icon, preview_file
@@ -121,7 +121,7 @@ def activity_choice(session: Session, parent: QWidget, hit: ActivityHit) -> Pale
     )
 
 
-def mail_choice(session: Session, hit: Hit) -> PaletteChoice:
+def mail_choice(session: Session, hit: TextHit) -> PaletteChoice:
     show = partial(session.quote_wanted.emit, hit.thread_id, hit.passage.text.strip("…"))
     subject = hit.title or "(no subject)"
     return PaletteChoice(
@@ -129,7 +129,7 @@ def mail_choice(session: Session, hit: Hit) -> PaletteChoice:
     )
 
 
-def file_choice(session: Session, parent: QWidget, hit: Hit) -> PaletteChoice:
+def file_choice(session: Session, parent: QWidget, hit: TextHit) -> PaletteChoice:
     show, icon = partial(preview_file, session, parent, hit.id), file_icon(hit.title)
     return PaletteChoice(
         "Files", hit.title, show, icon, hit.author, ago(hit.at), excerpt=hit.passage.text
@@ -137,7 +137,7 @@ def file_choice(session: Session, parent: QWidget, hit: Hit) -> PaletteChoice:
 
 
 def stranger_choice(session: Session, stranger: Stranger) -> PaletteChoice:
-    show = partial(show_search, session, str(Filter(Operator.WITH, stranger.address)))
+    show = partial(show_search, session, str(SearchFilter(SearchOperator.WITH, stranger.address)))
     aside = counted(stranger.messages, "message")
     return PaletteChoice("Not yet contacts", stranger.name, show, "", stranger.address, aside)
 

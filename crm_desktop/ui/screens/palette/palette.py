@@ -17,7 +17,13 @@ from crm_desktop.services.crm.mail.strangers import Stranger
 from crm_desktop.services.crm.search.records import RecordHit, describe_record, recent_records
 from crm_desktop.services.crm.search.saved import SavedSearch, list_saved_searches
 from crm_desktop.services.features.search import find_records, find_strangers, search_activities
-from crm_desktop.services.features.text_search.results import Count, Hit, Kind, count_hits, search
+from crm_desktop.services.features.text_search.results import (
+    HitCount,
+    HitKind,
+    TextHit,
+    count_hits,
+    search,
+)
 from crm_desktop.ui import theme
 from crm_desktop.ui.core.live_query import SnapshotQuery
 from crm_desktop.ui.core.session import Session
@@ -75,8 +81,8 @@ class _Found(NamedTuple):
 class _FoundText(NamedTuple):
     activities: list[ActivityHit]
     strangers: list[Stranger]
-    mail: tuple[Hit, ...]
-    files: tuple[Hit, ...]
+    mail: tuple[TextHit, ...]
+    files: tuple[TextHit, ...]
 
 
 class CommandPalette(Popover):
@@ -211,7 +217,7 @@ class CommandPalette(Popover):
     def _count(self) -> None:
         self._counter.watch(partial(count_hits, text=self._typed))
 
-    def _show_count(self, count: Count) -> None:
+    def _show_count(self, count: HitCount) -> None:
         if count.number > 1:
             self.see_all.setText(f"See all {count} results")
 
@@ -261,12 +267,12 @@ def _find(store: Store, typed: str, opened: list[Ref], in_panel: Ref | None) -> 
 def _find_text(store: Store, typed: str, has_others: bool) -> _FoundText:
     """Mail is searched for typos, and by meaning, only if nothing else matched."""
 
-    def hits(kind: Kind, is_loose: bool) -> tuple[Hit, ...]:
+    def hits(kind: HitKind, is_loose: bool) -> tuple[TextHit, ...]:
         find = partial(search, by_meaning=is_loose, forgiving=is_loose)
         return find(store, typed, _WRITINGS, kinds=[kind]).hits
 
-    activities, files = search_activities(store, typed, _WRITINGS), hits(Kind.FILE, False)
-    mail = hits(Kind.EMAIL, not (has_others or activities or files))
+    activities, files = search_activities(store, typed, _WRITINGS), hits(HitKind.FILE, False)
+    mail = hits(HitKind.EMAIL, not (has_others or activities or files))
     return _FoundText(activities, find_strangers(store, typed, _STRANGERS), mail, files)
 
 

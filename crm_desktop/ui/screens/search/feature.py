@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from crm_desktop.services.features.text_search.encoders import choose_encoder_folder
-from crm_desktop.services.features.text_search.indexing import IndexStatus, State, index_status
+from crm_desktop.services.features.text_search.indexing import IndexState, IndexStatus, index_status
 from crm_desktop.services.workers import download_encoder_in_worker
 from crm_desktop.ui.common.file_dialogs import choose_folder
 from crm_desktop.ui.common.settings_widgets import setting
@@ -41,7 +41,7 @@ class IndexStatusLine(QWidget):
         settings = partial(session.page_wanted.emit, "settings", SearchSection.key)
         self._set_up = button("Turn on…", kind="ghost", on_click=settings)
         self.setLayout(row(self._text, self._bar, self._set_up))
-        self._show(IndexStatus(0, 0, State.READY))
+        self._show(IndexStatus(0, 0, IndexState.READY))
         _IndexQuery(session, self, self._show, index_status)
 
     @property
@@ -50,7 +50,7 @@ class IndexStatusLine(QWidget):
 
     def _show(self, status: IndexStatus) -> None:
         self._text.setText(status.explanation)
-        self._set_up.setVisible(status.state is State.NO_ENCODER)
+        self._set_up.setVisible(status.state is IndexState.NO_ENCODER)
         _show_progress(self._bar, status)
 
 
@@ -72,7 +72,7 @@ class SearchSection(SettingsSection):
 
     def _show(self, status: IndexStatus) -> None:
         self._state.setText(status.explanation or "It is on, and up to date.")
-        is_off = status.state is State.NO_ENCODER
+        is_off = status.state is IndexState.NO_ENCODER
         self._model.setText(f"In use: {status.folder or 'the usual model, which reads English'}")
         self._model.setVisible(not is_off)
         self._usual.setText("Use the usual model" if status.folder else "Download the model")
@@ -101,7 +101,7 @@ class SearchSection(SettingsSection):
 def _show_progress(bar: ProgressBar, status: IndexStatus) -> None:
     bar.setRange(0, max(1, status.total))
     bar.setValue(status.done)
-    bar.setVisible(status.state in (State.INDEXING, State.ON_BATTERY))
+    bar.setVisible(status.state in (IndexState.INDEXING, IndexState.ON_BATTERY))
 
 
 FEATURE = Feature(settings=(SearchSection,))

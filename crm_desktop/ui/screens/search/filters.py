@@ -8,7 +8,7 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.domain.search_query import Filter, Operator
+from crm_desktop.domain.search_query import SearchFilter, SearchOperator
 from crm_desktop.domain.text import words
 from crm_desktop.ui.common.record_picker import RecordCompleter
 from crm_desktop.ui.core.session import Session
@@ -25,12 +25,12 @@ class FilterChips(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.chips: dict[Filter, TagChip] = {}
+        self.chips: dict[SearchFilter, TagChip] = {}
         self._add = button("Filter", "list-filter", "ghost", self.open_menu)
         self._flow = FlowLayout(self._add, spacing=2)
         self.setLayout(self._flow)
 
-    def show_filters(self, filters: Sequence[Filter]) -> None:
+    def show_filters(self, filters: Sequence[SearchFilter]) -> None:
         if list(filters) == list(self.chips):
             return
         for chip in self.chips.values():
@@ -42,31 +42,56 @@ class FilterChips(QWidget):
     def open_menu(self) -> None:
         menu, contact, company = Menu(self), RecordKind.CONTACT, RecordKind.COMPANY
 
-        def typed(title: str, icon: str, blank: Filter, hint: str, *kinds: RecordKind) -> None:
+        def typed(
+            title: str, icon: str, blank: SearchFilter, hint: str, *kinds: RecordKind
+        ) -> None:
             menu.add(f"{title}…", partial(self._ask, title, blank, hint, kinds), icon)
 
-        typed("From", "arrow-down-left", Filter(Operator.FROM, ""), _PEOPLE, contact)
-        typed("To", "arrow-up-right", Filter(Operator.TO, ""), _PEOPLE, contact)
-        typed("With", "user", Filter(Operator.WITH, ""), "A name or an address", contact)
-        typed("Company", "building-2", Filter(Operator.COMPANY, ""), "A name or a domain", company)
+        typed("From", "arrow-down-left", SearchFilter(SearchOperator.FROM, ""), _PEOPLE, contact)
+        typed("To", "arrow-up-right", SearchFilter(SearchOperator.TO, ""), _PEOPLE, contact)
+        typed(
+            "With", "user", SearchFilter(SearchOperator.WITH, ""), "A name or an address", contact
+        )
+        typed(
+            "Company",
+            "building-2",
+            SearchFilter(SearchOperator.COMPANY, ""),
+            "A name or a domain",
+            company,
+        )
         menu.addSeparator()
         dates = menu.add_menu("Date")
         for period in _PERIODS:
-            during = Filter(Operator.DURING, period)
+            during = SearchFilter(SearchOperator.DURING, period)
             dates.add(during.label, partial(self.added.emit, during))
         dates.addSeparator()
-        for operator in (Operator.AFTER, Operator.BEFORE):
+        for operator in (SearchOperator.AFTER, SearchOperator.BEFORE):
             pick = partial(pick_day, self._add, None, partial(self._add_day, operator))
             dates.add(f"{operator.capitalize()} a day…", pick)
         menu.addSeparator()
-        attached = Filter(Operator.HAS, "attachment")
+        attached = SearchFilter(SearchOperator.HAS, "attachment")
         menu.add(attached.label, partial(self.added.emit, attached), "paperclip")
-        typed("File name", "file-text", Filter(Operator.FILENAME, ""), "Such as deck, or pdf")
-        typed("Exact phrase", "quote", Filter(Operator.PHRASE, ""), "These words, in this order")
-        typed("Without", "ban", Filter(Operator.PHRASE, "", negated=True), "A word or a phrase")
+        typed(
+            "File name",
+            "file-text",
+            SearchFilter(SearchOperator.FILENAME, ""),
+            "Such as deck, or pdf",
+        )
+        typed(
+            "Exact phrase",
+            "quote",
+            SearchFilter(SearchOperator.PHRASE, ""),
+            "These words, in this order",
+        )
+        typed(
+            "Without",
+            "ban",
+            SearchFilter(SearchOperator.PHRASE, "", negated=True),
+            "A word or a phrase",
+        )
         menu.open_below(self._add)
 
-    def _chip(self, shown: Filter) -> TagChip:
+    def _chip(self, shown: SearchFilter) -> TagChip:
         chip = TagChip()
         chip.set_tag(shown.label, "neutral" if shown.negated else "blue")
         chip.setAccessibleName(f"Remove the filter {shown.label}")
@@ -74,10 +99,10 @@ class FilterChips(QWidget):
         self._flow.addWidget(chip)
         return chip
 
-    def _add_day(self, operator: Operator, day: date) -> None:
-        self.added.emit(Filter(operator, day.isoformat()))
+    def _add_day(self, operator: SearchOperator, day: date) -> None:
+        self.added.emit(SearchFilter(operator, day.isoformat()))
 
-    def _ask(self, title: str, blank: Filter, hint: str, kinds: Sequence[RecordKind]) -> None:
+    def _ask(self, title: str, blank: SearchFilter, hint: str, kinds: Sequence[RecordKind]) -> None:
         line = QLineEdit(placeholderText=hint)
         line.setAccessibleName(title)
         popover = Popover(self, label(title, "caption"), line, width=300)
@@ -85,7 +110,7 @@ class FilterChips(QWidget):
         def add() -> None:
             if popover.isVisible() and words(value := line.text().strip()):
                 popover.close()
-                self.added.emit(Filter(blank.operator, value, blank.negated))
+                self.added.emit(SearchFilter(blank.operator, value, blank.negated))
 
         if kinds:
             RecordCompleter(self._session, line, *kinds).picked.connect(add)

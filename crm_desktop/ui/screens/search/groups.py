@@ -9,7 +9,7 @@ from crm_desktop.domain.filters import IdFilter
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import counted
 from crm_desktop.services.crm.mail.strangers import add_strangers
-from crm_desktop.services.features.text_search.groups import Group, group_hits
+from crm_desktop.services.features.text_search.groups import HitGroup, group_hits
 from crm_desktop.ui.core.commands import on_key
 from crm_desktop.ui.core.live_query import SnapshotQuery
 from crm_desktop.ui.core.session import Session
@@ -48,7 +48,7 @@ class GroupPane(QWidget):
         self.hide()
 
     @property
-    def only(self) -> Group | None:
+    def only(self) -> HitGroup | None:
         selected = self.list.selected()
         return selected[0] if len(selected) == 1 else None
 
@@ -61,7 +61,7 @@ class GroupPane(QWidget):
         read = partial(group_hits, typed=request.text, by=self._kind, kinds=request.kinds)
         self._groups.watch(read if kind else None)
 
-    def _show(self, groups: list[Group]) -> None:
+    def _show(self, groups: list[HitGroup]) -> None:
         self.list.show_groups(groups)
         is_people = self._kind is RecordKind.CONTACT
         people = f"{len(groups):,} people" if len(groups) != 1 else "1 person"
@@ -72,7 +72,7 @@ class GroupPane(QWidget):
         self._label_buttons()
         self.narrowed.emit()
 
-    def _targets(self) -> list[Group]:
+    def _targets(self) -> list[HitGroup]:
         return self.list.selected() or self.list.groups
 
     def _strangers(self) -> list[str]:

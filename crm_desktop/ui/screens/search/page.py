@@ -7,11 +7,11 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QButtonGroup, QLayout, QSplitter, QStackedWidget, QWidget
 
 from crm_desktop.domain.records import RecordKind
-from crm_desktop.domain.search_query import LONGEST_QUERY, Filter, Query, parse_query
+from crm_desktop.domain.search_query import LONGEST_QUERY, SearchFilter, SearchQuery, parse_query
 from crm_desktop.services.features.text_search.results import (
-    Count,
-    Kind,
-    Results,
+    HitCount,
+    HitKind,
+    TextResults,
     count_hits,
     warm_up,
 )
@@ -40,10 +40,10 @@ from crm_desktop.ui.screens.search.results import HitList, SearchRequest
 from crm_desktop.ui.screens.search.start import SavedSearches, StartView
 
 _TABS = {
-    "All": tuple(Kind),
-    "Mail": (Kind.EMAIL,),
-    "Files": (Kind.FILE,),
-    "Notes": (Kind.ACTIVITY,),
+    "All": tuple(HitKind),
+    "Mail": (HitKind.EMAIL,),
+    "Files": (HitKind.FILE,),
+    "Notes": (HitKind.ACTIVITY,),
 }
 _GROUPINGS = {None: "No groups", RecordKind.CONTACT: "By person", RecordKind.COMPANY: "By company"}
 _COUNT_PAUSE_MS = 120
@@ -63,7 +63,7 @@ class SearchPage(Page):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._query = Query()  # as the search understood it
+        self._query = SearchQuery()  # as the search understood it
         self._grouping: RecordKind | None = None
         self._is_stale = self._is_warm = self._is_open_wanted = self.is_searching = False
         self.field = SearchField("Search mail, files and notes, or ask a question")
@@ -199,7 +199,7 @@ class SearchPage(Page):
         if request != self.list.request:
             self._read_hits(request)
 
-    def _show_results(self, results: Results) -> None:
+    def _show_results(self, results: TextResults) -> None:
         self.is_searching = self._typing.isActive()
         if self.groups.only:  # The chips and the count are of the whole search.
             return
@@ -208,7 +208,7 @@ class SearchPage(Page):
         if results.has_more:
             self._counting.start()
         else:
-            self._show_count(Count(len(results.hits)))
+            self._show_count(HitCount(len(results.hits)))
         if results.hits:
             self._body.setCurrentWidget(self._found)
         elif str(results.query):
@@ -226,7 +226,7 @@ class SearchPage(Page):
         text, kinds = self._request
         self._counter.watch(partial(count_hits, text=text, kinds=kinds))
 
-    def _show_count(self, count: Count) -> None:
+    def _show_count(self, count: HitCount) -> None:
         self.count.setText(f"{count} result{'s' * (count.number != 1)}")
 
     def _show_preview(self) -> None:
@@ -265,10 +265,10 @@ class SearchPage(Page):
     def _widen_search(self) -> None:
         self.reveal(self.field.text() if self._tabs.checkedId() else self._query.words)
 
-    def _add_filter(self, added: Filter) -> None:
+    def _add_filter(self, added: SearchFilter) -> None:
         self._rewrite(parse_query(self.field.text()).adding(added))
 
-    def _rewrite(self, query: Query) -> None:
+    def _rewrite(self, query: SearchQuery) -> None:
         self.field.setText(f"{query} " if query.filters else str(query))
         self.field.setFocus()
 

@@ -16,7 +16,7 @@ from crm_desktop.services.core.store import Store
 from crm_desktop.services.crm.activities.reading import read_activity
 from crm_desktop.services.crm.mail.threads import MailThread, read_thread
 from crm_desktop.services.features.files.listing import read_file
-from crm_desktop.services.features.text_search.results import Hit, Kind
+from crm_desktop.services.features.text_search.results import HitKind, TextHit
 from crm_desktop.ui.common.file_preview import (
     FILE_PROBLEMS,
     ThreadFiles,
@@ -42,10 +42,10 @@ class _Content(NamedTuple):
     body: MailThread | str = ""
 
 
-def open_hit(session: Session, parent: QWidget, hit: Hit) -> None:
-    if hit.kind is Kind.ACTIVITY:
+def open_hit(session: Session, parent: QWidget, hit: TextHit) -> None:
+    if hit.kind is HitKind.ACTIVITY:
         open_activity(session, parent, hit.id)
-    elif hit.kind is Kind.FILE:
+    elif hit.kind is HitKind.FILE:
         preview_file(session, parent, hit.id)
     else:
         session.quote_wanted.emit(hit.thread_id, _quote(hit))
@@ -54,7 +54,7 @@ def open_hit(session: Session, parent: QWidget, hit: Hit) -> None:
 class HitPreview(QWidget):
     def __init__(self, session: Session, on_open: Callable[[], object]) -> None:
         super().__init__()
-        self._hit: Hit | None = None
+        self._hit: TextHit | None = None
         self._terms: Sequence[str] = ()
         self.title, self._caption = ElidedLabel(role="heading"), ElidedLabel(role="caption")
         self._open = button("Open", "external-link", on_click=on_open)
@@ -67,7 +67,7 @@ class HitPreview(QWidget):
         self.setLayout(column(top, divider(), (body, 1), spacing=0))
         self._content = LiveQuery(session, self, self._show)
 
-    def show_hit(self, hit: Hit | None, terms: Sequence[str] = ()) -> None:
+    def show_hit(self, hit: TextHit | None, terms: Sequence[str] = ()) -> None:
         """The passage's own highlights count too: they hold the word that a typo stood for."""
         text, spans = hit.passage if hit else ("", ())
         marked = search_words(" ".join(text[start:end] for start, end in spans))
@@ -100,24 +100,24 @@ class HitPreview(QWidget):
         return _spans(text, self._hit, self._terms) if self._hit else ()
 
 
-def _quote(hit: Hit) -> str:
+def _quote(hit: TextHit) -> str:
     return hit.passage.text.strip("…")
 
 
-def _spans(text: str, hit: Hit, terms: Sequence[str]) -> Sequence[Span]:
+def _spans(text: str, hit: TextHit, terms: Sequence[str]) -> Sequence[Span]:
     """A hit by meaning may have none of the words, so its whole passage is highlighted."""
     return (hit.by_meaning and quote_spans(text, _quote(hit))) or highlights(text, terms)
 
 
-def _read(store: Store, hit: Hit, terms: Sequence[str]) -> _Content:
+def _read(store: Store, hit: TextHit, terms: Sequence[str]) -> _Content:
     shorten = partial(_shortened, hit=hit, terms=terms)
-    if hit.kind is Kind.ACTIVITY:
+    if hit.kind is HitKind.ACTIVITY:
         if (found := read_activity(store, hit.id)) is None:
             return _Content(_GONE)
         about = ", ".join(link.name for link in found.links)
         parts = found.activity.kind.capitalize(), about, full_datetime(hit.at)
         return _Content(" · ".join(filter(None, parts)), shorten(found.activity.body))
-    if hit.kind is Kind.FILE:
+    if hit.kind is HitKind.FILE:
         if (file := read_file(store, hit.id)) is None:
             return _Content(_GONE)
         why_empty = FILE_PROBLEMS[file.problem] if file.problem else _NO_TEXT
@@ -139,7 +139,7 @@ def _around(thread: MailThread, message_id: UUID, shorten: Callable[[str], str])
     return _Content(caption, replace(thread, messages=shown, earlier=0))
 
 
-def _shortened(text: str, hit: Hit, terms: Sequence[str]) -> str:
+def _shortened(text: str, hit: TextHit, terms: Sequence[str]) -> str:
     """The start of a long text, or the stretch around its match if that lies further on."""
     if len(text) <= _LONGEST_TEXT:
         return text

@@ -16,11 +16,11 @@ from PySide6.QtWidgets import (
 )
 
 from crm_desktop.domain.mail import without_reply_prefix
-from crm_desktop.domain.passages import Passage, highlights
+from crm_desktop.domain.passages import HighlightedPassage, highlights
 from crm_desktop.domain.records import RecordKind
 from crm_desktop.domain.text import one_line
-from crm_desktop.services.features.text_search.groups import Group
-from crm_desktop.services.features.text_search.results import Hit, Kind, Results, search
+from crm_desktop.services.features.text_search.groups import HitGroup
+from crm_desktop.services.features.text_search.results import HitKind, TextHit, TextResults, search
 from crm_desktop.ui import theme
 from crm_desktop.ui.core.live_query import SnapshotQuery
 from crm_desktop.ui.core.session import Session
@@ -29,7 +29,7 @@ from crm_desktop.ui.kit.painting import ELIDE, Index, paint_at_right, paint_line
 
 PAGE_SIZE = 40
 
-_KIND_ICONS = {Kind.EMAIL: "mail", Kind.FILE: "paperclip", Kind.ACTIVITY: "sticky-note"}
+_KIND_ICONS = {HitKind.EMAIL: "mail", HitKind.FILE: "paperclip", HitKind.ACTIVITY: "sticky-note"}
 
 _DISPLAY = int(Qt.ItemDataRole.DisplayRole)
 _SELECTED = QStyle.StateFlag.State_Selected
@@ -43,11 +43,11 @@ _LEAD = 30  # characters shown before a highlight that would otherwise be cut of
 
 class SearchRequest(NamedTuple):
     text: str = ""
-    kinds: Collection[Kind] = tuple(Kind)
+    kinds: Collection[HitKind] = tuple(HitKind)
 
 
-def hit_title(hit: Hit) -> str:
-    if hit.kind is Kind.EMAIL:
+def hit_title(hit: TextHit) -> str:
+    if hit.kind is HitKind.EMAIL:
         return without_reply_prefix(hit.title) or "(no subject)"
     return hit.title or "Note"
 
@@ -134,7 +134,7 @@ class HitList(_PaintedList):
         self._terms: list[str] = []
         self._offset = 0  # of the page that was last asked for
         self._next_offset: int | None = None
-        self._kept: Hit | None = None
+        self._kept: TextHit | None = None
         # Results must never move under the highlight.
         self._first_page = SnapshotQuery(session, page, self._show_first_page)
         self._next_page = SnapshotQuery(session, page, self._append)
@@ -142,11 +142,11 @@ class HitList(_PaintedList):
         self.verticalScrollBar().valueChanged.connect(self._read_ahead)
 
     @property
-    def hits(self) -> list[Hit]:
+    def hits(self) -> list[TextHit]:
         return self._rows.items
 
     @property
-    def current(self) -> Hit | None:
+    def current(self) -> TextHit | None:
         return self.hits[self.currentIndex().row()] if self.currentIndex().isValid() else None
 
     def search(self, request: SearchRequest) -> None:
@@ -159,14 +159,14 @@ class HitList(_PaintedList):
     def step_page(self, by: int) -> None:
         self.step(by * max(1, self.viewport().height() // max(1, self.sizeHintForRow(0))))
 
-    def _paint(self, painter: QPainter, box: QRect, hit: Hit) -> None:
+    def _paint(self, painter: QPainter, box: QRect, hit: TextHit) -> None:
         _paint_hit(painter, box, hit, self._terms)
 
-    def _read(self, query: SnapshotQuery[Results], offset: int) -> None:
+    def _read(self, query: SnapshotQuery[TextResults], offset: int) -> None:
         text, kinds = self.request
         query.watch(partial(search, text=text, limit=PAGE_SIZE, offset=offset, kinds=kinds))
 
-    def _show_first_page(self, results: Results) -> None:
+    def _show_first_page(self, results: TextResults) -> None:
         self._terms = results.query.terms
         self._rows.replace(results.hits)
         self._offset = 0
@@ -177,12 +177,12 @@ class HitList(_PaintedList):
         if not results.hits:
             self.moved.emit()
 
-    def _append(self, results: Results) -> None:
+    def _append(self, results: TextResults) -> None:
         shown = {hit.id for hit in self.hits}  # New mail may have pushed some onto this page.
         self._rows.extend([hit for hit in results.hits if hit.id not in shown])
         self._expect_more(results)
 
-    def _expect_more(self, results: Results) -> None:
+    def _expect_more(self, results: TextResults) -> None:
         self._next_offset = self._offset + PAGE_SIZE if results.has_more else None
 
     def _read_ahead(self) -> None:
@@ -201,26 +201,26 @@ class GroupList(_PaintedList):
         self.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
 
     @property
-    def groups(self) -> list[Group]:
+    def groups(self) -> list[HitGroup]:
         return self._rows.items
 
-    def selected(self) -> list[Group]:
+    def selected(self) -> list[HitGroup]:
         rows = sorted(index.row() for index in self.selectionModel().selectedRows())
         return [self.groups[at] for at in rows]
 
-    def show_groups(self, groups: Sequence[Group]) -> None:
+    def show_groups(self, groups: Sequence[HitGroup]) -> None:
         self._rows.replace(groups)
 
 
-def _spoken_hit(hit: Hit) -> str:
+def _spoken_hit(hit: TextHit) -> str:
     return ", ".join(filter(None, (hit_title(hit), hit.author, ago(hit.at), hit.passage.text)))
 
 
-def _spoken_group(group: Group) -> str:
+def _spoken_group(group: HitGroup) -> str:
     return f"{group.name}, {group.address}, {group.count:,}"
 
 
-def _paint_hit(painter: QPainter, box: QRect, hit: Hit, terms: list[str]) -> None:
+def _paint_hit(painter: QPainter, box: QRect, hit: TextHit, terms: list[str]) -> None:
     colors = theme.colors()
     theme.icon(_KIND_ICONS[hit.kind]).paint(painter, QRect(box.x(), box.y() + 1, 16, 16))
     line = QRect(box.x() + 26, box.y(), box.width() - 26, _LINE)
@@ -235,12 +235,12 @@ def _paint_hit(painter: QPainter, box: QRect, hit: Hit, terms: list[str]) -> Non
 def _paint_title(painter: QPainter, line: QRect, title: str, terms: list[str]) -> None:
     font = theme.font(bold=True)
     shown = QFontMetrics(font).elidedText(one_line(title[:_LONGEST_TITLE]), ELIDE, line.width() - 2)
-    layout = _laid_out(Passage(shown, highlights(shown, terms)), line.width(), font, 1)
+    layout = _laid_out(HighlightedPassage(shown, highlights(shown, terms)), line.width(), font, 1)
     painter.setPen(theme.colors().text)
     layout.draw(painter, QPointF(line.x(), line.y() + 1))
 
 
-def _paint_passage(painter: QPainter, line: QRect, passage: Passage) -> None:
+def _paint_passage(painter: QPainter, line: QRect, passage: HighlightedPassage) -> None:
     lay_out = partial(_laid_out, width=line.width(), font=theme.font(12), lines=_PASSAGE_LINES)
     layout = lay_out(passage)
     if passage.highlights and _utf16(passage.text, passage.highlights[0][1]) > _shown(layout):
@@ -249,7 +249,7 @@ def _paint_passage(painter: QPainter, line: QRect, passage: Passage) -> None:
     layout.draw(painter, QPointF(line.topLeft()))
 
 
-def _laid_out(passage: Passage, width: int, font: QFont, lines: int) -> QTextLayout:
+def _laid_out(passage: HighlightedPassage, width: int, font: QFont, lines: int) -> QTextLayout:
     """The first lines of a passage. A text layout knows no markup."""
     text, marked = passage.text, QTextCharFormat()
     marked.setBackground(theme.colors().highlight)
@@ -277,11 +277,11 @@ def _shown(layout: QTextLayout) -> int:
     return sum(layout.lineAt(number).textLength() for number in range(layout.lineCount()))
 
 
-def _from_first_highlight(passage: Passage) -> Passage:
+def _from_first_highlight(passage: HighlightedPassage) -> HighlightedPassage:
     first = passage.highlights[0][0]
     cut = passage.text.find(" ", max(0, first - _LEAD), first) + 1 or first
     spans = tuple((start - cut + 1, end - cut + 1) for start, end in passage.highlights)
-    return Passage(f"…{passage.text[cut:]}", spans)
+    return HighlightedPassage(f"…{passage.text[cut:]}", spans)
 
 
 def _utf16(text: str, offset: int) -> int:
@@ -289,7 +289,7 @@ def _utf16(text: str, offset: int) -> int:
     return len(text[:offset].encode("utf-16-le", "surrogatepass")) // 2
 
 
-def _paint_group(painter: QPainter, box: QRect, group: Group) -> None:
+def _paint_group(painter: QPainter, box: QRect, group: HitGroup) -> None:
     colors = theme.colors()
     is_company = group.ref.kind is RecordKind.COMPANY if group.ref else "@" not in group.address
     paint_avatar(painter, QRect(box.x(), box.y() + 6, 24, 24), group.name, is_company)

@@ -19,7 +19,7 @@ from crm_desktop.services.crm.timeline.timeline import (
     read_timeline,
 )
 from crm_desktop.services.features.search import search_mail
-from crm_desktop.services.features.text_search.results import Hit
+from crm_desktop.services.features.text_search.results import TextHit
 from crm_desktop.ui import theme
 from crm_desktop.ui.common.clock import clock_of
 from crm_desktop.ui.common.feed import ActionRow, RowFeed, keeping_focus, step_through
@@ -64,7 +64,7 @@ class AttachDialog(Dialog):
         results.setLayout(column(self._found, STRETCH))
         super().__init__(parent, "Attach a thread", self.search, results, width=520)
         self._session, self._deal_id = session, deal_id
-        self._hits: list[Hit] = []
+        self._hits: list[TextHit] = []
         self.add_cancel()
         self._query = LiveQuery(session, self, self._show)
         self.search.textEdited.connect(self._look_up)
@@ -74,7 +74,7 @@ class AttachDialog(Dialog):
     def _look_up(self, typed: str) -> None:
         self._query.watch(lambda store: search_mail(store, typed, _OFFERED))
 
-    def _show(self, hits: list[Hit]) -> None:
+    def _show(self, hits: list[TextHit]) -> None:
         self._hits = hits
         clear(self._found)
         above: QWidget = self.search
@@ -87,7 +87,7 @@ class AttachDialog(Dialog):
         if not hits and self.search.text():
             self._found.addWidget(label("No mail has these words.", "secondary"))
 
-    def _attach(self, hit: Hit) -> None:
+    def _attach(self, hit: TextHit) -> None:
         assert hit.thread_id
         self._session.act(
             partial(set_attached, deal_id=self._deal_id, thread_id=hit.thread_id, attached=True)
