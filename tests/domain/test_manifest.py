@@ -44,7 +44,7 @@ def test_every_fault_is_named_at_once():
 
     raw = {
         "triggers": [
-            {"type": "EVENT", "event": "mail.received"},
+            {"type": "EVENT", "event": "mail.opened"},
             {"type": "SCHEDULE", "cron": "* * * * *", "zone": "Mars/Olympus"},
             {"type": "EVENT", "event": "deal.closed", "pipeline": "Hiring"},
         ],
@@ -58,7 +58,7 @@ def test_every_fault_is_named_at_once():
     }
     faults = manifest_faults(raw, SLACK)
     expected = (
-        *("name: This is missing", "mail.received", "too often", "Mars/Olympus", "“Hiring”"),
+        *("name: This is missing", "mail.opened", "too often", "Mars/Olympus", "“Hiring”"),
         *("selection is empty", "no mail to read", "“web”", "“email”", "{salary}"),
         *("no destination #x", "is #wins, not #general", "not in #board"),
     )

@@ -121,7 +121,7 @@ def test_values_overrule_a_header(store, load):
     ines = named(store)["Ines Roy"]
     assert (ines["phones"], ines["emails"]) == (["+44 20 7946 0111"], ["ines@x.example"])
     assert (ines["company"], ines["linkedin_url"][-4:]) == ("Fern", "ines")
-    assert set(ines["custom"]) == {"First Contact", "Surname", "Account", "Owner"}
+    assert set(ines["custom"]) == {"First Contact (imported)", "Surname", "Account", "Owner"}
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,7 @@ def test_a_plain_reply():
         (),
         "Café",
         "Hi",
+        utc_offset=60,
     )
 
 
