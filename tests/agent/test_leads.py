@@ -153,3 +153,18 @@ def test_a_figure_from_before_the_round_came_up_is_no_investment():
     found = lead("The new roof was €14,000.", *PITCHED)
     assert (found.kind.value, found.amount) == ("fundraising", None)
     assert lead(*PITCHED, "€200,000 is the figure.").amount.value == (200_000, "EUR")
+
+
+def test_an_investors_bare_figure_is_their_share():
+    found = lead("Our fund would like to see the data room.", "me: Here it is.", "Perhaps $80k.")
+    assert (found.kind.value, found.amount.value) == ("fundraising", (80_000, "USD"))
+
+
+def test_an_investor_who_offers_and_commits_needs_no_answer():
+    found = lead("We would invest $50k.", "We have wired the money.")
+    assert (found.kind.value, found.outcome.value) == ("fundraising", "won")
+
+
+def test_a_price_between_friends_is_no_lead():
+    asked = "How much was the chalet for the holidays? Give my love to the family."
+    assert lead(asked, "me: Your share is $400.", "Count me in!") is None

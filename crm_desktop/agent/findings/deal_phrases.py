@@ -323,7 +323,7 @@ TOPICS = {
 }
 
 FILE_NAMES = {
-    Topic.WON: phrases("signed|countersigned|executed|po|purchase order"),
+    Topic.WON: phrases("signed|countersigned|executed|l?po|purchase order"),
     Topic.PROPOSAL: phrases("proposal|quote|quotation|order form|pricing|invoice|sow"),
     Topic.RAISING: phrases("(pitch|seed|investor|series [a-d]) deck|cap table"),
     Topic.TERMS: phrases("term ?sheet|safe"),

@@ -6,7 +6,13 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from crm_desktop.agent.findings import deal_phrases
-from crm_desktop.agent.findings.deal_roles import OutsideMessage, likely_roles
+from crm_desktop.agent.findings.deal_roles import (
+    OutsideMessage,
+    likely_inquiry,
+    likely_personal,
+    likely_quotation,
+    likely_roles,
+)
 from crm_desktop.agent.findings.deal_topics import (
     attachment_topics,
     likely_decision,
@@ -76,15 +82,39 @@ def _conversation_signals(
         signals += _with_clues(turn, found, founder.currency)
         if turn.from_us:
             our_texts += [turn.message.subject, own_text(turn.message.text)]
-    signals += [
-        Signal(topic, message.id, verbatim(message, sentence))
-        for _, topic, message, sentence in likely_roles(_worth_classifying(turns), signals, encoder)
-    ]
+    signals += _likely_roles(turns, signals, encoder)
     opened = {signal.message_id for signal in signals if signal.topic in _OPENINGS}
     for from_us, first in {turn.from_us: turn for turn in reversed(turns)}.items():
         if any(turn.from_us != from_us and turn.message.id in opened for turn in turns):
             signals.append(_of_whole_message(Topic.TAKES_PART, first))
     return list({(each.message_id, each.topic): each for each in reversed(signals)}.values())[::-1]
+
+
+def _likely_roles(
+    turns: list[OutsideMessage], stated: list[Signal], encoder: "Encoder | None"
+) -> list[Signal]:
+    start = _worth_classifying(turns)
+    prices = [signal for signal in stated if signal.topic is Topic.PRICE]
+    # Only with a price: a chat with a customer must not count against their deal.
+    if prices and likely_personal(start, encoder):
+        return [_of_whole_message(Topic.UNRELATED, start[0])]
+    roles = likely_roles(start, stated, encoder)
+    found = [Signal(r.topic, r.message.id, verbatim(r.message, r.sentence)) for r in roles]
+    topics = {role.topic for role in roles}
+    first = next((turn for turn in turns if not turn.from_us), None)
+    if first and Topic.INVESTOR in topics:
+        # Who opens with a quotation has something to sell, whatever they say of the round.
+        found += [
+            Signal(Topic.OFFER, price.message_id, price.quote)
+            for price in prices
+            if price.message_id == first.message.id and likely_quotation(price.quote, encoder)
+        ]
+        if _signs_as_investor(first.message):  # From a fund, talk of the round is no small talk.
+            found.append(_of_whole_message(Topic.INTEREST, first))
+    elif first and _is_letter(first) and (not start or Topic.INTEREST in topics):
+        if request := likely_inquiry(first, stated, bool(start), encoder):
+            found.append(Signal(Topic.INQUIRY, first.message.id, verbatim(first.message, request)))
+    return found
 
 
 def _likely_decision(

@@ -61,6 +61,10 @@ _SET_PHRASE = re.compile(
     r"|be (?:out|away|off|back|gone|at|happy|glad|able|unable)\b(?! to you)"
     r"|(?:need|require|continue)\b"
 )
+# "I will be sailing until May" tells where the writer is: the verb has no object.
+_WHEREABOUTS = re.compile(
+    r"(?<=\bbe )(\w+)ing(?:\W*$| (?:with|in|at|until|till|from|all|abroad|around)\b(?!.*\byou))"
+)
 _REPORTED = re.compile(r"[\"“][^\"”]*$|\b(?:said|says|wrote|writes)[,:]? (?:that )?$")
 # "Send me the file and I will look" is a condition in all but its grammar.
 _REQUEST = re.compile(r"^(?!.*\b(?:i|we|is|are|was|has|have)\b).{8,} and (?:then )?$")
@@ -137,7 +141,15 @@ def _is_undertaken(cue: re.Match[str], verb: re.Match[str]) -> bool:
         return False
     if verb[1] in ("not", "never", "no") or _CONDITION.search(_governing(text, cue.start())):
         return False
+    if (doing := _WHEREABOUTS.match(text, verb.start(1))) and not _is_task(doing[1]):
+        return False
     return cue.lastgroup == "plan" or not _SET_PHRASE.match(text, verb.start(1))
+
+
+def _is_task(stem: str) -> bool:
+    """From a verb without its "ing", which may have lost an "e" or doubled a letter."""
+    forms = {stem, f"{stem}e", stem[:-1]}
+    return any(forms & verbs for name, verbs in _VERBS.items() if name != "state")
 
 
 def _governing(text: str, cue: int) -> str:

@@ -47,6 +47,7 @@ class Statement(StrEnum):
     INTRODUCES = auto()
     REFERS = auto()  # "Al said that I should write"
     COPIES = auto()  # names a third person, and introduces nobody
+    PERSONAL = auto()  # between friends or family
     OTHER = auto()
 
 

@@ -158,7 +158,7 @@ def _kind(signals: list[CheckedSignal]) -> Quoted[LeadKind] | None:
     ]
     sales, raising = _for_sales(ours, theirs, our_price), _for_fundraising(ours, theirs)
     against_raising = against + _about(theirs, {Topic.RAISING})
-    if not _about(theirs, {Topic.INVESTMENT}):
+    if not _about(theirs, {Topic.INVESTMENT}) and not _shares(theirs):
         against_raising += their_price
     # Investors ask about the product too, while customers seldom ask about the round.
     plainly_sales = [signal for signal in sales if signal.topic is not Topic.INTEREST]
@@ -190,13 +190,28 @@ def _for_fundraising(ours: list[CheckedSignal], theirs: list[CheckedSignal]) -> 
     investing = _about(theirs, {Topic.INVESTOR})
     raising = _about(ours, {Topic.RAISING})
     amounts = _about(theirs + ours, {Topic.INVESTMENT})
-    goes_further = _about(theirs + ours, _OFFERED | _ENGAGED | {Topic.INTEREST})
+    goes_further = _about(theirs + ours, _OFFERED | _ENGAGED | {Topic.INTEREST}) + _shares(theirs)
     is_lead = (
         (_is_answered(investing, ours) and (len(investing) > 1 or goes_further))
         or (investing and _opens_or_is_answered(_about(theirs, {Topic.TERMS}), ours, theirs))
+        or (investing and _offers_then_commits(theirs))
         or (raising and (investing or _about(theirs, _OFFERED | _ENGAGED - {Topic.MEETING})))
     )
     return investing + raising + amounts + _about(ours, {Topic.TERMS}) if is_lead else []
+
+
+def _offers_then_commits(theirs: list[CheckedSignal]) -> bool:
+    """That needs no word from the founder, who may have answered by phone."""
+    offer = _about(theirs, {Topic.INVESTMENT})[:1]
+    return any(won.sent_at > each.sent_at for each in offer for won in _about(theirs, {Topic.WON}))
+
+
+def _shares(theirs: list[CheckedSignal]) -> list[CheckedSignal]:
+    """Bare figures from those who have spoken as investors, and have nothing to sell."""
+    investing = _about(theirs, {Topic.INVESTOR})
+    if not investing or _about(theirs, _SELLER):
+        return []
+    return [each for each in _about(theirs, {Topic.PRICE}) if each.sent_at >= investing[0].sent_at]
 
 
 def _is_answered(signals: list[CheckedSignal], ours: list[CheckedSignal]) -> bool:
