@@ -107,7 +107,9 @@ def likely_inquiry(
     if is_answered:
         is_inquiry = bool(requests) or sum(each.weight for each in found) > _ENOUGH_FOR_INQUIRY
     else:
-        is_inquiry = any(r.message.id == s.message_id and s.topic in _BUYING for r in requests for s in stated)
+        is_inquiry = any(
+            r.message.id == s.message_id and s.topic in _BUYING for r in requests for s in stated
+        )
     return (requests or found)[0].sentence if is_inquiry else None
 
 

@@ -112,7 +112,8 @@ def _likely_roles(
         if _signs_as_investor(first.message):  # From a fund, talk of the round is no small talk.
             found.append(_of_whole_message(Topic.INTEREST, first))
     elif first and _is_letter(first) and (not start or Topic.INTEREST in topics):
-        if request := likely_inquiry(first, stated, bool(start), encoder):
+        request = likely_inquiry(first, stated, bool(start), encoder)
+        if request:
             found.append(Signal(Topic.INQUIRY, first.message.id, verbatim(first.message, request)))
     return found
 
