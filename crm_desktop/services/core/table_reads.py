@@ -49,7 +49,10 @@ _TABLE_SOURCES = {
 _COLUMN_SOURCES = {
     ("contacts", "email"): frozenset({"contact_emails"}),
     ("contacts", "phone"): frozenset({"contact_phones"}),
-    ("contacts", "they_wrote_last"): _ANY_RECORD,
+    **{
+        ("contacts", column): _ANY_RECORD
+        for column in ("they_wrote_last", "usual_gap", "last_exchange_on", "has_meetings")
+    },
     ("companies", "domain"): frozenset({"company_domains"}),
     ("companies", "people"): frozenset({"contacts"}),
     **{
