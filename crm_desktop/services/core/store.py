@@ -24,7 +24,6 @@ from crm_desktop.db.engine import connect, conninfo_from_url, make_engine
 from crm_desktop.db.locks import AdvisoryLock, hold_until_commit
 from crm_desktop.db.migrate import migrate
 from crm_desktop.db.notifications import CHANNEL, ChangedTables, listen_for_changes
-from crm_desktop.db.priority import share_priority
 from crm_desktop.db.tables.journal import change_sets
 from crm_desktop.db.tables.mail import pending_upgrades
 from crm_desktop.domain.ids import new_id
@@ -101,8 +100,6 @@ class Store:
             _device_id(location.data_dir)
             self._engine = make_engine(self._conninfo, patience=patience)
             opened.callback(self._engine.dispose)
-            if not location.database_url:
-                share_priority(self._engine)
             retry_on_restart(lambda: self._migrate(progress))
             retry_on_restart(lambda: self._finish_upgrade(progress))
             self._opened = opened.pop_all()
