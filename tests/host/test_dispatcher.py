@@ -106,9 +106,9 @@ def ann(store):
     return contact(store)
 
 
-def crowd(count, start=0):
+def crowd(count, start=0, body=SIGNED):
     people = (f"Ann Lee <ann{n}@firm{n % 5}.example>" for n in range(start, start + count))
-    return [message for person in people for message in exchange(person)]
+    return [message for person in people for message in exchange(person, body)]
 
 
 def sql(store, statement):
@@ -325,14 +325,16 @@ def test_four_dispatchers_never_share_a_task(stage, store, monkeypatch):
 
 
 def test_imports_dispatchers_and_edits_run_side_by_side(store):
-    import_mail(store, crowd(20))
+    # With one phone, the first two namesakes to be researched would be merged as one person.
+    body = SIGNED.replace("+1 415 555 0142\n", "")
+    import_mail(store, crowd(20, body=body))
     ids = [c["id"] for c in exported(store, "contacts")]
     imported = threading.Event()
 
     def keep_importing():
         try:
             for n in range(5):
-                import_mail(store, crowd(20, 10 * n), me=[f"sam{n}@firm{n}.example"])
+                import_mail(store, crowd(20, 10 * n, body), me=[f"sam{n}@firm{n}.example"])
         finally:
             imported.set()
 
